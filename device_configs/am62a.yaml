@@ -1,0 +1,38 @@
+schema: 1
+name: am62a
+description: AM62A7, one C7504
+aliases: [am62a7, am62ax, sk-am62a-lp]
+chip: am62a
+generation: c7504
+first_sdk: "8.6"
+core:
+  clock_mhz: {value: 850, unit: MHz, status: documented, source: "edgeai-tidl-tools, notebook utilities; 1000 needs a 0.85 V core"}
+  count: {value: 1, unit: cores, status: documented, source: "edgeai-tidl-tools, notebook utilities"}
+  vector_bits: {value: 256, unit: bits, status: documented, source: "SPRAD74, section 4.1"}
+mma:
+  panel: {value: 32, unit: elements, status: derived, source: "vector width over element width; agrees with the MMALIB 9.0 user guide"}
+  bias_in_weights: {value: 0, unit: flag, status: derived, source: "compiled plans for AM62A"}
+  pads_in_memory: {value: 0, unit: flag, status: derived, source: "compiled plans for AM62A"}
+  depthwise_one_pass: {value: 1, unit: flag, status: derived, source: "TI's cycle estimates for AM62A"}
+  weights_from_l3: {value: 1, unit: flag, status: derived, source: "compiled plans for AM62A"}
+l2:
+  size_kib: {value: 224, unit: KiB, status: documented, source: "TI's device_config.cfg; the auxiliary L2"}
+l3:
+  size_kib: {value: 1024, unit: KiB, status: documented, source: "TI's device_config.cfg; the main L2"}
+  reserved_kib: {value: 56, unit: KiB, status: derived, source: "highest address in compiled plans for TDA4VM and AM62A"}
+ddr:
+  mts: {value: 3733, unit: MT/s, status: documented, source: "Linux performance guide"}
+  bus_bits: {value: 32, unit: bits, status: documented, source: "TI's DDR configuration tool"}
+arm:
+  gmac_s: {value: 4.4, unit: GMAC/s, status: assumed, source: "as on AM67A, which has the same cores"}
+  tensor_gb_s: {value: 0.33, unit: GB/s, status: assumed, source: "as on AM67A, which has the same cores"}
+heaps:
+  persistent_mib: {value: 112, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  scratch_mib: {value: 112, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  shared_mib: {value: 172, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  nc_persistent_mib: {value: 16, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  nc_scratch_mib: {value: 16, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+# Older memory maps, by the last release that has each. A release is assumed to take the map of its date.
+earlier_heaps:
+  "11.0":
+    shared_mib: {value: 176, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

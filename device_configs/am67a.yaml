@@ -1,0 +1,41 @@
+schema: 1
+name: am67a
+description: AM67A, two C7524s
+aliases: [j722s, tda4aen]
+chip: am67a
+generation: c7524
+first_sdk: "9.2"
+core:
+  clock_mhz: {value: 1000, unit: MHz, status: documented, source: "Fox-Red-Labs, BeagleY-AI notes"}
+  count: {value: 2, unit: cores, status: documented, source: "U-Boot board notes"}
+  vector_bits: {value: 256, unit: bits, status: documented, source: "AM67A TRM, SPRUJB3"}
+mma:
+  panel: {value: 32, unit: elements, status: derived, source: "vector width over element width; agrees with the MMALIB 9.0 user guide"}
+  bias_in_weights: {value: 0, unit: flag, status: assumed, source: "as on AM62A"}
+  pads_in_memory: {value: 0, unit: flag, status: assumed, source: "as on AM62A"}
+  depthwise_one_pass: {value: 1, unit: flag, status: assumed, source: "as on AM62A"}
+  weights_from_l3: {value: 1, unit: flag, status: assumed, source: "as on AM62A"}
+l2:
+  size_kib: {value: 224, unit: KiB, status: derived, source: "heap use in the SDK datasheet's TIDL demo: pool size less free"}
+l3:
+  size_kib: {value: 2048, unit: KiB, status: derived, source: "heap use in the SDK datasheet's TIDL demo: pool size less free"}
+  reserved_kib: {value: 56, unit: KiB, status: assumed, source: "highest address in compiled plans for TDA4VM and AM62A"}
+ddr:
+  mts: {value: 4000, unit: MT/s, status: documented, source: "U-Boot, k3-j722s-r5-evm.dts"}
+  bus_bits: {value: 32, unit: bits, status: assumed, source: "one interface, 32 bits as on AM62A"}
+arm:
+  gmac_s: {value: 4.4, unit: GMAC/s, status: fitted, source: "four networks under ONNX Runtime on two A53s at 1.4 GHz (Fox-Red-Labs)"}
+  tensor_gb_s: {value: 0.33, unit: GB/s, status: fitted, source: "four networks under ONNX Runtime on two A53s at 1.4 GHz (Fox-Red-Labs)"}
+heaps:
+  persistent_mib: {value: 64, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  scratch_mib: {value: 64, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  shared_mib: {value: 512, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  nc_persistent_mib: {value: 64, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  nc_scratch_mib: {value: 64, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+# Older memory maps, by the last release that has each. A release is assumed to take the map of its date.
+earlier_heaps:
+  "10.0":
+    persistent_mib: {value: 112, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+    scratch_mib: {value: 112, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+    nc_persistent_mib: {value: 16, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+    nc_scratch_mib: {value: 16, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

@@ -1,0 +1,32 @@
+schema: 1
+name: am68a
+description: AM68A, one C7120 with an MMA
+aliases: [j721s2, tda4ve, tda4al, tda4vl, sk-am68]
+chip: am68a
+generation: c7120
+first_sdk: "8.6"
+core:
+  clock_mhz: {value: 1000, unit: MHz, status: documented, source: "edgeai-tidl-tools, notebook utilities"}
+  count: {value: 1, unit: cores, status: documented, source: "TISCI device list for J721S2"}
+  vector_bits: {value: 512, unit: bits, status: documented, source: "AM68A TRM, SPRUJ28E"}
+mma:
+  panel: {value: 64, unit: elements, status: derived, source: "vector width over element width; agrees with the MMALIB 9.0 user guide"}
+  bias_in_weights: {value: 0, unit: flag, status: documented, source: "MMALIB 9.0 user guide"}
+  pads_in_memory: {value: 0, unit: flag, status: documented, source: "MMALIB 9.0 user guide"}
+  depthwise_one_pass: {value: 1, unit: flag, status: derived, source: "MMALIB 9.0 cycle counts for AM68A"}
+  weights_from_l3: {value: 0, unit: flag, status: assumed, source: "as on TDA4VM"}
+l2:
+  size_kib: {value: 448, unit: KiB, status: documented, source: "TI's device_config.cfg"}
+l3:
+  size_kib: {value: 2944, unit: KiB, status: documented, source: "TI's device_config.cfg"}
+  reserved_kib: {value: 56, unit: KiB, status: assumed, source: "highest address in compiled plans for TDA4VM and AM62A"}
+ddr:
+  mts: {value: 4266, unit: MT/s, status: documented, source: "SDK 9.0 datasheet; the Linux performance guide lists 2666"}
+  bus_bits: {value: 64, unit: bits, status: documented, source: "AM68A TRM: two 32-bit interfaces"}
+arm:
+  gmac_s: {value: 5.9, unit: GMAC/s, status: derived, source: "TDA4VM's rates, scaled to one YOLOX-s timing on this chip (inhandnet/mo-models)"}
+  tensor_gb_s: {value: 0.4, unit: GB/s, status: derived, source: "TDA4VM's rates, scaled to one YOLOX-s timing on this chip (inhandnet/mo-models)"}
+heaps:
+  persistent_mib: {value: 256, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  scratch_mib: {value: 368, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  shared_mib: {value: 512, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

@@ -1,0 +1,38 @@
+schema: 1
+name: am69a
+description: AM69A, four C7120s
+aliases: [j784s4, tda4vh, tda4ah, tda4vp, tda4ap, sk-am69]
+chip: am69a
+generation: c7120
+first_sdk: "8.6"
+core:
+  clock_mhz: {value: 1000, unit: MHz, status: documented, source: "edgeai-tidl-tools, notebook utilities"}
+  count: {value: 4, unit: cores, status: documented, source: "edgeai-tidl-tools, notebook utilities"}
+  vector_bits: {value: 512, unit: bits, status: documented, source: "SPRADB4"}
+mma:
+  panel: {value: 64, unit: elements, status: derived, source: "vector width over element width; agrees with the MMALIB 9.0 user guide"}
+  bias_in_weights: {value: 0, unit: flag, status: assumed, source: "as on AM68A"}
+  pads_in_memory: {value: 0, unit: flag, status: assumed, source: "as on AM68A"}
+  depthwise_one_pass: {value: 1, unit: flag, status: assumed, source: "as on AM68A"}
+  weights_from_l3: {value: 0, unit: flag, status: assumed, source: "as on AM68A"}
+l2:
+  size_kib: {value: 448, unit: KiB, status: derived, source: "heap use in the SDK datasheet's TIDL demo: pool size less free"}
+l3:
+  size_kib: {value: 2944, unit: KiB, status: derived, source: "heap use in the SDK datasheet's TIDL demo: pool size less free"}
+  reserved_kib: {value: 56, unit: KiB, status: assumed, source: "highest address in compiled plans for TDA4VM and AM62A"}
+ddr:
+  mts: {value: 4266, unit: MT/s, status: documented, source: "edgeai-tidl-tools, notebook utilities; the Linux performance guide lists 2666"}
+  bus_bits: {value: 128, unit: bits, status: assumed, source: "four interfaces (U-Boot), each 32 bits as on AM68A"}
+arm:
+  gmac_s: {value: 11.0, unit: GMAC/s, status: assumed, source: "as on TDA4VM, which has the same cores; two threads"}
+  tensor_gb_s: {value: 0.75, unit: GB/s, status: assumed, source: "as on TDA4VM, which has the same cores; two threads"}
+heaps:
+  persistent_mib: {value: 128, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  scratch_mib: {value: 128, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  shared_mib: {value: 960, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  nc_persistent_mib: {value: 128, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  nc_scratch_mib: {value: 128, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+# Older memory maps, by the last release that has each. A release is assumed to take the map of its date.
+earlier_heaps:
+  "9.0":
+    shared_mib: {value: 512, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

@@ -1,0 +1,37 @@
+schema: 1
+name: tda4vm
+description: TDA4VM, one C7100
+aliases: [j721e, am68pa, tda4, j7, sk-tda4vm]
+chip: tda4vm
+generation: c7100
+core:
+  clock_mhz: {value: 1000, unit: MHz, status: documented, source: "edgeai-tidl-tools, notebook utilities"}
+  count: {value: 1, unit: cores, status: documented, source: "edgeai-tidl-tools, notebook utilities"}
+  vector_bits: {value: 512, unit: bits, status: documented, source: "TDA4VM TRM, SPRUIL1D"}
+mma:
+  panel: {value: 64, unit: elements, status: derived, source: "vector width over element width; agrees with the MMALIB 9.0 user guide"}
+  bias_in_weights: {value: 1, unit: flag, status: documented, source: "MMALIB 9.0 user guide"}
+  pads_in_memory: {value: 1, unit: flag, status: documented, source: "MMALIB 9.0 user guide"}
+  depthwise_one_pass: {value: 0, unit: flag, status: derived, source: "MMALIB 9.0 cycle counts"}
+  weights_from_l3: {value: 0, unit: flag, status: derived, source: "compiled plans for TDA4VM"}
+l2:
+  size_kib: {value: 448, unit: KiB, status: documented, source: "TI's device_config.cfg"}
+l3:
+  size_kib: {value: 7968, unit: KiB, status: documented, source: "TI's device_config.cfg"}
+  reserved_kib: {value: 56, unit: KiB, status: derived, source: "highest address in compiled plans for TDA4VM and AM62A"}
+ddr:
+  mts: {value: 4266, unit: MT/s, status: documented, source: "SDK 9.0 datasheet"}
+  bus_bits: {value: 32, unit: bits, status: documented, source: "SPRAD14, table 1-1"}
+arm:
+  gmac_s: {value: 11.0, unit: GMAC/s, status: fitted, source: "four networks under ONNX Runtime on two A72s at 2 GHz (Fox-Red-Labs)"}
+  tensor_gb_s: {value: 0.75, unit: GB/s, status: fitted, source: "four networks under ONNX Runtime on two A72s at 2 GHz (Fox-Red-Labs)"}
+heaps:
+  persistent_mib: {value: 256, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  scratch_mib: {value: 368, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  shared_mib: {value: 512, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+# Older memory maps, by the last release that has each. A release is assumed to take the map of its date.
+earlier_heaps:
+  "8.0":
+    scratch_mib: {value: 256, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
+  "8.1":
+    scratch_mib: {value: 384, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

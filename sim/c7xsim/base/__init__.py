@@ -1,0 +1,1 @@
+"""Vocabulary that every stage shares: errors, findings, options, releases, limits and units."""

@@ -1,0 +1,44 @@
+"""Sizes, rounding, and how quantities read in messages."""
+
+from collections.abc import Sequence
+
+KIB = 1024
+MIB = 1024 * KIB
+
+ELEMENT_BITS = {
+    "bool": 8, "uint8": 8, "int8": 8, "uint16": 16, "int16": 16, "float16": 16, "bfloat16": 16,
+    "uint32": 32, "int32": 32, "float32": 32, "uint64": 64, "int64": 64, "float64": 64,
+}  # fmt: skip
+
+
+def element_bits(element_type: str) -> int:
+    """Exotic types (4-bit, float8) are held in a byte."""
+    return ELEMENT_BITS.get(element_type, 8)
+
+
+def ceil_div(value: int, divisor: int) -> int:
+    return -(-value // divisor)
+
+
+def round_up(value: int, step: int) -> int:
+    return ceil_div(value, step) * step
+
+
+def bytes_text(count: float) -> str:
+    for unit, size in (("GiB", 1024 * MIB), ("MiB", MIB), ("KiB", KIB)):
+        if count >= size:
+            return f"{count / size:.{0 if count >= 100 * size else 1}f} {unit}"
+    return f"{count:.0f} B"
+
+
+def shape_text(shape: Sequence[int | None]) -> str:
+    return "x".join("?" if side is None else str(side) for side in shape) or "scalar"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" + ("" if count == 1 else "s")
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -1,0 +1,84 @@
+"""What a shape rule is given, and the table of rules."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from c7xsim.graph.ir import Node, Shape, Tensor
+
+
+class ShapeError(Exception):
+    """An operator cannot take these inputs. The message says why."""
+
+
+class Call(NamedTuple):
+    """A node with its input tensors."""
+
+    node: Node
+    inputs: Sequence[Tensor | None]
+
+    def has(self, index: int) -> bool:
+        tensor = self.inputs[index] if index < len(self.inputs) else None
+        return tensor is not None and tensor.shape != (0,)
+
+    def tensor(self, index: int = 0) -> Tensor:
+        tensor = self.inputs[index] if index < len(self.inputs) else None
+        if tensor is None:
+            raise ShapeError(f"its input {index + 1} is missing")
+        return tensor
+
+    def shape(self, index: int = 0) -> Shape:
+        return self.tensor(index).shape
+
+    def attr(self, name: str, default: Any = None) -> Any:
+        return self.node.attrs.get(name, default)
+
+    def axis(self, default: int, name: str = "axis") -> int:
+        return positive_axis(self.attr(name, default), len(self.shape()))
+
+    def numbers(self, name: str, index: int) -> list[Any] | None:
+        """A parameter that is an attribute in old opsets and a constant input in new ones."""
+        if name in self.node.attrs:
+            value = self.node.attrs[name]
+            return list(value) if isinstance(value, list | tuple) else [value]
+        if not self.has(index):
+            return None
+        tensor = self.tensor(index)
+        if tensor.value is None:
+            cause = "is stored outside the model file" if tensor.constant else "is only known when the network runs"
+            raise UnknownValueError(f"its `{name}` {cause}")
+        return list(tensor.value.reshape(-1).tolist())
+
+    def ints(self, name: str, index: int) -> list[int] | None:
+        numbers = self.numbers(name, index)
+        return None if numbers is None else [int(number) for number in numbers]
+
+    def required_ints(self, name: str, index: int) -> list[int]:
+        numbers = self.ints(name, index)
+        if numbers is None:
+            self.tensor(index)
+        return numbers or []
+
+    def result(self, shape: Sequence[int], dtype: str | None = None) -> list[Tensor]:
+        return [Tensor(tuple(shape), dtype or self.tensor().dtype)]
+
+
+class UnknownValueError(ShapeError):
+    """The output's shape depends on a value that the file does not give."""
+
+
+Rule = Callable[[Call], list[Tensor]]
+RULES: dict[str, Rule] = {}
+
+
+def rule(operators: str) -> Callable[[Rule], Rule]:
+    def register(function: Rule) -> Rule:
+        RULES.update(dict.fromkeys(operators.split(), function))
+        return function
+
+    return register
+
+
+def positive_axis(axis: int, rank: int) -> int:
+    if not -rank <= axis < rank:
+        raise ShapeError(f"axis {axis} does not exist in a tensor of rank {rank}")
+    return axis % rank

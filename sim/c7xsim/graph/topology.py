@@ -1,0 +1,107 @@
+"""Order a model's nodes, and cut it at named tensors."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from c7xsim.base import limits
+from c7xsim.base.errors import InputError
+from c7xsim.graph.ir import Model, Node
+
+Item = TypeVar("Item", bound=Hashable)
+
+
+def depth_first(roots: Iterable[Item], needs: Callable[[Item], Iterable[Item]]) -> list[Item]:
+    """The roots and all they need, each after its needs. Iterative, since networks can be very deep."""
+    order: list[Item] = []
+    seen: set[Item] = set()
+    for root in roots:
+        if root in seen:
+            continue
+        seen.add(root)
+        stack = [(root, iter(needs(root)))]
+        while stack:
+            item, pending = stack[-1]
+            for need in pending:
+                if need not in seen:
+                    seen.add(need)
+                    stack.append((need, iter(needs(need))))
+                    break
+            else:
+                order.append(item)
+                stack.pop()
+    return order
+
+
+def check_node_count(count: int, origin: object) -> None:
+    if count > limits.NODES:
+        raise InputError(f"{origin}: {count:,} nodes is over the limit of {limits.NODES:,}.")
+
+
+def checked(model: Model) -> Model:
+    """The model with uniquely named nodes in dependency order. Refuses cycles and dangling tensors."""
+    if not model.nodes or not model.inputs or not model.outputs:
+        lacking = "nodes" if not model.nodes else "inputs" if not model.inputs else "outputs"
+        raise InputError(f"{model.origin}: the network has no {lacking}. Export it again.")
+    nodes = _uniquely_named(model.nodes)
+    known = {"", *model.constants, *(entry.name for entry in model.inputs)}
+    producers: dict[str, Node] = {}
+    for node in nodes:
+        if not any(node.outputs):
+            raise InputError(f"{model.origin}: node {node.name} has no output. Export the model again.")
+        for name in filter(None, node.outputs):
+            if name in producers or name in known:
+                raise InputError(f"{model.origin}: node {node.name} writes {name}, which already has a value.")
+            producers[name] = node
+    ordered = depth_first(nodes, lambda node: (producers[name] for name in node.inputs if name in producers))
+    for node in ordered:
+        for name in node.inputs:
+            if name not in known:
+                cause = "depends on its own result: a cycle" if name in producers else "nothing produces"
+                raise InputError(f"{model.origin}: node {node.name} reads {name}, which {cause}. Export it again.")
+        known.update(node.outputs)
+    for name in model.outputs:
+        if not name or name not in known:
+            raise InputError(f"{model.origin}: nothing produces the output {name!r}. Export the model again.")
+    return replace(model, nodes=tuple(ordered))
+
+
+def _uniquely_named(nodes: Sequence[Node]) -> list[Node]:
+    taken: set[str] = set()
+    renamed = []
+    for index, node in enumerate(nodes):
+        if node.name in taken:
+            name = f"{node.name}#{index}"
+            renamed.append(replace(node, name=name, sources=(name,) if node.sources else ()))
+        else:
+            renamed.append(node)
+        taken.add(node.name)
+    return renamed
+
+
+def needed_nodes(nodes: Sequence[Node], outputs: Iterable[str], given: Iterable[str] = ()) -> tuple[Node, ...]:
+    """The nodes, still in order, that the outputs depend on when the `given` tensors come from outside."""
+    outside = {"", *given}
+    wanted = set(outputs) - outside
+    kept = []
+    for node in reversed(nodes):
+        if not wanted.isdisjoint(node.outputs):
+            kept.append(node)
+            wanted.update(name for name in node.inputs if name not in outside)
+    return tuple(reversed(kept))
+
+
+def descendants(nodes: Sequence[Node], tensors: Iterable[str]) -> set[str]:
+    """The tensors and everything computed from them."""
+    reached = set(tensors)
+    for node in nodes:
+        if not reached.isdisjoint(node.inputs):
+            reached.update(filter(None, node.outputs))
+    return reached
+
+
+def tensor_named(model: Model) -> dict[str, str]:
+    """Users name a tensor by its own name or by its node's."""
+    by_node = {node.name: node.outputs[0] for node in model.nodes}
+    by_input = {entry.name: entry.name for entry in model.inputs}
+    return by_node | by_input | {name: name for node in model.nodes for name in node.outputs if name}

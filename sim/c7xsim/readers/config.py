@@ -1,0 +1,22 @@
+"""What any kind of config comes down to."""
+
+from dataclasses import dataclass
+
+from c7xsim.base.errors import did_you_mean
+from c7xsim.base.findings import Finding
+from c7xsim.base.options import Options
+from c7xsim.readers.key_values import Entry
+
+
+@dataclass(frozen=True)
+class Config:
+    options: Options
+    model: Entry | None = None  # files, as they are written
+    heads: Entry | None = None
+    device: Entry | None = None
+    notes: tuple[Finding, ...] = ()
+
+
+def unknown_key(key: str, place: str, known: list[str]) -> Finding:
+    fix = did_you_mean(key, known).strip() or "If it changes the compiled network, the result does not show that."
+    return Finding("unknown-key", "note", "computed", f"{place}: c7xsim does not know this key, and ignores it.", fix)

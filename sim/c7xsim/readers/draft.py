@@ -1,0 +1,31 @@
+"""A model under construction, for formats whose operators must be translated."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from c7xsim.graph.ir import Node, Tensor
+
+
+class Draft:
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        self.constants: dict[str, Tensor] = {}
+        self._source = ""
+        self._file_op = ""
+
+    def translating(self, source: str, file_op: str) -> None:
+        """Nodes added from now on stand for this node of the file."""
+        self._source, self._file_op = source, file_op
+
+    def add(self, op: str, inputs: Sequence[str], outputs: Sequence[str] = (), **attrs: Any) -> str:
+        """Add a node, and return its first output; that is named here if `outputs` is empty."""
+        results = tuple(outputs) or (f"{self._source}:{len(self.nodes)}",)
+        first = not self.nodes or self.nodes[-1].sources != (self._source,)
+        name = self._source if first else f"{self._source}/{op}"
+        self.nodes.append(Node(name, op, tuple(inputs), results, attrs, (self._source,), self._file_op))
+        return results[0]
+
+    def weights(self, *shape: int) -> str:
+        name = f"{self._source}:weights{len(self.constants)}"
+        self.constants[name] = Tensor(shape, constant=True)
+        return name
