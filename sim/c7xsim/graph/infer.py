@@ -19,9 +19,10 @@ _MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, AttributeErro
 class NodeError(Exception):
     """A node cannot take the shapes that reach it."""
 
-    def __init__(self, node: Node, cause: str) -> None:
+    def __init__(self, node: Node, cause: str, unknowable: bool = False) -> None:
         super().__init__(f"node {node.name} ({node.file_op or node.op}): {cause}")
         self.node = node
+        self.unknowable = unknowable  # no input size would help
 
 
 class TensorTooLargeError(NodeError):
@@ -90,10 +91,10 @@ def _apply(call: Call, model: Model, exported: Graph | None, planes: dict[Shape,
     except ShapeError as error:
         baked = [t.shape for t in call.inputs if t and t.constant and t.elements > 1 and node.op in ("Add", "Mul", "Sub")]
         hint = f"; its {shape_text(baked[0])} constant was made for one input size" if baked and exported else ""
-        raise NodeError(node, f"{error}{hint}") from None
+        raise NodeError(node, f"{error}{hint}", isinstance(error, UnknownValueError)) from None
     except _MALFORMED:
         given = ", ".join(shape_text(tensor.shape) for tensor in call.inputs if tensor)
-        raise NodeError(node, f"its attributes are not valid for inputs of {given or 'nothing'}") from None
+        raise NodeError(node, f"its attributes are not valid for inputs of {given or 'nothing'}", True) from None
     return call.node, outputs
 
 
@@ -108,7 +109,7 @@ def _outputs(call: Call, model: Model, before: Call | None) -> list[Tensor]:
         except UnknownValueError as error:
             cause = str(error)
     if not all(name in model.stated for name in call.node.outputs if name):
-        raise ShapeError(f"{cause}, and the file does not state its output's shape; cut the graph before it")
+        raise UnknownValueError(f"{cause}, and the file does not state its output's shape; cut the graph before it")
     stated = [model.stated.get(name, Tensor(())) for name in call.node.outputs]
     if before is None or not any(call.inputs) or before.shape() == call.shape():
         return stated

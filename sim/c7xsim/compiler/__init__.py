@@ -1,0 +1,1 @@
+"""Compile a network to layers, as TIDL would. `driver.py` lists the passes."""

@@ -1,0 +1,65 @@
+"""Pass: remove the nodes that do no work once TIDL has quantised the network and taken over its edges."""
+
+from dataclasses import replace
+
+from c7xsim.base.releases import Release
+from c7xsim.graph.ir import Graph, Node
+
+_QUANTISERS = ("QuantizeLinear", "DequantizeLinear")
+
+
+def drop_passthrough(graph: Graph, release: Release) -> Graph:
+    tensors = dict(graph.tensors)
+    same_as: dict[str, str] = {}
+    nodes: list[Node] = []
+    made_by: dict[str, int] = {}
+    waiting: dict[str, tuple[str, ...]] = {}  # dropped nodes at an input ride on the node that reads it
+    for original in graph.nodes:
+        node = replace(original, inputs=tuple(same_as.get(name, name) for name in original.inputs))
+        source, result = node.inputs[0], node.outputs[0]
+        leaves = result in graph.outputs
+        if _does_no_work(graph, node, release) and not (leaves and (source not in made_by or source in graph.outputs)):
+            if node.attrs.get("layout_only"):  # the edge of the network takes the planar shape
+                tensors[result if leaves else source] = tensors[source if leaves else result]
+            if source in made_by:
+                maker = nodes[made_by[source]]
+                nodes[made_by[source]] = replace(maker, riders=maker.riders + node.sources)
+            else:
+                waiting[source] = waiting.get(source, ()) + node.sources
+            if not leaves:
+                same_as[result] = source
+                continue
+            if source not in same_as:
+                same_as[source] = result
+                continue
+            node = replace(node, op="Identity", sources=())
+        riders = tuple(name for tensor in node.inputs for name in waiting.pop(tensor, ()))
+        made_by.update(dict.fromkeys(node.outputs, len(nodes)))
+        nodes.append(replace(node, riders=node.riders + riders) if riders else node)
+    # A tensor that a dropped node passed on as an output takes the output's name everywhere.
+    renamed = {old: new for old, new in same_as.items() if new in graph.outputs and old in made_by}
+    return Graph(tuple(_renamed(node, renamed) for node in nodes), tensors, graph.inputs, graph.outputs)
+
+
+def _renamed(node: Node, names: dict[str, str]) -> Node:
+    if names.keys().isdisjoint(node.inputs + node.outputs):
+        return node
+    inputs, outputs = (tuple(names.get(name, name) for name in side) for side in (node.inputs, node.outputs))
+    return replace(node, inputs=inputs, outputs=outputs)
+
+
+def _does_no_work(graph: Graph, node: Node, release: Release) -> bool:
+    source, result = node.inputs[0], node.outputs[0]
+    if not source or graph.tensors[source].constant or any(name in graph.consumers for name in node.outputs[1:]):
+        return False
+    at_edge = source in graph.inputs or result in graph.outputs
+    if node.op in ("Identity", "Dropout"):
+        return True
+    if node.op in ("Cast", "CastLike"):
+        return at_edge or graph.tensors[source].dtype == graph.tensors[result].dtype
+    if node.op in _QUANTISERS:
+        return release >= ((10, 0) if node.file_op else (9, 1))
+    if node.attrs.get("layout_only"):
+        alone = len(graph.consumers.get(source, ())) == 1 and result not in graph.consumers
+        return (source in graph.inputs and len(graph.consumers[source]) == 1) or (result in graph.outputs and alone)
+    return False

@@ -1,0 +1,89 @@
+"""What the compiler produces: layers, and the tensors between them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import prod
+from typing import NamedTuple
+
+from c7xsim.graph.ir import Shape
+from c7xsim.graph.shapes.windows import Window
+
+MMA_KERNELS = ("dense", "depthwise", "matmul")
+
+
+class Dims(NamedTuple):
+    frames: int
+    channels: int
+    height: int
+    width: int
+
+
+def dims_of(shape: Shape) -> Dims:
+    """TIDL aligns axes to the right: [1, N] is 1x1x1xN."""
+    padded = (1, 1, 1, *shape)
+    return Dims(prod(padded[:-3]), *padded[-3:])
+
+
+@dataclass(frozen=True)
+class Value:
+    shape: Shape
+    bits: int
+    origin: str  # the graph's tensor, of which this may be one subgraph's copy
+    shared: bool = False  # the Arm can reach it, so it lives in shared DDR
+
+    @property
+    def dims(self) -> Dims:
+        return dims_of(self.shape)
+
+    @property
+    def bytes(self) -> int:
+        return prod(self.shape) * self.bits // 8
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    type: str
+    kernel: str  # which cycle model times it; "arm" if none does
+    nodes: tuple[str, ...]
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    shape: Shape  # of what the kernel computes, before any reshape fused into it
+    stage: int  # stages run in order, each wholly on the Arm or one subgraph on the C7x
+    window: Window = Window()  # noqa: RUF009 (immutable)
+    inner: int = 0  # a matrix product's shared side
+    weights: int = 0  # elements
+    macs: int = 0
+    products: int = 0  # multiplications that `macs` leaves out
+    bits: int = 8
+    activated: bool = False
+    refused: bool = False
+
+    @property
+    def unit(self) -> str:
+        if self.kernel in MMA_KERNELS:
+            return "mma"
+        return {"arm": "arm", "copy": "dma", "view": "dma"}.get(self.kernel, "c7x")
+
+    @property
+    def weight_bytes(self) -> int:
+        return self.weights * self.bits // 8
+
+
+@dataclass(frozen=True)
+class Subgraph:
+    stage: int
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    arm_convert_bytes: tuple[int, int]  # read and written by the Arm to convert its inputs; its outputs
+    handover_bytes: int  # copied between it and other stages
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """What one core runs in one call."""
+
+    layers: tuple[Layer, ...]
+    values: Mapping[str, Value]
+    subgraphs: tuple[Subgraph, ...] = ()
+    edge_bytes: int = 0  # the network's own inputs and outputs, as the runtime copies them

@@ -1,0 +1,65 @@
+"""A planned step with the device's constants applied: how long each kernel call takes, and what each transfer weighs."""
+
+from typing import NamedTuple
+
+from c7xsim.base.releases import Release
+from c7xsim.device.schema import Device
+from c7xsim.planner.plan import Block, Move, Route, Step
+
+_LIGHT_SETUP_SHARE = 0.2  # derived: in TI's board traces, set-up is either about 6,500 cycles or about 1,100
+_SYNC_CYCLES = 5000  # assumed: cores meet after every layer that they share
+_COSTLIER_LAYERS = (10, 0)
+
+
+class Transfer(NamedTuple):
+    route: Route
+    bytes: float
+    link_bytes: float  # with the bandwidth that part-used bursts waste
+
+
+class TimedBlock(NamedTuple):
+    loads: tuple[Transfer, ...]
+    compute_cycles: float
+    store: Transfer | None
+
+
+class Job(NamedTuple):
+    setup_cycles: float
+    prologue: tuple[Transfer, ...]
+    blocks: tuple[TimedBlock, ...]
+    repeats: tuple[int, ...]  # of each block
+    finish_cycles: float
+    trigger_cycles: float = 0  # before each block's transfers
+    stores_directly: bool = False
+    cores: int = 1
+
+
+def job_of(step: Step, device: Device, release: Release, replicas: int) -> Job:
+    timing, schedule = device.timing, step.schedule
+    setup = timing.layer_setup_cycles * (1 if step.layer.unit == "mma" else _LIGHT_SETUP_SHARE)
+    setup += timing.layer_extra_cycles * (release >= _COSTLIER_LAYERS) + timing.dma_start_cycles * bool(schedule.runs)
+    return Job(
+        setup_cycles=setup,
+        prologue=tuple(_transfer(move, device) for move in schedule.prologue),
+        blocks=tuple(_timed(run.block, device) for run in schedule.runs),
+        repeats=tuple(run.repeats for run in schedule.runs),
+        finish_cycles=timing.layer_finish_cycles + timing.pad_fill_cycles * step.fills_padding + _SYNC_CYCLES * step.synchronises,
+        trigger_cycles=timing.dma_block_cycles,
+        stores_directly=schedule.stores_directly,
+        cores=step.part.cores * replicas,
+    )
+
+
+def _timed(block: Block, device: Device) -> TimedBlock:
+    timing = device.timing
+    kernel_cycles = max(block.call.cycles(device), block.result_bytes / timing.l3_store_bytes_per_cycle)
+    return TimedBlock(
+        tuple(_transfer(move, device) for move in block.loads),
+        kernel_cycles + block.call.calls(device) * timing.kernel_dispatch_cycles,
+        _transfer(block.store, device) if block.store else None,
+    )
+
+
+def _transfer(move: Move, device: Device) -> Transfer:
+    wasted_bytes = 0 if move.route == "l3_read" else move.rows * device.timing.ddr_row_bytes
+    return Transfer(move.route, move.bytes, move.bytes + wasted_bytes)

@@ -1,0 +1,1 @@
+"""Cycles of one kernel call, from its geometry."""

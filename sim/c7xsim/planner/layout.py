@@ -1,0 +1,54 @@
+"""Padding and pitch, as TI's compiled plans show them."""
+
+from collections.abc import Sequence
+
+from c7xsim.base.releases import Release
+from c7xsim.base.units import round_up
+from c7xsim.compiler.program import Dims, Layer, Program, Value
+from c7xsim.device.schema import Device
+from c7xsim.planner.plan import Layout
+
+BANK_BYTES = 64
+_GUARD_BYTES = 128
+_FLAT_KERNELS = ("eltwise", "concat", "batchnorm", "lookup", "lookup_unaided")
+
+
+def needed_padding(layers: Sequence[Layer], device: Device, release: Release) -> dict[str, int]:
+    """Zeros that a tensor's readers need around it. From 11.0 the newer cores pad on the fly."""
+    needs: dict[str, int] = {}
+    if device.mma.pads_in_memory or release < (11, 0):
+        for layer in layers:
+            if need := 1 if layer.type == "resize" else max(layer.window.pads):
+                needs[layer.inputs[0]] = max(need, needs.get(layer.inputs[0], 0))
+    return needs
+
+
+def carried_padding(layers: Sequence[Layer], program: Program, needs: dict[str, int]) -> dict[str, int]:
+    """A kernel that treats a plane as one flat run keeps its pitch, so padding spreads across it both ways."""
+    linked: dict[str, list[str]] = {}
+    for layer in layers:
+        if layer.kernel in _FLAT_KERNELS or (layer.kernel == "dense" and layer.type == "conv"):
+            result = layer.outputs[0]
+            for name in layer.inputs:
+                if program.values[name].dims[2:] == program.values[result].dims[2:]:
+                    linked.setdefault(name, []).append(result)
+                    linked.setdefault(result, []).append(name)
+    pads: dict[str, int] = {}
+    for start, pad in sorted(needs.items(), key=lambda entry: -entry[1]):
+        pending = [start]
+        while pending:
+            if (name := pending.pop()) not in pads:
+                pads[name] = pad
+                pending += linked.get(name, ())
+    return pads
+
+
+def layout_of(value: Value, dims: Dims, pad: int, device: Device) -> Layout:
+    """`dims` is the part of the value that the buffer holds."""
+    columns = pad * device.mma.pads_in_memory
+    line_pitch = dims.width + columns
+    pitch_bytes = (line_pitch * (dims.height + 2 * pad) + columns) * value.bits // 8
+    if not value.shared and pitch_bytes >= BANK_BYTES:
+        # An odd number of bank lines, so that neighbouring channels fall in different banks.
+        pitch_bytes = round_up(pitch_bytes - BANK_BYTES, 2 * BANK_BYTES) + BANK_BYTES
+    return Layout(pad, columns, line_pitch, pitch_bytes, dims.frames * dims.channels * pitch_bytes + _GUARD_BYTES)

@@ -1,0 +1,55 @@
+"""High-resolution optimisation: run a chain of layers on horizontal slices, so that its inner tensors fit L3."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby
+
+from c7xsim.base.units import ceil_div
+from c7xsim.compiler.program import Layer, Program, dims_of
+from c7xsim.planner.plan import Chain, Plan
+from c7xsim.planner.work import rows_needed
+
+_SLICEABLE = ("conv", "deconv", "pool", "eltwise", "batchnorm", "activation", "resize", "convert", "argmax")
+_LONGEST_CHAIN = 8  # assumed; overlap grows with every layer
+_L3_SHARE = 0.7  # of the free L3, leaving room for weights and staging
+
+
+def slice_rows(layers: Sequence[Layer], program: Program, slices: int) -> list[int]:
+    """Rows that each layer of a chain computes for one slice. Earlier layers repeat the rows that later windows share."""
+    rows = [ceil_div(dims_of(layers[-1].shape).height, slices)]
+    for layer, earlier in zip(layers[:0:-1], layers[-2::-1], strict=True):
+        rows.append(rows_needed(layer, program.values[earlier.outputs[0]].dims.height, rows[-1]))
+    return rows[::-1]
+
+
+def candidate_chains(plan: Plan, l3_bytes: int) -> list[Chain]:
+    """Branch-free runs of layers whose inner tensors spill, each with the fewest slices that fit."""
+    layers = [step.layer for step in plan.steps]
+    readers = Counter(name for layer in layers for name in layer.inputs)
+
+    def spills_into_next(step: int) -> bool:
+        layer, name = layers[step], layers[step].outputs[0]
+        sliceable = all(x.type in _SLICEABLE and x.kernel not in ("arm", "reduce") for x in layers[step : step + 2])
+        only_read_next = readers[name] == 1 and name in layers[step + 1].inputs
+        return sliceable and only_read_next and plan.buffer_of(name).memory == "ddr" and plan.program.values[name].shape == layer.shape
+
+    chains = []
+    for linked, group in groupby(range(len(layers) - 1), spills_into_next):
+        steps = list(group)
+        for first in range(steps[0], steps[-1] + 1, _LONGEST_CHAIN) if linked else ():
+            last = min(first + _LONGEST_CHAIN - 1, steps[-1] + 1)
+            held = sum(b.size_bytes for b in plan.buffers.values() if b.role == "tensor" and b.memory == "l3" and b.first_step <= last and b.last_step >= first)
+            if slices := _fewest_slices(layers[first : last + 1], plan.program, _L3_SHARE * (l3_bytes - held)):
+                chains.append(Chain(first, last, slices))
+    return chains
+
+
+def _fewest_slices(layers: Sequence[Layer], program: Program, room_bytes: float) -> int | None:
+    values = [program.values[layer.outputs[0]] for layer in layers[:-1]]
+    height = dims_of(layers[-1].shape).height
+    for rows in sorted({ceil_div(height, slices) for slices in range(2, height + 1)}, reverse=True):
+        slices = ceil_div(height, rows)
+        sizes = [v.bytes * held / v.dims.height for v, held in zip(values, slice_rows(layers, program, slices), strict=False)]
+        if max(map(sum, zip(sizes, [*sizes[1:], 0], strict=True))) <= room_bytes:
+            return slices
+    return None
