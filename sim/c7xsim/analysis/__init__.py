@@ -1,0 +1,1 @@
+"""Questions that users ask, each answered by compiling, planning and simulating."""

@@ -28,6 +28,7 @@ class Compiled:
 
 
 def compile_graph(model: Model, graph: Graph, target: Target) -> Compiled:
+    """`graph` is `model` at the wanted size."""
     options = target.options
     wide_outputs, wide_weights = (_makers(model, names) for names in (options.features_16bit, options.weights_16bit))
     types = input_types(model, {name: graph.tensors[name].shape for name in graph.inputs}, target)

@@ -92,7 +92,7 @@ class Heaps:
 class Timing:
     """The constants that `c7xsim calibrate` fits."""
 
-    layer_setup_cycles: float = _figure("cycles", 0, 1e6, "Setting up a layer with weights")
+    layer_setup_cycles: float = _figure("cycles", 0, 1e6, "Setting up a layer; a Concat, once for each input")
     layer_finish_cycles: float = _figure("cycles", 0, 1e6, "Closing a layer: handles and bookkeeping")
     layer_extra_cycles: float = _figure("cycles", 0, 1e6, "Further cost of every layer from release 10")
     pad_fill_cycles: float = _figure("cycles", 0, 1e6, "Zeroing the padding around an output")
@@ -100,6 +100,7 @@ class Timing:
     dma_block_cycles: float = _figure("cycles", 0, 1e5, "Triggering one block's transfer and seeing it finish")
     ddr_row_bytes: float = _figure("bytes", 0, 4096, "DDR bandwidth lost on each row of a transfer, to part-used bursts")
     ddr_efficiency: float = _figure("fraction", 0.01, 1, "Share of peak DDR bandwidth that can be sustained")
+    ddr_write_factor: float = _figure("ratio", 1, 10, "DDR bandwidth that a written byte takes, with bus turn-around")
     dma_ddr_gb_s: float = _figure("GB/s", 0.1, 1e4, "Fastest that one core's DMA reads DDR")
     l3_read_bytes_per_cycle: float = _figure("B/cycle", 1, 4096, "The DMA's rate through the L3 port")
     l3_store_bytes_per_cycle: float = _figure("B/cycle", 1, 4096, "A kernel's rate of storing results to L3")
@@ -107,10 +108,11 @@ class Timing:
     strided_factor: float = _figure("ratio", 1, 10, "Further slow-down of panels gathered at a stride")
     kernel_call_cycles: float = _figure("cycles", 0, 1e5, "Filling and draining the MMA on each convolution call")
     kernel_dispatch_cycles: float = _figure("cycles", 0, 1e5, "TIDL's own work around each kernel call")
-    group_cycles: float = _figure("cycles", 0, 1e5, "Moving to the next group within one call")
+    group_cycles: float = _figure("cycles", 0, 1e5, "Pointing the MMA at the next group of a convolution")
     depthwise_factor: float = _figure("ratio", 1, 10, "Cycles of a depthwise row over the ideal")
     depthwise_channel_cycles: float = _figure("cycles", 0, 1e5, "Loading one depthwise channel's weights into the MMA")
     vector_factor: float = _figure("ratio", 0.1, 10, "Vector kernels' cycles over TI's estimates of them")
+    bilinear_cycles: float = _figure("cycles", 0, 1e4, "Interpolating one vector of a linear resize")
     detection_cycles: float = _figure("cycles", 0, 1e8, "Sorting and suppressing candidate boxes")
     detection_vector_cycles: float = _figure("cycles", 0, 1e4, "Scanning one vector of a detection head")
     message_us: float = _figure("us", 0, 1e5, "Arm-to-C7x message and reply, for each subgraph")

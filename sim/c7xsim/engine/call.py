@@ -49,6 +49,17 @@ class Timeline:
         seen = TIMERS[: TIMERS.index(timer) + 1]
         return sum(entry.cycles for entry in self.entries if entry.task.timer in seen)
 
+    def by_step(self) -> dict[int, list[Entry]]:
+        """A step in a super-tiled chain has an entry for each slice."""
+        steps: dict[int, list[Entry]] = {}
+        for entry in self.entries:
+            if entry.task.step is not None:
+                steps.setdefault(entry.task.step, []).append(entry)
+        return steps
+
+    def step_cycles(self) -> list[float]:
+        return [sum(entry.cycles for entry in entries) for entries in self.by_step().values()]
+
 
 def run_call(plan: Plan, device: Device, release: Release, exact: bool = False) -> Timeline:
     blocks = sum(step.schedule.blocks for step in plan.steps)

@@ -10,7 +10,7 @@ from c7xsim.device.schema import Device
 from c7xsim.planner.plan import Route
 
 # Derived: on AM68A the DMA copies 16.1 GB/s into DDR, and 12.0 GB/s out of it.
-_WRITE_COST = 0.75
+_DMA_WRITE_COST = 0.75
 _LEAST_DDR_SHARE = 0.02  # left to the C7x, however heavy the other traffic
 
 
@@ -20,6 +20,7 @@ class Rates(NamedTuple):
     ddr: float
     dma_ddr: float
     l3_port: float
+    ddr_write_factor: float = 1
 
     @staticmethod
     def of(device: Device, other_traffic_gb_s: float = 0) -> "Rates":
@@ -27,7 +28,8 @@ class Rates(NamedTuple):
         per_gb_s = 1e3 / device.core.clock_mhz
         sustained = device.ddr.peak_gb_s * device.timing.ddr_efficiency
         left = max(sustained - other_traffic_gb_s, _LEAST_DDR_SHARE * sustained)
-        return Rates(left * per_gb_s, device.timing.dma_ddr_gb_s * per_gb_s, device.timing.l3_read_bytes_per_cycle)
+        timing = device.timing
+        return Rates(left * per_gb_s, timing.dma_ddr_gb_s * per_gb_s, timing.l3_read_bytes_per_cycle, timing.ddr_write_factor)
 
 
 @dataclass(slots=True)
@@ -83,7 +85,8 @@ def fair_rates(paths: tuple[tuple[int, Route], ...], rates: Rates) -> tuple[floa
     """Max-min fairness: all flows speed up together, and each stops when a link that it crosses is full."""
     costs: list[dict[tuple[str, int], float]] = []
     for core, route in paths:
-        through_ddr = {("ddr", 0): 1.0, ("dma_ddr", core): _WRITE_COST if route == "ddr_write" else 1.0}
+        on_bus, in_dma = (rates.ddr_write_factor, _DMA_WRITE_COST) if route == "ddr_write" else (1.0, 1.0)
+        through_ddr = {("ddr", 0): on_bus, ("dma_ddr", core): in_dma}
         costs.append({("l3_port", core): 1.0, **({} if route == "l3_read" else through_ddr)})
     spare: dict[tuple[str, int], float] = {link: getattr(rates, link[0]) for cost in costs for link in cost}
     result = [0.0] * len(paths)

@@ -6,7 +6,6 @@ from c7xsim.base.releases import Release
 from c7xsim.device.schema import Device
 from c7xsim.planner.plan import Block, Move, Route, Step
 
-_LIGHT_SETUP_SHARE = 0.2  # derived: in TI's board traces, set-up is either about 6,500 cycles or about 1,100
 _SYNC_CYCLES = 5000  # assumed: cores meet after every layer that they share
 _COSTLIER_LAYERS = (10, 0)
 
@@ -36,7 +35,8 @@ class Job(NamedTuple):
 
 def job_of(step: Step, device: Device, release: Release, replicas: int) -> Job:
     timing, schedule = device.timing, step.schedule
-    setup = timing.layer_setup_cycles * (1 if step.layer.unit == "mma" else _LIGHT_SETUP_SHARE)
+    # TI's estimator sets a Concat up once for each input.
+    setup = timing.layer_setup_cycles * (len(step.layer.inputs) if step.layer.type == "concat" else 1)
     setup += timing.layer_extra_cycles * (release >= _COSTLIER_LAYERS) + timing.dma_start_cycles * bool(schedule.runs)
     return Job(
         setup_cycles=setup,

@@ -22,8 +22,8 @@ class DenseCall(NamedTuple):
         timing, panel = device.timing, device.mma.panel_at(self.bits)
         products = self.groups * panel_products(self.out_channels, self.taps + device.mma.bias_in_weights, self.positions, panel)
         stall = timing.mma_stall_factor * (timing.strided_factor if self.strided else 1)
-        calls = self.calls(device)
-        return products * panel * stall + calls * timing.kernel_call_cycles + max(0, self.groups - calls) * timing.group_cycles
+        starts = self.calls(device) * timing.kernel_call_cycles + (self.groups - 1) * timing.group_cycles
+        return products * panel * stall + starts
 
     def calls(self, device: Device) -> int:
         """A strided call does one panel of output channels; groups share a call only if each fits one panel."""

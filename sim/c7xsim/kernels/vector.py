@@ -10,7 +10,7 @@ CALL_CYCLES = 175  # derived: MMALIB 9.0's element-wise multiply, at all three w
 
 class Rate(NamedTuple):
     cycles_per_vector: float
-    status: str  # "measured" on a board, "estimated" by TI's compiler, or "assumed"
+    status: str  # "measured" on a board, "estimated" by TI's compiler, "fitted" or "assumed"
     cycles_per_row: float = 0
 
 
@@ -22,7 +22,7 @@ RATES = {
     "batchnorm": Rate(2.4, "estimated"),
     "pool": Rate(1.05, "estimated"),  # for each vector of input, at 3x3
     "resize_nearest": Rate(1.5, "estimated"),
-    "resize_linear": Rate(3.0, "assumed"),
+    "resize_linear": Rate(1.0, "fitted"),
     "reformat": Rate(0.75, "estimated"),
     "copy": Rate(1.0, "assumed"),
     "reduce": Rate(2.0, "assumed", 8),
@@ -44,7 +44,8 @@ class VectorCall(NamedTuple):
 
     def cycles(self, device: Device) -> float:
         rate = RATES[self.kind]
-        factor = 1 if rate.status == "measured" else device.timing.vector_factor
+        timing = device.timing
+        factor = {"measured": 1, "fitted": timing.bilinear_cycles}.get(rate.status, timing.vector_factor)
         row_cycles = vectors(self.width, self.bits, device) * rate.cycles_per_vector * self.passes + rate.cycles_per_row
         return self.rows * row_cycles * factor + CALL_CYCLES
 

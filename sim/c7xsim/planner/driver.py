@@ -13,7 +13,7 @@ from c7xsim.planner.placement import Placer
 from c7xsim.planner.plan import Chain, Layout, Part, Plan, Schedule, Step
 from c7xsim.planner.supertiles import slice_rows
 from c7xsim.planner.tile_planes import tile_planes
-from c7xsim.planner.tile_products import tile_products
+from c7xsim.planner.tile_products import streams_weights, tile_products
 from c7xsim.planner.verifier import verify
 from c7xsim.planner.work import Operand, Work
 
@@ -39,7 +39,7 @@ def make_plan(program: Program, target: Target, chains: Sequence[Chain] = ()) ->
         if index in chain_outputs:
             placer.place(chain_outputs[index])
         for name in layer.inputs + layer.outputs:
-            placer.place(homes[name], layer if name in layer.outputs else None)
+            placer.place(homes[name], layer if name in layer.outputs and not streams_weights(layer, device) else None)
         in_l3 = {name: placer.buffers[homes[name]].memory == "l3" for name in layer.inputs + layer.outputs}
         schedule = Schedule()
         if layer.kernel != "arm" and homes[layer.outputs[0]] == layer.outputs[0]:

@@ -9,7 +9,8 @@ from math import prod
 from typing import NamedTuple
 
 from c7xsim.base.releases import Release
-from c7xsim.base.units import ceil_div
+from c7xsim.base.units import KIB, ceil_div
+from c7xsim.compiler.program import Layer
 from c7xsim.device.schema import Device
 from c7xsim.kernels.dense import DenseCall, MatmulCall
 from c7xsim.planner.plan import KernelCall, Move, Route, Schedule
@@ -60,13 +61,12 @@ def tile_products(work: Work, device: Device, release: Release) -> Schedule:
     blocks = _fit_input(product, source.bytes / whole, work.l2_bytes - weights.l2_bytes, panel, weights.streamed)
 
     passes = ceil_div(product.positions, blocks.positions)
-    staged_in_l3 = weights.streamed and passes > 1 and product.weight_route == "ddr_read" and product.weight_bytes <= work.l3_room_bytes
-    l3_weight_bytes = product.weight_bytes if staged_in_l3 else weights.l3_bytes
+    staged_in_l3 = passes > 1 and weights.streamed and weights.l3_bytes > 0
     depth_pieces = max(weights.depth_pieces, blocks.depth_pieces)
     parts = weights.channel_pieces * depth_pieces
     share = blocks.positions * blocks.segments / whole / parts
     least = min(panel, blocks.positions) / whole / parts
-    staged = work.staged_share(share, least, work.l3_room_bytes - l3_weight_bytes)
+    staged = work.staged_share(share, least, work.l3_room_bytes - weights.l3_bytes)
     if staged and staged < share:
         blocks = _shrunk(blocks, product, int(staged * whole * parts + 1e-6), panel)
 
@@ -95,10 +95,15 @@ def tile_products(work: Work, device: Device, release: Release) -> Schedule:
         prologue=tuple(prologue),
         runs=tuple(runs),
         l2_bytes=weights.l2_bytes + blocks.l2_bytes,
-        l3_work_bytes=l3_weight_bytes + staging_bytes,
+        l3_work_bytes=weights.l3_bytes + staging_bytes,
         weights_path=_weights_path(product, weights, staged_in_l3, ceil_div(product.positions, blocks.positions)),
         stores_directly=staged is None,
     )
+
+
+def streams_weights(layer: Layer, device: Device) -> bool:
+    """TI's plans never run such a layer in place."""
+    return not device.mma.weights_from_l3 and layer.weight_bytes > _RESIDENT_SHARE * device.l2.size_kib * KIB
 
 
 def _convolution(work: Work) -> Product:
@@ -135,14 +140,16 @@ def _matrices(work: Work) -> Product:
 
 def _place_weights(work: Work, product: Product, panel: int, device: Device) -> _Weights:
     size_bytes = product.weight_bytes
-    if device.mma.weights_from_l3 and product.weight_route == "ddr_read" and size_bytes <= work.l3_room_bytes:
+    fits_l3 = product.weight_route == "ddr_read" and size_bytes <= work.l3_room_bytes
+    if device.mma.weights_from_l3 and fits_l3:
         return _Weights(0, size_bytes)
     if size_bytes <= _RESIDENT_SHARE * work.l2_bytes:
         return _Weights(size_bytes, 0)
     channel_pieces = ceil_div(product.out_channels, panel)
     piece_bytes = ceil_div(size_bytes, product.segments * channel_pieces)
     depth_pieces = ceil_div(piece_bytes, int(_RESIDENT_SHARE * work.l2_bytes / 2))
-    return _Weights(2 * ceil_div(piece_bytes, depth_pieces), 0, channel_pieces, depth_pieces, streamed=True)
+    l3_bytes = size_bytes if fits_l3 and work.layer.kernel == "dense" else 0
+    return _Weights(2 * ceil_div(piece_bytes, depth_pieces), l3_bytes, channel_pieces, depth_pieces, streamed=True)
 
 
 def _fit_input(product: Product, position_bytes: float, budget: int, panel: int, one_segment: bool) -> _Blocks:

@@ -1,0 +1,1 @@
+"""Compare the simulator with boards, and fit its constants to them."""

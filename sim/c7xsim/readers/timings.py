@@ -1,0 +1,75 @@
+"""Tables of latencies measured on boards."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from c7xsim.base.errors import InputError, did_you_mean, quoted
+from c7xsim.base.files import is_file, read_text
+from c7xsim.base.options import Options, parse_options
+from c7xsim.base.values import as_choice
+from c7xsim.device.files import named
+from c7xsim.readers.sniff import refuse_mistaken_file
+from c7xsim.readers.tables import Row, column_key, find_header, rows_below
+from c7xsim.zoo import ZOO
+
+REQUIRED = ("model", "device", "timer", "latency_ms")
+
+
+@dataclass(frozen=True)
+class Timing:
+    place: str
+    model: str  # as the table has it
+    path: str  # the file, or the zoo name
+    family: str
+    device: str
+    options: Options  # its device is the board, where one is given
+    timer: str
+    latency_ms: float
+
+
+def read_timings(path: Path, networks: Path | None) -> list[Timing]:
+    refuse_mistaken_file(path)
+    lines = read_text(path).split("\n")
+    header = find_header(lines, REQUIRED)
+    lacking = [name for name in REQUIRED if header is None or column_key(name) not in header[2]]
+    if header is None or lacking:
+        row = header[0] + 1 if header else 1
+        raise InputError(f"{path}, row {row}: no column {', '.join(lacking)}. A table needs {', '.join(REQUIRED)}.")
+    if networks is not None and not networks.is_dir():
+        raise InputError(f"--networks {networks}: no such folder.")
+    timings = [_timing(row, networks or path.parent, path.parent) for row in rows_below(lines, header, path)]
+    if not timings:
+        raise InputError(f"{path}: there are no rows below the header.")
+    return timings
+
+
+def _timing(row: Row, networks: Path, beside: Path) -> Timing:
+    for column in REQUIRED:
+        if not row.get(column):
+            raise InputError(f"{row.place}: {column} is empty.")
+    model, latency_ms = row.get("model"), row.number("latency_ms", -float("inf"))
+    if latency_ms <= 0:
+        raise InputError(f"{row.place}, latency_ms: {quoted(row.get('latency_ms'))} is not a positive number.")
+    if not is_file(networks / model) and model not in ZOO:
+        hint = did_you_mean(model, [*(path.name for path in networks.iterdir()), *ZOO])
+        raise InputError(f"{row.place}, model: {model} is not in {networks}, nor in the zoo.{hint}")
+    device, board = (_device(row, column, beside) for column in ("device", "board"))
+    given = {key: row.get(key).replace(",", ".") or None for key in ("sdk", "flow", "bits", "size", "batch", "cores")}
+    given["bits"] = given["bits"] and given["bits"].removesuffix(".0")
+    return Timing(
+        place=row.place,
+        model=model,
+        path=str(networks / model) if is_file(networks / model) else model,
+        family=row.get("family") or Path(model).stem,
+        device=Path(device).stem,
+        options=parse_options({**given, "device": board or device}, f"{row.place},"),
+        timer=as_choice(row.get("timer"), f"{row.place}, timer", ("c7x", "invoke", "python")),
+        latency_ms=latency_ms,
+    )
+
+
+def _device(row: Row, column: str, beside: Path) -> str:
+    name = row.get(column)
+    if is_file(beside / name):
+        return str(beside / name)
+    return name and named(name, f"{row.place}, {column}").text["name"]
