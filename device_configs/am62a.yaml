@@ -24,8 +24,8 @@ ddr:
   mts: {value: 3733, unit: MT/s, status: documented, source: "Linux performance guide"}
   bus_bits: {value: 32, unit: bits, status: documented, source: "TI's DDR configuration tool"}
 arm:
-  gmac_s: {value: 4.4, unit: GMAC/s, status: assumed, source: "as on AM67A, which has the same cores"}
-  tensor_gb_s: {value: 0.33, unit: GB/s, status: assumed, source: "as on AM67A, which has the same cores"}
+  gmac_s: {value: 4.43, unit: GMAC/s, status: assumed, source: "as on AM67A, which has the same cores"}
+  tensor_gb_s: {value: 1.03, unit: GB/s, status: assumed, source: "as on AM67A, which has the same cores"}
 heaps:
   persistent_mib: {value: 112, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
   scratch_mib: {value: 112, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

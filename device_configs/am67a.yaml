@@ -24,8 +24,8 @@ ddr:
   mts: {value: 4000, unit: MT/s, status: documented, source: "U-Boot, k3-j722s-r5-evm.dts"}
   bus_bits: {value: 32, unit: bits, status: assumed, source: "one interface, 32 bits as on AM62A"}
 arm:
-  gmac_s: {value: 4.4, unit: GMAC/s, status: fitted, source: "four networks under ONNX Runtime on two A53s at 1.4 GHz (Fox-Red-Labs)"}
-  tensor_gb_s: {value: 0.33, unit: GB/s, status: fitted, source: "four networks under ONNX Runtime on two A53s at 1.4 GHz (Fox-Red-Labs)"}
+  gmac_s: {value: 4.43, unit: GMAC/s, status: fitted, source: "four networks under ONNX Runtime on two A53s at 1.4 GHz (Fox-Red-Labs)"}
+  tensor_gb_s: {value: 1.03, unit: GB/s, status: fitted, source: "four networks under ONNX Runtime on two A53s at 1.4 GHz (Fox-Red-Labs)"}
 heaps:
   persistent_mib: {value: 64, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
   scratch_mib: {value: 64, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

@@ -24,8 +24,8 @@ ddr:
   mts: {value: 4266, unit: MT/s, status: documented, source: "SDK 9.0 datasheet; the Linux performance guide lists 2666"}
   bus_bits: {value: 64, unit: bits, status: documented, source: "AM68A TRM: two 32-bit interfaces"}
 arm:
-  gmac_s: {value: 5.9, unit: GMAC/s, status: derived, source: "TDA4VM's rates, scaled to one YOLOX-s timing on this chip (inhandnet/mo-models)"}
-  tensor_gb_s: {value: 0.4, unit: GB/s, status: derived, source: "TDA4VM's rates, scaled to one YOLOX-s timing on this chip (inhandnet/mo-models)"}
+  gmac_s: {value: 6.2, unit: GMAC/s, status: derived, source: "TDA4VM's rates, scaled to one YOLOX-s timing on this chip (inhandnet/mo-models)"}
+  tensor_gb_s: {value: 1.16, unit: GB/s, status: derived, source: "TDA4VM's rates, scaled to one YOLOX-s timing on this chip (inhandnet/mo-models)"}
 heaps:
   persistent_mib: {value: 256, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
   scratch_mib: {value: 368, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

@@ -24,8 +24,8 @@ ddr:
   mts: {value: 4266, unit: MT/s, status: documented, source: "edgeai-tidl-tools, notebook utilities; the Linux performance guide lists 2666"}
   bus_bits: {value: 128, unit: bits, status: assumed, source: "four interfaces (U-Boot), each 32 bits as on AM68A"}
 arm:
-  gmac_s: {value: 11.0, unit: GMAC/s, status: assumed, source: "as on TDA4VM, which has the same cores; two threads"}
-  tensor_gb_s: {value: 0.75, unit: GB/s, status: assumed, source: "as on TDA4VM, which has the same cores; two threads"}
+  gmac_s: {value: 11.6, unit: GMAC/s, status: assumed, source: "as on TDA4VM, which has the same cores; two threads"}
+  tensor_gb_s: {value: 2.16, unit: GB/s, status: assumed, source: "as on TDA4VM, which has the same cores; two threads"}
 heaps:
   persistent_mib: {value: 128, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
   scratch_mib: {value: 128, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

@@ -23,8 +23,8 @@ ddr:
   mts: {value: 4266, unit: MT/s, status: documented, source: "SDK 9.0 datasheet"}
   bus_bits: {value: 32, unit: bits, status: documented, source: "SPRAD14, table 1-1"}
 arm:
-  gmac_s: {value: 11.0, unit: GMAC/s, status: fitted, source: "four networks under ONNX Runtime on two A72s at 2 GHz (Fox-Red-Labs)"}
-  tensor_gb_s: {value: 0.75, unit: GB/s, status: fitted, source: "four networks under ONNX Runtime on two A72s at 2 GHz (Fox-Red-Labs)"}
+  gmac_s: {value: 11.6, unit: GMAC/s, status: fitted, source: "four networks under ONNX Runtime on two A72s at 2 GHz (Fox-Red-Labs)"}
+  tensor_gb_s: {value: 2.16, unit: GB/s, status: fitted, source: "four networks under ONNX Runtime on two A72s at 2 GHz (Fox-Red-Labs)"}
 heaps:
   persistent_mib: {value: 256, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
   scratch_mib: {value: 368, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

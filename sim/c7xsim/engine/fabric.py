@@ -29,7 +29,7 @@ class Rates(NamedTuple):
         sustained = device.ddr.peak_gb_s * device.timing.ddr_efficiency
         left = max(sustained - other_traffic_gb_s, _LEAST_DDR_SHARE * sustained)
         timing = device.timing
-        return Rates(left * per_gb_s, timing.dma_ddr_gb_s * per_gb_s, timing.l3_read_bytes_per_cycle, timing.ddr_write_factor)
+        return Rates(left * per_gb_s, timing.dma_ddr_gb_s * per_gb_s, timing.l3_port_bytes_per_cycle, timing.ddr_write_factor)
 
 
 @dataclass(slots=True)

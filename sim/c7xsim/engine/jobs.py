@@ -52,7 +52,8 @@ def job_of(step: Step, device: Device, release: Release, replicas: int) -> Job:
 
 def _timed(block: Block, device: Device) -> TimedBlock:
     timing = device.timing
-    kernel_cycles = max(block.call.cycles(device), block.result_bytes / timing.l3_store_bytes_per_cycle)
+    # The kernels' published cycles are for results that stay in L2. TIDL has them store to L3, which stalls them.
+    kernel_cycles = block.call.cycles(device) + block.result_bytes / timing.l3_store_bytes_per_cycle
     return TimedBlock(
         tuple(_transfer(move, device) for move in block.loads),
         kernel_cycles + block.call.calls(device) * timing.kernel_dispatch_cycles,

@@ -22,7 +22,8 @@ class DenseCall(NamedTuple):
         timing, panel = device.timing, device.mma.panel_at(self.bits)
         products = self.groups * panel_products(self.out_channels, self.taps + device.mma.bias_in_weights, self.positions, panel)
         stall = timing.mma_stall_factor * (timing.strided_factor if self.strided else 1)
-        starts = self.calls(device) * timing.kernel_call_cycles + (self.groups - 1) * timing.group_cycles
+        calls = self.calls(device)
+        starts = calls * timing.kernel_call_cycles + (self.groups - 1) * (timing.group_call_cycles if calls > 1 else timing.group_cycles)
         return products * panel * stall + starts
 
     def calls(self, device: Device) -> int:

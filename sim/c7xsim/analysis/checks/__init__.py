@@ -1,0 +1,1 @@
+"""Everything that can raise a finding, besides the operator rules."""

@@ -1,0 +1,78 @@
+"""Does the plan fit the device's memories?"""
+
+from collections.abc import Iterator, Sequence
+from math import ceil
+
+from c7xsim.analysis.request import Request
+from c7xsim.analysis.result import MemoryUse
+from c7xsim.analysis.sizes import smaller_size
+from c7xsim.base.findings import Finding
+from c7xsim.base.units import KIB, MIB, bytes_text, counted, shape_text
+from c7xsim.device.schema import Device
+from c7xsim.planner.heaps import Demand, heap_demands
+from c7xsim.planner.plan import Plan
+
+_MARGIN = 0.9
+_SOURCE = "vision_apps memory maps; TI's note on TIDL's memory records"
+
+
+def heap_bytes(device: Device, heap: str) -> int:
+    return int(getattr(device.heaps, f"{heap}_mib") * MIB)
+
+
+def memory_use(request: Request, plan: Plan) -> dict[str, MemoryUse]:
+    device = request.target.device
+    return {
+        "l2": MemoryUse(plan.l2_peak_bytes, device.l2.size_kib * KIB),
+        "l3": MemoryUse(plan.l3_peak_bytes, device.l3.usable_bytes),
+        **{f"ddr_{heap}": MemoryUse(_total(demands), heap_bytes(device, heap)) for heap, demands in heap_demands(plan, request.target).items()},
+    }
+
+
+def _total(demands: Sequence[Demand]) -> int:
+    return sum(demand.size_bytes for demand in demands)
+
+
+def memory_findings(request: Request, plan: Plan, search: bool) -> Iterator[Finding]:
+    """`search` allows planning other sizes, to name one that fits."""
+    device = request.target.device
+    for heap, demands in heap_demands(plan, request.target).items():
+        used, capacity = _total(demands), heap_bytes(device, heap)
+        if used <= _MARGIN * capacity:
+            continue
+        largest = sorted((demand for demand in demands if demand.size_bytes), key=lambda demand: -demand.size_bytes)[:3]
+        filling = ", ".join(f"{demand.what} ({bytes_text(demand.size_bytes)})" for demand in largest)
+        over = f"{bytes_text(used - capacity)} too much" if used > capacity else "within 10% of its size"
+        message = f"The {heap} heap needs {bytes_text(used)} of {bytes_text(capacity)}: {over}. It is filled by {filling}."
+        status = device.figures[f"heaps.{heap}_mib"].status
+        # That the non-cacheable heaps hold the intermediate tensors is derived, and was never seen.
+        known = status == "given" or (status != "assumed" and not heap.startswith("nc_"))
+        fails = used > capacity and known
+        if used > capacity and not known:
+            message += " That this heap takes them, at this size, is assumed."
+        fix = f"Rebuild the firmware with a larger heap; try it with --set heaps.{heap}_mib={ceil(used / _MARGIN / MIB) + 1}."
+        if search and (size := _size_that_fits(request, heap)):
+            fix += f" Or use --size {shape_text(size)}."
+        nodes = tuple(dict.fromkeys(name for demand in largest for name in demand.nodes))
+        rule = "heap-overflow" if used > capacity else "heap-nearly-full"
+        yield Finding(rule, "error" if fails else "warning", "computed", message, fix, _SOURCE, nodes, risk=not fails)
+    yield from _spill_note(plan, device)
+
+
+def _size_that_fits(request: Request, heap: str) -> tuple[int, int] | None:
+    room_bytes = _MARGIN * heap_bytes(request.target.device, heap)
+    return smaller_size(request, lambda other: _total(heap_demands(other.plain_plan, other.target)[heap]) <= room_bytes)
+
+
+def spilled_layers(plan: Plan) -> list[str]:
+    return [step.layer.name for step in plan.steps if plan.buffer_of(step.layer.outputs[0]).memory == "ddr"]
+
+
+def _spill_note(plan: Plan, device: Device) -> Iterator[Finding]:
+    if names := spilled_layers(plan):
+        largest = max(buffer.size_bytes for buffer in plan.buffers.values() if buffer.memory == "ddr")
+        message = (
+            f"L3 ({bytes_text(device.l3.usable_bytes)}) has no room for the output of {counted(len(names), 'layer')}, "
+            f"the largest {bytes_text(largest)}. Spilling to DDR costs time, but is no failure."
+        )
+        yield Finding("l3-spill", "note", "computed", message, "Try --high-res or a smaller size; `c7xsim advise` ranks them.", "", tuple(names))

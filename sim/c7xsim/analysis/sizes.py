@@ -1,0 +1,71 @@
+"""Searches over input sizes, to tell the user which size would work."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from c7xsim.analysis.request import Request
+from c7xsim.base import limits
+from c7xsim.base.errors import InputError
+from c7xsim.base.units import round_up
+from c7xsim.base.values import Size
+from c7xsim.graph.infer import NodeError
+
+SizeTest = Callable[[Request], object]
+GRID = 32  # most networks halve their input five times
+
+
+def holds_at(request: Request, size: Size, test: SizeTest) -> bool:
+    with suppress(NodeError, InputError):
+        resized = request.at_size(size)
+        return bool(resized.graph and test(resized))
+    return False
+
+
+def nearest_sizes(request: Request, test: SizeTest = lambda _: True) -> list[Size]:
+    """The nearest size below and the nearest above that pass, nearer first; failing those, the exported size."""
+    size = request.size
+    if size is None:
+        return []
+    found = []
+    for upward in (False, True):
+        candidates = {
+            (_on_grid(size[0], step, offset, upward), _on_grid(size[1], step, offset, upward))
+            for step in (2, 4, 8, 16, 32, 64, 128)
+            for offset in (0, 1)
+        }
+        ranked = sorted((c for c in candidates - {size} if 0 < min(c) <= max(c) <= limits.SIDE_PIXELS), key=lambda c: _distance(c, size))
+        # Sizes such as 513 suit some networks, but a plain multiple is what most people want.
+        ranked.sort(key=lambda candidate: candidate[0] % 2 + candidate[1] % 2)
+        found += next(([candidate] for candidate in ranked if holds_at(request, candidate, test)), [])
+    exported = request.network.exported
+    own = exported and request.network.size_of({name: exported.tensors[name].shape for name in exported.inputs})
+    if not found and own and own != size and holds_at(request, own, test):
+        found.append(own)
+    return sorted(found, key=lambda candidate: _distance(candidate, size))
+
+
+def _on_grid(side: int, step: int, offset: int, upward: bool) -> int:
+    return (round_up(side - offset, step) if upward else (side - offset) // step * step) + offset
+
+
+def _distance(first: Size, second: Size) -> tuple[int, Size]:
+    return abs(first[0] - second[0]) + abs(first[1] - second[1]), first
+
+
+def scaled(size: Size, short_side: int, grid: int) -> Size:
+    """The same aspect ratio, as nearly as the grid allows."""
+    height, width = (max(grid, round(side * short_side / min(size) / grid) * grid) for side in size)
+    return height, width
+
+
+def smaller_size(request: Request, test: SizeTest) -> Size | None:
+    """A size that passes where the next larger on the grid does not, found by bisection."""
+    size = request.size
+    for grid in (GRID, 2 * GRID) if size else ():
+        low, high = 0, round_up(min(size or ()), grid) // grid
+        while size and high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if holds_at(request, scaled(size, middle * grid, grid), test) else (low, middle)
+        if size and low:
+            return scaled(size, low * grid, grid)
+    return None
