@@ -17,11 +17,15 @@ def edge_buffers(request: Request, plan: Plan) -> tuple[tuple[BufferInfo, ...], 
     target = request.target
     graph = with_frames(request.graph, target.batch, target.model_batch)
     shared = {
-        plan.program.values[name].origin: name for subgraph in plan.program.subgraphs for name in subgraph.inputs + subgraph.outputs
+        plan.program.values[name].origin: name
+        for subgraph in plan.program.subgraphs
+        for name in subgraph.inputs + subgraph.outputs
     }
     makers = {name: step.layer for step in plan.steps for name in step.layer.outputs}
     inputs = tuple(
-        _buffer(request, plan, name, graph.tensors[name].shape, request.compiled.input_types[name], shared.get(name), True)
+        _buffer(
+            request, plan, name, graph.tensors[name].shape, request.compiled.input_types[name], shared.get(name), True
+        )
         for name in graph.inputs
     )
     outputs = []
@@ -33,11 +37,17 @@ def edge_buffers(request: Request, plan: Plan) -> tuple[tuple[BufferInfo, ...], 
             unsigned = maker.type == "argmax" or (node is not None and node.op == "Relu")
             own_type = element_type if bits >= 32 or maker.type == "convert" else f"{'u' * unsigned}int{bits}"
             element_type = nth(target.options.output_types, index) or own_type
-        outputs.append(_buffer(request, plan, name, graph.tensors[name].shape, element_type, value if value in makers else None, False))
+        outputs.append(
+            _buffer(
+                request, plan, name, graph.tensors[name].shape, element_type, value if value in makers else None, False
+            )
+        )
     return inputs, tuple(outputs)
 
 
-def _buffer(request: Request, plan: Plan, name: str, shape: Shape, element_type: str, value: str | None, is_input: bool) -> BufferInfo:
+def _buffer(
+    request: Request, plan: Plan, name: str, shape: Shape, element_type: str, value: str | None, is_input: bool
+) -> BufferInfo:
     target, element_bytes = request.target, element_bits(element_type) // 8
     runtime_shape = shape
     if value and not is_input and (target.flow == "tidlrt" or request.network.model.format == "onnx"):
@@ -45,17 +55,26 @@ def _buffer(request: Request, plan: Plan, name: str, shape: Shape, element_type:
     if target.flow == "osrt" or value is None:  # the runtime hides padding and scales
         dims = dims_of(shape)
         pitches = dims.width, dims.height * dims.width
-        return BufferInfo(name, shape, runtime_shape, element_type, prod(shape) * element_bytes, (0, 0, 0, 0), *pitches, "runtime")
+        return BufferInfo(
+            name, shape, runtime_shape, element_type, prod(shape) * element_bytes, (0, 0, 0, 0), *pitches, "runtime"
+        )
     layout, held = plan.layouts[value], plan.program.values[value]
     channel_pitch = layout.channel_pitch_bytes * 8 // held.bits
-    planes = held.dims.frames * plan.replicas * (held.dims.channels + is_input)  # TIDL asks for a spare plane after an input
+    planes = (
+        held.dims.frames * plan.replicas * (held.dims.channels + is_input)
+    )  # TIDL asks for a spare plane after an input
     return BufferInfo(
         name=name,
         shape=shape,
         runtime_shape=runtime_shape,
         element_type=element_type,
         bytes=planes * channel_pitch * element_bytes,
-        padding=(layout.pad_rows, layout.pad_columns, layout.pad_rows, 0),  # a row's right padding is the next row's left
+        padding=(
+            layout.pad_rows,
+            layout.pad_columns,
+            layout.pad_rows,
+            0,
+        ),  # a row's right padding is the next row's left
         line_pitch=layout.line_pitch,
         channel_pitch=channel_pitch,
         scaled_by="runtime" if element_bytes >= 4 else "application",

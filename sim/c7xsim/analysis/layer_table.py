@@ -11,7 +11,9 @@ from c7xsim.planner.plan import Plan, Step
 
 
 def layer_results(plan: Plan, timeline: Timeline, device: Device) -> tuple[LayerResult, ...]:
-    return tuple(_layer_result(plan, plan.steps[index], entries, device) for index, entries in timeline.by_step().items())
+    return tuple(
+        _layer_result(plan, plan.steps[index], entries, device) for index, entries in timeline.by_step().items()
+    )
 
 
 def _layer_result(plan: Plan, step: Step, entries: list[Entry], device: Device) -> LayerResult:

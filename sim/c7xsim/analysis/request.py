@@ -30,7 +30,10 @@ class Request:
 
     @staticmethod
     def read(
-        model: str | Path, options: Options, network: str | Path | None = None, runtime_options: Mapping[str, Any] | None = None
+        model: str | Path,
+        options: Options,
+        network: str | Path | None = None,
+        runtime_options: Mapping[str, Any] | None = None,
     ) -> "Request":
         source = read_source(model, network, runtime_options)
         options = options.over(source.options)
@@ -44,7 +47,9 @@ class Request:
         """Inputs of different sizes keep theirs, but for the first."""
         images = self.network.images
         alike = len({self.shapes[x.name][x.axes[1] : x.axes[2] + 1] for x in images}) <= 1 if self._is_sized else True
-        return self.changed(Options(size=(("", size),) if alike else (*(self.options.size or ()), (images[0].name, size))))
+        return self.changed(
+            Options(size=(("", size),) if alike else (*(self.options.size or ()), (images[0].name, size)))
+        )
 
     @property
     def _is_sized(self) -> bool:

@@ -133,7 +133,10 @@ class Result(Answer):
         return {**self.summary_dict(), "layers": layers}
 
     def summary_dict(self) -> dict[str, Any]:
-        return {"schema": SCHEMA, **{key: _plain(value) for key, value in vars(self).items() if key not in ("layers", "detail")}}
+        return {
+            "schema": SCHEMA,
+            **{key: _plain(value) for key, value in vars(self).items() if key not in ("layers", "detail")},
+        }
 
     def rows(self) -> list[Row]:
         return [
@@ -160,7 +163,9 @@ class Result(Answer):
     @property
     def reason(self) -> str:
         """The finding that decides the verdict, if it is not `runs`."""
-        deciding = (f for f in self.findings if f.severity == "error" or f.risk or (f.severity == "warning" and f.nodes))
+        deciding = (
+            f for f in self.findings if f.severity == "error" or f.risk or (f.severity == "warning" and f.nodes)
+        )
         return next((finding.message for finding in deciding), "") if self.verdict != "runs" else ""
 
 

@@ -38,7 +38,12 @@ def simulate(request: Request, search: bool = True) -> Result:
     stopped = any(finding.severity == "error" for finding in findings)
     findings += field_findings(request, plan, search)
     nodes = {name for node in compiled.graph.nodes for name in node.sources + node.riders}
-    on_arm = {name for node in compiled.graph.nodes if not compiled.partition.is_offloaded(node) for name in node.sources + node.riders}
+    on_arm = {
+        name
+        for node in compiled.graph.nodes
+        if not compiled.partition.is_offloaded(node)
+        for name in node.sources + node.riders
+    }
     inputs, outputs = edge_buffers(request, plan)
     findings += output_findings(outputs, target.flow)
     partly_on_arm = not all(map(compiled.partition.is_offloaded, compiled.graph.nodes))
@@ -61,7 +66,9 @@ def _timed(result: Result, request: Request, plan: Plan, partly_on_arm: bool, se
     latency = Latency(*(round(device.to_ms(timeline.cycles(timer)), 6) for timer in TIMERS))
     invoke_ms = max(latency.invoke, 1e-6)
     bounds, doubts = latency_range(invoke_ms, plan, layers, target)
-    findings = grouped([*result.findings, *memory_findings(request, plan, search), *cut_findings(plan, timeline, device), *doubts])
+    findings = grouped(
+        [*result.findings, *memory_findings(request, plan, search), *cut_findings(plan, timeline, device), *doubts]
+    )
     return replace(
         result,
         verdict=_verdict(findings, partly_on_arm),
@@ -118,4 +125,6 @@ def _with_exact_doublings(request: Request, findings: tuple[Finding, ...]) -> li
 
     sizes = nearest_sizes(request, lambda other: not at_fault(other.compiled.findings)) if at_fault(findings) else []
     advice = f" Every Resize is an exact doubling at {' and at '.join(map(shape_text, sizes))}." if sizes else ""
-    return [replace(finding, fix=finding.fix + advice) if finding.id == "resize-scale" else finding for finding in findings]
+    return [
+        replace(finding, fix=finding.fix + advice) if finding.id == "resize-scale" else finding for finding in findings
+    ]

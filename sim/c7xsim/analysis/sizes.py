@@ -33,7 +33,10 @@ def nearest_sizes(request: Request, test: SizeTest = lambda _: True) -> list[Siz
             for step in (2, 4, 8, 16, 32, 64, 128)
             for offset in (0, 1)
         }
-        ranked = sorted((c for c in candidates - {size} if 0 < min(c) <= max(c) <= limits.SIDE_PIXELS), key=lambda c: _distance(c, size))
+        ranked = sorted(
+            (c for c in candidates - {size} if 0 < min(c) <= max(c) <= limits.SIDE_PIXELS),
+            key=lambda c: _distance(c, size),
+        )
         # Sizes such as 513 suit some networks, but a plain multiple is what most people want.
         ranked.sort(key=lambda candidate: candidate[0] % 2 + candidate[1] % 2)
         found += next(([candidate] for candidate in ranked if holds_at(request, candidate, test)), [])

@@ -17,8 +17,13 @@ def best_plan(request: Request) -> Plan:
     if not candidates:
         return plain
     # Finer slices cost more overlap, but leave room for weights where the fewest do not.
-    finer = [x._replace(slices=min(2 * x.slices, dims_of(plain.steps[x.last_step].layer.shape).height)) for x in candidates]
-    untiled, *tiled = (_step_cycles(plan, target) for plan in (plain, *(make_plan(plain.program, target, c) for c in (candidates, finer))))
+    finer = [
+        x._replace(slices=min(2 * x.slices, dims_of(plain.steps[x.last_step].layer.shape).height)) for x in candidates
+    ]
+    untiled, *tiled = (
+        _step_cycles(plan, target)
+        for plan in (plain, *(make_plan(plain.program, target, c) for c in (candidates, finer)))
+    )
     chosen: list[Chain] = []
     for choices in zip(candidates, finer, strict=True):
         steps = slice(choices[0].first_step, choices[0].last_step + 1)

@@ -31,7 +31,12 @@ def native_output_bits(layer: Layer) -> int | None:
 
 
 def add_boundaries(
-    layers: Sequence[Layer], graph: Graph, values: Mapping[str, Value], types: Mapping[str, str], offloaded: Sequence[int], target: Target
+    layers: Sequence[Layer],
+    graph: Graph,
+    values: Mapping[str, Value],
+    types: Mapping[str, str],
+    offloaded: Sequence[int],
+    target: Target,
 ) -> Program:
     """`values` has every tensor at its fixed-point width, and `types` the type of each graph input."""
     edges = _Edges(graph, values, types, target)
@@ -71,7 +76,10 @@ class _Edges:
         for name, copy in own.items():
             native = native_output_bits(makers[name]) if name in leaving or name.endswith(":boxes") else None
             self.values[copy] = replace(self._fixed[name], bits=native or self._fixed[name].bits)
-        inside = [replace(x, inputs=tuple(own[n] for n in x.inputs), outputs=tuple(own[n] for n in x.outputs)) for x in members]
+        inside = [
+            replace(x, inputs=tuple(own[n] for n in x.inputs), outputs=tuple(own[n] for n in x.outputs))
+            for x in members
+        ]
         crossing = [(name, True) for name in entering] + [(name, False) for name in makers if name in leaving]
         before: list[Layer] = []
         shared: tuple[list[str], list[str]] = ([], [])

@@ -37,7 +37,8 @@ def missing_names(names: tuple[str, ...] | None, known: dict[str, str], key: str
             "name-not-in-model",
             "error" if fatal else "warning",
             "computed",
-            f"{key} names {name}, which is no tensor or node of the model" + ("." if fatal else ", so it has no effect."),
+            f"{key} names {name}, which is no tensor or node of the model"
+            + ("." if fatal else ", so it has no effect."),
             (did_you_mean(name, known).strip() if index < 5 else "") or "Look the name up in a viewer such as Netron.",
             _NAMES_SOURCE,
         )

@@ -122,13 +122,19 @@ def _resize_steps(layer: Layer, source: Shape) -> list[Layer]:
     while scale > 4 and scale.bit_count() == 1 and layer.shape[-2:] == (source[-2] * scale, source[-1] * scale):
         source, scale = (*source[:-2], source[-2] * 4, source[-1] * 4), scale // 4
         name = f"{layer.name}:x4_{len(steps) + 1}"
-        steps.append(replace(layer, name=name, inputs=(steps[-1].outputs if steps else layer.inputs), outputs=(name,), shape=source))
+        steps.append(
+            replace(
+                layer, name=name, inputs=(steps[-1].outputs if steps else layer.inputs), outputs=(name,), shape=source
+            )
+        )
     return [*steps, replace(layer, inputs=steps[-1].outputs if steps else layer.inputs)]
 
 
 def _detection_steps(graph: Graph, layer: Layer) -> list[Layer]:
     """One layer finds the boxes; one more for each output lays them out."""
     boxes = dims_of(layer.shape).height
-    found = replace(layer, outputs=(f"{layer.name}:boxes",), shape=(layer.shape[0], boxes * _DETECTION_RECORD), weights=0)
+    found = replace(
+        layer, outputs=(f"{layer.name}:boxes",), shape=(layer.shape[0], boxes * _DETECTION_RECORD), weights=0
+    )
     template = replace(layer, type="reformat", kernel="reformat", nodes=(), inputs=found.outputs, weights=0)
     return [found, *(replace(_yielding(graph, template, name), name=name) for name in layer.outputs)]

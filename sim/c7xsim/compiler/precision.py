@@ -15,7 +15,9 @@ def assign_precision(
     """The layers with the width that they compute at, and each tensor's width. The two sets hold node names."""
     wide = {name for layer in layers if wide_outputs.intersection(layer.nodes) for name in layer.outputs}
     # The other layers keep their width, so it spreads through them both ways: a 16-bit Concat widens all its inputs.
-    keeping = [layer for layer in layers if layer.type not in (*_CONVERTING, "detection", "reformat") and layer.unit != "arm"]
+    keeping = [
+        layer for layer in layers if layer.type not in (*_CONVERTING, "detection", "reformat") and layer.unit != "arm"
+    ]
     linked: dict[str, list[str]] = {}
     for layer in keeping:
         for name in layer.inputs:
@@ -29,6 +31,8 @@ def assign_precision(
     bits = {name: 16 if name in wide else base_bits for layer in layers for name in layer.inputs + layer.outputs}
 
     def computed_at(layer: Layer) -> int:
-        return 16 if wide_weights.intersection(layer.nodes) else max(bits[name] for name in layer.inputs + layer.outputs)
+        return (
+            16 if wide_weights.intersection(layer.nodes) else max(bits[name] for name in layer.inputs + layer.outputs)
+        )
 
     return [layer if layer.unit == "arm" else replace(layer, bits=computed_at(layer)) for layer in layers], bits

@@ -37,7 +37,9 @@ class Network:
         if any(None in entry.shape[1:] for entry in self.model.inputs):
             return None
         try:
-            return infer(self.model, {entry.name: _checked(entry, entry.shape, self.model) for entry in self.model.inputs})
+            return infer(
+                self.model, {entry.name: _checked(entry, entry.shape, self.model) for entry in self.model.inputs}
+            )
         except NodeError as error:
             raise InputError(f"{self.model.origin}: {error}.") from None
 
@@ -67,7 +69,9 @@ class Network:
             if None in sides[1:]:
                 fix = f"Give one with --size {f'{entry.name}=' * (len(self.images) > 1)}HxW"
                 fix = fix if entry.is_image else "--size only sets an image's; export the model with fixed sides"
-                raise InputError(f"{self.model.origin}: the input {entry.name} has no fixed size ({shape_text(sides)}). {fix}.")
+                raise InputError(
+                    f"{self.model.origin}: the input {entry.name} has no fixed size ({shape_text(sides)}). {fix}."
+                )
             shapes[entry.name] = _checked(entry, tuple(sides), self.model)
         return shapes
 
@@ -87,7 +91,9 @@ class Network:
             raise InputError(f"--size: {name} is no image input.{did_you_mean(name, names)} They are {listed(names)}.")
         unnamed = [entry for entry in self.images if entry.name not in sizes] if "" in sizes else []
         if len({(entry.shape[entry.axes[1]], entry.shape[entry.axes[2]]) for entry in unnamed}) > 1:
-            raise InputError(f"--size: the inputs {listed(names)} differ in size. Name one, as in --size {names[-1]}=256x256.")
+            raise InputError(
+                f"--size: the inputs {listed(names)} differ in size. Name one, as in --size {names[-1]}=256x256."
+            )
         return sizes | {entry.name: sizes[""] for entry in unnamed}
 
 

@@ -33,7 +33,9 @@ def judge(graph: Graph, target: Target, wide_nodes: frozenset[str]) -> Support:
         if _is_kept_on_arm(node, target):
             refused.add(node)
             message = "The deny or allow list keeps these nodes on the Arm."
-            findings.append(Finding("denied", "note", "computed", message, "Edit the list to offload them.", "", node.sources))
+            findings.append(
+                Finding("denied", "note", "computed", message, "Edit the list to offload them.", "", node.sources)
+            )
             continue
         subject = Subject(graph, node, 16 if wide_nodes.intersection(node.sources) else target.bits, target.model_batch)
         broken = broken_rules(subject, target.rules, target.device.chip)

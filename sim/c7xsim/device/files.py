@@ -73,7 +73,9 @@ def read_description(path: Path, extended_by: tuple[Path, ...] = ()) -> Descript
     if "extends" in document:
         parent = path.parent / str(document["extends"])
         chain = (*extended_by, path.resolve())
-        base = read_description(parent, chain) if is_file(parent) else named(str(document["extends"]), f"{path}, extends")
+        base = (
+            read_description(parent, chain) if is_file(parent) else named(str(document["extends"]), f"{path}, extends")
+        )
     text = {**base.text, "name": path.stem, **{key: str(document[key]) for key in _TEXT_KEYS if key in document}}
     merged = replace(base.with_figures(figures), origin=str(path), text=text, aliases=as_names(document.get("aliases")))
     return replace(merged, earlier_heaps=_earlier_heaps(document, path) or merged.earlier_heaps)

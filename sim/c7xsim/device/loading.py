@@ -16,7 +16,9 @@ CHIPS = ("tda4vm", "am68a", "am69a", "am62a", "am67a")
 def build_device(description: Description, sdk: Release = NEWEST, overrides: Iterable[tuple[str, str]] = ()) -> Device:
     text, origin = description.text, description.origin
     if lacking := [key for key in ("chip", "generation") if key not in text]:
-        raise InputError(f"{origin}: `{lacking[0]}` is missing. To start from a built-in device, add `extends: tda4vm`.")
+        raise InputError(
+            f"{origin}: `{lacking[0]}` is missing. To start from a built-in device, add `extends: tda4vm`."
+        )
     generation = as_choice(text["generation"], f"{origin}, generation", list(fitted_constants()))
     given = {key: parse_figure(key, value, "--set") for key, value in overrides}
     for key in given:

@@ -98,12 +98,16 @@ class Timing:
     pad_fill_cycles: float = _figure("cycles", 0, 1e6, "Zeroing the padding around an output")
     dma_start_cycles: float = _figure("cycles", 0, 1e6, "Starting a layer's DMA channels")
     dma_block_cycles: float = _figure("cycles", 0, 1e5, "Triggering one block's transfer and seeing it finish")
-    ddr_row_bytes: float = _figure("bytes", 0, 4096, "DDR bandwidth lost on each row of a transfer, to part-used bursts")
+    ddr_row_bytes: float = _figure(
+        "bytes", 0, 4096, "DDR bandwidth lost on each row of a transfer, to part-used bursts"
+    )
     ddr_efficiency: float = _figure("fraction", 0.01, 1, "Share of peak DDR bandwidth that can be sustained")
     ddr_write_factor: float = _figure("ratio", 1, 10, "DDR bandwidth that a written byte takes, with bus turn-around")
     dma_ddr_gb_s: float = _figure("GB/s", 0.1, 1e4, "Fastest that one core's DMA reads DDR")
     l3_port_bytes_per_cycle: float = _figure("B/cycle", 1, 4096, "Rate of the L3 port that the DMA uses")
-    l3_store_bytes_per_cycle: float = _figure("B/cycle", 1, 4096, "Bytes that a kernel stores to L3 for each cycle that it stalls")
+    l3_store_bytes_per_cycle: float = _figure(
+        "B/cycle", 1, 4096, "Bytes that a kernel stores to L3 for each cycle that it stalls"
+    )
     mma_stall_factor: float = _figure("ratio", 1, 10, "Cycles of a panel product over the ideal")
     strided_factor: float = _figure("ratio", 1, 10, "Further slow-down of panels gathered at a stride")
     kernel_call_cycles: float = _figure("cycles", 0, 1e5, "Filling and draining the MMA on each convolution call")

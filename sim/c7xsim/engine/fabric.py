@@ -29,7 +29,9 @@ class Rates(NamedTuple):
         sustained = device.ddr.peak_gb_s * device.timing.ddr_efficiency
         left = max(sustained - other_traffic_gb_s, _LEAST_DDR_SHARE * sustained)
         timing = device.timing
-        return Rates(left * per_gb_s, timing.dma_ddr_gb_s * per_gb_s, timing.l3_port_bytes_per_cycle, timing.ddr_write_factor)
+        return Rates(
+            left * per_gb_s, timing.dma_ddr_gb_s * per_gb_s, timing.l3_port_bytes_per_cycle, timing.ddr_write_factor
+        )
 
 
 @dataclass(slots=True)
@@ -62,7 +64,9 @@ class Fabric:
             flow.left -= flow.rate * elapsed
 
     def _reschedule(self) -> None:
-        for flow, rate in zip(self._flows, fair_rates(tuple(flow.path for flow in self._flows), self._rates), strict=True):
+        for flow, rate in zip(
+            self._flows, fair_rates(tuple(flow.path for flow in self._flows), self._rates), strict=True
+        ):
             flow.rate = rate
         first = min(self._flows, key=lambda flow: flow.left / flow.rate)
         self._timer = self._env.timeout(max(0.0, first.left / first.rate), first)

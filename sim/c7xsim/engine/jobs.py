@@ -43,7 +43,9 @@ def job_of(step: Step, device: Device, release: Release, replicas: int) -> Job:
         prologue=tuple(_transfer(move, device) for move in schedule.prologue),
         blocks=tuple(_timed(run.block, device) for run in schedule.runs),
         repeats=tuple(run.repeats for run in schedule.runs),
-        finish_cycles=timing.layer_finish_cycles + timing.pad_fill_cycles * step.fills_padding + _SYNC_CYCLES * step.synchronises,
+        finish_cycles=timing.layer_finish_cycles
+        + timing.pad_fill_cycles * step.fills_padding
+        + _SYNC_CYCLES * step.synchronises,
         trigger_cycles=timing.dma_block_cycles,
         stores_directly=schedule.stores_directly,
         cores=step.part.cores * replicas,

@@ -18,7 +18,9 @@ class Pipeline:
 
     def __init__(self, env: simpy.Environment, fabric: Fabric, core: int, job: Job, repeats: Sequence[int]) -> None:
         self._env, self._fabric, self._core, self._job = env, fabric, core, job
-        self.blocks: list[TimedBlock] = [block for block, count in zip(job.blocks, repeats, strict=True) for _ in range(count)]
+        self.blocks: list[TimedBlock] = [
+            block for block, count in zip(job.blocks, repeats, strict=True) for _ in range(count)
+        ]
         self._loaded, self._computed, self._stored = ([env.event() for _ in self.blocks] for _ in range(3))
         self.prologue: list[Interval] = []
         self.loads: list[Interval] = []

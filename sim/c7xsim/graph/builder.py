@@ -61,7 +61,9 @@ class Builder:
     def upsample(self, x: str, scale: int, mode: str = "nearest") -> str:
         sampling = "asymmetric" if mode == "nearest" else "half_pixel"
         scales = [1, 1, scale, scale]
-        return self.op("Resize", x, scales=scales, mode=mode, coordinate_transformation_mode=sampling, nearest_mode="floor")
+        return self.op(
+            "Resize", x, scales=scales, mode=mode, coordinate_transformation_mode=sampling, nearest_mode="floor"
+        )
 
     def concat(self, *parts: str) -> str:
         return self.op("Concat", *parts, axis=1)

@@ -89,7 +89,9 @@ def _apply(call: Call, model: Model, exported: Graph | None, planes: dict[Shape,
         if node.op in ("Shape", "Size") or all(tensor is None or tensor.constant for tensor in call.inputs):
             outputs = folded(call, outputs)
     except ShapeError as error:
-        baked = [t.shape for t in call.inputs if t and t.constant and t.elements > 1 and node.op in ("Add", "Mul", "Sub")]
+        baked = [
+            t.shape for t in call.inputs if t and t.constant and t.elements > 1 and node.op in ("Add", "Mul", "Sub")
+        ]
         hint = f"; its {shape_text(baked[0])} constant was made for one input size" if baked and exported else ""
         raise NodeError(node, f"{error}{hint}", isinstance(error, UnknownValueError)) from None
     except _MALFORMED:
@@ -124,7 +126,9 @@ def _check(call: Call, outputs: list[Tensor]) -> None:
             raise TypeError
         if len(tensor.shape) > limits.RANK or tensor.elements > limits.TENSOR_ELEMENTS:
             most = f"{limits.TENSOR_ELEMENTS:,} elements and {limits.RANK} axes"
-            raise TensorTooLargeError(call.node, f"its output of {shape_text(tensor.shape)} is over the limit of {most}")
+            raise TensorTooLargeError(
+                call.node, f"its output of {shape_text(tensor.shape)} is over the limit of {most}"
+            )
         variable = any(given and not given.constant for given in call.inputs) and call.node.op != "Shape"
         if min(tensor.shape, default=1) < (1 if variable else 0):
             raise ShapeError(f"its output would be {shape_text(tensor.shape)}, which is empty")

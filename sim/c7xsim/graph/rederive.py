@@ -82,7 +82,9 @@ def _resize(call: Call, exported: Call, old_output: Shape, planes: Planes) -> di
         if (call.ints("sizes", 3) or [])[-2:] != (exported.ints("sizes", 3) or [])[-2:]:
             return None
     else:
-        whole = all(scale.is_integer() or (1 / scale).is_integer() for scale in map(float, call.numbers("scales", 2) or ()))
+        whole = all(
+            scale.is_integer() or (1 / scale).is_integer() for scale in map(float, call.numbers("scales", 2) or ())
+        )
         if not _is_baked(call, exported) or (whole and old[2:] != (1, 1)):
             return None  # a true scale factor; the others stand for a target size
     scaled = tuple(max(1, round(n * out / o)) for n, out, o in zip(new[2:], old_output[2:], old[2:], strict=True))

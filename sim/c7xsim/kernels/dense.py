@@ -20,10 +20,14 @@ class DenseCall(NamedTuple):
 
     def cycles(self, device: Device) -> float:
         timing, panel = device.timing, device.mma.panel_at(self.bits)
-        products = self.groups * panel_products(self.out_channels, self.taps + device.mma.bias_in_weights, self.positions, panel)
+        products = self.groups * panel_products(
+            self.out_channels, self.taps + device.mma.bias_in_weights, self.positions, panel
+        )
         stall = timing.mma_stall_factor * (timing.strided_factor if self.strided else 1)
         calls = self.calls(device)
-        starts = calls * timing.kernel_call_cycles + (self.groups - 1) * (timing.group_call_cycles if calls > 1 else timing.group_cycles)
+        starts = calls * timing.kernel_call_cycles + (self.groups - 1) * (
+            timing.group_call_cycles if calls > 1 else timing.group_cycles
+        )
         return products * panel * stall + starts
 
     def calls(self, device: Device) -> int:

@@ -24,7 +24,10 @@ class DepthwiseCall(NamedTuple):
         passes = ceil_div(self.kernel_rows, _LARGEST_KERNEL) ** 2 if one_pass and not self.strided else self.kernel_rows
         row_cycles = self.rows * ceil_div(self.in_width, device.mma.panel_at(self.bits)) * passes
         timing = device.timing
-        return self.channels * (row_cycles * timing.depthwise_factor + timing.depthwise_channel_cycles) + CALL_CYCLES[one_pass]
+        return (
+            self.channels * (row_cycles * timing.depthwise_factor + timing.depthwise_channel_cycles)
+            + CALL_CYCLES[one_pass]
+        )
 
     def calls(self, device: Device) -> int:
         return 1

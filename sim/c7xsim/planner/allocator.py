@@ -24,7 +24,9 @@ class Arena:
         """The lowest address that takes the size: in free space, or over the `dying` buffers."""
         addresses = [next((start for start, end in self._gaps() if end - start >= size_bytes), None)]
         if dying and in_place:
-            fits = (at for start, end in self._gaps(dying) if (at := in_place(start)) is not None and at + size_bytes <= end)
+            fits = (
+                at for start, end in self._gaps(dying) if (at := in_place(start)) is not None and at + size_bytes <= end
+            )
             addresses.append(next(fits, None))
         return min((address for address in addresses if address is not None), default=None)
 

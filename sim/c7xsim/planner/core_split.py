@@ -7,8 +7,31 @@ from c7xsim.compiler.program import Dims, Layer, Program, dims_of
 from c7xsim.planner.plan import Move, Part
 from c7xsim.planner.work import rows_needed
 
-_ROW_WISE = ("conv", "deconv", "pool", "eltwise", "batchnorm", "activation", "resize", "convert", "argmax", "concat", "fc", "softmax", "layernorm")
-_CHANNEL_WISE = ("depthwise", "pool", "eltwise", "batchnorm", "lookup", "lookup_unaided", "resize_nearest", "resize_linear")
+_ROW_WISE = (
+    "conv",
+    "deconv",
+    "pool",
+    "eltwise",
+    "batchnorm",
+    "activation",
+    "resize",
+    "convert",
+    "argmax",
+    "concat",
+    "fc",
+    "softmax",
+    "layernorm",
+)
+_CHANNEL_WISE = (
+    "depthwise",
+    "pool",
+    "eltwise",
+    "batchnorm",
+    "lookup",
+    "lookup_unaided",
+    "resize_nearest",
+    "resize_linear",
+)
 
 
 def whole(layer: Layer) -> Part:
@@ -21,7 +44,11 @@ def split(layer: Layer, program: Program, cores: int) -> Part:
     dims = dims_of(layer.shape)
     by_rows = layer.type in _ROW_WISE and layer.kernel not in ("arm", "reduce") and dims.height >= cores
     dense = layer.kernel == "dense" and layer.window.groups == 1
-    by_channels = (dense or layer.kernel in _CHANNEL_WISE or layer.type == "matmul") and layer.kernel != "arm" and dims.channels >= cores
+    by_channels = (
+        (dense or layer.kernel in _CHANNEL_WISE or layer.type == "matmul")
+        and layer.kernel != "arm"
+        and dims.channels >= cores
+    )
     heavy = dense and layer.weight_bytes > program.values[layer.inputs[0]].bytes
     if by_channels and (heavy or not by_rows):
         return Part(dims.height, ceil_div(dims.channels, cores), cores=cores)

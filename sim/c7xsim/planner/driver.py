@@ -44,7 +44,9 @@ def make_plan(program: Program, target: Target, chains: Sequence[Chain] = ()) ->
         schedule = Schedule()
         if layer.kernel != "arm" and homes[layer.outputs[0]] == layer.outputs[0]:
             work = _work(layer, part, program, layouts, in_l3, device.l2.size_kib * KIB, placer.free_l3_bytes())
-            schedule = tile_products(work, device, target.rules) if layer.kernel in ("dense", "matmul") else tile_planes(work)
+            schedule = (
+                tile_products(work, device, target.rules) if layer.kernel in ("dense", "matmul") else tile_planes(work)
+            )
             placer.reserve_work(index, schedule.l3_work_bytes)
         if target.splits_layers:
             local = (name for name in dict.fromkeys(layer.inputs) if in_l3[name])
@@ -68,7 +70,13 @@ def _parts(layers: Sequence[Layer], program: Program, target: Target, chains: Se
 
 
 def _work(
-    layer: Layer, part: Part, program: Program, layouts: Mapping[str, Layout], in_l3: Mapping[str, bool], l2_bytes: int, room_bytes: int
+    layer: Layer,
+    part: Part,
+    program: Program,
+    layouts: Mapping[str, Layout],
+    in_l3: Mapping[str, bool],
+    l2_bytes: int,
+    room_bytes: int,
 ) -> Work:
     full, result = dims_of(layer.shape), program.values[layer.outputs[0]]
     operands = []

@@ -59,7 +59,11 @@ def _spilled_tensors(plan: Plan) -> list[Demand]:
     """Each subgraph keeps its own arena: the tensors that are live at its highest address, and the gaps between them."""
     demands = []
     for subgraph in plan.program.subgraphs:
-        spilled = [b for b in plan.buffers.values() if b.memory == "ddr" and plan.steps[b.first_step].layer.stage == subgraph.stage]
+        spilled = [
+            b
+            for b in plan.buffers.values()
+            if b.memory == "ddr" and plan.steps[b.first_step].layer.stage == subgraph.stage
+        ]
         if spilled:
             top = max(spilled, key=lambda buffer: buffer.end)
             live = [_tensor_demand(plan, b) for b in spilled if b.first_step <= top.first_step <= b.last_step]

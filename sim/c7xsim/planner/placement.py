@@ -8,7 +8,18 @@ from c7xsim.planner.allocator import Arena, InPlaceRule
 from c7xsim.planner.plan import Buffer, Layout
 
 _UNBOUNDED = 2**62
-_CHANNEL_BY_CHANNEL = ("depthwise", "pool", "eltwise", "divide", "batchnorm", "lookup", "lookup_unaided", "concat", "softmax", "layernorm")
+_CHANNEL_BY_CHANNEL = (
+    "depthwise",
+    "pool",
+    "eltwise",
+    "divide",
+    "batchnorm",
+    "lookup",
+    "lookup_unaided",
+    "concat",
+    "softmax",
+    "layernorm",
+)
 
 
 class Placer:

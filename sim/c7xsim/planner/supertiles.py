@@ -31,14 +31,23 @@ def candidate_chains(plan: Plan, l3_bytes: int) -> list[Chain]:
         layer, name = layers[step], layers[step].outputs[0]
         sliceable = all(x.type in _SLICEABLE and x.kernel not in ("arm", "reduce") for x in layers[step : step + 2])
         only_read_next = readers[name] == 1 and name in layers[step + 1].inputs
-        return sliceable and only_read_next and plan.buffer_of(name).memory == "ddr" and plan.program.values[name].shape == layer.shape
+        return (
+            sliceable
+            and only_read_next
+            and plan.buffer_of(name).memory == "ddr"
+            and plan.program.values[name].shape == layer.shape
+        )
 
     chains = []
     for linked, group in groupby(range(len(layers) - 1), spills_into_next):
         steps = list(group)
         for first in range(steps[0], steps[-1] + 1, _LONGEST_CHAIN) if linked else ():
             last = min(first + _LONGEST_CHAIN - 1, steps[-1] + 1)
-            held = sum(b.size_bytes for b in plan.buffers.values() if b.role == "tensor" and b.memory == "l3" and b.first_step <= last and b.last_step >= first)
+            held = sum(
+                b.size_bytes
+                for b in plan.buffers.values()
+                if b.role == "tensor" and b.memory == "l3" and b.first_step <= last and b.last_step >= first
+            )
             if slices := _fewest_slices(layers[first : last + 1], plan.program, _L3_SHARE * (l3_bytes - held)):
                 chains.append(Chain(first, last, slices))
     return chains
@@ -49,7 +58,9 @@ def _fewest_slices(layers: Sequence[Layer], program: Program, room_bytes: float)
     height = dims_of(layers[-1].shape).height
     for rows in sorted({ceil_div(height, slices) for slices in range(2, height + 1)}, reverse=True):
         slices = ceil_div(height, rows)
-        sizes = [v.bytes * held / v.dims.height for v, held in zip(values, slice_rows(layers, program, slices), strict=False)]
+        sizes = [
+            v.bytes * held / v.dims.height for v, held in zip(values, slice_rows(layers, program, slices), strict=False)
+        ]
         if max(map(sum, zip(sizes, [*sizes[1:], 0], strict=True))) <= room_bytes:
             return slices
     return None

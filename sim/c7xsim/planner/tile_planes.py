@@ -46,7 +46,11 @@ def tile_planes(work: Work) -> Schedule:
         runs=tuple(runs),
         l2_bytes=resident_bytes + buffers * max(int(sum(move.bytes for move in run.block.loads)) for run in runs),
         l3_work_bytes=0 if work.output_in_l3 or not staged else buffers * int(runs[0].block.result_bytes),
-        weights_path="none" if not work.weight_bytes else "DDR to L2, once" if resident_bytes else "DDR to L2, with each block",
+        weights_path="none"
+        if not work.weight_bytes
+        else "DDR to L2, once"
+        if resident_bytes
+        else "DDR to L2, with each block",
         stores_directly=staged is None,
     )
 

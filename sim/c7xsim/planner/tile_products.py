@@ -181,7 +181,9 @@ def _aligned(positions: int, product: Product, panel: int) -> int:
 
 def _shrunk(blocks: _Blocks, product: Product, positions: int, panel: int) -> _Blocks:
     """Blocks of at most `positions` over all their segments."""
-    return blocks._replace(positions=_aligned(positions, product, panel), segments=max(1, positions // product.positions))
+    return blocks._replace(
+        positions=_aligned(positions, product, panel), segments=max(1, positions // product.positions)
+    )
 
 
 def _call(
@@ -190,7 +192,9 @@ def _call(
     taps, bits = ceil_div(product.in_channels * product.area, depth_pieces), work.layer.bits
     if work.layer.kernel == "matmul":
         return MatmulCall(positions, taps, out_channels, bits, segments)
-    return DenseCall(positions, taps, out_channels, bits, segments, bool(product.row_positions), release < _GROUPS_SHARE_A_CALL)
+    return DenseCall(
+        positions, taps, out_channels, bits, segments, bool(product.row_positions), release < _GROUPS_SHARE_A_CALL
+    )
 
 
 def _weights_path(product: Product, weights: _Weights, staged_in_l3: bool, passes: int) -> str:

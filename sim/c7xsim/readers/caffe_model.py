@@ -55,7 +55,9 @@ def _inputs(net: Message, layers: list[Message]) -> tuple[Input, ...]:
             names += layer.texts("top")
             shapes += given * len(layer.texts("top")) if len(given) == 1 else given
     if not names or len(names) != len(shapes) or not all(shapes):
-        raise InputError(f"{net.origin}: each input needs a name and a shape. Use the deploy prototxt, not the training one.")
+        raise InputError(
+            f"{net.origin}: each input needs a name and a shape. Use the deploy prototxt, not the training one."
+        )
     return tuple(Input(name, tuple(shape)) for name, shape in zip(names, shapes, strict=True))
 
 
@@ -117,7 +119,9 @@ class _Translator(Draft):
                 weights = self.weights(parameters.integer("num_output", 0, 1), prod(shape[axis:]))
                 self.add("Gemm", [flat, weights], tops, transB=1)
             case "relu":
-                self.add("LeakyRelu" if any(layer.child("relu_param").numbers("negative_slope")) else "Relu", bottoms, tops)
+                self.add(
+                    "LeakyRelu" if any(layer.child("relu_param").numbers("negative_slope")) else "Relu", bottoms, tops
+                )
             case "scale" | "bias" if len(bottoms) == 1:
                 self.add("BatchNormalization", bottoms, tops)
             case "scale" | "bias":
@@ -204,12 +208,18 @@ class _Translator(Draft):
                 start, span = parameters.integer("axis", 0), parameters.integer("num_axes", -1)
                 start += len(shape) + 1 if start < 0 else 0
                 rest = shape[start + span :] if span >= 0 else ()
-                self.add("Reshape", bottoms, tops, shape=[0] * start + [*parameters.child("shape").integers("dim"), *rest])
+                self.add(
+                    "Reshape", bottoms, tops, shape=[0] * start + [*parameters.child("shape").integers("dim"), *rest]
+                )
             case "tile":
-                repeats = [parameters.integer("tiles", 1, 1) if a == axis % len(shape) else 1 for a in range(len(shape))]
+                repeats = [
+                    parameters.integer("tiles", 1, 1) if a == axis % len(shape) else 1 for a in range(len(shape))
+                ]
                 self.add("Tile", bottoms, tops, repeats=repeats)
             case "reduction":
-                self.add("ReduceSum", bottoms, tops, axes=list(range(parameters.integer("axis", 0), len(shape))), keepdims=0)
+                self.add(
+                    "ReduceSum", bottoms, tops, axes=list(range(parameters.integer("axis", 0), len(shape))), keepdims=0
+                )
             case "reorg":
                 self.add("SpaceToDepth", bottoms, tops, blocksize=parameters.integer("stride", 2, 1))
             case "upsample" | "interp":

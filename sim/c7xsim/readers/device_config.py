@@ -32,9 +32,13 @@ def describe_device(name: str) -> Description:
 
 def _from_ti_config(text: str, path: Path) -> Description:
     entries = {entry.key.upper(): entry for entry in parse_entries(text, path)}
-    figures = {key: parse_figure(key, entries[ti].value, entries[ti].place) for ti, key in _FIGURES.items() if ti in entries}
+    figures = {
+        key: parse_figure(key, entries[ti].value, entries[ti].place) for ti, key in _FIGURES.items() if ti in entries
+    }
     if "l2.size_kib" not in figures and "l3.size_kib" not in figures:
-        raise InputError(f"{path}: this is not one of TI's device configs: it sets neither L2MEMSIZE_KB nor MSMCSIZE_KB.")
+        raise InputError(
+            f"{path}: this is not one of TI's device configs: it sets neither L2MEMSIZE_KB nor MSMCSIZE_KB."
+        )
     sizes = {key: figure.value for key, figure in figures.items()}
     number = as_int(entries["DEVICE_NAME"].value, entries["DEVICE_NAME"].place) if "DEVICE_NAME" in entries else -1
     l3_kib = sizes.get("l3.size_kib", 0)

@@ -82,10 +82,16 @@ def read_import_config(text: str, path: Path) -> Config:
                 notes.append(Finding("repeated-key", "note", "computed", message, "Keep one of them."))
             entries[key] = entry
     if older := [key for key in _OTHER_PRODUCT.split() if key in entries]:
-        message = f"{path}: {', '.join(older)} belong to the TIDL of TDA2 and AM57, a different product, and are ignored."
+        message = (
+            f"{path}: {', '.join(older)} belong to the TIDL of TDA2 and AM57, a different product, and are ignored."
+        )
         notes.append(Finding("other-tidl", "note", "documented", message, "Start from a config of this device's SDK."))
-    values = {name: parse(entries[key].value, entries[key].place) for key, (name, parse) in _OPTIONS.items() if key in entries}
-    widths = [as_int(entries[k].value, entries[k].place, 1, 32) for k in ("numParamBits", "numFeatureBits") if k in entries]
+    values = {
+        name: parse(entries[key].value, entries[key].place) for key, (name, parse) in _OPTIONS.items() if key in entries
+    }
+    widths = [
+        as_int(entries[k].value, entries[k].place, 1, 32) for k in ("numParamBits", "numFeatureBits") if k in entries
+    ]
     # Narrower values are held in the next whole type, and the MMA runs at the wider of the two.
     bits = next(held for held in (8, 16, 32) if held >= max(widths)) if widths else None
     model, heads, device = map(entries.get, ("inputNetFile", "metaLayersNamesList", "perfSimConfig"))

@@ -89,4 +89,6 @@ def read_model_yaml(text: str, path: Path) -> Config:
         max_subgraphs=0 if session.get("tidl_offload") is False else config.options.max_subgraphs,
     )
     written, place = session.get("model_path") or session.get("model_file"), f"{path}, model_path"
-    return replace(config, options=options, model=Entry("model_path", _path_text(written, place), place) if written else None)
+    return replace(
+        config, options=options, model=Entry("model_path", _path_text(written, place), place) if written else None
+    )

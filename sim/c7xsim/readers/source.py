@@ -30,7 +30,9 @@ class Source:
     notes: tuple[Finding, ...] = ()
 
 
-def read_source(name: str | Path, network: str | Path | None = None, runtime_options: Mapping[str, Any] | None = None) -> Source:
+def read_source(
+    name: str | Path, network: str | Path | None = None, runtime_options: Mapping[str, Any] | None = None
+) -> Source:
     """`network` replaces the model that a config names. `runtime_options` override the config's."""
     path = Path(name)
     kind, text = _identify(path)
@@ -45,7 +47,13 @@ def read_source(name: str | Path, network: str | Path | None = None, runtime_opt
         model = _read_model(path, kind, text)
     if runtime_options is not None:
         given = read_runtime_options(runtime_options, "runtime_options")
-        config = Config(given.options.over(config.options), None, given.heads or config.heads, config.device, config.notes + given.notes)
+        config = Config(
+            given.options.over(config.options),
+            None,
+            given.heads or config.heads,
+            config.device,
+            config.notes + given.notes,
+        )
     options, notes = config.options, config.notes
     if config.device:
         found = locate(config.device.value, path)

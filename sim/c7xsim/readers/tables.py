@@ -55,7 +55,9 @@ def rows_below(lines: list[str], header: tuple[int, str, list[str]], origin: obj
         for raw in reader:
             cells, place = [cell.strip() for cell in raw], f"{origin}, row {start + 1 + reader.line_num}"
             if any(cells[len(columns) :]):
-                raise InputError(f"{place}: it has more cells than the header. Put quotes around a cell that holds `{delimiter}`.")
+                raise InputError(
+                    f"{place}: it has more cells than the header. Put quotes around a cell that holds `{delimiter}`."
+                )
             if any(cells) and not cells[0].startswith("#") and list(map(column_key, cells)) != columns:
                 yield Row(place, dict(zip(columns, cells, strict=False)), decimal_comma=delimiter != ",")
     except csv.Error as error:

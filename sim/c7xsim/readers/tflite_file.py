@@ -50,7 +50,9 @@ class Operator:
     def custom_options(self) -> dict[str, Any]:
         """The scalars in a custom operator's flexbuffer map."""
         entries = flexbuffers.GetRoot(self.custom).AsMap
-        return {key: entries[key].AsInt for key in ("max_detections", "max_classes_per_detection") if _has(entries, key)}
+        return {
+            key: entries[key].AsInt for key in ("max_detections", "max_classes_per_detection") if _has(entries, key)
+        }
 
 
 def _has(entries: Any, key: str) -> bool:

@@ -67,7 +67,9 @@ def translate(contents: Contents, origin: str) -> Model:
 def _input(contents: Contents, index: int) -> Input:
     entry = contents.tensors[index]
     # An open side is stored as 1, unless the converter was given a size for it.
-    sides = (None if axis in entry.open_axes and side <= 1 else side or None for axis, side in enumerate(entry.tensor.shape))
+    sides = (
+        None if axis in entry.open_axes and side <= 1 else side or None for axis, side in enumerate(entry.tensor.shape)
+    )
     return Input(entry.name, tuple(sides), entry.tensor.dtype, channels_last=True)
 
 
@@ -96,7 +98,9 @@ def _arithmetic(draft: LayoutDraft, operator: Operator) -> bool:
         for index, adjoint in zip(inputs, ("AdjX", "AdjY"), strict=True):
             *outer, rows, columns = range(len(draft.shape(index)))
             name = draft.read(index)
-            operands.append(draft.add("Transpose", [name], perm=[*outer, columns, rows]) if operator.option(adjoint) else name)
+            operands.append(
+                draft.add("Transpose", [name], perm=[*outer, columns, rows]) if operator.option(adjoint) else name
+            )
         draft.add("MatMul", operands, [draft.write(outputs[0])])
     elif kind == "TFLite_Detection_PostProcess":
         options = operator.custom_options()
@@ -128,7 +132,10 @@ def _windowed(draft: LayoutDraft, operator: Operator) -> bool:
         elif wanted := draft.values(inputs[0]):
             window["output_shape"] = wanted[1:3]
         count, height, width, depth = draft.shape(inputs[1])
-        operands = [draft.read(inputs[2 if kind == "TRANSPOSE_CONV" else 0], True), draft.weights(depth, count, height, width)]
+        operands = [
+            draft.read(inputs[2 if kind == "TRANSPOSE_CONV" else 0], True),
+            draft.weights(depth, count, height, width),
+        ]
         draft.add("ConvTranspose", operands, [draft.write(outputs[0], True)], **window)
     elif kind == "CONV_3D":
         *kernel, depth, count = draft.shape(inputs[1])

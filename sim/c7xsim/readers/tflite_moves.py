@@ -94,7 +94,9 @@ def _by_bounds(draft: LayoutDraft, operator: Operator) -> bool:
     if "PAD" in kind:
         order = TO_PLANAR if planar else range(len(bounds[0]) // 2)
         pads = [bounds[0][2 * axis + end] for end in (0, 1) for axis in order]
-        draft.emit("Pad", inputs[:1], outputs, planar, pads=pads, mode="reflect" if kind == "MIRROR_PAD" else "constant")
+        draft.emit(
+            "Pad", inputs[:1], outputs, planar, pads=pads, mode="reflect" if kind == "MIRROR_PAD" else "constant"
+        )
     elif kind == "SLICE":
         ends = [_FAR if length < 0 else start + length for start, length in zip(*bounds, strict=True)]
         axes = [_axis(axis, planar) for axis in range(len(ends))]
@@ -128,7 +130,9 @@ def _strided_slice(draft: LayoutDraft, operator: Operator, bounds: Sequence[list
             dropped.append(axis)
         else:
             end += start if operator.option("Offset") else 0
-            taken.append((-far if masked("Begin", position) else start, far if masked("End", position) else end, axis, step))
+            taken.append(
+                (-far if masked("Begin", position) else start, far if masked("End", position) else end, axis, step)
+            )
         axis += 1
     planar = planar and not dropped and not inserted
     starts, ends, axes, steps = (list(column) for column in zip(*taken or [(0, _FAR, 0, 1)], strict=True))

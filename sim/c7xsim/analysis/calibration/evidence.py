@@ -77,7 +77,15 @@ def evidence_of(timings: Sequence[Timing]) -> Evidence:
                 cases.append(Case.of(request))
         except (InputError, NodeError) as error:
             raise InputError(f"{timing.place}: {error}") from None
-        key = (timing.model, timing.device, request.target.bits, timing.timer, options.size, options.batch, options.cores)
+        key = (
+            timing.model,
+            timing.device,
+            request.target.bits,
+            timing.timer,
+            options.size,
+            options.batch,
+            options.cores,
+        )
         points.setdefault(key, []).append((timing, case_of[timing.path, options]))
     return Evidence(tuple(cases), tuple(_observation(rows, int(str(key[2]))) for key, rows in points.items()))
 
@@ -86,4 +94,6 @@ def _observation(rows: list[tuple[Timing, int]], bits: int) -> Observation:
     first = rows[0][0]
     slot = [str(timer) for timer in TIMERS].index(first.timer)
     measured_ms = median(timing.latency_ms for timing, _ in rows)
-    return Observation(first.model, first.device, bits, first.timer, first.family, measured_ms, tuple((case, slot) for _, case in rows))
+    return Observation(
+        first.model, first.device, bits, first.timer, first.family, measured_ms, tuple((case, slot) for _, case in rows)
+    )

@@ -61,7 +61,9 @@ class Fitter:
         folds = [whole] * len(masks)
         for _ in range(_FOLD_CORRECTIONS):
             solved = [self._solve(fold, mask) for fold, mask in zip(folds, masks, strict=True)]
-            folds = [Fit(values, whole.slopes, times) for values, times in zip(solved, self.simulate(solved), strict=True)]
+            folds = [
+                Fit(values, whole.slopes, times) for values, times in zip(solved, self.simulate(solved), strict=True)
+            ]
         left_out: Vector = np.sum([fold.simulated_ms * ~mask for fold, mask in zip(folds, masks, strict=True)], axis=0)
         return left_out
 
@@ -99,7 +101,9 @@ class Fitter:
         def residuals(logs: Vector) -> Vector:
             predicted = base.simulated_ms + base.slopes @ (self._costs(np.exp(logs)) - self._costs(base.values))
             errors = np.log(np.maximum(predicted, 1e-9) / measured) / _NOISE
-            softened = errors * np.sqrt(2 / (1 + np.sqrt(1 + errors**2)))  # an outlier counts by its size, not its square
+            softened = errors * np.sqrt(
+                2 / (1 + np.sqrt(1 + errors**2))
+            )  # an outlier counts by its size, not its square
             return np.concatenate([(softened * weights)[used], (logs - centre) * _BOUNDS_IN_SIGMAS / (high - low)])
 
         solution = _least_squares()(residuals, centre, bounds=(low, high), x_scale=high - low)

@@ -3,7 +3,11 @@
 from typing import NamedTuple
 
 GENERATIONS = ("c7100", "c7120", "c7504", "c7524")
-_ALL, _WIDE, _NARROW = GENERATIONS, GENERATIONS[:2], GENERATIONS[2:]  # the wide cores come with A72s, the narrow with A53s
+_ALL, _WIDE, _NARROW = (
+    GENERATIONS,
+    GENERATIONS[:2],
+    GENERATIONS[2:],
+)  # the wide cores come with A72s, the narrow with A53s
 
 
 class Prior(NamedTuple):
@@ -41,7 +45,14 @@ PRIORS = (
     Prior("ddr_write_factor", _NARROW, 1.3, 1.0, 3.5, "TI's estimator: mixed traffic is 10 to 20% slower"),
     _measured("dma_ddr_gb_s", _WIDE, 12.0, "AM68A's DMA, DDR to MSMC"),
     Prior("dma_ddr_gb_s", _NARROW, 12.0, 5, 15, "assumed: as on AM68A"),
-    Prior("l3_port_bytes_per_cycle", _WIDE, 52, 21, 64, "TI's estimator; between the measured MSMC copy and the port's width"),
+    Prior(
+        "l3_port_bytes_per_cycle",
+        _WIDE,
+        52,
+        21,
+        64,
+        "TI's estimator; between the measured MSMC copy and the port's width",
+    ),
     Prior("l3_port_bytes_per_cycle", _NARROW, 20, 8, 52, "assumed: between half AM68A's MSMC copy and TI's estimator"),
     Prior("l3_store_bytes_per_cycle", _WIDE, 64, 21, 256, "assumed: one vector a cycle"),
     Prior("l3_store_bytes_per_cycle", _NARROW, 32, 8, 128, "assumed: one vector a cycle"),

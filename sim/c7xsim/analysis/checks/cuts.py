@@ -17,7 +17,9 @@ def cut_findings(plan: Plan, timeline: Timeline, device: Device) -> Iterator[Fin
     causes: dict[int, list[str]] = {}
     for step in plan.steps:
         if step.layer.stage not in offloaded:
-            causes.setdefault(_cut_at(step.layer.stage, offloaded), []).extend(step.layer.nodes if step.layer.refused else ())
+            causes.setdefault(_cut_at(step.layer.stage, offloaded), []).extend(
+                step.layer.nodes if step.layer.refused else ()
+            )
     on_arm: Counter[int] = Counter()
     crossing: Counter[int] = Counter()
     begun: set[int] = set()
@@ -36,7 +38,9 @@ def cut_findings(plan: Plan, timeline: Timeline, device: Device) -> Iterator[Fin
             f"The Arm runs {counted(len(nodes), 'refused node')} {where}. That takes {device.to_ms(on_arm[cut]):.2f} ms, "
             f"and {device.to_ms(crossing[cut]):.2f} ms more to convert and hand over."
         )
-        yield Finding("subgraph-cut", "note", "computed", message, "Mend these nodes to remove the cut.", "", tuple(nodes))
+        yield Finding(
+            "subgraph-cut", "note", "computed", message, "Mend these nodes to remove the cut.", "", tuple(nodes)
+        )
 
 
 def _cut_at(stage: int, offloaded: list[int]) -> int:

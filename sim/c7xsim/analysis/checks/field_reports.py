@@ -38,12 +38,16 @@ def _offloaded(request: Request, *ops: str) -> list[Node]:
 
 def _after_conv(request: Request, *ops: str) -> list[str]:
     makers = request.compiled.graph.producers
-    nodes = (node for node in _offloaded(request, *ops) if node.inputs[0] in makers and makers[node.inputs[0]].op == "Conv")
+    nodes = (
+        node for node in _offloaded(request, *ops) if node.inputs[0] in makers and makers[node.inputs[0]].op == "Conv"
+    )
     return [node.name for node in nodes]
 
 
 def _softmax_of_planes(request: Request, _: Plan) -> list[str]:
-    return [node.name for node in _offloaded(request, "Softmax") if real_rank(request.compiled.graph.in_shape(node)[1:]) > 1]
+    return [
+        node.name for node in _offloaded(request, "Softmax") if real_rank(request.compiled.graph.in_shape(node)[1:]) > 1
+    ]
 
 
 def _conv_leaving_and_feeding(request: Request, plan: Plan) -> list[str]:
@@ -146,19 +150,29 @@ def field_findings(request: Request, plan: Plan, search: bool) -> Iterator[Findi
         applies = (report.chip, report.release) == (request.target.device.chip, str(request.target.rules))
         if not applies or not (nodes := report.nodes(request, plan)):
             continue
-        message = f"On {report.chip} {report.release}, {report.what_happened}. This is a resemblance; the cause is not known."
+        message = (
+            f"On {report.chip} {report.release}, {report.what_happened}. This is a resemblance; the cause is not known."
+        )
         fix = report.fix
         if report.nodes is _spilled_pool_and_shuffle:
             message += f" Here {_whereabouts(plan, nodes)}."
-            size = smaller_size(request, lambda other: not _spilled_pool_and_shuffle(other, other.plain_plan)) if search else None
+            size = (
+                smaller_size(request, lambda other: not _spilled_pool_and_shuffle(other, other.plain_plan))
+                if search
+                else None
+            )
             if size:
                 there = _whereabouts(request.at_size(size).plain_plan, nodes)
                 fix += f" Or use {shape_text(size)}, the largest size that keeps their tensors in L3: there {there}."
         severity: Severity = "warning" if report.risk else "note"
-        yield Finding(report.id, severity, "field_report", message, fix, report.source, tuple(filter(None, nodes)), report.risk)
+        yield Finding(
+            report.id, severity, "field_report", message, fix, report.source, tuple(filter(None, nodes)), report.risk
+        )
 
 
 def _whereabouts(plan: Plan, nodes: list[str]) -> str:
     layers = [layer for layer in _pool_and_shuffle(plan) if layer.name in nodes][:4]
     buffers = ((layer, plan.buffer_of(layer.outputs[0])) for layer in layers)
-    return ", and ".join(f"{x.name} writes {bytes_text(b.size_bytes)} to {'L3' if b.memory == 'l3' else 'DDR'}" for x, b in buffers)
+    return ", and ".join(
+        f"{x.name} writes {bytes_text(b.size_bytes)} to {'L3' if b.memory == 'l3' else 'DDR'}" for x, b in buffers
+    )

@@ -35,12 +35,16 @@ def head_findings(request: Request) -> Iterator[Finding]:
         return
     if not heads.heads and not has_own_layer:
         message = f"{Path(heads.origin).name} names no head tensors, so no detection layer is added."
-        yield _finding("heads-unnamed", "warning", message, "Add box_input and class_input lines, or yolo_param blocks.")
+        yield _finding(
+            "heads-unnamed", "warning", message, "Add box_input and class_input lines, or yolo_param blocks."
+        )
     yield from _tensor_findings(request, heads)
     yield from _setting_findings(request, heads)
 
 
-def _finding(rule: str, severity: Severity, message: str, fix: str, evidence: Evidence = "computed", nodes: tuple[str, ...] = ()) -> Finding:
+def _finding(
+    rule: str, severity: Severity, message: str, fix: str, evidence: Evidence = "computed", nodes: tuple[str, ...] = ()
+) -> Finding:
     return Finding(rule, severity, evidence, message, fix, _SOURCE, nodes)
 
 
@@ -49,16 +53,34 @@ def _tensor_findings(request: Request, heads: Heads) -> Iterator[Finding]:
     absent = [head for head in heads.heads if head.tensor not in known]
     if absent:
         whole = _whole_graph(request)
-        fitting = [name for channels in dict.fromkeys(head.channels for head in absent) for name in _having(whole, channels)]
+        fitting = [
+            name for channels in dict.fromkeys(head.channels for head in absent) for name in _having(whole, channels)
+        ]
         alike = [match for head in absent[:8] if not head.tensor.isdigit() and (match := nearest(head.tensor, known))]
         fix = f"The model ends in {listed(whole.outputs, 8)}."
         if fitting or alike:
-            fix = f"These have the right channels: {listed(fitting, 12)}." if fitting else f"Did you mean {listed(alike)}?"
-        message = f"{file} names the heads {listed([head.tensor or '(none)' for head in absent], 16)}, which the model lacks."
-        yield _finding("head-not-in-model", "error", message, f"Name each head's last convolution (YOLOX: the Concat after it). {fix}")
+            fix = (
+                f"These have the right channels: {listed(fitting, 12)}."
+                if fitting
+                else f"Did you mean {listed(alike)}?"
+            )
+        message = (
+            f"{file} names the heads {listed([head.tensor or '(none)' for head in absent], 16)}, which the model lacks."
+        )
+        yield _finding(
+            "head-not-in-model",
+            "error",
+            message,
+            f"Name each head's last convolution (YOLOX: the Concat after it). {fix}",
+        )
     for head in heads.heads:
         tensor = graph.tensors.get(known.get(head.tensor, ""))
-        if tensor and head.channels and len(tensor.shape) == 4 and head.channels not in (tensor.shape[1], tensor.shape[3]):
+        if (
+            tensor
+            and head.channels
+            and len(tensor.shape) == 4
+            and head.channels not in (tensor.shape[1], tensor.shape[3])
+        ):
             yield _wrong_channels(request, head, known[head.tensor], file)
 
 
@@ -78,28 +100,44 @@ def _wrong_channels(request: Request, head: Head, name: str, file: str) -> Findi
 def _whole_graph(request: Request) -> Graph:
     """The right tensors may lie past the config's cut."""
     model = request.network.source.model
-    shapes = {entry.name: request.shapes.get(entry.name) or tuple(side or 1 for side in entry.shape) for entry in model.inputs}
+    shapes = {
+        entry.name: request.shapes.get(entry.name) or tuple(side or 1 for side in entry.shape) for entry in model.inputs
+    }
     return infer(model, shapes, request.network.exported, partial=True)
 
 
 def _having(graph: Graph, channels: int | None) -> list[str]:
     """Tensors that could be a head: results of a convolution or a Concat that no convolution follows."""
-    feeding = {name for node in graph.nodes if node.op in ("Conv", "Relu", "Clip", "BatchNormalization") for name in node.inputs}
+    feeding = {
+        name
+        for node in graph.nodes
+        if node.op in ("Conv", "Relu", "Clip", "BatchNormalization")
+        for name in node.inputs
+    }
     ends = (node.outputs[0] for node in graph.nodes if node.op in ("Conv", "Concat") and node.outputs[0] not in feeding)
-    return [name for name in ends if graph.tensors[name].shape[1:2] == (channels,) and len(graph.tensors[name].shape) == 4]
+    return [
+        name for name in ends if graph.tensors[name].shape[1:2] == (channels,) and len(graph.tensors[name].shape) == 4
+    ]
 
 
 def _setting_findings(request: Request, heads: Heads) -> Iterator[Finding]:
     file, size = Path(heads.origin).name, request.size
     if size and heads.height and heads.width and (heads.height, heads.width) != size and not request.options.size:
         message = f"{file} is for an input of {heads.height}x{heads.width}, but the network's is {shape_text(size)}."
-        yield _finding("head-input-size", "error", message, f"Set in_height to {size[0]} and in_width to {size[1]}.", "inferred")
+        yield _finding(
+            "head-input-size", "error", message, f"Set in_height to {size[0]} and in_width to {size[1]}.", "inferred"
+        )
     if any(widths != heights or not widths for widths, heights in heads.anchor_counts):
         message = f"In {file}, a head's anchor widths and heights do not pair up."
         yield _finding("head-anchors", "error", message, "Give one anchor_height for each anchor_width.", "inferred")
     boxes, classes = (sum(head.role == role for head in heads.heads) for role in ("box", "class"))
     if boxes != classes:
-        yield _finding("head-pairs", "error", f"{file} has {boxes} box inputs and {classes} class inputs.", "Give one of each for every level.")
+        yield _finding(
+            "head-pairs",
+            "error",
+            f"{file} has {boxes} box inputs and {classes} class inputs.",
+            "Give one of each for every level.",
+        )
     if heads.block == "tidl_yolo" and heads.background_label != -1:
         message = f"{file} makes class {heads.background_label} the background; all TI's YOLO files have none."
         yield _finding("head-background", "warning", message, "Set background_label_id to -1.", "inferred")
@@ -108,13 +146,28 @@ def _setting_findings(request: Request, heads: Heads) -> Iterator[Finding]:
         return
     networks, blocks, code_types = _ARCHITECTURES[number]
     if heads.block not in blocks:
-        fitting = " or ".join(str(other) for other, (_, own, _) in _ARCHITECTURES.items() if heads.block in own) or "another"
+        fitting = (
+            " or ".join(str(other) for other, (_, own, _) in _ARCHITECTURES.items() if heads.block in own) or "another"
+        )
         message = f"metaArchType {number} is for {networks}, but {file} has a {heads.block} block."
         yield _finding("head-architecture", "warning", message, f"Use type {fitting}, or the right file.", "documented")
     elif code_types and heads.code_type not in code_types:
-        owner = next((name for name, own, codes in _ARCHITECTURES.values() if heads.code_type in codes and heads.block in own), None)
+        owner = next(
+            (name for name, own, codes in _ARCHITECTURES.values() if heads.code_type in codes and heads.block in own),
+            None,
+        )
         whose = f", which is {owner}'s" if owner else ""
-        message = f"{file} has code_type {heads.code_type}{whose}. TI's files for {networks} have {' or '.join(code_types)}."
-        yield _finding("head-code-type", "warning", message, f"Set code_type to {' or '.join(code_types)}, or boxes decode wrongly.", "documented")
+        message = (
+            f"{file} has code_type {heads.code_type}{whose}. TI's files for {networks} have {' or '.join(code_types)}."
+        )
+        yield _finding(
+            "head-code-type",
+            "warning",
+            message,
+            f"Set code_type to {' or '.join(code_types)}, or boxes decode wrongly.",
+            "documented",
+        )
     if number == 8 and request.target.rules < (9, 2):
-        yield _finding("head-release", "error", "YOLOv8 heads need release 9.2 or later.", "Use 9.2 or later.", "documented")
+        yield _finding(
+            "head-release", "error", "YOLOv8 heads need release 9.2 or later.", "Use 9.2 or later.", "documented"
+        )

@@ -25,7 +25,10 @@ def memory_use(request: Request, plan: Plan) -> dict[str, MemoryUse]:
     return {
         "l2": MemoryUse(plan.l2_peak_bytes, device.l2.size_kib * KIB),
         "l3": MemoryUse(plan.l3_peak_bytes, device.l3.usable_bytes),
-        **{f"ddr_{heap}": MemoryUse(_total(demands), heap_bytes(device, heap)) for heap, demands in heap_demands(plan, request.target).items()},
+        **{
+            f"ddr_{heap}": MemoryUse(_total(demands), heap_bytes(device, heap))
+            for heap, demands in heap_demands(plan, request.target).items()
+        },
     }
 
 
@@ -43,7 +46,9 @@ def memory_findings(request: Request, plan: Plan, search: bool) -> Iterator[Find
         largest = sorted((demand for demand in demands if demand.size_bytes), key=lambda demand: -demand.size_bytes)[:3]
         filling = ", ".join(f"{demand.what} ({bytes_text(demand.size_bytes)})" for demand in largest)
         over = f"{bytes_text(used - capacity)} too much" if used > capacity else "within 10% of its size"
-        message = f"The {heap} heap needs {bytes_text(used)} of {bytes_text(capacity)}: {over}. It is filled by {filling}."
+        message = (
+            f"The {heap} heap needs {bytes_text(used)} of {bytes_text(capacity)}: {over}. It is filled by {filling}."
+        )
         status = device.figures[f"heaps.{heap}_mib"].status
         # That the non-cacheable heaps hold the intermediate tensors is derived, and was never seen.
         known = status == "given" or (status != "assumed" and not heap.startswith("nc_"))
@@ -75,4 +80,12 @@ def _spill_note(plan: Plan, device: Device) -> Iterator[Finding]:
             f"L3 ({bytes_text(device.l3.usable_bytes)}) has no room for the output of {counted(len(names), 'layer')}, "
             f"the largest {bytes_text(largest)}. Spilling to DDR costs time, but is no failure."
         )
-        yield Finding("l3-spill", "note", "computed", message, "Try --high-res or a smaller size; `c7xsim advise` ranks them.", "", tuple(names))
+        yield Finding(
+            "l3-spill",
+            "note",
+            "computed",
+            message,
+            "Try --high-res or a smaller size; `c7xsim advise` ranks them.",
+            "",
+            tuple(names),
+        )

@@ -19,14 +19,27 @@ def release_findings(request: Request) -> Iterator[Finding]:
     target, opset = request.target, request.network.model.opset
     if target.sdk != target.rules:
         message = f"Release {target.sdk} is not one that c7xsim knows; the rules of {target.rules} are used."
-        yield Finding("release-unlisted", "note", "inferred", message, "Check the verdict against that release's notes.")
+        yield Finding(
+            "release-unlisted", "note", "inferred", message, "Check the verdict against that release's notes."
+        )
     if target.device.chip == "am62a" and target.rules == (11, 0):
         source = "edgeai-tidl-tools, sdk_version_compatibility_table.md"
-        yield Finding("release-lacks-device", "warning", "documented", "TI made no release 11.0 for AM62A.", "Use 10.1 or 11.1.", source)
-    newest_opset = next(most for first, most in (((11, 2), 23), ((10, 1), 19), ((9, 1), 18), ((0, 0), 11)) if target.rules >= first)
+        yield Finding(
+            "release-lacks-device",
+            "warning",
+            "documented",
+            "TI made no release 11.0 for AM62A.",
+            "Use 10.1 or 11.1.",
+            source,
+        )
+    newest_opset = next(
+        most for first, most in (((11, 2), 23), ((10, 1), 19), ((9, 1), 18), ((0, 0), 11)) if target.rules >= first
+    )
     if opset > newest_opset:
         message = f"The model has opset {opset}, and release {target.rules} lists opsets up to {newest_opset}."
-        yield Finding("opset-newer", "note", "documented", message, f"Export at opset {newest_opset}.", "TIDL release notes")
+        yield Finding(
+            "opset-newer", "note", "documented", message, f"Export at opset {newest_opset}.", "TIDL release notes"
+        )
     if target.bits == 32:
         message = "32 bits is floating point, which runs on the PC only. It checks a model's import, not a board."
         fix = "Compile at 8 or 16 bits (tensor_bits, or numParamBits and numFeatureBits)."
@@ -47,9 +60,14 @@ def config_findings(request: Request) -> Iterator[Finding]:
         message = "A deny list has no effect with the import tool, which cannot leave layers to the Arm."
         yield Finding("deny-list-unused", "note", "documented", message, "Use --flow osrt.", "TIDL import config keys")
     elif options.deny:
-        yield from missing_names(options.deny, {name: name for node in whole.nodes for name in deny_names(node)}, "The deny list")
+        yield from missing_names(
+            options.deny, {name: name for node in whole.nodes for name in deny_names(node)}, "The deny list"
+        )
     for index, entry in enumerate(request.network.model.inputs):
-        said, has = nth(options.input_channels, index), request.shapes[entry.name][entry.axes[0]] if entry.is_image else None
+        said, has = (
+            nth(options.input_channels, index),
+            request.shapes[entry.name][entry.axes[0]] if entry.is_image else None,
+        )
         if said and has and said != has:
             message = f"inNumChannels is {said}, but the input {entry.name} has {has} channels."
             yield Finding("input-channels", "error", "computed", message, f"Set inNumChannels to {has}.")
@@ -93,19 +111,25 @@ def mode_findings(request: Request) -> Iterator[Finding]:
 
     whole_frames = f"Use --batch {target.cores}, so that each core takes a whole frame."
     if target.rules < (9, 0):
-        yield refusal("multi-core-release", "a network runs on one core.", "Use 9.0 or later, or one network on each core.")
+        yield refusal(
+            "multi-core-release", "a network runs on one core.", "Use 9.0 or later, or one network on each core."
+        )
     elif not target.splits_layers:
         if target.rules == (9, 0) and target.batch != target.cores:
             yield refusal("multi-core-batch", "the batch must equal the number of cores.", whole_frames)
     elif target.options.inference_mode == 1:
-        yield refusal("multi-core-batch", "high-throughput mode needs a batch that is a multiple of the cores.", whole_frames)
+        yield refusal(
+            "multi-core-batch", "high-throughput mode needs a batch that is a multiple of the cores.", whole_frames
+        )
     elif target.rules == (9, 0):
         yield refusal("multi-core-split", "cores cannot share one frame.", f"Use 9.1 or later. Or else: {whole_frames}")
     elif target.rules == (9, 1):
         layers = request.compiled.program.layers
         grouped = tuple(name for x in layers if x.type == "conv" and x.window.groups > 1 for name in x.nodes[:1])
         if grouped or target.high_res or any(layer.bits == 16 for layer in layers):
-            limit = "cores share a frame only at 8 bits, with no grouped convolution and no high-resolution optimisation."
+            limit = (
+                "cores share a frame only at 8 bits, with no grouped convolution and no high-resolution optimisation."
+            )
             yield refusal("multi-core-split", limit, "Use 9.2 or later.", grouped)
     elif target.rules <= (11, 0) and (found := tuple(node.name for node in nodes if node.op in _TRANSFORMER_OPS)):
         yield refusal("multi-core-transformer", "cores cannot share a frame of a transformer.", whole_frames, found)

@@ -19,18 +19,28 @@ class Doubt(NamedTuple):
     log_width: float  # assumed; added in quadrature to each side of the range
 
 
-def latency_range(invoke_ms: float, plan: Plan, layers: Sequence[LayerResult], target: Target) -> tuple[tuple[float, float], list[Finding]]:
+def latency_range(
+    invoke_ms: float, plan: Plan, layers: Sequence[LayerResult], target: Target
+) -> tuple[tuple[float, float], list[Finding]]:
     doubts = list(_doubts(invoke_ms, plan, layers, target))
     spread, extra = target.device.spread, [doubt.log_width for doubt in doubts]
-    low, high = (invoke_ms * exp(sign * hypot(log(ratio), *extra)) for sign, ratio in ((-1, spread.low), (1, spread.high)))
+    low, high = (
+        invoke_ms * exp(sign * hypot(log(ratio), *extra)) for sign, ratio in ((-1, spread.low), (1, spread.high))
+    )
     fix = "Time it on a board; `c7xsim calibrate` fits a device file to the timings."
-    notes = [Finding("unmeasured", "note", "computed", f"{doubt.reason} The latency range is wider for it.", fix) for doubt in doubts]
+    notes = [
+        Finding("unmeasured", "note", "computed", f"{doubt.reason} The latency range is wider for it.", fix)
+        for doubt in doubts
+    ]
     return (round(low, 6), round(high, 6)), notes
 
 
 def _doubts(invoke_ms: float, plan: Plan, layers: Sequence[LayerResult], target: Target) -> Iterator[Doubt]:
     def share(*kernels: str) -> float:
-        return sum(x.time_ms for x, step in zip(layers, plan.steps, strict=True) if step.layer.kernel in kernels) / invoke_ms
+        return (
+            sum(x.time_ms for x, step in zip(layers, plan.steps, strict=True) if step.layer.kernel in kernels)
+            / invoke_ms
+        )
 
     if any(layer.type in ("matmul", "layernorm") and layer.unit != "arm" for layer in layers):
         yield Doubt("No transformer has a board measurement here.", 0.5)
@@ -45,6 +55,11 @@ def _doubts(invoke_ms: float, plan: Plan, layers: Sequence[LayerResult], target:
     unfitted = share(*(kind for kind, rate in RATES.items() if rate.status == "assumed"))
     unfitted += sum(layer.time_ms for layer in layers if layer.type == "deconv" and layer.unit != "arm") / invoke_ms
     if unfitted > _NOTABLE_SHARE:
-        yield Doubt(f"{unfitted:.0%} of the time is in kernels whose rates are assumed, with no measurement.", 0.7 * unfitted)
+        yield Doubt(
+            f"{unfitted:.0%} of the time is in kernels whose rates are assumed, with no measurement.", 0.7 * unfitted
+        )
     if share("arm") > _NOTABLE_SHARE:
-        yield Doubt(f"{share('arm'):.0%} of the time is on the Arm, whose rates were measured on whole networks only.", 0.6 * share("arm"))
+        yield Doubt(
+            f"{share('arm'):.0%} of the time is on the Arm, whose rates were measured on whole networks only.",
+            0.6 * share("arm"),
+        )

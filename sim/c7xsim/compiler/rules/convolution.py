@@ -6,7 +6,9 @@ _SMALL_CORES = ("am62a", "am67a")
 _VALIDATED = {(k, k) for k in (1, 3, 5, 7)} | {shape for k in (3, 5, 7) for shape in ((1, k), (k, 1))}
 _SQUARE_3_5_7 = ((3, 3), (5, 5), (7, 7))
 _RETRAIN_3X3 = "Use a 3x3 or 5x5 kernel at stride 1 or 2, and retrain."
-_PAD_KERNEL = "Pad the kernel with zeros to the next odd size (6x6 to 7x7), which keeps the result; or use 3x3 and retrain."
+_PAD_KERNEL = (
+    "Pad the kernel with zeros to the next odd size (6x6 to 7x7), which keeps the result; or use 3x3 and retrain."
+)
 _RESIZE_INSTEAD = "Use Resize followed by a convolution, and retrain."
 
 

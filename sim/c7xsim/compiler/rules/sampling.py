@@ -5,7 +5,9 @@ from math import prod
 from c7xsim.compiler.rules.rule import Rule, Subject
 
 _POOLS = "MaxPool AveragePool"
-_POOL_SOURCE = "TI's operator tables list no kernel above 3x3; users saw 5x5 refused on TDA4VM 8.2 and 11.0 and AM62A 11.2"
+_POOL_SOURCE = (
+    "TI's operator tables list no kernel above 3x3; users saw 5x5 refused on TDA4VM 8.2 and 11.0 and AM62A 11.2"
+)
 _CHAIN = "Replace a k x k stride-1 MaxPool with (k-1)/2 chained 3x3 pools (two for 5x5): the result is the same."
 _SMALL_POOL = "Use square pools of 2x2 or 3x3, at stride 1 or 2."
 _DOUBLE = "Resize by 2, 4 or 8, by choosing an input size at which the feature maps halve exactly."

@@ -24,7 +24,9 @@ def filled(call: Call) -> list[Tensor]:
 
 @rule("Range")
 def counted_range(call: Call) -> list[Tensor]:
-    start, limit, delta = ((call.numbers(name, index) or [])[0] for index, name in enumerate(("start", "limit", "delta")))
+    start, limit, delta = (
+        (call.numbers(name, index) or [])[0] for index, name in enumerate(("start", "limit", "delta"))
+    )
     return call.result([max(0, ceil((limit - start) / delta))])
 
 

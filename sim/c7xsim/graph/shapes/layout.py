@@ -64,7 +64,10 @@ def concat(call: Call) -> list[Tensor]:
     first = parts[0].shape
     axis = positive_axis(call.attr("axis", 1), len(first))
     for part in parts:
-        if len(part.shape) != len(first) or part.shape[:axis] + part.shape[axis + 1 :] != first[:axis] + first[axis + 1 :]:
+        if (
+            len(part.shape) != len(first)
+            or part.shape[:axis] + part.shape[axis + 1 :] != first[:axis] + first[axis + 1 :]
+        ):
             raise ShapeError(f"it joins {shape_text(first)} and {shape_text(part.shape)}, which do not line up")
     return call.result((*first[:axis], sum(part.shape[axis] for part in parts), *first[axis + 1 :]), parts[0].dtype)
 
@@ -156,7 +159,9 @@ def expand(call: Call) -> list[Tensor]:
 
 @rule("Tile")
 def tile(call: Call) -> list[Tensor]:
-    return call.result([side * times for side, times in zip(call.shape(), call.required_ints("repeats", 1), strict=True)])
+    return call.result(
+        [side * times for side, times in zip(call.shape(), call.required_ints("repeats", 1), strict=True)]
+    )
 
 
 def _divided(side: int, block: int) -> int:

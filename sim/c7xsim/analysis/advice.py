@@ -1,0 +1,174 @@
+"""Try real changes, simulate each, and rank them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from c7xsim.analysis.answer import SCHEMA, Answer, Row
+from c7xsim.analysis.checks.memory import spilled_layers
+from c7xsim.analysis.executor import Workers
+from c7xsim.analysis.points import run_points
+from c7xsim.analysis.request import Request
+from c7xsim.analysis.result import Result
+from c7xsim.analysis.rewrites import REWRITES, Rewrite
+from c7xsim.analysis.run import simulate
+from c7xsim.analysis.sizes import nearest_sizes, smaller_size
+from c7xsim.base.errors import InputError
+from c7xsim.base.options import Options, parse_options
+from c7xsim.base.releases import RELEASES
+from c7xsim.base.units import shape_text
+from c7xsim.graph.infer import NodeError
+
+Effect = Literal["keeps the result", "changes accuracy", "needs retraining"]
+_LEAST_GAIN = 0.01
+_VERDICTS = ("runs", "runs_partly_on_arm", "at_risk", "fails")
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    change: str
+    options: tuple[str, ...] | None  # None for a change to the network or its config
+    invoke_ms: float | None  # None if other faults still stop it
+    gain: float  # the share of a frame's time that it saves
+    effect: Effect
+    verdict: str
+    mends: bool  # removes a failure, a risk or an Arm fallback
+    unmeasured: bool  # leans on something that no board has measured
+
+
+@dataclass(frozen=True, repr=False)
+class Advice(Answer):
+    table_name: ClassVar[str] = "advice"
+
+    baseline: Result
+    advice: tuple[Suggestion, ...]
+    interrupted: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        items = [
+            {**vars(x), "options": x.options and list(x.options), "keeps_result": x.effect == "keeps the result"}
+            for x in self.advice
+        ]
+        return {
+            "schema": SCHEMA,
+            "baseline": self.baseline.summary_dict(),
+            "advice": items,
+            "interrupted": self.interrupted,
+        }
+
+    def rows(self) -> list[Row]:
+        return [{**vars(item), "options": " ".join(item.options or ())} for item in self.advice]
+
+
+class _Trial(NamedTuple):
+    change: str
+    effect: Effect
+    request: Request
+    options: tuple[str, ...] | None = None
+    kind: str = ""  # of the trials of one kind, only the best is shown
+
+
+def advise(request: Request, workers: Workers) -> Advice:
+    baseline = simulate(request)
+    trials = [*_option_trials(request, baseline), *(_network_trials(request, baseline) if baseline.nodes else ())]
+    points, interrupted = run_points([({}, trial.request) for trial in trials], workers, search=False)
+    # A network that does not import has no time to gain on; its time with Arm fallback stands in.
+    reference_fps = baseline.fps or simulate(request.changed(Options(flow="osrt")), search=False).fps
+    ranked = []
+    for trial, point in zip(trials, points, strict=False):
+        result = point.result
+        if result is None or _trouble(result) > _trouble(baseline) or (trial.options and not result.fps):
+            continue
+        gain = round(1 - reference_fps / result.fps, 6) if reference_fps and result.fps else 0.0
+        mends = _trouble(result) < _trouble(baseline)
+        unmeasured = any(
+            f.id == "unmeasured" and f not in baseline.findings and "% of" not in f.message for f in result.findings
+        )
+        if mends or gain >= _LEAST_GAIN:
+            suggestion = Suggestion(
+                trial.change, trial.options, point.invoke_ms, gain, trial.effect, result.verdict, mends, unmeasured
+            )
+            ranked.append(((not mends, _trouble(result)[0], -gain), trial.kind or trial.change, suggestion))
+    best: dict[str, Suggestion] = {}
+    for _, kind, suggestion in sorted(ranked, key=lambda entry: entry[0]):
+        best.setdefault(kind, suggestion)
+    return Advice(baseline, tuple(best.values()), interrupted)
+
+
+def _trouble(result: Result) -> tuple[int, int]:
+    faults = sum(len(finding.nodes) or 1 for finding in result.findings if finding.severity == "error" or finding.risk)
+    return _VERDICTS.index(result.verdict), faults + (
+        result.nodes.total - result.nodes.offloaded if result.nodes else 0
+    )
+
+
+def _option_trials(request: Request, baseline: Result) -> Iterator[_Trial]:
+    target = request.target
+
+    def trial(change: str, effect: Effect = "keeps the result", kind: str = "", **changes: Any) -> _Trial:
+        flags = [
+            word
+            for key, value in changes.items()
+            for word in (f"--{key.replace('_', '-')}", str(value))[: 1 if value is True else 2]
+        ]
+        return _Trial(change, effect, request.changed(parse_options(changes)), tuple(flags), kind)
+
+    if target.bits > 8:
+        yield trial("Compile at 8 bits", "changes accuracy", bits=8)
+    if not target.high_res:
+        yield trial("Turn on high-resolution optimisation", high_res=True)
+    if target.flow == "tidlrt" and baseline.verdict == "fails":
+        yield trial("Use an open-source runtime, which leaves refused layers to the Arm", flow="osrt")
+    if target.flow == "osrt" and target.data_convert != 3:
+        yield trial("Convert inputs and outputs on the C7x", data_convert=3)
+    if any(buffer.element_type == "float32" for buffer in baseline.inputs):
+        yield trial("Hand over 8-bit input instead of floats", "changes accuracy", input_type="uint8")
+    for frames in (2, 4) if target.batch == 1 else ():
+        yield trial(f"Process {frames} frames a call (each call takes longer)", kind="batch", batch=frames)
+    if (cores := target.device.core.count) > target.cores:
+        yield trial(f"Use all {cores} cores", cores=cores)
+        if target.batch % cores:
+            yield trial(f"Give each of {cores} cores a frame of its own", cores=cores, batch=cores)
+    # Time differs between releases by less than the model's error, so a release is tried only to mend something.
+    for release in (release for release in RELEASES if release > target.rules and baseline.verdict != "runs"):
+        if (target.device.chip, release) != ("am62a", (11, 0)):
+            yield trial(f"Use release {release}", kind="release", sdk=release)
+    if len(request.network.images) == 1:
+        for size, why in _other_sizes(request, baseline):
+            yield trial(f"Use {shape_text(size)}, {why}", "changes accuracy", size=shape_text(size))
+
+
+def _other_sizes(request: Request, baseline: Result) -> Iterator[tuple[tuple[int, int], str]]:
+    faults = {finding.id for finding in baseline.findings}
+    if "size-impossible" in faults:
+        yield from ((size, "which the network can take") for size in nearest_sizes(request))
+    if "resize-scale" in faults:
+        sizes = nearest_sizes(request, lambda other: all(f.id != "resize-scale" for f in other.compiled.findings))
+        yield from ((size, "at which every Resize doubles exactly") for size in sizes[:1])
+    if "l3-spill" in faults and (size := smaller_size(request, lambda other: not spilled_layers(other.plain_plan))):
+        yield size, "at which nothing spills from L3"
+
+
+def _network_trials(request: Request, baseline: Result) -> Iterator[_Trial]:
+    if request.options.features_16bit or request.options.weights_16bit:
+        narrow = request.changed(Options(features_16bit=(), weights_16bit=()))
+        yield _Trial("Empty the config's 16-bit lists", "changes accuracy", narrow)
+    together, exact_changes = request, []
+    for rewrite in REWRITES:
+        if changed := _rewritten(request, rewrite):
+            yield _Trial(rewrite.change, "keeps the result" if rewrite.keeps_result else "needs retraining", changed)
+            if rewrite.keeps_result and rewrite is not REWRITES[-1]:
+                together = _rewritten(together, rewrite) or together
+                exact_changes.append(rewrite.change)
+    if len(exact_changes) > 1 and baseline.verdict != "runs":
+        rest = (change[0].lower() + change[1:] for change in exact_changes[1:])
+        yield _Trial(", and ".join((exact_changes[0], *rest)), "keeps the result", together)
+
+
+def _rewritten(request: Request, rewrite: Rewrite) -> Request | None:
+    with suppress(NodeError, InputError):  # the rest of the network does not take the change
+        if model := rewrite.apply(request):
+            changed = replace(request, network=replace(request.network, model=model))
+            return changed if changed.graph else None
+    return None

@@ -1,0 +1,22 @@
+"""`c7xsim advise`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from c7xsim import api
+from c7xsim.cli import flags
+from c7xsim.cli.output import deliver, progress_bar, verdict_status
+
+
+@click.command("advise")
+@flags.simulation
+@flags.many_points
+@flags.strict
+@flags.output
+def command(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
+    """Changes, ranked by simulated gain."""
+    with progress_bar() as progress:
+        advice = api.advise(model, progress=progress, **options)
+    return deliver(advice, as_json, out) or strict * verdict_status([advice.baseline.verdict], strict)

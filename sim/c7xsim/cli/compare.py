@@ -1,0 +1,19 @@
+"""`c7xsim compare`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from c7xsim import api
+from c7xsim.cli import flags
+from c7xsim.cli.output import deliver
+
+
+@click.command("compare")
+@flags.simulation
+@click.argument("trace")
+@flags.output
+def command(model: str, trace: str, as_json: bool, out: Path | None, **options: Any) -> int:
+    """Simulated layers beside a board trace or TI's estimator CSV."""
+    return deliver(api.compare(model, trace, **options), as_json, out)

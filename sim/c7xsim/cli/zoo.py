@@ -1,0 +1,14 @@
+"""`c7xsim zoo`."""
+
+import click
+
+from c7xsim import api
+from c7xsim.cli import flags
+from c7xsim.cli.output import deliver
+
+
+@click.command("zoo")
+@flags.as_json
+def command(as_json: bool) -> int:
+    """The built-in networks."""
+    return deliver(api.zoo_networks(), as_json)
