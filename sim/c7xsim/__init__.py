@@ -29,6 +29,25 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.findings import Finding
 
 __all__ = [
-    "Advice", "Calibration", "Comparison", "Finding", "InputError", "Result", "Study", "Sweep", "SystemResult", "Validation",
-    "advise", "calibrate", "check", "compare", "devices", "simulate", "sweep", "system", "validate", "whatif", "zoo_networks",
-]  # fmt: skip
+    "Advice",
+    "Calibration",
+    "Comparison",
+    "Finding",
+    "InputError",
+    "Result",
+    "Study",
+    "Sweep",
+    "SystemResult",
+    "Validation",
+    "advise",
+    "calibrate",
+    "check",
+    "compare",
+    "devices",
+    "simulate",
+    "sweep",
+    "system",
+    "validate",
+    "whatif",
+    "zoo_networks",
+]

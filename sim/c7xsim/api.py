@@ -2,7 +2,7 @@
 
 Common keywords: device, sdk, flow, size, bits, batch, cores, high_res, input_type, data_convert, deny, exact,
 overrides (--set, as a dict), network (--model), and runtime_options (the dict that ONNX Runtime is given).
-Bad input raises InputError.
+`jobs=None` uses every core. Bad input raises InputError.
 """
 
 from collections.abc import Mapping, Sequence
@@ -54,7 +54,7 @@ def sweep(
     progress: Progress | None = None,
     **options: Any,
 ) -> _sweep.Sweep:
-    """Simulate at each size, or search for the largest that does not fail and holds `fps`. `jobs=None` uses every core."""
+    """Simulate at each size, or search for the largest that does not fail and holds `fps`."""
     wanted = [as_size(size, "--sizes") for size in (as_names(sizes) if isinstance(sizes, str) else sizes or ())]
     if bool(wanted) == largest:
         raise InputError("Give either --sizes HxW,HxW or --largest.")
@@ -128,7 +128,7 @@ def calibrate(
     progress: Progress | None = None,
     **options: Any,
 ) -> _calibrate.Calibration:
-    """Fit the constants to a table of timings, or to a board's layer trace of `model`. `save` writes the device files."""
+    """Fit the constants to timings, or to a board's layer trace of `model`. `save` writes the device files."""
     path = Path(table)
     if is_board_trace(read_text(path)):
         if model is None:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from c7xsim.analysis.answer import SCHEMA, Answer, Row
-from c7xsim.analysis.checks.memory import spilled_layers
+from c7xsim.analysis.checks.memory import fits_heaps, spilled_layers
 from c7xsim.analysis.executor import Workers
 from c7xsim.analysis.points import run_points
 from c7xsim.analysis.request import Request
@@ -22,6 +23,7 @@ from c7xsim.graph.infer import NodeError
 
 Effect = Literal["keeps the result", "changes accuracy", "needs retraining"]
 _LEAST_GAIN = 0.01
+_LEAST_PIXEL_SHARE = 0.25  # any network is fast on a small enough input; that is no advice
 _VERDICTS = ("runs", "runs_partly_on_arm", "at_risk", "fails")
 
 
@@ -146,7 +148,10 @@ def _other_sizes(request: Request, baseline: Result) -> Iterator[tuple[tuple[int
     if "resize-scale" in faults:
         sizes = nearest_sizes(request, lambda other: all(f.id != "resize-scale" for f in other.compiled.findings))
         yield from ((size, "at which every Resize doubles exactly") for size in sizes[:1])
-    if "l3-spill" in faults and (size := smaller_size(request, lambda other: not spilled_layers(other.plain_plan))):
+    if "heap-overflow" in faults and (size := smaller_size(request, fits_heaps)):
+        yield size, "which fits the heaps"
+    size = smaller_size(request, lambda other: not spilled_layers(other.plain_plan)) if "l3-spill" in faults else None
+    if size and prod(size) >= _LEAST_PIXEL_SHARE * prod(request.size or ()):
         yield size, "at which nothing spills from L3"
 
 

@@ -52,7 +52,10 @@ class Comparison(Answer):
     def caveat(self) -> str:
         guessed = sum(pair.matched_by == "position" for pair in self.layers)
         if guessed and self.unmatched:
-            return "The lists differ in length and were paired by position, which may be wrong. Put layer_info.txt beside the trace."
+            return (
+                "The lists differ in length and were paired by position, which may be wrong. "
+                "Put layer_info.txt beside the trace."
+            )
         return (
             "" if self.from_board else "TI's figures are its compiler's estimates, not a board's, and some are far out."
         )

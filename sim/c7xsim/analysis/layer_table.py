@@ -26,7 +26,7 @@ def _layer_result(plan: Plan, step: Step, entries: list[Entry], device: Device) 
         "on_chip": int(sum(run.on_chip_wait_cycles for run in runs)),
     }
     parts["overhead"] = max(0, cycles - sum(parts.values()))
-    # While the kernel waits for DDR at all in a steady pipeline, DDR sets the pace, though compute may fill more of the time.
+    # If a steady pipeline keeps waiting for DDR, DDR sets the pace, though compute may fill more of the time.
     paced_by_ddr = step.schedule.blocks > 2 and parts["ddr"] > 0.2 * cycles and parts["overhead"] < parts["ddr"]
     buffer = plan.buffer_of(layer.outputs[0])
 

@@ -14,7 +14,8 @@ from c7xsim.graph.topology import needed_nodes
 Constants = dict[str, Tensor]
 NodeRewrite = Callable[[Graph, Node, Constants], list[Node] | None]
 _KEEPS_CHANNELS = (
-    "Relu Clip LeakyRelu PRelu Sigmoid Tanh HardSigmoid HardSwish BatchNormalization Add Mul Concat MaxPool AveragePool "
+    "Relu Clip LeakyRelu PRelu Sigmoid Tanh HardSigmoid HardSwish BatchNormalization Add Mul "
+    "Concat MaxPool AveragePool "
     "GlobalAveragePool Resize Identity Conv"
 )
 

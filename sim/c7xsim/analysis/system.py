@@ -94,7 +94,8 @@ def simulate_system(workload: Workload, given: Options) -> SystemResult:
     if workload.background_ddr_gb_s >= device.ddr.peak_gb_s:
         place = f"{workload.origin}, background_ddr_gb_s"
         raise InputError(
-            f"{place}: {workload.background_ddr_gb_s:g} is more than {device.name}'s DDR carries ({device.ddr.peak_gb_s:.1f})."
+            f"{place}: {workload.background_ddr_gb_s:g} is more than {device.name}'s DDR carries "
+            f"({device.ddr.peak_gb_s:.1f})."
         )
     cycles_per_s = device.core.clock_mhz * 1e6
     tenants = [_tenant(stream, result, cycles_per_s) for stream, result in zip(workload.streams, results, strict=True)]
@@ -127,7 +128,8 @@ def _alone(stream: Stream, common: Options) -> Result:
     device = request.target.device
     if stream.core + result.cores > device.core.count:
         raise InputError(
-            f"{stream.place}, core: {device.name} has no core {stream.core + result.cores - 1}; they count from 0 to {device.core.count - 1}."
+            f"{stream.place}, core: {device.name} has no core {stream.core + result.cores - 1}; "
+            f"they count from 0 to {device.core.count - 1}."
         )
     if result.latency_ms is None:
         raise InputError(f"{stream.place}: {stream.name} does not run, even alone. {result.reason} See `c7xsim check`.")

@@ -128,7 +128,8 @@ def _checked(key: str, value: Any) -> Any:
     if key not in _OPTION_KEYS:
         known = [*_OPTION_KEYS, *SPECS]
         raise InputError(
-            f"--vary: unknown key {quoted(key)}.{did_you_mean(key, known)} Keys are {', '.join(_OPTION_KEYS)} and those of --set."
+            f"--vary: unknown key {quoted(key)}.{did_you_mean(key, known)} Keys are "
+            f"{', '.join(_OPTION_KEYS)} and those of --set."
         )
     if key == "device":
         describe_device(str(value))

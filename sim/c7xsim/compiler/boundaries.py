@@ -88,8 +88,10 @@ class _Edges:
             final = not inward and native_output_bits(makers[name]) is not None
             edge, arm_bytes = self._cross(name, own[name], inward, final)
             if edge != own[name]:
-                ends = ((edge,), (own[name],))[:: 1 if inward else -1]
-                convert = Layer(f"{name}:convert", "convert", "convert", (), *ends, self.values[edge].shape, stage)
+                source, result = (edge, own[name]) if inward else (own[name], edge)
+                convert = Layer(
+                    f"{name}:convert", "convert", "convert", (), (source,), (result,), self.values[edge].shape, stage
+                )
                 (before if inward else inside).append(replace(convert, bits=self.values[own[name]].bits))
             shared[not inward].append(edge)
             on_arm[not inward] += arm_bytes

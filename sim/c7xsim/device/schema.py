@@ -162,8 +162,16 @@ class Device:
 
 
 SECTIONS: dict[str, Any] = {
-    "core": Core, "mma": Mma, "l2": L2, "l3": L3, "ddr": Ddr, "arm": Arm, "heaps": Heaps, "timing": Timing, "spread": Spread,
-}  # fmt: skip
+    "core": Core,
+    "mma": Mma,
+    "l2": L2,
+    "l3": L3,
+    "ddr": Ddr,
+    "arm": Arm,
+    "heaps": Heaps,
+    "timing": Timing,
+    "spread": Spread,
+}
 SPECS: dict[str, Spec] = {
     f"{section}.{entry.name}": entry.metadata["spec"]._replace(whole=entry.type is int)
     for section, kind in SECTIONS.items()

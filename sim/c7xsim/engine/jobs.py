@@ -1,4 +1,4 @@
-"""A planned step with the device's constants applied: how long each kernel call takes, and what each transfer weighs."""
+"""A planned step with the device's constants applied: the time of each kernel call, the weight of each transfer."""
 
 from typing import NamedTuple
 

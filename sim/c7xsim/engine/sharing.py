@@ -138,7 +138,7 @@ class Chip:
             self.busy_cycles[core] += env.now - start
 
     def _bandwidth_steps(self, tenant: Tenant) -> int:
-        """A fair link serves a newcomer with all that the others' mean use leaves, and never less than an equal share."""
+        """A fair link gives a newcomer all that the others' mean use leaves, and at least an equal share."""
         others = sum(self._demand[other] for other in self._running if other is not tenant)
         return max(1, round(_BANDWIDTH_STEPS * max(1 - others, 1 / len(self._running))))
 

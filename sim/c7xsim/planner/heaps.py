@@ -56,7 +56,7 @@ def _tensor_demand(plan: Plan, buffer: Buffer, copies: int = 1) -> Demand:
 
 
 def _spilled_tensors(plan: Plan) -> list[Demand]:
-    """Each subgraph keeps its own arena: the tensors that are live at its highest address, and the gaps between them."""
+    """Each subgraph keeps its own arena: the tensors that are live at its peak, and the gaps between them."""
     demands = []
     for subgraph in plan.program.subgraphs:
         spilled = [

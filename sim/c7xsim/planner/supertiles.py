@@ -15,7 +15,7 @@ _L3_SHARE = 0.7  # of the free L3, leaving room for weights and staging
 
 
 def slice_rows(layers: Sequence[Layer], program: Program, slices: int) -> list[int]:
-    """Rows that each layer of a chain computes for one slice. Earlier layers repeat the rows that later windows share."""
+    """Rows that each layer of a chain computes for one slice. Earlier layers redo the rows that slices share."""
     rows = [ceil_div(dims_of(layers[-1].shape).height, slices)]
     for layer, earlier in zip(layers[:0:-1], layers[-2::-1], strict=True):
         rows.append(rows_needed(layer, program.values[earlier.outputs[0]].dims.height, rows[-1]))

@@ -26,7 +26,8 @@ def tile_planes(work: Work) -> Schedule:
 
     share = 1.0 if in_bytes <= budget else budget // 2 / in_bytes
     staged = work.staged_share(share, 1 / (planes * dims.height), work.l3_room_bytes)
-    share = staged or share
+    if staged and staged < share:
+        share = min(staged, budget // 2 / in_bytes)
     if share * planes >= 1:
         shapes = [(count, dims.height, 1, repeats) for count, repeats in pieces(planes, int(share * planes))]
     else:

@@ -71,7 +71,7 @@ _KEYS = [*_OPTIONS, *f"{_HANDLED_HERE} {_NO_EFFECT_ON_TIME} {_OTHER_PRODUCT}".sp
 def read_import_config(text: str, path: Path) -> Config:
     spelling = {key.lower(): key for key in _KEYS}
     entries: dict[str, Entry] = {}
-    notes = []
+    notes: list[Finding] = []
     for entry in parse_entries(text, path):
         key = spelling.get(entry.key.lower())
         if key is None:

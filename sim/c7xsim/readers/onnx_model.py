@@ -18,7 +18,7 @@ from c7xsim.graph.fold import LARGEST_FOLDED
 from c7xsim.graph.ir import Branch, Input, Model, Node, Tensor, constant_of
 from c7xsim.graph.topology import check_node_count, checked
 
-_TYPE_NAMES = {number: name.lower() for name, number in TensorProto.DataType.items()}
+_TYPE_NAMES: dict[int, str] = {number: name.lower() for name, number in TensorProto.DataType.items()}
 _TYPE_NAMES |= {TensorProto.FLOAT: "float32", TensorProto.DOUBLE: "float64", TensorProto.UNDEFINED: "float32"}
 _STANDARD_DOMAINS = ("", "ai.onnx", "com.microsoft")
 _LARGEST_FLOAT_PARAMETER = 16  # scales and bounds; anything longer is a weight

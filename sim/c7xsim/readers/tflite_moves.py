@@ -115,7 +115,9 @@ def _strided_slice(draft: LayoutDraft, operator: Operator, bounds: Sequence[list
         return bool(operator.option(f"{mask}Mask") >> position & 1)
 
     count, rank = len(bounds[0]), len(draft.shape(operator.inputs[0]))
-    taken, dropped, inserted = [], [], []
+    taken = []
+    dropped: list[int] = []
+    inserted: list[int] = []
     axis = 0
     for position, (start, end, step) in enumerate(zip(*bounds, strict=True)):
         if masked("Ellipsis", position):

@@ -57,7 +57,8 @@ def parse_reference(text: str, origin: str) -> Reference:
     layers = _estimates(lines, header, origin) if header else _board_cycles(lines)
     if not layers:
         raise InputError(
-            f"{origin}: no layer cycles found. Expected a board trace (a `Layer, Layer Cycles, ...` header and its rows, "
+            f"{origin}: no layer cycles found. Expected a board trace (a `Layer, Layer Cycles, "
+            "...` header and its rows, "
             "printed at debug_level 1) or the estimator's CSV (`lyrNum, LyrType, ...`)."
         )
     return Reference(origin, header is None, tuple(layers))

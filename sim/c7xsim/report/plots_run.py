@@ -94,7 +94,10 @@ def _roofline(layers: Sequence[LayerResult], device: Device, cores: int) -> Plot
         {"title": title, "type": "log", "dtick": 1, "tickformat": "~s"}
         for title in ("Operations for each DDR byte", "Operations a nanosecond")
     )
-    caption = "Coloured by bound. An operation is a MAC, or else an output element. Layers with no DDR traffic are at the right edge."
+    caption = (
+        "Coloured by bound. An operation is a MAC, or else an output element. "
+        "Layers with no DDR traffic are at the right edge."
+    )
     return Plot("roofline", "Roofline", caption, figure(traces, next(axes), next(axes)), wide=False)
 
 

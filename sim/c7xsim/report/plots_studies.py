@@ -1,6 +1,6 @@
 """The plots of `sweep`, `whatif`, `advise` and `system`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 from textwrap import wrap
 from typing import Any
@@ -159,7 +159,12 @@ def _grid_plot(study: Study) -> Plot:
 
 
 def _bars(
-    name: str, title: str, labels: Sequence[str], series: dict[str, Sequence[Any]], x_title: str, row_height: int = 30
+    name: str,
+    title: str,
+    labels: Sequence[str],
+    series: Mapping[str, Sequence[Any]],
+    x_title: str,
+    row_height: int = 30,
 ) -> Plot:
     traces = [
         {"type": "bar", "orientation": "h", "name": key, "x": list(values), "y": list(labels)}

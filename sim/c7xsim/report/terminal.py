@@ -111,7 +111,7 @@ def _table(table: Table, width: int) -> Iterator[Line]:
     widths = [max(map(cell_len, column)) for column in zip(headings, *table.rows, strict=True)]
     gap = (
         2
-        if table.wraps and sum(widths) + 2 * len(widths) < 1.5 * width or sum(widths) + 2 * len(widths) <= width
+        if (table.wraps and sum(widths) + 2 * len(widths) < 1.5 * width) or sum(widths) + 2 * len(widths) <= width
         else 1
     )
     flexible = [index for index, heading in enumerate(table.headings) if heading.startswith("~")]

@@ -35,7 +35,8 @@ def cut_findings(plan: Plan, timeline: Timeline, device: Device) -> Iterator[Fin
     for cut, nodes in list(causes.items())[:_MOST_CUTS]:
         where = "in place of the C7x" if not offloaded else f"after subgraph {cut}" if cut else "before subgraph 1"
         message = (
-            f"The Arm runs {counted(len(nodes), 'refused node')} {where}. That takes {device.to_ms(on_arm[cut]):.2f} ms, "
+            f"The Arm runs {counted(len(nodes), 'refused node')} {where}. "
+            f"That takes {device.to_ms(on_arm[cut]):.2f} ms, "
             f"and {device.to_ms(crossing[cut]):.2f} ms more to convert and hand over."
         )
         yield Finding(

@@ -92,7 +92,10 @@ def _wrong_channels(request: Request, head: Head, name: str, file: str) -> Findi
     fix = "No tensor of this height and width has that many; check num_classes and the anchors."
     if fitting:
         fix = f"Name {listed(fitting)} instead, which has {head.channels} channels, here and in any outDataNamesList."
-    message = f"{file} names {head.tensor} as a head. It has {shape[1]} channels, where a head needs {head.formula} = {head.channels}."
+    message = (
+        f"{file} names {head.tensor} as a head. "
+        f"It has {shape[1]} channels, where a head needs {head.formula} = {head.channels}."
+    )
     maker = request.graph.producers.get(name)
     return _finding("head-channels", "error", message, fix, "inferred", maker.sources if maker else ())
 

@@ -55,8 +55,11 @@ def memory_findings(request: Request, plan: Plan, search: bool) -> Iterator[Find
         fails = used > capacity and known
         if used > capacity and not known:
             message += " That this heap takes them, at this size, is assumed."
-        fix = f"Rebuild the firmware with a larger heap; try it with --set heaps.{heap}_mib={ceil(used / _MARGIN / MIB) + 1}."
-        if search and (size := _size_that_fits(request, heap)):
+        fix = (
+            "Rebuild the firmware with a larger heap; "
+            f"try it with --set heaps.{heap}_mib={ceil(used / _MARGIN / MIB) + 1}."
+        )
+        if search and (size := smaller_size(request, fits_heaps)):
             fix += f" Or use --size {shape_text(size)}."
         nodes = tuple(dict.fromkeys(name for demand in largest for name in demand.nodes))
         rule = "heap-overflow" if used > capacity else "heap-nearly-full"
@@ -64,9 +67,10 @@ def memory_findings(request: Request, plan: Plan, search: bool) -> Iterator[Find
     yield from _spill_note(plan, device)
 
 
-def _size_that_fits(request: Request, heap: str) -> tuple[int, int] | None:
-    room_bytes = _MARGIN * heap_bytes(request.target.device, heap)
-    return smaller_size(request, lambda other: _total(heap_demands(other.plain_plan, other.target)[heap]) <= room_bytes)
+def fits_heaps(request: Request) -> bool:
+    """With the margin that the verdict asks for."""
+    uses = memory_use(request, request.plain_plan)
+    return all(use.used <= _MARGIN * use.capacity for name, use in uses.items() if name.startswith("ddr"))
 
 
 def spilled_layers(plan: Plan) -> list[str]:

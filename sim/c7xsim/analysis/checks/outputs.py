@@ -22,7 +22,8 @@ def output_findings(outputs: Sequence[BufferInfo], flow: str) -> Iterator[Findin
             "An element is at channel * channel_pitch + (top + y) * line_pitch + left + x."
         )
         fix = (
-            "The scale comes from calibration: read it, with the order, padding and pitch that the compiler chose, from the "
+            "The scale comes from calibration: read it, with the order, "
+            "padding and pitch that the compiler chose, from the "
             "I/O descriptor (outputParamsFile, with 1.bin added). For float outputs, set addDataConvertToNet = 2."
         )
         yield Finding("output-scale", "note", "documented", message, fix, _SOURCE)

@@ -86,9 +86,11 @@ def _raw_input_findings(request: Request, index: int, name: str) -> Iterator[Fin
             "raw-input-type",
             "warning",
             "field_report",
-            f"The raw file for {name} is read as {element_type}, unless rawDataInElementType and inQuantFactor are both set. "
+            f"The raw file for {name} is read as {element_type}, "
+            "unless rawDataInElementType and inQuantFactor are both set. "
             "A file of floats then gives right results at 32 bits, and wrong ones at 8 or 16.",
-            "If it holds floats, set rawDataInElementType = 6, and inQuantFactor to the largest integer over your largest value.",
+            "If it holds floats, set rawDataInElementType = 6, "
+            "and inQuantFactor to the largest integer over your largest value.",
             _RAW_INPUT,
         )
     if factor:
@@ -134,5 +136,8 @@ def mode_findings(request: Request) -> Iterator[Finding]:
     elif target.rules <= (11, 0) and (found := tuple(node.name for node in nodes if node.op in _TRANSFORMER_OPS)):
         yield refusal("multi-core-transformer", "cores cannot share a frame of a transformer.", whole_frames, found)
     if target.splits_layers and target.high_res:
-        message = "High-resolution optimisation is not simulated while cores share a frame; how TIDL combines them is not published."
+        message = (
+            "High-resolution optimisation is not simulated while cores share a frame; "
+            "how TIDL combines them is not published."
+        )
         yield Finding("high-res-unused", "note", "computed", message, whole_frames)

@@ -48,7 +48,7 @@ def _samples_otherwise(s: Subject) -> bool:
     nearest, rounding = s.call.attr("mode", "nearest") == "nearest", s.call.attr("nearest_mode", "round_prefer_floor")
     match s.call.attr("coordinate_transformation_mode", "half_pixel"):
         case "half_pixel" | "pytorch_half_pixel":
-            return nearest and rounding != "round_prefer_ceil"
+            return bool(nearest and rounding != "round_prefer_ceil")
         case "asymmetric":
             return not (nearest and rounding == "floor")
     return True
@@ -57,11 +57,19 @@ def _samples_otherwise(s: Subject) -> bool:
 def _large_pool(releases: str, chips: tuple[str, ...] = (), most: int = 3) -> tuple[Rule, ...]:
     return tuple(
         Rule(
-            "pool-kernel", op, "refused", releases, "Pooling kernels above 3x3 are refused.", fix,
-            lambda s: _is_large(s, most), chips, _POOL_SOURCE, inferred=True,
+            "pool-kernel",
+            op,
+            "refused",
+            releases,
+            "Pooling kernels above 3x3 are refused.",
+            fix,
+            lambda s: _is_large(s, most),
+            chips,
+            _POOL_SOURCE,
+            inferred=True,
         )
         for op, fix in (("MaxPool", _CHAIN), ("AveragePool", "Chain 2x2 or 3x3 pools, or use a depthwise convolution."))
-    )  # fmt: skip
+    )
 
 
 RULES = (
@@ -69,85 +77,192 @@ RULES = (
     *_large_pool("8.6-11.1"),
     *_large_pool("11.2-", ("tda4vm", "am69a", "am62a", "am67a")),
     Rule(
-        "pool-kernel", _POOLS, "refused", "11.2-", "Of pools above 3x3, only a 5x5 stride-1 MaxPool is known to be accepted.",
-        _CHAIN, lambda s: _is_large(s) and (s.node.op, *s.window[:2]) != ("MaxPool", (5, 5), (1, 1)), ("am68a",),
-        "inhandnet/mo-62a, TIDL 11_02_17_00 upgrade notes", inferred=True,
+        "pool-kernel",
+        _POOLS,
+        "refused",
+        "11.2-",
+        "Of pools above 3x3, only a 5x5 stride-1 MaxPool is known to be accepted.",
+        _CHAIN,
+        lambda s: _is_large(s) and (s.node.op, *s.window[:2]) != ("MaxPool", (5, 5), (1, 1)),
+        ("am68a",),
+        "inhandnet/mo-62a, TIDL 11_02_17_00 upgrade notes",
+        inferred=True,
     ),
-    Rule("pool-kernel", _POOLS, "slow", "-8.5", "4x4 pooling is not optimised.", _SMALL_POOL, lambda s: max(s.window.kernel) == 4),
+    Rule(
+        "pool-kernel",
+        _POOLS,
+        "slow",
+        "-8.5",
+        "4x4 pooling is not optimised.",
+        _SMALL_POOL,
+        lambda s: max(s.window.kernel) == 4,
+    ),
     Rule(
         "pool-shape", _POOLS, "slow", "-9.1", "TI validated square pools at stride 1 or 2.", _SMALL_POOL, _is_odd_shaped
     ),
     Rule(
-        "pool-shape", _POOLS, "slow", "9.2", "TI did not validate this pool's kernel and strides.", _SMALL_POOL,
+        "pool-shape",
+        _POOLS,
+        "slow",
+        "9.2",
+        "TI did not validate this pool's kernel and strides.",
+        _SMALL_POOL,
         lambda s: _is_odd_shaped(s) and not _is_listed_from_9_2(s),
     ),
     Rule(
-        "pool-shape", _POOLS, "refused", "10.0-", "This pool's kernel and strides are not listed.", _SMALL_POOL,
+        "pool-shape",
+        _POOLS,
+        "refused",
+        "10.0-",
+        "This pool's kernel and strides are not listed.",
+        _SMALL_POOL,
         lambda s: _is_odd_shaped(s) and not _is_listed_from_9_2(s),
     ),
     Rule(
-        "pool-shape", "AveragePool", "refused", "-8.5", "1x1 pooling is listed for MaxPool only.",
-        "Use a 1x1 MaxPool: the result is the same.", lambda s: s.window.kernel == (1, 1),
+        "pool-shape",
+        "AveragePool",
+        "refused",
+        "-8.5",
+        "1x1 pooling is listed for MaxPool only.",
+        "Use a 1x1 MaxPool: the result is the same.",
+        lambda s: s.window.kernel == (1, 1),
     ),
     Rule(
-        "pool-shape", _POOLS, "slow", "11.2-", "TI did not validate 2x2 at stride 1.", "Use 3x3.",
+        "pool-shape",
+        _POOLS,
+        "slow",
+        "11.2-",
+        "TI did not validate 2x2 at stride 1.",
+        "Use 3x3.",
         lambda s: s.window[:2] == ((2, 2), (1, 1)),
     ),
     Rule(
-        "pool-options", _POOLS, "refused", "11.0-", "Pooling may not be dilated, and storage_order must be 0.", _SMALL_POOL,
+        "pool-options",
+        _POOLS,
+        "refused",
+        "11.0-",
+        "Pooling may not be dilated, and storage_order must be 0.",
+        _SMALL_POOL,
         lambda s: max(s.window.dilations) > 1 or s.call.attr("storage_order"),
     ),
     Rule(
-        "pool-indices", "MaxPool", "refused", "8.0-", "MaxPool may have one output; its indices are not given.",
-        "Upsample with Resize instead of MaxUnpool.", lambda s: any(s.node.outputs[1:]), inferred=True,
+        "pool-indices",
+        "MaxPool",
+        "refused",
+        "8.0-",
+        "MaxPool may have one output; its indices are not given.",
+        "Upsample with Resize instead of MaxUnpool.",
+        lambda s: any(s.node.outputs[1:]),
+        inferred=True,
     ),
     Rule(
-        "global-pool-plane", "GlobalAveragePool", "slow", "10.0-11.1", "Global pooling of more than 1024 pixels is slow.",
-        "Put 2x2 average pools before it.", lambda s: prod(s.shape[2:]) > 1024,
+        "global-pool-plane",
+        "GlobalAveragePool",
+        "slow",
+        "10.0-11.1",
+        "Global pooling of more than 1024 pixels is slow.",
+        "Put 2x2 average pools before it.",
+        lambda s: prod(s.shape[2:]) > 1024,
     ),
     Rule(
-        "global-pool-plane", "GlobalAveragePool", "refused", "11.2-", "Global pooling takes 1024 pixels at most.",
+        "global-pool-plane",
+        "GlobalAveragePool",
+        "refused",
+        "11.2-",
+        "Global pooling takes 1024 pixels at most.",
         "Put 2x2 stride-2 average pools before it: on even planes the result is the same.",
         lambda s: prod(s.shape[2:]) > 1024,
     ),
     Rule(
-        "resize-mode", "Resize", "refused", "8.0-", "Resize must be nearest or linear, on height and width, without antialiasing.",
+        "resize-mode",
+        "Resize",
+        "refused",
+        "8.0-",
+        "Resize must be nearest or linear, on height and width, without antialiasing.",
         "Use nearest or linear.",
-        lambda s: s.call.attr("mode") == "cubic" or s.call.attr("antialias") or len(s.shape) != 4 or s.shape[:2] != s.result[:2],
+        lambda s: (
+            s.call.attr("mode") == "cubic"
+            or s.call.attr("antialias")
+            or len(s.shape) != 4
+            or s.shape[:2] != s.result[:2]
+        ),
     ),
     *(
-        Rule("resize-scale", "Resize", "refused", releases, "Resize must enlarge by a power of 2.", _DOUBLE, _is_not_doubling)
+        Rule(
+            "resize-scale",
+            "Resize",
+            "refused",
+            releases,
+            "Resize must enlarge by a power of 2.",
+            _DOUBLE,
+            _is_not_doubling,
+        )
         for releases in ("-9.1", "11.0-")
     ),
     Rule(
-        "resize-scale", "Resize", "refused", "9.2-10.1", "Resize by scales must enlarge by a power of 2.", _DOUBLE,
-        lambda s: _is_not_doubling(s) and not _by_sizes(s), inferred=True,
+        "resize-scale",
+        "Resize",
+        "refused",
+        "9.2-10.1",
+        "Resize by scales must enlarge by a power of 2.",
+        _DOUBLE,
+        lambda s: _is_not_doubling(s) and not _by_sizes(s),
+        inferred=True,
     ),
     Rule(
-        "resize-scale", "Resize", "unsafe", "9.2-10.1",
+        "resize-scale",
+        "Resize",
+        "unsafe",
+        "9.2-10.1",
         "A Resize to sizes that are no power-of-2 multiple is accepted with a notice, though TI's table excludes it; "
         "the one user's log that shows this also has a zero-dimension error.",
-        _DOUBLE, lambda s: _is_not_doubling(s) and _by_sizes(s), source="a YOLACT compile log on TI's forum (9.2)", inferred=True,
+        _DOUBLE,
+        lambda s: _is_not_doubling(s) and _by_sizes(s),
+        source="a YOLACT compile log on TI's forum (9.2)",
+        inferred=True,
     ),
     *(
-        Rule("resize-unequal", "Resize", "refused", releases, "Height and width must scale alike.", _DOUBLE, _is_unequal)
+        Rule(
+            "resize-unequal", "Resize", "refused", releases, "Height and width must scale alike.", _DOUBLE, _is_unequal
+        )
         for releases in ("-9.0", "11.0-")
     ),
     Rule(
-        "resize-unequal", "Resize", "slow", "9.1-10.1", "Unequal scales are accepted, but not optimised.", _DOUBLE, _is_unequal,
-        source="a YOLACT compile log on TI's forum (9.2)", inferred=True,
+        "resize-unequal",
+        "Resize",
+        "slow",
+        "9.1-10.1",
+        "Unequal scales are accepted, but not optimised.",
+        _DOUBLE,
+        _is_unequal,
+        source="a YOLACT compile log on TI's forum (9.2)",
+        inferred=True,
     ),
     Rule(
-        "resize-sampling", "Resize", "refused", "11.0-",
+        "resize-sampling",
+        "Resize",
+        "refused",
+        "11.0-",
         "Resize must be half_pixel (nearest: with round_prefer_ceil), or asymmetric with nearest and floor.",
-        "Export with align_corners=False, at opset 11 or later.", lambda s: s.from_onnx and _samples_otherwise(s),
+        "Export with align_corners=False, at opset 11 or later.",
+        lambda s: s.from_onnx and _samples_otherwise(s),
     ),
     Rule(
-        "grid-sample", "GridSample", "refused", "10.0-10.1", "GridSample must be nearest, on a constant grid.", "Use 11.0 or later.",
+        "grid-sample",
+        "GridSample",
+        "refused",
+        "10.0-10.1",
+        "GridSample must be nearest, on a constant grid.",
+        "Use 11.0 or later.",
         lambda s: s.call.attr("mode") != "nearest" or len(s.variable_shapes) > 1,
     ),
     Rule(
-        "grid-sample", "GridSample", "refused", "11.0-", "GridSample must be two-dimensional, and nearest or bilinear.",
-        "Use bilinear.", lambda s: "cubic" in s.call.attr("mode", "") or len(s.shape) != 4,
+        "grid-sample",
+        "GridSample",
+        "refused",
+        "11.0-",
+        "GridSample must be two-dimensional, and nearest or bilinear.",
+        "Use bilinear.",
+        lambda s: "cubic" in s.call.attr("mode", "") or len(s.shape) != 4,
     ),
-)  # fmt: skip
+)
