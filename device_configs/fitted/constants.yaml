@@ -1,120 +1,120 @@
 generations:
   c7100:
-    bilinear_cycles: 12.0
-    cache_us_per_mib: 55.2
-    copy_us_per_mib: 364.0
-    ddr_efficiency: 0.708
-    ddr_row_bytes: 59.2
-    ddr_write_factor: 1.16
-    depthwise_channel_cycles: 18.5
+    bilinear_cycles: 11.9
+    cache_us_per_mib: 55.3
+    copy_us_per_mib: 367.0
+    ddr_efficiency: 0.701
+    ddr_row_bytes: 60.4
+    ddr_write_factor: 1.17
+    depthwise_channel_cycles: 18.4
     depthwise_factor: 1.02
     detection_cycles: 79100.0
-    detection_vector_cycles: 14.2
-    dma_block_cycles: 141.0
-    dma_ddr_gb_s: 12.7
+    detection_vector_cycles: 14.4
+    dma_block_cycles: 142.0
+    dma_ddr_gb_s: 12.5
     dma_start_cycles: 2250.0
-    group_call_cycles: 2310.0
-    group_cycles: 858.0
-    kernel_call_cycles: 489.0
+    group_call_cycles: 2320.0
+    group_cycles: 863.0
+    kernel_call_cycles: 488.0
     kernel_dispatch_cycles: 425.0
-    l3_port_bytes_per_cycle: 60.0
-    l3_store_bytes_per_cycle: 98.5
-    layer_extra_cycles: 5380.0
-    layer_finish_cycles: 4870.0
-    layer_setup_cycles: 6210.0
+    l3_port_bytes_per_cycle: 60.5
+    l3_store_bytes_per_cycle: 101.0
+    layer_extra_cycles: 5370.0
+    layer_finish_cycles: 4860.0
+    layer_setup_cycles: 6200.0
     message_us: 109.0
     mma_stall_factor: 1.04
-    pad_fill_cycles: 6560.0
+    pad_fill_cycles: 6570.0
     python_call_us: 345.0
     strided_factor: 1.37
-    vector_factor: 1.2
+    vector_factor: 1.21
   c7120:
-    bilinear_cycles: 12.0
-    cache_us_per_mib: 55.2
-    copy_us_per_mib: 364.0
-    ddr_efficiency: 0.708
-    ddr_row_bytes: 59.2
-    ddr_write_factor: 1.16
-    depthwise_channel_cycles: 18.5
+    bilinear_cycles: 11.9
+    cache_us_per_mib: 55.3
+    copy_us_per_mib: 367.0
+    ddr_efficiency: 0.701
+    ddr_row_bytes: 60.4
+    ddr_write_factor: 1.17
+    depthwise_channel_cycles: 18.4
     depthwise_factor: 1.02
     detection_cycles: 79100.0
-    detection_vector_cycles: 14.2
-    dma_block_cycles: 141.0
-    dma_ddr_gb_s: 12.7
+    detection_vector_cycles: 14.4
+    dma_block_cycles: 142.0
+    dma_ddr_gb_s: 12.5
     dma_start_cycles: 2250.0
-    group_call_cycles: 2310.0
-    group_cycles: 858.0
-    kernel_call_cycles: 489.0
+    group_call_cycles: 2320.0
+    group_cycles: 863.0
+    kernel_call_cycles: 488.0
     kernel_dispatch_cycles: 425.0
-    l3_port_bytes_per_cycle: 60.0
-    l3_store_bytes_per_cycle: 98.5
-    layer_extra_cycles: 5380.0
-    layer_finish_cycles: 4870.0
-    layer_setup_cycles: 6210.0
+    l3_port_bytes_per_cycle: 60.5
+    l3_store_bytes_per_cycle: 101.0
+    layer_extra_cycles: 5370.0
+    layer_finish_cycles: 4860.0
+    layer_setup_cycles: 6200.0
     message_us: 109.0
     mma_stall_factor: 1.04
-    pad_fill_cycles: 2010.0
+    pad_fill_cycles: 1990.0
     python_call_us: 345.0
     strided_factor: 1.02
-    vector_factor: 1.2
+    vector_factor: 1.21
   c7504:
-    bilinear_cycles: 12.0
-    cache_us_per_mib: 55.2
-    copy_us_per_mib: 539.0
-    ddr_efficiency: 0.453
-    ddr_row_bytes: 59.2
-    ddr_write_factor: 1.72
-    depthwise_channel_cycles: 45.4
+    bilinear_cycles: 11.9
+    cache_us_per_mib: 55.3
+    copy_us_per_mib: 551.0
+    ddr_efficiency: 0.444
+    ddr_row_bytes: 60.4
+    ddr_write_factor: 1.71
+    depthwise_channel_cycles: 44.5
     depthwise_factor: 1.23
     detection_cycles: 79100.0
-    detection_vector_cycles: 14.2
-    dma_block_cycles: 141.0
+    detection_vector_cycles: 14.4
+    dma_block_cycles: 142.0
     dma_ddr_gb_s: 12.0
     dma_start_cycles: 2250.0
-    group_call_cycles: 2310.0
-    group_cycles: 858.0
-    kernel_call_cycles: 489.0
+    group_call_cycles: 2320.0
+    group_cycles: 863.0
+    kernel_call_cycles: 488.0
     kernel_dispatch_cycles: 425.0
-    l3_port_bytes_per_cycle: 15.2
-    l3_store_bytes_per_cycle: 13.6
-    layer_extra_cycles: 5380.0
-    layer_finish_cycles: 4870.0
-    layer_setup_cycles: 6210.0
-    message_us: 171.0
-    mma_stall_factor: 1.11
-    pad_fill_cycles: 2010.0
+    l3_port_bytes_per_cycle: 15.5
+    l3_store_bytes_per_cycle: 14.1
+    layer_extra_cycles: 5370.0
+    layer_finish_cycles: 4860.0
+    layer_setup_cycles: 6200.0
+    message_us: 172.0
+    mma_stall_factor: 1.12
+    pad_fill_cycles: 1990.0
     python_call_us: 1450.0
-    strided_factor: 1.8
-    vector_factor: 1.2
+    strided_factor: 1.84
+    vector_factor: 1.21
   c7524:
-    bilinear_cycles: 12.0
-    cache_us_per_mib: 55.2
-    copy_us_per_mib: 539.0
-    ddr_efficiency: 0.453
-    ddr_row_bytes: 59.2
-    ddr_write_factor: 1.72
-    depthwise_channel_cycles: 45.4
+    bilinear_cycles: 11.9
+    cache_us_per_mib: 55.3
+    copy_us_per_mib: 551.0
+    ddr_efficiency: 0.444
+    ddr_row_bytes: 60.4
+    ddr_write_factor: 1.71
+    depthwise_channel_cycles: 44.5
     depthwise_factor: 1.23
     detection_cycles: 79100.0
-    detection_vector_cycles: 14.2
-    dma_block_cycles: 141.0
+    detection_vector_cycles: 14.4
+    dma_block_cycles: 142.0
     dma_ddr_gb_s: 12.0
     dma_start_cycles: 2250.0
-    group_call_cycles: 2310.0
-    group_cycles: 858.0
-    kernel_call_cycles: 489.0
+    group_call_cycles: 2320.0
+    group_cycles: 863.0
+    kernel_call_cycles: 488.0
     kernel_dispatch_cycles: 425.0
-    l3_port_bytes_per_cycle: 15.2
-    l3_store_bytes_per_cycle: 13.6
-    layer_extra_cycles: 5380.0
-    layer_finish_cycles: 4870.0
-    layer_setup_cycles: 6210.0
-    message_us: 171.0
-    mma_stall_factor: 1.11
-    pad_fill_cycles: 2010.0
+    l3_port_bytes_per_cycle: 15.5
+    l3_store_bytes_per_cycle: 14.1
+    layer_extra_cycles: 5370.0
+    layer_finish_cycles: 4860.0
+    layer_setup_cycles: 6200.0
+    message_us: 172.0
+    mma_stall_factor: 1.12
+    pad_fill_cycles: 1990.0
     python_call_us: 2310.0
-    strided_factor: 1.8
-    vector_factor: 1.2
+    strided_factor: 1.84
+    vector_factor: 1.21
 schema: 1
 source: trial
 spread:

@@ -11,10 +11,12 @@ from c7xsim.planner.layout import carried_padding, layout_of, needed_padding
 from c7xsim.planner.order import buffer_homes, execution_order, live_ranges
 from c7xsim.planner.placement import Placer
 from c7xsim.planner.plan import Chain, Layout, Part, Plan, Schedule, Step
+from c7xsim.planner.priority import SHORT_LIVES_FIRST_FROM, yielding_tensors
 from c7xsim.planner.supertiles import slice_rows
 from c7xsim.planner.tile_planes import tile_planes
-from c7xsim.planner.tile_products import streams_weights, tile_products
+from c7xsim.planner.tile_products import tile_products
 from c7xsim.planner.verifier import verify
+from c7xsim.planner.weights import streams_weights
 from c7xsim.planner.work import Operand, Work
 
 
@@ -29,7 +31,13 @@ def make_plan(program: Program, target: Target, chains: Sequence[Chain] = ()) ->
         held[layers[last].outputs[0]] = program.values[layers[last].outputs[0]].dims
     layouts = {name: layout_of(program.values[name], dims, pads.get(name, 0), device) for name, dims in held.items()}
     homes = buffer_homes(layers, program)
-    placer = Placer(program, layouts, live_ranges(layers, homes, chains), device.l3.usable_bytes)
+    ranges, l3_bytes = live_ranges(layers, homes, chains), device.l3.usable_bytes
+    yielding = (
+        yielding_tensors(layers, program, layouts, ranges, l3_bytes)
+        if target.rules >= SHORT_LIVES_FIRST_FROM
+        else set()
+    )
+    placer = Placer(program, layouts, ranges, l3_bytes)
 
     chain_outputs = {first: layers[last].outputs[0] for first, last, _ in chains}
     written: dict[str, Part] = {}
@@ -37,9 +45,10 @@ def make_plan(program: Program, target: Target, chains: Sequence[Chain] = ()) ->
     for index, (layer, part) in enumerate(zip(layers, parts, strict=True)):
         placer.advance(index)
         if index in chain_outputs:
-            placer.place(chain_outputs[index])
+            placer.place(chain_outputs[index], in_ddr=chain_outputs[index] in yielding)
         for name in layer.inputs + layer.outputs:
-            placer.place(homes[name], layer if name in layer.outputs and not streams_weights(layer, device) else None)
+            writer = layer if name in layer.outputs and not streams_weights(layer, device) else None
+            placer.place(homes[name], writer, name in yielding)
         in_l3 = {name: placer.buffers[homes[name]].memory == "l3" for name in layer.inputs + layer.outputs}
         schedule = Schedule()
         if layer.kernel != "arm" and homes[layer.outputs[0]] == layer.outputs[0]:

@@ -19,6 +19,7 @@ class Demand(NamedTuple):
     what: str
     size_bytes: int
     nodes: tuple[str, ...] = ()
+    assumed: bool = False
 
 
 def heap_demands(plan: Plan, target: Target) -> dict[str, list[Demand]]:
@@ -30,7 +31,8 @@ def heap_demands(plan: Plan, target: Target) -> dict[str, list[Demand]]:
     edges = dict.fromkeys(name for subgraph in plan.program.subgraphs for name in subgraph.inputs + subgraph.outputs)
     demands = {
         "persistent": [
-            Demand("weights, assumed held twice", 2 * weight_bytes, heaviest),
+            Demand("weights", weight_bytes, heaviest),
+            Demand("an assumed second copy of the weights", weight_bytes, assumed=True),
             Demand("layer state", len(layers) * _LAYER_STATE_BYTES + (0 if recent else 6 * MIB * used)),
         ],
         "scratch": [Demand("layer work space", used * (4 * MIB if recent else MIB // 2))],

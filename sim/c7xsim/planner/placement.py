@@ -22,6 +22,12 @@ _CHANNEL_BY_CHANNEL = (
 )
 
 
+def may_run_in_place(layer: Layer) -> bool:
+    """Its kind allows it; whether its buffers do is another matter."""
+    row_by_row = layer.type == "conv" and layer.window.strides == (1, 1) and layer.window.groups == 1
+    return row_by_row or (layer.kernel in _CHANNEL_BY_CHANNEL and layer.type != "deconv")
+
+
 class Placer:
     def __init__(
         self, program: Program, layouts: Mapping[str, Layout], ranges: Mapping[str, tuple[int, int]], l3_bytes: int
@@ -35,7 +41,8 @@ class Placer:
         self._l3.release_before(step)
         self._ddr.release_before(step)
 
-    def place(self, name: str, writer: Layer | None = None) -> None:
+    def place(self, name: str, writer: Layer | None = None, in_ddr: bool = False) -> None:
+        """With a `writer`, the tensor may go over that layer's inputs."""
         if name in self.buffers:
             return
         size_bytes = self._layouts[name].size_bytes
@@ -43,8 +50,8 @@ class Placer:
         if self._program.values[name].shared:
             self._shared_end = buffer.end
         else:
-            dying, rule = self._in_place(writer, buffer) if writer else ([], None)
-            address = self._l3.find(size_bytes, dying, rule)
+            dying, rule = self._in_place(writer, buffer) if writer and may_run_in_place(writer) else ([], None)
+            address = None if in_ddr else self._l3.find(size_bytes, dying, rule)
             if address is None:
                 buffer = replace(buffer, memory="ddr", address=self._ddr.find(size_bytes) or 0)
                 self._ddr.add(buffer)
@@ -68,7 +75,7 @@ class Placer:
         inputs = [self.buffers[name] for name in dict.fromkeys(names) if name in self.buffers]
         dying = [old for old in inputs if old.memory == "l3" and old.last_step == output.first_step]
         pitch = self._layouts[output.name].channel_pitch_bytes
-        if layer.kernel in _CHANNEL_BY_CHANNEL and layer.type != "deconv":
+        if layer.kernel in _CHANNEL_BY_CHANNEL:
             channels = self._program.values[output.name].dims.channels
             dying = [
                 old
@@ -78,8 +85,7 @@ class Placer:
             ]
             lowest = min((old.address for old in dying), default=0)
             return dying, lambda start: start if start <= lowest else None
-        row_by_row = layer.type == "conv" and layer.window.strides == (1, 1) and layer.window.groups == 1
-        if row_by_row and dying and self._layouts[dying[0].name].channel_pitch_bytes == pitch:
+        if dying and self._layouts[dying[0].name].channel_pitch_bytes == pitch:
             # All channels advance together, so the two may overlap by any whole number of channels.
             return dying, lambda start: start + (dying[0].address - start) % pitch
         return [], None

@@ -52,9 +52,10 @@ def memory_findings(request: Request, plan: Plan, search: bool) -> Iterator[Find
         status = device.figures[f"heaps.{heap}_mib"].status
         # That the non-cacheable heaps hold the intermediate tensors is derived, and was never seen.
         known = status == "given" or (status != "assumed" and not heap.startswith("nc_"))
-        fails = used > capacity and known
-        if used > capacity and not known:
-            message += " That this heap takes them, at this size, is assumed."
+        certain_bytes = sum(demand.size_bytes for demand in demands if status == "given" or not demand.assumed)
+        fails = known and certain_bytes > capacity
+        if used > capacity and not fails:
+            message += " The overflow rests on an assumption: TI does not publish what this heap holds."
         fix = (
             "Rebuild the firmware with a larger heap; "
             f"try it with --set heaps.{heap}_mib={ceil(used / _MARGIN / MIB) + 1}."
