@@ -1,119 +1,119 @@
 generations:
   c7100:
-    bilinear_cycles: 11.9
-    cache_us_per_mib: 55.3
-    copy_us_per_mib: 367.0
-    ddr_efficiency: 0.701
-    ddr_row_bytes: 60.4
-    ddr_write_factor: 1.17
-    depthwise_channel_cycles: 18.4
+    bilinear_cycles: 13.9
+    cache_us_per_mib: 61.2
+    copy_us_per_mib: 395.0
+    ddr_efficiency: 0.736
+    ddr_row_bytes: 64.2
+    ddr_write_factor: 1.15
+    depthwise_channel_cycles: 16.7
     depthwise_factor: 1.02
-    detection_cycles: 79100.0
-    detection_vector_cycles: 14.4
-    dma_block_cycles: 142.0
-    dma_ddr_gb_s: 12.5
-    dma_start_cycles: 2250.0
-    group_call_cycles: 2320.0
-    group_cycles: 863.0
-    kernel_call_cycles: 488.0
-    kernel_dispatch_cycles: 425.0
-    l3_port_bytes_per_cycle: 60.5
-    l3_store_bytes_per_cycle: 101.0
-    layer_extra_cycles: 5370.0
-    layer_finish_cycles: 4860.0
-    layer_setup_cycles: 6200.0
-    message_us: 109.0
+    detection_cycles: 94700.0
+    detection_vector_cycles: 19.4
+    dma_block_cycles: 138.0
+    dma_ddr_gb_s: 14.8
+    dma_start_cycles: 2240.0
+    group_call_cycles: 2470.0
+    group_cycles: 868.0
+    kernel_call_cycles: 475.0
+    kernel_dispatch_cycles: 414.0
+    l3_port_bytes_per_cycle: 63.7
+    l3_store_bytes_per_cycle: 125.0
+    layer_extra_cycles: 5720.0
+    layer_finish_cycles: 4810.0
+    layer_setup_cycles: 6130.0
+    message_us: 119.0
     mma_stall_factor: 1.04
-    pad_fill_cycles: 6570.0
-    python_call_us: 345.0
+    pad_fill_cycles: 6500.0
+    python_call_us: 325.0
     strided_factor: 1.37
     vector_factor: 1.21
   c7120:
-    bilinear_cycles: 11.9
-    cache_us_per_mib: 55.3
-    copy_us_per_mib: 367.0
-    ddr_efficiency: 0.701
-    ddr_row_bytes: 60.4
-    ddr_write_factor: 1.17
-    depthwise_channel_cycles: 18.4
+    bilinear_cycles: 13.9
+    cache_us_per_mib: 61.2
+    copy_us_per_mib: 395.0
+    ddr_efficiency: 0.736
+    ddr_row_bytes: 64.2
+    ddr_write_factor: 1.15
+    depthwise_channel_cycles: 16.7
     depthwise_factor: 1.02
-    detection_cycles: 79100.0
-    detection_vector_cycles: 14.4
-    dma_block_cycles: 142.0
-    dma_ddr_gb_s: 12.5
-    dma_start_cycles: 2250.0
-    group_call_cycles: 2320.0
-    group_cycles: 863.0
-    kernel_call_cycles: 488.0
-    kernel_dispatch_cycles: 425.0
-    l3_port_bytes_per_cycle: 60.5
-    l3_store_bytes_per_cycle: 101.0
-    layer_extra_cycles: 5370.0
-    layer_finish_cycles: 4860.0
-    layer_setup_cycles: 6200.0
-    message_us: 109.0
+    detection_cycles: 94700.0
+    detection_vector_cycles: 19.4
+    dma_block_cycles: 138.0
+    dma_ddr_gb_s: 14.8
+    dma_start_cycles: 2240.0
+    group_call_cycles: 2470.0
+    group_cycles: 868.0
+    kernel_call_cycles: 475.0
+    kernel_dispatch_cycles: 414.0
+    l3_port_bytes_per_cycle: 63.7
+    l3_store_bytes_per_cycle: 125.0
+    layer_extra_cycles: 5720.0
+    layer_finish_cycles: 4810.0
+    layer_setup_cycles: 6130.0
+    message_us: 119.0
     mma_stall_factor: 1.04
-    pad_fill_cycles: 1990.0
-    python_call_us: 345.0
+    pad_fill_cycles: 1980.0
+    python_call_us: 325.0
     strided_factor: 1.02
     vector_factor: 1.21
   c7504:
-    bilinear_cycles: 11.9
-    cache_us_per_mib: 55.3
-    copy_us_per_mib: 551.0
-    ddr_efficiency: 0.444
-    ddr_row_bytes: 60.4
-    ddr_write_factor: 1.71
-    depthwise_channel_cycles: 44.5
+    bilinear_cycles: 13.9
+    cache_us_per_mib: 61.2
+    copy_us_per_mib: 548.0
+    ddr_efficiency: 0.449
+    ddr_row_bytes: 64.2
+    ddr_write_factor: 1.65
+    depthwise_channel_cycles: 45.2
     depthwise_factor: 1.23
-    detection_cycles: 79100.0
-    detection_vector_cycles: 14.4
-    dma_block_cycles: 142.0
+    detection_cycles: 94700.0
+    detection_vector_cycles: 19.4
+    dma_block_cycles: 138.0
     dma_ddr_gb_s: 12.0
-    dma_start_cycles: 2250.0
-    group_call_cycles: 2320.0
-    group_cycles: 863.0
-    kernel_call_cycles: 488.0
-    kernel_dispatch_cycles: 425.0
-    l3_port_bytes_per_cycle: 15.5
-    l3_store_bytes_per_cycle: 14.1
-    layer_extra_cycles: 5370.0
-    layer_finish_cycles: 4860.0
-    layer_setup_cycles: 6200.0
-    message_us: 172.0
+    dma_start_cycles: 2240.0
+    group_call_cycles: 2470.0
+    group_cycles: 868.0
+    kernel_call_cycles: 475.0
+    kernel_dispatch_cycles: 414.0
+    l3_port_bytes_per_cycle: 16.1
+    l3_store_bytes_per_cycle: 14.0
+    layer_extra_cycles: 5720.0
+    layer_finish_cycles: 4810.0
+    layer_setup_cycles: 6130.0
+    message_us: 178.0
     mma_stall_factor: 1.12
-    pad_fill_cycles: 1990.0
-    python_call_us: 1450.0
-    strided_factor: 1.84
+    pad_fill_cycles: 1980.0
+    python_call_us: 1440.0
+    strided_factor: 1.82
     vector_factor: 1.21
   c7524:
-    bilinear_cycles: 11.9
-    cache_us_per_mib: 55.3
-    copy_us_per_mib: 551.0
-    ddr_efficiency: 0.444
-    ddr_row_bytes: 60.4
-    ddr_write_factor: 1.71
-    depthwise_channel_cycles: 44.5
+    bilinear_cycles: 13.9
+    cache_us_per_mib: 61.2
+    copy_us_per_mib: 548.0
+    ddr_efficiency: 0.449
+    ddr_row_bytes: 64.2
+    ddr_write_factor: 1.65
+    depthwise_channel_cycles: 45.2
     depthwise_factor: 1.23
-    detection_cycles: 79100.0
-    detection_vector_cycles: 14.4
-    dma_block_cycles: 142.0
+    detection_cycles: 94700.0
+    detection_vector_cycles: 19.4
+    dma_block_cycles: 138.0
     dma_ddr_gb_s: 12.0
-    dma_start_cycles: 2250.0
-    group_call_cycles: 2320.0
-    group_cycles: 863.0
-    kernel_call_cycles: 488.0
-    kernel_dispatch_cycles: 425.0
-    l3_port_bytes_per_cycle: 15.5
-    l3_store_bytes_per_cycle: 14.1
-    layer_extra_cycles: 5370.0
-    layer_finish_cycles: 4860.0
-    layer_setup_cycles: 6200.0
-    message_us: 172.0
+    dma_start_cycles: 2240.0
+    group_call_cycles: 2470.0
+    group_cycles: 868.0
+    kernel_call_cycles: 475.0
+    kernel_dispatch_cycles: 414.0
+    l3_port_bytes_per_cycle: 16.1
+    l3_store_bytes_per_cycle: 14.0
+    layer_extra_cycles: 5720.0
+    layer_finish_cycles: 4810.0
+    layer_setup_cycles: 6130.0
+    message_us: 178.0
     mma_stall_factor: 1.12
-    pad_fill_cycles: 1990.0
-    python_call_us: 2310.0
-    strided_factor: 1.84
+    pad_fill_cycles: 1980.0
+    python_call_us: 2290.0
+    strided_factor: 1.82
     vector_factor: 1.21
 schema: 1
 source: trial

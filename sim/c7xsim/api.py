@@ -3,39 +3,41 @@
 Common keywords: device, sdk, flow, size, bits, batch, cores, high_res, input_type, data_convert, deny, exact,
 overrides (--set, as a dict), network (--model), and runtime_options (the dict that ONNX Runtime is given).
 `jobs=None` uses every core. Bad input raises InputError.
+
+Each function imports its own machinery, since imports are most of the time of one simulation.
 """
+
+from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from c7xsim.analysis import advice as _advice
-from c7xsim.analysis import catalogue as _catalogue
-from c7xsim.analysis import compare as _compare
-from c7xsim.analysis import sweep as _sweep
-from c7xsim.analysis import system as _system
-from c7xsim.analysis import whatif as _whatif
-from c7xsim.analysis.calibration import calibrate as _calibrate
-from c7xsim.analysis.calibration import validation as _validation
-from c7xsim.analysis.calibration.evidence import evidence_of
-from c7xsim.analysis.executor import Progress, Workers
-from c7xsim.analysis.request import Request
-from c7xsim.analysis.result import Result
-from c7xsim.analysis.run import simulate as _simulate
 from c7xsim.base.errors import InputError
-from c7xsim.base.files import read_text
 from c7xsim.base.options import parse_options
 from c7xsim.base.values import as_choice, as_int, as_names, as_number, as_size
-from c7xsim.readers.timings import read_timings
-from c7xsim.readers.traces import is_board_trace, read_reference
-from c7xsim.readers.workload import read_workload
+
+if TYPE_CHECKING:
+    from c7xsim.analysis.advice import Advice
+    from c7xsim.analysis.calibration.calibrate import Calibration
+    from c7xsim.analysis.calibration.validation import Validation
+    from c7xsim.analysis.catalogue import Listing
+    from c7xsim.analysis.compare import Comparison
+    from c7xsim.analysis.executor import Progress, Workers
+    from c7xsim.analysis.request import Request
+    from c7xsim.analysis.result import Result
+    from c7xsim.analysis.sweep import Sweep
+    from c7xsim.analysis.system import SystemResult
+    from c7xsim.analysis.whatif import Study
 
 File = str | Path
 
 
 def simulate(model: File, **options: Any) -> Result:
     """Will it run, how fast, and where does the time go? `model` is a zoo name, a model file or a config."""
-    return _simulate(_request(model, options))
+    from c7xsim.analysis import run
+
+    return run.simulate(_request(model, options))
 
 
 def check(model: File, **options: Any) -> Result:
@@ -53,16 +55,18 @@ def sweep(
     scheduler: str | None = None,
     progress: Progress | None = None,
     **options: Any,
-) -> _sweep.Sweep:
+) -> Sweep:
     """Simulate at each size, or search for the largest that does not fail and holds `fps`."""
+    from c7xsim.analysis import sweep as sweeping
+
     wanted = [as_size(size, "--sizes") for size in (as_names(sizes) if isinstance(sizes, str) else sizes or ())]
     if bool(wanted) == largest:
         raise InputError("Give either --sizes HxW,HxW or --largest.")
     request, workers = _request(model, options), _workers(jobs, scheduler, progress)
     return (
-        _sweep.largest_size(request, _rate(fps), workers)
+        sweeping.largest_size(request, _rate(fps), workers)
         if largest
-        else _sweep.sweep(request, wanted, workers, _rate(fps))
+        else sweeping.sweep(request, wanted, workers, _rate(fps))
     )
 
 
@@ -76,33 +80,43 @@ def whatif(
     scheduler: str | None = None,
     progress: Progress | None = None,
     **options: Any,
-) -> _whatif.Study:
+) -> Study:
     """Simulate every combination of `vary`, as in {"device": ["am62a", "am67a"], "l3.size_kib": [1024, 2048]}."""
+    from c7xsim.analysis import whatif as study
+
     axes = {
         key: as_names(values) if isinstance(values, str | int | float) else list(values)
         for key, values in (vary or {}).items()
     }
-    return _whatif.whatif(_request(model, options), axes, sensitivity, _rate(fps), _workers(jobs, scheduler, progress))
+    return study.whatif(_request(model, options), axes, sensitivity, _rate(fps), _workers(jobs, scheduler, progress))
 
 
 def advise(
     model: File, *, jobs: int | None = 1, scheduler: str | None = None, progress: Progress | None = None, **options: Any
-) -> _advice.Advice:
+) -> Advice:
     """Changes to the options and the network, each simulated, best first."""
-    return _advice.advise(_request(model, options), _workers(jobs, scheduler, progress))
+    from c7xsim.analysis import advice
+
+    return advice.advise(_request(model, options), _workers(jobs, scheduler, progress))
 
 
 def system(
     workload: File, *, device: File | None = None, sdk: str | None = None, overrides: Any = None, exact: bool = False
-) -> _system.SystemResult:
+) -> SystemResult:
     """Several networks and other DDR traffic on one chip."""
+    from c7xsim.analysis.system import simulate_system
+    from c7xsim.readers.workload import read_workload
+
     options = parse_options({"device": device, "sdk": sdk, "overrides": overrides, "exact": exact})
-    return _system.simulate_system(read_workload(Path(workload)), options)
+    return simulate_system(read_workload(Path(workload)), options)
 
 
-def compare(model: File, trace: File, **options: Any) -> _compare.Comparison:
+def compare(model: File, trace: File, **options: Any) -> Comparison:
     """Simulated layers beside a board's layer trace or TI's estimator CSV."""
-    return _compare.compare(_request(model, options), read_reference(Path(trace)))
+    from c7xsim.analysis import compare as comparing
+    from c7xsim.readers.traces import read_reference
+
+    return comparing.compare(_request(model, options), read_reference(Path(trace)))
 
 
 def validate(
@@ -112,10 +126,14 @@ def validate(
     cross: bool = False,
     jobs: int | None = 1,
     progress: Progress | None = None,
-) -> _validation.Validation:
+) -> Validation:
     """The error against measured latencies. `cross` also refits with each family left out."""
+    from c7xsim.analysis.calibration import validation
+    from c7xsim.analysis.calibration.evidence import evidence_of
+    from c7xsim.readers.timings import read_timings
+
     evidence = evidence_of(read_timings(Path(table), Path(networks) if networks else None))
-    return _validation.validate(evidence, cross, _workers(jobs, None, progress))
+    return validation.validate(evidence, cross, _workers(jobs, None, progress))
 
 
 def calibrate(
@@ -127,36 +145,48 @@ def calibrate(
     jobs: int | None = 1,
     progress: Progress | None = None,
     **options: Any,
-) -> _calibrate.Calibration:
+) -> Calibration:
     """Fit the constants to timings, or to a board's layer trace of `model`. `save` writes the device files."""
+    from c7xsim.analysis.calibration import calibrate as fitting
+    from c7xsim.analysis.calibration.evidence import evidence_of
+    from c7xsim.base.files import read_text
+    from c7xsim.readers.timings import read_timings
+    from c7xsim.readers.traces import is_board_trace, read_reference
+
     path = Path(table)
     if is_board_trace(read_text(path)):
         if model is None:
             raise InputError(
                 f"{path}: this is a layer trace. Name its network with --model, and its device with --device."
             )
-        evidence = _calibrate.trace_evidence(_request(model, options), read_reference(path))
+        evidence = fitting.trace_evidence(_request(model, options), read_reference(path))
     elif model or any(value not in (None, ()) for value in options.values()):
         raise InputError(f"{path}: this is no layer trace, and a table's rows carry their own model and options.")
     else:
         evidence = evidence_of(read_timings(path, Path(networks) if networks else None))
-    return _calibrate.calibrate(
+    return fitting.calibrate(
         evidence, start and as_choice(start, "--start", ("priors", "shipped")), _workers(jobs, None, progress)
     )
 
 
-def devices(name: File | None = None, *, sdk: str | None = None, overrides: Any = None) -> _catalogue.Listing:
+def devices(name: File | None = None, *, sdk: str | None = None, overrides: Any = None) -> Listing:
     """The built-in devices, or every figure of one device with its source."""
+    from c7xsim.analysis import catalogue
+
     options = parse_options({"sdk": sdk, "overrides": overrides})
-    return _catalogue.list_figures(str(name), options) if name else _catalogue.list_devices()
+    return catalogue.list_figures(str(name), options) if name else catalogue.list_devices()
 
 
-def zoo_networks() -> _catalogue.Listing:
+def zoo_networks() -> Listing:
     """The built-in networks."""
-    return _catalogue.list_zoo()
+    from c7xsim.analysis import catalogue
+
+    return catalogue.list_zoo()
 
 
 def _request(model: File, options: Mapping[str, Any]) -> Request:
+    from c7xsim.analysis.request import Request
+
     rest = dict(options)
     network, runtime_options = rest.pop("network", None), rest.pop("runtime_options", None)
     if runtime_options is not None and not isinstance(runtime_options, Mapping):
@@ -165,6 +195,8 @@ def _request(model: File, options: Mapping[str, Any]) -> Request:
 
 
 def _workers(jobs: int | None, scheduler: str | None, progress: Progress | None) -> Workers:
+    from c7xsim.analysis.executor import Workers
+
     return Workers(None if jobs is None else as_int(jobs, "--jobs", 1, 1024), scheduler, progress)
 
 

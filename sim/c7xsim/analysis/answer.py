@@ -1,5 +1,6 @@
 """What every command's result can do."""
 
+import json
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -23,6 +24,9 @@ class Answer(ABC):
     @abstractmethod
     def rows(self) -> list[Row]:
         """The main table, as flat rows."""
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=1, allow_nan=False) + "\n"
 
     def to_dataframe(self) -> "pandas.DataFrame":
         import pandas

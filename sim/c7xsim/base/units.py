@@ -1,5 +1,6 @@
 """Sizes, rounding, and how quantities read in messages."""
 
+import re
 from collections.abc import Sequence
 
 KIB = 1024
@@ -33,6 +34,11 @@ def bytes_text(count: float) -> str:
 
 def shape_text(shape: Sequence[int | None]) -> str:
     return "x".join("?" if side is None else str(side) for side in shape) or "scalar"
+
+
+def printable(text: str) -> str:
+    """A name from a file must not be able to drive the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", text)
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,20 +1,44 @@
 """The c7xsim command."""
 
+import gc
 import io
 import os
 import sys
+from importlib import import_module
 
 import click
 
 from c7xsim.base.errors import InputError
-from c7xsim.cli import advise, calibrate, check, compare, devices, run, sweep, system, validate, whatif, zoo
-from c7xsim.cli.output import INTERRUPTED
-from c7xsim.report.terminal import printable
+from c7xsim.base.units import printable
 
+INTERRUPTED = 130
 _BAD_INPUT, _OWN_FAULT = 2, 3
+_COMMANDS = (
+    "run",
+    "check",
+    "sweep",
+    "whatif",
+    "advise",
+    "system",
+    "compare",
+    "validate",
+    "calibrate",
+    "devices",
+    "zoo",
+)
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class _Commands(click.Group):
+    """Only the command that is asked for is imported."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="c7xsim")
 def commands() -> None:
     """Will a network run on TI's C7x and MMA, and how fast?
@@ -23,11 +47,10 @@ def commands() -> None:
     """
 
 
-for _module in (run, check, sweep, whatif, advise, system, compare, validate, calibrate, devices, zoo):
-    commands.add_command(_module.command)
-
-
 def main() -> None:
+    # Nothing here multiplies large matrices, and start-up makes many objects but little garbage.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000, 10, 10)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
@@ -47,3 +70,5 @@ def main() -> None:
             f"c7xsim failed, through its own fault: {printable(repr(error))}. C7XSIM_DEBUG=1 shows where.", err=True
         )
         sys.exit(_OWN_FAULT)
+    finally:
+        gc.freeze()  # spares the collections at exit

@@ -1,7 +1,7 @@
 """How every command shows progress and ends."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,13 +9,10 @@ import click
 from rich.console import Console
 
 from c7xsim.analysis.answer import Answer
-from c7xsim.analysis.executor import Progress
-from c7xsim.report import saving
+from c7xsim.cli import INTERRUPTED
 from c7xsim.report.terminal import show
 from c7xsim.report.view import View
 from c7xsim.report.views import view_of
-
-INTERRUPTED = 130
 
 
 def deliver(answer: Answer, as_json: bool, out: Path | None = None, view: View | None = None) -> int:
@@ -24,7 +21,7 @@ def deliver(answer: Answer, as_json: bool, out: Path | None = None, view: View |
         written = answer.save(out) if out else []
     finally:
         if as_json:
-            click.echo(saving.as_json(answer), nl=False)
+            click.echo(answer.to_json(), nl=False)
         else:
             show(view or view_of(answer), Console())
     if written:
@@ -37,7 +34,7 @@ def verdict_status(verdicts: Iterable[str], strict: bool) -> int:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress | None]:
+def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return

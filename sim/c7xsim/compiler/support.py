@@ -5,7 +5,7 @@ from functools import cache
 
 from c7xsim.base.findings import Finding, Severity
 from c7xsim.base.releases import RELEASES, Release
-from c7xsim.base.units import shape_text
+from c7xsim.base.units import listed, shape_text
 from c7xsim.compiler.rules import RULES
 from c7xsim.compiler.rules.operators import SUBSTITUTES
 from c7xsim.compiler.rules.rule import Rule, Subject
@@ -29,6 +29,7 @@ class Support:
 def judge(graph: Graph, target: Target, wide_nodes: frozenset[str]) -> Support:
     """`wide_nodes` are those that the config puts at 16 bits."""
     refused, slow, findings = set(), {}, []
+    breaking: dict[tuple[Rule, str], list[Subject]] = {}
     for node in graph.nodes:
         if _is_kept_on_arm(node, target):
             refused.add(node)
@@ -41,10 +42,11 @@ def judge(graph: Graph, target: Target, wide_nodes: frozenset[str]) -> Support:
         broken = broken_rules(subject, target.rules, target.device.chip)
         if refusals := [rule for rule in broken if rule.support == "refused"]:
             refused.add(node)
-            findings += [_finding(rule, subject, target) for rule in refusals]
         elif broken:
             slow[node] = {rule.id for rule in broken}
-            findings += [_finding(rule, subject, target) for rule in broken]
+        for rule in refusals or broken:
+            breaking.setdefault((rule, _fix(rule, subject, target)), []).append(subject)
+    findings += [_finding(rule, fix, subjects, target) for (rule, fix), subjects in breaking.items()]
     return Support(frozenset(refused), slow, tuple(findings))
 
 
@@ -81,18 +83,21 @@ def broken_rules(subject: Subject, release: Release, chip: str) -> list[Rule]:
     return broken
 
 
-def _finding(rule: Rule, subject: Subject, target: Target) -> Finding:
-    node = subject.node
+def _fix(rule: Rule, subject: Subject, target: Target) -> str:
+    fix = SUBSTITUTES.get(subject.node.op, rule.fix) if rule.id.startswith("operator-") else rule.fix
+    return fix + _where_accepted(subject, target) if rule.support == "refused" else fix
+
+
+def _finding(rule: Rule, fix: str, subjects: list[Subject], target: Target) -> Finding:
     # From 10.0 the tables are generated from the compiler's constraints; that breaking one is refused is inferred.
     generated = target.rules >= (10, 0) and rule.support == "refused"
     inferred = rule.inferred or generated or target.rules in _BORROWED_TABLES
     severity: Severity = "note" if rule.support == "slow" else "warning"
     outcome = "accepted"
-    fix = SUBSTITUTES.get(node.op, rule.fix) if rule.id.startswith("operator-") else rule.fix
     if rule.support == "refused":
         severity, outcome = ("error", "refused") if target.flow == "tidlrt" else ("warning", "left to the Arm")
-        fix += _where_accepted(subject, target)
-    message = f"{_described(subject)} is {outcome} on {target.device.chip} {target.rules}. {rule.sentence}"
+    kinds = list(dict.fromkeys(map(_described, subjects)))
+    message = f"{listed(kinds, 6)}: {outcome} on {target.device.chip} {target.rules}. {rule.sentence}"
     return Finding(
         rule.id,
         severity,
@@ -100,7 +105,7 @@ def _finding(rule: Rule, subject: Subject, target: Target) -> Finding:
         message + (" This rule is inferred." if inferred else ""),
         fix,
         rule.source,
-        node.sources or (node.name,),
+        tuple(name for subject in subjects for name in subject.node.sources or (subject.node.name,)),
         risk=rule.support == "unsafe",
     )
 

@@ -91,8 +91,8 @@ def _roofline(layers: Sequence[LayerResult], device: Device, cores: int) -> Plot
                 }
             )
     axes = (
-        {"title": title, "type": "log", "dtick": 1, "tickformat": "~s"}
-        for title in ("Operations for each DDR byte", "Operations a nanosecond")
+        {"title": title, "type": "log", "dtick": 1, "tickformat": ",~g"}
+        for title in ("Operations for each DDR byte", "Giga-operations a second")
     )
     caption = (
         "Coloured by bound. An operation is a MAC, or else an output element. "

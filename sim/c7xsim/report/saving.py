@@ -16,16 +16,12 @@ from c7xsim.base.errors import InputError
 from c7xsim.report.trace import chrome_trace
 
 
-def as_json(answer: Answer) -> str:
-    return json.dumps(answer.to_dict(), indent=1, allow_nan=False) + "\n"
-
-
 def save(answer: Answer, folder: Path) -> list[Path]:
     from c7xsim.report.page import page_html
 
     texts = {
         "report.html": page_html(answer),
-        "result.json": as_json(answer),
+        "result.json": answer.to_json(),
         f"{answer.table_name}.csv": as_csv(answer.rows()),
     }
     stale = []

@@ -1,7 +1,6 @@
 """A view as text. It reads the same piped, and without colour."""
 
 import io
-import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
@@ -12,7 +11,7 @@ from rich.style import Style
 
 from c7xsim.analysis.answer import Answer
 from c7xsim.base.findings import Finding
-from c7xsim.base.units import listed
+from c7xsim.base.units import listed, printable
 from c7xsim.report.view import EVIDENCE_WORDS, VERDICT_WORDS, Table, View
 from c7xsim.report.views import view_of
 
@@ -26,7 +25,6 @@ _COLOURS = {
     "warning": "yellow",
     "note": "cyan",
 }
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _GAUGE_CELLS = 20
 _NARROWEST_COLUMN = 8
 
@@ -44,11 +42,6 @@ def as_text(answer: Answer) -> str:
     buffer = io.StringIO()
     show(view_of(answer), Console(file=buffer, width=80, color_system=None, force_jupyter=False))
     return buffer.getvalue()
-
-
-def printable(text: str) -> str:
-    """A name from a file must not be able to drive the terminal."""
-    return _UNPRINTABLE.sub("?", text)
 
 
 def _lines(view: View, width: int) -> Iterator[Line]:

@@ -1,9 +1,10 @@
 """What a result shows, in words and tables. The terminal and the page lay out the same view."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from c7xsim.analysis.answer import Answer
 from c7xsim.base.findings import Finding
 
 VERDICT_WORDS = {"runs": "Runs", "runs_partly_on_arm": "Runs partly on the Arm", "at_risk": "At risk", "fails": "Fails"}
@@ -60,6 +61,9 @@ class View:
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
     settings: Sequence[tuple[str, str]] = ()  # enough to repeat the result; only the page shows them
+
+
+Viewers = dict[type[Answer], Callable[[Any], View]]
 
 
 def ms(value: float | None) -> str:

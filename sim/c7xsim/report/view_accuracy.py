@@ -7,7 +7,7 @@ from c7xsim.analysis.calibration.validation import Validation
 from c7xsim.analysis.catalogue import Listing
 from c7xsim.analysis.compare import Comparison, LayerPair
 from c7xsim.base.units import counted
-from c7xsim.report.view import Table, Tile, View, ms, signed
+from c7xsim.report.view import Table, Tile, View, Viewers, ms, signed
 
 _PARTING_LAYERS = 8
 
@@ -136,3 +136,11 @@ def listing_view(listing: Listing) -> View:
         tables=[Table("", ("Name", "Task", "Size", ">GMAC"), networks)],
         notes=["Each takes any --size."],
     )
+
+
+VIEWS: Viewers = {
+    Comparison: comparison_view,
+    Validation: validation_view,
+    Calibration: calibration_view,
+    Listing: listing_view,
+}

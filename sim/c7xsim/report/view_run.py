@@ -46,7 +46,7 @@ def tiles(result: Result) -> Iterator[Tile]:
         yield Tile(
             "Latency",
             f"{ms(times.invoke)} ms",
-            f"{ms(low)} to {ms(high)}; C7x alone {ms(times.c7x)}, from Python {ms(times.python)}",
+            f"likely {ms(low)} to {ms(high)}; C7x {ms(times.c7x)}, Python {ms(times.python)}",
         )
         yield Tile("Rate", f"{rate(result.fps)} fps", f"mostly bound by {BOUND_WORDS[result.bound or 'compute']}")
         yield Tile(

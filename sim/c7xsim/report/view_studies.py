@@ -8,7 +8,7 @@ from c7xsim.analysis.sweep import Sweep
 from c7xsim.analysis.system import NOTE, SystemResult
 from c7xsim.analysis.whatif import Study
 from c7xsim.base.units import MIB, bytes_text, counted, listed, shape_text
-from c7xsim.report.view import BOUND_WORDS, MEMORY_WORDS, Gauge, Table, Tile, View, ms, rate, signed
+from c7xsim.report.view import BOUND_WORDS, MEMORY_WORDS, Gauge, Table, Tile, View, Viewers, ms, rate, signed
 from c7xsim.report.view_run import describe, settings_of, tiles
 
 _SHORT_VERDICTS = {"runs": "runs", "runs_partly_on_arm": "part Arm", "at_risk": "at risk", "fails": "fails"}
@@ -256,3 +256,11 @@ def system_view(system: SystemResult) -> View:
         ],
         notes=[*troubled, NOTE],
     )
+
+
+VIEWS: Viewers = {
+    Sweep: sweep_view,
+    Study: study_view,
+    Advice: advice_view,
+    SystemResult: system_view,
+}

@@ -18,7 +18,8 @@ def output_findings(outputs: Sequence[BufferInfo], flow: str) -> Iterator[Findin
         yield Finding("output-six-axes", "note", "documented", message, fix, _SOURCE)
     if scaled := [out.name for out in outputs if out.scaled_by == "application"]:
         message = (
-            f"{listed(scaled)}: the application must turn these integers into real values, as stored / scale. "
+            f"The application must turn the integers of the outputs ({listed(scaled)}) into real values, "
+            "as stored / scale. "
             "An element is at channel * channel_pitch + (top + y) * line_pitch + left + x."
         )
         fix = (
