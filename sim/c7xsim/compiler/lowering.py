@@ -91,7 +91,7 @@ def _plain_layer(graph: Graph, node: Node, stage: int, kind: str, kernel: str) -
         kernel=kernel,
         nodes=tuple(dict.fromkeys(node.sources + node.riders)),
         inputs=tuple(graph.variable_inputs(node)),
-        outputs=tuple(filter(None, node.outputs)),
+        outputs=tuple(name for name in node.outputs if name and not graph.tensors[name].constant),
         shape=graph.out_shape(node),
         stage=stage,
         weights=sum(t.elements for t in graph.operands(node)[:2] if t and t.constant and t.elements > 1 and weighted),

@@ -10,6 +10,7 @@ from c7xsim.graph.ir import Branch, Graph, Model, Node, Shape, Tensor
 from c7xsim.graph.rederive import rederived
 from c7xsim.graph.shapes import RULES, Call, ShapeError
 from c7xsim.graph.shapes.registry import UnknownValueError
+from c7xsim.graph.shapes.standard import standard_outputs
 from c7xsim.graph.topology import needed_nodes
 
 # What a rule raises on attributes or ranks that no valid file has.
@@ -59,7 +60,7 @@ def infer(model: Model, shapes: Mapping[str, Shape], exported: Graph | None = No
                 continue
             raise
         tensors.update((name, tensor) for name, tensor in zip(node.outputs, outputs, strict=False) if name)
-        if not outputs[0].constant:
+        if not all(out.constant for out in outputs):
             nodes.append(node)
             if exported and node.outputs[0] in exported.tensors:
                 _note_plane(planes, exported.tensors[node.outputs[0]], outputs[0])
@@ -85,6 +86,8 @@ def _apply(call: Call, model: Model, exported: Graph | None, planes: dict[Shape,
             before = Call(node, exported.operands(node))
             call = rederived(call, before, exported.out_shape(node), planes)
         outputs = _outputs(call, model, before)
+        if node.op in ("Slice", "Split") and not exported:  # an empty piece that the exporter left holds no data
+            outputs = [replace(out, constant=True) if 0 in out.shape else out for out in outputs]
         _check(call, outputs)
         if node.op in ("Shape", "Size") or all(tensor is None or tensor.constant for tensor in call.inputs):
             outputs = folded(call, outputs)
@@ -110,6 +113,8 @@ def _outputs(call: Call, model: Model, before: Call | None) -> list[Tensor]:
             cause = "it has more outputs than c7xsim knows of"
         except UnknownValueError as error:
             cause = str(error)
+    elif standard := standard_outputs(call, model.opset):
+        return standard
     if not all(name in model.stated for name in call.node.outputs if name):
         raise UnknownValueError(f"{cause}, and the file does not state its output's shape; cut the graph before it")
     stated = [model.stated.get(name, Tensor(())) for name in call.node.outputs]
@@ -129,6 +134,10 @@ def _check(call: Call, outputs: list[Tensor]) -> None:
             raise TensorTooLargeError(
                 call.node, f"its output of {shape_text(tensor.shape)} is over the limit of {most}"
             )
-        variable = any(given and not given.constant for given in call.inputs) and call.node.op != "Shape"
+        variable = (
+            any(given and not given.constant for given in call.inputs)
+            and call.node.op != "Shape"
+            and not tensor.constant
+        )
         if min(tensor.shape, default=1) < (1 if variable else 0):
             raise ShapeError(f"its output would be {shape_text(tensor.shape)}, which is empty")

@@ -105,7 +105,8 @@ class Graph:
         return self.tensors[node.inputs[index]].shape
 
     def out_shape(self, node: Node) -> Shape:
-        return self.tensors[next(filter(None, node.outputs))].shape
+        results = [self.tensors[name] for name in node.outputs if name]
+        return next((result for result in results if not result.constant), results[0]).shape
 
     def only_consumer(self, name: str) -> Node | None:
         """The node that reads this tensor, if nothing else needs it."""

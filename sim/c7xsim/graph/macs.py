@@ -17,7 +17,7 @@ def node_macs(graph: Graph, node: Node) -> int:
         case "ConvTranspose":
             return call.tensor().elements * prod(call.shape(1)[1:])
         case "Gemm" | "QGemm":
-            return outputs * call.shape()[0 if call.attr("transA") else 1]
+            return outputs * call.shape()[0 if call.attr("transA") else -1]
         case "MatMul" | "MatMulInteger" | "QLinearMatMul":
             return outputs * call.shape()[-1]
         case "Dense":

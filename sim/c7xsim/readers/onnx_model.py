@@ -16,6 +16,7 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.files import read_bytes
 from c7xsim.graph.fold import LARGEST_FOLDED
 from c7xsim.graph.ir import Branch, Input, Model, Node, Tensor, constant_of
+from c7xsim.graph.shapes import RULES
 from c7xsim.graph.topology import check_node_count, checked
 
 _TYPE_NAMES: dict[int, str] = {number: name.lower() for name, number in TensorProto.DataType.items()}
@@ -83,6 +84,8 @@ def _branch(graph: onnx.GraphProto, opset: int) -> Branch:
             continue
         name = _text(proto.name) or _text(next(iter(proto.output), proto.op_type))
         op = proto.op_type if proto.domain in _STANDARD_DOMAINS else f"{proto.domain}.{proto.op_type}"
+        if op not in RULES and proto.domain in ("", "ai.onnx") and op != "If":
+            attrs["proto"] = proto.SerializeToString()
         reads = (*proto.input, *_captured(value for value in attrs.values() if isinstance(value, Branch)))
         nodes.append(_modernised(Node(name, _text(op), reads, tuple(proto.output), attrs, (name,)), opset))
     return Branch(tuple(nodes), constants, tuple(info.name for info in graph.output))

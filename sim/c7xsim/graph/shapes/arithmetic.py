@@ -135,10 +135,10 @@ def _check_inner(given: int, expected: int) -> None:
 
 @rule("Gemm QGemm")
 def gemm(call: Call) -> list[Tensor]:
-    rows, inner = call.shape(0)[:: -1 if call.attr("transA") else 1]
+    *rows, inner = call.shape(0)[:: -1 if call.attr("transA") else 1]
     expected, columns = call.shape(3 if call.node.op == "QGemm" else 1)[:: -1 if call.attr("transB") else 1]
     _check_inner(inner, expected)
-    return call.result((rows, columns))
+    return call.result((*rows, columns))
 
 
 @rule("MatMul MatMulInteger QLinearMatMul")
@@ -169,13 +169,6 @@ def einsum_sides(call: Call) -> tuple[dict[str, int], str]:
 def einsum(call: Call) -> list[Tensor]:
     sides, output = einsum_sides(call)
     return call.result([sides[letter] for letter in output])
-
-
-@rule("Attention")
-def attention(call: Call) -> list[Tensor]:
-    query, value = call.shape(0), call.shape(2)
-    width = value[-1] if len(query) == 4 else value[-1] // call.attr("kv_num_heads") * call.attr("q_num_heads")
-    return call.result((*query[:-1], width))
 
 
 @rule("LSTM GRU RNN")

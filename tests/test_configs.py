@@ -1,0 +1,135 @@
+"""Import configs, detection files, model-zoo YAML and device files."""
+
+import shutil
+
+import pytest
+from helpers import NETWORKS, finding, ids
+
+import c7xsim
+
+CONFIG = 'modelType = 2\nnumParamBits = 12\ninputNetFile = "models/net.onnx"\ninWidth = 320\ninHeight = 256\n'
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "models").mkdir()
+    shutil.copy(NETWORKS / "squeezenet1_1.onnx", tmp_path / "models/net.onnx")
+    return tmp_path
+
+
+def check(folder, content, **options):
+    (folder / "config").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return c7xsim.check(folder / "config", **options)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CONFIG.replace("\n", "\r"),
+        CONFIG.replace("\n", "\r\n").encode("utf-16"),
+        CONFIG.encode("utf-16-le"),
+        ("# 模型: a=b\n" + CONFIG).encode("gb18030"),
+        ("# größe\n" + CONFIG).encode("cp1252"),
+        CONFIG.upper().replace("MODELS/NET.ONNX", "models/net.onnx"),
+        CONFIG.replace("\n", '  # a "quoted" remark, x = 1\n'),
+        CONFIG.replace('onnx"', "onnx"),
+        CONFIG.replace('"m', "\u201cm").replace('x"', "x\u201d"),
+        CONFIG.replace("models/", "..\\..\\models\\"),
+        CONFIG.replace(" = ", "\u00a0=\u00a0"),
+        CONFIG + "layersGroupId = 0\t1\t1\n2\t2\n",
+        "tidl_model_import.out --numParamBits 12 \\\n --inputNetFile models/net.onnx --inWidth 320 --inHeight 256",
+    ],
+)
+def test_import_config_as_people_type_it(folder, content):
+    result = check(folder, content)
+    assert (result.size, result.bits, result.flow, result.verdict) == ((256, 320), 16, "tidlrt", "runs")
+
+
+def test_the_command_line_overrides_the_config(folder):
+    result = check(folder, CONFIG, bits=8, size="64x96", network=NETWORKS / "resnet18.onnx")
+    assert (result.bits, result.size, result.outputs[0].shape, result.nodes.total) == (8, (64, 96), (1, 1000), 49)
+
+
+def test_unknown_key_is_a_note_with_a_suggestion(folder):
+    assert finding(check(folder, CONFIG + "inWidht = 3\n"), "unknown-key").fix == "Did you mean inWidth?"
+
+
+def test_names_cut_the_graph_at_both_ends(folder):
+    result = check(
+        folder, 'inputNetFile = resnet18\ninDataNamesList = "maxpool_1"\noutDataNamesList = "relu_3, relu_2"'
+    )
+    assert [x.name for x in result.inputs + result.outputs] == ["maxpool_1", "relu_3", "relu_2"]
+    assert result.macs == 2 * 56 * 56 * 64 * 64 * 9
+
+
+@pytest.mark.parametrize(
+    ("line", "rule", "verdict"),
+    [
+        ("outDataNamesList = nope", "name-not-in-model", "fails"),
+        ("params16bitNamesList = nope", "name-not-in-model", "runs"),
+        ("inNumChannels = 1", "input-channels", "fails"),
+    ],
+)
+def test_config_faults(folder, line, rule, verdict):
+    result = check(folder, CONFIG + line)
+    assert rule in ids(result) and result.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("network", "old", "new", "rule"),
+    [
+        ("yolox_s_lite", '"702"', '"7o2"', "head-not-in-model"),
+        ("yolox_s_lite", "num_classes: 80", "num_classes: 3", "head-channels"),
+        ("yolox_s_lite", "in_width: 640", "in_width: 512", "head-input-size"),
+        ("yolox_s_lite", "anchor_height: 8", "", "head-anchors"),
+        ("yolox_s_lite", "CODE_TYPE_YOLO_X", "CENTER_SIZE_EXP", "head-code-type"),
+        ("ssdlite_mobilenet_v2", "aspect_ratio: 3", "", "head-channels"),
+        ("ssdlite_mobilenet_v2", 'class_input: "1043"', "", "head-pairs"),
+    ],
+)
+def test_heads_that_do_not_fit(tmp_path, network, old, new, rule):
+    config = shutil.copy(NETWORKS / f"{network}.txt", tmp_path)
+    (tmp_path / f"{network}.prototxt").write_text((NETWORKS / f"{network}.prototxt").read_text().replace(old, new))
+    result = c7xsim.check(config, network=NETWORKS / f"{network}.onnx")
+    assert {name for name in ids(result) if name.startswith("head")} == {rule}
+
+
+def test_model_zoo_yaml_equals_the_same_runtime_options(folder):
+    text = (
+        "session:\n  model_path: models/net.onnx\n  target_device: AM62A\n  runtime_options:\n    tensor_bits: "
+        "16\n    version: '9.0'\n    deny_list: Concat\n    accuracy_level: null\n"
+    )
+    result = check(folder, text)
+    assert (result.device, result.sdk, result.bits, result.flow, result.subgraphs) == ("am62a", "9.0", 16, "osrt", 9)
+    same = c7xsim.check(
+        folder / "models/net.onnx",
+        device="am62a",
+        sdk="9.0",
+        runtime_options={"tensor_bits": 16, "deny_list": "Concat"},
+    )
+    assert same.layers == result.layers
+
+
+def test_device_config_by_perf_sim_config(folder):
+    (folder / "device_config.cfg").write_text(
+        "# id = 4\nL2MEMSIZE_KB = 224\nMSMCSIZE_KB = 512\nDEVICE_NAME = 0\nDEVICE_NAME = 4\n"
+    )
+    result = check(folder, CONFIG + "perfSimConfig = ../../somewhere/device_config.cfg")
+    assert (result.device, result.memory["l3"].capacity) == ("am62a", (512 - 56) * 1024)
+
+
+def test_own_device_extends_a_built_in_one(tmp_path):
+    (tmp_path / "mine.yaml").write_text("extends: J721E\nddr: {mts: 3200}\n")
+    (tmp_path / "child.yaml").write_text("extends: mine.yaml\nname: child\n")
+    ours, board = (
+        c7xsim.simulate("resnet18", device=device) for device in (tmp_path / "child.yaml", "beaglebone-ai64")
+    )
+    assert ours.device == "child" and ours.cycles == board.cycles > c7xsim.simulate("resnet18").cycles
+
+
+def test_every_built_in_figure_has_a_source_and_a_status():
+    for device in c7xsim.devices().rows():
+        for figure in c7xsim.devices(device["name"]).rows():
+            assert (
+                figure["status"] in ("documented", "derived", "fitted", "assumed") and ".yaml" not in figure["source"]
+            )
