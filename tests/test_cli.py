@@ -35,11 +35,19 @@ def test_exit_status(arguments, status):
 @pytest.mark.parametrize(
     "arguments",
     [
-        "run yolox_s_lite", "check yolact/yolact_resnet50.onnx --sdk 9.2", "sweep resnet18 --sizes 224,2048 --device am62a",
-        "whatif resnet18 --vary device=am62a,beaglebone-ai64 --vary l3.size_kib=512 --fps 200", "advise resnet18", "system workload.yaml",
-        "compare multi_output/import.txt trace/board_trace.txt", "validate my_timings.csv", "devices", "devices am62a", "zoo",
+        "run yolox_s_lite",
+        "check yolact/yolact_resnet50.onnx --sdk 9.2",
+        "sweep resnet18 --sizes 224,2048 --device am62a",
+        "whatif resnet18 --vary device=am62a,beaglebone-ai64 --vary l3.size_kib=512 --fps 200",
+        "advise resnet18",
+        "system workload.yaml",
+        "compare multi_output/import.txt trace/board_trace.txt",
+        "validate my_timings.csv",
+        "devices",
+        "devices am62a",
+        "zoo",
     ],
-)  # fmt: skip
+)
 def test_piped_output_is_plain_and_fits_80_columns(arguments):
     done = command(*arguments.split(), cwd=EXAMPLES, env={**os.environ, "COLUMNS": "80"})
     assert done.returncode == 0 and done.stdout.isascii() and "\x1b" not in done.stdout

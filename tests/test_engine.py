@@ -75,5 +75,11 @@ def test_skipping_equals_exact(load, compute, store, blocks, cores):
     assert sum(span.blocks for span in quick.spans if span.track == "compute") == blocks
 
 
+def test_a_pipeline_that_never_settles_is_still_skipped():
+    work = job(load=1000, compute=199.9, store=999, blocks=10**9, trigger_cycles=37)
+    run = run_layer(work, RATES)
+    assert len(run.spans) < 10_000 and run.cycles >= 10**9 * 199.9
+
+
 def test_a_steady_run_is_skipped():
     assert len(run_layer(job(100, 40, 100, blocks=100_000), RATES).spans) < 40

@@ -109,7 +109,8 @@ def test_caffe_layer(tmp_path, layer, expected):
 def test_caffe_in_place_layers_fuse_and_keep_the_blob_name(tmp_path):
     text = (
         CAFFE_INPUT
-        + 'layer { name: "c" type: "Convolution" bottom: "data" top: "out" convolution_param { num_output: 8 kernel_size: 1 } }'
+        + 'layer { name: "c" type: "Convolution" bottom: "data" top: "out" '
+        + "convolution_param { num_output: 8 kernel_size: 1 } }"
     )
     text += "".join(
         f'\nlayer {{ name: "{kind}" type: "{kind}" bottom: "out" top: "out" }}'

@@ -68,10 +68,11 @@ def test_two_points_show_the_layers_that_moved():
 
 
 def test_sensitivity_follows_the_network():
-    def rank(model, key):
-        return [effect.key for effect in c7xsim.whatif(model, sensitivity=True).sensitivity].index(key)
-
-    assert rank("resnet18", "ddr.mts") < rank("yolox_s_lite", "ddr.mts")
+    resnet, yolox = (
+        {x.key: x for x in c7xsim.whatif(m, sensitivity=True).sensitivity} for m in ("resnet18", "yolox_s_lite")
+    )
+    assert resnet["ddr.mts"].halved > 2 * yolox["ddr.mts"].halved > 0
+    assert next(iter(yolox)) == "mma.panel" and resnet["l3.size_kib"].doubled == 0
 
 
 def test_too_many_points_are_refused():
@@ -89,7 +90,7 @@ def test_a_dask_cluster_gives_the_same_study():
 
 
 def test_high_res_pays_for_overlap_and_is_used_only_where_it_gains():
-    plain, tiled = (c7xsim.simulate("mobilenet_v2", size=(1024, 2048), high_res=on) for on in (False, True))
+    plain, tiled = (c7xsim.simulate("mobilenet_v2", size=(1024, 2048), sdk="11.0", high_res=on) for on in (False, True))
     assert tiled.ddr_bytes.total < 0.6 * plain.ddr_bytes.total and tiled.cycles < plain.cycles
     assert sum(x.compute_cycles for x in tiled.layers) > sum(x.compute_cycles for x in plain.layers)
     assert "super-tiling" in finding(tiled, "unmeasured").message

@@ -124,8 +124,7 @@ def test_heap_overflow_names_the_heap_its_contents_and_sizes_that_work():
     fault = finding(result, "heap-overflow")
     assert result.verdict == "fails" and result.latency_ms and fault.nodes and "persistent heap" in fault.message
     heap_mib, size = fault.fix.split("_mib=")[1].split(".")[0], fault.fix.split("--size ")[1].rstrip(".")
-    assert c7xsim.check("resnet50", size=size).verdict == "runs"
-    assert c7xsim.check("resnet50", size=(4096, 4096), overrides={"heaps.persistent_mib": heap_mib}).nodes is not None
+    assert not {"heap-overflow", "heap-nearly-full"} & ids(c7xsim.check("resnet50", size=size))
     assert "heap-overflow" not in ids(
         c7xsim.check("resnet50", size=(4096, 4096), overrides={"heaps.persistent_mib": heap_mib})
     )

@@ -1,5 +1,7 @@
 """Choose the chains to super-tile, by simulating them: a chain is kept only where it gains."""
 
+from collections.abc import Sequence
+
 from c7xsim.analysis.request import Request
 from c7xsim.compiler.program import dims_of
 from c7xsim.compiler.target import Target
@@ -8,30 +10,42 @@ from c7xsim.planner.driver import make_plan
 from c7xsim.planner.plan import Chain, Plan
 from c7xsim.planner.supertiles import candidate_chains
 
+# Long chains save the most traffic, but in a small L3 their slices are mostly overlap and set-up.
+_LONGEST_CHAINS = (8, 3)
+
 
 def best_plan(request: Request) -> Plan:
     plain, target = request.plain_plan, request.target
     if not target.high_res or target.splits_layers:
         return plain
-    candidates = candidate_chains(plain, target.device.l3.usable_bytes)
-    if not candidates:
+    l3_bytes, untiled = target.device.l3.usable_bytes, _step_cycles(plain, target)
+    gains: dict[Chain, float] = {}
+    for fewest in dict.fromkeys(tuple(candidate_chains(plain, l3_bytes, longest)) for longest in _LONGEST_CHAINS):
+        for chains in (fewest, _finer(plain, fewest)) if fewest else ():
+            tiled = _step_cycles(make_plan(plain.program, target, chains), target)
+            gains |= {chain: sum(untiled[step] - tiled[step] for step in chain.steps) for chain in chains}
+    chosen = _most_gainful(gains)
+    if not chosen:
         return plain
-    # Finer slices cost more overlap, but leave room for weights where the fewest do not.
-    finer = [
-        x._replace(slices=min(2 * x.slices, dims_of(plain.steps[x.last_step].layer.shape).height)) for x in candidates
-    ]
-    untiled, *tiled = (
-        _step_cycles(plan, target)
-        for plan in (plain, *(make_plan(plain.program, target, c) for c in (candidates, finer)))
-    )
-    chosen: list[Chain] = []
-    for choices in zip(candidates, finer, strict=True):
-        steps = slice(choices[0].first_step, choices[0].last_step + 1)
-        cycles, chain = min((sum(each[steps]), choice) for each, choice in zip(tiled, choices, strict=True))
-        if cycles < sum(untiled[steps]):
-            chosen.append(chain)
     plan = make_plan(plain.program, target, chosen)
     return plan if sum(_step_cycles(plan, target)) < sum(untiled) else plain
+
+
+def _finer(plan: Plan, chains: Sequence[Chain]) -> list[Chain]:
+    """Twice the slices cost more overlap, but leave room for weights where the fewest do not."""
+    heights = (dims_of(plan.steps[chain.last_step].layer.shape).height for chain in chains)
+    return [chain._replace(slices=min(2 * chain.slices, height)) for chain, height in zip(chains, heights, strict=True)]
+
+
+def _most_gainful(gains: dict[Chain, float]) -> list[Chain]:
+    """Greedily, since chains may not share a step."""
+    chosen: list[Chain] = []
+    taken: set[int] = set()
+    for chain in sorted(gains, key=lambda chain: -gains[chain]):
+        if gains[chain] > 0 and taken.isdisjoint(chain.steps):
+            chosen.append(chain)
+            taken.update(chain.steps)
+    return sorted(chosen)
 
 
 def _step_cycles(plan: Plan, target: Target) -> list[float]:

@@ -8,6 +8,7 @@ from c7xsim.graph.ir import Graph, Node
 from c7xsim.graph.shapes import Call, ShapeError
 from c7xsim.graph.shapes.arithmetic import reduced_axes
 from c7xsim.graph.shapes.layout import padding, permutation, slices
+from c7xsim.graph.shapes.registry import MALFORMED
 from c7xsim.graph.shapes.windows import window_of
 
 Match = tuple[Sequence[Node], Node] | None  # the nodes found, and what replaces them
@@ -21,7 +22,7 @@ def fuse_patterns(graph: Graph) -> Graph:
     for node in sorted(graph.nodes, key=lambda node: node.op != "Detection"):
         try:
             match = _MATCHERS[node.op](graph, node) if node.op in _MATCHERS and node not in becomes else None
-        except ShapeError:  # a parameter that is only known at run time
+        except (ShapeError, *MALFORMED):  # a parameter that is not valid, or only known at run time
             match = None
         if match and _is_closed(graph, *match) and not any(member in becomes for member in match[0]):
             becomes.update(dict.fromkeys(match[0]))

@@ -13,6 +13,7 @@ from c7xsim.compiler.target import Target
 from c7xsim.device.loading import CHIPS
 from c7xsim.graph.ir import Graph, Node
 from c7xsim.graph.shapes import ShapeError
+from c7xsim.graph.shapes.registry import MALFORMED
 
 # No table of their own was published; a neighbour's stands in.
 _BORROWED_TABLES = ((8, 0), (8, 1), (8, 4), (8, 5), (11, 1))
@@ -76,7 +77,7 @@ def broken_rules(subject: Subject, release: Release, chip: str) -> list[Rule]:
         try:
             if rule.broken_by(subject):
                 broken.append(rule)
-        except ShapeError:  # its parameter is not constant, which no limit allows
+        except (ShapeError, *MALFORMED):  # a parameter is not constant, or not valid, which no limit allows
             broken.append(rule)
         if broken and broken[-1].id in ("operator-unsupported", "operator-too-new", "window-rank"):
             break  # its other limits are beside the point

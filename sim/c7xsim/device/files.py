@@ -58,7 +58,7 @@ def named(name: str, place: str) -> Description:
     choices = f"The devices are {', '.join(built_in_names())}"
     if wanted in _WITHOUT_C7X:
         raise InputError(f"{place}: {name} has no C7x, so TIDL does not run on it. {choices}.")
-    hint = did_you_mean(wanted, [*built_in_names(), *by_alias])
+    hint = did_you_mean(wanted, built_in_names()) or did_you_mean(wanted, by_alias)
     raise InputError(f"{place}: {quoted(name)} is no known device and no file.{hint} {choices}.")
 
 

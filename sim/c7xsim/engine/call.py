@@ -85,9 +85,7 @@ def call_tasks(plan: Plan, device: Device, release: Release) -> Iterator[Task]:
         chains = {chain.first_step: chain for chain in plan.chains}
         for index, task in tasks.items():
             if index in chains:
-                yield from [tasks[member] for member in range(index, chains[index].last_step + 1)] * chains[
-                    index
-                ].slices
+                yield from [tasks[member] for member in chains[index].steps] * chains[index].slices
             elif plan.steps[index].part.slices == 1:
                 yield task
         yield from (Task(name, "invoke", stage, arm_cycles=us * cycles_per_us) for name, us in after if us)

@@ -17,6 +17,7 @@ from c7xsim.engine.pipeline import Interval, Pipeline
 
 Track = Literal["overhead", "dma_in", "compute", "dma_out"]
 _FIRST_SAMPLE = 8  # blocks of a long run that are simulated before its period is trusted
+_LARGEST_SAMPLE = 2048  # a pipeline that has not settled by then is taken at its mean pace
 _LOOKAHEAD = 3  # the last blocks of a run already feel what follows it
 _STEADY = 0.002
 
@@ -73,8 +74,9 @@ def _skips(pipeline: Pipeline, wanted: Sequence[int], simulated: Sequence[int]) 
         if count > done:
             pivot = end - _LOOKAHEAD
             stages = (pipeline.computes, pipeline.loads, pipeline.stores)
-            periods = [(stage[pivot][1] - stage[pivot - 2][1]) / 2 for stage in stages if stage]
-            if max(periods) - min(periods) > _STEADY * periods[0]:
+            window = done // 4 * 2 if done >= _LARGEST_SAMPLE else 2
+            periods = [(stage[pivot][1] - stage[pivot - window][1]) / window for stage in stages if stage]
+            if max(periods) - min(periods) > _STEADY * periods[0] and done < _LARGEST_SAMPLE:
                 return None
             skips[pivot] = _Skip(count - done, periods[0])
     return skips

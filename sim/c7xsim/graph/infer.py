@@ -9,12 +9,9 @@ from c7xsim.graph.fold import folded
 from c7xsim.graph.ir import Branch, Graph, Model, Node, Shape, Tensor
 from c7xsim.graph.rederive import rederived
 from c7xsim.graph.shapes import RULES, Call, ShapeError
-from c7xsim.graph.shapes.registry import UnknownValueError
+from c7xsim.graph.shapes.registry import MALFORMED, UnknownValueError
 from c7xsim.graph.shapes.standard import standard_outputs
 from c7xsim.graph.topology import needed_nodes
-
-# What a rule raises on attributes or ranks that no valid file has.
-_MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError)
 
 
 class NodeError(Exception):
@@ -97,7 +94,7 @@ def _apply(call: Call, model: Model, exported: Graph | None, planes: dict[Shape,
         ]
         hint = f"; its {shape_text(baked[0])} constant was made for one input size" if baked and exported else ""
         raise NodeError(node, f"{error}{hint}", isinstance(error, UnknownValueError)) from None
-    except _MALFORMED:
+    except MALFORMED:
         given = ", ".join(shape_text(tensor.shape) for tensor in call.inputs if tensor)
         raise NodeError(node, f"its attributes are not valid for inputs of {given or 'nothing'}", True) from None
     return call.node, outputs

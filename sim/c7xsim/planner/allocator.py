@@ -2,6 +2,7 @@
 
 from bisect import insort
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 
 from c7xsim.planner.plan import Buffer
 
@@ -42,3 +43,19 @@ class Arena:
                 start = max(start, buffer.end)
         if start < self._capacity_bytes:
             yield start, self._capacity_bytes
+
+
+def packed(buffers: Collection[Buffer]) -> Iterator[Buffer]:
+    """Addresses in a memory with no end: the largest buffers first, each as low as those live with it allow."""
+    placed_at_step: dict[int, list[Buffer]] = {}
+    for buffer in sorted(buffers, key=lambda buffer: -buffer.size_bytes):
+        steps = [placed_at_step.setdefault(step, []) for step in range(buffer.first_step, buffer.last_step + 1)]
+        address = 0
+        for start, end in sorted({(other.address, other.end) for placed in steps for other in placed}):
+            if start - address >= buffer.size_bytes:
+                break
+            address = max(address, end)
+        located = replace(buffer, address=address)
+        for placed in steps:
+            placed.append(located)
+        yield located

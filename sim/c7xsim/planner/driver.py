@@ -63,7 +63,7 @@ def make_plan(program: Program, target: Target, chains: Sequence[Chain] = ()) ->
             schedule = replace(schedule, prologue=(*(move for moves in trades for move in moves), *schedule.prologue))
         written.update(dict.fromkeys(layer.outputs, part))
         steps.append(Step(layer, part, schedule, layer.outputs[0] in needs, target.splits_layers))
-    plan = Plan(program, tuple(steps), layouts, placer.buffers, homes, tuple(chains), target.replicas)
+    plan = Plan(program, tuple(steps), layouts, placer.finish(), homes, tuple(chains), target.replicas)
     verify(plan, device)
     return plan
 

@@ -67,7 +67,11 @@ def _spilled_tensors(plan: Plan) -> list[Demand]:
             if b.memory == "ddr" and plan.steps[b.first_step].layer.stage == subgraph.stage
         ]
         if spilled:
-            top = max(spilled, key=lambda buffer: buffer.end)
-            live = [_tensor_demand(plan, b) for b in spilled if b.first_step <= top.first_step <= b.last_step]
-            demands += [*live, Demand("gaps between tensors", top.end - sum(demand.size_bytes for demand in live))]
+            live_at: dict[int, list[Buffer]] = {}
+            for buffer in spilled:
+                for step in range(buffer.first_step, buffer.last_step + 1):
+                    live_at.setdefault(step, []).append(buffer)
+            peak = max(live_at.values(), key=lambda buffers: sum(buffer.size_bytes for buffer in buffers))
+            gap_bytes = max(buffer.end for buffer in spilled) - sum(buffer.size_bytes for buffer in peak)
+            demands += [*(_tensor_demand(plan, buffer) for buffer in peak), Demand("gaps between tensors", gap_bytes)]
     return demands

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from c7xsim.compiler.program import Layer, Program
-from c7xsim.planner.allocator import Arena, InPlaceRule
+from c7xsim.planner.allocator import Arena, InPlaceRule, packed
 from c7xsim.planner.plan import Buffer, Layout
 
-_UNBOUNDED = 2**62
 _CHANNEL_BY_CHANNEL = (
     "depthwise",
     "pool",
@@ -33,13 +32,12 @@ class Placer:
         self, program: Program, layouts: Mapping[str, Layout], ranges: Mapping[str, tuple[int, int]], l3_bytes: int
     ) -> None:
         self._program, self._layouts, self._ranges = program, layouts, ranges
-        self._l3, self._ddr = Arena(l3_bytes), Arena(_UNBOUNDED)
+        self._l3 = Arena(l3_bytes)
         self._shared_end = 0
         self.buffers: dict[str, Buffer] = {}
 
     def advance(self, step: int) -> None:
         self._l3.release_before(step)
-        self._ddr.release_before(step)
 
     def place(self, name: str, writer: Layer | None = None, in_ddr: bool = False) -> None:
         """With a `writer`, the tensor may go over that layer's inputs."""
@@ -53,13 +51,17 @@ class Placer:
             dying, rule = self._in_place(writer, buffer) if writer and may_run_in_place(writer) else ([], None)
             address = None if in_ddr else self._l3.find(size_bytes, dying, rule)
             if address is None:
-                buffer = replace(buffer, memory="ddr", address=self._ddr.find(size_bytes) or 0)
-                self._ddr.add(buffer)
+                buffer = replace(buffer, memory="ddr")
             else:
                 under = tuple(old.name for old in dying if old.address < address + size_bytes and address < old.end)
                 buffer = replace(buffer, memory="l3", address=address, overwrites=under)
                 self._l3.add(buffer)
         self.buffers[name] = buffer
+
+    def finish(self) -> dict[str, Buffer]:
+        """Every buffer. Those in DDR get their addresses last, since no decision waits on them."""
+        spilled = packed([buffer for buffer in self.buffers.values() if buffer.memory == "ddr"])
+        return self.buffers | {buffer.name: buffer for buffer in spilled}
 
     def free_l3_bytes(self) -> int:
         return self._l3.largest_gap()

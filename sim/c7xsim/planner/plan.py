@@ -89,6 +89,10 @@ class Chain(NamedTuple):
     last_step: int
     slices: int
 
+    @property
+    def steps(self) -> range:
+        return range(self.first_step, self.last_step + 1)
+
 
 @dataclass(frozen=True)
 class Step:

@@ -10,7 +10,7 @@ from c7xsim.planner.plan import Chain, Plan
 from c7xsim.planner.work import rows_needed
 
 _SLICEABLE = ("conv", "deconv", "pool", "eltwise", "batchnorm", "activation", "resize", "convert", "argmax")
-_LONGEST_CHAIN = 8  # assumed; overlap grows with every layer
+_CROWDING = 0.25  # a tensor this large a share of L3 is worth slicing even though it fits
 _L3_SHARE = 0.7  # of the free L3, leaving room for weights and staging
 
 
@@ -22,34 +22,32 @@ def slice_rows(layers: Sequence[Layer], program: Program, slices: int) -> list[i
     return rows[::-1]
 
 
-def candidate_chains(plan: Plan, l3_bytes: int) -> list[Chain]:
+def candidate_chains(plan: Plan, l3_bytes: int, longest: int) -> list[Chain]:
     """Branch-free runs of layers whose inner tensors spill, each with the fewest slices that fit."""
     layers = [step.layer for step in plan.steps]
     readers = Counter(name for layer in layers for name in layer.inputs)
 
-    def spills_into_next(step: int) -> bool:
+    def can_link(step: int) -> bool:
         layer, name = layers[step], layers[step].outputs[0]
         sliceable = all(x.type in _SLICEABLE and x.kernel not in ("arm", "reduce") for x in layers[step : step + 2])
         only_read_next = readers[name] == 1 and name in layers[step + 1].inputs
-        return (
-            sliceable
-            and only_read_next
-            and plan.buffer_of(name).memory == "ddr"
-            and plan.program.values[name].shape == layer.shape
-        )
+        buffer = plan.buffer_of(name)
+        crowds_l3 = buffer.memory == "ddr" or (buffer.memory == "l3" and buffer.size_bytes > _CROWDING * l3_bytes)
+        return sliceable and only_read_next and crowds_l3 and plan.program.values[name].shape == layer.shape
 
+    in_l3 = [buffer for buffer in plan.buffers.values() if (buffer.role, buffer.memory) == ("tensor", "l3")]
     chains = []
-    for linked, group in groupby(range(len(layers) - 1), spills_into_next):
+    for linked, group in groupby(range(len(layers) - 1), can_link):
         steps = list(group)
-        for first in range(steps[0], steps[-1] + 1, _LONGEST_CHAIN) if linked else ():
-            last = min(first + _LONGEST_CHAIN - 1, steps[-1] + 1)
-            held = sum(
-                b.size_bytes
-                for b in plan.buffers.values()
-                if b.role == "tensor" and b.memory == "l3" and b.first_step <= last and b.last_step >= first
-            )
-            if slices := _fewest_slices(layers[first : last + 1], plan.program, _L3_SHARE * (l3_bytes - held)):
-                chains.append(Chain(first, last, slices))
+        for first in range(steps[0], steps[-1] + 1, longest) if linked else ():
+            last = min(first + longest - 1, steps[-1] + 1)
+            members = layers[first : last + 1]
+            inner = {layer.outputs[0] for layer in members[:-1]}
+            if any(plan.buffer_of(name).memory == "ddr" for name in inner):
+                live = (x for x in in_l3 if x.first_step <= last and x.last_step >= first and x.name not in inner)
+                room_bytes = _L3_SHARE * (l3_bytes - sum(buffer.size_bytes for buffer in live))
+                if slices := _fewest_slices(members, plan.program, room_bytes):
+                    chains.append(Chain(first, last, slices))
     return chains
 
 

@@ -23,8 +23,8 @@ _MISTAKES = (
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _WIDE_TEXT = re.compile(rb"\xff\xfe|\xfe\xff|([\t-~]\x00){4}|(\x00[\t-~]){4}")
 _TEXT_KINDS: tuple[tuple[Kind, str], ...] = (
-    ("import_config", r"(?im)^[ \t]*(modelType|inputNetFile)[ \t]*=|(^|\s)--inputNetFile\b"),
-    ("model_yaml", r"(?m)^[ \t{]*[\"']?(session|model_path)[\"']?[ \t]*:"),
+    ("import_config", r"(?im)^[^\S\n]*+(modelType|inputNetFile)[^\S\n]*+[=\uff1d]|(^|\s)--inputNetFile\b"),
+    ("model_yaml", r"(?m)^[ \t{]*+[\"']?(session|model_path)[\"']?[ \t]*:"),
     ("caffe", r"(?m)^[^#\n]{0,200}\blayers?\s{0,20}:?\s{0,20}[{<]"),
 )
 

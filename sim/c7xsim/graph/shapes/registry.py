@@ -10,6 +10,10 @@ class ShapeError(Exception):
     """An operator cannot take these inputs. The message says why."""
 
 
+# What a rule raises on attributes or ranks that no valid file has.
+MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError)
+
+
 class Call(NamedTuple):
     """A node with its input tensors."""
 

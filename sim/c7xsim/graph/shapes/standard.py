@@ -1,4 +1,4 @@
-"""Standard ONNX operators that have no rule here (signal processing, losses, the newest) ask ONNX, one node at a time."""
+"""Standard operators with no rule here (signal processing, losses, the newest) ask ONNX, one node at a time."""
 
 from c7xsim.graph.ir import Tensor
 from c7xsim.graph.shapes.registry import Call
