@@ -3,16 +3,17 @@
 from collections import Counter
 
 import pytest
-from helpers import NETWORKS, ROOT, SHARED, needs_shared, rows
+import yaml
 
 import c7xsim
 from c7xsim.analysis.calibration.priors import GENERATIONS, PRIORS
 from c7xsim.base.units import MIB
-from c7xsim.device.files import built_in, fitted_constants
+from c7xsim.device.files import CONSTANTS_FILE, built_in, fitted_constants
 from c7xsim.device.loading import build_device
 from c7xsim.kernels.dense import DenseCall, MatmulCall
 from c7xsim.kernels.depthwise import DepthwiseCall
 from c7xsim.kernels.vector import VectorCall
+from helpers import NETWORKS, ROOT, SHARED, needs_shared, rows
 
 TABLE = ROOT / "measurements/latency.csv"
 KERNEL_ROWS = [
@@ -27,6 +28,17 @@ def test_mean_error_is_no_worse_than_documented():
     assert len(validation.points) == 63
     assert validation.mean_error <= 0.060
     assert max(abs(point.error) for point in validation.points) <= 0.30
+
+
+@pytest.mark.slow
+def test_shipped_constants_are_the_fit_and_carry_to_families_left_out():
+    calibration = c7xsim.calibrate(TABLE, NETWORKS, jobs=None)
+    fitted, shipped = calibration.documents["constants.yaml"], yaml.safe_load(CONSTANTS_FILE.read_text())
+    assert calibration.after.cross_mean_error <= 0.090
+    assert fitted["spread"] == pytest.approx(shipped["spread"], rel=0.005)
+    for generation, constants in shipped["generations"].items():
+        # They are rounded to three digits, and another platform's arithmetic may tip the last.
+        assert fitted["generations"][generation] == pytest.approx(constants, rel=0.01)
 
 
 def test_no_network_fails_where_a_board_ran_it():

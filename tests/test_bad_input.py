@@ -4,14 +4,14 @@ import contextlib
 import random
 
 import pytest
-from helpers import EXAMPLES, NETWORKS, node, onnx_model
-from tflite_writer import small_classifier
 
 import c7xsim
 from c7xsim.base import limits
 from c7xsim.readers.heads import read_heads
 from c7xsim.readers.timings import read_timings
 from c7xsim.readers.traces import read_reference
+from helpers import EXAMPLES, NETWORKS, node, onnx_model
+from tflite_writer import small_classifier
 
 X = {"x": (1, 3, 8, 8)}
 

@@ -1,10 +1,10 @@
 """Tables of timings, TI's traces, and fitting a user's own board."""
 
 import pytest
-from helpers import EXAMPLES, SHARED, needs_shared
 
 import c7xsim
 from c7xsim.readers.traces import parse_reference
+from helpers import EXAMPLES, SHARED, needs_shared
 
 TABLE = "model,device,sdk,timer,latency_ms\nresnet18,tda4vm,8.6,invoke,2.5\n"
 TRACE_HEADER = "Layer, Layer Cycles, kernelOnlyCycles,"
@@ -19,7 +19,7 @@ def validate(folder, content):
     "content",
     [
         TABLE.replace(",", ";").replace(".", ",").encode("utf-8-sig"),
-        TABLE.replace(",", "\t").encode("utf-16"),
+        TABLE.replace(",", "\t").replace("2.5", "2.5 ms").encode("utf-16"),
         "My board\n\n" + TABLE.replace("latency_ms", "Latency (ms)").replace("2.5", '"2,5"') + ",,,,\n",
         "sep=;\n" + TABLE.replace(",", " ; ").replace("tda4vm", "J721E"),
     ],

@@ -5,9 +5,9 @@ import os
 from itertools import pairwise
 
 import pytest
-from helpers import EXAMPLES, ROOT, command, node, onnx_model, rows, saved
 
 import c7xsim
+from helpers import EXAMPLES, ROOT, command, node, onnx_model, rows, saved
 
 
 def test_json_is_the_python_result():

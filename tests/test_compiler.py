@@ -1,9 +1,9 @@
 """Nodes become the layers that TIDL would run."""
 
 import pytest
-from helpers import NETWORKS, finding, ids, node, onnx_model, run_built, saved, types
 
 import c7xsim
+from helpers import NETWORKS, finding, ids, node, onnx_model, run_built, saved, types
 
 
 def norm(net, x):

@@ -3,9 +3,9 @@
 import shutil
 
 import pytest
-from helpers import NETWORKS, finding, ids
 
 import c7xsim
+from helpers import NETWORKS, finding, ids
 
 CONFIG = 'modelType = 2\nnumParamBits = 12\ninputNetFile = "models/net.onnx"\ninWidth = 320\ninHeight = 256\n'
 
@@ -119,7 +119,7 @@ def test_device_config_by_perf_sim_config(folder):
 
 
 def test_own_device_extends_a_built_in_one(tmp_path):
-    (tmp_path / "mine.yaml").write_text("extends: J721E\nddr: {mts: 3200}\n")
+    (tmp_path / "mine.yaml").write_text("extends:\u00a0J721E\nddr:\n\tmts: 3200\n", "utf-8")
     (tmp_path / "child.yaml").write_text("extends: mine.yaml\nname: child\n")
     ours, board = (
         c7xsim.simulate("resnet18", device=device) for device in (tmp_path / "child.yaml", "beaglebone-ai64")

@@ -4,11 +4,11 @@ import json
 
 import numpy as np
 import pytest
-from helpers import SHARED, needs_shared, node, onnx_model, rows, run_built, saved, types
 from onnx import TensorProto
-from tflite_writer import ints, small_classifier, tflite_bytes
 
 import c7xsim
+from helpers import SHARED, needs_shared, node, onnx_model, rows, run_built, saved, types
+from tflite_writer import ints, small_classifier, tflite_bytes
 
 IMAGE = (1, 8, 12, 4)
 CAFFE_INPUT = 'input: "data"\ninput_shape { dim: 1 dim: 4 dim: 13 dim: 13 }\n'

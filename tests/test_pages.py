@@ -3,9 +3,9 @@
 import shutil
 
 import pytest
-from helpers import EXAMPLES, node, onnx_model, saved
 
 import c7xsim
+from helpers import EXAMPLES, node, onnx_model, saved
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")

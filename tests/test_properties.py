@@ -4,7 +4,6 @@ from dataclasses import replace
 from math import prod
 
 import pytest
-from helpers import request_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,6 +11,7 @@ from c7xsim.analysis.run import simulate
 from c7xsim.graph.builder import Builder
 from c7xsim.planner.verifier import PlanError, verify
 from c7xsim.zoo import ZOO
+from helpers import request_of
 
 
 @st.composite

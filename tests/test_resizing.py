@@ -1,10 +1,10 @@
 """--size on a model that was exported at another size."""
 
 import pytest
-from helpers import NETWORKS, finding, node, onnx_model, saved
 
 import c7xsim
 from c7xsim.zoo import ZOO
+from helpers import NETWORKS, finding, node, onnx_model, saved
 
 
 def output_at(folder, nodes, constants, size, shape=(1, 8, 16, 16)):

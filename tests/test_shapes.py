@@ -3,12 +3,12 @@
 import numpy as np
 import onnxruntime
 import pytest
-from helpers import ids, node, onnx_model, saved
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from onnx import helper
 
 import c7xsim
+from helpers import ids, node, onnx_model, saved
 
 small = st.integers(1, 3)
 

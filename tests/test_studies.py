@@ -1,9 +1,9 @@
 """sweep, whatif, the compiler's modes, and advise."""
 
 import pytest
-from helpers import EXAMPLES, finding, ids
 
 import c7xsim
+from helpers import EXAMPLES, finding, ids
 
 
 def test_sweep_marks_where_layers_first_spill():

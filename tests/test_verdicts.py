@@ -1,10 +1,10 @@
 """Rules by release, field reports, memory fit and buffers."""
 
 import pytest
-from helpers import EXAMPLES, finding, ids, run_built
 
 import c7xsim
 from c7xsim.compiler.rules import RULES
+from helpers import EXAMPLES, finding, ids, run_built
 
 
 def pool5(net, x):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import prod
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from c7xsim.analysis.answer import SCHEMA, Answer, Row
 from c7xsim.analysis.checks.memory import fits_heaps, spilled_layers
@@ -41,8 +41,6 @@ class Suggestion:
 
 @dataclass(frozen=True, repr=False)
 class Advice(Answer):
-    table_name: ClassVar[str] = "advice"
-
     baseline: Result
     advice: tuple[Suggestion, ...]
     interrupted: bool = False

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from math import ceil
 from statistics import fmean
-from typing import Any, ClassVar
+from typing import Any
 
 from c7xsim.analysis.answer import SCHEMA, Answer, Row
 from c7xsim.analysis.request import Request
@@ -49,8 +49,6 @@ class HeapUse:
 
 @dataclass(frozen=True, repr=False)
 class SystemResult(Answer):
-    table_name: ClassVar[str] = "networks"
-
     device: str
     sdk: str
     duration_s: float

@@ -1,5 +1,6 @@
 """Reading users' files, with errors that say what to do."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -50,7 +51,8 @@ def read_text(path: Path, limit_bytes: int = limits.TEXT_FILE_BYTES) -> str:
 
 
 def parse_yaml(text: str, path: Path) -> dict[str, Any]:
-    """A YAML document that is a mapping."""
+    """A YAML document that is a mapping. Tabs in indents, and no-break spaces, count as spaces."""
+    text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(4), text.replace("\u00a0", " "))
     try:
         _check_yaml_structure(text, path)
         document = yaml.load(text, _LOADER)

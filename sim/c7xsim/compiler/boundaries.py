@@ -35,7 +35,7 @@ def add_boundaries(
     graph: Graph,
     values: Mapping[str, Value],
     types: Mapping[str, str],
-    offloaded: Sequence[int],
+    offloaded: frozenset[int],
     target: Target,
 ) -> Program:
     """`values` has every tensor at its fixed-point width, and `types` the type of each graph input."""

@@ -14,7 +14,7 @@ _SOURCE = "edgeai-tidl-tools, compilation options"
 @dataclass(frozen=True)
 class Partition:
     stage_of: dict[Node, int]
-    subgraph_stages: tuple[int, ...]
+    subgraph_stages: frozenset[int]
     findings: tuple[Finding, ...]
 
     def is_offloaded(self, node: Node) -> bool:
@@ -37,7 +37,7 @@ def partition(graph: Graph, refused: frozenset[Node], target: Target) -> Partiti
     stages = sorted({stage for stage in stage_of.values() if stage % 2})
     limit = MAX_SUBGRAPHS if target.options.max_subgraphs is None else target.options.max_subgraphs
     if len(stages) <= limit or target.flow == "tidlrt":
-        return Partition(stage_of, tuple(stages), ())
+        return Partition(stage_of, frozenset(stages), ())
     dropped = set(stages[limit:])
     finding = Finding(
         "subgraph-limit",
@@ -49,7 +49,7 @@ def partition(graph: Graph, refused: frozenset[Node], target: Target) -> Partiti
         _SOURCE,
         tuple(name for node in graph.nodes if stage_of[node] in dropped for name in node.sources),
     )
-    return Partition(stage_of, tuple(stages[:limit]), (finding,))
+    return Partition(stage_of, frozenset(stages[:limit]), (finding,))
 
 
 def _node_limit(graph: Graph, target: Target) -> float:

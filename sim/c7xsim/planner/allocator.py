@@ -1,6 +1,7 @@
 """First-fit allocation in execution order. A tensor spills only because no gap here takes it."""
 
 from bisect import insort
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
@@ -47,15 +48,17 @@ class Arena:
 
 def packed(buffers: Collection[Buffer]) -> Iterator[Buffer]:
     """Addresses in a memory with no end: the largest buffers first, each as low as those live with it allow."""
-    placed_at_step: dict[int, list[Buffer]] = {}
+    live_at: defaultdict[int, list[Buffer]] = defaultdict(list)
+    born_at: defaultdict[int, list[Buffer]] = defaultdict(list)
     for buffer in sorted(buffers, key=lambda buffer: -buffer.size_bytes):
-        steps = [placed_at_step.setdefault(step, []) for step in range(buffer.first_step, buffer.last_step + 1)]
+        others = [*live_at[buffer.first_step], *(other for step in buffer.steps[1:] for other in born_at[step])]
         address = 0
-        for start, end in sorted({(other.address, other.end) for placed in steps for other in placed}):
-            if start - address >= buffer.size_bytes:
+        for other in sorted(others, key=lambda other: other.address):
+            if other.address - address >= buffer.size_bytes:
                 break
-            address = max(address, end)
+            address = max(address, other.end)
         located = replace(buffer, address=address)
-        for placed in steps:
-            placed.append(located)
+        born_at[buffer.first_step].append(located)
+        for step in buffer.steps:
+            live_at[step].append(located)
         yield located

@@ -69,7 +69,7 @@ def _spilled_tensors(plan: Plan) -> list[Demand]:
         if spilled:
             live_at: dict[int, list[Buffer]] = {}
             for buffer in spilled:
-                for step in range(buffer.first_step, buffer.last_step + 1):
+                for step in buffer.steps:
                     live_at.setdefault(step, []).append(buffer)
             peak = max(live_at.values(), key=lambda buffers: sum(buffer.size_bytes for buffer in buffers))
             gap_bytes = max(buffer.end for buffer in spilled) - sum(buffer.size_bytes for buffer in peak)

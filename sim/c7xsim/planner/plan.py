@@ -38,6 +38,10 @@ class Buffer:
     def end(self) -> int:
         return self.address + self.size_bytes
 
+    @property
+    def steps(self) -> range:
+        return range(self.first_step, self.last_step + 1)
+
 
 class Move(NamedTuple):
     """One DMA transfer. Bytes may be fractional, where a tensor is spread evenly over blocks."""

@@ -1,5 +1,6 @@
 """Caffe deploy prototxts, in both syntaxes. No weights are needed."""
 
+import re
 from collections import Counter
 from math import prod
 
@@ -21,9 +22,9 @@ _TRAINING_ONLY = ("accuracy", "silence", "softmaxwithloss", "softmaxloss", "eucl
 
 
 def read_caffe(text: str, origin: str) -> Model:
+    check_node_count(len(re.findall(r"\blayers?\s{0,20}:?\s{0,20}[{<]", text)), origin)
     net = parse_prototxt(text, origin)
     layers = [layer for layer in net.children("layer") + net.children("layers") if _is_deployed(layer)]
-    check_node_count(len(layers), origin)
     inputs = _inputs(net, layers)
     translator = _Translator(inputs, layers)
     for layer in layers:

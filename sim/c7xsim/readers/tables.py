@@ -20,6 +20,7 @@ class Row:
 
     def number(self, column: str, low: float = 0) -> float:
         text, place = re.sub(r"[\s']", "", self.get(column)), f"{self.place}, {column}"
+        text = text.removesuffix("ms") if column.endswith("_ms") else text
         if re.fullmatch(r"\d{1,3}(,\d{3})+\.\d*|\d{1,3}(,\d{3}){2,}", text):
             text = text.replace(",", "")
         elif re.fullmatch(r"\d{1,3}(\.\d{3})+,\d*|\d{1,3}(\.\d{3}){2,}", text):
