@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import c7xsim
-from helpers import NETWORKS, finding, ids
+from helpers import NETWORKS, finding, ids, node, onnx_model, saved
 
 CONFIG = 'modelType = 2\nnumParamBits = 12\ninputNetFile = "models/net.onnx"\ninWidth = 320\ninHeight = 256\n'
 
@@ -108,6 +108,11 @@ def test_model_zoo_yaml_equals_the_same_runtime_options(folder):
         runtime_options={"tensor_bits": 16, "deny_list": "Concat"},
     )
     assert same.layers == result.layers
+
+
+def test_model_zoo_yaml_gives_an_open_model_its_crop(tmp_path):
+    saved(tmp_path, onnx_model([node("Relu", "x", "y")], {"x": (1, 3, "h", "w")}, ["y"]))
+    assert check(tmp_path, "preprocess: {crop: [48, 64]}\nsession: {model_path: net.onnx}").size == (48, 64)
 
 
 def test_device_config_by_perf_sim_config(folder):

@@ -75,6 +75,11 @@ def test_rule(build, options, rule, severity):
     assert (result.verdict == "fails") == (severity == "error") == (result.latency_ms is None)
 
 
+def test_a_kernel_that_ti_called_slow_takes_longer():
+    slow, mended = (run_built(softmax(3), sdk=sdk).layers[1].compute_cycles for sdk in ("9.1", "9.2"))
+    assert 25 < slow / mended <= 30
+
+
 def test_every_rule_has_its_words_and_source():
     for rule in RULES:
         assert rule.sentence.endswith(".") and rule.fix.endswith(".") and rule.source and rule.span[0] <= rule.span[1]

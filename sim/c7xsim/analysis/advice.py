@@ -14,7 +14,7 @@ from c7xsim.analysis.request import Request
 from c7xsim.analysis.result import Result
 from c7xsim.analysis.rewrites import REWRITES, Rewrite
 from c7xsim.analysis.run import simulate
-from c7xsim.analysis.sizes import nearest_sizes, smaller_size
+from c7xsim.analysis.sizes import doubling_sizes, nearest_sizes, smaller_size
 from c7xsim.base.errors import InputError
 from c7xsim.base.options import Options, parse_options
 from c7xsim.base.releases import RELEASES
@@ -82,9 +82,7 @@ def advise(request: Request, workers: Workers) -> Advice:
             continue
         gain = round(1 - reference_fps / result.fps, 6) if reference_fps and result.fps else 0.0
         mends = _trouble(result) < _trouble(baseline)
-        unmeasured = any(
-            f.id == "unmeasured" and f not in baseline.findings and "% of" not in f.message for f in result.findings
-        )
+        unmeasured = any(f.id == "unmeasured" and f not in baseline.findings for f in result.findings)
         if mends or gain >= _LEAST_GAIN:
             suggestion = Suggestion(
                 trial.change, trial.options, point.invoke_ms, gain, trial.effect, result.verdict, mends, unmeasured
@@ -127,7 +125,7 @@ def _option_trials(request: Request, baseline: Result) -> Iterator[_Trial]:
     for frames in (2, 4) if target.batch == 1 else ():
         yield trial(f"Process {frames} frames a call (each call takes longer)", kind="batch", batch=frames)
     if (cores := target.device.core.count) > target.cores:
-        yield trial(f"Use all {cores} cores", cores=cores)
+        yield trial(f"Share the work among {cores} cores", cores=cores)
         if target.batch % cores:
             yield trial(f"Give each of {cores} cores a frame of its own", cores=cores, batch=cores)
     # Time differs between releases by less than the model's error, so a release is tried only to mend something.
@@ -144,8 +142,7 @@ def _other_sizes(request: Request, baseline: Result) -> Iterator[tuple[tuple[int
     if "size-impossible" in faults:
         yield from ((size, "which the network can take") for size in nearest_sizes(request))
     if "resize-scale" in faults:
-        sizes = nearest_sizes(request, lambda other: all(f.id != "resize-scale" for f in other.compiled.findings))
-        yield from ((size, "at which every Resize doubles exactly") for size in sizes[:1])
+        yield from ((size, "at which every Resize doubles exactly") for size in doubling_sizes(request)[:1])
     if "heap-overflow" in faults and (size := smaller_size(request, fits_heaps)):
         yield size, "which fits the heaps"
     size = smaller_size(request, lambda other: not spilled_layers(other.plain_plan)) if "l3-spill" in faults else None

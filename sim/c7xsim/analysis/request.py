@@ -44,16 +44,11 @@ class Request:
         return replace(self, options=changes.over(self.options), description=description)
 
     def at_size(self, size: Size) -> "Request":
-        """Inputs of different sizes keep theirs, but for the first."""
+        """Where image inputs differ in size, only the first is resized."""
         images = self.network.images
-        alike = len({self.shapes[x.name][x.axes[1] : x.axes[2] + 1] for x in images}) <= 1 if self._is_sized else True
-        return self.changed(
-            Options(size=(("", size),) if alike else (*(self.options.size or ()), (images[0].name, size)))
-        )
-
-    @property
-    def _is_sized(self) -> bool:
-        return self.network.exported is not None or bool(self.options.size or self.options.input_heights)
+        name = "" if len({entry.plane for entry in images}) <= 1 else images[0].name
+        others = self.options.size or () if name else ()
+        return self.changed(Options(size=(*others, (name, size))))
 
     @cached_property
     def target(self) -> Target:

@@ -14,7 +14,7 @@ from c7xsim.analysis.checks.uncertainty import latency_range
 from c7xsim.analysis.layer_table import layer_results, overall_bound
 from c7xsim.analysis.request import Request
 from c7xsim.analysis.result import Detail, Latency, NodeCount, Result, Traffic, Verdict
-from c7xsim.analysis.sizes import nearest_sizes
+from c7xsim.analysis.sizes import doubling_sizes, nearest_sizes
 from c7xsim.analysis.supertiling import best_plan
 from c7xsim.base.findings import Finding, grouped
 from c7xsim.base.units import shape_text
@@ -120,10 +120,7 @@ def _size_finding(request: Request, error: NodeError, search: bool) -> Finding:
 def _with_exact_doublings(request: Request, findings: tuple[Finding, ...]) -> list[Finding]:
     """Where a Resize is at fault for its scale, name the sizes at which none is."""
 
-    def at_fault(found: tuple[Finding, ...]) -> bool:
-        return any(finding.id == "resize-scale" for finding in found)
-
-    sizes = nearest_sizes(request, lambda other: not at_fault(other.compiled.findings)) if at_fault(findings) else []
+    sizes = doubling_sizes(request) if any(finding.id == "resize-scale" for finding in findings) else []
     advice = f" Every Resize is an exact doubling at {' and at '.join(map(shape_text, sizes))}." if sizes else ""
     return [
         replace(finding, fix=finding.fix + advice) if finding.id == "resize-scale" else finding for finding in findings

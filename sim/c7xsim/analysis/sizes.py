@@ -6,7 +6,7 @@ from contextlib import suppress
 from c7xsim.analysis.request import Request
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
-from c7xsim.base.units import round_up
+from c7xsim.base.units import ceil_div, round_up
 from c7xsim.base.values import Size
 from c7xsim.graph.infer import NodeError
 
@@ -47,6 +47,13 @@ def nearest_sizes(request: Request, test: SizeTest = lambda _: True) -> list[Siz
     return sorted(found, key=lambda candidate: _distance(candidate, size))
 
 
+def doubling_sizes(request: Request) -> list[Size]:
+    """The nearest sizes at which no Resize is at fault for its scale."""
+    return nearest_sizes(
+        request, lambda other: all(finding.id != "resize-scale" for finding in other.compiled.findings)
+    )
+
+
 def _on_grid(side: int, step: int, offset: int, upward: bool) -> int:
     return (round_up(side - offset, step) if upward else (side - offset) // step * step) + offset
 
@@ -64,11 +71,13 @@ def scaled(size: Size, short_side: int, grid: int) -> Size:
 def smaller_size(request: Request, test: SizeTest) -> Size | None:
     """A size that passes where the next larger on the grid does not, found by bisection."""
     size = request.size
-    for grid in (GRID, 2 * GRID) if size else ():
-        low, high = 0, round_up(min(size or ()), grid) // grid
-        while size and high - low > 1:
+    if size is None:
+        return None
+    for grid in (GRID, 2 * GRID):
+        low, high = 0, ceil_div(min(size), grid)
+        while high - low > 1:
             middle = (low + high) // 2
             low, high = (middle, high) if holds_at(request, scaled(size, middle * grid, grid), test) else (low, middle)
-        if size and low:
+        if low:
             return scaled(size, low * grid, grid)
     return None

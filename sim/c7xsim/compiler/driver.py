@@ -73,7 +73,7 @@ def _lower_all(graph: Graph, support: Support, parts: Partition, target: Target)
     for node in graph.nodes:
         stage = parts.stage_of[node]
         if parts.is_offloaded(node) and node.op in KINDS:
-            layers += lower(graph, node, stage, target.rules, support.slow.get(node, set()))
+            layers += lower(graph, node, stage, target.rules, support.slow.get(node, []))
             continue
         layers.append(arm_layer(graph, node, stage, node in support.refused))
         if parts.is_offloaded(node):

@@ -5,7 +5,7 @@ from math import prod
 
 from c7xsim.base.releases import Release
 from c7xsim.compiler.program import Layer, dims_of
-from c7xsim.compiler.rules.rule import real_rank
+from c7xsim.compiler.rules.rule import Rule, real_rank
 from c7xsim.graph.ir import Graph, Node, Shape
 from c7xsim.graph.macs import node_macs, other_products
 from c7xsim.graph.shapes import Call
@@ -46,11 +46,12 @@ def arm_layer(graph: Graph, node: Node, stage: int, refused: bool) -> Layer:
     return replace(_plain_layer(graph, node, stage, kind, "arm"), bits=32, refused=refused)
 
 
-def lower(graph: Graph, node: Node, stage: int, release: Release, slow: set[str]) -> list[Layer]:
+def lower(graph: Graph, node: Node, stage: int, release: Release, slow: list[Rule]) -> list[Layer]:
     """A layer's `shape` is also the shape of any tensor that it adds between the node's input and output."""
     layer = _plain_layer(graph, node, stage, *KINDS[node.op])
     call = Call(node, graph.operands(node))
-    if "lookup-slow" in slow and layer.kernel == "lookup":
+    layer = replace(layer, slowdown=prod(rule.slowdown for rule in slow))
+    if any(rule.id == "lookup-slow" for rule in slow) and layer.kernel == "lookup":
         layer = replace(layer, kernel="lookup_unaided")
     match layer.type:
         case "conv" | "deconv":

@@ -56,6 +56,7 @@ class Layer:
     macs: int = 0
     products: int = 0  # multiplications that `macs` leaves out
     bits: int = 8
+    slowdown: float = 1  # on a release whose kernel for it was known to be slow
     activated: bool = False
     refused: bool = False
 

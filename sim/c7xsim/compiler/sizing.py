@@ -90,7 +90,7 @@ class Network:
         for name in sizes.keys() - {"", *names}:
             raise InputError(f"--size: {name} is no image input.{did_you_mean(name, names)} They are {listed(names)}.")
         unnamed = [entry for entry in self.images if entry.name not in sizes] if "" in sizes else []
-        if len({(entry.shape[entry.axes[1]], entry.shape[entry.axes[2]]) for entry in unnamed}) > 1:
+        if len({entry.plane for entry in unnamed}) > 1:
             raise InputError(
                 f"--size: the inputs {listed(names)} differ in size. Name one, as in --size {names[-1]}=256x256."
             )

@@ -23,7 +23,7 @@ _WINDOWED = ("Conv", "ConvTranspose", "MaxPool", "AveragePool")
 @dataclass(frozen=True)
 class Support:
     refused: frozenset[Node]
-    slow: dict[Node, set[str]]  # the ids of the rules that call each node slow
+    slow: dict[Node, list[Rule]]  # the rules that call each node slow
     findings: tuple[Finding, ...]
 
 
@@ -44,7 +44,7 @@ def judge(graph: Graph, target: Target, wide_nodes: frozenset[str]) -> Support:
         if refusals := [rule for rule in broken if rule.support == "refused"]:
             refused.add(node)
         elif broken:
-            slow[node] = {rule.id for rule in broken}
+            slow[node] = broken
         for rule in refusals or broken:
             breaking.setdefault((rule, _fix(rule, subject, target)), []).append(subject)
     findings += [_finding(rule, fix, subjects, target) for (rule, fix), subjects in breaking.items()]

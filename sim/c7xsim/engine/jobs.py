@@ -41,7 +41,7 @@ def job_of(step: Step, device: Device, release: Release, replicas: int) -> Job:
     return Job(
         setup_cycles=setup,
         prologue=tuple(_transfer(move, device) for move in schedule.prologue),
-        blocks=tuple(_timed(run.block, device) for run in schedule.runs),
+        blocks=tuple(_timed(run.block, device, step.layer.slowdown) for run in schedule.runs),
         repeats=tuple(run.repeats for run in schedule.runs),
         finish_cycles=timing.layer_finish_cycles
         + timing.pad_fill_cycles * step.fills_padding
@@ -52,10 +52,10 @@ def job_of(step: Step, device: Device, release: Release, replicas: int) -> Job:
     )
 
 
-def _timed(block: Block, device: Device) -> TimedBlock:
+def _timed(block: Block, device: Device, slowdown: float) -> TimedBlock:
     timing = device.timing
     # The kernels' published cycles are for results that stay in L2. TIDL has them store to L3, which stalls them.
-    kernel_cycles = block.call.cycles(device) + block.result_bytes / timing.l3_store_bytes_per_cycle
+    kernel_cycles = block.call.cycles(device) * slowdown + block.result_bytes / timing.l3_store_bytes_per_cycle
     return TimedBlock(
         tuple(_transfer(move, device) for move in block.loads),
         kernel_cycles + block.call.calls(device) * timing.kernel_dispatch_cycles,

@@ -55,6 +55,10 @@ class Input:
         """Where an image's channels, height and width are."""
         return (3, 1, 2) if self.channels_last else (1, 2, 3)
 
+    @property
+    def plane(self) -> tuple[int | None, ...]:
+        return self.shape[self.axes[1] : self.axes[2] + 1]
+
 
 class Branch(NamedTuple):
     """One arm of an ONNX If."""

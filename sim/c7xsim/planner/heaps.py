@@ -20,6 +20,7 @@ class Demand(NamedTuple):
     size_bytes: int
     nodes: tuple[str, ...] = ()
     assumed: bool = False
+    follows_size: bool = False
 
 
 def heap_demands(plan: Plan, target: Target) -> dict[str, list[Demand]]:
@@ -54,7 +55,7 @@ def heap_demands(plan: Plan, target: Target) -> dict[str, list[Demand]]:
 
 def _tensor_demand(plan: Plan, buffer: Buffer, copies: int = 1) -> Demand:
     nodes = plan.steps[buffer.first_step].layer.nodes[:1]
-    return Demand(plan.program.values[buffer.name].origin, buffer.size_bytes * copies, nodes)
+    return Demand(plan.program.values[buffer.name].origin, buffer.size_bytes * copies, nodes, follows_size=True)
 
 
 def _spilled_tensors(plan: Plan) -> list[Demand]:
@@ -73,5 +74,8 @@ def _spilled_tensors(plan: Plan) -> list[Demand]:
                     live_at.setdefault(step, []).append(buffer)
             peak = max(live_at.values(), key=lambda buffers: sum(buffer.size_bytes for buffer in buffers))
             gap_bytes = max(buffer.end for buffer in spilled) - sum(buffer.size_bytes for buffer in peak)
-            demands += [*(_tensor_demand(plan, buffer) for buffer in peak), Demand("gaps between tensors", gap_bytes)]
+            demands += [
+                *(_tensor_demand(plan, buffer) for buffer in peak),
+                Demand("gaps between tensors", gap_bytes, follows_size=True),
+            ]
     return demands

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from c7xsim.base.errors import did_you_mean
 from c7xsim.base.findings import Finding
 from c7xsim.base.options import Options
+from c7xsim.base.values import Size
 from c7xsim.readers.key_values import Entry
 
 
@@ -15,6 +16,7 @@ class Config:
     heads: Entry | None = None
     device: Entry | None = None
     notes: tuple[Finding, ...] = ()
+    crop: Size | None = None  # what pre-processing feeds the model
 
 
 def unknown_key(key: str, place: str, known: list[str]) -> Finding:

@@ -1,6 +1,7 @@
 """The options that users pass to ONNX Runtime or TFLite, as a dictionary or in TI's model-zoo YAML."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.files import parse_yaml
 from c7xsim.base.options import MAX_SUBGRAPHS, PARSERS, Options
 from c7xsim.base.releases import parse_release
-from c7xsim.base.values import as_flag, as_int, as_names
+from c7xsim.base.values import as_flag, as_int, as_names, as_size
 from c7xsim.device.files import named
 from c7xsim.readers.config import Config, unknown_key
 from c7xsim.readers.key_values import Entry
@@ -89,6 +90,8 @@ def read_model_yaml(text: str, path: Path) -> Config:
         max_subgraphs=0 if session.get("tidl_offload") is False else config.options.max_subgraphs,
     )
     written, place = session.get("model_path") or session.get("model_file"), f"{path}, model_path"
-    return replace(
-        config, options=options, model=Entry("model_path", _path_text(written, place), place) if written else None
-    )
+    model = Entry("model_path", _path_text(written, place), place) if written else None
+    crop = document["preprocess"].get("crop") if isinstance(document.get("preprocess"), dict) else None
+    with suppress(InputError):  # audio and lidar models have other things there
+        config = replace(config, crop=as_size(crop, "crop"))
+    return replace(config, options=options, model=model)

@@ -47,14 +47,13 @@ def read_source(
         model = _read_model(path, kind, text)
     if runtime_options is not None:
         given = read_runtime_options(runtime_options, "runtime_options")
-        config = Config(
-            given.options.over(config.options),
-            None,
-            given.heads or config.heads,
-            config.device,
-            config.notes + given.notes,
-        )
+        merged = given.options.over(config.options)
+        config = replace(config, options=merged, heads=given.heads or config.heads, notes=config.notes + given.notes)
     options, notes = config.options, config.notes
+    if options.inference_mode == 0:  # one core, whatever the number of cores says
+        options = replace(options, cores=None)
+    if config.crop and model.inputs[0].is_image and None in model.inputs[0].plane:
+        options = replace(options, input_heights=config.crop[:1], input_widths=config.crop[1:])
     if config.device:
         found = locate(config.device.value, path)
         options = replace(options, device=str(found) if found else None)

@@ -9,10 +9,8 @@ from c7xsim.report.view import BOUND_WORDS, MEMORY_WORDS, Gauge, Table, Tile, Vi
 
 
 def run_view(result: Result, layers: bool = True, buffers: bool = True) -> View:
-    tables = [
-        *(_buffer_tables(result) if buffers and result.inputs else ()),
-        *([_layer_table(result)] if layers and result.layers else ()),
-    ]
+    tables = [_layer_table(result)] if layers and result.layers else []
+    tables += _buffer_tables(result) if buffers and result.inputs else []
     gauges = [
         Gauge(
             MEMORY_WORDS[name],

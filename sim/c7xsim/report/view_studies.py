@@ -58,13 +58,7 @@ def _point_notes(points: Sequence[Point], interrupted: bool) -> list[str]:
         f"At {'; '.join(names[:2])}{f' and {len(names) - 2} more' * (len(names) > 2)}: {why}"
         for why, names in labels.items()
     ]
-    doubts = (
-        f.message
-        for point in points
-        if point.result
-        for f in point.result.findings
-        if f.id == "unmeasured" and "% of" not in f.message
-    )
+    doubts = (f.message for point in points if point.result for f in point.result.findings if f.id == "unmeasured")
     more = [f"{len(notes) - _MOST_REASONS} more reasons are in --json and --out."] * (len(notes) > _MOST_REASONS)
     return [*notes[:_MOST_REASONS], *more, *dict.fromkeys(doubts), *[_INTERRUPTED] * interrupted]
 

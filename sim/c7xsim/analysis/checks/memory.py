@@ -60,7 +60,8 @@ def memory_findings(request: Request, plan: Plan, search: bool) -> Iterator[Find
             "Rebuild the firmware with a larger heap; "
             f"try it with --set heaps.{heap}_mib={ceil(used / _MARGIN / MIB) + 1}."
         )
-        if search and (size := smaller_size(request, fits_heaps)):
+        fixed_bytes = _total([demand for demand in demands if not demand.follows_size])
+        if search and fixed_bytes < _MARGIN * capacity and (size := smaller_size(request, fits_heaps)):
             fix += f" Or use --size {shape_text(size)}."
         nodes = tuple(dict.fromkeys(name for demand in largest for name in demand.nodes))
         rule = "heap-overflow" if used > capacity else "heap-nearly-full"

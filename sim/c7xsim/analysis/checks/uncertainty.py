@@ -17,6 +17,7 @@ _STRUCTURAL = ("mma.panel", "core.vector_bits", "l2.size_kib")
 class Doubt(NamedTuple):
     reason: str
     log_width: float  # assumed; added in quadrature to each side of the range
+    id: str = "unmeasured"
 
 
 def latency_range(
@@ -29,7 +30,7 @@ def latency_range(
     )
     fix = "Time it on a board; `c7xsim calibrate` fits a device file to the timings."
     notes = [
-        Finding("unmeasured", "note", "computed", f"{doubt.reason} The latency range is wider for it.", fix)
+        Finding(doubt.id, "note", "computed", f"{doubt.reason} The latency range is wider for it.", fix)
         for doubt in doubts
     ]
     return (round(low, 6), round(high, 6)), notes
@@ -56,10 +57,13 @@ def _doubts(invoke_ms: float, plan: Plan, layers: Sequence[LayerResult], target:
     unfitted += sum(layer.time_ms for layer in layers if layer.type == "deconv" and layer.unit != "arm") / invoke_ms
     if unfitted > _NOTABLE_SHARE:
         yield Doubt(
-            f"{unfitted:.0%} of the time is in kernels whose rates are assumed, with no measurement.", 0.7 * unfitted
+            f"{unfitted:.0%} of the time is in kernels whose rates are assumed, with no measurement.",
+            0.7 * unfitted,
+            "assumed-kernels",
         )
     if share("arm") > _NOTABLE_SHARE:
         yield Doubt(
             f"{share('arm'):.0%} of the time is on the Arm, whose rates were measured on whole networks only.",
             0.6 * share("arm"),
+            "arm-estimate",
         )

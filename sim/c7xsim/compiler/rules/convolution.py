@@ -163,6 +163,7 @@ RULES = (
         "Use 9.2 or later.",
         _is_patch,
         source=TRANSFORMERS,
+        slowdown=30,
     ),
     *(
         Rule(

@@ -193,6 +193,7 @@ RULES = (
         "Use 9.2 or later.",
         lambda s: len(s.variable_shapes) == 2,
         source=TRANSFORMERS,
+        slowdown=5,
     ),
     Rule(
         "matmul-sign",
@@ -244,6 +245,7 @@ RULES = (
         "Use 9.2 or later.",
         _is_not_one_row,
         source=TRANSFORMERS,
+        slowdown=30,
     ),
     Rule(
         "transformer-16-bit",
@@ -271,6 +273,7 @@ RULES = (
         "Layer normalisation runs about 4 times slower than TI's goal.",
         "Use 9.2 or later.",
         source=TRANSFORMERS,
+        slowdown=4,
     ),
     Rule(
         "argmax-axis",

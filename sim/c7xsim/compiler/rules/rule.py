@@ -83,6 +83,7 @@ class Rule:
     chips: tuple[str, ...] = ()  # none means all
     source: str = TABLES
     inferred: bool = False
+    slowdown: float = 1  # of the kernel, where TI gave a figure
 
     @cached_property
     def span(self) -> tuple[Release, Release]:
