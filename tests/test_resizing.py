@@ -52,6 +52,15 @@ def test_whole_plane_pool_stays_global(tmp_path):
     assert output_at(tmp_path, [node("AveragePool", "x", "y", kernel_shape=[16, 16])], {}, (40, 24)) == [(1, 8, 1, 1)]
 
 
+def test_pooling_pyramid_keeps_its_bins(tmp_path):
+    nodes = [
+        node("AveragePool", "x", "p", kernel_shape=[8, 8], strides=[8, 8]),
+        node("Resize", "p _ s", "r"),
+        node("Add", "r x", "y"),
+    ]
+    assert output_at(tmp_path, nodes, {"s": [1.0, 1.0, 8.0, 8.0]}, (32, 48)) == [(1, 8, 32, 48)]
+
+
 def test_misaligned_skip_names_the_node_and_the_nearest_sizes():
     result = c7xsim.check("yolox_s_lite", size=(650, 650))
     fault = finding(result, "size-impossible")

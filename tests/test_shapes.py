@@ -114,6 +114,17 @@ def test_operator_without_a_rule_asks_onnx(tmp_path):
     assert_agrees(tmp_path, [node("DFT", "x", "y", axis=1, onesided=1)], {}, (1, 16, 1), 17)
 
 
+@pytest.mark.parametrize(("split", "keep"), [("", 0), ("", 1), ("three", 1), ("lengths", 1)])
+def test_sequences_that_only_split_and_stack(tmp_path, split, keep):
+    nodes = [
+        node("SplitToSequence", f"x {split}", "pieces", axis=2, keepdims=keep),
+        node("SequenceAt", "pieces one", "piece"),
+        node("SequenceConstruct", "piece piece", "pair"),
+        node("ConcatFromSequence", "pair", "y", axis=1, new_axis=keep),
+    ]
+    assert_agrees(tmp_path, nodes, {"one": 1, "three": 3, "lengths": [1, 4]}, (1, 4, 5, 6))
+
+
 def test_if_on_a_shape_takes_its_branch(tmp_path):
     def branch(made):
         return helper.make_graph([made], "branch", [], [helper.make_empty_tensor_value_info(made.output[0])])

@@ -19,7 +19,16 @@ from c7xsim.device.schema import SPECS
 from c7xsim.readers.device_config import describe_device
 
 _OPTION_KEYS = ("device", "sdk", "bits", "size", "batch", "cores", "high_res", "flow", "data_convert", "input_type")
-_HARDWARE = ("core.clock_mhz", "core.vector_bits", "mma.panel", "l2.size_kib", "l3.size_kib", "ddr.mts", "ddr.bus_bits")
+_HARDWARE = (
+    "core.clock_mhz",
+    "core.vector_bits",
+    "mma.panel",
+    "l2.size_kib",
+    "l3.size_kib",
+    "ddr.mts",
+    "ddr.bus_bits",
+    "timing.dma_ddr_gb_s",
+)
 _MOVED_LAYERS = 15
 
 

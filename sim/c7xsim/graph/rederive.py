@@ -13,6 +13,7 @@ from c7xsim.graph.shapes.layout import slices
 
 Planes = Mapping[Shape, Shape]  # height and width at the exported size -> the same planes now
 _TO_THE_END = 2**62
+_MOST_BINS = 8
 
 
 def rederived(call: Call, exported: Call, exported_output: Shape, planes: Planes) -> Call:
@@ -85,7 +86,9 @@ def _resize(call: Call, exported: Call, old_output: Shape, planes: Planes) -> di
         whole = all(
             scale.is_integer() or (1 / scale).is_integer() for scale in map(float, call.numbers("scales", 2) or ())
         )
-        if not _is_baked(call, exported) or (whole and old[2:] != (1, 1)):
+        # A pooling pyramid's bins are as many at any size, so the scale that spreads them again cannot stay.
+        from_bins = old[2:] == new[2:] and max(old[2:]) <= _MOST_BINS and old_output[2] > 2 * old[2]
+        if not _is_baked(call, exported) or (whole and not from_bins):
             return None  # a true scale factor; the others stand for a target size
     scaled = tuple(max(1, round(n * out / o)) for n, out, o in zip(new[2:], old_output[2:], old[2:], strict=True))
     plane = planes.get(old_output[2:], scaled)

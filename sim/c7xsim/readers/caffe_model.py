@@ -18,6 +18,7 @@ _PLAIN = {
     "dropout": "Identity", "threshold": "Sign", "relu6": "Clip", "clip": "Clip", "prelu": "PRelu",
     "batchnorm": "BatchNormalization", "bn": "BatchNormalization", "shufflechannel": "Shuffle",
 }  # fmt: skip
+_ELTWISE = {"PROD": "Mul", "SUM": "Add", "MAX": "Max", "0": "Mul", "1": "Add", "2": "Max"}
 _TRAINING_ONLY = ("accuracy", "silence", "softmaxwithloss", "softmaxloss", "euclideanloss", "detectionevaluate")
 
 
@@ -136,7 +137,7 @@ class _Translator(Draft):
                 self.add("BatchNormalization" if linear else "Pow", bottoms, tops)
             case "eltwise":
                 operation = layer.child("eltwise_param").text("operation", "SUM").upper()
-                self.add({"SUM": "Add", "PROD": "Mul", "MAX": "Max"}[operation], bottoms, tops)
+                self.add(_ELTWISE[operation], bottoms, tops)
             case "softmax":
                 self.add("Softmax", bottoms, tops, axis=layer.child("softmax_param").integer("axis", 1))
             case "argmax":

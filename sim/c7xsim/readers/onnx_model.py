@@ -18,6 +18,7 @@ from c7xsim.graph.fold import LARGEST_FOLDED
 from c7xsim.graph.ir import Branch, Input, Model, Node, Tensor, constant_of
 from c7xsim.graph.shapes import RULES
 from c7xsim.graph.topology import check_node_count, checked
+from c7xsim.readers.onnx_sequences import without_sequences
 
 _TYPE_NAMES: dict[int, str] = {number: name.lower() for name, number in TensorProto.DataType.items()}
 _TYPE_NAMES |= {TensorProto.FLOAT: "float32", TensorProto.DOUBLE: "float64", TensorProto.UNDEFINED: "float32"}
@@ -88,7 +89,7 @@ def _branch(graph: onnx.GraphProto, opset: int) -> Branch:
             attrs["proto"] = proto.SerializeToString()
         reads = (*proto.input, *_captured(value for value in attrs.values() if isinstance(value, Branch)))
         nodes.append(_modernised(Node(name, _text(op), reads, tuple(proto.output), attrs, (name,)), opset))
-    return Branch(tuple(nodes), constants, tuple(info.name for info in graph.output))
+    return Branch(tuple(without_sequences(nodes, constants)), constants, tuple(info.name for info in graph.output))
 
 
 def _text(value: str | bytes) -> str:

@@ -119,7 +119,7 @@ def _tensor(model: Any, entry: Any, file_bytes: int) -> Tensor:
     if isinstance(data, int) or not len(data):
         if buffer.Offset() > 1 and buffer.Offset() + buffer.Size() > file_bytes:
             raise ValueError
-        return Tensor(shape, dtype, constant=buffer.Offset() > 1)
+        return Tensor(shape, dtype, constant=buffer.Offset() > 1 or bool(entry.IsVariable()))  # a state has no producer
     whole = dtype in ELEMENT_BITS and dtype != "bfloat16" and len(data) * 8 == prod(shape) * ELEMENT_BITS[dtype]
     small = prod(shape) <= (LARGEST_FOLDED if dtype in ("int32", "int64") else 16)
     return Tensor(shape, dtype, True, np.frombuffer(data.tobytes(), dtype).reshape(shape) if whole and small else None)

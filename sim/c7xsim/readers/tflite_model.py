@@ -45,7 +45,7 @@ def read_tflite(path: Path) -> Model:
 def translate(contents: Contents, origin: str) -> Model:
     draft = LayoutDraft(contents)
     stated = {}
-    for operator in contents.operators:
+    for operator in (operator for operator in contents.operators if operator.outputs):
         if operator.kind in ("DEQUANTIZE", "DENSIFY") and operator.inputs[0] in draft.known:
             draft.known[operator.outputs[0]] = replace(draft.known[operator.inputs[0]], dtype="float32")
             continue
@@ -57,7 +57,7 @@ def translate(contents: Contents, origin: str) -> Model:
         draft.nodes[first:] = [replace(node, attrs={**node.attrs, "file_code": code}) for node in draft.nodes[first:]]
         _unfuse_activation(draft, operator)
         for index in operator.outputs:
-            if draft.shape(index) and not draft.is_planar([index]):
+            if (draft.shape(index) or code is not None) and not draft.is_planar([index]):
                 stated[draft.read(index)] = contents.tensors[index].tensor
     outputs = tuple(draft.read(index) for index in contents.outputs)
     inputs = tuple(_input(contents, index) for index in contents.inputs)

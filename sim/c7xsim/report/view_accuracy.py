@@ -101,7 +101,7 @@ def calibration_view(calibration: Calibration) -> View:
         tables=[Table("Constants", ("Constant", "~Cores", ">Start", ">Fitted", "Note"), rows)],
         notes=[
             *["A constant at its bound stands in for something else. Check the board's clock and DDR rate."] * pressed,
-            "Use a fitted file with --device FILE.",
+            "--out DIR writes the device files; use one with --device FILE.",
         ],
     )
 
