@@ -4,6 +4,7 @@ import re
 import runpy
 
 import pytest
+
 from helpers import ROOT
 
 REMAKE = runpy.run_path(str(ROOT / "tools/remake.py"))

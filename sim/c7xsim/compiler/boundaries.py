@@ -7,10 +7,9 @@ from math import prod
 
 from c7xsim.base.units import element_bits
 from c7xsim.compiler.program import Layer, Program, Subgraph, Value
-from c7xsim.compiler.rules.rule import real_rank
 from c7xsim.compiler.sizing import nth
 from c7xsim.compiler.target import Target
-from c7xsim.graph.ir import Graph, Model, Shape
+from c7xsim.graph.ir import Graph, Model, Shape, real_rank
 
 
 def input_types(model: Model, shapes: Mapping[str, Shape], target: Target) -> dict[str, str]:

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from c7xsim.compiler.program import Layer
-from c7xsim.compiler.rules.rule import real_rank
-from c7xsim.graph.ir import Graph, Shape
+from c7xsim.graph.ir import Graph, Shape, real_rank
 
 _WITH_BIAS = ("conv", "deconv", "fc", "batchnorm")
 _WITH_CLAMP = (*_WITH_BIAS, "eltwise")

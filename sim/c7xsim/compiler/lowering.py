@@ -5,8 +5,8 @@ from math import prod
 
 from c7xsim.base.releases import Release
 from c7xsim.compiler.program import Layer, dims_of
-from c7xsim.compiler.rules.rule import Rule, real_rank
-from c7xsim.graph.ir import Graph, Node, Shape
+from c7xsim.compiler.rules.rule import Rule
+from c7xsim.graph.ir import Graph, Node, Shape, real_rank
 from c7xsim.graph.macs import node_macs, other_products
 from c7xsim.graph.shapes import Call
 from c7xsim.graph.shapes.windows import window_of

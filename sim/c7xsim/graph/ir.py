@@ -11,6 +11,11 @@ from numpy.typing import NDArray
 Shape = tuple[int, ...]
 
 
+def real_rank(shape: Shape) -> int:
+    """Axes longer than 1."""
+    return sum(side > 1 for side in shape)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Tensor:
     shape: Shape

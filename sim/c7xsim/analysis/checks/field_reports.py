@@ -11,8 +11,7 @@ from c7xsim.analysis.sizes import smaller_size
 from c7xsim.base.findings import Finding, Severity
 from c7xsim.base.units import bytes_text, shape_text
 from c7xsim.compiler.program import Layer
-from c7xsim.compiler.rules.rule import real_rank
-from c7xsim.graph.ir import Node
+from c7xsim.graph.ir import Node, real_rank
 from c7xsim.planner.plan import Plan
 
 Matcher = Callable[[Request, Plan], list[str]]

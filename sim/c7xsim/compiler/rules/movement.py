@@ -1,6 +1,7 @@
 """Limits of the operators that only move data."""
 
-from c7xsim.compiler.rules.rule import TRANSFORMERS, C, Rule, Subject, W, real_rank
+from c7xsim.compiler.rules.rule import TRANSFORMERS, C, Rule, Subject, W
+from c7xsim.graph.ir import real_rank
 from c7xsim.graph.shapes.layout import padding, permutation, slices
 
 _SLICES = "Slice Split"

@@ -3,7 +3,8 @@
 from math import inf, prod
 
 from c7xsim.compiler.program import dims_of
-from c7xsim.compiler.rules.rule import TRANSFORMERS, C, H, Rule, Subject, W, real_rank
+from c7xsim.compiler.rules.rule import TRANSFORMERS, C, H, Rule, Subject, W
+from c7xsim.graph.ir import real_rank
 from c7xsim.graph.shapes.arithmetic import reduced_axes
 
 _ELTWISE = "Add Mul Sum Sub Div Max Min"

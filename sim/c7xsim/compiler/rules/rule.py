@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from c7xsim.base.releases import NEWEST, RELEASES, Release, parse_release
-from c7xsim.graph.ir import Graph, Node, Shape
+from c7xsim.graph.ir import Graph, Node, Shape, real_rank
 from c7xsim.graph.shapes import Call
 from c7xsim.graph.shapes.windows import Window, window_of
 
@@ -65,10 +65,6 @@ class Subject:
     def is_flat(self, shape: Shape) -> bool:
         """One row for each frame."""
         return real_rank(shape[1:] if shape[:1] == (self.frames,) else shape) <= 1
-
-
-def real_rank(shape: Shape) -> int:
-    return sum(side > 1 for side in shape)
 
 
 @dataclass(frozen=True)
