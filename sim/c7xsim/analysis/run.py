@@ -119,7 +119,6 @@ def _size_finding(request: Request, error: NodeError, search: bool) -> Finding:
 
 def _with_exact_doublings(request: Request, findings: tuple[Finding, ...]) -> list[Finding]:
     """Where a Resize is at fault for its scale, name the sizes at which none is."""
-
     sizes = doubling_sizes(request) if any(finding.id == "resize-scale" for finding in findings) else []
     advice = f" Every Resize is an exact doubling at {' and at '.join(map(shape_text, sizes))}." if sizes else ""
     return [

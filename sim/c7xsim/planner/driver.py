@@ -6,12 +6,13 @@ from dataclasses import replace
 from c7xsim.base.units import KIB
 from c7xsim.compiler.program import Layer, Program, dims_of
 from c7xsim.compiler.target import Target
+from c7xsim.device.schema import Device
 from c7xsim.planner import core_split
 from c7xsim.planner.layout import carried_padding, layout_of, needed_padding
 from c7xsim.planner.order import buffer_homes, execution_order, live_ranges
 from c7xsim.planner.placement import Placer
 from c7xsim.planner.plan import Chain, Layout, Part, Plan, Schedule, Step
-from c7xsim.planner.priority import SHORT_LIVES_FIRST_FROM, yielding_tensors
+from c7xsim.planner.priority import yielding_tensors
 from c7xsim.planner.supertiles import slice_rows
 from c7xsim.planner.tile_planes import tile_planes
 from c7xsim.planner.tile_products import tile_products
@@ -25,19 +26,11 @@ def make_plan(program: Program, target: Target, chains: Sequence[Chain] = ()) ->
     layers = execution_order(program)
     parts = _parts(layers, program, target, chains)
     needs = needed_padding(layers, device, target.rules)
-    pads = carried_padding(layers, program, needs)
-    held = core_split.held_dims(layers, parts, program)
-    for _, last, _ in chains:  # a chain's slices add up to its whole output
-        held[layers[last].outputs[0]] = program.values[layers[last].outputs[0]].dims
-    layouts = {name: layout_of(program.values[name], dims, pads.get(name, 0), device) for name, dims in held.items()}
+    layouts = _layouts(layers, parts, program, carried_padding(layers, program, needs), chains, device)
     homes = buffer_homes(layers, program)
-    ranges, l3_bytes = live_ranges(layers, homes, chains), device.l3.usable_bytes
-    yielding = (
-        yielding_tensors(layers, program, layouts, ranges, l3_bytes)
-        if target.rules >= SHORT_LIVES_FIRST_FROM
-        else set()
-    )
-    placer = Placer(program, layouts, ranges, l3_bytes)
+    ranges = live_ranges(layers, homes, chains)
+    yielding = yielding_tensors(layers, program, layouts, ranges, target)
+    placer = Placer(program, layouts, ranges, device.l3.usable_bytes)
 
     chain_outputs = {first: layers[last].outputs[0] for first, last, _ in chains}
     written: dict[str, Part] = {}
@@ -76,6 +69,20 @@ def _parts(layers: Sequence[Layer], program: Program, target: Target, chains: Se
         for index, rows in enumerate(slice_rows(layers[first : last + 1], program, slices), first):
             parts[index] = parts[index]._replace(rows=rows, slices=slices)
     return parts
+
+
+def _layouts(
+    layers: Sequence[Layer],
+    parts: Sequence[Part],
+    program: Program,
+    pads: Mapping[str, int],
+    chains: Sequence[Chain],
+    device: Device,
+) -> dict[str, Layout]:
+    held = core_split.held_dims(layers, parts, program)
+    for _, last, _ in chains:  # a chain's slices add up to its whole output
+        held[layers[last].outputs[0]] = program.values[layers[last].outputs[0]].dims
+    return {name: layout_of(program.values[name], dims, pads.get(name, 0), device) for name, dims in held.items()}
 
 
 def _work(

@@ -8,10 +8,11 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
 from c7xsim.compiler.program import Layer, Program
+from c7xsim.compiler.target import Target
 from c7xsim.planner.placement import may_run_in_place
 from c7xsim.planner.plan import Layout
 
-SHORT_LIVES_FIRST_FROM = (10, 0)
+_SHORT_LIVES_FIRST_FROM = (10, 0)
 
 
 def yielding_tensors(
@@ -19,9 +20,12 @@ def yielding_tensors(
     program: Program,
     layouts: Mapping[str, Layout],
     ranges: Mapping[str, tuple[int, int]],
-    l3_bytes: int,
+    target: Target,
 ) -> set[str]:
     """Those left without room when L3 is promised to the shortest lives first. Addresses come later."""
+    if target.rules < _SHORT_LIVES_FIRST_FROM:
+        return set()
+    l3_bytes = target.device.l3.usable_bytes
     lives = {}
     for name, (first, last) in ranges.items():
         if not program.values[name].shared and layouts[name].size_bytes <= l3_bytes:
