@@ -75,6 +75,12 @@ def test_position_embedding_allows_only_the_exported_size(tmp_path):
     assert fault.nodes == ("y",) and "14x14" in fault.fix
 
 
+@pytest.mark.parametrize("size", ["16x16", "64x64"])
+def test_a_size_that_passes_only_by_broadcasting_is_not_offered(tmp_path, size):
+    model = onnx_model([node("Add", "x grid", "y")], {"x": (1, 3, 32, 32)}, ["y"], {"grid": (1, 3, 32, 32)})
+    assert finding(c7xsim.check(saved(tmp_path, model), size=size), "size-impossible").fix.startswith("Use 32x32, or")
+
+
 def test_open_size_asks_for_one(tmp_path):
     path = saved(tmp_path, onnx_model([node("Relu", "x", "y")], {"x": ("n", 3, "h", "w")}, ["y"]))
     with pytest.raises(c7xsim.InputError, match="--size"):

@@ -22,10 +22,12 @@ def holds_at(request: Request, size: Size, test: SizeTest) -> bool:
 
 
 def nearest_sizes(request: Request, test: SizeTest = lambda _: True) -> list[Size]:
-    """The nearest size below and the nearest above that pass, nearer first; failing those, the exported size."""
+    """The nearest size below and the nearest above that pass, nearer first. The exported size is always tried."""
     size = request.size
     if size is None:
         return []
+    exported = request.network.exported
+    own = exported and request.network.size_of({name: exported.tensors[name].shape for name in exported.inputs})
     found = []
     for upward in (False, True):
         candidates = {
@@ -33,17 +35,13 @@ def nearest_sizes(request: Request, test: SizeTest = lambda _: True) -> list[Siz
             for step in (2, 4, 8, 16, 32, 64, 128)
             for offset in (0, 1)
         }
-        ranked = sorted(
-            (c for c in candidates - {size} if 0 < min(c) <= max(c) <= limits.SIDE_PIXELS),
-            key=lambda c: _distance(c, size),
-        )
+        # A single pixel broadcasts against any constant, so it passes without being an answer.
+        candidates = {c for c in candidates if 1 < max(c) <= limits.SIDE_PIXELS and min(c) > 0}
+        if own and (own[0] * own[1] > size[0] * size[1]) == upward:
+            candidates.add(own)
         # Sizes such as 513 suit some networks, but a plain multiple is what most people want.
-        ranked.sort(key=lambda candidate: candidate[0] % 2 + candidate[1] % 2)
+        ranked = sorted(candidates - {size}, key=lambda c: (c[0] % 2 + c[1] % 2, _distance(c, size)))
         found += next(([candidate] for candidate in ranked if holds_at(request, candidate, test)), [])
-    exported = request.network.exported
-    own = exported and request.network.size_of({name: exported.tensors[name].shape for name in exported.inputs})
-    if not found and own and own != size and holds_at(request, own, test):
-        found.append(own)
     return sorted(found, key=lambda candidate: _distance(candidate, size))
 
 
