@@ -141,6 +141,14 @@ def test_if_on_a_shape_takes_its_branch(tmp_path):
         assert c7xsim.simulate(path).outputs[0].shape == shape
 
 
+@pytest.mark.parametrize("source", [node("Noise", "", "n", domain="acme"), node("RandomNormal", "", "n", shape=[4, 8])])
+def test_a_node_with_no_inputs_is_costed_and_not_folded(tmp_path, source):
+    model = onnx_model([source, node("Add", "x n", "y")], {"x": (1, 1, 4, 8)}, ["y"], stated={"n": (4, 8)})
+    result = c7xsim.simulate(saved(tmp_path, model))
+    assert result.verdict == "runs_partly_on_arm" and result.layers[0].time_ms > 0
+    assert "operator-unsupported" in ids(result)
+
+
 def test_unknown_operator_runs_on_the_arm_only_if_its_shape_is_stated(tmp_path):
     nodes = [node("Mystery", "x", "m", domain="acme"), node("Relu", "m", "y")]
     result = c7xsim.simulate(saved(tmp_path, onnx_model(nodes, {"x": (1, 4, 8, 8)}, ["y"], stated={"m": (1, 2, 8, 8)})))

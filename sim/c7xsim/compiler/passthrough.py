@@ -16,9 +16,10 @@ def drop_passthrough(graph: Graph, release: Release) -> Graph:
     waiting: dict[str, tuple[str, ...]] = {}  # dropped nodes at an input ride on the node that reads it
     for original in graph.nodes:
         node = replace(original, inputs=tuple(same_as.get(name, name) for name in original.inputs))
-        source, result = node.inputs[0], node.outputs[0]
+        source, result = next(iter(node.inputs), ""), node.outputs[0]
         leaves = result in graph.outputs
-        if _does_no_work(graph, node, release) and not (leaves and (source not in made_by or source in graph.outputs)):
+        needs_copy = leaves and (source not in made_by or source in graph.outputs)
+        if source and not needs_copy and _does_no_work(graph, node, release):
             if node.attrs.get("layout_only"):  # the edge of the network takes the planar shape
                 tensors[result if leaves else source] = tensors[source if leaves else result]
             if source in made_by:
@@ -50,7 +51,7 @@ def _renamed(node: Node, names: dict[str, str]) -> Node:
 
 def _does_no_work(graph: Graph, node: Node, release: Release) -> bool:
     source, result = node.inputs[0], node.outputs[0]
-    if not source or graph.tensors[source].constant or any(name in graph.consumers for name in node.outputs[1:]):
+    if graph.tensors[source].constant or any(name in graph.consumers for name in node.outputs[1:]):
         return False
     at_edge = source in graph.inputs or result in graph.outputs
     if node.op in ("Identity", "Dropout"):

@@ -86,7 +86,7 @@ def _apply(call: Call, model: Model, exported: Graph | None, planes: dict[Shape,
         if node.op in ("Slice", "Split") and not exported:  # an empty piece that the exporter left holds no data
             outputs = [replace(out, constant=True) if 0 in out.shape else out for out in outputs]
         _check(call, outputs)
-        if node.op in ("Shape", "Size") or all(tensor is None or tensor.constant for tensor in call.inputs):
+        if _same_every_frame(call):
             outputs = folded(call, outputs)
     except ShapeError as error:
         baked = [
@@ -98,6 +98,12 @@ def _apply(call: Call, model: Model, exported: Graph | None, planes: dict[Shape,
         given = ", ".join(shape_text(tensor.shape) for tensor in call.inputs if tensor)
         raise NodeError(node, f"its attributes are not valid for inputs of {given or 'nothing'}", True) from None
     return call.node, outputs
+
+
+def _same_every_frame(call: Call) -> bool:
+    """A node with no inputs, such as a source of noise, does work each time: the readers have taken out constants."""
+    given = [tensor for tensor in call.inputs if tensor]
+    return call.node.op in ("Shape", "Size") or (bool(given) and all(tensor.constant for tensor in given))
 
 
 def _outputs(call: Call, model: Model, before: Call | None) -> list[Tensor]:
