@@ -16,8 +16,9 @@ from c7xsim.analysis.rewrites import REWRITES, Rewrite
 from c7xsim.analysis.run import simulate
 from c7xsim.analysis.sizes import doubling_sizes, nearest_sizes, smaller_size
 from c7xsim.base.errors import InputError
+from c7xsim.base.findings import is_grave
 from c7xsim.base.options import Options, parse_options
-from c7xsim.base.releases import RELEASES
+from c7xsim.base.releases import RELEASES, was_skipped
 from c7xsim.base.units import shape_text
 from c7xsim.graph.infer import NodeError
 
@@ -95,7 +96,7 @@ def advise(request: Request, workers: Workers) -> Advice:
 
 
 def _trouble(result: Result) -> tuple[int, int]:
-    faults = sum(len(finding.nodes) or 1 for finding in result.findings if finding.severity == "error" or finding.risk)
+    faults = sum(len(finding.nodes) or 1 for finding in result.findings if is_grave(finding))
     return _VERDICTS.index(result.verdict), faults + (
         result.nodes.total - result.nodes.offloaded if result.nodes else 0
     )
@@ -130,7 +131,7 @@ def _option_trials(request: Request, baseline: Result) -> Iterator[_Trial]:
             yield trial(f"Give each of {cores} cores a frame of its own", cores=cores, batch=cores)
     # Time differs between releases by less than the model's error, so a release is tried only to mend something.
     for release in (release for release in RELEASES if release > target.rules and baseline.verdict != "runs"):
-        if (target.device.chip, release) != ("am62a", (11, 0)):
+        if not was_skipped(target.device.chip, release):
             yield trial(f"Use release {release}", kind="release", sdk=release)
     if len(request.network.images) == 1:
         for size, why in _other_sizes(request, baseline):

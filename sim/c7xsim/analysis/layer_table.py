@@ -60,9 +60,14 @@ def _layer_result(plan: Plan, step: Step, entries: list[Entry], device: Device) 
     )
 
 
+def bound_of(layer: LayerResult) -> str:
+    """A layer on the Arm has no C7x cycles, so the Arm is what bounds it."""
+    return "arm" if layer.unit == "arm" else layer.bound
+
+
 def overall_bound(layers: Sequence[LayerResult]) -> str:
     """The bound of the layers that take most of the time."""
     time_ms: Counter[str] = Counter()
     for layer in layers:
-        time_ms["arm" if layer.unit == "arm" else layer.bound] += round(layer.time_ms * 1e6)
+        time_ms[bound_of(layer)] += round(layer.time_ms * 1e6)
     return time_ms.most_common(1)[0][0] if layers else "overhead"

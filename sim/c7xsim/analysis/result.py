@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from c7xsim.analysis.answer import SCHEMA, Answer, Row
 from c7xsim.analysis.request import Request
-from c7xsim.base.findings import Finding
+from c7xsim.base.findings import Finding, is_grave
 from c7xsim.base.units import shape_text
 from c7xsim.base.values import Size
 from c7xsim.engine.call import Timeline
@@ -163,9 +163,7 @@ class Result(Answer):
     @property
     def reason(self) -> str:
         """The finding that decides the verdict, if it is not `runs`."""
-        deciding = (
-            f for f in self.findings if f.severity == "error" or f.risk or (f.severity == "warning" and f.nodes)
-        )
+        deciding = (f for f in self.findings if is_grave(f) or (f.severity == "warning" and f.nodes))
         return next((finding.message for finding in deciding), "") if self.verdict != "runs" else ""
 
 

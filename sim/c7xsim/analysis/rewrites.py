@@ -57,7 +57,7 @@ def _weights(node: Node, constants: Constants, *shape: int) -> str:
 def _small_pools(graph: Graph, node: Node, _: Constants) -> list[Node] | None:
     if node.op != "MaxPool":
         return None
-    window = window_of(Call(node, graph.operands(node)))
+    window = window_of(Call.of(graph, node))
     side = window.kernel[0]
     if side <= 3 or window[:4] != ((side, side), (1, 1), (1, 1), (side // 2,) * 4) or side % 2 == 0:
         return None
@@ -79,7 +79,7 @@ def _staged_global_pool(graph: Graph, node: Node, _: Constants) -> list[Node] | 
 def _odd_kernel(graph: Graph, node: Node, constants: Constants) -> list[Node] | None:
     if node.op != "Conv" or len(graph.in_shape(node)) != 4:
         return None
-    window = window_of(Call(node, graph.operands(node)))
+    window = window_of(Call.of(graph, node))
     extra = [1 - side % 2 for side in window.kernel]
     if not any(extra) or max(window.kernel) > 6 or max(window.strides) > 2 or max(window.dilations) > 1:
         return None
@@ -101,7 +101,7 @@ def _plain_relu(graph: Graph, node: Node, _: Constants) -> list[Node] | None:
 def _resize_and_conv(graph: Graph, node: Node, constants: Constants) -> list[Node] | None:
     if node.op != "ConvTranspose" or len(source := graph.in_shape(node)) != 4:
         return None
-    result, window = graph.out_shape(node), window_of(Call(node, graph.operands(node)))
+    result, window = graph.out_shape(node), window_of(Call.of(graph, node))
     if result[2:] != tuple(side * stride for side, stride in zip(source[2:], window.strides, strict=True)):
         return None
     side = 1 if window.kernel == window.strides and window.groups == 1 else 3

@@ -16,7 +16,7 @@ from c7xsim.analysis.request import Request
 from c7xsim.analysis.result import Detail, Latency, NodeCount, Result, Traffic, Verdict
 from c7xsim.analysis.sizes import doubling_sizes, nearest_sizes
 from c7xsim.analysis.supertiling import best_plan
-from c7xsim.base.findings import Finding, grouped
+from c7xsim.base.findings import Finding, grouped, is_grave
 from c7xsim.base.units import shape_text
 from c7xsim.engine.call import TIMERS, run_call
 from c7xsim.graph.infer import NodeError
@@ -104,7 +104,7 @@ def _result(request: Request, findings: list[Finding], partly_on_arm: bool = Fal
 
 
 def _verdict(findings: Iterable[Finding], partly_on_arm: bool) -> Verdict:
-    grave = [finding for finding in findings if finding.severity == "error" or finding.risk]
+    grave = [finding for finding in findings if is_grave(finding)]
     if grave:
         return "fails" if any(finding.severity == "error" for finding in grave) else "at_risk"
     return "runs_partly_on_arm" if partly_on_arm else "runs"

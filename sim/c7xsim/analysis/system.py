@@ -88,7 +88,6 @@ def simulate_system(workload: Workload, given: Options) -> SystemResult:
     results = [_alone(stream, common) for stream in workload.streams]
     first = _parts(results[0])[0].target
     device = first.device
-    sustained_gb_s = device.ddr.peak_gb_s * device.timing.ddr_efficiency
     if workload.background_ddr_gb_s >= device.ddr.peak_gb_s:
         place = f"{workload.origin}, background_ddr_gb_s"
         raise InputError(
@@ -109,7 +108,7 @@ def simulate_system(workload: Workload, given: Options) -> SystemResult:
         core_load=tuple(round(busy / cycles_per_s / workload.duration_s, 4) for busy in chip.busy_cycles),
         ddr_gb_s=round(ddr_gb_s, 4),
         background_ddr_gb_s=workload.background_ddr_gb_s,
-        ddr_load=round(min(1.0, ddr_gb_s / sustained_gb_s), 4),
+        ddr_load=round(min(1.0, ddr_gb_s / device.sustained_ddr_gb_s), 4),
         heaps=_heaps(results, tenants),
         calls_ms=tuple(
             tuple((device.to_ms(a), device.to_ms(s), device.to_ms(e)) for a, s, e in tenant.calls) for tenant in tenants

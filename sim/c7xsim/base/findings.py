@@ -22,6 +22,11 @@ class Finding:
     risk: bool = False  # a warning that makes the verdict `at_risk`
 
 
+def is_grave(finding: Finding) -> bool:
+    """It makes the verdict `fails` or `at_risk`."""
+    return finding.severity == "error" or finding.risk
+
+
 def grouped(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Merge findings that differ only in their nodes, and put the gravest first."""
     nodes_of: dict[Finding, dict[str, None]] = {}

@@ -27,6 +27,11 @@ RELEASES = tuple(map(parse_release, _KNOWN.split()))
 NEWEST = RELEASES[-1]
 
 
+def was_skipped(chip: str, release: Release) -> bool:
+    """From the SDK compatibility table of edgeai-tidl-tools."""
+    return (chip, release) == ("am62a", (11, 0))
+
+
 def nearest_release(wanted: Release) -> Release:
     """The known release whose rules stand in for `wanted`; the earlier of two that are as near."""
     return min(RELEASES, key=lambda known: (abs(known.major - wanted.major), abs(_ordinal(known) - _ordinal(wanted))))

@@ -7,16 +7,13 @@ import click
 
 from c7xsim import api
 from c7xsim.cli import flags
-from c7xsim.cli.output import deliver, progress_bar, verdict_status
+from c7xsim.cli.output import deliver, progress_bar, study_status
 
 
 @click.command("advise")
-@flags.simulation
-@flags.many_points
-@flags.strict
-@flags.output
+@flags.study
 def command(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
     """Changes, ranked by simulated gain."""
     with progress_bar() as progress:
         advice = api.advise(model, progress=progress, **options)
-    return deliver(advice, as_json, out) or strict * verdict_status([advice.baseline.verdict], strict)
+    return deliver(advice, as_json, out) or study_status([advice.baseline.verdict], strict)

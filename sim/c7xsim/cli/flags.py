@@ -71,3 +71,4 @@ output = _all(
         help="Write report.html, result.json and the table as CSV.",
     ),
 )
+study = _all(simulation, many_points, strict, output)

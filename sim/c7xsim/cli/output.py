@@ -33,6 +33,11 @@ def verdict_status(verdicts: Iterable[str], strict: bool) -> int:
     return int(any(verdict != "runs" if strict else verdict == "fails" for verdict in verdicts))
 
 
+def study_status(verdicts: Iterable[str], strict: bool) -> int:
+    """A point that fails is one of a study's answers, so it is a fault only with --strict."""
+    return int(strict and verdict_status(verdicts, strict))
+
+
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
     if not sys.stderr.isatty():

@@ -7,20 +7,17 @@ import click
 
 from c7xsim import api
 from c7xsim.cli import flags
-from c7xsim.cli.output import deliver, progress_bar, verdict_status
+from c7xsim.cli.output import deliver, progress_bar, study_status
 
 
 @click.command("sweep")
 @click.option("--sizes", metavar="HxW,HxW", help="The sizes to try.")
 @click.option("--largest", is_flag=True, help="Find the largest size, at the model's aspect ratio, that does not fail.")
 @click.option("--fps", type=float, metavar="N", help="The frame rate to hold.")
-@flags.simulation
-@flags.many_points
-@flags.strict
-@flags.output
+@flags.study
 def command(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
     """Verdict, time and memory at each input size."""
     with progress_bar() as progress:
         sweep = api.sweep(model, progress=progress, **options)
     verdicts = [point.verdict for point in sweep.points if not sweep.largest or point.settings["size"] == sweep.largest]
-    return deliver(sweep, as_json, out) or strict * verdict_status(verdicts, strict)
+    return deliver(sweep, as_json, out) or study_status(verdicts, strict)

@@ -8,7 +8,7 @@ import click
 from c7xsim import api
 from c7xsim.base.errors import InputError
 from c7xsim.cli import flags
-from c7xsim.cli.output import deliver, progress_bar, verdict_status
+from c7xsim.cli.output import deliver, progress_bar, study_status
 
 
 @click.command("whatif")
@@ -20,10 +20,7 @@ from c7xsim.cli.output import deliver, progress_bar, verdict_status
 )
 @click.option("--sensitivity", is_flag=True, help="Rank the device's parameters by their effect.")
 @click.option("--fps", type=float, metavar="N", help="Mark the points that hold this rate, and the least of them.")
-@flags.simulation
-@flags.many_points
-@flags.strict
-@flags.output
+@flags.study
 def command(model: str, vary: tuple[str, ...], strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
     """Every combination of some settings."""
     axes: dict[str, str] = {}
@@ -33,4 +30,4 @@ def command(model: str, vary: tuple[str, ...], strict: bool, as_json: bool, out:
         axes[key.strip()] = values
     with progress_bar() as progress:
         study = api.whatif(model, axes, progress=progress, **options)
-    return deliver(study, as_json, out) or strict * verdict_status((point.verdict for point in study.points), strict)
+    return deliver(study, as_json, out) or study_status((point.verdict for point in study.points), strict)

@@ -49,7 +49,7 @@ def arm_layer(graph: Graph, node: Node, stage: int, refused: bool) -> Layer:
 def lower(graph: Graph, node: Node, stage: int, release: Release, slow: list[Rule]) -> list[Layer]:
     """A layer's `shape` is also the shape of any tensor that it adds between the node's input and output."""
     layer = _plain_layer(graph, node, stage, *KINDS[node.op])
-    call = Call(node, graph.operands(node))
+    call = Call.of(graph, node)
     layer = replace(layer, slowdown=prod(rule.slowdown for rule in slow))
     if any(rule.id == "lookup-slow" for rule in slow) and layer.kernel == "lookup":
         layer = replace(layer, kernel="lookup_unaided")

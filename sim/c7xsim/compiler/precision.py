@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from c7xsim.compiler.program import Layer
+from c7xsim.graph.topology import depth_first
 
 # The layers that can give an output of another width than their input's.
 _CONVERTING = ("conv", "deconv", "fc", "matmul", "batchnorm", "activation", "eltwise")
@@ -23,11 +24,7 @@ def assign_precision(
         for name in layer.inputs:
             linked.setdefault(name, []).append(layer.outputs[0])
             linked.setdefault(layer.outputs[0], []).append(name)
-    pending = list(wide)
-    while pending:
-        reached = set(linked.get(pending.pop(), ())) - wide
-        wide |= reached
-        pending += reached
+    wide = set(depth_first(wide, lambda name: linked.get(name, ())))
     bits = {name: 16 if name in wide else base_bits for layer in layers for name in layer.inputs + layer.outputs}
 
     def computed_at(layer: Layer) -> int:

@@ -157,6 +157,10 @@ class Device:
     def tops(self) -> float:
         return 2 * self.mma.panel**2 * self.core.clock_mhz * self.core.count / 1e6
 
+    @property
+    def sustained_ddr_gb_s(self) -> float:
+        return self.ddr.peak_gb_s * self.timing.ddr_efficiency
+
     def to_ms(self, cycles: float) -> float:
         return cycles / self.core.clock_mhz / 1e3
 

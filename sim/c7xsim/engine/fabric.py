@@ -26,7 +26,7 @@ class Rates(NamedTuple):
     def of(device: Device, other_traffic_gb_s: float = 0) -> "Rates":
         """Other traffic (cameras, display) is assumed to have priority, so it comes off the top."""
         per_gb_s = 1e3 / device.core.clock_mhz
-        sustained = device.ddr.peak_gb_s * device.timing.ddr_efficiency
+        sustained = device.sustained_ddr_gb_s
         left = max(sustained - other_traffic_gb_s, _LEAST_DDR_SHARE * sustained)
         timing = device.timing
         return Rates(

@@ -80,7 +80,7 @@ def _apply(call: Call, model: Model, exported: Graph | None, planes: dict[Shape,
     try:
         before = None
         if exported and all(name in exported.tensors for name in (*node.inputs, node.outputs[0]) if name):
-            before = Call(node, exported.operands(node))
+            before = Call.of(exported, node)
             call = rederived(call, before, exported.out_shape(node), planes)
         outputs = _outputs(call, model, before)
         if node.op in ("Slice", "Split") and not exported:  # an empty piece that the exporter left holds no data

@@ -10,7 +10,7 @@ from c7xsim.graph.shapes.windows import CONVOLUTIONS, weights_shape
 
 def node_macs(graph: Graph, node: Node) -> int:
     """Convolutions and matrix products count; nothing else does."""
-    call, outputs = Call(node, graph.operands(node)), prod(graph.out_shape(node))
+    call, outputs = Call.of(graph, node), prod(graph.out_shape(node))
     if node.op in CONVOLUTIONS:
         return outputs * prod(weights_shape(call)[1:])
     match node.op:
@@ -27,7 +27,7 @@ def node_macs(graph: Graph, node: Node) -> int:
 
 def other_products(graph: Graph, node: Node) -> int:
     """Multiplications inside operators that the published MAC count leaves out, but that take time."""
-    call = Call(node, graph.operands(node))
+    call = Call.of(graph, node)
     match node.op:
         case "Einsum":
             return prod(einsum_sides(call)[0].values())

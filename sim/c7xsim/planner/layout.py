@@ -6,6 +6,7 @@ from c7xsim.base.releases import Release
 from c7xsim.base.units import round_up
 from c7xsim.compiler.program import Dims, Layer, Program, Value
 from c7xsim.device.schema import Device
+from c7xsim.graph.topology import depth_first
 from c7xsim.planner.plan import Layout
 
 BANK_BYTES = 64
@@ -35,11 +36,8 @@ def carried_padding(layers: Sequence[Layer], program: Program, needs: dict[str, 
                     linked.setdefault(result, []).append(name)
     pads: dict[str, int] = {}
     for start, pad in sorted(needs.items(), key=lambda entry: -entry[1]):
-        pending = [start]
-        while pending:
-            if (name := pending.pop()) not in pads:
-                pads[name] = pad
-                pending += linked.get(name, ())
+        if start not in pads:
+            pads.update(dict.fromkeys(depth_first([start], lambda name: linked.get(name, ())), pad))
     return pads
 
 

@@ -46,7 +46,7 @@ def tile_planes(work: Work) -> Schedule:
         prologue=(Move("ddr_read", resident_bytes, 1),) if resident_bytes else (),
         runs=tuple(runs),
         l2_bytes=resident_bytes + buffers * max(int(sum(move.bytes for move in run.block.loads)) for run in runs),
-        l3_work_bytes=0 if work.output_in_l3 or not staged else buffers * int(runs[0].block.result_bytes),
+        l3_work_bytes=work.staging_bytes(staged, runs),
         weights_path="none"
         if not work.weight_bytes
         else "DDR to L2, once"

@@ -63,12 +63,11 @@ def tile_products(work: Work, device: Device, release: Release) -> Schedule:
             strided, apart = bool(product.row_positions), release < _GROUPS_SHARE_A_CALL
             call = DenseCall(positions, taps, channels, work.layer.bits, segments, strided, apart)
         runs.append(work.run(loads, call, share, product.out_channels * segments / parts, repeats))
-    staging_bytes = 0 if work.output_in_l3 or not staged else min(2, total) * int(runs[0].block.result_bytes)
     return Schedule(
         prologue=tuple(move for move in traffic.prologue if move.bytes),
         runs=tuple(runs),
         l2_bytes=weights.l2_bytes + blocks.l2_bytes,
-        l3_work_bytes=weights.l3_bytes + staging_bytes,
+        l3_work_bytes=weights.l3_bytes + work.staging_bytes(staged, runs),
         weights_path=traffic.weights_path,
         stores_directly=staged is None,
     )

@@ -1,6 +1,6 @@
 """A layer's work as the tilers see it: the part to compute, where its data lives, and the room to do it in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,6 +50,12 @@ class Work:
             return share
         most = room_bytes // 2 / self.output_bytes
         return min(share, most) if most >= max(least, share / _MOST_SHRINKING) else None
+
+    def staging_bytes(self, staged: float | None, runs: Sequence[Run]) -> int:
+        """L3 for the blocks on their way to DDR, two at a time. `staged` is from `staged_share`."""
+        if self.output_in_l3 or not staged:
+            return 0
+        return min(2, sum(run.repeats for run in runs)) * int(runs[0].block.result_bytes)
 
 
 def rows_needed(layer: Layer, in_rows: int, out_rows: int) -> int:

@@ -5,6 +5,7 @@ from math import prod
 
 import numpy as np
 
+from c7xsim.analysis.layer_table import bound_of
 from c7xsim.analysis.result import LayerResult, Result
 from c7xsim.base.units import MIB, bytes_text
 from c7xsim.device.schema import Device
@@ -71,9 +72,7 @@ def _roofline(layers: Sequence[LayerResult], device: Device, cores: int) -> Plot
     left, right = min(*known, peak / bandwidth) / 2, 3 * max(*known, peak / bandwidth)
     traces = [rule_line("Peak, 8 bits", [left, peak / bandwidth, right], [left * bandwidth, peak, peak])]
     for bound, word in BOUND_WORDS.items():
-        if indices := [
-            i for i, x in enumerate(layers) if ("arm" if x.unit == "arm" else x.bound) == bound and x.time_ms
-        ]:
+        if indices := [i for i, x in enumerate(layers) if bound_of(x) == bound and x.time_ms]:
             points = {
                 "x": [work[i] / moved[i] if moved[i] else right for i in indices],
                 "y": [work[i] / layers[i].time_ms / 1e6 for i in indices],
@@ -126,8 +125,7 @@ def _bandwidth(spans: Sequence[Activity], device: Device) -> Plot:
                 "fillcolor": colour,
             }
         )
-    sustained = device.ddr.peak_gb_s * device.timing.ddr_efficiency
-    traces.append(rule_line("Most that DDR sustains", [0, float(edges[-1])], [sustained] * 2))
+    traces.append(rule_line("Most that DDR sustains", [0, float(edges[-1])], [device.sustained_ddr_gb_s] * 2))
     return Plot(
         "bandwidth",
         "DDR bandwidth",

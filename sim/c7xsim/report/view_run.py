@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from importlib import metadata
 
+from c7xsim.analysis.layer_table import bound_of
 from c7xsim.analysis.result import Result
 from c7xsim.base.units import bytes_text, counted, shape_text
 from c7xsim.report.view import BOUND_WORDS, MEMORY_WORDS, Gauge, Table, Tile, View, ms, rate
@@ -78,7 +79,7 @@ def _layer_table(result: Result) -> Table:
             layer.output_memory.upper(),
             f"{layer.time_ms * 1e3:.0f}",
             f"{(layer.ddr_read_bytes + layer.ddr_write_bytes) / 1e3:.0f}",
-            "Arm" if layer.unit == "arm" else BOUND_WORDS[layer.bound],
+            BOUND_WORDS[bound_of(layer)],
         )
         for index, layer in enumerate(result.layers or ())
     ]

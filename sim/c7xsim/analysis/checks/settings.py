@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from c7xsim.analysis.request import Request
 from c7xsim.base.findings import Finding
+from c7xsim.base.releases import was_skipped
 from c7xsim.base.units import element_bits
 from c7xsim.compiler.cutting import missing_names
 from c7xsim.compiler.sizing import nth
@@ -22,7 +23,7 @@ def release_findings(request: Request) -> Iterator[Finding]:
         yield Finding(
             "release-unlisted", "note", "inferred", message, "Check the verdict against that release's notes."
         )
-    if target.device.chip == "am62a" and target.rules == (11, 0):
+    if was_skipped(target.device.chip, target.rules):
         source = "edgeai-tidl-tools, sdk_version_compatibility_table.md"
         yield Finding(
             "release-lacks-device",

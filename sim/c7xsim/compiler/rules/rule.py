@@ -28,7 +28,7 @@ class Subject:
 
     @cached_property
     def call(self) -> Call:
-        return Call(self.node, self.graph.operands(self.node))
+        return Call.of(self.graph, self.node)
 
     @cached_property
     def window(self) -> Window:

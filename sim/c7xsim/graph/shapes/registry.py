@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from c7xsim.graph.ir import Node, Shape, Tensor
+from c7xsim.graph.ir import Graph, Node, Shape, Tensor
 
 
 class ShapeError(Exception):
@@ -19,6 +19,10 @@ class Call(NamedTuple):
 
     node: Node
     inputs: Sequence[Tensor | None]
+
+    @staticmethod
+    def of(graph: Graph, node: Node) -> "Call":
+        return Call(node, graph.operands(node))
 
     def has(self, index: int) -> bool:
         tensor = self.inputs[index] if index < len(self.inputs) else None
