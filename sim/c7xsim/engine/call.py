@@ -78,11 +78,11 @@ def call_tasks(plan: Plan, device: Device, release: Release) -> Iterator[Task]:
     copies_us = timing.copy_us_per_mib * plan.program.edge_bytes * plan.replicas / MIB
     yield Task("Python and copies", "python", -1, arm_cycles=(timing.python_call_us + copies_us) * cycles_per_us)
     subgraphs = {subgraph.stage: subgraph for subgraph in plan.program.subgraphs}
+    chains = {chain.first_step: chain for chain in plan.chains}
     for stage, group in groupby(range(len(plan.steps)), lambda index: plan.steps[index].layer.stage):
         before, after = _hand_over(subgraphs[stage], plan, device) if stage in subgraphs else ([], [])
         yield from (Task(name, "invoke", stage, arm_cycles=us * cycles_per_us) for name, us in before if us)
         tasks = {index: _layer_task(index, plan, device, release) for index in group}
-        chains = {chain.first_step: chain for chain in plan.chains}
         for index, task in tasks.items():
             if index in chains:
                 yield from [tasks[member] for member in chains[index].steps] * chains[index].slices

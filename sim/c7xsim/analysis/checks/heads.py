@@ -1,6 +1,7 @@
 """Does the detection file fit the network?"""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from c7xsim.analysis.request import Request
@@ -50,9 +51,10 @@ def _finding(
 
 def _tensor_findings(request: Request, heads: Heads) -> Iterator[Finding]:
     known, graph, file = tensor_named(request.network.source.model), request.graph, Path(heads.origin).name
+    whole_graph = cache(lambda: _whole_graph(request))
     absent = [head for head in heads.heads if head.tensor not in known]
     if absent:
-        whole = _whole_graph(request)
+        whole = whole_graph()
         fitting = [
             name for channels in dict.fromkeys(head.channels for head in absent) for name in _having(whole, channels)
         ]
@@ -81,11 +83,11 @@ def _tensor_findings(request: Request, heads: Heads) -> Iterator[Finding]:
             and len(tensor.shape) == 4
             and head.channels not in (tensor.shape[1], tensor.shape[3])
         ):
-            yield _wrong_channels(request, head, known[head.tensor], file)
+            yield _wrong_channels(graph, whole_graph(), head, known[head.tensor], file)
 
 
-def _wrong_channels(request: Request, head: Head, name: str, file: str) -> Finding:
-    whole, shape = _whole_graph(request), request.graph.tensors[name].shape
+def _wrong_channels(graph: Graph, whole: Graph, head: Head, name: str, file: str) -> Finding:
+    shape = graph.tensors[name].shape
     after = descendants(whole.nodes, [name])
     fitting = [other for other in _having(whole, head.channels) if whole.tensors[other].shape[2:] == shape[2:]]
     fitting = [other for other in fitting if other in after] or fitting
@@ -96,7 +98,7 @@ def _wrong_channels(request: Request, head: Head, name: str, file: str) -> Findi
         f"{file} names {head.tensor} as a head. "
         f"It has {shape[1]} channels, where a head needs {head.formula} = {head.channels}."
     )
-    maker = request.graph.producers.get(name)
+    maker = graph.producers.get(name)
     return _finding("head-channels", "error", message, fix, "inferred", maker.sources if maker else ())
 
 

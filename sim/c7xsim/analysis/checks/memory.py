@@ -1,6 +1,7 @@
 """Does the plan fit the device's memories?"""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from math import ceil
 
 from c7xsim.analysis.request import Request
@@ -39,6 +40,7 @@ def _total(demands: Sequence[Demand]) -> int:
 def memory_findings(request: Request, plan: Plan, search: bool) -> Iterator[Finding]:
     """`search` allows planning other sizes, to name one that fits."""
     device = request.target.device
+    fitting_size = cache(lambda: smaller_size(request, fits_heaps))  # one search serves every heap
     for heap, demands in heap_demands(plan, request.target).items():
         used, capacity = _total(demands), heap_bytes(device, heap)
         if used <= _MARGIN * capacity:
@@ -61,7 +63,7 @@ def memory_findings(request: Request, plan: Plan, search: bool) -> Iterator[Find
             f"try it with --set heaps.{heap}_mib={ceil(used / _MARGIN / MIB) + 1}."
         )
         fixed_bytes = _total([demand for demand in demands if not demand.follows_size])
-        if search and fixed_bytes < _MARGIN * capacity and (size := smaller_size(request, fits_heaps)):
+        if search and fixed_bytes < _MARGIN * capacity and (size := fitting_size()):
             fix += f" Or use --size {shape_text(size)}."
         nodes = tuple(dict.fromkeys(name for demand in largest for name in demand.nodes))
         rule = "heap-overflow" if used > capacity else "heap-nearly-full"
