@@ -10,13 +10,13 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
-from c7xsim.analysis.request import Request
-from c7xsim.analysis.run import simulate
-from c7xsim.base.options import Options, parse_options
-from c7xsim.compiler.sizing import Network
+from c7xsim.compiler.network import Network
 from c7xsim.graph.builder import Builder
 from c7xsim.readers.device_config import describe_device
 from c7xsim.readers.source import Source
+from c7xsim.request import Request
+from c7xsim.studies.remedies import simulate_with_remedies
+from c7xsim.targets.options import Options, parse_options
 
 ROOT = Path(__file__).resolve().parents[1]
 NETWORKS, EXAMPLES, SHARED = ROOT / "measurements/networks", ROOT / "examples", ROOT.parent / "shared"
@@ -39,7 +39,9 @@ def run_built(build, shape=(1, 16, 32, 32), **options):
     """Simulate the network that `build(net, input)` writes."""
     net = Builder("test")
     outputs = build(net, net.input(*shape))
-    return simulate(request_of(net.model(*([outputs] if isinstance(outputs, str) else outputs)), **options))
+    return simulate_with_remedies(
+        request_of(net.model(*([outputs] if isinstance(outputs, str) else outputs)), **options)
+    )
 
 
 def types(result):

@@ -6,13 +6,13 @@ import pytest
 import yaml
 
 import c7xsim
-from c7xsim.analysis.calibration.priors import GENERATIONS, PRIORS
 from c7xsim.base.units import MIB
-from c7xsim.device.files import CONSTANTS_FILE, built_in, fitted_constants
-from c7xsim.device.loading import build_device
-from c7xsim.kernels.dense import DenseCall, MatmulCall
-from c7xsim.kernels.depthwise import DepthwiseCall
-from c7xsim.kernels.vector import VectorCall
+from c7xsim.calibration.priors import GENERATIONS, PRIORS
+from c7xsim.cost.dense import DenseCall, MatmulCall
+from c7xsim.cost.depthwise import DepthwiseCall
+from c7xsim.cost.vector import VectorCall
+from c7xsim.targets.files import CONSTANTS_FILE, built_in, fitted_constants
+from c7xsim.targets.loading import build_device
 from helpers import NETWORKS, ROOT, SHARED, needs_shared, rows
 
 TABLE = ROOT / "measurements/latency.csv"

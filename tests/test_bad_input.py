@@ -69,7 +69,7 @@ def test_node_limit(tmp_path, monkeypatch):
         ({"device": "AM62"}, "no C7x"),
         ({"device": "am67a", "sdk": "8.2"}, "from 9.2"),
         ({"sdk": "new"}, "not a release"),
-        ({"size": "0x224"}, "--size"),
+        ({"size": "0x224"}, "^`size`: "),
         ({"size": "big"}, "not a size"),
         ({"bits": 12}, "8, 16, 32"),
         ({"cores": 2}, "has 1 C7x core"),

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from c7xsim.analysis.run import simulate
 from c7xsim.graph.builder import Builder
+from c7xsim.pipeline import compile_and_plan, simulate
 from c7xsim.planner.verifier import PlanError, verify
 from c7xsim.zoo import ZOO
 from helpers import request_of
@@ -81,7 +81,7 @@ options = st.fixed_dictionaries(
 @settings(max_examples=150)
 @given(networks(), options)
 def test_plans_verify_and_obey_physics(model, chosen):
-    result = simulate(request_of(model, **chosen), search=False)
+    result = simulate(request_of(model, **chosen))
     plan, device = result.detail.plan, result.detail.request.target.device
     verify(plan, device)
     assert result.latency_ms.c7x <= result.latency_ms.invoke <= result.latency_ms.python
@@ -125,7 +125,7 @@ def assert_bytes_are_conserved(plan, step, layer):
 )
 def test_the_verifier_catches_a_bad_plan(damage, complaint):
     request = request_of(ZOO["resnet18"].build())
-    plan = request.plain_plan
+    plan = compile_and_plan(request).plan
     buffers = {name: damage(buffer) if buffer.memory == "l3" else buffer for name, buffer in plan.buffers.items()}
     with pytest.raises(PlanError, match=complaint):
         verify(replace(plan, buffers=buffers), request.target.device)

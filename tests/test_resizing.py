@@ -83,7 +83,7 @@ def test_a_size_that_passes_only_by_broadcasting_is_not_offered(tmp_path, size):
 
 def test_open_size_asks_for_one(tmp_path):
     path = saved(tmp_path, onnx_model([node("Relu", "x", "y")], {"x": ("n", 3, "h", "w")}, ["y"]))
-    with pytest.raises(c7xsim.InputError, match="--size"):
+    with pytest.raises(c7xsim.InputError, match="Give one with `size`"):
         c7xsim.simulate(path)
     assert c7xsim.simulate(path, size="24x40").outputs[0].shape == (1, 3, 24, 40)
     assert [point.verdict for point in c7xsim.sweep(path, "8x8,16x16").points] == ["runs", "runs"]
@@ -93,7 +93,7 @@ def test_each_image_input_takes_its_own_size(tmp_path):
     nodes = [node("Relu", "a", "y"), node("Relu", "b", "z")]
     path = saved(tmp_path, onnx_model(nodes, {"a": (1, 3, 8, 8), "b": (1, 3, 16, 16)}, ["y", "z"]))
     assert [x.shape[2:] for x in c7xsim.simulate(path, size=["b=32x48"]).inputs] == [(8, 8), (32, 48)]
-    with pytest.raises(c7xsim.InputError, match="--size b="):
+    with pytest.raises(c7xsim.InputError, match="`size` b="):
         c7xsim.simulate(path, size="32x48")
 
 

@@ -1,6 +1,7 @@
 """Remake everything that is generated: the tables in docs/, the README's output, and reports/.
 
-The picture needs Chromium on PATH, and is left alone without it.
+With pages as arguments, only those are remade. With --check, nothing is written, and the exit status says whether a
+page is out of date or has a link that leads nowhere. The picture needs Chromium on PATH, and is left alone without it.
 """
 
 import os
@@ -9,15 +10,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 import c7xsim
-from c7xsim.analysis.calibration.priors import GENERATIONS, PRIORS
-from c7xsim.analysis.checks.field_reports import REPORTS
-from c7xsim.compiler.rules import RULES
-from c7xsim.compiler.rules.operators import FIRST_LISTED, PATCH_11_2_1
-from c7xsim.device.files import fitted_constants
-from c7xsim.device.schema import SPECS
 
 ROOT = Path(__file__).resolve().parents[1]
 DETECTOR = "measurements/networks/yolox_s_lite.txt"
@@ -40,67 +36,13 @@ def output_of(arguments: str) -> str:
     return done.stdout
 
 
-def table(headings: str, rows: list[tuple[object, ...]]) -> str:
-    columns = headings.split("|")
-    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in (columns, ["---"] * len(columns), *rows))
-
-
-def operators() -> str:
-    rows = [(release, ", ".join(ops.split())) for release, ops in (*FIRST_LISTED.items(), ("11.2.1", PATCH_11_2_1))]
-    return table("From|Operators", rows)
-
-
-def limits() -> str:
-    sources = list(dict.fromkeys(rule.source for rule in RULES))
-    rows = [
-        (
-            f"`{rule.id}`",
-            "any" if rule.ops == "*" else ", ".join(rule.ops.split()),
-            " to ".join(dict.fromkeys(map(str, rule.span))) + (f" on {', '.join(rule.chips)}" if rule.chips else ""),
-            rule.support + " (inferred)" * rule.inferred,
-            f"{rule.sentence} [{sources.index(rule.source) + 1}]",
-        )
-        for rule in RULES
-        if not rule.sentence.startswith("This operator is first listed")
-    ]
-    notes = "".join(f"{number}. {source}\n" for number, source in enumerate(sources, 1))
-    return table("Id|Operators|Releases|Outcome|Limit", rows) + "\n" + notes
-
-
-def field_reports() -> str:
-    rows = [
-        (f"`{x.id}`", f"{x.chip} {x.release}", "risk" if x.risk else "note", x.what_happened, x.source) for x in REPORTS
-    ]
-    return table("Id|Seen on|Raises|What happened|Source", rows)
-
-
-def constants() -> str:
-    rows = []
-    for prior in PRIORS:
-        spec, value = (
-            SPECS[f"timing.{prior.name}"],
-            fitted_constants()[prior.generations[0]][f"timing.{prior.name}"].value,
-        )
-        cores = "all" if prior.generations == GENERATIONS else ", ".join(prior.generations)
-        before = f"{prior.value:g} ({prior.low:g} to {prior.high:g}); {prior.basis}"
-        rows.append((f"`{prior.name}`", spec.meaning, cores, f"{value:g} {spec.unit}", before))
-    return table("Constant|Meaning|Cores|Fitted|Prior (bounds); basis", rows)
-
-
-def device_keys() -> str:
-    keys = ((key, spec) for key, spec in SPECS.items() if not key.startswith("timing."))
-    return table("Key|Unit|Meaning", [(f"`{key}`", spec.unit, spec.meaning) for key, spec in keys])
-
-
-TABLES = {function.__name__: function for function in (operators, limits, field_reports, constants, device_keys)}
-
-
 def filled(text: str) -> str:
-    """A block is `<!-- table NAME -->` or `<!-- output LINES ARGUMENTS -->`, up to `<!-- end -->`."""
+    """A block is `<!-- table MODULE.FUNCTION -->` or `<!-- output LINES ARGUMENTS -->`, up to `<!-- end -->`."""
 
     def fill(match: re.Match[str]) -> str:
         if match[2] == "table":
-            return match[1] + TABLES[match[3]]() + match[4]
+            module, function = match[3].split(".")
+            return match[1] + getattr(import_module(f"tables.{module}"), function)() + match[4]
         count, arguments = match[3].split(maxsplit=1)
         lines = output_of(arguments).splitlines()
         shown = "\n".join(lines[: int(count)]).rstrip() + "\n..." * (len(lines) > int(count))
@@ -124,14 +66,27 @@ def take_picture(chromium: str) -> None:
         page.screenshot(path=ROOT / "reports/report.png")
 
 
-def main() -> None:
-    for page in pages():
+def faults_of(page: Path) -> list[str]:
+    text = page.read_text(encoding="utf-8")
+    links = re.findall(r"\]\(([^)#:]+)[)#]", text)
+    faults = [f"{page.name}: {link} does not exist" for link in links if not (page.parent / link).exists()]
+    if filled(text) != text:
+        faults.append(f"{page.name} is out of date; run: python tools/remake.py")
+    return faults
+
+
+def main(arguments: list[str]) -> None:
+    if arguments == ["--check"]:
+        sys.exit("\n".join(fault for page in pages() for fault in faults_of(page)) or 0)
+    for page in [Path(name) for name in arguments] or pages():
         page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
-    for name, arguments in EXAMPLES.items():
-        (ROOT / "reports" / name).write_text(output_of(arguments), encoding="utf-8")
+    if arguments:
+        return
+    for name, command in EXAMPLES.items():
+        (ROOT / "reports" / name).write_text(output_of(command), encoding="utf-8")
     if chromium := shutil.which("chromium"):
         take_picture(chromium)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

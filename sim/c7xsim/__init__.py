@@ -7,31 +7,24 @@ Every submodule is internal.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from c7xsim.api import (
-    advise,
-    calibrate,
-    check,
-    compare,
-    devices,
-    simulate,
-    sweep,
-    system,
-    validate,
-    whatif,
-    zoo_networks,
-)
+from c7xsim.api.accuracy import calibrate, validate
+from c7xsim.api.fixing import advise
+from c7xsim.api.listings import devices, zoo_networks
+from c7xsim.api.products import system
+from c7xsim.api.simulation import check, simulate
+from c7xsim.api.studies import compare, sweep, whatif
 from c7xsim.base.errors import InputError
-from c7xsim.base.findings import Finding
+from c7xsim.findings.finding import Finding
 
 if TYPE_CHECKING:
-    from c7xsim.analysis.advice import Advice
-    from c7xsim.analysis.calibration.calibrate import Calibration
-    from c7xsim.analysis.calibration.validation import Validation
-    from c7xsim.analysis.compare import Comparison
-    from c7xsim.analysis.result import Result
-    from c7xsim.analysis.sweep import Sweep
-    from c7xsim.analysis.system import SystemResult
-    from c7xsim.analysis.whatif import Study
+    from c7xsim.results.advice import Advice
+    from c7xsim.results.calibration import Calibration
+    from c7xsim.results.comparison import Comparison
+    from c7xsim.results.simulation import Result
+    from c7xsim.results.study import Study
+    from c7xsim.results.sweep import Sweep
+    from c7xsim.results.system import SystemResult
+    from c7xsim.results.validation import Validation
 
 __all__ = [
     "Advice",
@@ -59,13 +52,13 @@ __all__ = [
 
 _RESULT_MODULES = {
     "Advice": "advice",
-    "Calibration": "calibration.calibrate",
-    "Comparison": "compare",
-    "Result": "result",
-    "Study": "whatif",
+    "Calibration": "calibration",
+    "Comparison": "comparison",
+    "Result": "simulation",
+    "Study": "study",
     "Sweep": "sweep",
     "SystemResult": "system",
-    "Validation": "calibration.validation",
+    "Validation": "validation",
 }
 
 
@@ -73,4 +66,4 @@ def __getattr__(name: str) -> Any:
     """The result classes load on first use, like the code behind each function."""
     if name not in _RESULT_MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"c7xsim.analysis.{_RESULT_MODULES[name]}"), name)
+    return getattr(import_module(f"c7xsim.results.{_RESULT_MODULES[name]}"), name)

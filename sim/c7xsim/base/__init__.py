@@ -1,1 +1,1 @@
-"""Vocabulary that every stage shares: errors, findings, options, releases, limits and units."""
+"""Vocabulary that every stage shares: errors, limits, units and users' text."""

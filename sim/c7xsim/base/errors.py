@@ -7,6 +7,18 @@ from collections.abc import Iterable
 class InputError(ValueError):
     """Input that cannot be used. The message names the file, the place and the cause."""
 
+    _with_flags: str | None = None
+
+    def reworded(self, message: str) -> "InputError":
+        """The same error for a caller in Python, who gave arguments and not flags."""
+        error = InputError(message)
+        error._with_flags = self.for_command_line()
+        return error
+
+    def for_command_line(self) -> str:
+        """The message, with options named by their flags."""
+        return self._with_flags or str(self)
+
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
     """The known word that `word` is most likely a misspelling of."""

@@ -61,7 +61,7 @@ def main() -> None:
     except click.Abort:
         sys.exit(INTERRUPTED)
     except InputError as error:
-        click.echo(f"Error: {printable(str(error))}", err=True)
+        click.echo(f"Error: {printable(error.for_command_line())}", err=True)
         sys.exit(_BAD_INPUT)
     except Exception as error:
         if os.environ.get("C7XSIM_DEBUG"):

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from c7xsim import api
+from c7xsim.api.fixing import advise
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, progress_bar, study_status
 
@@ -15,5 +15,5 @@ from c7xsim.cli.output import deliver, progress_bar, study_status
 def command(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
     """Changes, ranked by simulated gain."""
     with progress_bar() as progress:
-        advice = api.advise(model, progress=progress, **options)
+        advice = advise(model, progress=progress, **options)
     return deliver(advice, as_json, out) or study_status([advice.baseline.verdict], strict)

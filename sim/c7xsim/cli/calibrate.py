@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from c7xsim import api
+from c7xsim.api.accuracy import calibrate
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, progress_bar
 
@@ -27,5 +27,5 @@ from c7xsim.cli.output import deliver, progress_bar
 def command(table: str, as_json: bool, out: Path | None, **options: Any) -> int:
     """Fit the constants to timings, and write DEVICE.yaml under --out."""
     with progress_bar() as progress:
-        calibration = api.calibrate(table, progress=progress, **options)
+        calibration = calibrate(table, progress=progress, **options)
     return deliver(calibration, as_json, out)

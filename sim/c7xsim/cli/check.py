@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from c7xsim import api
+from c7xsim.api.simulation import check
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, verdict_status
-from c7xsim.report.view_run import run_view
+from c7xsim.report.views import run
 
 
 @click.command("check")
@@ -17,5 +17,5 @@ from c7xsim.report.view_run import run_view
 @flags.output
 def command(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
     """Will it run? Verdict, findings, memory and buffers."""
-    result = api.check(model, **options)
-    return deliver(result, as_json, out, run_view(result, layers=False)) or verdict_status([result.verdict], strict)
+    result = check(model, **options)
+    return deliver(result, as_json, out, run.view(result, layers=False)) or verdict_status([result.verdict], strict)

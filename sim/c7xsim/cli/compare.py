@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from c7xsim import api
+from c7xsim.api.studies import compare
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver
 
@@ -16,4 +16,4 @@ from c7xsim.cli.output import deliver
 @flags.output
 def command(model: str, trace: str, as_json: bool, out: Path | None, **options: Any) -> int:
     """Simulated layers beside a board trace or TI's estimator CSV."""
-    return deliver(api.compare(model, trace, **options), as_json, out)
+    return deliver(compare(model, trace, **options), as_json, out)

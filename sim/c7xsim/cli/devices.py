@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from c7xsim import api
+from c7xsim.api.listings import devices
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver
 
@@ -15,4 +15,4 @@ from c7xsim.cli.output import deliver
 @flags.as_json
 def command(name: str | None, as_json: bool, **options: Any) -> int:
     """The built-in devices, or every figure of one."""
-    return deliver(api.devices(name, **options), as_json)
+    return deliver(devices(name, **options), as_json)

@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 from rich.console import Console
 
-from c7xsim.analysis.answer import Answer
 from c7xsim.cli import INTERRUPTED
+from c7xsim.report.content import View
 from c7xsim.report.terminal import show
-from c7xsim.report.view import View
 from c7xsim.report.views import view_of
+from c7xsim.results.answer import Answer
 
 
 def deliver(answer: Answer, as_json: bool, out: Path | None = None, view: View | None = None) -> int:

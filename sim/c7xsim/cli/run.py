@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from c7xsim import api
+from c7xsim.api.simulation import simulate
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, verdict_status
-from c7xsim.report.view_run import run_view
+from c7xsim.report.views import run
 
 
 @click.command("run")
@@ -20,5 +20,5 @@ def command(model: str, strict: bool, as_json: bool, out: Path | None, **options
 
     MODEL is a zoo name, an ONNX, TFLite or Caffe file, a TIDL import config or a model-zoo YAML.
     """
-    result = api.simulate(model, **options)
-    return deliver(result, as_json, out, run_view(result, buffers=False)) or verdict_status([result.verdict], strict)
+    result = simulate(model, **options)
+    return deliver(result, as_json, out, run.view(result, buffers=False)) or verdict_status([result.verdict], strict)

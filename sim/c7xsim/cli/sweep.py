@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from c7xsim import api
+from c7xsim.api.studies import sweep
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, progress_bar, study_status
 
@@ -18,6 +18,8 @@ from c7xsim.cli.output import deliver, progress_bar, study_status
 def command(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
     """Verdict, time and memory at each input size."""
     with progress_bar() as progress:
-        sweep = api.sweep(model, progress=progress, **options)
-    verdicts = [point.verdict for point in sweep.points if not sweep.largest or point.settings["size"] == sweep.largest]
-    return deliver(sweep, as_json, out) or study_status(verdicts, strict)
+        result = sweep(model, progress=progress, **options)
+    verdicts = [
+        point.verdict for point in result.points if not result.largest or point.settings["size"] == result.largest
+    ]
+    return deliver(result, as_json, out) or study_status(verdicts, strict)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from c7xsim import api
+from c7xsim.api.products import system
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver
 
@@ -24,4 +24,4 @@ def command(workload: str, as_json: bool, out: Path | None, **options: Any) -> i
       networks:
         - {name: front, model: yolox_s_lite, fps: 30, core: 0}
     """
-    return deliver(api.system(workload, **options), as_json, out)
+    return deliver(system(workload, **options), as_json, out)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from c7xsim import api
+from c7xsim.api.accuracy import validate
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, progress_bar
 
@@ -22,5 +22,5 @@ def command(table: str, as_json: bool, out: Path | None, **options: Any) -> int:
     TABLE is a CSV with the columns model, device, timer and latency_ms.
     """
     with progress_bar() as progress:
-        validation = api.validate(table, progress=progress, **options)
+        validation = validate(table, progress=progress, **options)
     return deliver(validation, as_json, out)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from c7xsim import api
+from c7xsim.api.studies import whatif
 from c7xsim.base.errors import InputError
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, progress_bar, study_status
@@ -29,5 +29,5 @@ def command(model: str, vary: tuple[str, ...], strict: bool, as_json: bool, out:
             raise InputError(f"--vary {key}: give each key once, with its values, as in bits=8,16.")
         axes[key.strip()] = values
     with progress_bar() as progress:
-        study = api.whatif(model, axes, progress=progress, **options)
+        study = whatif(model, axes, progress=progress, **options)
     return deliver(study, as_json, out) or study_status((point.verdict for point in study.points), strict)

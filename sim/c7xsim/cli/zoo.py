@@ -2,7 +2,7 @@
 
 import click
 
-from c7xsim import api
+from c7xsim.api.listings import zoo_networks
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver
 
@@ -11,4 +11,4 @@ from c7xsim.cli.output import deliver
 @flags.as_json
 def command(as_json: bool) -> int:
     """The built-in networks."""
-    return deliver(api.zoo_networks(), as_json)
+    return deliver(zoo_networks(), as_json)

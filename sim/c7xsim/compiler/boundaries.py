@@ -6,8 +6,8 @@ from itertools import groupby
 from math import prod
 
 from c7xsim.base.units import element_bits
+from c7xsim.compiler.network import nth
 from c7xsim.compiler.program import Layer, Program, Subgraph, Value
-from c7xsim.compiler.sizing import nth
 from c7xsim.compiler.target import Target
 from c7xsim.graph.ir import Graph, Model, Shape, real_rank
 
@@ -69,22 +69,22 @@ class _Edges:
 
     def enclose(self, members: list[Layer], leaving: set[str]) -> tuple[list[Layer], Subgraph]:
         stage = members[0].stage
-        makers = {name: layer for layer in members for name in layer.outputs}
-        entering = dict.fromkeys(name for layer in members for name in layer.inputs if name not in makers)
-        own = {name: f"{name}@{stage}" for name in (*entering, *makers)}
+        producers = {name: layer for layer in members for name in layer.outputs}
+        entering = dict.fromkeys(name for layer in members for name in layer.inputs if name not in producers)
+        own = {name: f"{name}@{stage}" for name in (*entering, *producers)}
         for name, copy in own.items():
-            native = native_output_bits(makers[name]) if name in leaving or name.endswith(":boxes") else None
+            native = native_output_bits(producers[name]) if name in leaving or name.endswith(":boxes") else None
             self.values[copy] = replace(self._fixed[name], bits=native or self._fixed[name].bits)
         inside = [
             replace(x, inputs=tuple(own[n] for n in x.inputs), outputs=tuple(own[n] for n in x.outputs))
             for x in members
         ]
-        crossing = [(name, True) for name in entering] + [(name, False) for name in makers if name in leaving]
+        crossing = [(name, True) for name in entering] + [(name, False) for name in producers if name in leaving]
         before: list[Layer] = []
         shared: tuple[list[str], list[str]] = ([], [])
         on_arm, handover = [0, 0], 0
         for name, inward in crossing:
-            final = not inward and native_output_bits(makers[name]) is not None
+            final = not inward and native_output_bits(producers[name]) is not None
             edge, arm_bytes = self._cross(name, own[name], inward, final)
             if edge != own[name]:
                 source, result = (edge, own[name]) if inward else (own[name], edge)

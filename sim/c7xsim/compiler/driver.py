@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass, replace
 
-from c7xsim.base.findings import Finding
 from c7xsim.compiler.boundaries import add_boundaries, input_types
 from c7xsim.compiler.fusion import fuse_layers
 from c7xsim.compiler.lowering import KINDS, arm_layer, lower
+from c7xsim.compiler.network import with_frames
 from c7xsim.compiler.partition import Partition, partition
 from c7xsim.compiler.passthrough import drop_passthrough
 from c7xsim.compiler.patterns import fuse_patterns
 from c7xsim.compiler.precision import assign_precision
 from c7xsim.compiler.program import Layer, Program, Value
-from c7xsim.compiler.sizing import with_frames
 from c7xsim.compiler.support import Support, judge
 from c7xsim.compiler.target import Target
+from c7xsim.findings.finding import Finding
 from c7xsim.graph.ir import Graph, Model, Node
 from c7xsim.graph.topology import tensor_named
 
@@ -30,7 +30,7 @@ class Compiled:
 def compile_graph(model: Model, graph: Graph, target: Target) -> Compiled:
     """`graph` is `model` at the wanted size."""
     options = target.options
-    wide_outputs, wide_weights = (_makers(model, names) for names in (options.features_16bit, options.weights_16bit))
+    wide_outputs, wide_weights = (_producers(model, names) for names in (options.features_16bit, options.weights_16bit))
     types = input_types(model, {name: graph.tensors[name].shape for name in graph.inputs}, target)
 
     graph = drop_passthrough(graph, target.rules)
@@ -50,7 +50,7 @@ def compile_graph(model: Model, graph: Graph, target: Target) -> Compiled:
     return Compiled(graph, parts, program, types, (*support.findings, *parts.findings, *unmodelled))
 
 
-def _makers(model: Model, names: tuple[str, ...] | None) -> frozenset[str]:
+def _producers(model: Model, names: tuple[str, ...] | None) -> frozenset[str]:
     """The file's nodes that produce the named tensors."""
     if not names:
         return frozenset()

@@ -20,10 +20,10 @@ def fuse_layers(layers: Sequence[Layer], graph: Graph, shapes: Mapping[str, Shap
         merged = None
         if len(layer.inputs) == 1 and readers[layer.inputs[0]] == 1 and layer.inputs[0] in made_by:
             index = made_by[layer.inputs[0]]
-            maker = fused[index]
-            if maker and maker.stage == layer.stage and "arm" not in (maker.kernel, layer.kernel):
-                maker_op = graph.producers[layer.outputs[0]].op if layer.outputs[0] in graph.producers else ""
-                merged = _merged(maker, layer, maker_op, shapes[layer.inputs[0]], fold_forward)
+            producer = fused[index]
+            if producer and producer.stage == layer.stage and "arm" not in (producer.kernel, layer.kernel):
+                producer_op = graph.producers[layer.outputs[0]].op if layer.outputs[0] in graph.producers else ""
+                merged = _merged(producer, layer, producer_op, shapes[layer.inputs[0]], fold_forward)
             if merged:
                 fused[index] = None
         made_by.update(dict.fromkeys(layer.outputs, len(fused)))

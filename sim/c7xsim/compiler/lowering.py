@@ -3,13 +3,13 @@
 from dataclasses import replace
 from math import prod
 
-from c7xsim.base.releases import Release
 from c7xsim.compiler.program import Layer, dims_of
 from c7xsim.compiler.rules.rule import Rule
 from c7xsim.graph.ir import Graph, Node, Shape, real_rank
 from c7xsim.graph.macs import node_macs, other_products
-from c7xsim.graph.shapes import Call
+from c7xsim.graph.shapes import Operation
 from c7xsim.graph.shapes.windows import window_of
+from c7xsim.targets.releases import Release
 
 # Operators, and the type and kernel of their layer.
 _KINDS = {
@@ -49,19 +49,19 @@ def arm_layer(graph: Graph, node: Node, stage: int, refused: bool) -> Layer:
 def lower(graph: Graph, node: Node, stage: int, release: Release, slow: list[Rule]) -> list[Layer]:
     """A layer's `shape` is also the shape of any tensor that it adds between the node's input and output."""
     layer = _plain_layer(graph, node, stage, *KINDS[node.op])
-    call = Call.of(graph, node)
+    operation = Operation.of(graph, node)
     layer = replace(layer, slowdown=prod(rule.slowdown for rule in slow))
     if any(rule.id == "lookup-slow" for rule in slow) and layer.kernel == "lookup":
         layer = replace(layer, kernel="lookup_unaided")
     match layer.type:
         case "conv" | "deconv":
-            window = window_of(call)
-            depthwise = window.groups == call.shape()[1] > 1
+            window = window_of(operation)
+            depthwise = window.groups == operation.shape()[1] > 1
             return [replace(layer, window=window, kernel="depthwise" if depthwise else "dense")]
         case "pool" if layer.kernel == "pool":
-            return [replace(layer, window=window_of(call))]
+            return [replace(layer, window=window_of(operation))]
         case "fc":
-            kind = "fc" if call.tensor(1).constant else "matmul"
+            kind = "fc" if operation.tensor(1).constant else "matmul"
             return [replace(layer, type=kind, inner=layer.macs // prod(layer.shape))]
         case "eltwise" if _is_affine(graph, node):
             return [replace(layer, type="batchnorm", kernel="batchnorm")]
@@ -70,8 +70,8 @@ def lower(graph: Graph, node: Node, stage: int, release: Release, slow: list[Rul
         case "reshape" if release < (9, 2):
             return [replace(layer, kernel="copy")]
         case "resize":
-            linear = call.attr("mode", "nearest") != "nearest"
-            return _resize_steps(replace(layer, kernel="resize_linear") if linear else layer, call.shape())
+            linear = operation.attr("mode", "nearest") != "nearest"
+            return _resize_steps(replace(layer, kernel="resize_linear") if linear else layer, operation.shape())
         case "detection":
             return _detection_steps(graph, layer)
     if node.op == "Split":
@@ -90,7 +90,7 @@ def _plain_layer(graph: Graph, node: Node, stage: int, kind: str, kernel: str) -
         name=node.name,
         type=kind,
         kernel=kernel,
-        nodes=tuple(dict.fromkeys(node.sources + node.riders)),
+        nodes=tuple(dict.fromkeys(node.sources + node.absorbed)),
         inputs=tuple(graph.variable_inputs(node)),
         outputs=tuple(name for name in node.outputs if name and not graph.tensors[name].constant),
         shape=graph.out_shape(node),

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from c7xsim.base.findings import Finding
-from c7xsim.base.options import MAX_SUBGRAPHS
 from c7xsim.compiler.target import Target
+from c7xsim.findings.finding import Finding
 from c7xsim.graph.ir import Graph, Node
+from c7xsim.targets.options import MAX_SUBGRAPHS
 
 _SOURCE = "edgeai-tidl-tools, compilation options"
 
@@ -27,13 +27,13 @@ def partition(graph: Graph, refused: frozenset[Node], target: Target) -> Partiti
     stage_of: dict[Node, int] = {}
     filled: Counter[int] = Counter()
     for node in graph.nodes:
-        makers = (graph.producers[name] for name in node.inputs if name in graph.producers)
-        stage = max((stage_of[maker] for maker in makers), default=0)
+        producers = (graph.producers[name] for name in node.inputs if name in graph.producers)
+        stage = max((stage_of[producer] for producer in producers), default=0)
         stage += stage % 2 == (node in refused)  # odd stages are the C7x's
         while stage % 2 and filled[stage] >= most_nodes:
             stage += 2
         stage_of[node] = stage
-        filled[stage] += len(node.sources + node.riders)
+        filled[stage] += len(node.sources + node.absorbed)
     stages = sorted({stage for stage in stage_of.values() if stage % 2})
     limit = MAX_SUBGRAPHS if target.options.max_subgraphs is None else target.options.max_subgraphs
     if len(stages) <= limit or target.flow == "tidlrt":

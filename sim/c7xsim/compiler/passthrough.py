@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from c7xsim.base.releases import Release
 from c7xsim.graph.ir import Graph, Node
+from c7xsim.targets.releases import Release
 
 _QUANTISERS = ("QuantizeLinear", "DequantizeLinear")
 
@@ -23,8 +23,8 @@ def drop_passthrough(graph: Graph, release: Release) -> Graph:
             if node.attrs.get("layout_only"):  # the edge of the network takes the planar shape
                 tensors[result if leaves else source] = tensors[source if leaves else result]
             if source in made_by:
-                maker = nodes[made_by[source]]
-                nodes[made_by[source]] = replace(maker, riders=maker.riders + node.sources)
+                producer = nodes[made_by[source]]
+                nodes[made_by[source]] = replace(producer, absorbed=producer.absorbed + node.sources)
             else:
                 waiting[source] = waiting.get(source, ()) + node.sources
             if not leaves:
@@ -34,9 +34,9 @@ def drop_passthrough(graph: Graph, release: Release) -> Graph:
                 same_as[source] = result
                 continue
             node = replace(node, op="Identity", sources=())
-        riders = tuple(name for tensor in node.inputs for name in waiting.pop(tensor, ()))
+        absorbed = tuple(name for tensor in node.inputs for name in waiting.pop(tensor, ()))
         made_by.update(dict.fromkeys(node.outputs, len(nodes)))
-        nodes.append(replace(node, riders=node.riders + riders) if riders else node)
+        nodes.append(replace(node, absorbed=node.absorbed + absorbed) if absorbed else node)
     # A tensor that a dropped node passed on as an output takes the output's name everywhere.
     renamed = {old: new for old, new in same_as.items() if new in graph.outputs and old in made_by}
     return Graph(tuple(_renamed(node, renamed) for node in nodes), tensors, graph.inputs, graph.outputs)

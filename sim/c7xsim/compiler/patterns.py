@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from c7xsim.graph.ir import Graph, Node
-from c7xsim.graph.shapes import Call, ShapeError
+from c7xsim.graph.shapes import Operation, ShapeError
 from c7xsim.graph.shapes.arithmetic import reduced_axes
 from c7xsim.graph.shapes.layout import padding, permutation, slices
 from c7xsim.graph.shapes.registry import MALFORMED
@@ -39,9 +39,9 @@ def _is_closed(graph: Graph, members: Sequence[Node], result: Node) -> bool:
 
 def _merged(members: Sequence[Node], op: str, inputs: Sequence[str], named: Node | None = None, **attrs: Any) -> Match:
     sources = tuple(dict.fromkeys(name for member in members for name in member.sources))
-    riders = tuple(name for member in members for name in member.riders)
+    absorbed = tuple(name for member in members for name in member.absorbed)
     named = named or members[0]
-    return members, Node(named.name, op, tuple(inputs), members[-1].outputs, attrs, sources, named.file_op, riders)
+    return members, Node(named.name, op, tuple(inputs), members[-1].outputs, attrs, sources, named.file_op, absorbed)
 
 
 def _following(graph: Graph, node: Node, *ops: str) -> list[Node]:
@@ -59,7 +59,7 @@ def _shuffle(graph: Graph, node: Node) -> Match:
     chain = _following(graph, node, "Transpose", "Reshape")
     source = graph.in_shape(node)
     if chain and len(source) == 4 and graph.out_shape(chain[2]) == source and graph.out_shape(node)[3:] == source[2:]:
-        is_swap = permutation(Call.of(graph, chain[1])) == [0, 2, 1, 3, 4]
+        is_swap = permutation(Operation.of(graph, chain[1])) == [0, 2, 1, 3, 4]
         return _merged(chain, "Shuffle", node.inputs[:1]) if is_swap else None
     return None
 
@@ -87,7 +87,7 @@ def _gelu(graph: Graph, erf: Node) -> Match:
 
 
 def _mean(graph: Graph, node: Node) -> Match:
-    axes, rank = reduced_axes(Call.of(graph, node)), len(graph.in_shape(node))
+    axes, rank = reduced_axes(Operation.of(graph, node)), len(graph.in_shape(node))
     centre = graph.only_consumer(node.outputs[0])
     if centre and centre.op == "Sub" and centre.inputs[0] == node.inputs[0]:
         for square in graph.consumers.get(centre.outputs[0], ()):
@@ -98,27 +98,27 @@ def _mean(graph: Graph, node: Node) -> Match:
 
 
 def _whole_plane_pool(graph: Graph, node: Node) -> Match:
-    window = window_of(Call.of(graph, node))
+    window = window_of(Operation.of(graph, node))
     whole = window.kernel == graph.in_shape(node)[2:] and not any(window.pads)
     return _merged([node], "GlobalAveragePool", node.inputs) if whole else None
 
 
 def _padded_window(graph: Graph, pad: Node) -> Match:
-    chain, call = _following(graph, pad, "Conv|MaxPool|AveragePool"), Call.of(graph, pad)
-    added = padding(call)
-    if not chain or chain[1].inputs[0] != pad.outputs[0] or call.attr("mode", "constant") != "constant":
+    chain, operation = _following(graph, pad, "Conv|MaxPool|AveragePool"), Operation.of(graph, pad)
+    added = padding(operation)
+    if not chain or chain[1].inputs[0] != pad.outputs[0] or operation.attr("mode", "constant") != "constant":
         return None
     if len(added) != 4 or any(added[0] + added[1]) or min(added[2] + added[3]) < 0:
         return None
     extra = (added[2][0], added[3][0], added[2][1], added[3][1])
-    pads = [own + more for own, more in zip(window_of(Call.of(graph, chain[1])).pads, extra, strict=True)]
+    pads = [own + more for own, more in zip(window_of(Operation.of(graph, chain[1])).pads, extra, strict=True)]
     attrs = {**chain[1].attrs, "pads": pads, "auto_pad": ""}
     return _merged(chain, chain[1].op, (pad.inputs[0], *chain[1].inputs[1:]), chain[1], **attrs)
 
 
 def _unmoved_transpose(graph: Graph, node: Node) -> Match:
     """A change of layout that a reader added, on a tensor whose bytes are the same either way."""
-    moved = [axis for axis in permutation(Call.of(graph, node)) if graph.in_shape(node)[axis] > 1]
+    moved = [axis for axis in permutation(Operation.of(graph, node)) if graph.in_shape(node)[axis] > 1]
     same = node.attrs.get("layout_only") and moved == sorted(moved)
     return _merged([node], "Reshape", node.inputs, layout_only=True) if same else None
 
@@ -126,13 +126,13 @@ def _unmoved_transpose(graph: Graph, node: Node) -> Match:
 def _patch_merge(graph: Graph, concat: Node) -> Match:
     """Swin's: every second row and column, four ways, joined along the last axis."""
     inner = [graph.producers.get(name) for name in concat.inputs]
-    if len(inner) != 4 or Call.of(graph, concat).axis(1) != len(graph.out_shape(concat)) - 1:
+    if len(inner) != 4 or Operation.of(graph, concat).axis(1) != len(graph.out_shape(concat)) - 1:
         return None
     outer = [graph.producers.get(node.inputs[0]) if node else None for node in inner]
     members = list(dict.fromkeys(node for node in (*outer, *inner) if node and node.op == "Slice"))
     if not set(members).issuperset([*inner, *outer]) or len({node.inputs[0] for node in outer if node}) != 1:
         return None
-    strided = all(part.step == 2 for node in members for part in slices(Call.of(graph, node)).values())
+    strided = all(part.step == 2 for node in members for part in slices(Operation.of(graph, node)).values())
     return _merged([*members, concat], "PatchMerge", members[0].inputs[:1], concat) if strided else None
 
 
@@ -141,10 +141,10 @@ def _detection(graph: Graph, node: Node) -> Match:
     members, heads, pending = [], [], graph.variable_inputs(node)
     while pending and node.attrs.get("through_reshapes"):
         name = pending.pop()
-        maker = graph.producers.get(name)
-        if maker and maker.op in _BEFORE_DETECTION and graph.only_consumer(name) and maker not in members:
-            members.append(maker)
-            pending += graph.variable_inputs(maker)
+        producer = graph.producers.get(name)
+        if producer and producer.op in _BEFORE_DETECTION and graph.only_consumer(name) and producer not in members:
+            members.append(producer)
+            pending += graph.variable_inputs(producer)
         else:
             heads.append(name)
     return _merged([*members, node], "Detection", heads[::-1], node, **node.attrs) if members else None

@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 from functools import cache
 
-from c7xsim.base.findings import Finding, Severity
-from c7xsim.base.releases import RELEASES, Release
 from c7xsim.base.units import listed, shape_text
 from c7xsim.compiler.rules import RULES
 from c7xsim.compiler.rules.operators import SUBSTITUTES
 from c7xsim.compiler.rules.rule import Rule, Subject
 from c7xsim.compiler.target import Target
-from c7xsim.device.loading import CHIPS
+from c7xsim.findings.finding import Finding, Severity
 from c7xsim.graph.ir import Graph, Node
 from c7xsim.graph.shapes import ShapeError
 from c7xsim.graph.shapes.registry import MALFORMED
+from c7xsim.targets.loading import CHIPS
+from c7xsim.targets.releases import RELEASES, Release
 
 # No table of their own was published; a neighbour's stands in.
 _BORROWED_TABLES = ((8, 0), (8, 1), (8, 4), (8, 5), (11, 1))

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from c7xsim.base.errors import InputError
-from c7xsim.base.options import Options
-from c7xsim.base.releases import NEWEST, Release, nearest_release
 from c7xsim.base.units import counted
-from c7xsim.device.files import Description
-from c7xsim.device.loading import build_device
-from c7xsim.device.schema import Device
 from c7xsim.graph.ir import Model
+from c7xsim.targets.files import Description
+from c7xsim.targets.loading import build_device
+from c7xsim.targets.options import Options
+from c7xsim.targets.releases import NEWEST, Release, nearest_release
+from c7xsim.targets.schema import Device
 
 
 @dataclass(frozen=True)

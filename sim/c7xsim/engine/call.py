@@ -7,15 +7,15 @@ from typing import Literal, NamedTuple
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
-from c7xsim.base.releases import Release
 from c7xsim.base.units import MIB
 from c7xsim.compiler.program import Subgraph
-from c7xsim.device.schema import Device
+from c7xsim.cost.arm import arm_us
 from c7xsim.engine.fabric import Rates
 from c7xsim.engine.jobs import Job, job_of
 from c7xsim.engine.layer_run import LayerRun, run_layer
-from c7xsim.kernels.arm import arm_us
 from c7xsim.planner.plan import Plan
+from c7xsim.targets.releases import Release
+from c7xsim.targets.schema import Device
 
 Timer = Literal["c7x", "invoke", "python"]  # each includes those before it
 TIMERS: tuple[Timer, ...] = ("c7x", "invoke", "python")
@@ -34,7 +34,7 @@ class Task(NamedTuple):
     arm_write_bytes: int = 0
 
 
-class Entry(NamedTuple):
+class TimedTask(NamedTuple):
     task: Task
     start: float
     cycles: float
@@ -43,15 +43,15 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Timeline:
-    entries: tuple[Entry, ...]
+    entries: tuple[TimedTask, ...]
 
     def cycles(self, timer: Timer) -> float:
         seen = TIMERS[: TIMERS.index(timer) + 1]
         return sum(entry.cycles for entry in self.entries if entry.task.timer in seen)
 
-    def by_step(self) -> dict[int, list[Entry]]:
+    def by_step(self) -> dict[int, list[TimedTask]]:
         """A step in a super-tiled chain has an entry for each slice."""
-        steps: dict[int, list[Entry]] = {}
+        steps: dict[int, list[TimedTask]] = {}
         for entry in self.entries:
             if entry.task.step is not None:
                 steps.setdefault(entry.task.step, []).append(entry)
@@ -68,7 +68,7 @@ def run_call(plan: Plan, device: Device, release: Release, exact: bool = False) 
     rates, now, entries = Rates.of(device), 0.0, []
     for task in call_tasks(plan, device, release):
         run = run_layer(task.job, rates, exact) if task.job else None
-        entries.append(Entry(task, now, run.cycles if run else task.arm_cycles, run))
+        entries.append(TimedTask(task, now, run.cycles if run else task.arm_cycles, run))
         now += entries[-1].cycles
     return Timeline(tuple(entries))
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import simpy
 
-from c7xsim.device.schema import Device
 from c7xsim.planner.plan import Route
+from c7xsim.targets.schema import Device
 
 # Derived: on AM68A the DMA copies 16.1 GB/s into DDR, and 12.0 GB/s out of it.
 _DMA_WRITE_COST = 0.75

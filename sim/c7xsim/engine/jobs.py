@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from c7xsim.base.releases import Release
-from c7xsim.device.schema import Device
 from c7xsim.planner.plan import Block, Move, Route, Step
+from c7xsim.targets.releases import Release
+from c7xsim.targets.schema import Device
 
 _SYNC_CYCLES = 5000  # assumed: cores meet after every layer that they share
 _COSTLIER_LAYERS = (10, 0)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from c7xsim.graph.ir import Input, Model, Node, Shape, Tensor
-from c7xsim.graph.shapes import RULES, Call
+from c7xsim.graph.shapes import RULES, Operation
 
 
 class Builder:
@@ -37,7 +37,7 @@ class Builder:
     def op(self, op: str, *inputs: str, **attrs: Any) -> str:
         name = self._fresh(op.lower())
         node = Node(name, op, inputs, (name,), attrs, sources=(name,))
-        self._tensors[name] = RULES[op](Call(node, [self._tensors[tensor] for tensor in inputs]))[0]
+        self._tensors[name] = RULES[op](Operation(node, [self._tensors[tensor] for tensor in inputs]))[0]
         self._nodes.append(node)
         return name
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from c7xsim.base.units import ELEMENT_BITS
 from c7xsim.graph.ir import Tensor
-from c7xsim.graph.shapes import Call
+from c7xsim.graph.shapes import Operation
 from c7xsim.graph.shapes.arithmetic import reduced_axes
 from c7xsim.graph.shapes.layout import permutation, slices
 
@@ -32,37 +32,37 @@ _REDUCTIONS: dict[str, Callable[..., Any]] = {
 _SAME_VALUES = ("Identity", "Cast", "CastLike", "Reshape", "Flatten", "Squeeze", "Unsqueeze")
 
 
-def folded(call: Call, outputs: list[Tensor]) -> list[Tensor]:
+def folded(operation: Operation, outputs: list[Tensor]) -> list[Tensor]:
     """The outputs as constants, with their values where those are small and can be worked out."""
     values = None
     if all(out.elements <= LARGEST_FOLDED and out.dtype in ELEMENT_BITS and out.dtype != "bfloat16" for out in outputs):
         with np.errstate(all="ignore"):
-            results = _evaluate(call, outputs)
+            results = _evaluate(operation, outputs)
             if results is not None:
                 pairs = zip(results, outputs, strict=False)
                 values = [np.asarray(result).astype(out.dtype).reshape(out.shape) for result, out in pairs]
     return [Tensor(out.shape, out.dtype, True, values[i] if values else None) for i, out in enumerate(outputs)]
 
 
-def _evaluate(call: Call, outputs: list[Tensor]) -> list[Any] | None:
-    op = call.node.op
+def _evaluate(operation: Operation, outputs: list[Tensor]) -> list[Any] | None:
+    op = operation.node.op
     if op == "Shape":
-        return [call.shape()[call.attr("start", 0) : call.attr("end")]]
+        return [operation.shape()[operation.attr("start", 0) : operation.attr("end")]]
     if op == "Size":
-        return [call.tensor().elements]
-    given = [tensor for tensor in call.inputs if tensor]
+        return [operation.tensor().elements]
+    given = [tensor for tensor in operation.inputs if tensor]
     values = [tensor.value for tensor in given if tensor.value is not None]
     if not values or len(values) < len(given):
         return None
     if op == "Split":
-        axis = call.axis(0)
+        axis = operation.axis(0)
         return list(np.split(values[0], np.cumsum([out.shape[axis] for out in outputs[:-1]]), axis))
-    result = _single_result(call, values, outputs[0])
+    result = _single_result(operation, values, outputs[0])
     return None if result is None else [result]
 
 
-def _single_result(call: Call, values: list[Array], output: Tensor) -> Any:
-    op, first = call.node.op, values[0]
+def _single_result(operation: Operation, values: list[Array], output: Tensor) -> Any:
+    op, first = operation.node.op, values[0]
     if op in _SAME_VALUES:
         return first
     if op in _ELEMENTWISE:
@@ -70,30 +70,32 @@ def _single_result(call: Call, values: list[Array], output: Tensor) -> Any:
     if op in _UNARY:
         return _UNARY[op](first)
     if op in _REDUCTIONS:
-        return _REDUCTIONS[op](first, axis=tuple(reduced_axes(call)))
+        return _REDUCTIONS[op](first, axis=tuple(reduced_axes(operation)))
     match op:
         case "Concat":
-            return np.concatenate([value for value in values if value.size] or values, call.attr("axis", 1))
+            return np.concatenate([value for value in values if value.size] or values, operation.attr("axis", 1))
         case "Gather":
-            return np.take(first, values[1], call.axis(0))
+            return np.take(first, values[1], operation.axis(0))
         case "Slice":
-            taken = slices(call)
+            taken = slices(operation)
             return first[tuple(taken.get(axis, slice(None)) for axis in range(first.ndim))]
         case "Transpose":
-            return first.transpose(permutation(call))
+            return first.transpose(permutation(operation))
         case "Where":
             return np.where(first, values[1], values[2])
         case "Mod":
-            return (np.fmod if call.attr("fmod") else np.mod)(first, values[1])
+            return (np.fmod if operation.attr("fmod") else np.mod)(first, values[1])
         case "Clip":
-            return np.clip(first, (call.numbers("min", 1) or [-np.inf])[0], (call.numbers("max", 2) or [np.inf])[0])
+            return np.clip(
+                first, (operation.numbers("min", 1) or [-np.inf])[0], (operation.numbers("max", 2) or [np.inf])[0]
+            )
         case "Expand":
             return np.broadcast_to(first, output.shape)
         case "Tile":
-            return np.tile(first, call.required_ints("repeats", 1))
+            return np.tile(first, operation.required_ints("repeats", 1))
         case "Range":
             return first + np.arange(output.elements) * values[2]
         case "ConstantOfShape":
-            fill = call.attr("value")
+            fill = operation.attr("value")
             return np.full(output.shape, 0 if fill is None else fill.value.reshape(()))
     return None

@@ -8,7 +8,7 @@ from c7xsim.base.units import shape_text
 from c7xsim.graph.fold import folded
 from c7xsim.graph.ir import Branch, Graph, Model, Node, Shape, Tensor
 from c7xsim.graph.rederive import rederived
-from c7xsim.graph.shapes import RULES, Call, ShapeError
+from c7xsim.graph.shapes import RULES, Operation, ShapeError
 from c7xsim.graph.shapes.registry import MALFORMED, UnknownValueError
 from c7xsim.graph.shapes.standard import standard_outputs
 from c7xsim.graph.topology import needed_nodes
@@ -44,14 +44,14 @@ def infer(model: Model, shapes: Mapping[str, Shape], exported: Graph | None = No
         node = pending.pop()
         if partial and not all(name in tensors for name in node.inputs if name):
             continue
-        call = Call(node, [tensors[name] if name else None for name in node.inputs])
-        if node.op == "If" and (condition := call.tensor().value) is not None:
+        operation = Operation(node, [tensors[name] if name else None for name in node.inputs])
+        if node.op == "If" and (condition := operation.tensor().value) is not None:
             branch: Branch = node.attrs["then_branch" if condition.all() else "else_branch"]
             tensors.update(branch.constants)
             pending += reversed(_inlined(node, branch))
             continue
         try:
-            node, outputs = _apply(call, model, exported, planes)
+            node, outputs = _apply(operation, model, exported, planes)
         except NodeError:
             if partial:
                 continue
@@ -75,71 +75,75 @@ def _note_plane(planes: dict[Shape, Shape], before: Tensor, after: Tensor) -> No
         planes[before.shape[2:]] = after.shape[2:]
 
 
-def _apply(call: Call, model: Model, exported: Graph | None, planes: dict[Shape, Shape]) -> tuple[Node, list[Tensor]]:
-    node = call.node
+def _apply(
+    operation: Operation, model: Model, exported: Graph | None, planes: dict[Shape, Shape]
+) -> tuple[Node, list[Tensor]]:
+    node = operation.node
     try:
         before = None
         if exported and all(name in exported.tensors for name in (*node.inputs, node.outputs[0]) if name):
-            before = Call.of(exported, node)
-            call = rederived(call, before, exported.out_shape(node), planes)
-        outputs = _outputs(call, model, before)
+            before = Operation.of(exported, node)
+            operation = rederived(operation, before, exported.out_shape(node), planes)
+        outputs = _outputs(operation, model, before)
         if node.op in ("Slice", "Split") and not exported:  # an empty piece that the exporter left holds no data
             outputs = [replace(out, constant=True) if 0 in out.shape else out for out in outputs]
-        _check(call, outputs)
-        if _same_every_frame(call):
-            outputs = folded(call, outputs)
+        _check(operation, outputs)
+        if _same_every_frame(operation):
+            outputs = folded(operation, outputs)
     except ShapeError as error:
         baked = [
-            t.shape for t in call.inputs if t and t.constant and t.elements > 1 and node.op in ("Add", "Mul", "Sub")
+            t.shape
+            for t in operation.inputs
+            if t and t.constant and t.elements > 1 and node.op in ("Add", "Mul", "Sub")
         ]
         hint = f"; its {shape_text(baked[0])} constant was made for one input size" if baked and exported else ""
         raise NodeError(node, f"{error}{hint}", isinstance(error, UnknownValueError)) from None
     except MALFORMED:
-        given = ", ".join(shape_text(tensor.shape) for tensor in call.inputs if tensor)
+        given = ", ".join(shape_text(tensor.shape) for tensor in operation.inputs if tensor)
         raise NodeError(node, f"its attributes are not valid for inputs of {given or 'nothing'}", True) from None
-    return call.node, outputs
+    return operation.node, outputs
 
 
-def _same_every_frame(call: Call) -> bool:
+def _same_every_frame(operation: Operation) -> bool:
     """A node with no inputs, such as a source of noise, does work each time: the readers have taken out constants."""
-    given = [tensor for tensor in call.inputs if tensor]
-    return call.node.op in ("Shape", "Size") or (bool(given) and all(tensor.constant for tensor in given))
+    given = [tensor for tensor in operation.inputs if tensor]
+    return operation.node.op in ("Shape", "Size") or (bool(given) and all(tensor.constant for tensor in given))
 
 
-def _outputs(call: Call, model: Model, before: Call | None) -> list[Tensor]:
+def _outputs(operation: Operation, model: Model, before: Operation | None) -> list[Tensor]:
     cause = "c7xsim does not know this operator"
-    if call.node.op in RULES:
+    if operation.node.op in RULES:
         try:
-            outputs = RULES[call.node.op](call)
-            if not any(call.node.outputs[len(outputs) :]):
-                return outputs[: len(call.node.outputs)]
+            outputs = RULES[operation.node.op](operation)
+            if not any(operation.node.outputs[len(outputs) :]):
+                return outputs[: len(operation.node.outputs)]
             cause = "it has more outputs than c7xsim knows of"
         except UnknownValueError as error:
             cause = str(error)
-    elif standard := standard_outputs(call, model.opset):
+    elif standard := standard_outputs(operation, model.opset):
         return standard
-    if not all(name in model.stated for name in call.node.outputs if name):
+    if not all(name in model.stated for name in operation.node.outputs if name):
         raise UnknownValueError(f"{cause}, and the file does not state its output's shape; cut the graph before it")
-    stated = [model.stated.get(name, Tensor(())) for name in call.node.outputs]
-    if before is None or not any(call.inputs) or before.shape() == call.shape():
+    stated = [model.stated.get(name, Tensor(())) for name in operation.node.outputs]
+    if before is None or not any(operation.inputs) or before.shape() == operation.shape():
         return stated
     if all(tensor.shape == before.shape() for tensor in stated):
-        return [replace(tensor, shape=call.shape()) for tensor in stated]
+        return [replace(tensor, shape=operation.shape()) for tensor in stated]
     raise ShapeError(f"{cause}, and the file states its output's shape only for the exported size")
 
 
-def _check(call: Call, outputs: list[Tensor]) -> None:
+def _check(operation: Operation, outputs: list[Tensor]) -> None:
     for tensor in outputs:
         if not all(isinstance(side, int) for side in tensor.shape):
             raise TypeError
         if len(tensor.shape) > limits.RANK or tensor.elements > limits.TENSOR_ELEMENTS:
             most = f"{limits.TENSOR_ELEMENTS:,} elements and {limits.RANK} axes"
             raise TensorTooLargeError(
-                call.node, f"its output of {shape_text(tensor.shape)} is over the limit of {most}"
+                operation.node, f"its output of {shape_text(tensor.shape)} is over the limit of {most}"
             )
         variable = (
-            any(given and not given.constant for given in call.inputs)
-            and call.node.op != "Shape"
+            any(given and not given.constant for given in operation.inputs)
+            and operation.node.op != "Shape"
             and not tensor.constant
         )
         if min(tensor.shape, default=1) < (1 if variable else 0):

@@ -41,7 +41,7 @@ class Node:
     attrs: Mapping[str, Any] = field(default_factory=dict)
     sources: tuple[str, ...] = ()  # the file's nodes that this one stands for; none if a reader added it
     file_op: str = ""  # the operator as TFLite or Caffe names it
-    riders: tuple[str, ...] = ()  # the file's nodes that vanished into this one
+    absorbed: tuple[str, ...] = ()  # the file's nodes that vanished into this one
 
 
 @dataclass(frozen=True)

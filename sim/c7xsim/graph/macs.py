@@ -3,38 +3,38 @@
 from math import prod
 
 from c7xsim.graph.ir import Graph, Node
-from c7xsim.graph.shapes import Call
+from c7xsim.graph.shapes import Operation
 from c7xsim.graph.shapes.arithmetic import einsum_sides
 from c7xsim.graph.shapes.windows import CONVOLUTIONS, weights_shape
 
 
 def node_macs(graph: Graph, node: Node) -> int:
     """Convolutions and matrix products count; nothing else does."""
-    call, outputs = Call.of(graph, node), prod(graph.out_shape(node))
+    operation, outputs = Operation.of(graph, node), prod(graph.out_shape(node))
     if node.op in CONVOLUTIONS:
-        return outputs * prod(weights_shape(call)[1:])
+        return outputs * prod(weights_shape(operation)[1:])
     match node.op:
         case "ConvTranspose":
-            return call.tensor().elements * prod(call.shape(1)[1:])
+            return operation.tensor().elements * prod(operation.shape(1)[1:])
         case "Gemm" | "QGemm":
-            return outputs * call.shape()[0 if call.attr("transA") else -1]
+            return outputs * operation.shape()[0 if operation.attr("transA") else -1]
         case "MatMul" | "MatMulInteger" | "QLinearMatMul":
-            return outputs * call.shape()[-1]
+            return outputs * operation.shape()[-1]
         case "Dense":
-            return outputs * call.shape(1)[1]
+            return outputs * operation.shape(1)[1]
     return 0
 
 
 def other_products(graph: Graph, node: Node) -> int:
     """Multiplications inside operators that the published MAC count leaves out, but that take time."""
-    call = Call.of(graph, node)
+    operation = Operation.of(graph, node)
     match node.op:
         case "Einsum":
-            return prod(einsum_sides(call)[0].values())
+            return prod(einsum_sides(operation)[0].values())
         case "LSTM" | "GRU" | "RNN":
-            return prod(call.shape()[:2]) * (call.tensor(1).elements + call.tensor(2).elements)
+            return prod(operation.shape()[:2]) * (operation.tensor(1).elements + operation.tensor(2).elements)
         case "Attention":
-            return 2 * call.tensor().elements * call.shape(1)[-2]
+            return 2 * operation.tensor().elements * operation.shape(1)[-2]
     return 0
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from c7xsim.graph.ir import Shape
-from c7xsim.graph.shapes import Call
+from c7xsim.graph.shapes import Operation
 from c7xsim.graph.shapes.layout import slices
 
 Planes = Mapping[Shape, Shape]  # height and width at the exported size -> the same planes now
@@ -16,26 +16,30 @@ _TO_THE_END = 2**62
 _MOST_BINS = 8
 
 
-def rederived(call: Call, exported: Call, exported_output: Shape, planes: Planes) -> Call:
+def rederived(operation: Operation, exported: Operation, exported_output: Shape, planes: Planes) -> Operation:
     """The call with its baked parameters replaced by attributes that suit the new size."""
-    derive = _DERIVATIONS.get(call.node.op)
-    attrs = derive(call, exported, exported_output, planes) if derive else None
-    return call._replace(node=replace(call.node, attrs={**call.node.attrs, **attrs})) if attrs else call
-
-
-def _is_baked(call: Call, exported: Call) -> bool:
-    """Parameters that follow the size by shape arithmetic need no help."""
-    return all(
-        now is None or then is None or now.value is None or then.value is None or np.array_equal(now.value, then.value)
-        for now, then in zip(call.inputs[1:], exported.inputs[1:], strict=True)
+    derive = _DERIVATIONS.get(operation.node.op)
+    attrs = derive(operation, exported, exported_output, planes) if derive else None
+    return (
+        operation._replace(node=replace(operation.node, attrs={**operation.node.attrs, **attrs}))
+        if attrs
+        else operation
     )
 
 
-def _reshape(call: Call, exported: Call, old_output: Shape, planes: Planes) -> dict[str, Any] | None:
-    old, new = exported.shape(), call.shape()
-    if old == new or len(old) != len(new) or 0 in old or not _is_baked(call, exported):
+def _is_baked(operation: Operation, exported: Operation) -> bool:
+    """Parameters that follow the size by shape arithmetic need no help."""
+    return all(
+        now is None or then is None or now.value is None or then.value is None or np.array_equal(now.value, then.value)
+        for now, then in zip(operation.inputs[1:], exported.inputs[1:], strict=True)
+    )
+
+
+def _reshape(operation: Operation, exported: Operation, old_output: Shape, planes: Planes) -> dict[str, Any] | None:
+    old, new = exported.shape(), operation.shape()
+    if old == new or len(old) != len(new) or 0 in old or not _is_baked(operation, exported):
         return None
-    target = call.required_ints("shape", 1)
+    target = operation.required_ints("shape", 1)
     sides: list[int] = []
     for inputs, outputs in _matching_groups(old, old_output):
         group = _regrouped(old[inputs], new[inputs], old_output[outputs], target[outputs], planes)
@@ -74,32 +78,32 @@ def _regrouped(old: Shape, new: Shape, old_output: Shape, target: list[int], pla
     return None if remainder else sides
 
 
-def _resize(call: Call, exported: Call, old_output: Shape, planes: Planes) -> dict[str, Any] | None:
-    old, new = exported.shape(), call.shape()
+def _resize(operation: Operation, exported: Operation, old_output: Shape, planes: Planes) -> dict[str, Any] | None:
+    old, new = exported.shape(), operation.shape()
     if len(old) != 4:
         return None
-    by_sizes = call.has(3) or "sizes" in call.node.attrs
+    by_sizes = operation.has(3) or "sizes" in operation.node.attrs
     if by_sizes:
-        if (call.ints("sizes", 3) or [])[-2:] != (exported.ints("sizes", 3) or [])[-2:]:
+        if (operation.ints("sizes", 3) or [])[-2:] != (exported.ints("sizes", 3) or [])[-2:]:
             return None
     else:
         whole = all(
-            scale.is_integer() or (1 / scale).is_integer() for scale in map(float, call.numbers("scales", 2) or ())
+            scale.is_integer() or (1 / scale).is_integer() for scale in map(float, operation.numbers("scales", 2) or ())
         )
         # A pooling pyramid's bins are as many at any size, so the scale that spreads them again cannot stay.
         from_bins = old[2:] == new[2:] and max(old[2:]) <= _MOST_BINS and old_output[2] > 2 * old[2]
-        if not _is_baked(call, exported) or (whole and not from_bins):
+        if not _is_baked(operation, exported) or (whole and not from_bins):
             return None  # a true scale factor; the others stand for a target size
     scaled = tuple(max(1, round(n * out / o)) for n, out, o in zip(new[2:], old_output[2:], old[2:], strict=True))
     plane = planes.get(old_output[2:], scaled)
     return {"sizes": [*new[:2], *plane], "axes": None, "by_scales": not by_sizes}
 
 
-def _slice(call: Call, exported: Call, _: Shape, __: Planes) -> dict[str, Any] | None:
-    old, new = exported.shape(), call.shape()
-    if call.tensor().constant or old == new or not _is_baked(call, exported):
+def _slice(operation: Operation, exported: Operation, _: Shape, __: Planes) -> dict[str, Any] | None:
+    old, new = exported.shape(), operation.shape()
+    if operation.tensor().constant or old == new or not _is_baked(operation, exported):
         return None
-    taken = slices(call)
+    taken = slices(operation)
     return {
         "starts": [_moved(part.start, old[axis], new[axis]) for axis, part in taken.items()],
         "ends": [_moved(part.stop, old[axis], new[axis]) for axis, part in taken.items()],
@@ -117,40 +121,42 @@ def _moved(bound: int, old: int, new: int) -> int:
     return bound if 2 * bound <= old else new - (old - bound)
 
 
-def _split(call: Call, exported: Call, _: Shape, planes: Planes) -> dict[str, Any] | None:
-    axis, lengths = call.axis(0), call.ints("split", 1)
-    old, new = exported.shape()[axis], call.shape()[axis]
-    if not lengths or -1 in lengths or old == new or not _is_baked(call, exported):
+def _split(operation: Operation, exported: Operation, _: Shape, planes: Planes) -> dict[str, Any] | None:
+    axis, lengths = operation.axis(0), operation.ints("split", 1)
+    old, new = exported.shape()[axis], operation.shape()[axis]
+    if not lengths or -1 in lengths or old == new or not _is_baked(operation, exported):
         return None
     areas = {prod(before): prod(after) for before, after in planes.items()}
     by_area = [areas.get(length, length) for length in lengths]
     return {"split": by_area if sum(by_area) == new else [length * new // old for length in lengths]}
 
 
-def _pool(call: Call, exported: Call, old_output: Shape, _: Planes) -> dict[str, Any] | None:
+def _pool(operation: Operation, exported: Operation, old_output: Shape, _: Planes) -> dict[str, Any] | None:
     """A window over the whole plane was a global pool, and a large tiling average an adaptive one."""
-    kernel, plane = tuple(call.attr("kernel_shape")), call.shape()[2:]
-    if any(call.attr("pads") or ()):
+    kernel, plane = tuple(operation.attr("kernel_shape")), operation.shape()[2:]
+    if any(operation.attr("pads") or ()):
         return None
     if kernel == exported.shape()[2:] and max(kernel) > 3:
         return {"kernel_shape": plane, "auto_pad": "", "strides": plane}
-    if call.node.op == "AveragePool" and min(kernel) > 4 and kernel == tuple(call.attr("strides") or ()):
+    if operation.node.op == "AveragePool" and min(kernel) > 4 and kernel == tuple(operation.attr("strides") or ()):
         window = [max(1, side // bins) for side, bins in zip(plane, old_output[2:], strict=True)]
         return {"kernel_shape": window, "strides": window}
     return None
 
 
-def _expand(call: Call, exported: Call, old_output: Shape, planes: Planes) -> dict[str, Any] | None:
-    if len(old_output) != 4 or old_output[2:] not in planes or not _is_baked(call, exported):
+def _expand(operation: Operation, exported: Operation, old_output: Shape, planes: Planes) -> dict[str, Any] | None:
+    if len(old_output) != 4 or old_output[2:] not in planes or not _is_baked(operation, exported):
         return None
     return {"shape": [*old_output[:2], *planes[old_output[2:]]]}
 
 
-def _transposed_convolution(call: Call, exported: Call, old_output: Shape, _: Planes) -> dict[str, Any] | None:
-    if not call.attr("output_shape"):
+def _transposed_convolution(
+    operation: Operation, exported: Operation, old_output: Shape, _: Planes
+) -> dict[str, Any] | None:
+    if not operation.attr("output_shape"):
         return None
-    strides = call.attr("strides") or (1,) * len(old_output[2:])
-    sides = zip(old_output[2:], call.shape()[2:], exported.shape()[2:], strides, strict=True)
+    strides = operation.attr("strides") or (1,) * len(old_output[2:])
+    sides = zip(old_output[2:], operation.shape()[2:], exported.shape()[2:], strides, strict=True)
     return {"output_shape": [out + (new - old) * stride for out, new, old, stride in sides]}
 
 

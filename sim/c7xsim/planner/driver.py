@@ -6,7 +6,6 @@ from dataclasses import replace
 from c7xsim.base.units import KIB
 from c7xsim.compiler.program import Layer, Program, dims_of
 from c7xsim.compiler.target import Target
-from c7xsim.device.schema import Device
 from c7xsim.planner import core_split
 from c7xsim.planner.layout import carried_padding, layout_of, needed_padding
 from c7xsim.planner.order import buffer_homes, execution_order, live_ranges
@@ -19,6 +18,7 @@ from c7xsim.planner.tile_products import tile_products
 from c7xsim.planner.verifier import verify
 from c7xsim.planner.weights import streams_weights
 from c7xsim.planner.work import Operand, Work
+from c7xsim.targets.schema import Device
 
 
 def make_plan(program: Program, target: Target, chains: Sequence[Chain] = ()) -> Plan:

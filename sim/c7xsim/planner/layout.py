@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from c7xsim.base.releases import Release
 from c7xsim.base.units import round_up
 from c7xsim.compiler.program import Dims, Layer, Program, Value
-from c7xsim.device.schema import Device
 from c7xsim.graph.topology import depth_first
 from c7xsim.planner.plan import Layout
+from c7xsim.targets.releases import Release
+from c7xsim.targets.schema import Device
 
 BANK_BYTES = 64
 _GUARD_BYTES = 128

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from c7xsim.compiler.program import Layer, Program
-from c7xsim.kernels.dense import DenseCall, MatmulCall
-from c7xsim.kernels.depthwise import DepthwiseCall
-from c7xsim.kernels.detection import DetectionCall
-from c7xsim.kernels.vector import VectorCall
+from c7xsim.cost.dense import DenseCall, MatmulCall
+from c7xsim.cost.depthwise import DepthwiseCall
+from c7xsim.cost.detection import DetectionCall
+from c7xsim.cost.vector import VectorCall
 
 Memory = Literal["l3", "ddr", "shared"]  # the last two are both DDR
 Route = Literal["l3_read", "ddr_read", "ddr_write"]

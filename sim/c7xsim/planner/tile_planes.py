@@ -4,9 +4,9 @@ from math import ceil, prod
 
 from c7xsim.base.units import ceil_div
 from c7xsim.compiler.program import Dims
-from c7xsim.kernels.depthwise import DepthwiseCall
-from c7xsim.kernels.detection import DetectionCall
-from c7xsim.kernels.vector import VectorCall
+from c7xsim.cost.depthwise import DepthwiseCall
+from c7xsim.cost.detection import DetectionCall
+from c7xsim.cost.vector import VectorCall
 from c7xsim.planner.plan import KernelCall, Move, Schedule
 from c7xsim.planner.work import Operand, Work, pieces
 

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from c7xsim.base.releases import Release
 from c7xsim.base.units import ceil_div, round_up
-from c7xsim.device.schema import Device
-from c7xsim.kernels.dense import DenseCall, MatmulCall
+from c7xsim.cost.dense import DenseCall, MatmulCall
 from c7xsim.planner.plan import KernelCall, Move, Schedule
 from c7xsim.planner.products import Product, product_of
 from c7xsim.planner.weights import Weights, place_weights
 from c7xsim.planner.work import Work, pieces
+from c7xsim.targets.releases import Release
+from c7xsim.targets.schema import Device
 
 _GROUPS_SHARE_A_CALL = (8, 6)  # derived: RegNet's time on one board falls between 8.2 and 10.0, and is low by 8.6
 

@@ -1,8 +1,8 @@
 """Check a plan from scratch, sharing no logic with the code that made it."""
 
 from c7xsim.base.units import KIB
-from c7xsim.device.schema import Device
 from c7xsim.planner.plan import Buffer, Plan
+from c7xsim.targets.schema import Device
 
 
 class PlanError(AssertionError):

@@ -4,9 +4,9 @@ from typing import Literal, NamedTuple
 
 from c7xsim.base.units import KIB, ceil_div
 from c7xsim.compiler.program import Layer
-from c7xsim.device.schema import Device
 from c7xsim.planner.products import Product
 from c7xsim.planner.work import Work
+from c7xsim.targets.schema import Device
 
 _RESIDENT_SHARE = 0.68  # of L2; TI's plans keep 304 KiB of weights in 448
 _SMALLEST_PIECE_SHARE = 1 / 16

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from c7xsim.base.errors import did_you_mean
-from c7xsim.base.findings import Finding
-from c7xsim.base.options import Options
 from c7xsim.base.values import Size
+from c7xsim.findings.finding import Finding
 from c7xsim.readers.key_values import Entry
+from c7xsim.targets.options import Options
 
 
 @dataclass(frozen=True)

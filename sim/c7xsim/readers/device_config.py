@@ -7,9 +7,9 @@ from pathlib import Path
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file, read_text
 from c7xsim.base.values import as_int
-from c7xsim.device.files import Description, built_in, built_in_names, named, parse_figure, read_description
 from c7xsim.readers.key_values import parse_entries
 from c7xsim.readers.sniff import refuse_mistaken_file
+from c7xsim.targets.files import Description, built_in, built_in_names, named, parse_figure, read_description
 
 _FIGURES = {
     "L2MEMSIZE_KB": "l2.size_kib",

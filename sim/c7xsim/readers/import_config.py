@@ -7,11 +7,11 @@ from typing import Any
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
-from c7xsim.base.findings import Finding
-from c7xsim.base.options import PARSERS, Options
 from c7xsim.base.values import as_flag, as_int, as_names, as_number
+from c7xsim.findings.finding import Finding
 from c7xsim.readers.config import Config, unknown_key
 from c7xsim.readers.key_values import Entry, parse_entries
+from c7xsim.targets.options import PARSERS, Options
 
 Parser = Callable[[str, str], Any]
 ELEMENT_TYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "uint64", "int64")

@@ -8,13 +8,13 @@ from c7xsim.graph.ir import Node, Tensor
 
 def without_sequences(nodes: Sequence[Node], constants: Mapping[str, Tensor]) -> Iterator[Node]:
     """The nodes that make the sequences stay, and are dropped later if nothing reads them any more."""
-    makers = {node.outputs[0]: node for node in nodes if node.op in ("SplitToSequence", "SequenceConstruct")}
+    producers = {node.outputs[0]: node for node in nodes if node.op in ("SplitToSequence", "SequenceConstruct")}
     for node in nodes:
-        maker = makers.get(node.inputs[0]) if node.inputs and makers else None
-        if maker and (maker.op, node.op) == ("SplitToSequence", "SequenceAt"):
-            yield from _piece(maker, node, constants)
-        elif maker and (maker.op, node.op) == ("SequenceConstruct", "ConcatFromSequence"):
-            yield from _joined(maker, node)
+        producer = producers.get(node.inputs[0]) if node.inputs and producers else None
+        if producer and (producer.op, node.op) == ("SplitToSequence", "SequenceAt"):
+            yield from _piece(producer, node, constants)
+        elif producer and (producer.op, node.op) == ("SequenceConstruct", "ConcatFromSequence"):
+            yield from _joined(producer, node)
         else:
             yield node
 

@@ -9,12 +9,12 @@ from typing import Any
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import parse_yaml
-from c7xsim.base.options import MAX_SUBGRAPHS, PARSERS, Options
-from c7xsim.base.releases import parse_release
 from c7xsim.base.values import as_flag, as_int, as_names, as_size
-from c7xsim.device.files import named
 from c7xsim.readers.config import Config, unknown_key
 from c7xsim.readers.key_values import Entry
+from c7xsim.targets.files import named
+from c7xsim.targets.options import MAX_SUBGRAPHS, PARSERS, Options
+from c7xsim.targets.releases import parse_release
 
 
 def _names(value: Any, _: str) -> tuple[str, ...]:

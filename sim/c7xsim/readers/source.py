@@ -7,8 +7,7 @@ from typing import Any
 
 from c7xsim.base.errors import InputError, did_you_mean
 from c7xsim.base.files import is_file
-from c7xsim.base.findings import Finding
-from c7xsim.base.options import Options
+from c7xsim.findings.finding import Finding
 from c7xsim.graph.ir import Model
 from c7xsim.readers.config import Config
 from c7xsim.readers.heads import Heads, read_heads
@@ -16,6 +15,7 @@ from c7xsim.readers.import_config import read_import_config
 from c7xsim.readers.key_values import Entry, locate
 from c7xsim.readers.runtime_options import read_model_yaml, read_runtime_options
 from c7xsim.readers.sniff import Kind, sniff
+from c7xsim.targets.options import Options
 from c7xsim.zoo import ZOO
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from c7xsim.base.errors import InputError, did_you_mean, quoted
 from c7xsim.base.files import is_file, read_text
-from c7xsim.base.options import Options, parse_options
 from c7xsim.base.values import as_choice
-from c7xsim.device.files import named
 from c7xsim.readers.sniff import refuse_mistaken_file
 from c7xsim.readers.tables import Row, column_key, find_header, rows_below
+from c7xsim.targets.files import named
+from c7xsim.targets.options import Options, parse_options
 from c7xsim.zoo import ZOO
 
 REQUIRED = ("model", "device", "timer", "latency_ms")

@@ -7,10 +7,10 @@ from typing import Any
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import check_keys, check_schema, is_file, read_yaml
-from c7xsim.base.options import Options, parse_options
 from c7xsim.base.values import as_int, as_number
 from c7xsim.readers.key_values import locate
 from c7xsim.readers.sniff import refuse_mistaken_file
+from c7xsim.targets.options import Options, parse_options
 
 _NETWORK_OPTIONS = ("flow", "size", "bits", "batch", "cores", "high_res", "input_type", "data_convert", "deny")
 

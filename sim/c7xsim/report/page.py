@@ -1,45 +1,24 @@
 """One HTML page that holds everything it needs, so that it works offline and can be mailed."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from c7xsim.analysis.advice import Advice, Suggestion, advise
-from c7xsim.analysis.answer import Answer
-from c7xsim.analysis.calibration.calibrate import Calibration
-from c7xsim.analysis.calibration.validation import Validation
-from c7xsim.analysis.compare import Comparison
-from c7xsim.analysis.executor import Workers
-from c7xsim.analysis.result import Result
-from c7xsim.analysis.sweep import Sweep
-from c7xsim.analysis.system import SystemResult
-from c7xsim.analysis.whatif import Study
-from c7xsim.base.options import Options
 from c7xsim.base.units import listed
-from c7xsim.report import plots_accuracy, plots_run, plots_studies
-from c7xsim.report.plot import Plot
-from c7xsim.report.view import EVIDENCE_WORDS, VERDICT_WORDS
-from c7xsim.report.view_run import settings_of
+from c7xsim.report.content import EVIDENCE_WORDS, VERDICT_WORDS
+from c7xsim.report.plots import plots_of
 from c7xsim.report.views import view_of
+from c7xsim.report.views.run import settings_of
+from c7xsim.results.advice import Suggestion
+from c7xsim.results.answer import Answer
+from c7xsim.results.simulation import Result
+from c7xsim.studies.advice import advise
+from c7xsim.studies.workers import Workers
+from c7xsim.targets.options import Options
 
-_PLOTS: dict[type[Answer], Callable[[Any], Iterator[Plot]]] = {
-    Result: plots_run.run_plots,
-    Sweep: plots_studies.sweep_plots,
-    Study: plots_studies.study_plots,
-    Advice: plots_studies.advice_plots,
-    SystemResult: plots_studies.system_plots,
-    Comparison: plots_accuracy.comparison_plots,
-    Validation: plots_accuracy.validation_plots,
-    Calibration: lambda calibration: plots_accuracy.validation_plots(calibration.after),
-}
 _TOP_SUGGESTIONS = 3
-
-
-def plots_of(answer: Answer) -> list[Plot]:
-    return list(_PLOTS[type(answer)](answer)) if type(answer) in _PLOTS else []
 
 
 def figures(answer: Answer) -> dict[str, Any]:

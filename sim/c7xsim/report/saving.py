@@ -7,19 +7,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from c7xsim.analysis.answer import Answer, Row
-from c7xsim.analysis.calibration.calibrate import Calibration
-from c7xsim.analysis.result import Result
 from c7xsim.base.errors import InputError
 from c7xsim.report.trace import chrome_trace
+from c7xsim.results.answer import Answer, Row
+from c7xsim.results.calibration import Calibration
+from c7xsim.results.simulation import Result
 
 
 def save(answer: Answer, folder: Path) -> list[Path]:
     from c7xsim.report.page import page_html
 
-    texts = {
+    texts: dict[str, str | bytes] = {
+        **answer.files(),
         "report.html": page_html(answer),
         "result.json": answer.to_json(),
         f"{answer.table_name}.csv": as_csv(answer.rows()),
@@ -32,22 +31,20 @@ def save(answer: Answer, folder: Path) -> list[Path]:
         else:
             stale.append(folder / "trace.json")  # an earlier run's would pass for this one's
     if isinstance(answer, Calibration):
-        texts |= {
-            Path(name).name: yaml.safe_dump(document, sort_keys=False) for name, document in answer.documents.items()
-        }
         for name, document in answer.documents.items():
             if document.get("extends") == str((folder / name).resolve()):
                 raise InputError(f"--out {folder}: {name} there is the device that was fitted. Choose another folder.")
     return _write_all(folder, texts, stale)
 
 
-def _write_all(folder: Path, texts: dict[str, str], stale: list[Path]) -> list[Path]:
+def _write_all(folder: Path, texts: dict[str, str | bytes], stale: list[Path]) -> list[Path]:
     drafts = {folder / name: folder / f".{name}.part" for name in texts}
     path = folder
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for path, draft in drafts.items():
-            draft.write_text(texts[path.name], encoding="utf-8", errors="replace", newline="")
+            content = texts[path.name]
+            draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
         for path, draft in drafts.items():
             draft.replace(path)
         for path in stale:

@@ -9,11 +9,11 @@ from rich.console import Console
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from c7xsim.analysis.answer import Answer
-from c7xsim.base.findings import Finding
 from c7xsim.base.units import listed, printable
-from c7xsim.report.view import EVIDENCE_WORDS, VERDICT_WORDS, Table, View
+from c7xsim.findings.finding import Finding
+from c7xsim.report.content import EVIDENCE_WORDS, VERDICT_WORDS, Table, View
 from c7xsim.report.views import view_of
+from c7xsim.results.answer import Answer
 
 Line = Sequence[tuple[str, str]]  # text and style
 _COLOURS = {

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from c7xsim.device.schema import Device
 from c7xsim.engine.call import Timeline
 from c7xsim.planner.plan import Plan
+from c7xsim.targets.schema import Device
 
 UNITS = ("Arm", "C7x", "MMA", "DMA in", "DMA out")
 

@@ -14,20 +14,20 @@ def _cut_axes(s: Subject) -> set[int]:
 
 
 def _is_a_real_transpose(s: Subject) -> bool:
-    return not s.call.attr("layout_only")
+    return not s.operation.attr("layout_only")
 
 
 def _moves_width_outermost(s: Subject) -> bool:
-    return len(s.shape) > 4 and permutation(s.call).index(len(s.shape) - 1) < len(s.shape) - 4
+    return len(s.shape) > 4 and permutation(s.operation).index(len(s.shape) - 1) < len(s.shape) - 4
 
 
 def _pads_more_than_planes(s: Subject) -> bool:
-    return s.call.attr("mode", "constant") != "constant" or any(any(added) for added in padding(s.call)[:-2])
+    return s.operation.attr("mode", "constant") != "constant" or any(any(added) for added in padding(s.operation)[:-2])
 
 
 def _follows_pointwise_conv(s: Subject) -> bool:
-    maker = s.graph.producers.get(s.node.inputs[0])
-    return maker is not None and maker.op == "Conv" and s.graph.in_shape(maker, 1)[2:] == (1, 1)
+    producer = s.graph.producers.get(s.node.inputs[0])
+    return producer is not None and producer.op == "Conv" and s.graph.in_shape(producer, 1)[2:] == (1, 1)
 
 
 RULES = (
@@ -66,7 +66,7 @@ RULES = (
         "8.0-",
         "A slice's step must be 1. YOLO's Focus stem has step 2.",
         _AS_CONV,
-        lambda s: any(part.step != 1 for part in slices(s.call).values()),
+        lambda s: any(part.step != 1 for part in slices(s.operation).values()),
     ),
     Rule(
         "slice-bounds",
@@ -93,7 +93,7 @@ RULES = (
         "11.2-",
         "Pad's value must be 0.",
         "Pad with zeros.",
-        lambda s: any(s.call.numbers("value", 2) or ()),
+        lambda s: any(s.operation.numbers("value", 2) or ()),
     ),
     Rule(
         "depth-to-space-block",
@@ -102,7 +102,7 @@ RULES = (
         "-10.1",
         "The block must be 2, 4 or 8.",
         "Use Resize, and retrain.",
-        lambda s: s.call.attr("blocksize") not in (2, 4, 8),
+        lambda s: s.operation.attr("blocksize") not in (2, 4, 8),
     ),
     Rule(
         "depth-to-space-slow",
@@ -185,7 +185,7 @@ RULES = (
         "10.0-10.1",
         "The batch axis must stay first.",
         "Leave the batch axis alone.",
-        lambda s: len(s.shape) == 4 and permutation(s.call)[0] != 0,
+        lambda s: len(s.shape) == 4 and permutation(s.operation)[0] != 0,
     ),
     Rule(
         "transpose-axes",
@@ -212,7 +212,7 @@ RULES = (
         "8.6-",
         "Gather must take whole rows, by a list of indices.",
         "Use Slice.",
-        lambda s: len(s.call.shape(1)) > 1 or (s.axis(0) == W and len(s.shape) > 1),
+        lambda s: len(s.operation.shape(1)) > 1 or (s.axis(0) == W and len(s.shape) > 1),
     ),
     Rule(
         "scatter-base",
@@ -221,6 +221,6 @@ RULES = (
         "8.5-",
         "ScatterND must write into a tensor of zeros.",
         "Replace assignment to a slice with Concat.",
-        lambda s: not s.call.tensor().constant,
+        lambda s: not s.operation.tensor().constant,
     ),
 )

@@ -17,7 +17,7 @@ _EXPAND = "Give both operands the same shape."
 def _stretched_axes(s: Subject) -> set[int]:
     """Axes, from the last, along which an operand is broadcast; scalars and one value a channel do not count."""
     result = dims_of(s.result)
-    operands = (dims_of(tensor.shape) for tensor in s.call.inputs if tensor)
+    operands = (dims_of(tensor.shape) for tensor in s.operation.inputs if tensor)
     return {
         axis
         for dims in operands
@@ -28,31 +28,40 @@ def _stretched_axes(s: Subject) -> set[int]:
 
 
 def _is_not_by_constant(s: Subject) -> bool:
-    operand = s.call.tensor(1 if s.node.op == "Div" or s.call.tensor(1).constant else 0)
+    operand = s.operation.tensor(1 if s.node.op == "Div" or s.operation.tensor(1).constant else 0)
     return not operand.constant or real_rank(operand.shape) > 1
 
 
 def _clips_oddly(s: Subject) -> bool:
-    low, high = (s.call.numbers("min", 1) or [-inf])[0], (s.call.numbers("max", 2) or [inf])[0]
+    low, high = (s.operation.numbers("min", 1) or [-inf])[0], (s.operation.numbers("max", 2) or [inf])[0]
     return not low <= 0 < high
 
 
 def _has_gemm_options(s: Subject) -> bool:
-    matrix_bias = s.call.has(2) and real_rank(s.call.shape(2)) > 1
-    return bool(s.call.attr("transA") or s.call.attr("alpha", 1) != 1 or s.call.attr("beta", 1) != 1 or matrix_bias)
+    matrix_bias = s.operation.has(2) and real_rank(s.operation.shape(2)) > 1
+    return bool(
+        s.operation.attr("transA")
+        or s.operation.attr("alpha", 1) != 1
+        or s.operation.attr("beta", 1) != 1
+        or matrix_bias
+    )
 
 
 def _unsigned_inputs(s: Subject) -> int:
-    makers = (s.graph.producers.get(name) for name in s.node.inputs)
-    return sum(maker is not None and maker.op == "Relu" for maker in makers) if len(s.variable_shapes) == 2 else 0
+    producers = (s.graph.producers.get(name) for name in s.node.inputs)
+    return (
+        sum(producer is not None and producer.op == "Relu" for producer in producers)
+        if len(s.variable_shapes) == 2
+        else 0
+    )
 
 
 def _is_not_one_row(s: Subject) -> bool:
-    return not (s.is_flat(s.shape) and s.shape[s.call.axis(-1)] * s.frames >= prod(s.shape))
+    return not (s.is_flat(s.shape) and s.shape[s.operation.axis(-1)] * s.frames >= prod(s.shape))
 
 
 def _is_unlisted_top_k(s: Subject, *axes: int) -> bool:
-    return s.axis(-1) not in axes or not s.call.attr("sorted", 1) or len(s.variable_shapes) > 1
+    return s.axis(-1) not in axes or not s.operation.attr("sorted", 1) or len(s.variable_shapes) > 1
 
 
 RULES = (
@@ -129,7 +138,7 @@ RULES = (
         "8.0-",
         "Its parameters must be constant, and it may not be in training mode.",
         "Export the model in evaluation mode.",
-        lambda s: len(s.variable_shapes) > 1 or s.call.attr("training_mode"),
+        lambda s: len(s.variable_shapes) > 1 or s.operation.attr("training_mode"),
     ),
     Rule(
         "clip-range",
@@ -156,7 +165,7 @@ RULES = (
         "-9.0",
         "Fully connected layers above 2048 x 2048 are not optimised.",
         "Pool before it, or factor it into two layers.",
-        lambda s: s.call.tensor(1).elements > 2048 * 2048,
+        lambda s: s.operation.tensor(1).elements > 2048 * 2048,
     ),
     Rule(
         "gemm-options",
@@ -292,7 +301,7 @@ RULES = (
         "10.0-",
         "It needs keepdims 1.",
         "Export with keepdim=True.",
-        lambda s: s.from_onnx and not s.call.attr("keepdims", 1),
+        lambda s: s.from_onnx and not s.operation.attr("keepdims", 1),
     ),
     Rule(
         "reduce-axis",
@@ -301,7 +310,7 @@ RULES = (
         "10.0-",
         "It must run along the height alone, with keepdims 1.",
         "Transpose that axis to the height.",
-        lambda s: reduced_axes(s.call) != [len(s.shape) - H] or not s.call.attr("keepdims", 1),
+        lambda s: reduced_axes(s.operation) != [len(s.shape) - H] or not s.operation.attr("keepdims", 1),
     ),
     Rule(
         "topk-axis",

@@ -1,8 +1,8 @@
 """Which operators each release has at all, and the limits that hold for every operator."""
 
-from c7xsim.base.releases import RELEASES, parse_release
 from c7xsim.compiler.rules.rule import TRANSFORMERS, Rule, Subject
 from c7xsim.graph.ir import real_rank
+from c7xsim.targets.releases import RELEASES, parse_release
 
 # By the first release that lists them. SiLU, Shuffle and the ...Pattern names are runs of nodes (patterns.py).
 FIRST_LISTED = {

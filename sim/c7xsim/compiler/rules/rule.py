@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from c7xsim.base.releases import NEWEST, RELEASES, Release, parse_release
 from c7xsim.graph.ir import Graph, Node, Shape, real_rank
-from c7xsim.graph.shapes import Call
+from c7xsim.graph.shapes import Operation
 from c7xsim.graph.shapes.windows import Window, window_of
+from c7xsim.targets.releases import NEWEST, RELEASES, Release, parse_release
 
 # refused: an import error, or an Arm fallback. slow: accepted, but slow or not validated by TI.
 # unsafe: accepted, but a user's results were bad.
@@ -27,12 +27,12 @@ class Subject:
     frames: int  # the model's own batch
 
     @cached_property
-    def call(self) -> Call:
-        return Call.of(self.graph, self.node)
+    def operation(self) -> Operation:
+        return Operation.of(self.graph, self.node)
 
     @cached_property
     def window(self) -> Window:
-        return window_of(self.call)
+        return window_of(self.operation)
 
     @property
     def shape(self) -> Shape:
@@ -60,7 +60,7 @@ class Subject:
 
     def axis(self, default: int) -> int:
         """The node's axis, counted from the last: W, H, C."""
-        return len(self.shape) - self.call.axis(default)
+        return len(self.shape) - self.operation.axis(default)
 
     def is_flat(self, shape: Shape) -> bool:
         """One row for each frame."""

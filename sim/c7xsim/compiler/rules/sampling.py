@@ -37,7 +37,7 @@ def _is_not_doubling(s: Subject) -> bool:
 
 
 def _by_sizes(s: Subject) -> bool:
-    return (s.call.has(3) or "sizes" in s.node.attrs) and not s.call.attr("by_scales")
+    return (s.operation.has(3) or "sizes" in s.node.attrs) and not s.operation.attr("by_scales")
 
 
 def _is_unequal(s: Subject) -> bool:
@@ -45,8 +45,11 @@ def _is_unequal(s: Subject) -> bool:
 
 
 def _samples_otherwise(s: Subject) -> bool:
-    nearest, rounding = s.call.attr("mode", "nearest") == "nearest", s.call.attr("nearest_mode", "round_prefer_floor")
-    match s.call.attr("coordinate_transformation_mode", "half_pixel"):
+    nearest, rounding = (
+        s.operation.attr("mode", "nearest") == "nearest",
+        s.operation.attr("nearest_mode", "round_prefer_floor"),
+    )
+    match s.operation.attr("coordinate_transformation_mode", "half_pixel"):
         case "half_pixel" | "pytorch_half_pixel":
             return bool(nearest and rounding != "round_prefer_ceil")
         case "asymmetric":
@@ -143,7 +146,7 @@ RULES = (
         "11.0-",
         "Pooling may not be dilated, and storage_order must be 0.",
         _SMALL_POOL,
-        lambda s: max(s.window.dilations) > 1 or s.call.attr("storage_order"),
+        lambda s: max(s.window.dilations) > 1 or s.operation.attr("storage_order"),
     ),
     Rule(
         "pool-indices",
@@ -181,8 +184,8 @@ RULES = (
         "Resize must be nearest or linear, on height and width, without antialiasing.",
         "Use nearest or linear.",
         lambda s: (
-            s.call.attr("mode") == "cubic"
-            or s.call.attr("antialias")
+            s.operation.attr("mode") == "cubic"
+            or s.operation.attr("antialias")
             or len(s.shape) != 4
             or s.shape[:2] != s.result[:2]
         ),
@@ -254,7 +257,7 @@ RULES = (
         "10.0-10.1",
         "GridSample must be nearest, on a constant grid.",
         "Use 11.0 or later.",
-        lambda s: s.call.attr("mode") != "nearest" or len(s.variable_shapes) > 1,
+        lambda s: s.operation.attr("mode") != "nearest" or len(s.variable_shapes) > 1,
     ),
     Rule(
         "grid-sample",
@@ -263,6 +266,6 @@ RULES = (
         "11.0-",
         "GridSample must be two-dimensional, and nearest or bilinear.",
         "Use bilinear.",
-        lambda s: "cubic" in s.call.attr("mode", "") or len(s.shape) != 4,
+        lambda s: "cubic" in s.operation.attr("mode", "") or len(s.shape) != 4,
     ),
 )

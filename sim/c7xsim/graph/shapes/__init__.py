@@ -1,6 +1,6 @@
 """Shape rules, by operator family. Importing a family registers its rules."""
 
 from c7xsim.graph.shapes import arithmetic, generators, layout, windows
-from c7xsim.graph.shapes.registry import RULES, Call, ShapeError
+from c7xsim.graph.shapes.registry import RULES, Operation, ShapeError
 
-__all__ = ["RULES", "Call", "ShapeError", "arithmetic", "generators", "layout", "windows"]
+__all__ = ["RULES", "Operation", "ShapeError", "arithmetic", "generators", "layout", "windows"]

@@ -6,7 +6,7 @@ from math import prod
 
 from c7xsim.base.units import shape_text
 from c7xsim.graph.ir import Shape, Tensor
-from c7xsim.graph.shapes.registry import Call, ShapeError, positive_axis, rule
+from c7xsim.graph.shapes.registry import Operation, ShapeError, positive_axis, rule
 
 
 def broadcast(shapes: Sequence[Shape]) -> Shape:
@@ -19,8 +19,8 @@ def broadcast(shapes: Sequence[Shape]) -> Shape:
     return tuple(reversed(sides))
 
 
-def _broadcast_inputs(call: Call) -> Shape:
-    return broadcast([tensor.shape for tensor in call.inputs if tensor])
+def _broadcast_inputs(operation: Operation) -> Shape:
+    return broadcast([tensor.shape for tensor in operation.inputs if tensor])
 
 
 @rule(
@@ -32,100 +32,102 @@ def _broadcast_inputs(call: Call) -> Shape:
     "ScatterND TensorScatter ImageScaler Shuffle Bernoulli RandomNormalLike RandomUniformLike EyeLike "
     "QLinearSigmoid QLinearLeakyRelu QLinearSoftmax"
 )
-def unchanged(call: Call) -> list[Tensor]:
-    return call.result(call.shape())
+def unchanged(operation: Operation) -> list[Tensor]:
+    return operation.result(operation.shape())
 
 
 @rule("Dropout")
-def dropout(call: Call) -> list[Tensor]:
-    return call.result(call.shape()) + call.result(call.shape(), "bool")
+def dropout(operation: Operation) -> list[Tensor]:
+    return operation.result(operation.shape()) + operation.result(operation.shape(), "bool")
 
 
 @rule("BatchNormalization")
-def batch_norm(call: Call) -> list[Tensor]:
-    return call.result(call.shape()) + call.result(call.shape()[1:2]) * 4
+def batch_norm(operation: Operation) -> list[Tensor]:
+    return operation.result(operation.shape()) + operation.result(operation.shape()[1:2]) * 4
 
 
 @rule("LayerNormalization")
-def layer_norm(call: Call) -> list[Tensor]:
-    shape, axis = call.shape(), call.axis(-1)
-    if call.has(1) and broadcast([shape, call.shape(1)]) != shape:
-        raise ShapeError(f"its scale is {shape_text(call.shape(1))} and its input {shape_text(shape)}")
-    return call.result(shape) + call.result(shape[:axis] + (1,) * (len(shape) - axis)) * 2
+def layer_norm(operation: Operation) -> list[Tensor]:
+    shape, axis = operation.shape(), operation.axis(-1)
+    if operation.has(1) and broadcast([shape, operation.shape(1)]) != shape:
+        raise ShapeError(f"its scale is {shape_text(operation.shape(1))} and its input {shape_text(shape)}")
+    return operation.result(shape) + operation.result(shape[:axis] + (1,) * (len(shape) - axis)) * 2
 
 
 @rule("Add Sub Mul Div Pow Mod Max Min Sum Mean BitShift BitwiseAnd BitwiseOr BitwiseXor SquaredDifference FloorDiv")
-def elementwise(call: Call) -> list[Tensor]:
-    return call.result(_broadcast_inputs(call))
+def elementwise(operation: Operation) -> list[Tensor]:
+    return operation.result(_broadcast_inputs(operation))
 
 
 @rule("And Or Xor Equal NotEqual Greater GreaterOrEqual Less LessOrEqual IsInf IsNaN")
-def comparison(call: Call) -> list[Tensor]:
-    return call.result(_broadcast_inputs(call), "bool")
+def comparison(operation: Operation) -> list[Tensor]:
+    return operation.result(_broadcast_inputs(operation), "bool")
 
 
 @rule("Where")
-def where(call: Call) -> list[Tensor]:
-    return call.result(_broadcast_inputs(call), call.tensor(1).dtype)
+def where(operation: Operation) -> list[Tensor]:
+    return operation.result(_broadcast_inputs(operation), operation.tensor(1).dtype)
 
 
 @rule("QLinearAdd QLinearMul")
-def quantised_elementwise(call: Call) -> list[Tensor]:
-    return call.result(broadcast([call.shape(0), call.shape(3)]))
+def quantised_elementwise(operation: Operation) -> list[Tensor]:
+    return operation.result(broadcast([operation.shape(0), operation.shape(3)]))
 
 
 @rule("Cast")
-def cast(call: Call) -> list[Tensor]:
-    return call.result(call.shape(), call.attr("to"))
+def cast(operation: Operation) -> list[Tensor]:
+    return operation.result(operation.shape(), operation.attr("to"))
 
 
 @rule("CastLike DequantizeLinear")
-def typed_like_second_input(call: Call) -> list[Tensor]:
-    return call.result(call.shape(), call.tensor(1).dtype if call.has(1) else "float32")
+def typed_like_second_input(operation: Operation) -> list[Tensor]:
+    return operation.result(operation.shape(), operation.tensor(1).dtype if operation.has(1) else "float32")
 
 
 @rule("QuantizeLinear")
-def quantise(call: Call) -> list[Tensor]:
-    return call.result(call.shape(), call.tensor(2).dtype if call.has(2) else call.attr("to", "uint8"))
+def quantise(operation: Operation) -> list[Tensor]:
+    return operation.result(
+        operation.shape(), operation.tensor(2).dtype if operation.has(2) else operation.attr("to", "uint8")
+    )
 
 
 @rule("DynamicQuantizeLinear")
-def quantise_dynamically(call: Call) -> list[Tensor]:
-    return [Tensor(call.shape(), "uint8"), Tensor(()), Tensor((), "uint8")]
+def quantise_dynamically(operation: Operation) -> list[Tensor]:
+    return [Tensor(operation.shape(), "uint8"), Tensor(()), Tensor((), "uint8")]
 
 
-def reduced_axes(call: Call) -> list[int]:
-    rank = len(call.shape())
-    axes = call.ints("axes", 1) or ([] if call.attr("noop_with_empty_axes") else range(rank))
+def reduced_axes(operation: Operation) -> list[int]:
+    rank = len(operation.shape())
+    axes = operation.ints("axes", 1) or ([] if operation.attr("noop_with_empty_axes") else range(rank))
     return sorted({positive_axis(axis, rank) for axis in axes})
 
 
-def _without(call: Call, axes: Sequence[int]) -> Shape:
-    if call.attr("keepdims", 1):
-        return tuple(1 if axis in axes else side for axis, side in enumerate(call.shape()))
-    return tuple(side for axis, side in enumerate(call.shape()) if axis not in axes)
+def _without(operation: Operation, axes: Sequence[int]) -> Shape:
+    if operation.attr("keepdims", 1):
+        return tuple(1 if axis in axes else side for axis, side in enumerate(operation.shape()))
+    return tuple(side for axis, side in enumerate(operation.shape()) if axis not in axes)
 
 
 @rule(
     "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare"
 )
-def reduce(call: Call) -> list[Tensor]:
-    return call.result(_without(call, reduced_axes(call)))
+def reduce(operation: Operation) -> list[Tensor]:
+    return operation.result(_without(operation, reduced_axes(operation)))
 
 
 @rule("ArgMax ArgMin")
-def arg_extreme(call: Call) -> list[Tensor]:
-    return call.result(_without(call, [call.axis(0)]), call.attr("to", "int64"))
+def arg_extreme(operation: Operation) -> list[Tensor]:
+    return operation.result(_without(operation, [operation.axis(0)]), operation.attr("to", "int64"))
 
 
 @rule("TopK")
-def top_k(call: Call) -> list[Tensor]:
-    shape, axis = list(call.shape()), call.axis(-1)
-    (count,) = call.required_ints("k", 1)
+def top_k(operation: Operation) -> list[Tensor]:
+    shape, axis = list(operation.shape()), operation.axis(-1)
+    (count,) = operation.required_ints("k", 1)
     if count > shape[axis]:
         raise ShapeError(f"it takes the top {count} of only {shape[axis]} values")
     shape[axis] = count
-    return call.result(shape) + call.result(shape, "int64")
+    return operation.result(shape) + operation.result(shape, "int64")
 
 
 def _check_inner(given: int, expected: int) -> None:
@@ -134,28 +136,30 @@ def _check_inner(given: int, expected: int) -> None:
 
 
 @rule("Gemm QGemm")
-def gemm(call: Call) -> list[Tensor]:
-    *rows, inner = call.shape(0)[:: -1 if call.attr("transA") else 1]
-    expected, columns = call.shape(3 if call.node.op == "QGemm" else 1)[:: -1 if call.attr("transB") else 1]
+def gemm(operation: Operation) -> list[Tensor]:
+    *rows, inner = operation.shape(0)[:: -1 if operation.attr("transA") else 1]
+    expected, columns = operation.shape(3 if operation.node.op == "QGemm" else 1)[
+        :: -1 if operation.attr("transB") else 1
+    ]
     _check_inner(inner, expected)
-    return call.result((*rows, columns))
+    return operation.result((*rows, columns))
 
 
 @rule("MatMul MatMulInteger QLinearMatMul")
-def matmul(call: Call) -> list[Tensor]:
-    left, right = call.shape(0), call.shape(3 if call.node.op == "QLinearMatMul" else 1)
+def matmul(operation: Operation) -> list[Tensor]:
+    left, right = operation.shape(0), operation.shape(3 if operation.node.op == "QLinearMatMul" else 1)
     _check_inner(left[-1], right[-2] if len(right) > 1 else right[0])
     shape = broadcast([left[:-2], right[:-2]]) + left[-2:-1] + (right[-1:] if len(right) > 1 else ())
-    return call.result(shape, "int32" if call.node.op == "MatMulInteger" else None)
+    return operation.result(shape, "int32" if operation.node.op == "MatMulInteger" else None)
 
 
-def einsum_sides(call: Call) -> tuple[dict[str, int], str]:
+def einsum_sides(operation: Operation) -> tuple[dict[str, int], str]:
     """The length of each index, and the output's indices. An ellipsis becomes the indices 0 to 9."""
-    terms, arrow, output = str(call.attr("equation")).replace(" ", "").partition("->")
+    terms, arrow, output = str(operation.attr("equation")).replace(" ", "").partition("->")
     sides: dict[str, int] = {}
     spread = ""
     for index, term in enumerate(terms.split(",")):
-        shape = call.shape(index)
+        shape = operation.shape(index)
         digits = "9876543210"[10 - (len(shape) - len(term) + 3) :] if "..." in term else ""
         spread = max(spread, digits, key=len)
         for letter, side in zip(term.replace("...", digits), shape, strict=True):
@@ -166,31 +170,31 @@ def einsum_sides(call: Call) -> tuple[dict[str, int], str]:
 
 
 @rule("Einsum")
-def einsum(call: Call) -> list[Tensor]:
-    sides, output = einsum_sides(call)
-    return call.result([sides[letter] for letter in output])
+def einsum(operation: Operation) -> list[Tensor]:
+    sides, output = einsum_sides(operation)
+    return operation.result([sides[letter] for letter in output])
 
 
 @rule("LSTM GRU RNN")
-def recurrent(call: Call) -> list[Tensor]:
-    directions, hidden = call.shape(1)[0], call.shape(2)[-1]
-    first, second, inner = call.shape()
-    _check_inner(inner, call.shape(1)[-1])
-    if call.attr("layout"):
-        return call.result((first, second, directions, hidden)) + call.result((first, directions, hidden)) * 2
-    return call.result((first, directions, second, hidden)) + call.result((directions, second, hidden)) * 2
+def recurrent(operation: Operation) -> list[Tensor]:
+    directions, hidden = operation.shape(1)[0], operation.shape(2)[-1]
+    first, second, inner = operation.shape()
+    _check_inner(inner, operation.shape(1)[-1])
+    if operation.attr("layout"):
+        return operation.result((first, second, directions, hidden)) + operation.result((first, directions, hidden)) * 2
+    return operation.result((first, directions, second, hidden)) + operation.result((directions, second, hidden)) * 2
 
 
 @rule("Det")
-def determinant(call: Call) -> list[Tensor]:
-    return call.result(call.shape()[:-2])
+def determinant(operation: Operation) -> list[Tensor]:
+    return operation.result(operation.shape()[:-2])
 
 
 @rule("Dense")
-def dense(call: Call) -> list[Tensor]:
+def dense(operation: Operation) -> list[Tensor]:
     """TFLite's fully connected layer, which folds its input into rows as long as its weights'."""
-    columns, inner = call.shape(1)
-    shape = call.shape()
-    if call.attr("keep_dims") or prod(shape) % inner:
-        _check_inner(shape[-1] if call.attr("keep_dims") else prod(shape[1:]), inner)
-    return call.result((*shape[:-1], columns) if call.attr("keep_dims") else (prod(shape) // inner, columns))
+    columns, inner = operation.shape(1)
+    shape = operation.shape()
+    if operation.attr("keep_dims") or prod(shape) % inner:
+        _check_inner(shape[-1] if operation.attr("keep_dims") else prod(shape[1:]), inner)
+    return operation.result((*shape[:-1], columns) if operation.attr("keep_dims") else (prod(shape) // inner, columns))

@@ -14,15 +14,15 @@ class ShapeError(Exception):
 MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError)
 
 
-class Call(NamedTuple):
-    """A node with its input tensors."""
+class Operation(NamedTuple):
+    """A node with the tensors that reach it."""
 
     node: Node
     inputs: Sequence[Tensor | None]
 
     @staticmethod
-    def of(graph: Graph, node: Node) -> "Call":
-        return Call(node, graph.operands(node))
+    def of(graph: Graph, node: Node) -> "Operation":
+        return Operation(node, graph.operands(node))
 
     def has(self, index: int) -> bool:
         tensor = self.inputs[index] if index < len(self.inputs) else None
@@ -74,7 +74,7 @@ class UnknownValueError(ShapeError):
     """The output's shape depends on a value that the file does not give."""
 
 
-Rule = Callable[[Call], list[Tensor]]
+Rule = Callable[[Operation], list[Tensor]]
 RULES: dict[str, Rule] = {}
 
 

@@ -1,19 +1,19 @@
 """Standard operators with no rule here (signal processing, losses, the newest) ask ONNX, one node at a time."""
 
 from c7xsim.graph.ir import Tensor
-from c7xsim.graph.shapes.registry import Call
+from c7xsim.graph.shapes.registry import Operation
 
 _ONNX_NAMES = {"float32": "FLOAT", "float64": "DOUBLE"}
 
 
-def standard_outputs(call: Call, opset: int) -> list[Tensor] | None:
+def standard_outputs(operation: Operation, opset: int) -> list[Tensor] | None:
     """None if ONNX does not know the operator, or cannot fix every side."""
-    if "proto" not in call.node.attrs:
+    if "proto" not in operation.node.attrs:
         return None
     import onnx
 
-    proto = onnx.NodeProto.FromString(call.attr("proto"))
-    given = {name: tensor for name, tensor in zip(call.node.inputs, call.inputs, strict=True) if tensor}
+    proto = onnx.NodeProto.FromString(operation.attr("proto"))
+    given = {name: tensor for name, tensor in zip(operation.node.inputs, operation.inputs, strict=True) if tensor}
     types = {
         name: onnx.helper.make_tensor_type_proto(
             onnx.TensorProto.DataType.Value(_ONNX_NAMES.get(x.dtype, x.dtype.upper())), x.shape
@@ -35,7 +35,7 @@ def standard_outputs(call: Call, opset: int) -> list[Tensor] | None:
     ):
         return None
     outputs = []
-    for name in call.node.outputs:
+    for name in operation.node.outputs:
         kind = found.get(name, onnx.TypeProto()).tensor_type
         if name and not (kind.HasField("shape") and all(side.HasField("dim_value") for side in kind.shape.dim)):
             return None

@@ -7,7 +7,7 @@ import numpy as np
 
 from c7xsim.base.units import ceil_div, shape_text
 from c7xsim.graph.ir import Shape, Tensor
-from c7xsim.graph.shapes.registry import Call, ShapeError, positive_axis, rule
+from c7xsim.graph.shapes.registry import Operation, ShapeError, positive_axis, rule
 
 CONVOLUTIONS = ("Conv", "ConvInteger", "QLinearConv", "DeformConv", "FusedConv")
 
@@ -29,45 +29,50 @@ class Window(NamedTuple):
         return f"{shape_text(self.kernel)} stride {shape_text(strides)}"
 
 
-def weights_shape(call: Call) -> Shape:
-    return call.shape(3 if call.node.op == "QLinearConv" else 1)
+def weights_shape(operation: Operation) -> Shape:
+    return operation.shape(3 if operation.node.op == "QLinearConv" else 1)
 
 
-def window_of(call: Call) -> Window:
+def window_of(operation: Operation) -> Window:
     """The window of a convolution or pool, with automatic padding worked out."""
-    plane = call.shape()[2:]
+    plane = operation.shape()[2:]
     rank = len(plane)
-    has_weights = call.node.op in CONVOLUTIONS or call.node.op == "ConvTranspose"
+    has_weights = operation.node.op in CONVOLUTIONS or operation.node.op == "ConvTranspose"
     window = Window(
-        weights_shape(call)[2:] if has_weights else tuple(call.attr("kernel_shape") or ()),
-        tuple(call.attr("strides") or (1,) * rank),
-        tuple(call.attr("dilations") or (1,) * rank),
-        tuple(call.attr("pads") or (0,) * 2 * rank),
-        call.attr("group", 1),
+        weights_shape(operation)[2:] if has_weights else tuple(operation.attr("kernel_shape") or ()),
+        tuple(operation.attr("strides") or (1,) * rank),
+        tuple(operation.attr("dilations") or (1,) * rank),
+        tuple(operation.attr("pads") or (0,) * 2 * rank),
+        operation.attr("group", 1),
     )
     if len(window.kernel) != rank or not rank:
-        raise ShapeError(f"its kernel {shape_text(window.kernel)} does not suit an input of {shape_text(call.shape())}")
+        raise ShapeError(
+            f"its kernel {shape_text(window.kernel)} does not suit an input of {shape_text(operation.shape())}"
+        )
     if min(*window.kernel, *window.strides, *window.dilations, window.groups) < 1:
         raise ShapeError("its kernel, stride, dilation and group must all be at least 1")
-    mode = call.attr("auto_pad", "")
+    mode = operation.attr("auto_pad", "")
     if not mode.startswith("SAME"):
         return window
     totals = [
-        max(0, reach - stride if call.node.op == "ConvTranspose" else (ceil_div(n, stride) - 1) * stride + reach - n)
+        max(
+            0,
+            reach - stride if operation.node.op == "ConvTranspose" else (ceil_div(n, stride) - 1) * stride + reach - n,
+        )
         for n, stride, reach in zip(plane, window.strides, window.reach, strict=True)
     ]
     starts = [total // 2 if mode == "SAME_UPPER" else total - total // 2 for total in totals]
     return window._replace(pads=(*starts, *(total - start for total, start in zip(totals, starts, strict=True))))
 
 
-def _slid_plane(call: Call, window: Window) -> Shape:
-    plane = call.shape()[2:]
+def _slid_plane(operation: Operation, window: Window) -> Shape:
+    plane = operation.shape()[2:]
     sides = []
     for axis, (side, stride, reach) in enumerate(zip(plane, window.strides, window.reach, strict=True)):
         start = window.pads[axis]
         room = side + start + window.pads[axis + len(plane)] - reach
-        steps = ceil_div(room, stride) if call.attr("ceil_mode") else room // stride
-        if call.attr("ceil_mode") and steps * stride >= side + start:
+        steps = ceil_div(room, stride) if operation.attr("ceil_mode") else room // stride
+        if operation.attr("ceil_mode") and steps * stride >= side + start:
             steps -= 1  # a window may not start in the end padding
         if steps < 0:
             raise ShapeError(f"its {shape_text(window.reach)} window is larger than its {shape_text(plane)} input")
@@ -81,59 +86,61 @@ def _check_channels(given: int, expected: int) -> None:
 
 
 @rule(" ".join(CONVOLUTIONS))
-def convolution(call: Call) -> list[Tensor]:
-    window, weights = window_of(call), weights_shape(call)
-    _check_channels(call.shape()[1], weights[1] * window.groups)
+def convolution(operation: Operation) -> list[Tensor]:
+    window, weights = window_of(operation), weights_shape(operation)
+    _check_channels(operation.shape()[1], weights[1] * window.groups)
     if weights[0] % window.groups:
         raise ShapeError(f"its {weights[0]} output channels do not divide into {window.groups} groups")
-    dtype = "int32" if call.node.op == "ConvInteger" else None
-    return call.result((call.shape()[0], weights[0], *_slid_plane(call, window)), dtype)
+    dtype = "int32" if operation.node.op == "ConvInteger" else None
+    return operation.result((operation.shape()[0], weights[0], *_slid_plane(operation, window)), dtype)
 
 
 @rule("ConvTranspose")
-def transposed_convolution(call: Call) -> list[Tensor]:
-    window, (batch, channels, *plane) = window_of(call), call.shape()
-    _check_channels(channels, call.shape(1)[0])
+def transposed_convolution(operation: Operation) -> list[Tensor]:
+    window, (batch, channels, *plane) = window_of(operation), operation.shape()
+    _check_channels(channels, operation.shape(1)[0])
     rank = len(plane)
-    extra = call.attr("output_padding") or (0,) * rank
+    extra = operation.attr("output_padding") or (0,) * rank
     sides = [
         (side - 1) * window.strides[axis] + window.reach[axis] + extra[axis] - sum(window.pads[axis::rank])
         for axis, side in enumerate(plane)
     ]
-    if call.attr("auto_pad", "").startswith("SAME"):
+    if operation.attr("auto_pad", "").startswith("SAME"):
         sides = [side * stride for side, stride in zip(plane, window.strides, strict=True)]
-    return call.result((batch, call.shape(1)[1] * window.groups, *(call.attr("output_shape") or sides)[-rank:]))
+    return operation.result(
+        (batch, operation.shape(1)[1] * window.groups, *(operation.attr("output_shape") or sides)[-rank:])
+    )
 
 
 @rule("MaxPool AveragePool LpPool QLinearAveragePool")
-def pool(call: Call) -> list[Tensor]:
-    shape = call.shape()[:2] + _slid_plane(call, window_of(call))
-    return call.result(shape) + call.result(shape, "int64")
+def pool(operation: Operation) -> list[Tensor]:
+    shape = operation.shape()[:2] + _slid_plane(operation, window_of(operation))
+    return operation.result(shape) + operation.result(shape, "int64")
 
 
 @rule("GlobalAveragePool GlobalMaxPool GlobalLpPool QLinearGlobalAveragePool")
-def global_pool(call: Call) -> list[Tensor]:
-    return call.result(call.shape()[:2] + (1,) * len(call.shape()[2:]))
+def global_pool(operation: Operation) -> list[Tensor]:
+    return operation.result(operation.shape()[:2] + (1,) * len(operation.shape()[2:]))
 
 
 @rule("MaxUnpool")
-def unpool(call: Call) -> list[Tensor]:
-    window, plane = window_of(call), call.shape()[2:]
+def unpool(operation: Operation) -> list[Tensor]:
+    window, plane = window_of(operation), operation.shape()[2:]
     sides = (
         (side - 1) * window.strides[axis] + window.kernel[axis] - sum(window.pads[axis :: len(plane)])
         for axis, side in enumerate(plane)
     )
-    return call.result(call.ints("output_shape", 2) or (*call.shape()[:2], *sides))
+    return operation.result(operation.ints("output_shape", 2) or (*operation.shape()[:2], *sides))
 
 
 @rule("Resize")
-def resize(call: Call) -> list[Tensor]:
-    shape = list(call.shape())
-    axes = [positive_axis(axis, len(shape)) for axis in call.attr("axes") or range(len(shape))]
-    sizes = call.ints("sizes", 3)
-    policy = call.attr("keep_aspect_ratio_policy", "stretch")
+def resize(operation: Operation) -> list[Tensor]:
+    shape = list(operation.shape())
+    axes = [positive_axis(axis, len(shape)) for axis in operation.attr("axes") or range(len(shape))]
+    sizes = operation.ints("sizes", 3)
+    policy = operation.attr("keep_aspect_ratio_policy", "stretch")
     if sizes is None:
-        scales = call.numbers("scales", 2) or ()
+        scales = operation.numbers("scales", 2) or ()
         # Runtimes multiply in float32, which decides sizes such as 33 x 7.787879.
         sizes = [floor(np.float32(shape[axis]) * np.float32(scale)) for axis, scale in zip(axes, scales, strict=True)]
     elif policy != "stretch":
@@ -141,27 +148,29 @@ def resize(call: Call) -> list[Tensor]:
         sizes = [floor(shape[axis] * (min if policy == "not_larger" else max)(ratios) + 0.5) for axis in axes]
     for axis, size in zip(axes, sizes, strict=True):
         shape[axis] = size
-    return call.result(shape)
+    return operation.result(shape)
 
 
 @rule("GridSample")
-def grid_sample(call: Call) -> list[Tensor]:
-    return call.result(call.shape()[:2] + call.shape(1)[1:-1])
+def grid_sample(operation: Operation) -> list[Tensor]:
+    return operation.result(operation.shape()[:2] + operation.shape(1)[1:-1])
 
 
 @rule("AffineGrid")
-def affine_grid(call: Call) -> list[Tensor]:
-    batch, _, *plane = call.required_ints("size", 1)
-    return call.result((batch, *plane, len(plane)))
+def affine_grid(operation: Operation) -> list[Tensor]:
+    batch, _, *plane = operation.required_ints("size", 1)
+    return operation.result((batch, *plane, len(plane)))
 
 
 @rule("RoiAlign MaxRoiPool")
-def regions(call: Call) -> list[Tensor]:
-    plane = call.attr("pooled_shape") or (call.attr("output_height", 1), call.attr("output_width", 1))
-    return call.result((call.shape(1)[0], call.shape()[1], *plane))
+def regions(operation: Operation) -> list[Tensor]:
+    plane = operation.attr("pooled_shape") or (operation.attr("output_height", 1), operation.attr("output_width", 1))
+    return operation.result((operation.shape(1)[0], operation.shape()[1], *plane))
 
 
 @rule("Col2Im")
-def columns_to_image(call: Call) -> list[Tensor]:
-    batch, rows, _ = call.shape()
-    return call.result((batch, rows // prod(call.required_ints("block_shape", 2)), *call.required_ints("image", 1)))
+def columns_to_image(operation: Operation) -> list[Tensor]:
+    batch, rows, _ = operation.shape()
+    return operation.result(
+        (batch, rows // prod(operation.required_ints("block_shape", 2)), *operation.required_ints("image", 1))
+    )

@@ -1,1 +1,0 @@
-"""Questions that users ask, each answered by compiling, planning and simulating."""

@@ -1,1 +1,0 @@
-"""Everything that can raise a finding, besides the operator rules."""

@@ -1,0 +1,1 @@
+"""Every cycle formula."""

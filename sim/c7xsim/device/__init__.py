@@ -1,1 +1,0 @@
-"""Devices: what a device file holds, and how one is loaded and changed."""

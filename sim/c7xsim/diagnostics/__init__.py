@@ -1,0 +1,1 @@
+"""The checks that raise findings, and the reading of a simulation into a result."""

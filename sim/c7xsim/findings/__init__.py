@@ -1,0 +1,1 @@
+"""The catalogue of findings: each public id, with its severity, sentence and source."""

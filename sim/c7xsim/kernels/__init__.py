@@ -1,1 +1,0 @@
-"""Cycles of one kernel call, from its geometry."""

@@ -1,0 +1,60 @@
+"""The way from a request to its result: resize, compile, plan, time, judge. `Request.read` is the step before."""
+
+from functools import partial
+
+from c7xsim.compiler.driver import Compiled, compile_graph
+from c7xsim.compiler.target import Target
+from c7xsim.diagnostics import checks, summary
+from c7xsim.engine.call import Timeline, run_call
+from c7xsim.graph.infer import NodeError
+from c7xsim.graph.ir import Graph
+from c7xsim.planner.plan import Plan
+from c7xsim.planner.supertiling import best_plan
+from c7xsim.request import Request
+from c7xsim.results.build import Build
+from c7xsim.results.simulation import Result
+
+
+def simulate(request: Request) -> Result:
+    """Go as far as the network allows. A fault ends the way with a finding, not an exception."""
+    findings = checks.of_request(request)
+    try:
+        build = compile_and_plan(request)
+    except NodeError as error:
+        return summary.of_request(request, [*findings, checks.of_size_error(request, error)])
+
+    findings += checks.of_build(build)
+    if any(finding.severity == "error" for finding in findings):
+        return summary.of_build(build, findings)
+
+    timeline = run_plan(build)
+    findings += checks.of_timeline(build, timeline)
+    return summary.of_timeline(build, timeline, findings)
+
+
+def resize(request: Request) -> Graph:
+    """Every tensor's shape at the size asked for. Raises NodeError if the network cannot take it."""
+    return request.network.at(request.shapes)
+
+
+def compile_at(request: Request, graph: Graph) -> Compiled:
+    """The layers that TIDL would make of the resized graph."""
+    return compile_graph(request.network.model, graph, request.target)
+
+
+def compile_and_plan(request: Request) -> Build:
+    """Raises NodeError if the network cannot take the size."""
+    graph = resize(request)
+    compiled = compile_at(request, graph)
+    plan = best_plan(compiled.program, request.target, partial(_step_cycles, request.target))
+    return Build(request, graph, compiled, plan)
+
+
+def run_plan(build: Build) -> Timeline:
+    """One call of the network, on the event model."""
+    target = build.target
+    return run_call(build.plan, target.device, target.rules, bool(target.options.exact))
+
+
+def _step_cycles(target: Target, plan: Plan) -> list[float]:
+    return run_call(plan, target.device, target.rules).step_cycles()

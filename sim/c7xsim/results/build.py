@@ -1,0 +1,21 @@
+"""A request, compiled and planned: all that the checks and reports read besides the timeline. Not public."""
+
+from dataclasses import dataclass
+
+from c7xsim.compiler.driver import Compiled
+from c7xsim.compiler.target import Target
+from c7xsim.graph.ir import Graph
+from c7xsim.planner.plan import Plan
+from c7xsim.request import Request
+
+
+@dataclass(frozen=True, eq=False)
+class Build:
+    request: Request
+    graph: Graph  # at the size asked for, before the compiler's passes
+    compiled: Compiled
+    plan: Plan
+
+    @property
+    def target(self) -> Target:
+        return self.request.target

@@ -1,0 +1,62 @@
+"""The result of `compare`."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from c7xsim.results.answer import SCHEMA, Answer, Row
+
+
+@dataclass(frozen=True)
+class LayerPair:
+    name: str
+    type: str
+    reference_layer: int
+    reference_name: str
+    matched_by: str  # name, shape, type or position
+    reference_cycles: int
+    cycles: int
+    bound: str
+
+    @property
+    def difference(self) -> int:
+        return self.cycles - self.reference_cycles
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    side: str  # reference or simulation
+    name: str
+    cycles: int
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Answer):
+    report: ClassVar[str] = "compare"
+    table_name: ClassVar[str] = "layers"
+
+    model: str
+    device: str
+    sdk: str
+    reference: str
+    from_board: bool
+    layers: tuple[LayerPair, ...]
+    unmatched: tuple[Unmatched, ...]
+
+    @property
+    def caveat(self) -> str:
+        guessed = sum(pair.matched_by == "position" for pair in self.layers)
+        if guessed and self.unmatched:
+            return (
+                "The lists differ in length and were paired by position, which may be wrong. "
+                "Put layer_info.txt beside the trace."
+            )
+        return (
+            "" if self.from_board else "TI's figures are its compiler's estimates, not a board's, and some are far out."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        unmatched = [dict(vars(layer)) for layer in self.unmatched]
+        return {"schema": SCHEMA, **vars(self), "layers": self.rows(), "unmatched": unmatched, "caveat": self.caveat}
+
+    def rows(self) -> list[Row]:
+        return [{**vars(pair), "difference": pair.difference} for pair in self.layers]

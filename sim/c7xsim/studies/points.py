@@ -1,0 +1,44 @@
+"""Simulate one request at many settings."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from c7xsim.base import limits
+from c7xsim.base.errors import InputError
+from c7xsim.diagnostics.memory import spilled_layers
+from c7xsim.pipeline import simulate
+from c7xsim.request import Request
+from c7xsim.results.point import Point, Settings
+from c7xsim.results.simulation import Result
+from c7xsim.studies.workers import Workers
+
+Simulator = Callable[[Request], Result]
+
+
+def check_point_count(count: int, flag: str) -> None:
+    if count > limits.POINTS:
+        raise InputError(f"{flag}: {count:,} points is over the limit of {limits.POINTS:,}.")
+
+
+def run_points(
+    work: Sequence[tuple[Settings, Request]], workers: Workers, simulator: Simulator = simulate
+) -> tuple[tuple[Point, ...], bool]:
+    """The points in order, and whether Ctrl-C cut them short."""
+    points = []
+    try:
+        for point in workers.map(partial(_run_point, simulator), work):
+            points.append(point)  # one by one, so that an interrupt keeps them
+    except KeyboardInterrupt:
+        return tuple(points), True
+    return tuple(points), False
+
+
+def _run_point(simulator: Simulator, work: tuple[Settings, Request]) -> Point:
+    settings, request = work
+    try:
+        result = simulator(request)
+    except InputError as error:
+        return Point(settings, None, str(error))
+    spilled = spilled_layers(result.detail.plan) if result.detail and result.detail.plan else []
+    return Point(settings, replace(result, detail=None), spilled=tuple(spilled))

@@ -1,0 +1,1 @@
+"""What a network is compiled for: devices, releases and options, as validated data."""

@@ -1,0 +1,25 @@
+"""One figure of a device: its unit and range, and where its value comes from."""
+
+from dataclasses import MISSING, field
+from typing import Any, NamedTuple
+
+STATUSES = ("documented", "derived", "fitted", "assumed", "given")
+
+
+class Spec(NamedTuple):
+    unit: str
+    low: float
+    high: float
+    meaning: str
+    whole: bool = False
+    required: bool = True
+
+
+class Figure(NamedTuple):
+    value: float
+    status: str  # "given" is the user's own
+    source: str
+
+
+def figure(unit: str, low: float, high: float, meaning: str, default: Any = MISSING) -> Any:
+    return field(default=default, metadata={"spec": Spec(unit, low, high, meaning, required=default is MISSING)})

@@ -1,0 +1,1 @@
+"""The generated tables of the docs. `<!-- table MODULE.FUNCTION -->` is filled by that function."""
