@@ -1,6 +1,7 @@
 """Values of small constant expressions: the shape arithmetic that exporters leave in a graph."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c7xsim.base.units import ELEMENT_BITS
-from c7xsim.graph.ir import Tensor
+from c7xsim.graph.ir import Tensor, constant_of
 from c7xsim.graph.shapes import Operation
 from c7xsim.graph.shapes.arithmetic import reduced_axes
 from c7xsim.graph.shapes.layout import permutation, slices
@@ -30,6 +31,29 @@ _REDUCTIONS: dict[str, Callable[..., Any]] = {
     "ReduceProd": np.prod, "ReduceSum": np.sum, "ReduceMax": np.max, "ReduceMin": np.min, "ReduceMean": np.mean,
 }  # fmt: skip
 _SAME_VALUES = ("Identity", "Cast", "CastLike", "Reshape", "Flatten", "Squeeze", "Unsqueeze")
+_OTHERS = (
+    "Shape", "Size", "Split", "Concat", "Gather", "Slice", "Transpose", "Where", "Mod", "Clip", "Expand", "Tile",
+    "Range", "ConstantOfShape",
+)  # fmt: skip
+_FOLDABLE = {*_ELEMENTWISE, *_UNARY, *_REDUCTIONS, *_SAME_VALUES, *_OTHERS}
+
+
+@dataclass(frozen=True)
+class Folded:
+    """One output of a node whose inputs are all constant, worked out when it is asked for."""
+
+    operation: Operation
+    outputs: list[Tensor]
+    index: int
+
+    def exist(self) -> bool:
+        return all(tensor.has_values for tensor in self.operation.inputs if tensor)
+
+    def load(self) -> Array:
+        loaded = [tensor and constant_of(tensor.load()) for tensor in self.operation.inputs]
+        results = _evaluate(Operation(self.operation.node, loaded), self.outputs)
+        assert results is not None
+        return np.asarray(results[self.index])
 
 
 def folded(operation: Operation, outputs: list[Tensor]) -> list[Tensor]:
@@ -41,7 +65,15 @@ def folded(operation: Operation, outputs: list[Tensor]) -> list[Tensor]:
             if results is not None:
                 pairs = zip(results, outputs, strict=False)
                 values = [np.asarray(result).astype(out.dtype).reshape(out.shape) for result, out in pairs]
-    return [Tensor(out.shape, out.dtype, True, values[i] if values else None) for i, out in enumerate(outputs)]
+    constants = []
+    for index, out in enumerate(outputs):
+        if values:
+            constants.append(Tensor(out.shape, out.dtype, True, values[index]))
+        elif operation.node.op in _FOLDABLE:
+            constants.append(Tensor(out.shape, out.dtype, True, weights=Folded(operation, outputs, index)))
+        else:
+            constants.append(Tensor(out.shape, out.dtype, True))
+    return constants
 
 
 def _evaluate(operation: Operation, outputs: list[Tensor]) -> list[Any] | None:

@@ -4,11 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import prod
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from c7xsim.graph.onnx_file import OnnxFile
 
 Shape = tuple[int, ...]
+Array: TypeAlias = "NDArray[Any]"
 
 
 def real_rank(shape: Shape) -> int:
@@ -16,19 +20,52 @@ def real_rank(shape: Shape) -> int:
     return sum(side > 1 for side in shape)
 
 
+class MissingWeightsError(LookupError):
+    """A constant's values were asked for, and the model does not hold them."""
+
+
+class Weights(Protocol):
+    """Where a constant's values come from. Cheap to make and to pickle: nothing is read before `load`."""
+
+    def exist(self) -> bool:
+        """Whether `load` would find values."""
+
+    def load(self) -> Array:
+        """Read or compute the values."""
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Tensor:
+    """A tensor's shape and element type. A constant also knows where its values are."""
+
     shape: Shape
     dtype: str = "float32"
     constant: bool = False
-    value: NDArray[Any] | None = None  # only small constants keep theirs; weights never do
+    value: "Array | None" = None  # at hand only for small constants, such as those that decide a shape
+    weights: Weights | None = None
 
     @property
     def elements(self) -> int:
         return prod(self.shape)
 
+    @property
+    def has_values(self) -> bool:
+        """False for a variable, and for a constant of a weight-free file. Loads nothing."""
+        if self.value is not None:
+            return True
+        return self.weights is not None and self.weights.exist()
 
-def constant_of(value: NDArray[Any]) -> Tensor:
+    def load(self) -> Array:
+        """The constant's values, which the caller must not change. Raises MissingWeightsError if it has none."""
+        if self.value is not None:
+            return self.value
+        if self.weights is None or not self.weights.exist():
+            raise MissingWeightsError("the model does not hold this constant's values")
+        return self.weights.load().astype(self.dtype, copy=False).reshape(self.shape)
+
+
+def constant_of(value: Array) -> Tensor:
+    """A constant whose values are in memory."""
     return Tensor(value.shape, value.dtype.name, True, value)
 
 
@@ -42,6 +79,7 @@ class Node:
     sources: tuple[str, ...] = ()  # the file's nodes that this one stands for; none if a reader added it
     file_op: str = ""  # the operator as TFLite or Caffe names it
     absorbed: tuple[str, ...] = ()  # the file's nodes that vanished into this one
+    domain: str = ""  # of an ONNX operator that is not a standard one
 
 
 @dataclass(frozen=True)
@@ -82,7 +120,23 @@ class Model:
     outputs: tuple[str, ...]
     constants: Mapping[str, Tensor]
     stated: Mapping[str, Tensor] = field(default_factory=dict)  # shapes that the file declares
-    opset: int = 0
+    opset: int = 0  # this and the fields below are ONNX's
+    ir_version: int = 0
+    unsorted_nodes: tuple[str, ...] = ()  # those that the file lists before a node whose result they read
+    lacks_inner_shapes: bool = False  # the file states the shape of no tensor between its nodes
+    file: "OnnxFile | None" = None
+
+    @property
+    def float16_weights(self) -> list[str]:
+        """The names of the half-precision constants that some node reads."""
+        read = {name for node in self.nodes for name in node.inputs}
+        return [name for name, tensor in self.constants.items() if tensor.dtype == "float16" and name in read]
+
+    @property
+    def has_weights(self) -> bool:
+        """Whether every constant that a node reads has its values, so that the model could be run."""
+        read = {name for node in self.nodes for name in node.inputs}
+        return all(tensor.has_values for name, tensor in self.constants.items() if name in read)
 
 
 @dataclass(frozen=True, eq=False)

@@ -63,7 +63,17 @@ def checked(model: Model) -> Model:
     for name in model.outputs:
         if not name or name not in known:
             raise InputError(f"{model.origin}: nothing produces the output {name!r}. Export the model again.")
-    return replace(model, nodes=tuple(ordered))
+    return replace(model, nodes=tuple(ordered), unsorted_nodes=_listed_too_early(nodes))
+
+
+def _listed_too_early(nodes: Sequence[Node]) -> tuple[str, ...]:
+    to_come = {name for node in nodes for name in node.outputs if name}
+    early = []
+    for node in nodes:
+        if not to_come.isdisjoint(node.inputs):
+            early.append(node.name)
+        to_come.difference_update(node.outputs)
+    return tuple(early)
 
 
 def _uniquely_named(nodes: Sequence[Node]) -> list[Node]:

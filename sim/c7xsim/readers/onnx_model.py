@@ -1,4 +1,4 @@
-"""ONNX files. Weights are never read, and a path that the file names is never opened."""
+"""ONNX files. Weights stay where they are until a tensor is asked for its values."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -16,6 +16,7 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.files import read_bytes
 from c7xsim.graph.fold import LARGEST_FOLDED
 from c7xsim.graph.ir import Branch, Input, Model, Node, Tensor, constant_of
+from c7xsim.graph.onnx_file import OnnxFile, Place, StoredWeights
 from c7xsim.graph.shapes import RULES
 from c7xsim.graph.topology import check_node_count, checked
 from c7xsim.readers.onnx_sequences import without_sequences
@@ -51,7 +52,8 @@ def _model(proto: onnx.ModelProto, path: Path) -> Model:
         proto = inline_local_functions(proto)
     opset = next((entry.version for entry in proto.opset_import if entry.domain in ("", "ai.onnx")), 0)
     graph = proto.graph
-    nodes, constants, outputs = _branch(graph, opset)
+    file = OnnxFile.at(path)
+    nodes, constants, outputs = _branch(graph, opset, file, ())
     stated = {}
     for info in (*graph.value_info, *graph.output):
         sides = _sides(info)
@@ -59,7 +61,10 @@ def _model(proto: onnx.ModelProto, path: Path) -> Model:
         if sides is not None and None not in sides:
             stated[info.name] = Tensor(tuple(side or 1 for side in sides), _type_of(info))
     inputs = tuple(_input(info, nodes, path) for info in graph.input if info.name not in constants)
-    return checked(Model(str(path), "onnx", nodes, inputs, outputs, constants, stated, opset))
+    inner = {name for node in nodes for name in node.outputs} - {"", *outputs}
+    shaped = {info.name for info in graph.value_info if _sides(info) is not None}
+    model = Model(str(path), "onnx", nodes, inputs, outputs, constants, stated, opset, proto.ir_version, file=file)
+    return checked(replace(model, lacks_inner_shapes=bool(inner) and inner.isdisjoint(shaped)))
 
 
 def _inlined_count(proto: onnx.ModelProto) -> int:
@@ -72,13 +77,17 @@ def _inlined_count(proto: onnx.ModelProto) -> int:
     return sum(sizes.get((node.domain, node.op_type), 1) for node in proto.graph.node)
 
 
-def _branch(graph: onnx.GraphProto, opset: int) -> Branch:
-    constants = {tensor.name: _tensor(tensor) for tensor in graph.initializer}
+def _branch(graph: onnx.GraphProto, opset: int, file: OnnxFile, place: Place) -> Branch:
+    constants = {}
+    for index, tensor in enumerate(graph.initializer):
+        constants[tensor.name] = _tensor(tensor, file, (*place, "initializer", index))
     for sparse in graph.sparse_initializer:
         constants[sparse.values.name] = Tensor(tuple(sparse.dims), constant=True)
     nodes = []
-    for proto in graph.node:
-        attrs = {attribute.name: _attribute(attribute, opset) for attribute in proto.attribute}
+    for index, proto in enumerate(graph.node):
+        attrs = {}
+        for position, attribute in enumerate(proto.attribute):
+            attrs[attribute.name] = _attribute(attribute, opset, file, (*place, "node", index, "attribute", position))
         if proto.op_type == "Constant":
             (value,) = attrs.values()
             constants[proto.output[0]] = value if isinstance(value, Tensor) else _listed_constant(value)
@@ -88,7 +97,8 @@ def _branch(graph: onnx.GraphProto, opset: int) -> Branch:
         if op not in RULES and proto.domain in ("", "ai.onnx") and op != "If":
             attrs["proto"] = proto.SerializeToString()
         reads = (*proto.input, *_captured(value for value in attrs.values() if isinstance(value, Branch)))
-        nodes.append(_modernised(Node(name, _text(op), reads, tuple(proto.output), attrs, (name,)), opset))
+        node = Node(name, _text(op), reads, tuple(proto.output), attrs, (name,), domain=proto.domain)
+        nodes.append(_modernised(node, opset))
     return Branch(tuple(without_sequences(nodes, constants)), constants, tuple(info.name for info in graph.output))
 
 
@@ -122,7 +132,7 @@ def _modernised(node: Node, opset: int) -> Node:
     return replace(node, attrs=attrs)
 
 
-def _attribute(attribute: AttributeProto, opset: int) -> Any:
+def _attribute(attribute: AttributeProto, opset: int, file: OnnxFile, place: Place) -> Any:
     match attribute.type:
         case AttributeProto.INTS:
             return list(attribute.ints)
@@ -135,11 +145,11 @@ def _attribute(attribute: AttributeProto, opset: int) -> Any:
         case AttributeProto.STRING:
             return _text(attribute.s)
         case AttributeProto.TENSOR:
-            return _tensor(attribute.t)
+            return _tensor(attribute.t, file, (*place, "t"))
         case AttributeProto.SPARSE_TENSOR:
             return Tensor(tuple(attribute.sparse_tensor.dims), constant=True)
         case AttributeProto.GRAPH:
-            branch = _branch(attribute.g, opset)
+            branch = _branch(attribute.g, opset, file, (*place, "g"))
             parameters = dict.fromkeys((info.name for info in attribute.g.input), Tensor(()))
             return branch._replace(constants={**parameters, **branch.constants})
     return None
@@ -150,7 +160,7 @@ def _listed_constant(value: Any) -> Tensor:
     return constant_of(array.astype(np.float32) if array.dtype.kind == "f" else array)
 
 
-def _tensor(proto: TensorProto) -> Tensor:
+def _tensor(proto: TensorProto, file: OnnxFile, place: Place) -> Tensor:
     shape, dtype = tuple(proto.dims), _TYPE_NAMES.get(proto.data_type, "float32")
     if min(shape, default=0) < 0:
         raise ValueError
@@ -161,7 +171,7 @@ def _tensor(proto: TensorProto) -> Tensor:
             value = numpy_helper.to_array(proto)
         except (ValueError, TypeError):
             value = None  # the weights were stripped
-    return Tensor(shape, dtype, True, value)
+    return Tensor(shape, dtype, True, value, StoredWeights(file, place))
 
 
 def _sides(info: onnx.ValueInfoProto) -> tuple[int | None, ...] | None:

@@ -1,0 +1,34 @@
+"""Constants that are stated in terms of others, and computed only if their values are asked for."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from c7xsim.graph.ir import Array, Tensor
+
+
+@dataclass(frozen=True)
+class Derived:
+    """`function` of the values of `operands`, with `settings` as its keyword arguments."""
+
+    function: Callable[..., Array]
+    operands: tuple[Tensor, ...]
+    settings: Mapping[str, Any]
+
+    def exist(self) -> bool:
+        return all(operand.has_values for operand in self.operands)
+
+    def load(self) -> Array:
+        values = [operand.load() for operand in self.operands]
+        return self.function(*values, **self.settings)
+
+
+def derived(
+    shape: Sequence[int], dtype: str, function: Callable[..., Array], /, *operands: Tensor, **settings: Any
+) -> Tensor:
+    """A constant of this shape whose values are `function(*values of the operands, **settings)`.
+
+    Nothing is loaded or computed here. `function` must be defined at a module's top level, so that the tensor can be
+    pickled. Its result is cast to `dtype` and reshaped to `shape`.
+    """
+    return Tensor(tuple(shape), dtype, constant=True, weights=Derived(function, operands, settings))
