@@ -1,92 +1,62 @@
-"""One call as spans on the units that do the work, and as a Chrome trace for Perfetto."""
+"""One call in Chrome's trace format, for Perfetto."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from c7xsim.engine.call import Timeline
 from c7xsim.planner.plan import Plan
+from c7xsim.report.activities import UNITS, Activity, activities
 from c7xsim.targets.schema import Device
 
-UNITS = ("Arm", "C7x", "MMA", "DMA in", "DMA out")
-
-
-class Activity(NamedTuple):
-    unit: str
-    name: str
-    layer: int | None
-    start_ms: float
-    end_ms: float
-    blocks: int = 0
-    ddr_read_bytes: float = 0
-    ddr_write_bytes: float = 0
-    cores: int = 1
-    is_overhead: bool = False
-
-
-def activities(plan: Plan, timeline: Timeline, device: Device) -> Iterator[Activity]:
-    """All that `invoke` times, from its start."""
-    entries = [entry for entry in timeline.entries if entry.task.timer != "python"]
-    for task, start, cycles, run in entries:
-        begin_ms = device.to_ms(start - entries[0].start)
-        if run is None or task.job is None or task.step is None:
-            yield Activity(
-                "Arm",
-                task.name,
-                task.step,
-                begin_ms,
-                begin_ms + device.to_ms(cycles),
-                0,
-                task.arm_read_bytes,
-                task.arm_write_bytes,
-            )
-            continue
-        units = {
-            "overhead": "C7x",
-            "dma_in": "DMA in",
-            "dma_out": "DMA out",
-            "compute": "MMA" if plan.steps[task.step].layer.unit == "mma" else "C7x",
-        }
-        for span in run.spans:
-            times = begin_ms + device.to_ms(span.start), begin_ms + device.to_ms(span.end)
-            moved = span.ddr_read_bytes, span.ddr_write_bytes
-            yield Activity(
-                units[span.track],
-                task.name,
-                task.step,
-                *times,
-                span.blocks,
-                *moved,
-                task.job.cores,
-                span.track == "overhead",
-            )
+Event = dict[str, Any]
+_ARM_PROCESS = 1
+_FIRST_CORE_PROCESS = 2
+_MOST_PIECES = 16  # of a run of blocks that the engine skipped over
 
 
 def chrome_trace(plan: Plan, timeline: Timeline, device: Device) -> dict[str, Any]:
-    spans: list[dict[str, Any]] = []
-    for x in activities(plan, timeline, device):
-        name = x.name + (" (overhead)" if x.is_overhead else f" ({x.blocks} blocks)" if x.blocks > 1 else "")
-        # Whole nanoseconds, so that rounding cannot make neighbours on a track overlap.
-        start_ns, end_ns = round(x.start_ms * 1e6), round(x.end_ms * 1e6)
-        details = {
-            "layer": x.layer,
-            "blocks": x.blocks,
-            "ddr_read_bytes": round(x.ddr_read_bytes),
-            "ddr_write_bytes": round(x.ddr_write_bytes),
-        }
-        span = {
-            "ph": "X",
-            "name": name,
-            "tid": UNITS.index(x.unit) + 1,
-            "ts": start_ns / 1e3,
-            "dur": (end_ns - start_ns) / 1e3,
-            "args": details,
-        }
-        spans += [{**span, "pid": 1 if x.unit == "Arm" else 2 + core} for core in range(x.cores)]
+    """A process for the Arm and for each core, and a thread for each unit. Slices sum to the unit's busy time."""
+    slices = []
+    for activity in activities(plan, timeline, device):
+        for piece in activity.pieces(_MOST_PIECES):
+            slices += _slices(piece)
+    return {"displayTimeUnit": "ms", "traceEvents": [*_track_names(slices), *slices]}
+
+
+def _slices(activity: Activity) -> list[Event]:
+    # Whole nanoseconds, so that rounding cannot make neighbours on a track overlap.
+    start_ns = round(activity.start_ms * 1e6)
+    end_ns = round(min(activity.start_ms + activity.busy_ms, activity.end_ms) * 1e6)
+    event = {
+        "ph": "X",
+        "name": _label(activity),
+        "tid": UNITS.index(activity.unit) + 1,
+        "ts": start_ns / 1e3,
+        "dur": (end_ns - start_ns) / 1e3,
+        "args": {
+            "layer": activity.layer,
+            "blocks": activity.blocks,
+            "ddr_read_bytes": round(activity.ddr_read_bytes),
+            "ddr_write_bytes": round(activity.ddr_write_bytes),
+        },
+    }
+    if activity.unit == "Arm":
+        return [{**event, "pid": _ARM_PROCESS}]
+    return [{**event, "pid": _FIRST_CORE_PROCESS + core} for core in range(activity.cores)]
+
+
+def _label(activity: Activity) -> str:
+    if activity.is_overhead:
+        return f"{activity.name} (overhead)"
+    if activity.blocks > 1:
+        return f"{activity.name} ({activity.blocks} blocks)"
+    return activity.name
+
+
+def _track_names(slices: list[Event]) -> list[Event]:
     names = []
-    for pid, tid in sorted({(span["pid"], span["tid"]) for span in spans}):
-        for kind, name in (
-            ("process_name", "Arm" if pid == 1 else f"C7x core {pid - 2}"),
-            ("thread_name", UNITS[tid - 1]),
-        ):
-            names.append({"ph": "M", "name": kind, "pid": pid, "tid": tid, "args": {"name": name}})
-    return {"displayTimeUnit": "ms", "traceEvents": [*names, *spans]}
+    for process, thread in sorted({(event["pid"], event["tid"]) for event in slices}):
+        process_name = "Arm" if process == _ARM_PROCESS else f"C7x core {process - _FIRST_CORE_PROCESS}"
+        track = {"ph": "M", "pid": process, "tid": thread}
+        names.append({**track, "name": "process_name", "args": {"name": process_name}})
+        names.append({**track, "name": "thread_name", "args": {"name": UNITS[thread - 1]}})
+    return names

@@ -8,10 +8,10 @@ import numpy as np
 from c7xsim.base.units import MIB, bytes_text
 from c7xsim.diagnostics.layer_table import bound_of
 from c7xsim.planner.plan import Plan
+from c7xsim.report.activities import UNITS, Activity, activities
 from c7xsim.report.content import BOUND_WORDS
 from c7xsim.report.figure import COLOURS, Plot, Trace, figure, rule_line, text
 from c7xsim.report.plots.graph import graph_plot
-from c7xsim.report.trace import UNITS, Activity, activities
 from c7xsim.results.simulation import LayerResult, Result
 from c7xsim.targets.schema import Device
 
