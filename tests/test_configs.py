@@ -27,7 +27,7 @@ def check(folder, content, **options):
     [
         CONFIG.replace("\n", "\r"),
         CONFIG.replace("\n", "\r\n").encode("utf-16"),
-        CONFIG.encode("utf-16-le"),
+        CONFIG.encode("utf-8-sig"),
         ("# 模型: a=b\n" + CONFIG).encode("gb18030"),
         ("# größe\n" + CONFIG).encode("cp1252"),
         CONFIG.upper().replace("MODELS/NET.ONNX", "models/net.onnx"),

@@ -1,18 +1,17 @@
 """Reading users' files, with errors that say what to do."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import webencodings
 import yaml
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError, did_you_mean, quoted
 from c7xsim.base.units import bytes_text
-
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def is_file(path: Path) -> bool:
@@ -23,11 +22,18 @@ def is_file(path: Path) -> bool:
         return False
 
 
-def read_bytes(path: Path, limit_bytes: int, first_bytes: int = -1) -> bytes:
+def is_folder(path: Path) -> bool:
+    """Unlike Path.is_dir, this takes any name that a user's file may hold."""
     try:
-        if not path.is_file():
-            cause = "is a folder; name a file in it" if path.is_dir() else "no such file"
-            raise InputError(f"{path}: {'is not an ordinary file' if path.is_char_device() else cause}.")
+        return path.is_dir()
+    except (OSError, ValueError):
+        return False
+
+
+def read_bytes(path: Path, limit_bytes: int, first_bytes: int = -1) -> bytes:
+    """The content of an ordinary file that is neither empty nor over the limit; or only its start."""
+    try:
+        _check_ordinary_file(path)
         size_bytes = path.stat().st_size
         if size_bytes > limit_bytes:
             raise InputError(f"{path}: {bytes_text(size_bytes)} is over the limit of {bytes_text(limit_bytes)}.")
@@ -40,58 +46,110 @@ def read_bytes(path: Path, limit_bytes: int, first_bytes: int = -1) -> bytes:
     return data
 
 
-def read_text(path: Path, limit_bytes: int = limits.TEXT_FILE_BYTES) -> str:
-    """The text of a file in any common encoding, with its line ends as newlines."""
-    from charset_normalizer import from_bytes
+def _check_ordinary_file(path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder; name a file in it.")
+    if not path.exists():
+        raise InputError(f"{path}: no such file.")
+    if not path.is_file():
+        raise InputError(f"{path}: is not an ordinary file.")
 
-    match = from_bytes(read_bytes(path, limit_bytes), cp_isolation=_ENCODINGS, threshold=10).best()
-    if match is None:
-        raise InputError(f"{path}: this is not text in a known encoding. Save it as UTF-8.")
-    return str(match).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+def text_of(data: bytes) -> str:
+    """UTF-8, or UTF-16 with a mark, with its line ends as newlines. A stray byte becomes U+FFFD."""
+    text: str = webencodings.decode(data, "utf-8")[0]
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, limit_bytes: int = limits.TEXT_FILE_BYTES) -> str:
+    """The text of a file."""
+    return text_of(read_bytes(path, limit_bytes))
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """Safe YAML that loses nothing of what was typed."""
+
+
+def _number_or_text(loader: _Loader, node: yaml.ScalarNode) -> object:
+    """A number that would not print as it was typed stays text: 10_01_00_04 and 9.10 are releases, 0511 a name."""
+    number = yaml.SafeLoader.yaml_constructors[node.tag](loader, node)
+    is_hexadecimal = node.value.startswith("0x")
+    return number if str(number) == node.value or is_hexadecimal else node.value
+
+
+def _without_python_type(loader: _Loader, _: str, node: yaml.Node) -> object:
+    """Files that Python dumped have tags such as !!python/tuple. Their content is read, and nothing is run."""
+    if isinstance(node, yaml.SequenceNode):
+        return loader.construct_sequence(node, deep=True)
+    if isinstance(node, yaml.MappingNode):
+        return loader.construct_mapping(node, deep=True)
+    return node.value
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _number_or_text)
+_Loader.add_constructor("tag:yaml.org,2002:float", _number_or_text)
+_Loader.add_multi_constructor("tag:yaml.org,2002:python/", _without_python_type)
 
 
 def parse_yaml(text: str, path: Path) -> dict[str, Any]:
     """A YAML document that is a mapping. Tabs in indents, and no-break spaces, count as spaces."""
-    text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(4), text.replace("\u00a0", " "))
+    text = text.replace("\u00a0", " ")
+    text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(4), text)
     try:
         _check_yaml_structure(text, path)
-        document = yaml.load(text, _LOADER)
+        document = yaml.load(text, _Loader)
+    except InputError:
+        raise
+    except yaml.MarkedYAMLError as error:
+        raise InputError(f"{_place(path, error.problem_mark)}: not valid YAML: {error.problem}.") from None
     except (yaml.YAMLError, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
-        mark = getattr(error, "problem_mark", None)
-        place = f"{path}, line {mark.line + 1}" if mark else str(path)
-        raise InputError(f"{place}: not valid YAML: {getattr(error, 'problem', None) or error}.") from None
+        raise InputError(f"{path}: not valid YAML: {error}.") from None
     if not isinstance(document, dict):
         raise InputError(f"{path}: expected YAML with `key: value` lines.")
     return {str(key): value for key, value in document.items()}
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
+    """A YAML file that is a mapping."""
     return parse_yaml(read_text(path, limits.YAML_FILE_BYTES), path)
+
+
+def _place(path: Path, mark: Any) -> str:
+    return f"{path}, line {mark.line + 1}" if mark else str(path)
+
+
+@dataclass
+class _OpenCollection:
+    is_mapping: bool
+    items: int = 0  # a mapping's keys and values both count
+    keys: set[str] = field(default_factory=set)
+
+    def add(self, event: yaml.NodeEvent, path: Path) -> None:
+        is_key = self.is_mapping and self.items % 2 == 0
+        self.items += 1
+        if is_key and isinstance(event, yaml.ScalarEvent) and event.value != "<<":
+            if event.value in self.keys:
+                place = _place(path, event.start_mark)
+                raise InputError(f"{place}: the key {quoted(event.value)} is given twice. Keep one.")
+            self.keys.add(event.value)
 
 
 def _check_yaml_structure(text: str, path: Path) -> None:
     """The loader recurses on nesting, and would let a repeated key silently replace the first."""
-    open_collections: list[list[str | None] | None] = []  # for a mapping, its keys and values so far
-    for event in yaml.parse(text, _LOADER):
-        if isinstance(event, yaml.CollectionEndEvent):
-            open_collections.pop()
-        if not isinstance(event, yaml.NodeEvent):
-            continue
-        place = f"{path}, line {event.start_mark.line + 1 if event.start_mark else 1}"
-        if open_collections and (items := open_collections[-1]) is not None:
-            key = event.value if isinstance(event, yaml.ScalarEvent) and len(items) % 2 == 0 else None
-            if key is not None and key != "<<" and key in items[-2000:]:
-                raise InputError(f"{place}: the key {quoted(key)} is given twice. Keep one.")
-            items.append(key)
+    open_collections: list[_OpenCollection] = []
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.NodeEvent) and open_collections:
+            open_collections[-1].add(event, path)
         if isinstance(event, yaml.CollectionStartEvent):
-            open_collections.append([] if isinstance(event, yaml.MappingStartEvent) else None)
-            if len(open_collections) > limits.NESTING:
-                raise InputError(f"{place}: nested deeper than the limit of {limits.NESTING}.")
+            open_collections.append(_OpenCollection(is_mapping=isinstance(event, yaml.MappingStartEvent)))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            open_collections.pop()
+        if len(open_collections) > limits.NESTING:
+            raise InputError(f"{_place(path, event.start_mark)}: nested deeper than the limit of {limits.NESTING}.")
 
 
-def check_keys(document: Mapping[Any, Any], known: tuple[str, ...], place: str) -> None:
+def check_keys(document: Mapping[Any, Any], known: Collection[str], place: str) -> None:
+    """Refuse a key that is not known, and suggest the one that was meant."""
     for key in document:
         if key not in known:
             hint = did_you_mean(str(key), known) or f" The keys are {', '.join(known)}."

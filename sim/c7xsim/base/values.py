@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from numbers import Real
 from typing import TypeVar
 
 from c7xsim.base import limits
@@ -11,12 +12,13 @@ from c7xsim.base.errors import InputError, did_you_mean, quoted
 Size = tuple[int, int]
 Choice = TypeVar("Choice", int, str)
 
+_ON = ("1", "true", "yes", "on")
+_OFF = ("0", "false", "no", "off")
+
 
 def as_number(value: object, place: str, low: float = -math.inf, high: float = math.inf) -> float:
-    try:
-        number = float(value) if isinstance(value, str | int | float) and not isinstance(value, bool) else math.nan
-    except (ValueError, OverflowError):
-        number = math.nan
+    """A finite number within the bounds."""
+    number = _to_float(value)
     if not math.isfinite(number):
         raise InputError(f"{place}: {quoted(value)} is not a number.")
     if not low <= number <= high:
@@ -25,7 +27,17 @@ def as_number(value: object, place: str, low: float = -math.inf, high: float = m
     return number
 
 
+def _to_float(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, str | Real):
+        return math.nan
+    try:
+        return float(value)
+    except (ValueError, OverflowError):
+        return math.nan
+
+
 def as_int(value: object, place: str, low: float = -math.inf, high: float = math.inf) -> int:
+    """A whole number within the bounds."""
     number = as_number(value, place, low, high)
     if not number.is_integer():
         raise InputError(f"{place}: {quoted(value)} is not a whole number.")
@@ -33,30 +45,38 @@ def as_int(value: object, place: str, low: float = -math.inf, high: float = math
 
 
 def as_flag(value: object, place: str) -> bool:
+    """On or off, in any of the usual words."""
     word = str(value).strip().lower()
-    if word not in ("1", "true", "yes", "on", "0", "false", "no", "off"):
+    if word not in _ON + _OFF:
         raise InputError(f"{place}: {quoted(value)} is neither on (1, true) nor off (0, false).")
-    return word in ("1", "true", "yes", "on")
+    return word in _ON
 
 
 def as_choice(value: object, place: str, choices: Sequence[Choice]) -> Choice:
-    by_text = {str(choice): choice for choice in choices}
+    """One of the choices, typed in any case."""
+    by_text = {str(choice).lower(): choice for choice in choices}
     word = str(value).strip().lower()
     if word not in by_text:
-        raise InputError(f"{place}: {quoted(value)} is not one of {', '.join(by_text)}.{did_you_mean(word, by_text)}")
+        spelled = [str(choice) for choice in choices]
+        raise InputError(f"{place}: {quoted(value)} is not one of {', '.join(spelled)}.{did_you_mean(word, spelled)}")
     return by_text[word]
 
 
 def as_names(value: object) -> tuple[str, ...]:
     """A comma-separated string, or a list of them."""
     parts = value if isinstance(value, list | tuple) else [value]
-    texts = (str(part) for part in parts if isinstance(part, str | int | float))
-    return tuple(name for text in texts for piece in text.split(",") if (name := piece.strip().strip("\"'")))
+    names = []
+    for part in parts:
+        if isinstance(part, str | int | float):
+            names += [piece.strip().strip("\"'") for piece in str(part).split(",")]
+    return tuple(filter(None, names))
 
 
 def as_size(value: object, place: str) -> Size:
     """Height and width, from a pair, "512x1024", or one number for a square."""
-    sides = list(value) if isinstance(value, tuple | list) else re.split(r"\s*[xX*\u00d7]\s*", str(value).strip())
+    sides = value if isinstance(value, tuple | list) else re.split(r"\s*[xX*\u00d7]\s*", str(value).strip())
     if len(sides) not in (1, 2) or not all(re.fullmatch(r"-?\d+", str(side)) for side in sides):
         raise InputError(f"{place}: {quoted(value)} is not a size. Write height x width, as in 512x1024.")
-    return as_int(sides[0], place, 1, limits.SIDE_PIXELS), as_int(sides[-1], place, 1, limits.SIDE_PIXELS)
+    height = as_int(sides[0], place, 1, limits.SIDE_PIXELS)
+    width = as_int(sides[-1], place, 1, limits.SIDE_PIXELS)
+    return height, width

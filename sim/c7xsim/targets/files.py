@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from c7xsim.base.errors import InputError, did_you_mean, quoted
-from c7xsim.base.files import check_keys, check_schema, is_file, parse_yaml, read_yaml
+from c7xsim.base.files import check_keys, check_schema, is_file, read_yaml
 from c7xsim.base.values import as_choice, as_int, as_names, as_number
 from c7xsim.targets.figure import STATUSES, Figure
 from c7xsim.targets.releases import Release, parse_release
@@ -63,15 +63,10 @@ def named(name: str, place: str) -> Description:
     raise InputError(f"{place}: {quoted(name)} is no known device and no file.{hint} {choices}.")
 
 
-def _read_shipped(path: Path) -> dict[str, Any]:
-    """These are known to be UTF-8, which spares loading the encoding detector."""
-    return parse_yaml(path.read_text(encoding="utf-8"), path)
-
-
 def read_description(path: Path, extended_by: tuple[Path, ...] = ()) -> Description:
     if path.resolve() in extended_by:
         raise InputError(f"{path}: `extends` leads back to this file.")
-    document = _read_shipped(path) if path.parent == BUILT_IN else read_yaml(path)
+    document = read_yaml(path)
     check_schema(document, path)
     figures = figures_in({k: v for k, v in document.items() if k in SECTIONS or "." in k}, str(path))
     check_keys({key: None for key in document if "." not in key}, _KEYS, str(path))
@@ -125,7 +120,7 @@ def parse_figure(key: str, entry: Any, place: str) -> Figure:
 @cache
 def fitted_constants() -> dict[str, dict[str, Figure]]:
     """The shipped fit, by core generation."""
-    document = _read_shipped(CONSTANTS_FILE)
+    document = read_yaml(CONSTANTS_FILE)
     return {
         generation: {
             key: figure._replace(status="fitted", source=document["source"])

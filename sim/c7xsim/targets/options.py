@@ -1,7 +1,8 @@
 """What the user asked for. None means "not said", so that options can be laid over a config's."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from c7xsim.base import limits
@@ -13,9 +14,13 @@ FLOWS = ("tidlrt", "osrt")
 INPUT_TYPES = ("uint8", "int8", "uint16", "int16", "float32")
 MAX_SUBGRAPHS = 16
 
+Parser = Callable[[Any, str], Any]  # takes a user's value, and its place for the error
+
 
 @dataclass(frozen=True)
 class Options:
+    """Compile options, whether they come from flags, from an import config or from TI's option dictionary."""
+
     device: str | None = None
     sdk: Release | None = None
     flow: str | None = None
@@ -48,49 +53,73 @@ class Options:
     quant_factors: tuple[float, ...] | None = None
     normalise_input: bool | None = None
     meta_arch_type: int | None = None
+    confidence_threshold: float | None = None  # these three override the detection file's
+    top_k: int | None = None
     keep_top_k: int | None = None
+    max_subgraph_nodes: int | None = None
+    model_surgery: bool | tuple[str, ...] | None = None  # the rules that TI has on by default, or those named
+    mixed_precision_factor: float | None = None  # the most latency allowed, as a multiple of the 8-bit time
+    stitch_batch: bool | None = None  # a batch's frames go through each layer together
+    scale_type: int | None = None  # TI's quantization_scale_type
+    first_core: int | None = None  # counted from 1, as TI does
 
     def over(self, base: "Options") -> "Options":
         """These options, with `base` filling in what they leave unsaid."""
-        said = {f.name: value for f in fields(self) if (value := getattr(self, f.name)) is not None}
+        said = {name: value for name, value in vars(self).items() if value is not None}
         if self.overrides and base.overrides:
-            said["overrides"] = tuple((dict(base.overrides) | dict(self.overrides)).items())
+            merged = dict(base.overrides) | dict(self.overrides)
+            said["overrides"] = tuple(merged.items())
         return replace(base, **said)
 
 
 def _input_sizes(value: Any, place: str) -> tuple[tuple[str, Size], ...]:
+    """From one size, a mapping of sizes by input, or texts such as `left=512x1024`."""
     if isinstance(value, Mapping):
         return tuple((str(name), as_size(size, place)) for name, size in value.items())
     texts = [value] if isinstance(value, str) else value
-    if isinstance(texts, tuple | list) and all(isinstance(text, str) for text in texts):
-        return tuple((text.rpartition("=")[0], as_size(text.rpartition("=")[2], place)) for text in texts)
-    return (("", as_size(value, place)),)
+    if not isinstance(texts, tuple | list) or not all(isinstance(text, str) for text in texts):
+        return (("", as_size(value, place)),)
+    sizes = []
+    for text in texts:
+        name, _, size = text.rpartition("=")
+        sizes.append((name, as_size(size, place)))
+    return tuple(sizes)
 
 
 def _overrides(value: Any, place: str) -> tuple[tuple[str, str], ...]:
+    """From a mapping of figures by key, or texts such as `l3.size_kib=2048`."""
     if isinstance(value, Mapping):
         return tuple((str(key), str(figure)) for key, figure in value.items())
-    pairs = [str(text).partition("=") for text in (value if isinstance(value, list | tuple) else [value])]
-    for key, equals, _ in pairs:
+    texts = value if isinstance(value, list | tuple) else [value]
+    overrides = []
+    for text in texts:
+        key, equals, figure = str(text).partition("=")
         if not equals:
             raise InputError(f"{place}: {quoted(key)} has no value. Write KEY=VALUE, as in l3.size_kib=2048.")
-    return tuple((key.strip(), figure.strip()) for key, _, figure in pairs)
+        overrides.append((key.strip(), figure.strip()))
+    return tuple(overrides)
 
 
-PARSERS: dict[str, Callable[[Any, str], Any]] = {
+def parse_names(value: Any, _place: str) -> tuple[str, ...]:
+    """`as_names`, as a Parser."""
+    return as_names(value)
+
+
+# The options that have a flag.
+PARSERS: dict[str, Parser] = {
     "device": lambda value, _: str(value),
     "sdk": parse_release,
-    "flow": lambda value, place: as_choice(value, place, FLOWS),
+    "flow": partial(as_choice, choices=FLOWS),
     "size": _input_sizes,
-    "bits": lambda value, place: as_choice(value, place, (8, 16, 32)),
-    "batch": lambda value, place: as_int(value, place, 1, limits.BATCH),
-    "cores": lambda value, place: as_int(value, place, 1),
+    "bits": partial(as_choice, choices=(8, 16, 32)),
+    "batch": partial(as_int, low=1, high=limits.BATCH),
+    "cores": partial(as_int, low=1),
     "high_res": as_flag,
-    "input_type": lambda value, place: as_choice(value, place, INPUT_TYPES),
-    "data_convert": lambda value, place: as_int(value, place, 0, 3),
+    "input_type": partial(as_choice, choices=INPUT_TYPES),
+    "data_convert": partial(as_int, low=0, high=3),
     "overrides": _overrides,
     "exact": as_flag,
-    "deny": lambda value, _: as_names(value),
+    "deny": parse_names,
 }
 
 
@@ -100,7 +129,12 @@ def parse_options(given: Mapping[str, Any], place: str = "") -> Options:
     for key, value in given.items():
         if key not in PARSERS:
             raise InputError(f"{place or 'options'}: unknown option {quoted(key)}.{did_you_mean(key, PARSERS)}")
-        if value is not None and value != ():
-            flag = "--set" if key == "overrides" else "--" + key.replace("_", "-")
-            parsed[key] = PARSERS[key](value, f"{place} {key}" if place else flag)
+        if value is None or value == ():
+            continue
+        where = f"{place} {key}" if place else _flag(key)
+        parsed[key] = PARSERS[key](value, where)
     return Options(**parsed)
+
+
+def _flag(key: str) -> str:
+    return "--set" if key == "overrides" else "--" + key.replace("_", "-")
