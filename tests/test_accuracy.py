@@ -11,6 +11,7 @@ from c7xsim.calibration.priors import GENERATIONS, PRIORS
 from c7xsim.cost.dense import DenseCall, MatmulCall
 from c7xsim.cost.depthwise import DepthwiseCall
 from c7xsim.cost.vector import VectorCall
+from c7xsim.targets import kernels
 from c7xsim.targets.files import CONSTANTS_FILE, built_in, fitted_constants
 from c7xsim.targets.loading import build_device
 from helpers import NETWORKS, ROOT, SHARED, needs_shared, rows
@@ -56,8 +57,8 @@ def test_kernel_cycles(row):
         "depthwise": (DepthwiseCall(outputs, height, width * stride, kernel, bits, stride > 1), 0.1),
         "fully_connected": (MatmulCall(width, inputs, outputs, bits), 0.1),
         "matmul": (MatmulCall(width, inputs, outputs, bits), 0.1),
-        "elementwise_multiply": (VectorCall("eltwise", height, width, bits), 0.2),
-        "transpose": (VectorCall("transpose", height, width, bits), 0.2),
+        "elementwise_multiply": (VectorCall(kernels.ELTWISE, height, width, bits), 0.2),
+        "transpose": (VectorCall(kernels.TRANSPOSE, height, width, bits), 0.2),
     }[row["kernel"]]
     assert call.cycles(build_device(built_in(row["device"]))) == pytest.approx(measured, rel=tolerance)
 

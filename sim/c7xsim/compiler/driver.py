@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from c7xsim.compiler.boundaries import add_boundaries, input_types
 from c7xsim.compiler.fusion import fuse_layers
-from c7xsim.compiler.lowering import KINDS, arm_layer, lower
+from c7xsim.compiler.lowering import arm_layer, lower
 from c7xsim.compiler.network import with_frames
 from c7xsim.compiler.partition import Partition, partition
 from c7xsim.compiler.passthrough import drop_passthrough
@@ -13,9 +13,12 @@ from c7xsim.compiler.precision import assign_precision
 from c7xsim.compiler.program import Layer, Program, Value
 from c7xsim.compiler.support import Support, judge
 from c7xsim.compiler.target import Target
+from c7xsim.findings.compiling import NO_KERNEL
 from c7xsim.findings.finding import Finding
 from c7xsim.graph.ir import Graph, Model, Node
+from c7xsim.graph.operators import operator_named
 from c7xsim.graph.topology import tensor_named
+from c7xsim.targets import kernels
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +75,10 @@ def _lower_all(graph: Graph, support: Support, parts: Partition, target: Target)
     layers, findings = [], []
     for node in graph.nodes:
         stage = parts.stage_of[node]
-        if parts.is_offloaded(node) and node.op in KINDS:
+        if parts.is_offloaded(node) and operator_named(node.op).kernel is not kernels.ARM:
             layers += lower(graph, node, stage, target.rules, support.slow.get(node, []))
             continue
         layers.append(arm_layer(graph, node, stage, node in support.refused))
         if parts.is_offloaded(node):
-            message = f"TIDL accepts {node.op}, but c7xsim has no cycle model of it. It is costed as if on the Arm."
-            fix = "Time it on a board; `c7xsim compare` reads the trace."
-            findings.append(Finding("no-kernel", "warning", "computed", message, fix, "", node.sources))
+            findings.append(NO_KERNEL.raised(node.sources, operator=node.op))
     return layers, findings

@@ -5,49 +5,58 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from c7xsim.compiler.program import Layer
+from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.ir import Graph, Shape, real_rank
+from c7xsim.targets import kernels
 
-_WITH_BIAS = ("conv", "deconv", "fc", "batchnorm")
-_WITH_CLAMP = (*_WITH_BIAS, "eltwise")
+_CLAMPS = ("Relu", "Clip")
 
 
 def fuse_layers(layers: Sequence[Layer], graph: Graph, shapes: Mapping[str, Shape], fold_forward: bool) -> list[Layer]:
     """`fold_forward` lets a batch norm fold into the convolution after it."""
-    readers = Counter(name for layer in layers for name in set(layer.inputs)) + Counter(graph.outputs)
-    fused: list[Layer | None] = []
-    made_by: dict[str, int] = {}
+    readers = Counter(graph.outputs)
     for layer in layers:
-        merged = None
-        if len(layer.inputs) == 1 and readers[layer.inputs[0]] == 1 and layer.inputs[0] in made_by:
-            index = made_by[layer.inputs[0]]
-            producer = fused[index]
-            if producer and producer.stage == layer.stage and "arm" not in (producer.kernel, layer.kernel):
-                producer_op = graph.producers[layer.outputs[0]].op if layer.outputs[0] in graph.producers else ""
-                merged = _merged(producer, layer, producer_op, shapes[layer.inputs[0]], fold_forward)
-            if merged:
-                fused[index] = None
-        made_by.update(dict.fromkeys(layer.outputs, len(fused)))
-        fused.append(merged or layer)
-    return [layer for layer in fused if layer]
+        readers.update(set(layer.inputs))
+    fused: dict[int, Layer] = {}  # by the position of the last layer merged into it
+    written_at: dict[str, int] = {}
+    for position, layer in enumerate(layers):
+        fused[position] = layer
+        written_at.update(dict.fromkeys(layer.outputs, position))
+        if len(layer.inputs) != 1:
+            continue
+        (between,) = layer.inputs
+        if readers[between] != 1 or written_at.get(between) not in fused:
+            continue
+        merged = _merged(fused[written_at[between]], layer, shapes[between], fold_forward)
+        if merged:
+            del fused[written_at[between]]
+            fused[position] = merged
+    return list(fused.values())
 
 
-def _merged(first: Layer, second: Layer, second_op: str, between: Shape, fold_forward: bool) -> Layer | None:
+def _merged(first: Layer, second: Layer, between: Shape, fold_forward: bool) -> Layer | None:
+    if first.stage != second.stage or kernels.ARM in (first.kernel, second.kernel):
+        return None
     nodes = tuple(dict.fromkeys(first.nodes + second.nodes))
-    if _absorbs(first, second, second_op, between):
+    if _absorbs(first, second, between):
         return replace(first, nodes=nodes, outputs=second.outputs, activated=first.activated or second.activated)
-    if fold_forward and first.type == "batchnorm" and not first.activated and second.type == "conv":
+    if fold_forward and first.kind is kinds.BATCHNORM and not first.activated and second.kind is kinds.CONV:
         return replace(second, nodes=nodes, inputs=first.inputs)
     return None
 
 
-def _absorbs(first: Layer, second: Layer, second_op: str, between: Shape) -> bool:
-    if second.type == "reshape":
-        return first.type == "reshape" or (first.type != "detection" and real_rank(between[1:]) <= 1)
-    if second_op == "DepthToSpace":
-        return first.kernel == "dense" and first.type == "conv" and first.window.strides == (1, 1)
-    if second.type != "batchnorm":
+def _absorbs(first: Layer, second: Layer, between: Shape) -> bool:
+    if second.kind is kinds.RESHAPE:
+        is_one_row = real_rank(between[1:]) <= 1
+        return first.kind is kinds.RESHAPE or (first.kind is not kinds.DETECTION and is_one_row)
+    if second.op == "DepthToSpace":
+        return first.kind is kinds.CONV and first.kernel is kernels.DENSE and first.window.strides == (1, 1)
+    if second.kind is not kinds.BATCHNORM:
         return False
-    if second_op in ("Relu", "Clip"):
-        return first.type in _WITH_CLAMP
-    # No fusion of a leaky ReLU into a convolution is documented.
-    return not first.activated and (first.type == "batchnorm" if second.activated else first.type in _WITH_BIAS)
+    if second.op in _CLAMPS:
+        return first.kind.absorbs != "nothing"
+    if first.activated:
+        return False
+    if second.activated:  # no fusion of a leaky ReLU into a convolution is documented
+        return first.kind is kinds.BATCHNORM
+    return first.kind.absorbs == "scale_and_clamp"

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from math import inf
 
 from c7xsim.compiler.target import Target
 from c7xsim.findings.finding import Finding
 from c7xsim.graph.ir import Graph, Node
+from c7xsim.targets import behaviour
 from c7xsim.targets.options import MAX_SUBGRAPHS
 
 _SOURCE = "edgeai-tidl-tools, compilation options"
@@ -54,9 +56,8 @@ def partition(graph: Graph, refused: frozenset[Node], target: Target) -> Partiti
 
 def _node_limit(graph: Graph, target: Target) -> float:
     """Nodes in a subgraph before the runtime splits it. No limit is published before 11.0."""
-    if target.flow == "tidlrt" or target.rules < (11, 0):
-        return float("inf")
-    if target.rules < (11, 2):
-        return 864
+    if target.flow == "tidlrt":
+        return inf
     quantised = any(tensor.constant and tensor.dtype in ("int8", "uint8") for tensor in graph.tensors.values())
-    return 2048 if quantised else 846
+    limit = behaviour.QDQ_SUBGRAPH_NODES if quantised else behaviour.SUBGRAPH_NODES
+    return limit.on(target.rules) or inf

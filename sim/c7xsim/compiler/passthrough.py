@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from c7xsim.graph.ir import Graph, Node
+from c7xsim.targets import behaviour
 from c7xsim.targets.releases import Release
 
 _QUANTISERS = ("QuantizeLinear", "DequantizeLinear")
@@ -59,7 +60,8 @@ def _does_no_work(graph: Graph, node: Node, release: Release) -> bool:
     if node.op in ("Cast", "CastLike"):
         return at_edge or graph.tensors[source].dtype == graph.tensors[result].dtype
     if node.op in _QUANTISERS:
-        return release >= ((10, 0) if node.file_op else (9, 1))
+        reads_them = behaviour.READS_TFLITE_QUANTISERS if node.file_op else behaviour.READS_ONNX_QDQ
+        return reads_them.on(release)
     if node.attrs.get("layout_only"):
         alone = len(graph.consumers.get(source, ())) == 1 and result not in graph.consumers
         return (source in graph.inputs and len(graph.consumers[source]) == 1) or (result in graph.outputs and alone)

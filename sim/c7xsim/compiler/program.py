@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
+from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.ir import Shape
+from c7xsim.graph.layer_kinds import LayerKind
 from c7xsim.graph.shapes.windows import Window
-
-MMA_KERNELS = ("dense", "depthwise", "matmul")
+from c7xsim.targets.kernels import Kernel, Unit
 
 
 class Dims(NamedTuple):
@@ -43,8 +44,9 @@ class Value:
 @dataclass(frozen=True)
 class Layer:
     name: str
-    type: str
-    kernel: str  # which cycle model times it; "arm" if none does
+    op: str  # of the node that it was lowered from
+    kind: LayerKind
+    kernel: Kernel
     nodes: tuple[str, ...]
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
@@ -54,17 +56,20 @@ class Layer:
     inner: int = 0  # a matrix product's shared side
     weights: int = 0  # elements
     macs: int = 0
-    products: int = 0  # multiplications that `macs` leaves out
+    products: int = 0  # multiply-accumulates that take time, counted in `macs` or not
     bits: int = 8
     slowdown: float = 1  # on a release whose kernel for it was known to be slow
     activated: bool = False
     refused: bool = False
 
     @property
-    def unit(self) -> str:
-        if self.kernel in MMA_KERNELS:
-            return "mma"
-        return {"arm": "arm", "copy": "dma", "view": "dma"}.get(self.kernel, "c7x")
+    def type(self) -> str:
+        """What results call it."""
+        return self.op.lower() if self.kind is kinds.OTHER else self.kind.name
+
+    @property
+    def unit(self) -> Unit:
+        return self.kernel.unit
 
     @property
     def weight_bytes(self) -> int:

@@ -12,11 +12,10 @@ from c7xsim.findings.finding import Finding, Severity
 from c7xsim.graph.ir import Graph, Node
 from c7xsim.graph.shapes import ShapeError
 from c7xsim.graph.shapes.registry import MALFORMED
+from c7xsim.targets import behaviour
 from c7xsim.targets.loading import CHIPS
 from c7xsim.targets.releases import RELEASES, Release
 
-# No table of their own was published; a neighbour's stands in.
-_BORROWED_TABLES = ((8, 0), (8, 1), (8, 4), (8, 5), (11, 1))
 _WINDOWED = ("Conv", "ConvTranspose", "MaxPool", "AveragePool")
 
 
@@ -91,14 +90,14 @@ def _fix(rule: Rule, subject: Subject, target: Target) -> str:
 
 def _finding(rule: Rule, fix: str, subjects: list[Subject], target: Target) -> Finding:
     # From 10.0 the tables are generated from the compiler's constraints; that breaking one is refused is inferred.
-    generated = target.rules >= (10, 0) and rule.support == "refused"
-    inferred = rule.inferred or generated or target.rules in _BORROWED_TABLES
+    generated = behaviour.TABLE_IS_GENERATED.on(target.rules) and rule.support == "refused"
+    inferred = rule.inferred or generated or behaviour.BORROWS_TABLE.on(target.rules)
     severity: Severity = "note" if rule.support == "slow" else "warning"
     outcome = "accepted"
     if rule.support == "refused":
         severity, outcome = ("error", "refused") if target.flow == "tidlrt" else ("warning", "left to the Arm")
-    kinds = list(dict.fromkeys(map(_described, subjects)))
-    message = f"{listed(kinds, 6)}: {outcome} on {target.device.chip} {target.rules}. {rule.sentence}"
+    forms = list(dict.fromkeys(map(_described, subjects)))
+    message = f"{listed(forms, 6)}: {outcome} on {target.device.chip} {target.rules}. {rule.sentence}"
     return Finding(
         rule.id,
         severity,

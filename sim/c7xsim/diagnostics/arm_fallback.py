@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from c7xsim.base.units import counted
 from c7xsim.engine.call import Timeline
 from c7xsim.findings.finding import Finding
+from c7xsim.graph import layer_kinds as kinds
 from c7xsim.planner.plan import Plan
 from c7xsim.targets.schema import Device
 
@@ -27,7 +28,7 @@ def cut_findings(plan: Plan, timeline: Timeline, device: Device) -> Iterator[Fin
         layer = None if task.step is None else plan.steps[task.step].layer
         if layer and task.stage not in offloaded:
             on_arm[_cut_at(task.stage, offloaded)] += round(cycles)
-        elif layer and layer.type != "convert":
+        elif layer and layer.kind is not kinds.CONVERT:
             begun.add(task.stage)
         elif task.timer != "python":  # a subgraph's edge belongs to the cut on that side of it
             leaving = task.stage in begun and not (layer and plan.program.values[layer.inputs[0]].shared)

@@ -5,13 +5,13 @@ from math import prod
 from c7xsim.base.units import element_bits
 from c7xsim.compiler.network import nth, with_frames
 from c7xsim.compiler.program import dims_of
+from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.ir import Shape
 from c7xsim.planner.plan import Plan
 from c7xsim.request import Request
 from c7xsim.results.build import Build
 from c7xsim.results.simulation import BufferInfo
-
-_SIX_AXES_FROM = (9, 1)
+from c7xsim.targets import behaviour
 
 
 def edge_buffers(build: Build) -> tuple[tuple[BufferInfo, ...], tuple[BufferInfo, ...]]:
@@ -35,8 +35,8 @@ def edge_buffers(build: Build) -> tuple[tuple[BufferInfo, ...], tuple[BufferInfo
         if target.flow == "tidlrt" and value in producers:
             bits, producer = plan.program.values[value].bits, producers[value]
             node = build.compiled.graph.producers.get(name)
-            unsigned = producer.type == "argmax" or (node is not None and node.op == "Relu")
-            own_type = element_type if bits >= 32 or producer.type == "convert" else f"{'u' * unsigned}int{bits}"
+            unsigned = producer.kind is kinds.ARGMAX or (node is not None and node.op == "Relu")
+            own_type = element_type if bits >= 32 or producer.kind is kinds.CONVERT else f"{'u' * unsigned}int{bits}"
             element_type = nth(target.options.output_types, index) or own_type
         outputs.append(
             _buffer(
@@ -58,7 +58,7 @@ def _buffer(
     target, element_bytes = request.target, element_bits(element_type) // 8
     runtime_shape = shape
     if value and not is_input and (target.flow == "tidlrt" or request.network.model.format == "onnx"):
-        runtime_shape = (1,) * ((6 if target.rules >= _SIX_AXES_FROM else 4) - len(shape)) + shape
+        runtime_shape = (1,) * (behaviour.OUTPUT_AXES.on(target.rules) - len(shape)) + shape
     if target.flow == "osrt" or value is None:  # the runtime hides padding and scales
         dims = dims_of(shape)
         pitches = dims.width, dims.height * dims.width

@@ -7,9 +7,11 @@ from c7xsim.compiler.extraction import missing_names
 from c7xsim.compiler.network import nth
 from c7xsim.compiler.support import deny_names
 from c7xsim.findings.finding import Finding
+from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.topology import tensor_named
 from c7xsim.request import Request
 from c7xsim.results.build import Build
+from c7xsim.targets import behaviour
 from c7xsim.targets.releases import was_skipped
 
 _MULTI_CORE = "edgeai-tidl-tools, tidl_fsg_multi_c7x.md"
@@ -34,9 +36,7 @@ def release_findings(request: Request) -> Iterator[Finding]:
             "Use 10.1 or 11.1.",
             source,
         )
-    newest_opset = next(
-        most for first, most in (((11, 2), 23), ((10, 1), 19), ((9, 1), 18), ((0, 0), 11)) if target.rules >= first
-    )
+    newest_opset = behaviour.NEWEST_OPSET.on(target.rules)
     if opset > newest_opset:
         message = f"The model has opset {opset}, and release {target.rules} lists opsets up to {newest_opset}."
         yield Finding(
@@ -114,28 +114,30 @@ def mode_findings(build: Build) -> Iterator[Finding]:
         return Finding(rule, "error", "documented", f"On release {target.rules}, {message}", fix, _MULTI_CORE, names)
 
     whole_frames = f"Use --batch {target.cores}, so that each core takes a whole frame."
-    if target.rules < (9, 0):
+    if not behaviour.USES_SEVERAL_CORES.on(target.rules):
         yield refusal(
             "multi-core-release", "a network runs on one core.", "Use 9.0 or later, or one network on each core."
         )
     elif not target.splits_layers:
-        if target.rules == (9, 0) and target.batch != target.cores:
+        if not behaviour.TAKES_SEVERAL_FRAMES_A_CORE.on(target.rules) and target.batch != target.cores:
             yield refusal("multi-core-batch", "the batch must equal the number of cores.", whole_frames)
     elif target.options.inference_mode == 1:
         yield refusal(
             "multi-core-batch", "high-throughput mode needs a batch that is a multiple of the cores.", whole_frames
         )
-    elif target.rules == (9, 0):
+    elif not behaviour.CORES_SHARE_A_FRAME.on(target.rules):
         yield refusal("multi-core-split", "cores cannot share one frame.", f"Use 9.1 or later. Or else: {whole_frames}")
-    elif target.rules == (9, 1):
+    elif not behaviour.CORES_SHARE_ANY_CONVOLUTION.on(target.rules):
         layers = build.compiled.program.layers
-        grouped = tuple(name for x in layers if x.type == "conv" and x.window.groups > 1 for name in x.nodes[:1])
+        grouped = tuple(name for x in layers if x.kind is kinds.CONV and x.window.groups > 1 for name in x.nodes[:1])
         if grouped or target.high_res or any(layer.bits == 16 for layer in layers):
             limit = (
                 "cores share a frame only at 8 bits, with no grouped convolution and no high-resolution optimisation."
             )
             yield refusal("multi-core-split", limit, "Use 9.2 or later.", grouped)
-    elif target.rules <= (11, 0) and (found := tuple(node.name for node in nodes if node.op in _TRANSFORMER_OPS)):
+    elif not behaviour.CORES_SHARE_A_TRANSFORMER.on(target.rules) and (
+        found := tuple(node.name for node in nodes if node.op in _TRANSFORMER_OPS)
+    ):
         yield refusal("multi-core-transformer", "cores cannot share a frame of a transformer.", whole_frames, found)
     if target.splits_layers and target.high_res:
         message = (

@@ -5,10 +5,10 @@ from math import exp, hypot, log
 from typing import NamedTuple
 
 from c7xsim.compiler.target import Target
-from c7xsim.cost.vector import RATES
 from c7xsim.findings.finding import Finding
 from c7xsim.planner.plan import Plan
 from c7xsim.results.simulation import LayerResult
+from c7xsim.targets.kernels import ARM, KERNELS, VIEW, Kernel
 
 _NOTABLE_SHARE = 0.15  # of the time
 _STRUCTURAL = ("mma.panel", "core.vector_bits", "l2.size_kib")
@@ -39,7 +39,7 @@ def latency_range(
 def _uncertainties(
     invoke_ms: float, plan: Plan, layers: Sequence[LayerResult], target: Target
 ) -> Iterator[Uncertainty]:
-    def share(*kernels: str) -> float:
+    def share(*kernels: Kernel) -> float:
         return (
             sum(x.time_ms for x, step in zip(layers, plan.steps, strict=True) if step.layer.kernel in kernels)
             / invoke_ms
@@ -55,7 +55,13 @@ def _uncertainties(
         yield Uncertainty("High-resolution optimisation (super-tiling) has no board measurement.", 0.2)
     if changed := [key for key in _STRUCTURAL if target.device.figures[key].status == "given"]:
         yield Uncertainty(f"A device with a changed {' and '.join(changed)} has no board measurement.", 0.15)
-    unfitted = share(*(kind for kind, rate in RATES.items() if rate.status == "assumed"))
+    unfitted = share(
+        *(
+            kernel
+            for kernel in KERNELS
+            if kernel is not VIEW and kernel.rate and kernel.rate.cycles_per_vector.status == "assumed"
+        )
+    )
     unfitted += sum(layer.time_ms for layer in layers if layer.type == "deconv" and layer.unit != "arm") / invoke_ms
     if unfitted > _NOTABLE_SHARE:
         yield Uncertainty(
@@ -63,9 +69,9 @@ def _uncertainties(
             0.7 * unfitted,
             "assumed-kernels",
         )
-    if share("arm") > _NOTABLE_SHARE:
+    if share(ARM) > _NOTABLE_SHARE:
         yield Uncertainty(
-            f"{share('arm'):.0%} of the time is on the Arm, whose rates were measured on whole networks only.",
-            0.6 * share("arm"),
+            f"{share(ARM):.0%} of the time is on the Arm, whose rates were measured on whole networks only.",
+            0.6 * share(ARM),
             "arm-estimate",
         )

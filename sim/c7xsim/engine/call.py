@@ -13,7 +13,9 @@ from c7xsim.cost.arm import arm_us
 from c7xsim.engine.fabric import Rates
 from c7xsim.engine.jobs import Job, job_of
 from c7xsim.engine.layer_run import LayerRun, run_layer
+from c7xsim.graph import layer_kinds as kinds
 from c7xsim.planner.plan import Plan
+from c7xsim.targets import kernels
 from c7xsim.targets.releases import Release
 from c7xsim.targets.schema import Device
 
@@ -113,10 +115,10 @@ def _hand_over(
 def _layer_task(index: int, plan: Plan, device: Device, release: Release) -> Task:
     step = plan.steps[index]
     layer, values = step.layer, plan.program.values
-    if layer.kernel != "arm":
+    if layer.kernel is not kernels.ARM:
         return Task(layer.name, "c7x", layer.stage, index, job_of(step, device, release, plan.replicas))
-    written = sum(values[name].bytes for name in layer.outputs) * (layer.type != "reshape")
-    read = written if layer.type in ("slice", "reshape") else sum(values[name].bytes for name in layer.inputs)
+    written = sum(values[name].bytes for name in layer.outputs) * (layer.kind is not kinds.RESHAPE)
+    read = written if layer.kind in (kinds.SLICE, kinds.RESHAPE) else sum(values[name].bytes for name in layer.inputs)
     read, written = (read + layer.weight_bytes) * plan.replicas, written * plan.replicas
-    cycles = arm_us((layer.macs or layer.products) * plan.replicas, read + written, device) * device.core.clock_mhz
+    cycles = arm_us(layer.products * plan.replicas, read + written, device) * device.core.clock_mhz
     return Task(layer.name, "invoke", layer.stage, index, None, cycles, read, written)

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+from c7xsim.graph import layer_kinds as kinds
 from c7xsim.planner.plan import Block, Move, Route, Step
+from c7xsim.targets import performance
 from c7xsim.targets.releases import Release
 from c7xsim.targets.schema import Device
 
 _SYNC_CYCLES = 5000  # assumed: cores meet after every layer that they share
-_COSTLIER_LAYERS = (10, 0)
 
 
 class Transfer(NamedTuple):
@@ -36,8 +37,10 @@ class Job(NamedTuple):
 def job_of(step: Step, device: Device, release: Release, replicas: int) -> Job:
     timing, schedule = device.timing, step.schedule
     # TI's estimator sets a Concat up once for each input.
-    setup = timing.layer_setup_cycles * (len(step.layer.inputs) if step.layer.type == "concat" else 1)
-    setup += timing.layer_extra_cycles * (release >= _COSTLIER_LAYERS) + timing.dma_start_cycles * bool(schedule.runs)
+    setup = timing.layer_setup_cycles * (len(step.layer.inputs) if step.layer.kind is kinds.CONCAT else 1)
+    setup += timing.layer_extra_cycles * performance.LAYERS_COST_MORE.on(release) + timing.dma_start_cycles * bool(
+        schedule.runs
+    )
     return Job(
         setup_cycles=setup,
         prologue=tuple(_transfer(move, device) for move in schedule.prologue),

@@ -4,34 +4,10 @@ from collections.abc import Sequence
 
 from c7xsim.base.units import ceil_div
 from c7xsim.compiler.program import Dims, Layer, Program, dims_of
+from c7xsim.graph import layer_kinds as kinds
 from c7xsim.planner.plan import Move, Part
 from c7xsim.planner.work import rows_needed
-
-_ROW_WISE = (
-    "conv",
-    "deconv",
-    "pool",
-    "eltwise",
-    "batchnorm",
-    "activation",
-    "resize",
-    "convert",
-    "argmax",
-    "concat",
-    "fc",
-    "softmax",
-    "layernorm",
-)
-_CHANNEL_WISE = (
-    "depthwise",
-    "pool",
-    "eltwise",
-    "batchnorm",
-    "lookup",
-    "lookup_unaided",
-    "resize_nearest",
-    "resize_linear",
-)
+from c7xsim.targets import kernels
 
 
 def whole(layer: Layer) -> Part:
@@ -42,11 +18,13 @@ def whole(layer: Layer) -> Part:
 def split(layer: Layer, program: Program, cores: int) -> Part:
     """By channel where that moves less (each core then fetches only its weights), else by height, else not at all."""
     dims = dims_of(layer.shape)
-    by_rows = layer.type in _ROW_WISE and layer.kernel not in ("arm", "reduce") and dims.height >= cores
-    dense = layer.kernel == "dense" and layer.window.groups == 1
+    by_rows = (
+        layer.kind.cut_by_rows != "never" and layer.kernel not in (kernels.ARM, kernels.REDUCE) and dims.height >= cores
+    )
+    dense = layer.kernel is kernels.DENSE and layer.window.groups == 1
     by_channels = (
-        (dense or layer.kernel in _CHANNEL_WISE or layer.type == "matmul")
-        and layer.kernel != "arm"
+        (dense or layer.kernel.by_channel or layer.kind is kinds.MATMUL)
+        and layer.kernel is not kernels.ARM
         and dims.channels >= cores
     )
     heavy = dense and layer.weight_bytes > program.values[layer.inputs[0]].bytes
@@ -58,7 +36,9 @@ def split(layer: Layer, program: Program, cores: int) -> Part:
 def needed_dims(layer: Layer, part: Part, source: Dims) -> Dims:
     """The piece of an input behind a part of the output."""
     channels = dims_of(layer.shape).channels
-    own_channels = source.channels if layer.kernel == "dense" else ceil_div(source.channels * part.channels, channels)
+    own_channels = (
+        source.channels if layer.kernel is kernels.DENSE else ceil_div(source.channels * part.channels, channels)
+    )
     return source._replace(channels=own_channels, height=rows_needed(layer, source.height, part.rows))
 
 

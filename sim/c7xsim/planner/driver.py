@@ -18,6 +18,7 @@ from c7xsim.planner.tile_products import tile_products
 from c7xsim.planner.verifier import verify
 from c7xsim.planner.weights import streams_weights
 from c7xsim.planner.work import Operand, Work
+from c7xsim.targets import kernels
 from c7xsim.targets.schema import Device
 
 
@@ -44,10 +45,10 @@ def make_plan(program: Program, target: Target, chains: Sequence[Chain] = ()) ->
             placer.place(homes[name], writer, name in yielding)
         in_l3 = {name: placer.buffers[homes[name]].memory == "l3" for name in layer.inputs + layer.outputs}
         schedule = Schedule()
-        if layer.kernel != "arm" and homes[layer.outputs[0]] == layer.outputs[0]:
+        if layer.kernel is not kernels.ARM and homes[layer.outputs[0]] == layer.outputs[0]:
             work = _work(layer, part, program, layouts, in_l3, device.l2.size_kib * KIB, placer.free_l3_bytes())
             schedule = (
-                tile_products(work, device, target.rules) if layer.kernel in ("dense", "matmul") else tile_planes(work)
+                tile_products(work, device, target.rules) if layer.kernel.walk == "products" else tile_planes(work)
             )
             placer.reserve_work(index, schedule.l3_work_bytes)
         if target.splits_layers:

@@ -6,9 +6,10 @@ use of TI's MobileNet v1 demo on four devices.
 
 from typing import NamedTuple
 
-from c7xsim.base.units import KIB, MIB
+from c7xsim.base.units import KIB
 from c7xsim.compiler.target import Target
 from c7xsim.planner.plan import Buffer, Plan
+from c7xsim.targets import behaviour, kernels
 
 _LAYER_STATE_BYTES = 40 * KIB
 _STATISTICS_BYTES = KIB  # for each layer; assumed
@@ -25,8 +26,8 @@ class Demand(NamedTuple):
 
 def heap_demands(plan: Plan, target: Target) -> dict[str, list[Demand]]:
     """By the heap's name in the device file, less `_mib`."""
-    device, recent = target.device, target.rules >= (11, 0)
-    layers = [step.layer for step in plan.steps if step.layer.kernel != "arm"]
+    device = target.device
+    layers = [step.layer for step in plan.steps if step.layer.kernel is not kernels.ARM]
     heaviest = max(layers, key=lambda layer: layer.weight_bytes).nodes if layers else ()
     weight_bytes, used = sum(layer.weight_bytes for layer in layers), bool(layers)
     edges = dict.fromkeys(name for subgraph in plan.program.subgraphs for name in subgraph.inputs + subgraph.outputs)
@@ -34,9 +35,11 @@ def heap_demands(plan: Plan, target: Target) -> dict[str, list[Demand]]:
         "persistent": [
             Demand("weights", weight_bytes, heaviest),
             Demand("an assumed second copy of the weights", weight_bytes, assumed=True),
-            Demand("layer state", len(layers) * _LAYER_STATE_BYTES + (0 if recent else 6 * MIB * used)),
+            Demand(
+                "layer state", len(layers) * _LAYER_STATE_BYTES + used * behaviour.FIXED_STATE_BYTES.on(target.rules)
+            ),
         ],
-        "scratch": [Demand("layer work space", used * (4 * MIB if recent else MIB // 2))],
+        "scratch": [Demand("layer work space", used * behaviour.WORK_SPACE_BYTES.on(target.rules))],
         "shared": [
             Demand("the network file", weight_bytes, heaviest),
             *(_tensor_demand(plan, plan.buffers[name], plan.replicas) for name in edges),

@@ -4,22 +4,23 @@ from collections.abc import Sequence
 
 from c7xsim.base.units import round_up
 from c7xsim.compiler.program import Dims, Layer, Program, Value
+from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.topology import depth_first
 from c7xsim.planner.plan import Layout
+from c7xsim.targets import kernels, performance
 from c7xsim.targets.releases import Release
 from c7xsim.targets.schema import Device
 
 BANK_BYTES = 64
 _GUARD_BYTES = 128
-_FLAT_KERNELS = ("eltwise", "concat", "batchnorm", "lookup", "lookup_unaided")
 
 
 def needed_padding(layers: Sequence[Layer], device: Device, release: Release) -> dict[str, int]:
     """Zeros that a tensor's readers need around it. From 11.0 the newer cores pad on the fly."""
     needs: dict[str, int] = {}
-    if device.mma.pads_in_memory or release < (11, 0):
+    if device.mma.pads_in_memory or not performance.PADS_ON_THE_FLY.on(release):
         for layer in layers:
-            if need := 1 if layer.type == "resize" else max(layer.window.pads):
+            if need := 1 if layer.kind is kinds.RESIZE else max(layer.window.pads):
                 needs[layer.inputs[0]] = max(need, needs.get(layer.inputs[0], 0))
     return needs
 
@@ -28,7 +29,7 @@ def carried_padding(layers: Sequence[Layer], program: Program, needs: dict[str, 
     """A kernel that treats a plane as one flat run keeps its pitch, so padding spreads across it both ways."""
     linked: dict[str, list[str]] = {}
     for layer in layers:
-        if layer.kernel in _FLAT_KERNELS or (layer.kernel == "dense" and layer.type == "conv"):
+        if layer.kernel.keeps_pitch or (layer.kernel is kernels.DENSE and layer.kind is kinds.CONV):
             result = layer.outputs[0]
             for name in layer.inputs:
                 if program.values[name].dims[2:] == program.values[result].dims[2:]:

@@ -6,6 +6,7 @@ from itertools import groupby
 from c7xsim.compiler.program import Layer, Program
 from c7xsim.graph.topology import depth_first
 from c7xsim.planner.plan import Chain
+from c7xsim.targets import kernels
 
 
 def execution_order(program: Program) -> list[Layer]:
@@ -25,7 +26,7 @@ def buffer_homes(layers: Sequence[Layer], program: Program) -> dict[str, str]:
     """A reshape moves nothing and shares its input's buffer, unless its result must reach shared memory."""
     homes = {name: name for name in program.values}
     for layer in layers:
-        if layer.kernel == "view" and not program.values[layer.outputs[0]].shared:
+        if layer.kernel is kernels.VIEW and not program.values[layer.outputs[0]].shared:
             homes[layer.outputs[0]] = homes[layer.inputs[0]]
     return homes
 

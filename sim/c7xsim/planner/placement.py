@@ -4,27 +4,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from c7xsim.compiler.program import Layer, Program
+from c7xsim.graph import layer_kinds as kinds
 from c7xsim.planner.allocator import Arena, InPlaceRule, packed
 from c7xsim.planner.plan import Buffer, Layout
-
-_CHANNEL_BY_CHANNEL = (
-    "depthwise",
-    "pool",
-    "eltwise",
-    "divide",
-    "batchnorm",
-    "lookup",
-    "lookup_unaided",
-    "concat",
-    "softmax",
-    "layernorm",
-)
+from c7xsim.targets import kernels
 
 
 def may_run_in_place(layer: Layer) -> bool:
     """Its kind allows it; whether its buffers do is another matter."""
-    row_by_row = layer.type == "conv" and layer.window.strides == (1, 1) and layer.window.groups == 1
-    return row_by_row or (layer.kernel in _CHANNEL_BY_CHANNEL and layer.type != "deconv")
+    row_by_row = layer.kind is kinds.CONV and layer.window.strides == (1, 1) and layer.window.groups == 1
+    return row_by_row or (layer.kernel.in_place and layer.kind is not kinds.DECONV)
 
 
 class Placer:
@@ -73,17 +62,17 @@ class Placer:
 
     def _in_place(self, layer: Layer, output: Buffer) -> tuple[list[Buffer], InPlaceRule | None]:
         """Inputs are copied to L2 before the results that replace them are stored, so a write may trail its read."""
-        names = layer.inputs[:1] if layer.kernel == "concat" else layer.inputs
+        names = layer.inputs[:1] if layer.kernel is kernels.CONCAT else layer.inputs
         inputs = [self.buffers[name] for name in dict.fromkeys(names) if name in self.buffers]
         dying = [old for old in inputs if old.memory == "l3" and old.last_step == output.first_step]
         pitch = self._layouts[output.name].channel_pitch_bytes
-        if layer.kernel in _CHANNEL_BY_CHANNEL:
+        if layer.kernel.in_place:
             channels = self._program.values[output.name].dims.channels
             dying = [
                 old
                 for old in dying
                 if pitch <= self._layouts[old.name].channel_pitch_bytes
-                and (layer.kernel == "concat" or self._program.values[old.name].dims.channels == channels)
+                and (layer.kernel is kernels.CONCAT or self._program.values[old.name].dims.channels == channels)
             ]
             lowest = min((old.address for old in dying), default=0)
             return dying, lambda start: start if start <= lowest else None

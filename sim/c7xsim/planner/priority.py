@@ -11,8 +11,7 @@ from c7xsim.compiler.program import Layer, Program
 from c7xsim.compiler.target import Target
 from c7xsim.planner.placement import may_run_in_place
 from c7xsim.planner.plan import Layout
-
-_SHORT_LIVES_FIRST_FROM = (10, 0)
+from c7xsim.targets import performance
 
 
 def yielding_tensors(
@@ -23,7 +22,7 @@ def yielding_tensors(
     target: Target,
 ) -> set[str]:
     """Those left without room when L3 is promised to the shortest lives first. Addresses come later."""
-    if target.rules < _SHORT_LIVES_FIRST_FROM:
+    if not performance.SHORT_LIVES_TAKE_L3_FIRST.on(target.rules):
         return set()
     l3_bytes = target.device.l3.usable_bytes
     lives = {}

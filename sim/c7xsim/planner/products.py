@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from math import prod
 
 from c7xsim.base.units import ceil_div
+from c7xsim.graph import layer_kinds as kinds
 from c7xsim.planner.plan import Route
 from c7xsim.planner.work import Work
+from c7xsim.targets import kernels
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Product:
 
 
 def product_of(work: Work) -> Product:
-    return _matrices(work) if work.layer.kernel == "matmul" else _convolution(work)
+    return _matrices(work) if work.layer.kernel is kernels.MATMUL else _convolution(work)
 
 
 def _convolution(work: Work) -> Product:
@@ -38,7 +40,7 @@ def _convolution(work: Work) -> Product:
     groups = max(1, min(window.groups, source.dims.channels, out.channels))
     in_channels, out_channels = ceil_div(source.dims.channels, groups), ceil_div(out.channels, groups)
     (stride_y, stride_x), (reach_y, reach_x) = window.strides, window.reach
-    if work.layer.type == "deconv":  # each phase of the output is a small convolution of the input
+    if work.layer.kind is kinds.DECONV:  # each phase of the output is a small convolution of the input
         area = ceil_div(window.kernel[0], stride_y) * ceil_div(window.kernel[1], stride_x)
         positions = out.frames * source.dims.height * source.line_pitch
         return Product(

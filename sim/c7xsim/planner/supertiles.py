@@ -8,8 +8,8 @@ from c7xsim.base.units import ceil_div
 from c7xsim.compiler.program import Layer, Program, dims_of
 from c7xsim.planner.plan import Chain, Plan
 from c7xsim.planner.work import rows_needed
+from c7xsim.targets import kernels
 
-_SLICEABLE = ("conv", "deconv", "pool", "eltwise", "batchnorm", "activation", "resize", "convert", "argmax")
 _CROWDING = 0.25  # a tensor this large a share of L3 is worth slicing even though it fits
 _L3_SHARE = 0.7  # of the free L3, leaving room for weights and staging
 
@@ -29,7 +29,10 @@ def candidate_chains(plan: Plan, l3_bytes: int, longest: int) -> list[Chain]:
 
     def can_link(step: int) -> bool:
         layer, name = layers[step], layers[step].outputs[0]
-        sliceable = all(x.type in _SLICEABLE and x.kernel not in ("arm", "reduce") for x in layers[step : step + 2])
+        sliceable = all(
+            x.kind.cut_by_rows == "slices" and x.kernel not in (kernels.ARM, kernels.REDUCE)
+            for x in layers[step : step + 2]
+        )
         only_read_next = readers[name] == 1 and name in layers[step + 1].inputs
         buffer = plan.buffer_of(name)
         crowds_l3 = buffer.memory == "ddr" or (buffer.memory == "l3" and buffer.size_bytes > _CROWDING * l3_bytes)

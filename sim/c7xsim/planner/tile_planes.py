@@ -7,11 +7,10 @@ from c7xsim.compiler.program import Dims
 from c7xsim.cost.depthwise import DepthwiseCall
 from c7xsim.cost.detection import DetectionCall
 from c7xsim.cost.vector import VectorCall
+from c7xsim.graph import layer_kinds as kinds
 from c7xsim.planner.plan import KernelCall, Move, Schedule
 from c7xsim.planner.work import Operand, Work, pieces
-
-_BY_ROWS = ("pool", "resize_nearest", "resize_linear", "softmax", "layernorm")
-_SHAPED_BY_INPUT = ("reduce", "argmax")
+from c7xsim.targets import kernels
 
 
 def tile_planes(work: Work) -> Schedule:
@@ -58,35 +57,39 @@ def tile_planes(work: Work) -> Schedule:
 
 def _swept_dims(work: Work) -> Dims:
     """The planes that the kernel walks over."""
-    if work.layer.kernel == "detection":
+    if work.layer.kernel is kernels.DETECTION:
         return Dims(1, ceil_div(sum(prod(operand.dims) for operand in work.inputs), 1024), 1, 1024)
-    dims = work.inputs[0].dims if work.layer.kernel in _SHAPED_BY_INPUT else work.dims
-    if work.layer.kernel == "depthwise":  # a batch is stitched side by side
+    dims = work.inputs[0].dims if work.layer.kernel.walk == "input" else work.dims
+    if work.layer.kernel is kernels.DEPTHWISE:  # a batch is stitched side by side
         return Dims(1, dims.channels, dims.height, dims.frames * dims.width)
     return dims
 
 
 def _bytes_read(work: Work, operand: Operand) -> int:
-    return min(operand.bytes, prod(work.dims) * operand.element_bytes) if work.layer.type == "slice" else operand.bytes
+    return (
+        min(operand.bytes, prod(work.dims) * operand.element_bytes) if work.layer.kind is kinds.SLICE else operand.bytes
+    )
 
 
 def _call(work: Work, dims: Dims, planes: int, rows: int, columns: int, share: float) -> KernelCall:
     layer, source = work.layer, work.inputs[0].dims
     window = layer.window
-    if layer.kernel == "detection":
+    if layer.kernel is kernels.DETECTION:
         return DetectionCall(planes * ceil_div(dims.width, columns), layer.bits, share)
-    if layer.kernel == "depthwise":
-        if layer.type == "deconv":
+    if layer.kernel is kernels.DEPTHWISE:
+        if layer.kind is kinds.DECONV:
             return DepthwiseCall(planes, rows, ceil_div(dims.width, columns), ceil_div(window.kernel[0], 2), layer.bits)
         width = ceil_div(source.frames * source.width, columns)
         return DepthwiseCall(planes, rows, width, window.reach[0], layer.bits, max(window.strides) > 1)
-    if layer.kernel == "pool":
+    if layer.kernel is kernels.POOL:
         passes = window.strides[0] * max(1, prod(window.kernel) / 9)
-        return VectorCall("pool", planes * rows, ceil_div(source.width, columns), layer.bits, passes)
-    kind = "copy" if layer.kernel == "view" else layer.kernel
+        return VectorCall(kernels.POOL, planes * rows, ceil_div(source.width, columns), layer.bits, passes)
+    kernel = layer.kernel
     width = ceil_div(dims.width, columns)
-    if kind in _BY_ROWS:
-        return VectorCall(kind, planes * rows, width, layer.bits)
+    if kernel.walk == "rows":
+        return VectorCall(kernel, planes * rows, width, layer.bits)
     widest_bytes = max(work.output_bytes // prod(work.dims), *(operand.element_bytes for operand in work.inputs))
-    bits = min(32, 8 * widest_bytes) if kind in ("convert", "reformat") else layer.bits
-    return VectorCall(kind, planes, rows * width, bits, max(1, len(work.inputs) - 1) if kind == "eltwise" else 1)
+    bits = min(32, 8 * widest_bytes) if kernel in (kernels.CONVERT, kernels.REFORMAT) else layer.bits
+    return VectorCall(
+        kernel, planes, rows * width, bits, max(1, len(work.inputs) - 1) if kernel is kernels.ELTWISE else 1
+    )

@@ -8,10 +8,9 @@ from c7xsim.planner.plan import KernelCall, Move, Schedule
 from c7xsim.planner.products import Product, product_of
 from c7xsim.planner.weights import Weights, place_weights
 from c7xsim.planner.work import Work, pieces
+from c7xsim.targets import kernels, performance
 from c7xsim.targets.releases import Release
 from c7xsim.targets.schema import Device
-
-_GROUPS_SHARE_A_CALL = (8, 6)  # derived: RegNet's time on one board falls between 8.2 and 10.0, and is low by 8.6
 
 
 class _Blocks(NamedTuple):
@@ -59,8 +58,8 @@ def tile_products(work: Work, device: Device, release: Release) -> Schedule:
         ]
         channels = ceil_div(round_up(product.out_channels, panel), weights.channel_pieces)
         call: KernelCall = MatmulCall(positions, taps, channels, work.layer.bits, segments)
-        if work.layer.kernel == "dense":
-            strided, apart = bool(product.row_positions), release < _GROUPS_SHARE_A_CALL
+        if work.layer.kernel is kernels.DENSE:
+            strided, apart = bool(product.row_positions), not performance.GROUPS_SHARE_A_CALL.on(release)
             call = DenseCall(positions, taps, channels, work.layer.bits, segments, strided, apart)
         runs.append(work.run(loads, call, share, product.out_channels * segments / parts, repeats))
     return Schedule(

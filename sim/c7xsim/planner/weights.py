@@ -6,6 +6,7 @@ from c7xsim.base.units import KIB, ceil_div
 from c7xsim.compiler.program import Layer
 from c7xsim.planner.products import Product
 from c7xsim.planner.work import Work
+from c7xsim.targets import kernels
 from c7xsim.targets.schema import Device
 
 _RESIDENT_SHARE = 0.68  # of L2; TI's plans keep 304 KiB of weights in 448
@@ -44,5 +45,5 @@ def place_weights(work: Work, product: Product, device: Device) -> Weights:
     least_input_bytes = min(product.in_bytes, 2 * panel * product.position_bytes + product.halo_bytes)
     most_bytes = min(_RESIDENT_SHARE * work.l2_bytes, work.l2_bytes - least_input_bytes) / 2
     depth_pieces = ceil_div(panel_bytes, int(max(most_bytes, _SMALLEST_PIECE_SHARE * work.l2_bytes)))
-    staged_bytes = size_bytes if size_bytes <= room_bytes and work.layer.kernel == "dense" else 0
+    staged_bytes = size_bytes if size_bytes <= room_bytes and work.layer.kernel is kernels.DENSE else 0
     return Weights("through_l2", 2 * ceil_div(panel_bytes, depth_pieces), staged_bytes, panels, depth_pieces)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from c7xsim.base.units import ceil_div
 from c7xsim.compiler.program import Dims, Layer, dims_of
+from c7xsim.graph import layer_kinds as kinds
 from c7xsim.planner.plan import Block, KernelCall, Move, Route, Run
 
 # An output is staged in L3 unless that would shrink its blocks by more than this.
@@ -63,9 +64,9 @@ def rows_needed(layer: Layer, in_rows: int, out_rows: int) -> int:
     height = dims_of(layer.shape).height
     if out_rows >= height:
         return in_rows
-    if layer.type in ("conv", "pool"):
+    if layer.kind in (kinds.CONV, kinds.POOL):
         return min(in_rows, (out_rows - 1) * layer.window.strides[0] + layer.window.reach[0])
-    return min(in_rows, ceil_div(in_rows * out_rows, height) + (layer.type in ("resize", "deconv")))
+    return min(in_rows, ceil_div(in_rows * out_rows, height) + (layer.kind in (kinds.RESIZE, kinds.DECONV)))
 
 
 def pieces(total: int, most: int) -> Iterator[tuple[int, int]]:

@@ -2,30 +2,22 @@
 
 from c7xsim.compiler.rules.rule import TRANSFORMERS, Rule, Subject
 from c7xsim.graph.ir import real_rank
+from c7xsim.graph.operators import OPERATORS
 from c7xsim.targets.releases import RELEASES, parse_release
 
-# By the first release that lists them. SiLU, Shuffle and the ...Pattern names are runs of nodes (patterns.py).
-FIRST_LISTED = {
-    "8.0": "Conv ConvTranspose MaxPool AveragePool GlobalAveragePool Add Mul BatchNormalization Relu PRelu LeakyRelu "
-    "Clip Sigmoid SiLU Gemm Dense Softmax Concat Split Slice Crop Resize ArgMax Pad DepthToSpace Flatten Reshape "
-    "Transpose Shuffle Detection Identity Dropout",
-    "8.5": "ScatterND",
-    "8.6": "Tanh HardSigmoid Elu Gather",
-    "9.1": "MatMul LayerNormPattern GeluPattern PatchMerge QuantizeLinear DequantizeLinear",
-    "10.0": (
-        "Sum Sub Div LayerNormalization Squeeze ReduceMax ReduceMin ScatterElements GridSample "
-        "SpaceToBatch BatchToSpace"
-    ),
-    "10.1": "Max HardSwish Mish Abs Exp Log Sqrt Pow Floor Sin Asin Asinh TopK",
-    "11.0": "Unsqueeze InstanceNormalization SpaceToDepth DeformConv Neg Cos Cosh Acos Tan Atan Sinh",
-    "11.2": "ArgMin Min Expand ReduceMean ReduceSum Swish",
-}
+
+def _first_listed() -> dict[str, str]:
+    names: dict[str, list[str]] = {}
+    for operator in OPERATORS.values():
+        if operator.first_listed:
+            names.setdefault(operator.first_listed, []).append(operator.name)
+    return {release: " ".join(names[release]) for release in sorted(names, key=parse_release)}
+
+
+FIRST_LISTED = _first_listed()
 # From the notes of patch 11.2.1 for AM67A, and taken to hold for 11.2 on every device.
-PATCH_11_2_1 = (
-    "LSTM GRU RNN Attention GroupNormalization Where Tile GatherND GatherElements Ceil Round Sign Mod NonZero "
-    "Equal Greater GreaterOrEqual Less LessOrEqual And Or Xor Not"
-)
-_LISTED = {op for ops in (*FIRST_LISTED.values(), PATCH_11_2_1) for op in ops.split()}
+PATCH_11_2_1 = FIRST_LISTED.pop("11.2.1")
+_LISTED = {operator.name for operator in OPERATORS.values() if operator.first_listed}
 
 # What to write instead of an operator that a release lacks.
 SUBSTITUTES = {

@@ -24,6 +24,10 @@ class Window(NamedTuple):
         """The kernel's extent once dilated."""
         return tuple((side - 1) * gap + 1 for side, gap in zip(self.kernel, self.dilations, strict=True))
 
+    def is_depthwise(self, in_channels: int) -> bool:
+        """Each input channel is a group of its own."""
+        return self.groups == in_channels > 1
+
     def __str__(self) -> str:
         strides = self.strides[:1] if len(set(self.strides)) == 1 else self.strides
         return f"{shape_text(self.kernel)} stride {shape_text(strides)}"

@@ -1,0 +1,38 @@
+"""How TIDL's compiler and runtime differ between releases. What each accepts is in compiler/rules."""
+
+from c7xsim.base.units import MIB
+from c7xsim.targets.trait import Trait
+
+_TABLES = "edgeai-tidl-tools, supported_ops_rts_versions.md of each release"
+_NOTES = "TIDL release notes"
+_OPTIONS = "edgeai-tidl-tools, compilation options"
+_MULTI_CORE = "edgeai-tidl-tools, tidl_fsg_multi_c7x.md"
+_HEAP_USE = "heap use of TI's MobileNet v1 demo on four devices"
+
+# The operator tables
+BORROWS_TABLE = Trait(  # none was published, so a neighbour's stands in
+    {"8.0": True, "8.2": False, "8.4": True, "8.6": False, "11.1": True, "11.2": False}, "documented", _TABLES
+)
+TABLE_IS_GENERATED = Trait({"8.0": False, "10.0": True}, "documented", _TABLES)
+NEWEST_OPSET = Trait({"8.0": 11, "9.1": 18, "10.1": 19, "11.2": 23}, "documented", _NOTES)
+
+# The compiler
+READS_ONNX_QDQ = Trait({"8.0": False, "9.1": True}, "documented", _NOTES)
+READS_TFLITE_QUANTISERS = Trait({"8.0": False, "10.0": True}, "documented", _TABLES)
+RESHAPE_MOVES_DATA = Trait({"8.0": True, "9.2": False}, "documented", "edgeai-tidl-tools, tidl_fsg_vtfr.md")
+SILU_IS_ONE_LAYER = Trait({"8.0": False, "11.1": True}, "derived", f"{_NOTES} name SiLU from July 2025")
+HAS_YOLOV8_HEADS = Trait({"8.0": False, "9.2": True}, "documented", "edgeai-tidl-tools, tidl_fsg_od_meta_arch.md")
+SUBGRAPH_NODES: Trait[int | None] = Trait({"8.0": None, "11.0": 864, "11.2": 846}, "documented", _OPTIONS)
+QDQ_SUBGRAPH_NODES: Trait[int | None] = Trait({"8.0": None, "11.0": 864, "11.2": 2048}, "documented", _OPTIONS)
+
+# The runtime
+OUTPUT_AXES = Trait({"8.0": 4, "9.1": 6}, "documented", "edgeai-tidl-tools, tidl_fsg_io_tensors_format.md")
+FIXED_STATE_BYTES = Trait({"8.0": 6 * MIB, "11.0": 0}, "derived", _HEAP_USE)
+WORK_SPACE_BYTES = Trait({"8.0": MIB // 2, "11.0": 4 * MIB}, "derived", _HEAP_USE)
+
+# Several cores
+USES_SEVERAL_CORES = Trait({"8.0": False, "9.0": True}, "documented", _MULTI_CORE)
+TAKES_SEVERAL_FRAMES_A_CORE = Trait({"8.0": False, "9.1": True}, "documented", _MULTI_CORE)
+CORES_SHARE_A_FRAME = Trait({"8.0": False, "9.1": True}, "documented", _MULTI_CORE)
+CORES_SHARE_ANY_CONVOLUTION = Trait({"8.0": False, "9.2": True}, "documented", _MULTI_CORE)
+CORES_SHARE_A_TRANSFORMER = Trait({"8.0": True, "9.2": False, "11.1": True}, "documented", _MULTI_CORE)
