@@ -4,6 +4,7 @@ description: AM62A7, one C7504
 aliases: [am62a7, am62ax, sk-am62a-lp]
 chip: am62a
 generation: c7504
+ti_config_ids: [4, 257]
 first_sdk: "8.6"
 core:
   clock_mhz: {value: 850, unit: MHz, status: documented, source: "edgeai-tidl-tools, notebook utilities; 1000 needs a 0.85 V core"}

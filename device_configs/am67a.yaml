@@ -4,6 +4,7 @@ description: AM67A, two C7524s
 aliases: [j722s, tda4aen]
 chip: am67a
 generation: c7524
+ti_config_ids: [4, 257]  # assumed, as on AM62A
 first_sdk: "9.2"
 core:
   clock_mhz: {value: 1000, unit: MHz, status: documented, source: "Fox-Red-Labs, BeagleY-AI notes"}

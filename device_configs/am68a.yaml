@@ -4,6 +4,7 @@ description: AM68A, one C7120 with an MMA
 aliases: [j721s2, tda4ve, tda4al, tda4vl, sk-am68]
 chip: am68a
 generation: c7120
+ti_config_ids: [1]
 first_sdk: "8.6"
 core:
   clock_mhz: {value: 1000, unit: MHz, status: documented, source: "edgeai-tidl-tools, notebook utilities"}

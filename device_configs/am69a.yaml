@@ -4,6 +4,7 @@ description: AM69A, four C7120s
 aliases: [j784s4, tda4vh, tda4ah, tda4vp, tda4ap, sk-am69]
 chip: am69a
 generation: c7120
+ti_config_ids: [1]
 first_sdk: "8.6"
 core:
   clock_mhz: {value: 1000, unit: MHz, status: documented, source: "edgeai-tidl-tools, notebook utilities"}

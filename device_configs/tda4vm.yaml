@@ -4,6 +4,7 @@ description: TDA4VM, one C7100
 aliases: [j721e, am68pa, tda4, j7, sk-tda4vm]
 chip: tda4vm
 generation: c7100
+ti_config_ids: [0]
 core:
   clock_mhz: {value: 1000, unit: MHz, status: documented, source: "edgeai-tidl-tools, notebook utilities"}
   count: {value: 1, unit: cores, status: documented, source: "edgeai-tidl-tools, notebook utilities"}

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from c7xsim.base.errors import did_you_mean
 from c7xsim.base.values import Size
 from c7xsim.findings.finding import Finding
-from c7xsim.readers.key_values import Entry
+from c7xsim.readers.key_values import Setting
 from c7xsim.targets.options import Options
 
 
 @dataclass(frozen=True)
 class Config:
     options: Options
-    model: Entry | None = None  # files, as they are written
-    heads: Entry | None = None
-    device: Entry | None = None
+    model: Setting | None = None  # files, as they are written
+    heads: Setting | None = None
+    device: Setting | None = None
     notes: tuple[Finding, ...] = ()
     crop: Size | None = None  # what pre-processing feeds the model
 

@@ -10,7 +10,7 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.values import as_flag, as_int, as_names, as_number
 from c7xsim.findings.finding import Finding
 from c7xsim.readers.config import Config, unknown_key
-from c7xsim.readers.key_values import Entry, parse_entries
+from c7xsim.readers.key_values import Setting, parse_settings
 from c7xsim.targets.options import PARSERS, Options
 
 Parser = Callable[[str, str], Any]
@@ -70,9 +70,9 @@ _KEYS = [*_OPTIONS, *f"{_HANDLED_HERE} {_NO_EFFECT_ON_TIME} {_OTHER_PRODUCT}".sp
 
 def read_import_config(text: str, path: Path) -> Config:
     spelling = {key.lower(): key for key in _KEYS}
-    entries: dict[str, Entry] = {}
+    entries: dict[str, Setting] = {}
     notes: list[Finding] = []
-    for entry in parse_entries(text, path):
+    for entry in parse_settings(text, path):
         key = spelling.get(entry.key.lower())
         if key is None:
             notes += [unknown_key(entry.key, entry.place, _KEYS)] if len(notes) < 50 else []

@@ -1,59 +1,65 @@
-"""The `key = value` syntax of TI's import and device configs, and the paths inside them."""
+"""The `key = value` syntax of TI's import and device configs."""
 
 import re
-from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from c7xsim.base.errors import InputError, quoted
-from c7xsim.base.files import is_file
+from c7xsim.readers.paths import locate as locate
 
 _QUOTES = "\"'\u201c\u201d\u2018\u2019"
+_INVISIBLE = "\x1a\u200b"  # DOS's end of file, and the zero-width space of web pages
+_COMMENT_MARKS = ("#", "//", ";")
+_LONGEST_VALUE = 2**16
+
 _ASSIGNMENT = re.compile(r"([A-Za-z_][\w:.-]*+)\s*+[=\uff1d]\s*+(.*)")
 _FLAG = re.compile(r"""(?:^|\s)--(\w+)[ =\t]*+("[^"]*+"|(?:(?!\s--\w).)*+)""")
+_QUOTED_VALUE = re.compile(rf"[{_QUOTES}]([^\"\u201c\u201d]*)[{_QUOTES}]\s*+;?\s*+(#.*|//.*)?$")
 
 
-class Entry(NamedTuple):
+@dataclass(frozen=True)
+class Setting:
+    """One key of a config, as it is written."""
+
     key: str
     value: str
-    place: str
+    place: str  # the file, line and key, for messages
 
 
-def parse_entries(text: str, origin: object) -> list[Entry]:
-    """Also takes the `--key value` form of a pasted command line. A line of values continues the last key."""
-    entries: list[Entry] = []
-    for number, raw in enumerate(text.split("\n"), 1):
-        line, place = raw.strip().strip("\x1a\u200b"), f"{origin}, line {number}"
-        if not line or line.startswith(("#", "//", ";")):
+def parse_settings(text: str, origin: object) -> list[Setting]:
+    """Also takes the `--key value` form of a pasted command line."""
+    settings: list[Setting] = []
+    for number, raw_line in enumerate(text.split("\n"), 1):
+        line = raw_line.strip().strip(_INVISIBLE)
+        if not line or line.startswith(_COMMENT_MARKS):
             continue
-        if match := _ASSIGNMENT.fullmatch(line):
-            entries.append(Entry(match[1], _value(match[2]), f"{place}, {match[1]}"))
-        elif flags := _FLAG.findall(line.removesuffix("\\")):
-            entries += [Entry(key, _value(value), f"{place}, {key}") for key, value in flags]
-        elif entries and len(entries[-1].value) < 2**16 and (entries[-1].value.endswith(",") or line[0].isdigit()):
-            entries[-1] = entries[-1]._replace(value=f"{entries[-1].value} {_value(line).rstrip(_QUOTES)}")
-        elif not line.endswith("\\"):
+        place = f"{origin}, line {number}"
+        pairs = _pairs(line)
+        if pairs:
+            settings += [Setting(key, _value(value), f"{place}, {key}") for key, value in pairs]
+        elif settings and _continues(settings[-1], line):
+            more = _value(line).rstrip(_QUOTES)
+            settings[-1] = replace(settings[-1], value=f"{settings[-1].value} {more}")
+        elif not line.endswith("\\"):  # the program's name, on a pasted command line
             raise InputError(f"{place}: expected `key = value`, not {quoted(line)}. Start a comment with #.")
-    return entries
+    return settings
+
+
+def _pairs(line: str) -> list[tuple[str, str]]:
+    assignment = _ASSIGNMENT.fullmatch(line)
+    if assignment:
+        return [(assignment[1], assignment[2])]
+    return _FLAG.findall(line.removesuffix("\\"))
+
+
+def _continues(last: Setting, line: str) -> bool:
+    """Long lists of names or numbers are wrapped over several lines."""
+    return len(last.value) < _LONGEST_VALUE and (last.value.endswith(",") or line[0].isdigit())
 
 
 def _value(text: str) -> str:
     """Without its quotes or a comment. A closing quote may be missing."""
-    quoted_part = re.match(rf"[{_QUOTES}]([^\"\u201c\u201d]*)[{_QUOTES}]\s*+;?\s*+(#.*|//.*)?$", text)
-    if quoted_part:
-        return quoted_part[1].strip()
-    return text.partition("#")[0].strip().rstrip(";").strip(_QUOTES).strip()
-
-
-def locate(written: str, config: Path) -> Path | None:
-    """Find a file that a config names. Configs are written relative to a tool's folder in an SDK tree."""
-    return next((path for path in _candidates(written, config) if is_file(path)), None)
-
-
-def _candidates(written: str, config: Path) -> Iterator[Path]:
-    path = PurePosixPath(written.replace("\\", "/"))
-    yield config.parent / path
-    yield Path(path)
-    inner = re.sub(r"^(\.\.?/)+", "", str(path))
-    yield from (folder / inner for folder in config.resolve().parents)
-    yield config.parent / path.name
+    in_quotes = _QUOTED_VALUE.match(text)
+    if in_quotes:
+        return in_quotes[1].strip()
+    before_comment = text.partition("#")[0]
+    return before_comment.strip().rstrip(";").strip(_QUOTES).strip()

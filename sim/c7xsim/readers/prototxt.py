@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError, quoted
@@ -17,7 +18,14 @@ _TOKEN = re.compile(
       | (?P<stray>.)""",
     re.VERBOSE,
 )
-_Token = tuple[str, str, int]  # kind, text, line
+_INT32 = 2**31
+
+
+class Scalar(NamedTuple):
+    """A field's value, as it is written."""
+
+    text: str
+    place: str
 
 
 @dataclass
@@ -26,88 +34,127 @@ class Message:
 
     origin: str
     line: int
-    scalars: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
+    scalars: dict[str, list[Scalar]] = field(default_factory=dict)
     blocks: dict[str, list["Message"]] = field(default_factory=dict)
 
     @property
     def place(self) -> str:
+        """The file and line, for messages."""
         return f"{self.origin}, line {self.line}"
 
     def children(self, name: str) -> list["Message"]:
+        """Every block of this name."""
         return self.blocks.get(name, [])
 
     def child(self, name: str) -> "Message":
         """The named block, or an empty one."""
-        return self.blocks[name][-1] if name in self.blocks else Message(self.origin, self.line)
+        if name in self.blocks:
+            return self.blocks[name][-1]
+        return Message(self.origin, self.line)
 
     def texts(self, name: str) -> list[str]:
-        return [text for text, _ in self.scalars.get(name, ())]
+        """Every value of a field of strings or of an enum."""
+        return [scalar.text for scalar in self.scalars.get(name, ())]
 
     def text(self, name: str, default: str = "") -> str:
-        return (self.texts(name) or [default])[-1]
+        """A string, or an enum's word."""
+        return [default, *self.texts(name)][-1]
 
     def numbers(self, name: str) -> list[float]:
-        return [as_number(text.rstrip("fF"), place) for text, place in self._placed(name)]
+        """Every value of a field of floats, which may be written as 0.5f."""
+        return [as_number(scalar.text.rstrip("fF"), scalar.place) for scalar in self.scalars.get(name, ())]
 
-    def integers(self, name: str, low: int = -(2**31)) -> list[int]:
-        return [as_int(text, place, low, 2**31) for text, place in self._placed(name)]
+    def number(self, name: str) -> float | None:
+        """A float, if it is given."""
+        return [None, *self.numbers(name)][-1]
 
-    def integer(self, name: str, default: int, low: int = -(2**31)) -> int:
-        return (self.integers(name, low) or [default])[-1]
+    def integers(self, name: str, low: int = -_INT32) -> list[int]:
+        """Every value of a field of whole numbers."""
+        return [as_int(scalar.text, scalar.place, low, _INT32) for scalar in self.scalars.get(name, ())]
+
+    def integer(self, name: str, default: int, low: int = -_INT32) -> int:
+        """A whole number."""
+        return [default, *self.integers(name, low)][-1]
 
     def flag(self, name: str, default: bool) -> bool:
-        return [default, *(as_flag(text, place) for text, place in self._placed(name))][-1]
+        """True or false."""
+        if name not in self.scalars:
+            return default
+        last = self.scalars[name][-1]
+        return as_flag(last.text, last.place)
 
-    def _placed(self, name: str) -> list[tuple[str, str]]:
-        return [(text, f"{self.origin}, line {line}, {name}") for text, line in self.scalars.get(name, ())]
+
+class _Token(NamedTuple):
+    kind: str  # string, mark, word or end
+    text: str
+    line: int
+
+    def is_mark(self, marks: str) -> bool:
+        return self.kind == "mark" and self.text in marks
 
 
 def parse_prototxt(text: str, origin: str) -> Message:
-    return _block(_tokens(text, origin), Message(origin, 1), depth=0)
+    """The whole file, as one block."""
+    root = Message(origin, 1)
+    _read_fields(_tokens(text, origin), root, depth=0)
+    return root
 
 
 def _tokens(text: str, origin: str) -> Iterator[_Token]:
     line = 1
-    for match in _TOKEN.finditer(text):
-        kind = match.lastgroup or ""
-        if kind == "newline":
-            line += 1
-        elif kind == "stray":
-            raise InputError(f"{origin}, line {line}: a quotation mark is never closed.")
-        elif kind != "skip":
-            yield kind, re.sub(r"\\(.)", r"\1", match[0][1:-1]) if kind == "string" else match[0], line
+    for found in _TOKEN.finditer(text):
+        match found.lastgroup:
+            case "newline":
+                line += 1
+            case "stray":
+                raise InputError(f"{origin}, line {line}: a quotation mark is never closed.")
+            case "string":
+                unescaped = re.sub(r"\\(.)", r"\1", found[0][1:-1])
+                yield _Token("string", unescaped, line)
+            case "mark" | "word" as kind:
+                yield _Token(kind, found[0], line)
     while True:
-        yield "end", "the end of the file", line
+        yield _Token("end", "the end of the file", line)
 
 
-def _block(tokens: Iterator[_Token], message: Message, depth: int) -> Message:
+def _read_fields(tokens: Iterator[_Token], message: Message, depth: int) -> None:
+    """Fill `message`, up to its closing brace or the end of the file."""
     if depth > limits.NESTING:
         raise InputError(f"{message.place}: blocks are nested deeper than the limit of {limits.NESTING}.")
-    while True:
-        kind, name, line = next(tokens)
-        if kind == "end" and depth:
+    is_nested = depth > 0
+    for token in tokens:
+        if token.kind == "end" and is_nested:
             raise InputError(f"{message.place}: this block is never closed. The file may be cut short.")
-        if kind == "end" or (depth and kind == "mark" and name in "}>"):
-            return message
-        if kind != "word":
-            raise InputError(f"{message.origin}, line {line}: expected a field name, not {quoted(name)}.")
+        if token.kind == "end" or (is_nested and token.is_mark("}>")):
+            return
+        if token.kind != "word":
+            raise InputError(f"{message.origin}, line {token.line}: expected a field name, not {quoted(token.text)}.")
+        _read_field(tokens, token, message, depth)
+
+
+def _read_field(tokens: Iterator[_Token], name: _Token, message: Message, depth: int) -> None:
+    """What follows a name: `: value`, a block, or a list of either."""
+    token = next(tokens)
+    if token.is_mark(":"):
         token = next(tokens)
-        if token[:2] == ("mark", ":"):
-            token = next(tokens)
-        elif token[0] != "mark":
-            raise InputError(f"{message.origin}, line {line}: expected `:` or `{{` after {quoted(name)}.")
-        if token[:2] == ("mark", "["):
-            while (token := next(tokens))[:2] != ("mark", "]"):
-                _value(tokens, token, message, name, depth)
-        else:
-            _value(tokens, token, message, name, depth)
+    elif token.kind != "mark":
+        raise InputError(f"{message.origin}, line {name.line}: expected `:` or `{{` after {quoted(name.text)}.")
+    if not token.is_mark("["):
+        _read_value(tokens, token, message, name.text, depth)
+        return
+    for item in tokens:
+        if item.is_mark("]"):
+            return
+        _read_value(tokens, item, message, name.text, depth)
 
 
-def _value(tokens: Iterator[_Token], token: _Token, message: Message, name: str, depth: int) -> None:
-    kind, text, line = token
-    if kind == "mark" and text in "{<":
-        message.blocks.setdefault(name, []).append(_block(tokens, Message(message.origin, line), depth + 1))
-    elif kind in ("word", "string"):
-        message.scalars.setdefault(name, []).append((text, line))
+def _read_value(tokens: Iterator[_Token], first: _Token, message: Message, name: str, depth: int) -> None:
+    place = f"{message.origin}, line {first.line}"
+    if first.is_mark("{<"):
+        block = Message(message.origin, first.line)
+        _read_fields(tokens, block, depth + 1)
+        message.blocks.setdefault(name, []).append(block)
+    elif first.kind in ("word", "string"):
+        message.scalars.setdefault(name, []).append(Scalar(first.text, f"{place}, {name}"))
     else:
-        raise InputError(f"{message.origin}, line {line}: expected a value for {quoted(name)}, not {quoted(text)}.")
+        raise InputError(f"{place}: expected a value for {quoted(name)}, not {quoted(first.text)}.")

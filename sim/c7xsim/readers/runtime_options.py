@@ -11,7 +11,7 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.files import parse_yaml
 from c7xsim.base.values import as_flag, as_int, as_names, as_size
 from c7xsim.readers.config import Config, unknown_key
-from c7xsim.readers.key_values import Entry
+from c7xsim.readers.key_values import Setting
 from c7xsim.targets.files import named
 from c7xsim.targets.options import MAX_SUBGRAPHS, PARSERS, Options
 from c7xsim.targets.releases import parse_release
@@ -62,7 +62,7 @@ def read_runtime_options(given: Mapping[str, Any], origin: str) -> Config:
         elif key in _DENY_LISTS:
             values["deny"] = values.get("deny", ()) + as_names(value)
         elif key == "meta_layers_names_list":
-            heads = Entry(key, _path_text(value, place), place)
+            heads = Setting(key, _path_text(value, place), place)
         elif key not in _KEYS:
             notes.append(unknown_key(key, place, _KEYS))
     if values.get("deny") and values.get("allow"):
@@ -90,7 +90,7 @@ def read_model_yaml(text: str, path: Path) -> Config:
         max_subgraphs=0 if session.get("tidl_offload") is False else config.options.max_subgraphs,
     )
     written, place = session.get("model_path") or session.get("model_file"), f"{path}, model_path"
-    model = Entry("model_path", _path_text(written, place), place) if written else None
+    model = Setting("model_path", _path_text(written, place), place) if written else None
     crop = document["preprocess"].get("crop") if isinstance(document.get("preprocess"), dict) else None
     with suppress(InputError):  # audio and lidar models have other things there
         config = replace(config, crop=as_size(crop, "crop"))

@@ -12,7 +12,7 @@ from c7xsim.graph.ir import Model
 from c7xsim.readers.config import Config
 from c7xsim.readers.heads import Heads, read_heads
 from c7xsim.readers.import_config import read_import_config
-from c7xsim.readers.key_values import Entry, locate
+from c7xsim.readers.key_values import Setting, locate
 from c7xsim.readers.runtime_options import read_model_yaml, read_runtime_options
 from c7xsim.readers.sniff import Kind, sniff
 from c7xsim.targets.options import Options
@@ -84,7 +84,7 @@ def _model_of(config: Config, path: Path) -> Model:
     return _read_model(found, *sniff(found))
 
 
-def _required(entry: Entry, config: Path, remedy: str) -> Path:
+def _required(entry: Setting, config: Path, remedy: str) -> Path:
     found = locate(entry.value, config)
     if found is None:
         raise InputError(f"{entry.place}: {entry.value} was not found. {remedy}.")

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from c7xsim.base import limits
 from c7xsim.base.errors import InputError, did_you_mean, quoted
 from c7xsim.base.files import check_keys, check_schema, is_file, read_yaml
 from c7xsim.base.values import as_choice, as_int, as_names, as_number
@@ -13,14 +14,25 @@ from c7xsim.targets.figure import STATUSES, Figure
 from c7xsim.targets.releases import Release, parse_release
 from c7xsim.targets.schema import SECTIONS, SPECS
 
-_PACKAGE = Path(__file__).resolve().parents[1]
 # The wheel carries the folder inside the package; a checkout has it at the top.
-BUILT_IN = next(folder for base in (_PACKAGE, _PACKAGE.parents[1]) if (folder := base / "device_configs").is_dir())
+_IN_WHEEL = Path(__file__).resolve().parents[1] / "device_configs"
+BUILT_IN = _IN_WHEEL if _IN_WHEEL.is_dir() else _IN_WHEEL.parents[2] / "device_configs"
 CONSTANTS_FILE = BUILT_IN / "fitted" / "constants.yaml"
 
 _TEXT_KEYS = ("name", "chip", "generation", "description", "first_sdk")
-_KEYS = ("schema", "extends", "aliases", "earlier_heaps", *_TEXT_KEYS, *SECTIONS)
+_LIST_KEYS = ("ti_config_ids",)
+_KEYS = ("schema", "extends", "aliases", "earlier_heaps", *_TEXT_KEYS, *_LIST_KEYS, *SECTIONS)
+
+# Parts that are easily taken for their namesakes that end in A.
 _WITHOUT_C7X = ("am62", "am62x", "am625", "am62p", "am67", "am68", "am69")
+
+
+@dataclass(frozen=True)
+class MemoryMap:
+    """The heaps of older releases, where they differ from today's."""
+
+    last_sdk: Release
+    figures: Mapping[str, Figure]
 
 
 @dataclass(frozen=True)
@@ -29,22 +41,37 @@ class Description:
 
     origin: str
     text: Mapping[str, str] = field(default_factory=dict)
+    lists: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     aliases: tuple[str, ...] = ()
     figures: Mapping[str, Figure] = field(default_factory=dict)
-    earlier_heaps: tuple[tuple[Release, Mapping[str, Figure]], ...] = ()  # the last release of each older map
+    earlier_heaps: tuple[MemoryMap, ...] = ()
 
     def with_figures(self, figures: Mapping[str, Figure]) -> "Description":
         """A figure set here holds on every release."""
-        maps = tuple((last, {k: v for k, v in old.items() if k not in figures}) for last, old in self.earlier_heaps)
-        return replace(self, figures={**self.figures, **figures}, earlier_heaps=maps)
+        maps = []
+        for older in self.earlier_heaps:
+            left = {key: figure for key, figure in older.figures.items() if key not in figures}
+            maps.append(replace(older, figures=left))
+        return replace(self, figures={**self.figures, **figures}, earlier_heaps=tuple(maps))
+
+    def figures_on(self, sdk: Release) -> dict[str, Figure]:
+        """The figures, with the memory map of this release."""
+        figures = dict(self.figures)
+        for older in sorted(self.earlier_heaps, key=lambda older: older.last_sdk, reverse=True):
+            if sdk <= older.last_sdk:
+                figures.update(older.figures)
+        return figures
 
 
+@cache
 def built_in_names() -> list[str]:
+    """Chips and boards. One joins by having a file in the folder."""
     return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
 
 
 @cache
 def built_in(name: str) -> Description:
+    """A built-in device, by its exact name."""
     return read_description(BUILT_IN / f"{name}.yaml")
 
 
@@ -53,9 +80,13 @@ def named(name: str, place: str) -> Description:
     wanted = name.strip().lower().replace("_", "-")
     if wanted in built_in_names():
         return built_in(wanted)
-    by_alias = {alias.lower(): device for device in built_in_names() for alias in built_in(device).aliases}
+    by_alias = {}
+    for device in built_in_names():
+        for alias in built_in(device).aliases:
+            by_alias[alias.lower()] = device
     if wanted in by_alias:
         return built_in(by_alias[wanted])
+
     choices = f"The devices are {', '.join(built_in_names())}"
     if wanted in _WITHOUT_C7X:
         raise InputError(f"{place}: {name} has no C7x, so TIDL does not run on it. {choices}.")
@@ -64,67 +95,90 @@ def named(name: str, place: str) -> Description:
 
 
 def read_description(path: Path, extended_by: tuple[Path, ...] = ()) -> Description:
+    """A device file. `extended_by` holds the files that led to this one."""
     if path.resolve() in extended_by:
         raise InputError(f"{path}: `extends` leads back to this file.")
+    if len(extended_by) > limits.NESTING:
+        raise InputError(f"{path}: `extends` goes deeper than the limit of {limits.NESTING} files.")
     document = read_yaml(path)
     check_schema(document, path)
-    figures = figures_in({k: v for k, v in document.items() if k in SECTIONS or "." in k}, str(path))
-    check_keys({key: None for key in document if "." not in key}, _KEYS, str(path))
-    base = Description(str(path))
-    if "extends" in document:
-        parent = path.parent / str(document["extends"])
-        chain = (*extended_by, path.resolve())
-        base = (
-            read_description(parent, chain) if is_file(parent) else named(str(document["extends"]), f"{path}, extends")
-        )
-    text = {**base.text, "name": path.stem, **{key: str(document[key]) for key in _TEXT_KEYS if key in document}}
-    merged = replace(base.with_figures(figures), origin=str(path), text=text, aliases=as_names(document.get("aliases")))
-    return replace(merged, earlier_heaps=_earlier_heaps(document, path) or merged.earlier_heaps)
+    sections = {key: value for key, value in document.items() if key in SECTIONS or "." in key}
+    rest = {key: value for key, value in document.items() if key not in sections and value is not None}
+    figures = figures_in(sections, str(path))
+    check_keys(rest, _KEYS, str(path))
+
+    base = _extended(rest.get("extends"), path, extended_by).with_figures(figures)
+    text = {key: str(rest[key]) for key in _TEXT_KEYS if key in rest}
+    lists = {key: as_names(rest[key]) for key in _LIST_KEYS if key in rest}
+    return Description(
+        origin=str(path),
+        text={**base.text, "name": path.stem, **text},
+        lists={**base.lists, **lists},
+        aliases=as_names(rest.get("aliases")),
+        figures=base.figures,
+        earlier_heaps=_earlier_heaps(rest.get("earlier_heaps", {}), path) or base.earlier_heaps,
+    )
 
 
-def _earlier_heaps(document: Mapping[str, Any], path: Path) -> tuple[tuple[Release, Mapping[str, Figure]], ...]:
+def _extended(written: object, path: Path, extended_by: tuple[Path, ...]) -> Description:
+    if written is None:
+        return Description(str(path))
+    beside = path.parent / str(written)
+    if is_file(beside):
+        return read_description(beside, (*extended_by, path.resolve()))
+    return named(str(written), f"{path}, extends")
+
+
+def _earlier_heaps(heaps_by_release: object, path: Path) -> tuple[MemoryMap, ...]:
     place = f"{path}, earlier_heaps"
-    maps = document.get("earlier_heaps") or {}
-    if not isinstance(maps, dict):
+    if not isinstance(heaps_by_release, dict):
         raise InputError(f"{place}: expected, for the last release of each older map, its heaps.")
-    return tuple((parse_release(last, place), figures_in({"heaps": heaps}, place)) for last, heaps in maps.items())
+    maps = []
+    for last_sdk, heaps in heaps_by_release.items():
+        maps.append(MemoryMap(parse_release(last_sdk, place), figures_in({"heaps": heaps}, place)))
+    return tuple(maps)
 
 
 def figures_in(sections: Mapping[str, Any], place: str) -> dict[str, Figure]:
     """Figures by dotted key, from `section: {key: ...}` or `section.key: ...`."""
-    flat = {}
-    for section, entries in sections.items():
+    written = {}
+    for section, content in sections.items():
         if "." in section:
-            flat[section] = entries
-        elif isinstance(entries, dict):
-            flat.update({f"{section}.{key}": entry for key, entry in entries.items()})
+            written[section] = content
+        elif isinstance(content, dict):
+            written.update({f"{section}.{key}": value for key, value in content.items()})
         else:
             raise InputError(f"{place}: {section} must hold `key: value` lines, indented under it.")
-    return {key: parse_figure(key, entry, place) for key, entry in flat.items()}
+    return {key: parse_figure(key, value, place) for key, value in written.items()}
 
 
-def parse_figure(key: str, entry: Any, place: str) -> Figure:
+def parse_figure(key: str, written: Any, place: str) -> Figure:
     """A bare number, or a mapping of value, unit, status and source."""
     if key not in SPECS:
-        hint = did_you_mean(key, SPECS) or " `c7xsim devices tda4vm` lists the keys."
+        hint = did_you_mean(key, SPECS) or " `c7xsim devices NAME` lists the keys."
         raise InputError(f"{place}: unknown key {quoted(key)}.{hint}")
-    spec, where = SPECS[key], f"{place}, {key}"
-    parts = entry if isinstance(entry, dict) else {"value": entry}
+    spec = SPECS[key]
+    where = f"{place}, {key}"
+    parts = written if isinstance(written, dict) else {"value": written}
     check_keys(parts, ("value", "unit", "status", "source"), where)
     if str(parts.get("unit", spec.unit)) != spec.unit:
         raise InputError(f"{where}: the unit is {spec.unit}, not {quoted(parts['unit'])}.")
-    value = (as_int if spec.whole else as_number)(parts.get("value"), where, spec.low, spec.high)
-    return Figure(value, as_choice(parts.get("status", "given"), where, STATUSES), str(parts.get("source", place)))
+    parse = as_int if spec.whole else as_number
+    return Figure(
+        value=parse(parts.get("value"), where, spec.low, spec.high),
+        status=as_choice(parts.get("status", "given"), where, STATUSES),
+        source=str(parts.get("source", place)),
+    )
 
 
 @cache
 def fitted_constants() -> dict[str, dict[str, Figure]]:
     """The shipped fit, by core generation."""
     document = read_yaml(CONSTANTS_FILE)
-    return {
-        generation: {
-            key: figure._replace(status="fitted", source=document["source"])
-            for key, figure in figures_in({"timing": timing, "spread": document["spread"]}, str(CONSTANTS_FILE)).items()
+    by_generation = {}
+    for generation, timing in document["generations"].items():
+        figures = figures_in({"timing": timing, "spread": document["spread"]}, str(CONSTANTS_FILE))
+        by_generation[generation] = {
+            key: Figure(figure.value, "fitted", document["source"]) for key, figure in figures.items()
         }
-        for generation, timing in document["generations"].items()
-    }
+    return by_generation

@@ -6,34 +6,39 @@ from dataclasses import replace
 from c7xsim.base.errors import InputError
 from c7xsim.base.values import as_choice
 from c7xsim.targets.figure import Figure
-from c7xsim.targets.files import Description, built_in, built_in_names, fitted_constants, parse_figure
+from c7xsim.targets.files import Description, built_in, built_in_names, fitted_constants, named, parse_figure
 from c7xsim.targets.releases import NEWEST, Release, parse_release
 from c7xsim.targets.schema import SECTIONS, SPECS, Device
 
 DEFAULT_DEVICE = "tda4vm"
-CHIPS = ("tda4vm", "am68a", "am69a", "am62a", "am67a")
 
 
 def build_device(description: Description, sdk: Release = NEWEST, overrides: Iterable[tuple[str, str]] = ()) -> Device:
-    text, origin = description.text, description.origin
-    if lacking := [key for key in ("chip", "generation") if key not in text]:
-        raise InputError(
-            f"{origin}: `{lacking[0]}` is missing. To start from a built-in device, add `extends: tda4vm`."
-        )
+    """The device as it is on this release. `overrides` are the keys and values of --set."""
+    text = description.text
+    origin = description.origin
+    for key in ("chip", "generation"):
+        if key not in text:
+            raise _missing(origin, f"`{key}`")
+    chip = named(text["chip"], f"{origin}, chip")
     generation = as_choice(text["generation"], f"{origin}, generation", list(fitted_constants()))
-    given = {key: parse_figure(key, value, "--set") for key, value in overrides}
-    for key in given:
-        if not SPECS[key].required and key not in description.figures:
-            raise InputError(f"--set {key}: {text['name']} has no such heap.")
-    figures = {**fitted_constants()[generation], **description.figures}
-    for last, older in sorted(description.earlier_heaps, key=lambda entry: entry[0], reverse=True):
-        figures.update(older if sdk <= last else {})
-    figures.update(given)
-    if lacking := [key for key, spec in SPECS.items() if spec.required and key not in figures]:
-        raise InputError(f"{origin}: {lacking[0]} is missing. To start from a built-in device, add `extends: tda4vm`.")
+
+    # Falling back on the chip keeps a file whole when a later c7xsim knows more figures than the file names.
+    figures = {key: figure for key, figure in chip.figures.items() if SPECS[key].required}
+    figures |= fitted_constants()[generation]
+    figures |= description.figures_on(sdk)
+    for key, value in overrides:
+        given = parse_figure(key, value, "--set")
+        if key not in figures:
+            raise InputError(f"--set {key}: {text['name']} has no such {_part(key)}.")
+        figures[key] = given
+    for key, spec in SPECS.items():
+        if spec.required and key not in figures:
+            raise _missing(origin, key)
+
     return Device(
         name=text["name"],
-        chip=as_choice(text["chip"], f"{origin}, chip", CHIPS),
+        chip=chip.text["chip"],
         generation=generation,
         description=text.get("description", ""),
         aliases=description.aliases,
@@ -43,18 +48,42 @@ def build_device(description: Description, sdk: Release = NEWEST, overrides: Ite
     )
 
 
+def _missing(origin: str, key: str) -> InputError:
+    return InputError(f"{origin}: {key} is missing. To start from a built-in device, add `extends: {DEFAULT_DEVICE}`.")
+
+
+def _part(key: str) -> str:
+    return "heap" if key.startswith("heaps.") else "part"
+
+
 def _values(figures: Mapping[str, Figure], section: str) -> dict[str, float]:
-    return {key.partition(".")[2]: figure.value for key, figure in figures.items() if key.startswith(f"{section}.")}
+    values = {}
+    for key, figure in figures.items():
+        own_section, _, name = key.partition(".")
+        if own_section == section:
+            values[name] = figure.value
+    return values
+
+
+def chip_names() -> list[str]:
+    """The built-in devices that are chips, and not boards with one of them. The oldest core comes first."""
+    names = [name for name in built_in_names() if built_in(name).text["chip"] == name]
+    return sorted(names, key=lambda name: built_in(name).text["generation"])
 
 
 def built_in_devices() -> list[Device]:
-    """From the least capable to the most: by TOPS, then L3, then DDR."""
+    """Chips and boards, from the least capable to the most."""
     return sorted((build_device(built_in(name)) for name in built_in_names()), key=capability)
 
 
 def capability(device: Device) -> tuple[float, int, float]:
+    """A sort key: by TOPS, then L3, then DDR."""
     return device.tops, device.l3.size_kib, device.ddr.peak_gb_s
 
 
 def with_timing(device: Device, constants: Mapping[str, float]) -> Device:
+    """The device with other values of the fitted constants."""
     return replace(device, timing=replace(device.timing, **constants))
+
+
+CHIPS = ("tda4vm", "am68a", "am69a", "am62a", "am67a")
