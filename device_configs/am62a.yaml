@@ -6,6 +6,9 @@ chip: am62a
 generation: c7504
 ti_config_ids: [4, 257]
 first_sdk: "8.6"
+# From sdk_version_compatibility_table.md of edgeai-tidl-tools
+skipped_sdks: ["11.0"]
+patch_only_sdks: ["11.2"]
 core:
   clock_mhz: {value: 850, unit: MHz, status: documented, source: "edgeai-tidl-tools, notebook utilities; 1000 needs a 0.85 V core"}
   count: {value: 1, unit: cores, status: documented, source: "edgeai-tidl-tools, notebook utilities"}

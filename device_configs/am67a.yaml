@@ -6,6 +6,8 @@ chip: am67a
 generation: c7524
 ti_config_ids: [4, 257]  # assumed, as on AM62A
 first_sdk: "9.2"
+# From sdk_version_compatibility_table.md of edgeai-tidl-tools
+patch_only_sdks: ["11.2"]
 core:
   clock_mhz: {value: 1000, unit: MHz, status: documented, source: "Fox-Red-Labs, BeagleY-AI notes"}
   count: {value: 2, unit: cores, status: documented, source: "U-Boot board notes"}

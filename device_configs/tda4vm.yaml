@@ -15,6 +15,7 @@ mma:
   pads_in_memory: {value: 1, unit: flag, status: documented, source: "MMALIB 9.0 user guide"}
   depthwise_one_pass: {value: 0, unit: flag, status: derived, source: "MMALIB 9.0 cycle counts"}
   weights_from_l3: {value: 0, unit: flag, status: derived, source: "compiled plans for TDA4VM"}
+  asymmetric: {value: 0, unit: flag, status: documented, source: "edgeai-tidl-tools, tidl_fsg_quantization.md"}
 l2:
   size_kib: {value: 448, unit: KiB, status: documented, source: "TI's device_config.cfg"}
 l3:

@@ -40,7 +40,7 @@ class Target:
 def resolve_target(model: Model, options: Options, description: Description) -> Target:
     sdk = options.sdk or NEWEST
     device = build_device(description, nearest_release(sdk), options.overrides or ())
-    if sdk < device.first_sdk:
+    if sdk.series < device.first_sdk:
         raise InputError(f"--sdk {sdk} is older than {device.name}, which TIDL supports from {device.first_sdk}.")
     cores = options.cores or 1
     if cores > device.core.count:

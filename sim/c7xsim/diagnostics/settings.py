@@ -12,7 +12,6 @@ from c7xsim.graph.topology import tensor_named
 from c7xsim.request import Request
 from c7xsim.results.build import Build
 from c7xsim.targets import behaviour
-from c7xsim.targets.releases import was_skipped
 
 _MULTI_CORE = "edgeai-tidl-tools, tidl_fsg_multi_c7x.md"
 _RAW_INPUT = "TI's forum: a user's 10-channel float input, and another's fix"
@@ -21,12 +20,12 @@ _TRANSFORMER_OPS = ("MatMul", "LayerNormPattern", "LayerNormalization")
 
 def release_findings(request: Request) -> Iterator[Finding]:
     target, opset = request.target, request.network.model.opset
-    if target.sdk != target.rules:
+    if target.sdk.series != target.rules:
         message = f"Release {target.sdk} is not one that c7xsim knows; the rules of {target.rules} are used."
         yield Finding(
             "release-unlisted", "note", "inferred", message, "Check the verdict against that release's notes."
         )
-    if was_skipped(target.device.chip, target.rules):
+    if target.rules in target.device.skipped_sdks:
         source = "edgeai-tidl-tools, sdk_version_compatibility_table.md"
         yield Finding(
             "release-lacks-device",

@@ -6,17 +6,6 @@ from typing import Any, NamedTuple
 STATUSES = ("documented", "derived", "fitted", "assumed", "given")
 
 
-class Spec(NamedTuple):
-    """What a device file may give for one key."""
-
-    unit: str
-    low: float
-    high: float
-    meaning: str
-    whole: bool = False
-    required: bool = True
-
-
 class Figure(NamedTuple):
     """What a device file gives for one key."""
 
@@ -25,7 +14,20 @@ class Figure(NamedTuple):
     source: str
 
 
+class Spec(NamedTuple):
+    """What a device file may give for one key."""
+
+    unit: str
+    low: float
+    high: float
+    meaning: str
+    whole: bool = False
+    required: bool = True  # False for a part that some devices lack
+    default: Figure | None = None  # for every device whose file is silent
+
+
 def figure(unit: str, low: float, high: float, meaning: str, default: Any = MISSING) -> Any:
-    """A field of a device's section. With a default, a device may lack it."""
-    spec = Spec(unit, low, high, meaning, required=default is MISSING)
-    return field(default=default, metadata={"spec": spec})
+    """A field of a device's section. `default` is a Figure, or None if a device may lack the part."""
+    if isinstance(default, Figure):
+        return field(default=default.value, metadata={"spec": Spec(unit, low, high, meaning, default=default)})
+    return field(default=default, metadata={"spec": Spec(unit, low, high, meaning, required=default is MISSING)})

@@ -20,8 +20,9 @@ BUILT_IN = _IN_WHEEL if _IN_WHEEL.is_dir() else _IN_WHEEL.parents[2] / "device_c
 CONSTANTS_FILE = BUILT_IN / "fitted" / "constants.yaml"
 
 _TEXT_KEYS = ("name", "chip", "generation", "description", "first_sdk")
-_LIST_KEYS = ("ti_config_ids",)
-_KEYS = ("schema", "extends", "aliases", "earlier_heaps", *_TEXT_KEYS, *_LIST_KEYS, *SECTIONS)
+_LIST_KEYS = ("skipped_sdks", "patch_only_sdks", "ti_config_ids")
+_FIGURE_KEYS = (*SECTIONS, "kernels")
+_KEYS = ("schema", "extends", "aliases", "earlier_heaps", *_TEXT_KEYS, *_LIST_KEYS, *_FIGURE_KEYS)
 
 # Parts that are easily taken for their namesakes that end in A.
 _WITHOUT_C7X = ("am62", "am62x", "am625", "am62p", "am67", "am68", "am69")
@@ -58,7 +59,7 @@ class Description:
         """The figures, with the memory map of this release."""
         figures = dict(self.figures)
         for older in sorted(self.earlier_heaps, key=lambda older: older.last_sdk, reverse=True):
-            if sdk <= older.last_sdk:
+            if sdk.series <= older.last_sdk:
                 figures.update(older.figures)
         return figures
 
@@ -102,7 +103,7 @@ def read_description(path: Path, extended_by: tuple[Path, ...] = ()) -> Descript
         raise InputError(f"{path}: `extends` goes deeper than the limit of {limits.NESTING} files.")
     document = read_yaml(path)
     check_schema(document, path)
-    sections = {key: value for key, value in document.items() if key in SECTIONS or "." in key}
+    sections = {key: value for key, value in document.items() if key in _FIGURE_KEYS or "." in key}
     rest = {key: value for key, value in document.items() if key not in sections and value is not None}
     figures = figures_in(sections, str(path))
     check_keys(rest, _KEYS, str(path))

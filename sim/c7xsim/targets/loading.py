@@ -23,10 +23,7 @@ def build_device(description: Description, sdk: Release = NEWEST, overrides: Ite
     chip = named(text["chip"], f"{origin}, chip")
     generation = as_choice(text["generation"], f"{origin}, generation", list(fitted_constants()))
 
-    # Falling back on the chip keeps a file whole when a later c7xsim knows more figures than the file names.
-    figures = {key: figure for key, figure in chip.figures.items() if SPECS[key].required}
-    figures |= fitted_constants()[generation]
-    figures |= description.figures_on(sdk)
+    figures = _fallbacks(chip) | fitted_constants()[generation] | description.figures_on(sdk)
     for key, value in overrides:
         given = parse_figure(key, value, "--set")
         if key not in figures:
@@ -36,6 +33,7 @@ def build_device(description: Description, sdk: Release = NEWEST, overrides: Ite
         if spec.required and key not in figures:
             raise _missing(origin, key)
 
+    lists = {**chip.lists, **description.lists}
     return Device(
         name=text["name"],
         chip=chip.text["chip"],
@@ -43,9 +41,25 @@ def build_device(description: Description, sdk: Release = NEWEST, overrides: Ite
         description=text.get("description", ""),
         aliases=description.aliases,
         first_sdk=parse_release(text.get("first_sdk", "0.0"), f"{origin}, first_sdk"),
+        skipped_sdks=_releases(lists, "skipped_sdks", origin),
+        patch_only_sdks=_releases(lists, "patch_only_sdks", origin),
         figures={key: figures[key] for key in SPECS if key in figures},
         **{section: kind(**_values(figures, section)) for section, kind in SECTIONS.items()},
     )
+
+
+def _fallbacks(chip: Description) -> dict[str, Figure]:
+    """These keep a device file whole when a later c7xsim knows more figures than the file names."""
+    figures = {}
+    for key, spec in SPECS.items():
+        fallback = chip.figures.get(key, spec.default)
+        if fallback and spec.required:
+            figures[key] = fallback
+    return figures
+
+
+def _releases(lists: Mapping[str, tuple[str, ...]], key: str, origin: str) -> tuple[Release, ...]:
+    return tuple(parse_release(text, f"{origin}, {key}") for text in lists.get(key, ()))
 
 
 def _missing(origin: str, key: str) -> InputError:

@@ -8,7 +8,7 @@ from typing import Any
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError, did_you_mean, quoted
 from c7xsim.base.values import Size, as_choice, as_flag, as_int, as_names, as_size
-from c7xsim.targets.releases import Release, parse_release
+from c7xsim.targets.releases import Release, parse_sdk
 
 FLOWS = ("tidlrt", "osrt")
 INPUT_TYPES = ("uint8", "int8", "uint16", "int16", "float32")
@@ -35,6 +35,7 @@ class Options:
     exact: bool | None = None
     deny: tuple[str, ...] | None = None  # operator types and node names
     # The rest come only from configs and runtime options.
+    likely_sdk: Release | None = None  # a config's `version`, which is often only boilerplate
     allow: tuple[str, ...] | None = None
     max_subgraphs: int | None = None
     inference_mode: int | None = None
@@ -108,7 +109,7 @@ def parse_names(value: Any, _place: str) -> tuple[str, ...]:
 # The options that have a flag.
 PARSERS: dict[str, Parser] = {
     "device": lambda value, _: str(value),
-    "sdk": parse_release,
+    "sdk": parse_sdk,
     "flow": partial(as_choice, choices=FLOWS),
     "size": _input_sizes,
     "bits": partial(as_choice, choices=(8, 16, 32)),

@@ -5,21 +5,57 @@ from typing import NamedTuple
 
 from c7xsim.base.errors import InputError, quoted
 
+_LATEST_PATCH = 1000
+_SPELLING = re.compile(r"[rv]?(\d{1,2})(?:[._](\d{1,2})(?:[._](\d{1,3})(?:[._]\d{1,3}){0,2})?)?")
+
+# TI numbers the patches of its compiler apart from those of the SDK. These numbers of the compiler came before the
+# SDK's first patch: 11_02_04_00 lacks the operators of SDK 11.2.1 (documented), and 11_02_17_00 is the first that
+# is known to have followed it. Those between are assumed to lack them.
+_COMPILER_PATCHES_OF_FIRST_SDK = {"11.2": range(4, 17)}
+
 
 class Release(NamedTuple):
+    """An SDK release. Rules and traits know only `major` and `minor`; a user may name a patch as well."""
+
     major: int
     minor: int
+    patch: int = _LATEST_PATCH
 
     def __str__(self) -> str:
         return f"{self.major}.{self.minor}"
 
+    @property
+    def series(self) -> "Release":
+        """The release, whatever its patch."""
+        return Release(self.major, self.minor)
 
-def parse_release(text: object, place: str = "--sdk") -> Release:
-    """Read 8.2, or TI's spellings: 8.02, 08_02_00_05, 09.02.07.00."""
-    match = re.fullmatch(r"[rv]?(\d{1,2})(?:[._](\d{1,2})(?:[._]\d{1,3}){0,3})?", str(text).strip().lower())
+    @property
+    def with_patch(self) -> str:
+        """As `parse_sdk` reads it back."""
+        return str(self) if self.patch == _LATEST_PATCH else f"{self}.{self.patch}"
+
+    def includes(self, first: str) -> bool:
+        """Whether this release has what came with the SDK `first`, such as "11.2.1"."""
+        wanted = parse_sdk(first)
+        if self.series != wanted.series or wanted.patch == _LATEST_PATCH:
+            return self.series >= wanted.series
+        if self.patch in _COMPILER_PATCHES_OF_FIRST_SDK.get(str(self), ()):
+            return wanted.patch == 0
+        return self.patch >= wanted.patch
+
+
+def parse_sdk(text: object, place: str = "--sdk") -> Release:
+    """Read 8.2, or TI's spellings: 8.02, 08_02_00_05, 09.02.07.00. Without a patch number, the latest is meant."""
+    match = _SPELLING.fullmatch(str(text).strip().lower())
     if not match:
         raise InputError(f"{place}: {quoted(text)} is not a release. Write it as 9.2 or 09_02_07_00.")
-    return Release(int(match[1]), int(match[2] or 0))
+    major, minor, patch = match.groups()
+    return Release(int(major), int(minor or 0), int(patch or _LATEST_PATCH))
+
+
+def parse_release(text: object, place: str = "--sdk") -> Release:
+    """The same, without the patch."""
+    return parse_sdk(text, place).series
 
 
 _KNOWN = "8.0 8.1 8.2 8.4 8.5 8.6 9.0 9.1 9.2 10.0 10.1 11.0 11.1 11.2"
@@ -29,12 +65,16 @@ NEWEST = RELEASES[-1]
 
 def was_skipped(chip: str, release: Release) -> bool:
     """From the SDK compatibility table of edgeai-tidl-tools."""
-    return (chip, release) == ("am62a", (11, 0))
+    return (chip, str(release)) == ("am62a", "11.0")
 
 
 def nearest_release(wanted: Release) -> Release:
     """The known release whose rules stand in for `wanted`; the earlier of two that are as near."""
-    return min(RELEASES, key=lambda known: (abs(known.major - wanted.major), abs(_ordinal(known) - _ordinal(wanted))))
+
+    def distance(known: Release) -> tuple[int, int]:
+        return abs(known.major - wanted.major), abs(_ordinal(known) - _ordinal(wanted))
+
+    return min(RELEASES, key=distance)
 
 
 def _ordinal(release: Release) -> int:

@@ -6,12 +6,17 @@ from typing import Any
 
 from c7xsim.base.units import KIB
 from c7xsim.targets.figure import Figure, Spec, figure
+from c7xsim.targets.kernels import KERNELS
 from c7xsim.targets.releases import Release
 from c7xsim.targets.timing import Spread, Timing
+
+_HEAP_USE = "heap use of TI's MobileNet v1 demo on four devices"
 
 
 @dataclass(frozen=True)
 class Core:
+    """The C7x DSP."""
+
     clock_mhz: float = figure("MHz", 10, 20_000, "C7x clock")
     count: int = figure("cores", 1, 64, "C7x cores that have an MMA")
     vector_bits: int = figure("bits", 64, 8192, "Vector width")
@@ -19,49 +24,71 @@ class Core:
 
 @dataclass(frozen=True)
 class Mma:
+    """The matrix accelerator beside each core."""
+
     panel: int = figure("elements", 4, 1024, "Side of the MMA's square panel at 8 bits")
     bias_in_weights: int = figure("flag", 0, 1, "Bias is one more column of the weights")
     pads_in_memory: int = figure("flag", 0, 1, "Column padding is stored, and computed over")
     depthwise_one_pass: int = figure("flag", 0, 1, "Stride-1 depthwise takes one pass, not one for each kernel row")
     weights_from_l3: int = figure("flag", 0, 1, "Kernels read weights from L3, not from L2")
+    asymmetric: int = figure(
+        "flag",
+        0,
+        1,
+        "Quantisation may be asymmetric, with a scale for each channel",
+        Figure(1, "documented", "edgeai-tidl-tools, tidl_fsg_quantization.md"),
+    )
 
     def panel_at(self, bits: int) -> int:
+        """Elements along a side of the panel, at this width."""
         return self.panel * 8 // bits
 
 
 @dataclass(frozen=True)
 class L2:
+    """The memory that kernels compute from."""
+
     size_kib: int = figure("KiB", 16, 2**20, "L2 that TIDL takes on each core")
 
 
 @dataclass(frozen=True)
 class L3:
+    """The on-chip memory that holds tensors between layers."""
+
     size_kib: int = figure("KiB", 0, 2**22, "L3 that TIDL takes on each core")
     reserved_kib: int = figure("KiB", 0, 2**20, "Top of L3 that the compiler leaves unused")
 
     @property
     def usable_bytes(self) -> int:
+        """What a plan may fill."""
         return max(0, self.size_kib - self.reserved_kib) * KIB
 
 
 @dataclass(frozen=True)
 class Ddr:
+    """The external memory, which the whole chip shares."""
+
     mts: float = figure("MT/s", 100, 100_000, "DDR transfer rate")
     bus_bits: int = figure("bits", 8, 4096, "Width of all DDR interfaces together")
 
     @property
     def peak_gb_s(self) -> float:
+        """The rate of the pins; no traffic sustains it."""
         return self.mts * self.bus_bits / 8 / 1e3
 
 
 @dataclass(frozen=True)
 class Arm:
+    """The Arm cores, which run the layers that TIDL refuses."""
+
     gmac_s: float = figure("GMAC/s", 0.01, 10_000, "Float multiply-accumulates under ONNX Runtime")
     tensor_gb_s: float = figure("GB/s", 0.01, 1000, "Tensor bytes that Arm layers read and write")
 
 
 @dataclass(frozen=True)
 class Heaps:
+    """The parts of DDR that the firmware sets aside for TIDL."""
+
     persistent_mib: float = figure("MiB", 0, 2**20, "Local heap of each core: weights and network structure")
     scratch_mib: float = figure("MiB", 0, 2**20, "Scratch heap of each core")
     shared_mib: float = figure("MiB", 0, 2**20, "Region shared with the Arm: inputs, outputs, the network file")
@@ -70,13 +97,30 @@ class Heaps:
 
 
 @dataclass(frozen=True)
+class Records:
+    """The sizes of TIDL's memory records that hold no tensor. TI publishes what they hold, but not how much."""
+
+    layer_state_kib: float = figure("KiB", 0, 2**20, "State of each layer", Figure(40, "derived", _HEAP_USE))
+    statistics_kib: float = figure(
+        "KiB", 0, 2**20, "Statistics of each layer", Figure(1, "assumed", "too small to see in the heap use")
+    )
+    context_kib: float = figure(
+        "KiB", 0, 2**20, "Pre-emption context, besides a copy of L3", Figure(150, "derived", _HEAP_USE)
+    )
+
+
+@dataclass(frozen=True)
 class Device:
+    """A chip or a board, as it is on one release. `figures` has each value's status and source, by dotted key."""
+
     name: str
     chip: str  # whose SDK rules apply
     generation: str  # whose fitted constants apply
     description: str
     aliases: tuple[str, ...]
     first_sdk: Release
+    skipped_sdks: tuple[Release, ...]  # TI made none for this chip
+    patch_only_sdks: tuple[Release, ...]  # they reach this chip only as a firmware patch on an earlier SDK
     core: Core
     mma: Mma
     l2: L2
@@ -84,12 +128,14 @@ class Device:
     ddr: Ddr
     arm: Arm
     heaps: Heaps
+    records: Records
     timing: Timing
     spread: Spread
     figures: Mapping[str, Figure] = field(compare=False)
 
     @property
     def tops(self) -> float:
+        """Peak 8-bit operations of all cores, in 10^12 a second."""
         return 2 * self.mma.panel**2 * self.core.clock_mhz * self.core.count / 1e6
 
     @property
@@ -97,6 +143,7 @@ class Device:
         return self.ddr.peak_gb_s * self.timing.ddr_efficiency
 
     def to_ms(self, cycles: float) -> float:
+        """The time that so many C7x cycles take."""
         return cycles / self.core.clock_mhz / 1e3
 
 
@@ -108,11 +155,22 @@ SECTIONS: dict[str, Any] = {
     "ddr": Ddr,
     "arm": Arm,
     "heaps": Heaps,
+    "records": Records,
     "timing": Timing,
     "spread": Spread,
 }
-SPECS: dict[str, Spec] = {
-    f"{section}.{entry.name}": entry.metadata["spec"]._replace(whole=entry.type is int)
-    for section, kind in SECTIONS.items()
-    for entry in fields(kind)
-}
+
+
+def _specs() -> dict[str, Spec]:
+    specs = {}
+    for section, kind in SECTIONS.items():
+        for member in fields(kind):
+            specs[f"{section}.{member.name}"] = member.metadata["spec"]._replace(whole=member.type is int)
+    for kernel in KERNELS:
+        if kernel.rate:
+            meaning = f"Cycles of the {kernel.name} kernel for each vector"
+            specs[kernel.rate_key] = Spec("cycles", 0.01, 1e5, meaning, default=kernel.rate.cycles_per_vector)
+    return specs
+
+
+SPECS = _specs()  # by dotted key
