@@ -5,7 +5,7 @@ aliases: [j721s2, tda4ve, tda4al, tda4vl, sk-am68]
 chip: am68a
 generation: c7120
 ti_config_ids: [1]
-first_sdk: "8.6"
+first_sdk: "8.5"  # a user ran TIDL on the RTOS SDK 8.5 for J721S2
 core:
   clock_mhz: {value: 1000, unit: MHz, status: documented, source: "edgeai-tidl-tools, notebook utilities"}
   count: {value: 1, unit: cores, status: documented, source: "TISCI device list for J721S2"}

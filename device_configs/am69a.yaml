@@ -1,7 +1,7 @@
 schema: 1
 name: am69a
 description: AM69A, four C7120s
-aliases: [j784s4, tda4vh, tda4ah, tda4vp, tda4ap, sk-am69]
+aliases: [j784s4, tda4vh, tda4ah, sk-am69]
 chip: am69a
 generation: c7120
 ti_config_ids: [1]

@@ -1,0 +1,35 @@
+schema: 1
+name: j742s2
+description: J742S2, three C7120s
+aliases: [tda4vp, tda4ap]
+chip: j742s2
+generation: c7120
+ti_config_ids: [1]  # assumed, as on AM69A
+first_sdk: "8.6"  # assumed, as on AM69A, under which TI first filed these parts
+core:
+  clock_mhz: {value: 1000, unit: MHz, status: assumed, source: "as on AM69A"}
+  count: {value: 3, unit: cores, status: documented, source: "edgeai-tidlrunner; processor-sdk-doc"}
+  vector_bits: {value: 512, unit: bits, status: assumed, source: "as on AM69A"}
+mma:
+  panel: {value: 64, unit: elements, status: assumed, source: "as on AM69A"}
+  bias_in_weights: {value: 0, unit: flag, status: assumed, source: "as on AM68A"}
+  pads_in_memory: {value: 0, unit: flag, status: assumed, source: "as on AM68A"}
+  depthwise_one_pass: {value: 1, unit: flag, status: assumed, source: "as on AM68A"}
+  weights_from_l3: {value: 0, unit: flag, status: assumed, source: "as on AM68A"}
+l2:
+  size_kib: {value: 448, unit: KiB, status: assumed, source: "as on AM69A"}
+l3:
+  size_kib: {value: 2944, unit: KiB, status: assumed, source: "as on AM69A"}
+  reserved_kib: {value: 56, unit: KiB, status: assumed, source: "highest address in compiled plans for TDA4VM and AM62A"}
+ddr:
+  mts: {value: 4266, unit: MT/s, status: assumed, source: "as on AM69A"}
+  bus_bits: {value: 64, unit: bits, status: assumed, source: "two interfaces as on AM68A, the lesser of its two siblings"}
+arm:
+  gmac_s: {value: 11.6, unit: GMAC/s, status: assumed, source: "as on AM69A; two threads"}
+  tensor_gb_s: {value: 2.16, unit: GB/s, status: assumed, source: "as on AM69A; two threads"}
+heaps:
+  persistent_mib: {value: 128, unit: MiB, status: assumed, source: "as on AM69A"}
+  scratch_mib: {value: 128, unit: MiB, status: assumed, source: "as on AM69A"}
+  shared_mib: {value: 960, unit: MiB, status: assumed, source: "as on AM69A"}
+  nc_persistent_mib: {value: 128, unit: MiB, status: assumed, source: "as on AM69A"}
+  nc_scratch_mib: {value: 128, unit: MiB, status: assumed, source: "as on AM69A"}
