@@ -47,3 +47,7 @@ class Spread:
 
     low: float = figure("ratio", 0.01, 1, "Low end of the range that holds 80% of boards' times")
     high: float = figure("ratio", 1, 100, "High end of that range")
+
+
+# Constants of earlier releases that device files and --set may still name, with why each is ignored.
+RETIRED: dict[str, str] = {}
