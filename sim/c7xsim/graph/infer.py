@@ -39,6 +39,7 @@ def infer(model: Model, shapes: Mapping[str, Shape], exported: Graph | None = No
         for entry in model.inputs:
             _note_plane(planes, exported.tensors[entry.name], tensors[entry.name])
     nodes = []
+    constant_nodes = []
     pending = list(reversed(model.nodes))
     while pending:
         node = pending.pop()
@@ -61,8 +62,10 @@ def infer(model: Model, shapes: Mapping[str, Shape], exported: Graph | None = No
             nodes.append(node)
             if exported and node.outputs[0] in exported.tensors:
                 _note_plane(planes, exported.tensors[node.outputs[0]], outputs[0])
+        else:
+            constant_nodes.append(node)
     kept = tuple(nodes) if partial else needed_nodes(nodes, model.outputs)
-    return Graph(kept, tensors, tuple(entry.name for entry in model.inputs), model.outputs)
+    return Graph(kept, tensors, tuple(entry.name for entry in model.inputs), model.outputs, tuple(constant_nodes))
 
 
 def _inlined(node: Node, branch: Branch) -> list[Node]:
@@ -120,7 +123,7 @@ def _outputs(operation: Operation, model: Model, before: Operation | None) -> li
             cause = "it has more outputs than c7xsim knows of"
         except UnknownValueError as error:
             cause = str(error)
-    elif standard := standard_outputs(operation, model.opset):
+    elif not operation.node.domain and (standard := standard_outputs(operation, model.opset)):
         return standard
     if not all(name in model.stated for name in operation.node.outputs if name):
         raise UnknownValueError(f"{cause}, and the file does not state its output's shape; cut the graph before it")

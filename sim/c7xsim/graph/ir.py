@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from c7xsim.graph.onnx_file import OnnxFile
 
 Shape = tuple[int, ...]
+Place = tuple[str | int, ...]  # the fields and indices that lead from an ONNX file's main graph to a part of it
 Array: TypeAlias = "NDArray[Any]"
 
 
@@ -61,7 +62,7 @@ class Tensor:
             return self.value
         if self.weights is None or not self.weights.exist():
             raise MissingWeightsError("the model does not hold this constant's values")
-        return self.weights.load().astype(self.dtype, copy=False).reshape(self.shape)
+        return self.weights.load()
 
 
 def constant_of(value: Array) -> Tensor:
@@ -104,11 +105,24 @@ class Input:
 
 
 class Branch(NamedTuple):
-    """One arm of an ONNX If."""
+    """A subgraph: one arm of an ONNX If, or the body of a Loop or Scan."""
 
     nodes: tuple[Node, ...]
     constants: Mapping[str, Tensor]
+    inputs: tuple[str, ...]
     outputs: tuple[str, ...]
+    stated: Mapping[str, Tensor]  # shapes that the file declares
+    captured: tuple[str, ...]  # tensors read from outside; they end the inputs of the node that holds the subgraph
+    place: Place
+
+
+def captured_by(attrs: Mapping[str, Any]) -> tuple[str, ...]:
+    """The tensors that the subgraphs among a node's attributes read from outside."""
+    names: list[str] = []
+    for value in attrs.values():
+        if isinstance(value, Branch):
+            names += value.captured
+    return tuple(dict.fromkeys(names))
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,6 +159,7 @@ class Graph:
     tensors: Mapping[str, Tensor]
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
+    folded: tuple[Node, ...] = ()  # the nodes that only compute constants
 
     @cached_property
     def producers(self) -> dict[str, Node]:

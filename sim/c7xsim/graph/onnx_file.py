@@ -1,5 +1,7 @@
 """The ONNX file behind a model. It is read again, once, if its weights or metadata are needed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,12 +10,28 @@ from typing import TYPE_CHECKING, Any
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file, read_bytes
-from c7xsim.graph.ir import Array
+from c7xsim.graph.ir import Array, Place
 
 if TYPE_CHECKING:
     import onnx
 
-Place = tuple[str | int, ...]  # the fields and indices that lead from the main graph to a tensor
+STANDARD_DOMAINS = ("", "ai.onnx")
+
+
+def type_number(dtype: str) -> int:
+    """ONNX's number for an element type."""
+    import onnx
+
+    name = {"float32": "FLOAT", "float64": "DOUBLE"}.get(dtype, dtype.upper())
+    return onnx.TensorProto.DataType.Value(name)
+
+
+def standard_opset(proto: "onnx.ModelProto") -> int:
+    """The version of ONNX's own operators that the model uses, or 0 if it names none."""
+    for entry in proto.opset_import:
+        if entry.domain in STANDARD_DOMAINS:
+            return entry.version
+    return 0
 
 
 @dataclass(frozen=True)
@@ -44,6 +62,10 @@ class OnnxFile:
                 raise InputError(f"{self.path}: the file changed after it was read. Read it again.")
         proto = onnx.ModelProto.FromString(data)
         return onnx.inliner.inline_local_functions(proto) if proto.functions else proto
+
+    @property
+    def opset(self) -> int:
+        return standard_opset(self.proto)
 
     def find(self, place: Place) -> Any:
         """The message at this place in the main graph."""
@@ -77,14 +99,33 @@ class StoredWeights:
     def load(self) -> Array:
         import onnx
 
+        with self._reading():
+            return onnx.numpy_helper.to_array(self.proto())
+
+    def proto(self) -> "onnx.TensorProto":
+        """A copy of the tensor's message, with any external data brought inside."""
+        import onnx
+
         tensor = onnx.TensorProto()
-        tensor.CopyFrom(self.file.find(self.place))  # loading external data changes the message
-        folder = str(self.file.path.parent) if self.file.path else ""
+        tensor.CopyFrom(self.file.find(self.place))
+        if tensor.data_location == tensor.EXTERNAL and self.file.path:
+            with self._reading():
+                onnx.external_data_helper.load_external_data_for_tensor(tensor, str(self.file.path.parent))
+            tensor.ClearField("data_location")
+            tensor.ClearField("external_data")
+        return tensor
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        import onnx
+
         try:
-            return onnx.numpy_helper.to_array(tensor, folder)
+            yield
+        except InputError:
+            raise
         except (ValueError, TypeError, OSError, onnx.checker.ValidationError) as error:
-            origin = self.file.path or "the model"
-            raise InputError(f"{origin}: the weights {tensor.name} cannot be read: {error}") from None
+            name = self.file.find(self.place).name
+            raise InputError(f"{self.file.path or 'the model'}: the weights {name} cannot be read: {error}") from None
 
     def _external_file(self) -> Path | None:
         """ONNX keeps external data inside the model's folder, so no other path is ever opened."""

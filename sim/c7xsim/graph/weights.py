@@ -4,13 +4,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from c7xsim.graph.ir import Array, Tensor
+from c7xsim.graph.ir import Array, Shape, Tensor
 
 
 @dataclass(frozen=True)
 class Derived:
     """`function` of the values of `operands`, with `settings` as its keyword arguments."""
 
+    shape: Shape
+    dtype: str
     function: Callable[..., Array]
     operands: tuple[Tensor, ...]
     settings: Mapping[str, Any]
@@ -20,7 +22,7 @@ class Derived:
 
     def load(self) -> Array:
         values = [operand.load() for operand in self.operands]
-        return self.function(*values, **self.settings)
+        return self.function(*values, **self.settings).astype(self.dtype, copy=False).reshape(self.shape)
 
 
 def derived(
@@ -31,4 +33,5 @@ def derived(
     Nothing is loaded or computed here. `function` must be defined at a module's top level, so that the tensor can be
     pickled. Its result is cast to `dtype` and reshaped to `shape`.
     """
-    return Tensor(tuple(shape), dtype, constant=True, weights=Derived(function, operands, settings))
+    weights = Derived(tuple(shape), dtype, function, operands, settings)
+    return Tensor(tuple(shape), dtype, constant=True, weights=weights)

@@ -1,0 +1,85 @@
+"""Make a model that is as if it had been exported at one size."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from c7xsim.graph.ir import Graph, Model, Node, Tensor, constant_of
+from c7xsim.graph.topology import descendants, needed_nodes
+
+# A graph gives these operators' results the most that they could hold, which is no shape to bake into a model.
+_DATA_DEPENDENT = ("NonZero", "NonMaxSuppression", "Compress", "Unique")
+
+
+def pinned(model: Model, graph: Graph) -> Model:
+    """The model at the size of `graph`, with re-derived parameters and folded constants baked in.
+
+    Names are kept. A constant node that c7xsim cannot evaluate, such as a DequantizeLinear of weights, stays a node.
+    """
+    unsized = sized_at_run_time(model, graph)
+    nodes = []
+    for node in graph.folded:
+        if unsized.isdisjoint(node.outputs) and not _is_baked(graph.tensors[node.outputs[0]]):
+            nodes.append(node)
+    for node in graph.nodes:
+        if unsized.isdisjoint(node.outputs):
+            nodes.append(_with_scales(node, graph))
+    for node in model.nodes:
+        if not unsized.isdisjoint(node.outputs):
+            nodes.append(node)
+    kept = needed_nodes(nodes, graph.outputs)
+
+    stated = {}
+    for node in kept:
+        for name in node.outputs:
+            if name in model.stated and name in graph.tensors:
+                stated[name] = Tensor(graph.tensors[name].shape, graph.tensors[name].dtype)
+    inputs = tuple(replace(entry, shape=graph.tensors[entry.name].shape) for entry in model.inputs)
+    return replace(model, nodes=kept, inputs=inputs, constants=_constants_read(kept, graph), stated=stated)
+
+
+def sized_at_run_time(model: Model, graph: Graph) -> set[str]:
+    """The tensors whose shapes may depend on the data, and all that is computed from them."""
+    roots: list[str] = []
+    for node in model.nodes:
+        if node.op in _DATA_DEPENDENT:
+            roots += node.outputs
+    for node in graph.nodes:
+        if node.op in ("If", "Loop"):
+            roots += node.outputs
+    return descendants(model.nodes, filter(None, roots))
+
+
+def _is_baked(tensor: Tensor) -> bool:
+    return tensor.value is not None or tensor.weights is not None or tensor.elements == 0
+
+
+def _constants_read(nodes: tuple[Node, ...], graph: Graph) -> dict[str, Tensor]:
+    made = {"", *graph.inputs}
+    read = []
+    for node in nodes:
+        made.update(node.outputs)
+        read += node.inputs
+    constants = {}
+    for name in (*read, *graph.outputs):
+        if name in made:
+            continue
+        tensor = graph.tensors[name]
+        if tensor.elements == 0:
+            tensor = constant_of(np.zeros(tensor.shape, tensor.dtype))
+        constants[name] = tensor
+    return constants
+
+
+def _with_scales(node: Node, graph: Graph) -> Node:
+    """A Resize by scales that was re-derived as a target size goes back to scales, as an exporter would write it."""
+    if not node.attrs.get("by_scales"):
+        return node
+    scales = []
+    for side, wanted in zip(graph.in_shape(node), graph.out_shape(node), strict=True):
+        scale = np.float32(wanted / side)
+        if np.float32(side) * scale < wanted:  # runtimes multiply in float32, and round down
+            scale = np.nextafter(scale, np.float32(np.inf))
+        scales.append(float(scale))
+    attrs = {key: value for key, value in node.attrs.items() if key not in ("sizes", "by_scales")}
+    return replace(node, attrs={**attrs, "scales": scales})

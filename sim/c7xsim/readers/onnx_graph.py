@@ -1,0 +1,173 @@
+"""The nodes, constants and stated shapes of one ONNX graph or subgraph."""
+
+from dataclasses import dataclass, replace
+from math import prod
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import AttributeProto, TensorProto, numpy_helper
+
+from c7xsim.graph.fold import LARGEST_FOLDED
+from c7xsim.graph.ir import Branch, Node, Place, Tensor, captured_by, constant_of
+from c7xsim.graph.onnx_file import STANDARD_DOMAINS, OnnxFile, StoredWeights
+from c7xsim.graph.shapes import RULES
+from c7xsim.readers.onnx_sequences import without_sequences
+
+_TYPE_NAMES: dict[int, str] = {number: name.lower() for name, number in TensorProto.DataType.items()}
+_TYPE_NAMES |= {TensorProto.FLOAT: "float32", TensorProto.DOUBLE: "float64", TensorProto.UNDEFINED: "float32"}
+_RUNTIME_DOMAIN = "com.microsoft"  # ONNX Runtime's own operators, which have shape rules like the standard ones
+_LARGEST_FLOAT_PARAMETER = 16  # scales and bounds; anything longer is a weight
+
+
+@dataclass(frozen=True)
+class GraphReader:
+    """Reads the graphs of one file."""
+
+    file: OnnxFile
+    opset: int
+
+    def branch(self, graph: onnx.GraphProto, place: Place) -> Branch:
+        """The graph at this place in the file. Constant nodes become constants."""
+        constants = {}
+        for index, tensor in enumerate(graph.initializer):
+            constants[tensor.name] = self._tensor(tensor, (*place, "initializer", index))
+        for sparse in graph.sparse_initializer:
+            constants[sparse.values.name] = Tensor(tuple(sparse.dims), constant=True)
+
+        nodes = []
+        for index, proto in enumerate(graph.node):
+            attrs = {}
+            for position, attribute in enumerate(proto.attribute):
+                attrs[attribute.name] = self._attribute(attribute, (*place, "node", index, "attribute", position))
+            if proto.op_type == "Constant":
+                (value,) = attrs.values()
+                constants[proto.output[0]] = _as_constant(value)
+            else:
+                nodes.append(_modernised(_node(proto, attrs), self.opset))
+
+        inputs = tuple(info.name for info in graph.input)
+        outputs = tuple(info.name for info in graph.output)
+        plain_nodes = tuple(without_sequences(nodes, constants))
+        captured = _captured(plain_nodes, outputs, given={*inputs, *constants})
+        return Branch(plain_nodes, constants, inputs, outputs, _stated(graph), captured, place)
+
+    def _attribute(self, attribute: AttributeProto, place: Place) -> Any:
+        match attribute.type:
+            case AttributeProto.INTS:
+                return list(attribute.ints)
+            case AttributeProto.INT:
+                return attribute.i
+            case AttributeProto.FLOAT:
+                return attribute.f
+            case AttributeProto.FLOATS:
+                return list(attribute.floats)
+            case AttributeProto.STRING:
+                return _text(attribute.s)
+            case AttributeProto.STRINGS:
+                return [_text(item) for item in attribute.strings]
+            case AttributeProto.TENSOR:
+                return self._tensor(attribute.t, (*place, "t"))
+            case AttributeProto.SPARSE_TENSOR:
+                return Tensor(tuple(attribute.sparse_tensor.dims), constant=True)
+            case AttributeProto.GRAPH:
+                return self.branch(attribute.g, (*place, "g"))
+        return None
+
+    def _tensor(self, proto: TensorProto, place: Place) -> Tensor:
+        shape = tuple(proto.dims)
+        if min(shape, default=0) < 0:
+            raise ValueError
+        dtype = _TYPE_NAMES.get(proto.data_type, "float32")
+        most = LARGEST_FOLDED if dtype in ("int64", "int32", "bool") else _LARGEST_FLOAT_PARAMETER
+        value = None
+        if prod(shape) <= most and proto.data_location != TensorProto.EXTERNAL and dtype != "string":
+            try:
+                value = numpy_helper.to_array(proto)
+            except (ValueError, TypeError):
+                value = None  # the weights were stripped
+        return Tensor(shape, dtype, True, value, StoredWeights(self.file, place))
+
+
+def _node(proto: onnx.NodeProto, attrs: dict[str, Any]) -> Node:
+    name = _text(proto.name) or _text(next(iter(proto.output), proto.op_type))
+    domain = "" if proto.domain in STANDARD_DOMAINS else _text(proto.domain)
+    op = _text(proto.op_type)
+    if domain not in ("", _RUNTIME_DOMAIN):
+        op = f"{domain}.{op}"
+    if domain or op not in RULES:
+        attrs["proto"] = _without_subgraphs(proto).SerializeToString()
+    return Node(name, op, (*proto.input, *captured_by(attrs)), tuple(proto.output), attrs, (name,), domain=domain)
+
+
+def _without_subgraphs(proto: onnx.NodeProto) -> onnx.NodeProto:
+    """Subgraphs may hold weights, and are found again by their place."""
+    bare = onnx.NodeProto(op_type=proto.op_type, domain=proto.domain, input=proto.input, output=proto.output)
+    bare.attribute.extend(attribute for attribute in proto.attribute if attribute.type != AttributeProto.GRAPH)
+    return bare
+
+
+def _text(value: str | bytes) -> str:
+    """Protobuf hands back bytes for a string that is not UTF-8."""
+    return value.decode(errors="replace") if isinstance(value, bytes) else value
+
+
+def _captured(nodes: tuple[Node, ...], outputs: tuple[str, ...], given: set[str]) -> tuple[str, ...]:
+    own = {"", *given}
+    read = []
+    for node in nodes:
+        own.update(node.outputs)
+        read += node.inputs
+    return tuple(name for name in dict.fromkeys([*read, *outputs]) if name not in own)
+
+
+def _modernised(node: Node, opset: int) -> Node:
+    """Spell what changed between opsets in the newest way, so that a node means the same at any opset."""
+    attrs = dict(node.attrs)
+    if node.op == "Upsample" or (node.op == "Resize" and opset < 11):
+        attrs.pop("proto", None)
+        attrs |= {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+        return replace(node, op="Resize", inputs=(*node.inputs[:1], "", *node.inputs[1:]), attrs=attrs, file_op=node.op)
+    if node.op in ("Softmax", "LogSoftmax", "Hardmax") and opset < 13:
+        attrs = {"axis": 1, **attrs, "spans_to_last": True}  # it works on every axis from `axis` on, as one
+    elif node.op in ("Softmax", "LogSoftmax", "Hardmax"):
+        attrs.setdefault("axis", -1)
+    elif node.op == "RoiAlign" and opset < 16:
+        attrs["coordinate_transformation_mode"] = "output_half_pixel"
+    elif node.op == "Cast":
+        attrs["to"] = _TYPE_NAMES.get(attrs.get("to", 0), "float32")
+    else:
+        return node
+    return replace(node, attrs=attrs)
+
+
+def _as_constant(value: Any) -> Tensor:
+    """A Constant node holds a tensor, a number or a list."""
+    if isinstance(value, Tensor):
+        return value
+    array = np.array(value)
+    if array.dtype.kind == "f":
+        array = array.astype(np.float32)
+    return constant_of(array)
+
+
+def _stated(graph: onnx.GraphProto) -> dict[str, Tensor]:
+    stated = {}
+    for info in (*graph.value_info, *graph.output):
+        sides = stated_sides(info)
+        if sides is not None and None not in sides[1:]:
+            shape = tuple(side or 1 for side in sides)  # an open batch counts as 1
+            stated[info.name] = Tensor(shape, element_type(info))
+    return stated
+
+
+def stated_sides(info: onnx.ValueInfoProto) -> tuple[int | None, ...] | None:
+    """None for a tensor without a shape, and in place of each side that is left open."""
+    if not info.type.tensor_type.HasField("shape"):
+        return None
+    return tuple(side.dim_value if side.dim_value > 0 else None for side in info.type.tensor_type.shape.dim)
+
+
+def element_type(info: onnx.ValueInfoProto) -> str:
+    """The stated type, by NumPy's name for it."""
+    return _TYPE_NAMES.get(info.type.tensor_type.elem_type, "float32")

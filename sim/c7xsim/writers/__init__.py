@@ -1,0 +1,1 @@
+"""Write a model back out as ONNX."""
