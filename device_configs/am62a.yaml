@@ -28,8 +28,18 @@ ddr:
   mts: {value: 3733, unit: MT/s, status: documented, source: "Linux performance guide"}
   bus_bits: {value: 32, unit: bits, status: documented, source: "TI's DDR configuration tool"}
 arm:
+  count: {value: 4, unit: cores, status: documented, source: "U-Boot board notes"}
   gmac_s: {value: 4.43, unit: GMAC/s, status: assumed, source: "as on AM67A, which has the same cores"}
   tensor_gb_s: {value: 1.03, unit: GB/s, status: assumed, source: "as on AM67A, which has the same cores"}
+media:
+  isp_count: {value: 1, unit: units, status: documented, source: "SPRADH2A, section 2.3"}
+  isp_mp_s: {value: 315, unit: MP/s, status: documented, source: "SPRADH2A, section 2.3"}
+  scaler_count: {value: 2, unit: units, status: documented, source: "SPRAD74, section 5: two inputs"}
+  scaler_mp_s: {value: 240, unit: MP/s, status: derived, source: "one 1080p30 camera on a display loads the two inputs 53% in all (processor-sdk-doc, TIOVX apps datasheet)"}
+  codec_count: {value: 1, unit: units, status: documented, source: "U-Boot board notes"}
+  codec_mp_s: {value: 240, unit: MP/s, status: documented, source: "U-Boot board notes"}
+  jpeg_mp_s: {value: 50, unit: MP/s, status: assumed, source: "no measurement; half an A72's rate"}
+  convert_mp_s: {value: 100, unit: MP/s, status: assumed, source: "no measurement; half an A72's rate"}
 heaps:
   persistent_mib: {value: 112, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
   scratch_mib: {value: 112, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

@@ -27,8 +27,18 @@ ddr:
   mts: {value: 4000, unit: MT/s, status: documented, source: "U-Boot, k3-j722s-r5-evm.dts"}
   bus_bits: {value: 32, unit: bits, status: assumed, source: "one interface, 32 bits as on AM62A"}
 arm:
+  count: {value: 4, unit: cores, status: assumed, source: "as on AM62A"}
   gmac_s: {value: 4.43, unit: GMAC/s, status: fitted, source: "four networks under ONNX Runtime on two A53s at 1.4 GHz (Fox-Red-Labs)"}
   tensor_gb_s: {value: 1.03, unit: GB/s, status: fitted, source: "four networks under ONNX Runtime on two A53s at 1.4 GHz (Fox-Red-Labs)"}
+media:
+  isp_count: {value: 1, unit: units, status: documented, source: "one VPAC3"}
+  isp_mp_s: {value: 600, unit: MP/s, status: assumed, source: "as each VPAC3 of AM69A"}
+  scaler_count: {value: 2, unit: units, status: documented, source: "SPRAD74, section 5: two inputs"}
+  scaler_mp_s: {value: 480, unit: MP/s, status: assumed, source: "a pixel a clock at TDA4VM's 720 MHz; NV12 takes 1.5 clocks a pixel, as on AM62A"}
+  codec_count: {value: 1, unit: units, status: documented, source: "processor-sdk-doc, Wave5 codec"}
+  codec_mp_s: {value: 498, unit: MP/s, status: derived, source: "4K60; processor-sdk-doc, Wave5 codec"}
+  jpeg_mp_s: {value: 50, unit: MP/s, status: assumed, source: "no measurement; half an A72's rate"}
+  convert_mp_s: {value: 100, unit: MP/s, status: assumed, source: "no measurement; half an A72's rate"}
 heaps:
   persistent_mib: {value: 64, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
   scratch_mib: {value: 64, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

@@ -25,8 +25,18 @@ ddr:
   mts: {value: 4266, unit: MT/s, status: documented, source: "SDK 9.0 datasheet; the Linux performance guide lists 2666"}
   bus_bits: {value: 64, unit: bits, status: documented, source: "AM68A TRM: two 32-bit interfaces"}
 arm:
+  count: {value: 2, unit: cores, status: documented, source: "SPRAD14, table 1-1"}
   gmac_s: {value: 6.2, unit: GMAC/s, status: derived, source: "TDA4VM's rates, scaled to one YOLOX-s timing on this chip (inhandnet/mo-models)"}
   tensor_gb_s: {value: 1.16, unit: GB/s, status: derived, source: "TDA4VM's rates, scaled to one YOLOX-s timing on this chip (inhandnet/mo-models)"}
+media:
+  isp_count: {value: 1, unit: units, status: documented, source: "one VPAC3"}
+  isp_mp_s: {value: 600, unit: MP/s, status: assumed, source: "as each VPAC3 of AM69A"}
+  scaler_count: {value: 2, unit: units, status: documented, source: "SPRAD74, section 5: two inputs"}
+  scaler_mp_s: {value: 480, unit: MP/s, status: assumed, source: "a pixel a clock at TDA4VM's 720 MHz; NV12 takes 1.5 clocks a pixel, as on AM62A"}
+  codec_count: {value: 1, unit: units, status: documented, source: "processor-sdk-doc, Wave5 codec"}
+  codec_mp_s: {value: 498, unit: MP/s, status: derived, source: "4K60; processor-sdk-doc, Wave5 codec"}
+  jpeg_mp_s: {value: 100, unit: MP/s, status: assumed, source: "no measurement; a round figure for an A72 at 2 GHz"}
+  convert_mp_s: {value: 200, unit: MP/s, status: assumed, source: "no measurement; a round figure for an A72 at 2 GHz"}
 heaps:
   persistent_mib: {value: 256, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
   scratch_mib: {value: 368, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

@@ -25,8 +25,18 @@ ddr:
   mts: {value: 4266, unit: MT/s, status: documented, source: "edgeai-tidl-tools, notebook utilities; the Linux performance guide lists 2666"}
   bus_bits: {value: 128, unit: bits, status: assumed, source: "four interfaces (U-Boot), each 32 bits as on AM68A"}
 arm:
+  count: {value: 8, unit: cores, status: documented, source: "SPRADB4"}
   gmac_s: {value: 11.6, unit: GMAC/s, status: assumed, source: "as on TDA4VM, which has the same cores; two threads"}
   tensor_gb_s: {value: 2.16, unit: GB/s, status: assumed, source: "as on TDA4VM, which has the same cores; two threads"}
+media:
+  isp_count: {value: 2, unit: units, status: documented, source: "SPRADB4, section 2"}
+  isp_mp_s: {value: 600, unit: MP/s, status: documented, source: "SPRADB4, section 2: 1200 for the two, after 20% overhead"}
+  scaler_count: {value: 4, unit: units, status: derived, source: "two inputs (SPRAD74, section 5) on each of two VPAC3s"}
+  scaler_mp_s: {value: 480, unit: MP/s, status: assumed, source: "a pixel a clock at TDA4VM's 720 MHz; NV12 takes 1.5 clocks a pixel, as on AM62A"}
+  codec_count: {value: 2, unit: units, status: documented, source: "SPRADB4, section 2"}
+  codec_mp_s: {value: 498, unit: MP/s, status: derived, source: "4K60; SPRADB4, section 2"}
+  jpeg_mp_s: {value: 100, unit: MP/s, status: assumed, source: "no measurement; a round figure for an A72 at 2 GHz"}
+  convert_mp_s: {value: 200, unit: MP/s, status: assumed, source: "no measurement; a round figure for an A72 at 2 GHz"}
 heaps:
   persistent_mib: {value: 128, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
   scratch_mib: {value: 128, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

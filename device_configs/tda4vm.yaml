@@ -25,8 +25,18 @@ ddr:
   mts: {value: 4266, unit: MT/s, status: documented, source: "SDK 9.0 datasheet"}
   bus_bits: {value: 32, unit: bits, status: documented, source: "SPRAD14, table 1-1"}
 arm:
+  count: {value: 2, unit: cores, status: documented, source: "SPRAD14, table 1-1"}
   gmac_s: {value: 11.6, unit: GMAC/s, status: fitted, source: "four networks under ONNX Runtime on two A72s at 2 GHz (Fox-Red-Labs)"}
   tensor_gb_s: {value: 2.16, unit: GB/s, status: fitted, source: "four networks under ONNX Runtime on two A72s at 2 GHz (Fox-Red-Labs)"}
+media:
+  isp_count: {value: 1, unit: units, status: documented, source: "SPRACX9, section 4.3"}
+  isp_mp_s: {value: 720, unit: MP/s, status: documented, source: "SPRACX9, section 4.3"}
+  scaler_count: {value: 2, unit: units, status: assumed, source: "two inputs, as on AM62A"}
+  scaler_mp_s: {value: 480, unit: MP/s, status: assumed, source: "a pixel a clock at 720 MHz; NV12 takes 1.5 clocks a pixel, as on AM62A"}
+  codec_count: {value: 1, unit: units, status: assumed, source: "as on AM62A"}
+  codec_mp_s: {value: 240, unit: MP/s, status: assumed, source: "no figure was found; as on AM62A, the least of the family"}
+  jpeg_mp_s: {value: 100, unit: MP/s, status: assumed, source: "no measurement; a round figure for an A72 at 2 GHz"}
+  convert_mp_s: {value: 200, unit: MP/s, status: assumed, source: "no measurement; a round figure for an A72 at 2 GHz"}
 heaps:
   persistent_mib: {value: 256, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
   scratch_mib: {value: 368, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

@@ -7,6 +7,7 @@ from typing import Any
 from c7xsim.base.units import KIB
 from c7xsim.targets.figure import Figure, Spec, figure
 from c7xsim.targets.kernels import KERNELS
+from c7xsim.targets.media import Media
 from c7xsim.targets.releases import Release
 from c7xsim.targets.timing import Spread, Timing
 
@@ -81,6 +82,7 @@ class Ddr:
 class Arm:
     """The Arm cores, which run the layers that TIDL refuses."""
 
+    count: int = figure("cores", 1, 256, "Arm cores that run Linux")
     gmac_s: float = figure("GMAC/s", 0.01, 10_000, "Float multiply-accumulates under ONNX Runtime")
     tensor_gb_s: float = figure("GB/s", 0.01, 1000, "Tensor bytes that Arm layers read and write")
 
@@ -127,6 +129,7 @@ class Device:
     l3: L3
     ddr: Ddr
     arm: Arm
+    media: Media
     heaps: Heaps
     records: Records
     timing: Timing
@@ -154,6 +157,7 @@ SECTIONS: dict[str, Any] = {
     "l3": L3,
     "ddr": Ddr,
     "arm": Arm,
+    "media": Media,
     "heaps": Heaps,
     "records": Records,
     "timing": Timing,
