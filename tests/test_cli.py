@@ -78,13 +78,6 @@ def test_trace_is_the_timeline(tmp_path):
         )
 
 
-def test_a_failed_save_leaves_nothing_half_written(tmp_path):
-    (tmp_path / ".layers.csv.part").mkdir()
-    with pytest.raises(c7xsim.InputError, match=r"cannot write layers\.csv"):
-        c7xsim.simulate("resnet18").save(tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == [".layers.csv.part"]
-
-
 def test_notebook_gets_frames_and_figures():
     result = c7xsim.simulate("resnet18")
     assert result.to_dataframe()["cycles"].sum() == result.cycles

@@ -30,6 +30,7 @@ class Answer(ABC):
     presenter: ClassVar[Presenter]
     report: ClassVar[str]  # names its modules in report/views and report/plots
     table_name: ClassVar[str] = "points"
+    optional_files: ClassVar[tuple[str, ...]] = ()  # an earlier result's are removed if this one has none
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
@@ -42,6 +43,10 @@ class Answer(ABC):
     def files(self) -> dict[str, str | bytes]:
         """What `save` writes besides the page, the document and the table, by file name."""
         return {}
+
+    def needed_files(self) -> list[Path]:
+        """Files that the result rests on, which `save` must not replace even if c7xsim wrote them."""
+        return []
 
     def to_json(self) -> str:
         """The text that --json prints."""

@@ -107,6 +107,7 @@ class Result(Answer):
 
     report: ClassVar[str] = "run"
     table_name: ClassVar[str] = "layers"
+    optional_files: ClassVar[tuple[str, ...]] = ("trace.json",)
 
     model: str
     device: str
