@@ -1,36 +1,36 @@
 """How every command shows progress and ends."""
 
+import os
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import click
-from rich.console import Console
 
+from c7xsim.base.errors import InputError
 from c7xsim.cli import INTERRUPTED
 from c7xsim.report.content import View
-from c7xsim.report.terminal import show
-from c7xsim.report.views import view_of
 from c7xsim.results.answer import Answer
 
 
-def deliver(answer: Answer, as_json: bool, out: Path | None = None, view: View | None = None) -> int:
-    """Returns the exit status. The result is printed even if its files cannot be written."""
+def deliver(answer: Answer, as_json: bool, out: Path | None = None, view: View | str | None = None) -> int:
+    """Print the result, or `view` of it, and return the exit status. It is printed even if it cannot be saved."""
     try:
         written = answer.save(out) if out else []
     finally:
-        if as_json:
-            click.echo(answer.to_json(), nl=False)
-        else:
-            show(view or view_of(answer), Console())
+        _print(answer.to_json() if as_json else _text_of(answer, view))
     if written:
         click.echo(f"\nWrote to {out}: {', '.join(path.name for path in written)}", err=True)
     return INTERRUPTED if getattr(answer, "interrupted", False) else 0
 
 
 def verdict_status(verdicts: Iterable[str], strict: bool) -> int:
-    return int(any(verdict != "runs" if strict else verdict == "fails" for verdict in verdicts))
+    """1 if any verdict fails or, with --strict, is other than `runs`."""
+    if strict:
+        return int(any(verdict != "runs" for verdict in verdicts))
+    return int("fails" in verdicts)
 
 
 def study_status(verdicts: Iterable[str], strict: bool) -> int:
@@ -40,15 +40,36 @@ def study_status(verdicts: Iterable[str], strict: bool) -> int:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
+    """A function to report progress to, if a terminal is there to show it."""
     if not sys.stderr.isatty():
         yield None
         return
     from rich import progress
+    from rich.console import Console
 
-    columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
+    columns = "Simulating", progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
     # Refreshed by hand: a background thread would not be safe to fork workers from.
-    with progress.Progress(
-        "Simulating", *columns, console=Console(stderr=True), transient=True, auto_refresh=False
-    ) as bar:
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
         task = bar.add_task("")
         yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
+
+
+def _text_of(answer: Answer, view: View | str | None) -> str:
+    if isinstance(view, str):
+        return view
+    from c7xsim.report.terminal import rendered
+    from c7xsim.report.views import view_of
+
+    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    return rendered(view or view_of(answer), shutil.get_terminal_size().columns, colour)
+
+
+def _print(text: str) -> None:
+    """A reader that closes the pipe has had all it wants, so that is no error."""
+    try:
+        click.echo(text, nl=False)
+    except OSError as error:
+        # What is still buffered would fail again when Python exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"Standard output cannot be written: {error.strerror}.") from None

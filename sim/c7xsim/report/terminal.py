@@ -1,21 +1,16 @@
 """A view as text. It reads the same piped, and without colour."""
 
-import io
 import textwrap
 from collections.abc import Iterator, Sequence
-
-from rich.cells import cell_len
-from rich.console import Console
-from rich.segment import Segment, Segments
-from rich.style import Style
+from typing import NamedTuple
 
 from c7xsim.base.units import listed, printable
 from c7xsim.findings.finding import Finding
-from c7xsim.report.content import EVIDENCE_WORDS, VERDICT_WORDS, Table, View
+from c7xsim.report.content import EVIDENCE_WORDS, VERDICT_WORDS, Gauge, Table, Tile, View
+from c7xsim.report.text_table import NARROWEST_COLUMN, table_lines
 from c7xsim.report.views import view_of
 from c7xsim.results.answer import Answer
 
-Line = Sequence[tuple[str, str]]  # text and style
 _COLOURS = {
     "runs": "green",
     "runs_partly_on_arm": "yellow",
@@ -26,113 +21,105 @@ _COLOURS = {
     "note": "cyan",
 }
 _GAUGE_CELLS = 20
-_NARROWEST_COLUMN = 8
+_NARROWEST = 40
+_WIDEST = 140
 
 
-def show(view: View, console: Console) -> None:
-    """Lines are laid out here: Rich's tables would take longer than the simulation does."""
-    segments = []
-    for line in _lines(view, max(40, min(console.width, 140))):
-        segments += [Segment(printable(text), Style.parse(style) if style else None) for text, style in line]
-        segments.append(Segment.line())
-    console.print(Segments(segments), crop=False, end="")
+class Text(NamedTuple):
+    words: str
+    colour: str | None = None
+    bold: bool = False
+    dim: bool = False
+
+
+Line = Sequence[Text]
 
 
 def as_text(answer: Answer) -> str:
-    buffer = io.StringIO()
-    show(view_of(answer), Console(file=buffer, width=80, color_system=None, force_jupyter=False))
-    return buffer.getvalue()
+    """Plain, in 80 columns."""
+    return rendered(view_of(answer), width=80, colour=False)
 
 
-def _lines(view: View, width: int) -> Iterator[Line]:
-    if view.verdict:
-        yield [(VERDICT_WORDS[view.verdict].upper(), f"bold {_COLOURS[view.verdict]}")]
-    yield from _hanging("", view.title, width, text_style="bold")
-    if view.tiles:
-        yield []
-        label_width, value_width = (max(len(tile[part]) for tile in view.tiles) + 2 for part in (0, 1))
-        for tile in view.tiles:
-            yield from _hanging(f"{tile.label:{label_width}}{tile.value:{value_width}}", tile.note, width, "bold")
+def rendered(view: View, width: int, colour: bool) -> str:
+    """Lines are laid out here: Rich's tables would take longer than the simulation does."""
+    width = max(_NARROWEST, min(width, _WIDEST))
+    paragraphs = []
+    for paragraph in _paragraphs(view, width):
+        lines = [_line_text(line, colour) + "\n" for line in paragraph]
+        if lines:
+            paragraphs.append("".join(lines))
+    return "\n".join(paragraphs)
+
+
+def _line_text(line: Line, colour: bool) -> str:
+    if not colour:
+        return "".join(printable(text.words) for text in line)
+    import click
+
+    return "".join(click.style(printable(x.words), fg=x.colour, bold=x.bold or None, dim=x.dim or None) for x in line)
+
+
+def _paragraphs(view: View, width: int) -> Iterator[Iterator[Line]]:
+    yield _heading(view, width)
+    yield _tiles(view.tiles, width)
     for finding in view.findings:
-        yield []
-        yield from _finding(finding, width)
-    if view.gauges:
-        yield []
-        label_width = max(len(gauge.label) for gauge in view.gauges) + 2
-        for gauge in view.gauges:
-            bar = "#" * round(min(1, gauge.share) * _GAUGE_CELLS)
-            yield [
-                (f"{gauge.label:{label_width}}", ""),
-                (f"[{bar:.<{_GAUGE_CELLS}}]", "red" if gauge.alarming else "cyan"),
-                (f" {gauge.text}", ""),
-            ]
+        yield _finding(finding, width)
+    yield _gauges(view.gauges)
     for table in view.tables:
-        yield []
-        yield from _table(table, width)
+        yield _table(table, width)
     for note in view.notes:
-        yield []
-        yield from _hanging("", note, width)
+        yield _hanging(Text(""), Text(note), width)
 
 
-def _wrapped(text: str, width: int) -> list[str]:
-    return textwrap.wrap(text, max(width, _NARROWEST_COLUMN), break_on_hyphens=False) or [""]
+def _hanging(lead: Text, body: Text, width: int) -> Iterator[Line]:
+    """The body, wrapped beside its lead."""
+    room = max(width - len(lead.words), NARROWEST_COLUMN)
+    for part in textwrap.wrap(body.words, room, break_on_hyphens=False) or [""]:
+        yield [lead, body._replace(words=part)]
+        lead = Text(" " * len(lead.words))
 
 
-def _hanging(lead: str, text: str, width: int, lead_style: str = "", text_style: str = "") -> Iterator[Line]:
-    for index, part in enumerate(_wrapped(text, width - len(lead))):
-        yield [(" " * len(lead), "") if index else (lead, lead_style), (part, text_style)]
+def _heading(view: View, width: int) -> Iterator[Line]:
+    if view.verdict:
+        yield [Text(VERDICT_WORDS[view.verdict].upper(), _COLOURS[view.verdict], bold=True)]
+    yield from _hanging(Text(""), Text(view.title, bold=True), width)
+
+
+def _tiles(tiles: Sequence[Tile], width: int) -> Iterator[Line]:
+    label_width = max((len(tile.label) for tile in tiles), default=0) + 2
+    value_width = max((len(tile.value) for tile in tiles), default=0) + 2
+    for tile in tiles:
+        lead = f"{tile.label:{label_width}}{tile.value:{value_width}}"
+        yield from _hanging(Text(lead, bold=True), Text(tile.note), width)
 
 
 def _finding(finding: Finding, width: int) -> Iterator[Line]:
     grade = "risk" if finding.risk else finding.severity
-    yield [(grade.upper(), f"bold {_COLOURS[finding.severity]}"), (f" {finding.id}", "bold")]
-    why = (
-        f"{EVIDENCE_WORDS[finding.evidence]}: {finding.source}" if finding.source and finding.severity != "note" else ""
-    )
-    for label, text in (
-        ("What", finding.message),
-        ("Where", listed(finding.nodes)),
-        ("Why", why),
-        ("Fix", finding.fix),
-    ):
-        if text:
-            yield from _hanging(f"  {label:7}", text, width, "dim")
+    yield [Text(grade.upper(), _COLOURS[finding.severity], bold=True), Text(f" {finding.id}", bold=True)]
+    parts = {"What": finding.message, "Where": listed(finding.nodes)}
+    if finding.source and finding.severity != "note":
+        parts["Why"] = f"{EVIDENCE_WORDS[finding.evidence]}: {finding.source}"
+    parts["Fix"] = finding.fix
+    for label, words in parts.items():
+        if words:
+            yield from _hanging(Text(f"  {label:7}", dim=True), Text(words), width)
+
+
+def _gauges(gauges: Sequence[Gauge]) -> Iterator[Line]:
+    label_width = max((len(gauge.label) for gauge in gauges), default=0) + 2
+    for gauge in gauges:
+        bar = "#" * round(min(1, gauge.share) * _GAUGE_CELLS)
+        colour = "red" if gauge.alarming else "cyan"
+        yield [Text(f"{gauge.label:{label_width}}"), Text(f"[{bar:.<{_GAUGE_CELLS}}]", colour), Text(f" {gauge.text}")]
 
 
 def _table(table: Table, width: int) -> Iterator[Line]:
-    headings = [heading.lstrip(">~") for heading in table.headings]
-    widths = [max(map(cell_len, column)) for column in zip(headings, *table.rows, strict=True)]
-    gap = (
-        2
-        if (table.wraps and sum(widths) + 2 * len(widths) < 1.5 * width) or sum(widths) + 2 * len(widths) <= width
-        else 1
-    )
-    flexible = [index for index, heading in enumerate(table.headings) if heading.startswith("~")]
-    while flexible and (excess := sum(widths) + gap * (len(widths) - 1) - width) > 0:
-        widest = max(flexible, key=widths.__getitem__)
-        if widths[widest] <= _NARROWEST_COLUMN:
-            break
-        widths[widest] = max(_NARROWEST_COLUMN, widths[widest] - max(1, excess // len(flexible)))
     if table.title:
-        yield [(table.title, "bold")]
-    for number, row in enumerate((headings, ["-" * size for size in widths], *table.rows)):
-        cells = [_fitted(cell, size, table.wraps) for cell, size in zip(row, widths, strict=True)]
-        for depth in range(max(map(len, cells))):
-            parts = (cell[depth] if depth < len(cell) else "" for cell in cells)
-            padded = (
-                _padded(part, size, heading) for part, size, heading in zip(parts, widths, table.headings, strict=True)
-            )
-            yield [((" " * gap).join(padded).rstrip(), "dim" if number < 2 else "")]
+        yield [Text(table.title, bold=True)]
+    head, body = table_lines(table, width)
+    for line in head:
+        yield [Text(line, dim=True)]
+    for line in body:
+        yield [Text(line)]
     if table.caption:
-        yield from _hanging("", table.caption, width, text_style="dim")
-
-
-def _fitted(cell: str, size: int, wraps: bool) -> list[str]:
-    if cell_len(cell) <= size:
-        return [cell]
-    return _wrapped(cell, size) if wraps else [".." + cell[2 - size :]]
-
-
-def _padded(text: str, size: int, heading: str) -> str:
-    space = " " * (size - cell_len(text))
-    return space + text if heading.startswith(">") else text + space
+        yield from _hanging(Text(""), Text(table.caption, dim=True), width)
