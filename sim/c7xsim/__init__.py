@@ -17,25 +17,44 @@ from c7xsim.base.errors import InputError
 from c7xsim.findings.finding import Finding
 
 if TYPE_CHECKING:
-    from c7xsim.results.advice import Advice
-    from c7xsim.results.calibration import Calibration
-    from c7xsim.results.comparison import Comparison
-    from c7xsim.results.simulation import Result
-    from c7xsim.results.study import Study
+    from c7xsim.results.advice import Advice, Suggestion
+    from c7xsim.results.calibration import Calibration, FittedConstant
+    from c7xsim.results.comparison import Comparison, LayerPair, Unmatched
+    from c7xsim.results.listing import Listing
+    from c7xsim.results.point import Point
+    from c7xsim.results.simulation import BufferInfo, Latency, LayerResult, MemoryUse, NodeCount, Result, Traffic
+    from c7xsim.results.study import MovedLayer, Sensitivity, Study
     from c7xsim.results.sweep import Sweep
-    from c7xsim.results.system import SystemResult
-    from c7xsim.results.validation import Validation
+    from c7xsim.results.system import HeapUse, StreamResult, SystemResult
+    from c7xsim.results.validation import ScoredPoint, Validation
 
 __all__ = [
     "Advice",
+    "BufferInfo",
     "Calibration",
     "Comparison",
     "Finding",
+    "FittedConstant",
+    "HeapUse",
     "InputError",
+    "Latency",
+    "LayerPair",
+    "LayerResult",
+    "Listing",
+    "MemoryUse",
+    "MovedLayer",
+    "NodeCount",
+    "Point",
     "Result",
+    "ScoredPoint",
+    "Sensitivity",
+    "StreamResult",
     "Study",
+    "Suggestion",
     "Sweep",
     "SystemResult",
+    "Traffic",
+    "Unmatched",
     "Validation",
     "advise",
     "calibrate",
@@ -50,20 +69,23 @@ __all__ = [
     "zoo_networks",
 ]
 
-_RESULT_MODULES = {
-    "Advice": "advice",
-    "Calibration": "calibration",
-    "Comparison": "comparison",
-    "Result": "simulation",
-    "Study": "study",
-    "Sweep": "sweep",
-    "SystemResult": "system",
-    "Validation": "validation",
+_RESULT_TYPES = {
+    "advice": ("Suggestion", "Advice"),
+    "calibration": ("FittedConstant", "Calibration"),
+    "comparison": ("LayerPair", "Unmatched", "Comparison"),
+    "listing": ("Listing",),
+    "point": ("Point",),
+    "simulation": ("Latency", "Traffic", "MemoryUse", "NodeCount", "BufferInfo", "LayerResult", "Result"),
+    "study": ("Sensitivity", "MovedLayer", "Study"),
+    "sweep": ("Sweep",),
+    "system": ("StreamResult", "HeapUse", "SystemResult"),
+    "validation": ("ScoredPoint", "Validation"),
 }
 
 
 def __getattr__(name: str) -> Any:
-    """The result classes load on first use, like the code behind each function."""
-    if name not in _RESULT_MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"c7xsim.results.{_RESULT_MODULES[name]}"), name)
+    """The result types load on first use, like the code behind each function."""
+    for module, names in _RESULT_TYPES.items():
+        if name in names:
+            return getattr(import_module(f"c7xsim.results.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from c7xsim.compiler.driver import Compiled
-from c7xsim.diagnostics.buffers import edge_buffers
+from c7xsim.diagnostics.buffers import input_buffers, output_buffers
 from c7xsim.diagnostics.layer_table import layer_results, overall_bound
 from c7xsim.diagnostics.memory import memory_use
 from c7xsim.diagnostics.uncertainty import latency_range
@@ -41,14 +41,13 @@ def of_build(build: Build, findings: Sequence[Finding]) -> Result:
     """Those, and what the compiler made of the network."""
     target, compiled = build.target, build.compiled
     partly_on_arm = not all(map(compiled.partition.is_offloaded, compiled.graph.nodes))
-    inputs, outputs = edge_buffers(build)
     return replace(
         of_request(build.request, findings, partly_on_arm),
         nodes=_node_count(compiled),
         subgraphs=len(compiled.program.subgraphs),
         macs=graph_macs(build.graph) * target.batch // target.model_batch,
-        inputs=inputs,
-        outputs=outputs,
+        inputs=input_buffers(build),
+        outputs=output_buffers(build),
         detail=Detail(build.request, build),
     )
 

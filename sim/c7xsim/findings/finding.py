@@ -29,8 +29,18 @@ def is_fault(finding: Finding) -> bool:
 
 def grouped(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Merge findings that differ only in their nodes, and put the gravest first."""
-    nodes_of: dict[Finding, dict[str, None]] = {}
+    nodes_of: dict[Finding, list[str]] = {}
     for finding in findings:
-        nodes_of.setdefault(replace(finding, nodes=()), {}).update(dict.fromkeys(finding.nodes))
-    merged = (replace(finding, nodes=tuple(nodes)) for finding, nodes in nodes_of.items())
-    return tuple(sorted(merged, key=lambda f: (("error", "warning", "note").index(f.severity), not f.risk)))
+        nodes_of.setdefault(replace(finding, nodes=()), []).extend(finding.nodes)
+    merged = []
+    for finding, nodes in nodes_of.items():
+        merged.append(replace(finding, nodes=tuple(dict.fromkeys(nodes))))
+    return tuple(sorted(merged, key=_rank))
+
+
+def _rank(finding: Finding) -> int:
+    if finding.severity == "error":
+        return 0
+    if finding.risk:
+        return 1
+    return 2 if finding.severity == "warning" else 3
