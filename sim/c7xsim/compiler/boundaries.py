@@ -10,7 +10,7 @@ from c7xsim.compiler.network import nth
 from c7xsim.compiler.program import Layer, Program, Subgraph, Value
 from c7xsim.compiler.target import Target
 from c7xsim.graph import layer_kinds as kinds
-from c7xsim.graph.ir import Graph, Model, Shape, real_rank
+from c7xsim.graph.ir import Graph, Model, real_rank
 from c7xsim.targets import kernels
 
 # The bits of add_data_convert_ops.
@@ -18,11 +18,11 @@ _CONVERT_INPUTS = 1
 _CONVERT_OUTPUTS = 2
 
 
-def input_types(model: Model, shapes: Mapping[str, Shape], target: Target) -> dict[str, str]:
+def input_types(model: Model, graph: Graph, target: Target) -> dict[str, str]:
     """The element type that the application hands over."""
     types = {}
     for index, entry in enumerate(model.inputs):
-        is_picture = entry.is_image and shapes[entry.name][entry.axes[0]] == 3
+        is_picture = entry.is_image and graph.tensors[entry.name].shape[entry.axes[0]] == 3
         asked = target.options.input_type or nth(target.options.input_types, index)
         types[entry.name] = asked or ("uint8" if is_picture else entry.dtype)
     return types

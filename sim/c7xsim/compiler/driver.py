@@ -15,7 +15,7 @@ from c7xsim.compiler.support import Support, judge
 from c7xsim.compiler.target import Target
 from c7xsim.findings.compiling import NO_KERNEL
 from c7xsim.findings.finding import Finding
-from c7xsim.graph.ir import Graph, Model, Node
+from c7xsim.graph.ir import Graph, Model, Node, Shape
 from c7xsim.graph.operators import operator_named
 from c7xsim.graph.topology import tensor_named
 from c7xsim.targets import kernels
@@ -33,19 +33,20 @@ class Compiled:
 def compile_graph(model: Model, graph: Graph, target: Target) -> Compiled:
     """`graph` is `model` at the wanted size."""
     options = target.options
-    wide_outputs, wide_weights = (_producers(model, names) for names in (options.features_16bit, options.weights_16bit))
-    types = input_types(model, {name: graph.tensors[name].shape for name in graph.inputs}, target)
+    wide_outputs = _nodes_writing(model, options.features_16bit)
+    wide_weights = _nodes_writing(model, options.weights_16bit)
+    types = input_types(model, graph, target)
 
     graph = drop_passthrough(graph, target.rules)
-    graph = _with_input_normalisation(graph) if options.normalise_input else graph
+    if options.normalise_input:
+        graph = _with_input_normalisation(graph)
     graph = fuse_patterns(graph)
     support = judge(graph, target, wide_outputs | wide_weights)
     parts = partition(graph, support.refused, target)
 
     per_core = with_frames(graph, target.batch // target.replicas, target.model_batch)
     layers, unmodelled = _lower_all(per_core, support, parts, target)
-    shapes = {name: layer.shape for layer in layers for name in layer.outputs}
-    shapes |= {name: tensor.shape for name, tensor in per_core.tensors.items() if not tensor.constant}
+    shapes = _shapes(per_core, layers)
     layers = fuse_layers(layers, per_core, shapes, fold_forward=options.fold_input_batchnorm is not False)
     layers, bits = assign_precision(layers, min(target.bits, 16), wide_outputs, wide_weights)
     values = {name: Value(shapes[name], width, name) for name, width in bits.items()}
@@ -53,26 +54,44 @@ def compile_graph(model: Model, graph: Graph, target: Target) -> Compiled:
     return Compiled(graph, parts, program, types, (*support.findings, *parts.findings, *unmodelled))
 
 
-def _producers(model: Model, names: tuple[str, ...] | None) -> frozenset[str]:
+def _nodes_writing(model: Model, names: tuple[str, ...] | None) -> frozenset[str]:
     """The file's nodes that produce the named tensors."""
     if not names:
         return frozenset()
     known = tensor_named(model)
     wanted = {known[name] for name in names if name in known}
-    return frozenset(source for node in model.nodes if wanted.intersection(node.outputs) for source in node.sources)
+    sources: set[str] = set()
+    for node in model.nodes:
+        if wanted.intersection(node.outputs):
+            sources.update(node.sources)
+    return frozenset(sources)
 
 
 def _with_input_normalisation(graph: Graph) -> Graph:
     """inDataNorm puts a batch norm on each input."""
-    scaled = {name: f"{name}:normalised" for name in graph.inputs}
-    norms = (Node(after, "BatchNormalization", (before,), (after,)) for before, after in scaled.items())
-    nodes = (replace(node, inputs=tuple(scaled.get(name, name) for name in node.inputs)) for node in graph.nodes)
-    tensors = {**graph.tensors, **{after: graph.tensors[before] for before, after in scaled.items()}}
-    return Graph((*norms, *nodes), tensors, graph.inputs, graph.outputs)
+    normalised = {name: f"{name}:normalised" for name in graph.inputs}
+    tensors = dict(graph.tensors)
+    nodes = []
+    for before, after in normalised.items():
+        nodes.append(Node(after, "BatchNormalization", (before,), (after,)))
+        tensors[after] = tensors[before]
+    for node in graph.nodes:
+        nodes.append(replace(node, inputs=tuple(normalised.get(name, name) for name in node.inputs)))
+    return Graph(tuple(nodes), tensors, graph.inputs, graph.outputs)
+
+
+def _shapes(graph: Graph, layers: list[Layer]) -> dict[str, Shape]:
+    """Of the graph's tensors, and of those that lowering added."""
+    shapes = {name: tensor.shape for name, tensor in graph.tensors.items() if not tensor.constant}
+    for layer in layers:
+        for name in layer.outputs:
+            shapes.setdefault(name, layer.shape)
+    return shapes
 
 
 def _lower_all(graph: Graph, support: Support, parts: Partition, target: Target) -> tuple[list[Layer], list[Finding]]:
-    layers, findings = [], []
+    layers = []
+    findings = []
     for node in graph.nodes:
         stage = parts.stage_of[node]
         if parts.is_offloaded(node) and operator_named(node.op).kernel is not kernels.ARM:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from c7xsim.graph.ir import Graph, Node
 from c7xsim.graph.shapes import Operation, ShapeError
@@ -11,146 +11,236 @@ from c7xsim.graph.shapes.layout import padding, permutation, slices
 from c7xsim.graph.shapes.registry import MALFORMED
 from c7xsim.graph.shapes.windows import window_of
 
-Match = tuple[Sequence[Node], Node] | None  # the nodes found, and what replaces them
 _BEFORE_DETECTION = ("Reshape", "Flatten", "Transpose", "Concat", "Softmax", "Sigmoid", "Squeeze", "DequantizeLinear")
+_SWAP_OF_CHANNEL_GROUPS = [0, 2, 1, 3, 4]
+
+
+class Match(NamedTuple):
+    members: Sequence[Node]
+    fused: Node
 
 
 def fuse_patterns(graph: Graph) -> Graph:
+    """Each fused node takes the place of its last member."""
     position = {node: index for index, node in enumerate(graph.nodes)}
-    becomes: dict[Node, Node | None] = {}
+    nodes = dict(enumerate(graph.nodes))
+    claimed: set[Node] = set()
     # Detection goes first, since it takes in nodes that other patterns would claim.
     for node in sorted(graph.nodes, key=lambda node: node.op != "Detection"):
-        try:
-            match = _MATCHERS[node.op](graph, node) if node.op in _MATCHERS and node not in becomes else None
-        except (ShapeError, *MALFORMED):  # a parameter that is not valid, or only known at run time
-            match = None
-        if match and _is_closed(graph, *match) and not any(member in becomes for member in match[0]):
-            becomes.update(dict.fromkeys(match[0]))
-            becomes[max(match[0], key=position.__getitem__)] = match[1]
-    return replace(graph, nodes=tuple(kept for node in graph.nodes if (kept := becomes.get(node, node))))
+        match = None if node in claimed else _match_at(graph, node)
+        if match is None or not claimed.isdisjoint(match.members) or not _is_closed(graph, match):
+            continue
+        claimed.update(match.members)
+        *earlier, last = sorted({position[member] for member in match.members})
+        for index in earlier:
+            del nodes[index]
+        nodes[last] = match.fused
+    return replace(graph, nodes=tuple(nodes.values()))
 
 
-def _is_closed(graph: Graph, members: Sequence[Node], result: Node) -> bool:
+def _match_at(graph: Graph, node: Node) -> Match | None:
+    if node.op not in _MATCHERS:
+        return None
+    try:
+        return _MATCHERS[node.op](graph, node)
+    except (ShapeError, *MALFORMED):  # a parameter that is not valid, or only known at run time
+        return None
+
+
+def _is_closed(graph: Graph, match: Match) -> bool:
     """Nothing outside the pattern needs a tensor inside it."""
-    inner = [name for member in members for name in member.outputs if name and name not in result.outputs]
-    inside = set(members)
-    return all(name not in graph.outputs and inside.issuperset(graph.consumers.get(name, ())) for name in inner)
+    inside = set(match.members)
+    for member in match.members:
+        for name in member.outputs:
+            if not name or name in match.fused.outputs:
+                continue
+            if name in graph.outputs or not inside.issuperset(graph.consumers.get(name, ())):
+                return False
+    return True
 
 
-def _merged(members: Sequence[Node], op: str, inputs: Sequence[str], named: Node | None = None, **attrs: Any) -> Match:
-    sources = tuple(dict.fromkeys(name for member in members for name in member.sources))
-    absorbed = tuple(name for member in members for name in member.absorbed)
+def _fused(
+    members: Sequence[Node], op: str, inputs: Sequence[str], named: Node | None = None, /, **attrs: Any
+) -> Match:
     named = named or members[0]
-    return members, Node(named.name, op, tuple(inputs), members[-1].outputs, attrs, sources, named.file_op, absorbed)
+    sources: list[str] = []
+    absorbed: list[str] = []
+    for member in members:
+        sources += member.sources
+        absorbed += member.absorbed
+    fused = Node(
+        name=named.name,
+        op=op,
+        inputs=tuple(inputs),
+        outputs=members[-1].outputs,
+        attrs=attrs,
+        sources=tuple(dict.fromkeys(sources)),
+        file_op=named.file_op,
+        absorbed=tuple(absorbed),
+    )
+    return Match(members, fused)
 
 
 def _following(graph: Graph, node: Node, *ops: str) -> list[Node]:
     """The node and those after it, if they are exactly these operators in a line; else nothing."""
     chain = [node]
-    for choices in ops:
+    for op in ops:
         after = graph.only_consumer(chain[-1].outputs[0])
-        if after is None or after.op not in choices.split("|"):
+        if after is None or after.op != op:
             return []
         chain.append(after)
     return chain
 
 
-def _shuffle(graph: Graph, node: Node) -> Match:
-    chain = _following(graph, node, "Transpose", "Reshape")
-    source = graph.in_shape(node)
-    if chain and len(source) == 4 and graph.out_shape(chain[2]) == source and graph.out_shape(node)[3:] == source[2:]:
-        is_swap = permutation(Operation.of(graph, chain[1])) == [0, 2, 1, 3, 4]
-        return _merged(chain, "Shuffle", node.inputs[:1]) if is_swap else None
+def _shuffle(graph: Graph, split: Node) -> Match | None:
+    chain = _following(graph, split, "Transpose", "Reshape")
+    source = graph.in_shape(split)
+    if not chain or len(source) != 4:
+        return None
+    _, swap, merge = chain
+    keeps_planes = graph.out_shape(split)[3:] == source[2:] and graph.out_shape(merge) == source
+    if not keeps_planes or permutation(Operation.of(graph, swap)) != _SWAP_OF_CHANNEL_GROUPS:
+        return None
+    return _fused(chain, "Shuffle", split.inputs[:1])
+
+
+def _silu(graph: Graph, sigmoid: Node) -> Match | None:
+    chain = _following(graph, sigmoid, "Mul")
+    if not chain or sigmoid.inputs[0] not in chain[1].inputs:
+        return None
+    return _fused(chain, "SiLU", sigmoid.inputs)
+
+
+def _gelu(graph: Graph, erf: Node) -> Match | None:
+    """x / 2 * (1 + erf(x / sqrt 2)), with the halving wherever the exporter put it."""
+    scale = graph.producers.get(erf.inputs[0])
+    chain = _following(graph, erf, "Add", "Mul")
+    if not chain or scale is None or scale.op not in ("Div", "Mul") or len(graph.variable_inputs(scale)) != 1:
+        return None
+    (source,) = graph.variable_inputs(scale)
+    _, plus_one, product = chain
+    factors = [name for name in graph.variable_inputs(product) if name not in (plus_one.outputs[0], source)]
+    halving = graph.producers.get(factors[0]) if factors else None
+    if halving is None:
+        chain = _following(graph, erf, "Add", "Mul", "Mul")
+        members = [scale, *chain]
+    elif halving.op == "Mul":
+        members = [scale, halving, *chain]
+    else:
+        return None
+    if not chain or _read_from_outside(graph, members) != {source}:
+        return None
+    return _fused(members, "GeluPattern", [source], erf)
+
+
+def _read_from_outside(graph: Graph, members: Sequence[Node]) -> set[str]:
+    read: set[str] = set()
+    for member in members:
+        read.update(graph.variable_inputs(member))
+    return read - {member.outputs[0] for member in members}
+
+
+def _mean(graph: Graph, mean: Node) -> Match | None:
+    """The start of a layer norm, or a global pool."""
+    axes = reduced_axes(Operation.of(graph, mean))
+    members = _layer_norm_from(graph, mean)
+    if members:
+        return _fused(members, "LayerNormPattern", mean.inputs[:1], axis=min(axes, default=0))
+    if len(graph.in_shape(mean)) == 4 and axes == [2, 3]:
+        return _fused([mean], "GlobalAveragePool", mean.inputs[:1])
     return None
 
 
-def _silu(graph: Graph, node: Node) -> Match:
-    chain = _following(graph, node, "Mul")
-    return _merged(chain, "SiLU", node.inputs) if chain and node.inputs[0] in chain[1].inputs else None
+def _layer_norm_from(graph: Graph, mean: Node) -> list[Node]:
+    centre = graph.only_consumer(mean.outputs[0])
+    if centre is None or centre.op != "Sub" or centre.inputs[0] != mean.inputs[0]:
+        return []
+    for square in graph.consumers.get(centre.outputs[0], ()):
+        chain = _following(graph, square, "ReduceMean", "Add", "Sqrt", "Div")
+        if square.op in ("Pow", "Mul") and chain and chain[-1].inputs[0] == centre.outputs[0]:
+            return [mean, centre, *chain]
+    return []
 
 
-def _gelu(graph: Graph, erf: Node) -> Match:
-    """x / 2 * (1 + erf(x / sqrt 2)), with the halving wherever the exporter put it."""
-    scale, chain = graph.producers.get(erf.inputs[0]), _following(graph, erf, "Add", "Mul")
-    if not chain or scale is None or scale.op not in ("Div", "Mul") or len(graph.variable_inputs(scale)) != 1:
+def _whole_plane_pool(graph: Graph, pool: Node) -> Match | None:
+    window = window_of(Operation.of(graph, pool))
+    if window.kernel != graph.in_shape(pool)[2:] or any(window.pads):
         return None
-    (x,) = graph.variable_inputs(scale)
-    other = [name for name in graph.variable_inputs(chain[2]) if name != chain[1].outputs[0]]
-    halved = graph.producers.get(other[0]) if other and other != [x] else None
-    if halved:
-        members = [scale, halved, *chain] if halved.op == "Mul" and graph.variable_inputs(halved) == [x] else []
-    else:
-        members = [scale, *longer] if (longer := _following(graph, erf, "Add", "Mul", "Mul")) else []
-    outside = {name for member in members for name in graph.variable_inputs(member)}
-    outside -= {member.outputs[0] for member in members}
-    return _merged(members, "GeluPattern", [x], erf) if outside == {x} else None
+    return _fused([pool], "GlobalAveragePool", pool.inputs)
 
 
-def _mean(graph: Graph, node: Node) -> Match:
-    axes, rank = reduced_axes(Operation.of(graph, node)), len(graph.in_shape(node))
-    centre = graph.only_consumer(node.outputs[0])
-    if centre and centre.op == "Sub" and centre.inputs[0] == node.inputs[0]:
-        for square in graph.consumers.get(centre.outputs[0], ()):
-            chain = _following(graph, square, "ReduceMean", "Add", "Sqrt", "Div") if square.op in ("Pow", "Mul") else []
-            if chain and chain[-1].inputs[0] == centre.outputs[0]:
-                return _merged([node, centre, *chain], "LayerNormPattern", node.inputs[:1], axis=min(axes, default=0))
-    return _merged([node], "GlobalAveragePool", node.inputs[:1]) if rank == 4 and axes == [2, 3] else None
-
-
-def _whole_plane_pool(graph: Graph, node: Node) -> Match:
-    window = window_of(Operation.of(graph, node))
-    whole = window.kernel == graph.in_shape(node)[2:] and not any(window.pads)
-    return _merged([node], "GlobalAveragePool", node.inputs) if whole else None
-
-
-def _padded_window(graph: Graph, pad: Node) -> Match:
-    chain, operation = _following(graph, pad, "Conv|MaxPool|AveragePool"), Operation.of(graph, pad)
+def _padded_window(graph: Graph, pad: Node) -> Match | None:
+    reader = graph.only_consumer(pad.outputs[0])
+    if reader is None or reader.op not in ("Conv", "MaxPool", "AveragePool") or reader.inputs[0] != pad.outputs[0]:
+        return None
+    operation = Operation.of(graph, pad)
     added = padding(operation)
-    if not chain or chain[1].inputs[0] != pad.outputs[0] or operation.attr("mode", "constant") != "constant":
+    if operation.attr("mode", "constant") != "constant" or len(added) != 4:
         return None
-    if len(added) != 4 or any(added[0] + added[1]) or min(added[2] + added[3]) < 0:
+    frames, channels, (top, bottom), (left, right) = added
+    if any(frames + channels) or min(top, bottom, left, right) < 0:
         return None
-    extra = (added[2][0], added[3][0], added[2][1], added[3][1])
-    pads = [own + more for own, more in zip(window_of(Operation.of(graph, chain[1])).pads, extra, strict=True)]
-    attrs = {**chain[1].attrs, "pads": pads, "auto_pad": ""}
-    return _merged(chain, chain[1].op, (pad.inputs[0], *chain[1].inputs[1:]), chain[1], **attrs)
+    own_pads = window_of(Operation.of(graph, reader)).pads
+    pads = [own + more for own, more in zip(own_pads, (top, left, bottom, right), strict=True)]
+    attrs = {**reader.attrs, "pads": pads, "auto_pad": ""}
+    return _fused([pad, reader], reader.op, (pad.inputs[0], *reader.inputs[1:]), reader, **attrs)
 
 
-def _unmoved_transpose(graph: Graph, node: Node) -> Match:
+def _unmoved_transpose(graph: Graph, transpose: Node) -> Match | None:
     """A change of layout that a reader added, on a tensor whose bytes are the same either way."""
-    moved = [axis for axis in permutation(Operation.of(graph, node)) if graph.in_shape(node)[axis] > 1]
-    same = node.attrs.get("layout_only") and moved == sorted(moved)
-    return _merged([node], "Reshape", node.inputs, layout_only=True) if same else None
+    shape = graph.in_shape(transpose)
+    long_axes = [axis for axis in permutation(Operation.of(graph, transpose)) if shape[axis] > 1]
+    if not transpose.attrs.get("layout_only") or long_axes != sorted(long_axes):
+        return None
+    return _fused([transpose], "Reshape", transpose.inputs, layout_only=True)
 
 
-def _patch_merge(graph: Graph, concat: Node) -> Match:
+def _patch_merge(graph: Graph, concat: Node) -> Match | None:
     """Swin's: every second row and column, four ways, joined along the last axis."""
-    inner = [graph.producers.get(name) for name in concat.inputs]
-    if len(inner) != 4 or Operation.of(graph, concat).axis(1) != len(graph.out_shape(concat)) - 1:
+    if len(concat.inputs) != 4 or Operation.of(graph, concat).axis(1) != len(graph.out_shape(concat)) - 1:
         return None
-    outer = [graph.producers.get(node.inputs[0]) if node else None for node in inner]
-    members = list(dict.fromkeys(node for node in (*outer, *inner) if node and node.op == "Slice"))
-    if not set(members).issuperset([*inner, *outer]) or len({node.inputs[0] for node in outer if node}) != 1:
+    seconds = _halving_slices(graph, concat.inputs)
+    firsts = _halving_slices(graph, [node.inputs[0] for node in seconds])
+    sources = {node.inputs[0] for node in firsts}
+    if len(sources) != 1:
         return None
-    strided = all(part.step == 2 for node in members for part in slices(Operation.of(graph, node)).values())
-    return _merged([*members, concat], "PatchMerge", members[0].inputs[:1], concat) if strided else None
+    return _fused([*dict.fromkeys(firsts + seconds), concat], "PatchMerge", list(sources), concat)
 
 
-def _detection(graph: Graph, node: Node) -> Match:
+def _halving_slices(graph: Graph, tensors: Sequence[str]) -> list[Node]:
+    """The nodes that make the tensors, if each is a Slice of step 2; else nothing."""
+    nodes = []
+    for name in tensors:
+        node = graph.producers.get(name)
+        if node is None or node.op != "Slice":
+            return []
+        if any(part.step != 2 for part in slices(Operation.of(graph, node)).values()):
+            return []
+        nodes.append(node)
+    return nodes
+
+
+def _detection(graph: Graph, detection: Node) -> Match | None:
     """A detection layer in the model itself reads the head convolutions, through whatever reshapes them."""
-    members, heads, pending = [], [], graph.variable_inputs(node)
-    while pending and node.attrs.get("through_reshapes"):
+    if not detection.attrs.get("through_reshapes"):
+        return None
+    members: list[Node] = []
+    heads: list[str] = []
+    pending = graph.variable_inputs(detection)
+    while pending:
         name = pending.pop()
         producer = graph.producers.get(name)
         if producer and producer.op in _BEFORE_DETECTION and graph.only_consumer(name) and producer not in members:
             members.append(producer)
             pending += graph.variable_inputs(producer)
         else:
-            heads.append(name)
-    return _merged([*members, node], "Detection", heads[::-1], node, **node.attrs) if members else None
+            heads.insert(0, name)
+    if not members:
+        return None
+    return _fused([*members, detection], "Detection", heads, detection, **detection.attrs)
 
 
-_MATCHERS: dict[str, Callable[[Graph, Node], Match]] = {
+_MATCHERS: dict[str, Callable[[Graph, Node], Match | None]] = {
     "Reshape": _shuffle,
     "Sigmoid": _silu,
     "Erf": _gelu,
