@@ -1,6 +1,7 @@
-"""The reports, in a real browser."""
+"""The reports, in a real browser. One browser serves all, and most tests share one open page."""
 
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
@@ -10,13 +11,15 @@ from helpers import EXAMPLES, node, onnx_model, saved
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
 
-PAGES = {
-    "run": lambda: c7xsim.simulate("resnet18", deny="MaxPool"),
-    "check": lambda: c7xsim.check(EXAMPLES / "yolov5_pooling/import_reported.txt", sdk="8.2"),
-    "sweep": lambda: c7xsim.sweep("yolox_s_lite", "320x320,333x333,640x640"),
-    "curves": lambda: c7xsim.whatif("resnet18", {"bits": [8, 16]}, sensitivity=True, fps=300),
-    "heat map": lambda: c7xsim.whatif("resnet18", {"batch": range(1, 7), "ddr.mts": range(1000, 7000, 1000)}),
-    "advise": lambda: c7xsim.advise("resnet18", bits=16),
+PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+DESKTOP = {"viewport": {"width": 1400, "height": 1000}}
+TIME_PLOTS = ("timeline", "l3", "bandwidth")
+ORDER_PLOTS = ("layers", "graph")
+OTHER_PAGES = {
+    "sweep": lambda: c7xsim.sweep("yolox_s_lite", "320x320,333x333", jobs=1),
+    "curves": lambda: c7xsim.whatif("resnet18", {"bits": [8, 16]}, sensitivity=True, fps=300, jobs=1),
+    "heat map": lambda: c7xsim.whatif("resnet18", {"batch": range(1, 7), "ddr.mts": range(1000, 7000, 1000)}, jobs=1),
+    "advise": lambda: c7xsim.advise("resnet18", bits=16, jobs=1),
     "system": lambda: c7xsim.system(EXAMPLES / "workload.yaml"),
     "compare": lambda: c7xsim.compare(EXAMPLES / "multi_output/import.txt", EXAMPLES / "trace/board_trace.txt"),
     "validate": lambda: c7xsim.validate(EXAMPLES / "my_timings.csv"),
@@ -24,57 +27,188 @@ PAGES = {
 
 
 @pytest.fixture(scope="module")
-def browser():
+def opened(tmp_path_factory):
+    """Opens a result's page. It must raise no error and fetch nothing."""
+
+    @contextmanager
+    def open_page(answer, **device):
+        folder = tmp_path_factory.mktemp("page")
+        answer.save(folder)
+        address = (folder / "report.html").as_uri()
+        page = browser.new_page(**device)
+        problems, requests = [], set()
+        page.on("console", lambda message: problems.append(message.text) if message.type == "error" else None)
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("request", lambda request: requests.add(request.url))
+        page.goto(address)
+        page.wait_for_selector("body[data-ready]")
+        yield page
+        page.close()
+        assert not problems
+        assert requests == {address}
+
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+        yield open_page
+        browser.close()
+
+
+@pytest.fixture(scope="module")
+def resnet():
+    return c7xsim.simulate("resnet18", device="am62a", bits=16)
+
+
+@pytest.fixture(scope="module")
+def resnet_page(opened, resnet):
+    with opened(resnet, **DESKTOP, permissions=["clipboard-read", "clipboard-write"]) as page:
+        yield page
 
 
 @pytest.fixture
-def show(browser, tmp_path):
-    problems, page = [], browser.new_page()
-    page.on("console", lambda message: problems.append(message.text) if message.type == "error" else None)
-    page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on("request", lambda request: None if request.url.endswith("report.html") else problems.append(request.url))
-
-    def open_page(answer, width=1280):
-        answer.save(tmp_path)
-        page.set_viewport_size({"width": width, "height": 900})
-        page.goto((tmp_path / "report.html").as_uri())
-        return page
-
-    yield open_page
-    page.close()
-    assert not problems
+def page(resnet_page):
+    """The shared page, with nothing chosen or zoomed."""
+    resnet_page.keyboard.press("Escape")
+    resnet_page.get_by_role("button", name="Show all").click()
+    return resnet_page
 
 
-@pytest.mark.parametrize("name", PAGES)
-def test_every_plot_draws_and_the_page_fits_a_phone(show, name):
-    page = show(PAGES[name](), width=390)
-    assert page.locator(".plot:has(.main-svg .trace, .main-svg .hm)").count() == page.locator(".plot").count() > 0
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+def layout(page, plot):
+    return page.evaluate("name => document.getElementById(`plot-${name}`).layout", plot)
 
 
-def test_table_sorts_and_filters_and_a_layer_can_be_chosen_anywhere(show):
-    result = c7xsim.simulate("resnet18")
-    page, slowest = show(result), max(result.layers, key=lambda layer: layer.cycles)
-    visible = page.locator("table.layers tbody tr:visible")
-    page.get_by_role("button", name="Time us").click()
-    visible.first.click()
-    assert slowest.name in page.inner_text("#detail h2") and f"{slowest.cycles:,}" in page.inner_text("#detail dl")
-    page.get_by_label("Filter Layers").fill("eltwise")
-    assert visible.count() == 8
+def x_range(page, plot):
+    return layout(page, plot)["xaxis"]["range"]
+
+
+def drag_across(page, plot, start_share, end_share):
+    area = page.locator(f"#plot-{plot} .nsewdrag")
+    area.scroll_into_view_if_needed()
+    box = area.bounding_box()
+    middle = box["y"] + box["height"] / 2
+    page.mouse.move(box["x"] + start_share * box["width"], middle)
+    page.mouse.down()
+    page.mouse.move(box["x"] + end_share * box["width"], middle, steps=3)
+    page.mouse.up()
+
+
+def shown_layer_numbers(page):
+    return [int(number) for number in page.locator("#layers tbody tr:visible td:first-child").all_text_contents()]
+
+
+def test_a_chosen_layer_is_marked_and_brought_into_view_in_every_plot(page, resnet):
+    drag_across(page, "timeline", 0.02, 0.1)
+    index = len(resnet.layers) - 6
+    layer = resnet.layers[index]
+    page.locator("#layers tbody tr", has_text=layer.name).first.click()
+
+    assert layer.name in page.inner_text("#detail h2")
+    assert f"{layer.cycles:,}" in page.inner_text("#detail")
+    for plot in TIME_PLOTS:
+        band = layout(page, plot)["shapes"][0]
+        left, right = x_range(page, plot)
+        assert band["x1"] - band["x0"] == pytest.approx(layer.time_ms, abs=1e-4)
+        assert left <= band["x0"] < band["x1"] <= right
+    for plot in ORDER_PLOTS:
+        left, right = x_range(page, plot)
+        assert layout(page, plot)["shapes"][0]["x0"] == index - 0.5
+        assert 0 < left < index < right
+    assert len(layout(page, "l3")["shapes"]) > 1, "its buffers are outlined"
+    assert [shape["type"] for shape in layout(page, "roofline")["shapes"]] == ["circle"]
+    report = page.locator(".cards").bounding_box()
+    assert page.locator("#detail").bounding_box()["x"] >= report["x"] + report["width"]
+
     page.keyboard.press("Escape")
     assert page.is_hidden("#detail")
-    for plot, mark in (("layers", ".bars .point"), ("graph", ".scatterlayer .point")):
-        page.locator(f"#plot-{plot} {mark}").nth(1).click(force=True)
-        page.wait_for_selector("#detail:visible")
-        assert "Source nodes" in page.inner_text("#detail dl")
-        page.get_by_label("Close").click()
+    assert not layout(page, "graph").get("shapes")
 
 
-def test_markup_in_a_name_stays_text(show, tmp_path):
+def test_plots_zoom_together_and_a_double_click_only_zooms_out(page, resnet):
+    whole = [0, pytest.approx(resnet.latency_ms.invoke, rel=1e-4)]
+    drag_across(page, "l3", 0.4, 0.6)
+    left, right = x_range(page, "timeline")
+    assert (left, right) == pytest.approx((0.4 * resnet.latency_ms.invoke, 0.6 * resnet.latency_ms.invoke), rel=0.02)
+    assert x_range(page, "bandwidth") == x_range(page, "l3") == [left, right]
+    first, last = x_range(page, "graph")
+    assert 0 < first < last < len(resnet.layers) - 1
+
+    page.locator("#plot-layers .nsewdrag").dblclick(force=True)
+    page.wait_for_timeout(600)  # longer than a single click waits
+    assert x_range(page, "timeline") == whole
+    assert page.is_hidden("#detail")
+
+    drag_across(page, "graph", 0.5, 0.7)
+    assert x_range(page, "timeline")[0] > 0
+    page.locator("#plot-layers .nsewdrag").click(force=True)
+    page.wait_for_selector("#detail:visible")
+
+
+def test_the_table_filters_by_column_and_sorts(page, resnet):
+    times_us = [round(layer.time_ms * 1e3, 1) for layer in resnet.layers]
+    slowest_first = sorted(range(len(times_us)), key=lambda index: -times_us[index])
+    compute_bound = [index for index in slowest_first if resnet.layers[index].bound == "compute"]
+    limit_us = times_us[compute_bound[len(compute_bound) // 2]]
+    wanted = [index for index in compute_bound if times_us[index] > limit_us]
+    assert 0 < len(wanted) < len(compute_bound) < len(slowest_first)
+
+    page.locator("#layers").get_by_role("button", name="Time").click()
+    page.get_by_label("Filter by Bound").select_option("compute")
+    assert shown_layer_numbers(page) == compute_bound
+    page.get_by_label("Filter by Time").fill(f">{limit_us}")
+    assert shown_layer_numbers(page) == wanted
+    assert f"{sum(resnet.layers[index].time_ms for index in wanted):.2f} ms" in page.inner_text("#layers .count")
+
+    page.get_by_label("Filter by Bound").select_option("")
+    page.get_by_label("Filter by Time").fill("")
+    assert shown_layer_numbers(page) == slowest_first
+
+
+def test_a_fused_node_is_found_by_its_source_name(page, resnet):
+    layer = next(layer for layer in reversed(resnet.layers) if len(layer.nodes) > 1)
+    fused = next(name for name in layer.nodes if name != layer.name)
+    page.get_by_label("Find a layer").fill(fused)
+    page.keyboard.press("Enter")
+    assert layer.name in page.inner_text("#detail h2")
+
+
+def test_the_theme_follows_the_system_and_reaches_the_plots(page):
+    def brightness(selector, style):
+        colour = page.locator(selector).first.evaluate(f"each => getComputedStyle(each).{style}")
+        return int(colour.removeprefix("rgb(").split(",")[0])
+
+    page.emulate_media(color_scheme="dark")
+    page.wait_for_selector("[data-theme=dark]")
+    assert brightness(".card", "backgroundColor") < 60 < 200 < brightness("#plot-timeline .xtick text", "fill")
+    page.get_by_label("Switch between light and dark").click()
+    assert brightness("#plot-timeline .xtick text", "fill") < 60 < 200 < brightness(".card", "backgroundColor")
+
+
+def test_a_failing_model_ties_every_node_of_a_finding_to_the_graph_on_a_phone(opened):
+    result = c7xsim.check(EXAMPLES / "yolov5_pooling/import_reported.txt", sdk="8.2")
+    number, finding = max(enumerate(result.findings), key=lambda entry: len(entry[1].nodes))
+    with opened(result, **PHONE) as page:
+        card = page.locator("#findings .finding").nth(number)
+        card.locator(".more summary").tap()
+        card.get_by_role("button", name=finding.nodes[-1], exact=True).tap()
+        assert finding.message in page.inner_text("#detail")
+        graph = page.locator("#plot-graph").bounding_box()
+        assert 0 <= graph["y"] < graph["y"] + graph["height"] <= page.locator("#detail").bounding_box()["y"] < 800
+        assert "error" in page.locator("#plot-graph .legendtext").all_text_contents()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+@pytest.mark.parametrize("name", OTHER_PAGES)
+def test_every_plot_draws_and_the_page_fits_a_phone(opened, name):
+    with opened(OTHER_PAGES[name](), **PHONE) as page:
+        assert page.locator(".plot:has(.main-svg .trace, .main-svg .hm)").count() == page.locator(".plot").count() > 0
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_markup_in_a_name_stays_text(opened, tmp_path):
     name = "</script><img/src=x/id=injected><b>bold</b>"
-    page = show(c7xsim.simulate(saved(tmp_path, onnx_model([node("Erf", "x", name)], {"x": (1, 3, 8, 8)}, [name]))))
-    page.locator("#plot-layers .bars .point").first.click(force=True)
-    assert name in page.inner_text("#detail h2") and name in page.text_content("#plot-layers .hoverlayer")
-    assert page.locator("img, main b").count() == 0
+    model = saved(tmp_path, onnx_model([node("Erf", "x", name)], {"x": (1, 3, 8, 8)}, [name]))
+    with opened(c7xsim.simulate(model), **DESKTOP) as page:
+        page.locator("#plot-layers .bars .point").first.click(force=True)
+        page.wait_for_selector("#detail:visible")
+        assert name in page.inner_text("#detail h2")
+        assert name in page.text_content("#plot-layers .hoverlayer")
+        assert page.locator("img, main b").count() == 0

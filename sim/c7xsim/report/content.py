@@ -1,12 +1,21 @@
 """What a result shows, in words and tables. The terminal and the page lay out the same view."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from c7xsim.findings.finding import Finding
 
-VERDICT_WORDS = {"runs": "Runs", "runs_partly_on_arm": "Runs partly on the Arm", "at_risk": "At risk", "fails": "Fails"}
+VERDICT_WORDS = {
+    "runs": "Runs",
+    "runs_partly_on_arm": "Runs partly on the Arm",
+    "at_risk": "At risk",
+    "fails": "Fails",
+    # Of a workload
+    "holds": "Holds",
+    "holds_barely": "Holds, without margin",
+    "not_held": "Not held",
+}
 BOUND_WORDS = {"compute": "compute", "ddr": "DDR", "on_chip": "on-chip", "overhead": "overhead", "arm": "Arm"}
 EVIDENCE_WORDS = {
     "documented": "documented",
@@ -26,12 +35,16 @@ MEMORY_WORDS = {
 
 
 class Tile(NamedTuple):
+    """A headline figure."""
+
     label: str
     value: str
     note: str = ""
 
 
 class Gauge(NamedTuple):
+    """How much of something is used."""
+
     label: str
     text: str
     share: float
@@ -48,10 +61,14 @@ class Table:
     caption: str = ""
     wraps: bool = True  # else a long cell is cut at its start, since names differ at their ends
     of_layers: bool = False  # row N is layer N
+    alarming_rows: Collection[int] = ()  # shown in red
+    first: bool = False  # it is the answer, so it goes above the rest
 
 
 @dataclass(frozen=True)
 class View:
+    """In a summary, note or caption, backticks mark code, and the page offers to copy a c7xsim command."""
+
     title: str
     verdict: str = ""
     tiles: Sequence[Tile] = ()
@@ -60,15 +77,26 @@ class View:
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
     settings: Sequence[tuple[str, str]] = ()  # enough to repeat the result; only the page shows them
+    summary: str = ""  # a sentence under the title
+    gauges_title: str = "Memory"
 
 
 def ms(value: float | None) -> str:
-    return "-" if value is None else f"{value:.{3 if value < 1 else 2 if value < 100 else 0}f}"
+    """Milliseconds, to about three figures."""
+    if value is None:
+        return "-"
+    if value < 1:
+        return f"{value:.3f}"
+    return f"{value:.2f}" if value < 100 else f"{value:.0f}"
 
 
 def rate(fps: float | None) -> str:
-    return "-" if fps is None else f"{fps:.{2 if fps < 10 else 1}f}"
+    """Frames a second, to about three figures."""
+    if fps is None:
+        return "-"
+    return f"{fps:.2f}" if fps < 10 else f"{fps:.1f}"
 
 
 def signed(share: float | None) -> str:
+    """A change, as a percentage."""
     return "-" if share is None else f"{share:+.1%}"

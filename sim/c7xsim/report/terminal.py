@@ -16,6 +16,9 @@ _COLOURS = {
     "runs_partly_on_arm": "yellow",
     "at_risk": "yellow",
     "fails": "red",
+    "holds": "green",
+    "holds_barely": "yellow",
+    "not_held": "red",
     "error": "red",
     "warning": "yellow",
     "note": "cyan",
@@ -62,11 +65,15 @@ def _line_text(line: Line, colour: bool) -> str:
 def _paragraphs(view: View, width: int) -> Iterator[Iterator[Line]]:
     yield _heading(view, width)
     yield _tiles(view.tiles, width)
+    for table in view.tables:
+        if table.first:
+            yield _table(table, width)
     for finding in view.findings:
         yield _finding(finding, width)
     yield _gauges(view.gauges)
     for table in view.tables:
-        yield _table(table, width)
+        if not table.first:
+            yield _table(table, width)
     for note in view.notes:
         yield _hanging(Text(""), Text(note), width)
 
@@ -83,6 +90,8 @@ def _heading(view: View, width: int) -> Iterator[Line]:
     if view.verdict:
         yield [Text(VERDICT_WORDS[view.verdict].upper(), _COLOURS[view.verdict], bold=True)]
     yield from _hanging(Text(""), Text(view.title, bold=True), width)
+    if view.summary:
+        yield from _hanging(Text(""), Text(view.summary), width)
 
 
 def _tiles(tiles: Sequence[Tile], width: int) -> Iterator[Line]:
@@ -116,10 +125,12 @@ def _gauges(gauges: Sequence[Gauge]) -> Iterator[Line]:
 def _table(table: Table, width: int) -> Iterator[Line]:
     if table.title:
         yield [Text(table.title, bold=True)]
-    head, body = table_lines(table, width)
+    head, rows = table_lines(table, width)
     for line in head:
         yield [Text(line, dim=True)]
-    for line in body:
-        yield [Text(line)]
+    for number, lines in enumerate(rows):
+        colour = "red" if number in table.alarming_rows else None
+        for line in lines:
+            yield [Text(line, colour)]
     if table.caption:
         yield from _hanging(Text(""), Text(table.caption, dim=True), width)

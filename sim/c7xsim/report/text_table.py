@@ -9,18 +9,15 @@ from c7xsim.report.content import Table
 NARROWEST_COLUMN = 8
 
 
-def table_lines(table: Table, width: int) -> tuple[list[str], list[str]]:
-    """The lines of the head, and of the body. Columns that may wrap or be cut give way until the table fits."""
+def table_lines(table: Table, width: int) -> tuple[list[str], list[list[str]]]:
+    """The lines of the head, and of each row. Columns that may wrap or be cut give way until the table fits."""
     headings = [heading.lstrip(">~") for heading in table.headings]
     widths = [max(map(_cells, column)) for column in zip(headings, *table.rows, strict=True)]
     gap = _gap(table, widths, width)
     widths = _narrowed(table, widths, width - len(gap) * (len(widths) - 1))
     head = _row_lines(table, headings, widths, gap)
     head.append(gap.join("-" * size for size in widths))
-    body = []
-    for row in table.rows:
-        body += _row_lines(table, row, widths, gap)
-    return head, body
+    return head, [_row_lines(table, row, widths, gap) for row in table.rows]
 
 
 def _cells(text: str) -> int:

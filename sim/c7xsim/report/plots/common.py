@@ -16,9 +16,9 @@ def bar_plot(
     x_title: str,
     row_height: int = 30,
 ) -> Plot:
-    traces = [
-        {"type": "bar", "orientation": "h", "name": key, "x": list(values), "y": list(labels)}
-        for key, values in series.items()
-    ]
+    """A row for each label, with a bar from each series. Pass users' names through `text` first."""
+    traces = []
+    for series_name, values in series.items():
+        traces.append({"type": "bar", "orientation": "h", "name": series_name, "x": list(values), "y": list(labels)})
     y_axis = {"autorange": "reversed", "type": "category", "ticksuffix": " "}
     return Plot(name, title, "", figure(traces, x_title, y_axis, 110 + row_height * len(labels)))

@@ -2,31 +2,46 @@
 
 from collections.abc import Iterator
 
-from c7xsim.report.figure import Plot, figure, rule_line, text
+from c7xsim.report.figure import COLOURS, Plot, figure, rule_line, text
 from c7xsim.report.plots.common import LATENCY_AXIS, bar_plot
 from c7xsim.report.views.points import point_label
 from c7xsim.results.point import Point, setting_text
 from c7xsim.results.study import Study
 
 _MOST_CURVES = 10
+_MOST_CURVES_OF_TWO_SETTINGS = 5  # two settings make a true grid, so a heat map reads well sooner
+_LABEL_LENGTH = 40
+_GRID_TITLE = "Latency at each point"
 
 
 def plots(study: Study) -> Iterator[Plot]:
+    """Latency at each point, the layers that differ between two points, and each parameter's effect."""
     if study.points:
         yield _grid_plot(study)
-    if moved := study.moved_layers:
-        names = [text(layer.name[-40:]) for layer in moved]
-        series = zip(study.points, ([x.first_ms for x in moved], [x.second_ms for x in moved]), strict=True)
-        yield bar_plot(
-            "moved",
-            "Layers that moved most",
-            names,
-            {text(point_label(point)): times for point, times in series},
-            "Time (ms)",
-        )
-    if effects := study.sensitivity:
-        changes = {word.title(): [100 * (getattr(x, word) or 0) for x in effects] for word in ("halved", "doubled")}
-        yield bar_plot("sensitivity", "Sensitivity", [effect.key for effect in effects], changes, "Change in time (%)")
+    if study.moved_layers:
+        yield _moved_plot(study)
+    if study.sensitivity:
+        yield _sensitivity_plot(study)
+
+
+def _moved_plot(study: Study) -> Plot:
+    layers = study.moved_layers
+    first, second = study.points
+    series = {
+        text(point_label(first)): [layer.first_ms for layer in layers],
+        text(point_label(second)): [layer.second_ms for layer in layers],
+    }
+    names = [text(layer.name[-_LABEL_LENGTH:]) for layer in layers]
+    return bar_plot("moved", "Layers that moved most", names, series, "Time (ms)")
+
+
+def _sensitivity_plot(study: Study) -> Plot:
+    effects = study.sensitivity
+    series = {
+        "Halved": [100 * (effect.halved or 0) for effect in effects],
+        "Doubled": [100 * (effect.doubled or 0) for effect in effects],
+    }
+    return bar_plot("sensitivity", "Sensitivity", [effect.key for effect in effects], series, "Change in time (%)")
 
 
 def _grid_plot(study: Study) -> Plot:
@@ -35,31 +50,42 @@ def _grid_plot(study: Study) -> Plot:
     along = max(reversed(keys), key=lambda key: len({point.settings[key] for point in study.points}))
     curves: dict[str, list[Point]] = {}
     for point in study.points:
-        rest = Point({key: value for key, value in point.settings.items() if key != along}, None)
-        curves.setdefault(text(point_label(rest)) or "Latency", []).append(point)
-    places = [text(setting_text(point.settings[along])) for point in next(iter(curves.values()))]
-    x_axis = {"title": along, "type": "category"}
-    if len(curves) > _MOST_CURVES or (len(keys) == 2 and len(curves) > 5):
-        cells = {
-            "x": places,
-            "y": list(curves),
-            "z": [[point.invoke_ms for point in points] for points in curves.values()],
-        }
-        heat = {
-            "type": "heatmap",
-            "colorscale": [[0, "#f1f6fb"], [1, "#2f6fb3"]],
-            "texttemplate": "%{z:.3~g}",
-            "colorbar": {"title": {"text": "ms"}, "thickness": 10},
-            **cells,
-        }
-        return Plot(
-            "grid", "Latency at each point", "", figure([heat], x_axis, {"type": "category"}, 120 + 28 * len(curves))
+        rest = {key: value for key, value in point.settings.items() if key != along}
+        curves.setdefault(text(point_label(Point(rest, None))), []).append(point)
+    first_curve = next(iter(curves.values()))
+    places = [text(setting_text(point.settings[along])) for point in first_curve]
+
+    most_curves = _MOST_CURVES_OF_TWO_SETTINGS if len(keys) == 2 else _MOST_CURVES
+    if len(curves) > most_curves:
+        return _heat_map(along, places, curves)
+    traces = []
+    for name, points in curves.items():
+        latencies_ms = [point.invoke_ms for point in points]
+        traces.append(
+            {"type": "scatter", "mode": "lines+markers", "name": name or "Latency", "x": places, "y": latencies_ms}
         )
-    traces = [
-        {"type": "scatter", "mode": "lines+markers", "name": name, "x": places, "y": [p.invoke_ms for p in points]}
-        for name, points in curves.items()
-    ]
     if study.wanted_fps and "batch" not in keys:
         batch = study.baseline.result.batch if study.baseline.result else 1
-        traces.append(rule_line(f"{study.wanted_fps:g} fps", places, [1e3 * batch / study.wanted_fps] * len(places)))
-    return Plot("grid", "Latency at each point", "", figure(traces, x_axis, LATENCY_AXIS, 380))
+        budget_ms = 1e3 * batch / study.wanted_fps
+        traces.append(rule_line(f"{study.wanted_fps:g} fps", places, [budget_ms] * len(places)))
+    return Plot("grid", _GRID_TITLE, "", figure(traces, {"title": along, "type": "category"}, LATENCY_AXIS, 380))
+
+
+def _heat_map(along: str, places: list[str], curves: dict[str, list[Point]]) -> Plot:
+    rows_ms = []
+    for points in curves.values():
+        rows_ms.append([point.invoke_ms for point in points])
+    heat = {
+        "type": "heatmap",
+        "x": places,
+        "y": list(curves),
+        "z": rows_ms,
+        "colorscale": [[0, "#cfe1f5"], [1, "#1d4f8a"]],
+        "texttemplate": "%{z:.3~r}",
+        "hovertemplate": f"%{{y}}, {along} %{{x}}<br>Latency: %{{z:.4~r}} ms<extra></extra>",
+        "hoverongaps": False,
+        "colorbar": {"title": {"text": "ms"}, "thickness": 10, "outlinecolor": COLOURS["clear"]},
+    }
+    x_axis = {"title": along, "type": "category", "showgrid": False}
+    y_axis = {"type": "category", "showgrid": False}
+    return Plot("grid", _GRID_TITLE, "", figure([heat], x_axis, y_axis, 120 + 28 * len(curves)))

@@ -1,0 +1,39 @@
+// Ties the layer table to the choice, and adds up the time of the rows that a filter leaves.
+const layerCard = document.getElementById("layers");
+const layerRows = [...layerCard.querySelector("tbody").rows]; // in execution order, however they are sorted later
+
+// Scrolls the table alone: the reader may be looking at another part of the page.
+function revealRow(row) {
+  const scroller = layerCard.querySelector(".scroll");
+  const frame = scroller.getBoundingClientRect();
+  const box = row.getBoundingClientRect();
+  const headPixels = layerCard.querySelector("thead").offsetHeight;
+  if (box.top < frame.top + headPixels || box.bottom > frame.bottom) {
+    scroller.scrollTop += box.top - frame.top - frame.height / 2;
+  }
+}
+
+function addUpShownRows() {
+  const count = layerCard.querySelector(".count");
+  if (!isTimed || !count.textContent) return;
+  const shown = layers.filter((layer) => !layerRows[layer.index].hidden);
+  const timeMs = shown.reduce((sum, layer) => sum + layer.timeMs, 0);
+  const percent = (100 * timeMs) / lengthOf(wholeRange.time);
+  count.append(`: ${formatNumber(timeMs, 2)} ms, ${formatNumber(percent)}% of the call`);
+}
+
+for (const [index, row] of layerRows.entries()) {
+  row.tabIndex = 0;
+  row.addEventListener("click", () => choose(index, row));
+  row.addEventListener("keydown", (event) => {
+    if (event.key === "Enter") row.click();
+  });
+}
+layerCard.addEventListener("filtered", addUpShownRows);
+onChoice((layer) => {
+  layerCard.querySelector(".chosen")?.classList.remove("chosen");
+  if (!layer) return;
+  const row = layerRows[layer.index];
+  row.classList.add("chosen");
+  if (!row.hidden) revealRow(row);
+});

@@ -1,0 +1,98 @@
+"""What the page's script knows of each layer: the words of the detail panel, and when the layer runs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from c7xsim.base.units import bytes_text, counted, shape_text
+from c7xsim.diagnostics.layer_table import bound_of
+from c7xsim.report.activities import Activity
+from c7xsim.report.content import BOUND_WORDS
+from c7xsim.report.explorer.layers import UNIT_WORDS, ShownLayer
+from c7xsim.report.figure import COLOURS
+from c7xsim.results.simulation import LayerResult, Result
+
+PART_WORDS = {"compute": "Compute", "ddr": "Waiting for DDR", "on_chip": "On-chip moves", "overhead": "Overhead"}
+_ROUNDING_MS = 1e-6
+
+
+def cycle_parts(timing: LayerResult) -> dict[str, int]:
+    """By the keys of PART_WORDS. They add up to the layer's cycles."""
+    return {
+        "compute": timing.compute_cycles,
+        "ddr": timing.ddr_wait_cycles,
+        "on_chip": timing.on_chip_wait_cycles,
+        "overhead": timing.overhead_cycles,
+    }
+
+
+def layer_intervals(activities: Iterable[Activity]) -> dict[int, list[list[float]]]:
+    """When each layer runs, as starts and ends in ms. A layer of a super-tiled chain runs once for each slice."""
+    intervals: dict[int, list[list[float]]] = {}
+    previous_layer = None
+    for activity in activities:
+        if activity.layer is not None:
+            end_ms = round(activity.end_ms, 6)
+            own = intervals.setdefault(activity.layer, [])
+            if activity.layer == previous_layer:
+                own[-1][1] = max(own[-1][1], end_ms)
+            else:
+                own.append([round(activity.start_ms, 6), end_ms])
+        previous_layer = activity.layer
+    return intervals
+
+
+def layer_details(layer: ShownLayer, result: Result, intervals: list[list[float]]) -> dict[str, Any]:
+    """Plain data, for JSON."""
+    details = {
+        "index": layer.index,
+        "name": layer.name,
+        "type": layer.type,
+        "nodes": layer.nodes,
+        "sources": layer.sources,
+        "findings": layer.findings,
+        "flags": layer.flag_words,
+        "intervals": intervals,
+        "timeMs": None,
+        "why": "",
+        "parts": [],
+        "facts": [("Type", layer.type), ("Unit", UNIT_WORDS[layer.unit]), ("Output", layer.output_shape)],
+    }
+    timing = layer.timing
+    if timing and result.latency_ms:
+        details["timeMs"] = timing.time_ms
+        details["parts"] = _parts(timing)
+        details["facts"] = _facts(timing, result.latency_ms.invoke)
+    return details
+
+
+def _parts(timing: LayerResult) -> list[dict[str, Any]]:
+    parts = []
+    for part, cycles in cycle_parts(timing).items():
+        if cycles:
+            parts.append({"label": PART_WORDS[part], "cycles": cycles, "colour": COLOURS[part]})
+    return parts
+
+
+def _facts(timing: LayerResult, invoke_ms: float) -> list[tuple[str, str]]:
+    share = timing.time_ms / max(invoke_ms, _ROUNDING_MS)
+    facts = [
+        ("Time", f"{timing.time_ms * 1e3:,.1f} µs, {share:.1%} of the call"),
+        ("Type", f"{timing.type}, {timing.bits} bits, on the {UNIT_WORDS[timing.unit]}"),
+        ("Input", ", ".join(map(shape_text, timing.input_shapes))),
+        ("Output", shape_text(timing.output_shape)),
+        ("Output in", f"{timing.output_memory.upper()}, {bytes_text(timing.output_bytes)}"),
+        ("DDR traffic", f"{timing.ddr_read_bytes / 1e3:,.0f} kB read, {timing.ddr_write_bytes / 1e3:,.0f} kB written"),
+    ]
+    if timing.macs:
+        facts.append(("MACs", f"{timing.macs:,}"))
+    if timing.unit == "arm":
+        return facts
+    if timing.weight_bytes:
+        facts.append(("Weights", f"{bytes_text(timing.weight_bytes)}, {timing.weights_path}"))
+    blocks = f"{timing.blocks:,}"
+    if timing.slices > 1:
+        blocks += f", over {counted(timing.slices, 'slice')}"
+    facts.append(("Blocks", blocks))
+    facts.append(("Bound by", BOUND_WORDS[bound_of(timing)]))
+    facts.append(("Cycles", f"{timing.cycles:,}"))
+    return facts

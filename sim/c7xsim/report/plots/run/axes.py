@@ -1,0 +1,44 @@
+"""The two axes that a simulation's plots share, and the margins that line them up one above another."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from c7xsim.report.activities import Activity
+from c7xsim.report.figure import Axis, Trace, figure, text
+
+_MARGIN = {"l": 60, "r": 8, "t": 6, "b": 20}
+_SHORTEST_CALL_MS = 1e-6
+_HOVER_NAME_LENGTH = 48
+
+
+def call_length_ms(call: Sequence[Activity]) -> float:
+    return max(_SHORTEST_CALL_MS, *(activity.end_ms for activity in call))
+
+
+def time_axis(call: Sequence[Activity]) -> Axis:
+    """From the start of `invoke` to its end."""
+    return {"range": [0, call_length_ms(call)], "ticksuffix": " ms"}
+
+
+def order_axis(layer_count: int) -> Axis:
+    """Layers by their number, which is their place in execution order."""
+    axis = {"range": [-0.5, layer_count - 0.5], "tickprefix": "#", "showgrid": False}
+    if layer_count < 12:  # Plotly would tick at halves
+        return {**axis, "dtick": 1}
+    return axis
+
+
+def stacked_figure(traces: list[Trace], x: Axis, y: Axis, height: int, **layout: Any) -> dict[str, Any]:
+    """Only the shared axis zooms."""
+    x = {**x, "automargin": False}
+    y = {**y, "fixedrange": True, "automargin": False}
+    return figure(traces, x, y, height, margin=_MARGIN, showlegend=True, **layout)
+
+
+def hover_name(index: int | None, name: str) -> str:
+    """Long names are cut at their start, since they differ at their ends."""
+    if len(name) > _HOVER_NAME_LENGTH:
+        name = "…" + name[-_HOVER_NAME_LENGTH:]
+    if index is None:
+        return f"<b>{text(name)}</b>"
+    return f"<b>#{index} {text(name)}</b>"
