@@ -1,0 +1,1 @@
+"""Rewrites of a network. One implementation of each serves both simulation and export."""

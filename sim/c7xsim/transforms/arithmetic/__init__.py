@@ -1,0 +1,1 @@
+"""Rewrites of element-wise operators, matrix products, Softmax and normalisations."""

@@ -1,0 +1,1 @@
+"""Rewrites of how the network is stored in its file."""

@@ -1,0 +1,207 @@
+"""Write the nodes that take the place of others."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from c7xsim.graph.ir import Node, Shape, Tensor, constant_of
+from c7xsim.graph.operators import operator_named
+from c7xsim.graph.shapes import Operation, ShapeError
+from c7xsim.graph.shapes.registry import MALFORMED
+from c7xsim.transforms.rewrite import Context, Finder, Site
+
+
+class NoMatchError(Exception):
+    """The rewrite does not apply here."""
+
+
+class Patch:
+    """A change in the making, at one node. Each method that adds a node returns the name of its result."""
+
+    def __init__(self, context: Context, node: Node) -> None:
+        self.context = context
+        self.graph = context.graph
+        self.node = node
+        self.operation = Operation.of(context.graph, node)
+        self._covered: list[Node] = []
+        self._added: list[Node] = []
+        self._tensors: dict[str, Tensor] = {}
+        self._numbers = count(1)
+        self.cover(node)
+
+    @property
+    def source(self) -> str:
+        """The node's first input."""
+        return self.node.inputs[0]
+
+    @property
+    def in_shape(self) -> Shape:
+        return self.graph.in_shape(self.node)
+
+    @property
+    def out_shape(self) -> Shape:
+        return self.graph.out_shape(self.node)
+
+    def tensor(self, name: str) -> Tensor:
+        """One of the graph's tensors, or of those added here."""
+        return self._tensors.get(name) or self.graph.tensors[name]
+
+    def shape(self, name: str) -> Shape:
+        return self.tensor(name).shape
+
+    def cover(self, *nodes: Node) -> None:
+        """The new nodes do the work of these too.
+
+        Not of one whose shapes are only known at run time, nor one with quantised weights, which floats would replace.
+        """
+        stored = self.context.pinned_model.constants
+        for node in nodes:
+            if not self.context.unsized.isdisjoint(node.outputs):
+                raise NoMatchError
+            for name in filter(None, node.inputs):
+                if self.graph.tensors[name].constant and name not in stored:
+                    raise NoMatchError
+            self._covered.append(node)
+
+    def add(self, op: str, *inputs: str | Tensor | float, **attrs: Any) -> str:
+        """An input is a tensor's name, a constant, or a number that stands for a scalar."""
+        name = self._fresh(op)
+        self._append(Node(name, op, tuple(map(self._named, inputs)), (name,), attrs))
+        return name
+
+    def split(self, source: str, lengths: Sequence[int], axis: int) -> tuple[str, ...]:
+        name = self._fresh("Split")
+        pieces = tuple(self._fresh("piece") for _ in lengths)
+        self._append(Node(name, "Split", (source,), pieces, {"axis": axis, "split": list(lengths)}))
+        return pieces
+
+    def repeat(self, node: Node, *inputs: str | Tensor, **attrs: Any) -> str:
+        """A node like this one, with its first inputs and some attributes changed."""
+        return self.add(node.op, *inputs, *node.inputs[len(inputs) :], **{**node.attrs, **attrs})
+
+    def reshape(self, source: str, shape: Sequence[int]) -> str:
+        """Adds nothing if the shape is already that, and reads past a Reshape just before."""
+        producer = self._producer(source)
+        if producer and producer.op == "Reshape" and self.shape(source) != tuple(shape):
+            source = producer.inputs[0]
+        if self.shape(source) == tuple(shape):
+            return source
+        return self.add("Reshape", source, shape=list(shape))
+
+    def transpose(self, source: str, order: Sequence[int]) -> str:
+        """A Reshape, or nothing, where no data would move."""
+        shape = self.shape(source)
+        long_axes = [axis for axis in order if shape[axis] > 1]
+        if long_axes == sorted(long_axes):
+            return self.reshape(source, [shape[axis] for axis in order])
+        return self.add("Transpose", source, perm=list(order))
+
+    def slice(self, source: str, axis: int, start: int, end: int) -> str:
+        """Adds nothing if that is the whole axis."""
+        if (start, end) == (0, self.shape(source)[axis]):
+            return source
+        return self.add("Slice", source, starts=[start], ends=[end], axes=[axis])
+
+    def site(self, result: str, least_opset: int = 0) -> Site:
+        """The finished change, in which `result` takes the place of the node's output."""
+        return self.site_of({self.node.outputs[0]: result}, least_opset)
+
+    def site_of(self, results: Mapping[str, str], least_opset: int = 0) -> Site:
+        """The finished change. `results` maps the graph's tensors to those that take their place."""
+        replaced = self._replaced_nodes(results)
+        old_names: dict[str, str] = {}
+        aliases = {}
+        for old, new in results.items():
+            if new in self._tensors and new not in old_names:
+                old_names[new] = old
+            else:
+                aliases[old] = old_names.get(new, new)
+        sources: dict[str, None] = {}
+        for node in self._covered:
+            sources.update(dict.fromkeys(node.sources))
+        added = self._with_old_names(old_names, tuple(sources))
+        constants = {name: tensor for name, tensor in self._tensors.items() if tensor.constant}
+        return Site(self.node.name, tuple(sources), replaced, added, constants, aliases, least_opset)
+
+    def _replaced_nodes(self, results: Mapping[str, str]) -> frozenset[str]:
+        replaced = set()
+        for old, new in results.items():
+            if self.shape(old) != self.shape(new):
+                raise NoMatchError
+            producer = self.graph.producers[old]
+            for name in filter(None, producer.outputs):
+                is_used = name in self.graph.consumers or name in self.graph.outputs
+                if is_used and name not in results:
+                    raise NoMatchError
+            replaced.add(producer.name)
+        return frozenset(replaced)
+
+    def _with_old_names(self, old_names: dict[str, str], sources: tuple[str, ...]) -> tuple[Node, ...]:
+        """A result keeps its name, and so does the node that gives it: configs name both."""
+        nodes: dict[str, Node] = {}
+        for node in self._added:
+            name = node.name
+            if node.outputs[0] in old_names:
+                name = self.graph.producers[old_names[node.outputs[0]]].name
+            if name in nodes:
+                name = node.name
+            inputs = tuple(old_names.get(tensor, tensor) for tensor in node.inputs)
+            outputs = tuple(old_names.get(tensor, tensor) for tensor in node.outputs)
+            nodes[name] = replace(node, name=name, inputs=inputs, outputs=outputs, sources=sources)
+        return tuple(nodes.values())
+
+    def _append(self, node: Node) -> None:
+        shape_rule = operator_named(node.op).shape_rule
+        if shape_rule is None:
+            raise NoMatchError
+        operands = [self.tensor(name) if name else None for name in node.inputs]
+        self._tensors.update(zip(node.outputs, shape_rule(Operation(node, operands)), strict=False))
+        self._added.append(node)
+
+    def _producer(self, name: str) -> Node | None:
+        for node in self._added:
+            if name in node.outputs:
+                return node
+        return self.graph.producers.get(name)
+
+    def _named(self, operand: str | Tensor | float) -> str:
+        if isinstance(operand, str):
+            return operand
+        if not isinstance(operand, Tensor):
+            operand = constant_of(np.array(operand, np.float32))
+        name = self.context.constant_names.get(operand)
+        if name not in self.context.pinned_model.constants:
+            name = self._fresh("weights")
+            self._tensors[name] = operand
+        return str(name)
+
+    def _fresh(self, stem: str) -> str:
+        while True:
+            name = f"{self.node.name}/{stem}_{next(self._numbers)}"
+            if name not in self.context.names:
+                return name
+
+
+def at_each(*ops: str) -> Callable[[Callable[[Patch], Site | None]], Finder]:
+    """Make a finder of a function that is tried at each node of these operators that works on float32."""
+
+    def finder_of(attempt: Callable[[Patch], Site | None]) -> Finder:
+        def find(context: Context) -> list[Site]:
+            sites = []
+            for node in context.graph.nodes:
+                if node.op not in ops or not node.inputs or context.graph.tensors[node.inputs[0]].dtype != "float32":
+                    continue
+                try:
+                    site = attempt(Patch(context, node))
+                except (NoMatchError, ShapeError, *MALFORMED):  # or a parameter is invalid, or unknown until run time
+                    continue
+                if site:
+                    sites.append(site)
+            return sites
+
+        return find
+
+    return finder_of

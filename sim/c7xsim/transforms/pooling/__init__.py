@@ -1,0 +1,1 @@
+"""Rewrites of pools and reductions."""

@@ -1,0 +1,1 @@
+"""Rewrites of Resize, and of the operators that trade channels for pixels."""

@@ -1,0 +1,116 @@
+"""Which pixels a Resize takes, and in what shares, as ONNX defines it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from c7xsim.graph.ir import Array, Graph, Node
+from c7xsim.graph.shapes import Operation
+from c7xsim.transforms.patch import NoMatchError, Patch
+
+OPSET_WITH_SAMPLING_MODES = 11
+_HALF = np.float32(0.5)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """A nearest or linear Resize along one axis."""
+
+    before: int  # pixels
+    after: int
+    scale: float
+    mode: str
+    coordinates: str  # ONNX's coordinate_transformation_mode
+    rounding: str = "floor"  # its nearest_mode
+
+    def positions(self) -> Array:
+        """Where in the input each output pixel lies. A nearest Resize gives whole numbers."""
+        positions = self._coordinates()
+        if self.mode == "nearest":
+            positions = _rounded(positions, self.rounding)
+        return np.asarray(np.clip(positions, 0, self.before - 1))
+
+    def matrix(self) -> Array:
+        """A column for each output pixel, with the share that it takes of each input pixel."""
+        distances = np.subtract.outer(np.arange(self.before), self.positions())
+        return np.asarray(np.maximum(0, 1 - np.abs(distances)))
+
+    def _coordinates(self) -> Array:
+        """In float32, as runtimes work them out: that decides which way a tie falls."""
+        pixels = np.arange(self.after, dtype=np.float32)
+        scale = np.float32(self.scale)
+        if self.coordinates == "asymmetric":
+            return pixels / scale
+        if self.after == 1 and self.coordinates in ("align_corners", "pytorch_half_pixel"):
+            return pixels
+        if self.coordinates == "align_corners":
+            return pixels * np.float32(self.before - 1) / np.float32(self.after - 1)
+        if self.coordinates == "tf_half_pixel_for_nn":
+            return (pixels + _HALF) / scale
+        return (pixels + _HALF) / scale - _HALF
+
+
+_COORDINATES = ("asymmetric", "align_corners", "half_pixel", "pytorch_half_pixel", "tf_half_pixel_for_nn")
+
+
+def samplings_of(graph: Graph, node: Node) -> list[Sampling]:
+    """The height's and the width's. Raises NoMatchError for a Resize that does anything else."""
+    operation = Operation.of(graph, node)
+    before, after = operation.shape(), graph.out_shape(node)
+    mode = operation.attr("mode", "nearest")
+    coordinates = operation.attr("coordinate_transformation_mode", "half_pixel")
+    if len(before) != 4 or before[:2] != after[:2] or mode == "cubic" or coordinates not in _COORDINATES:
+        raise NoMatchError
+    scales = _scales(operation, after)
+    if operation.attr("antialias") and min(scales) < 1:
+        raise NoMatchError
+    rounding = operation.attr("nearest_mode", "round_prefer_floor")
+    return [Sampling(before[axis], after[axis], scales[axis], mode, coordinates, rounding) for axis in (2, 3)]
+
+
+def listed_resize(patch: Patch, source: str, scales: list[int], mode: str) -> str:
+    """A Resize of height and width, spelt as every release takes it."""
+    coordinates = "asymmetric" if mode == "nearest" else "half_pixel"
+    return patch.add(
+        "Resize",
+        source,
+        scales=[1, 1, *scales],
+        mode=mode,
+        coordinate_transformation_mode=coordinates,
+        nearest_mode="floor",
+    )
+
+
+def resized_like(patch: Patch, resize: Node, source: str) -> str:
+    """The same Resize, of a tensor with other channels."""
+    if not is_by_sizes(Operation.of(patch.graph, resize)):
+        return patch.repeat(resize, source)
+    if resize.attrs.get("keep_aspect_ratio_policy", "stretch") != "stretch":
+        raise NoMatchError
+    attrs = {name: value for name, value in resize.attrs.items() if name != "axes"}
+    attrs["sizes"] = [*patch.shape(source)[:2], *patch.graph.out_shape(resize)[2:]]
+    return patch.add("Resize", source, **attrs)
+
+
+def is_by_sizes(operation: Operation) -> bool:
+    return operation.has(3) or "sizes" in operation.node.attrs
+
+
+def _scales(operation: Operation, after: tuple[int, ...]) -> list[float]:
+    before = operation.shape()
+    scales = [new / old for old, new in zip(before, after, strict=True)]
+    axes = operation.attr("axes") or range(len(before))
+    if not is_by_sizes(operation):
+        for axis, scale in zip(axes, operation.numbers("scales", 2) or (), strict=True):
+            scales[axis] = scale
+    elif operation.attr("keep_aspect_ratio_policy", "stretch") != "stretch" and scales[2] != scales[3]:
+        raise NoMatchError
+    return scales
+
+
+def _rounded(positions: Array, rounding: str) -> Array:
+    if rounding == "round_prefer_floor":
+        return np.asarray(np.ceil(positions - _HALF))
+    if rounding == "round_prefer_ceil":
+        return np.asarray(np.floor(positions + _HALF))
+    return np.asarray(np.ceil(positions) if rounding == "ceil" else np.floor(positions))

@@ -1,0 +1,1 @@
+"""Rewrites that change the values, so that the network has to be trained again."""

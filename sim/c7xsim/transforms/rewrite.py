@@ -1,0 +1,92 @@
+"""What a rewrite is, what it is given, and what it finds."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from c7xsim.graph.ir import Graph, Model, Node, Tensor
+from c7xsim.graph.pinning import pinned, sized_at_run_time
+from c7xsim.targets.releases import Release
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """A network at one size, and the little that rewrites need to know of its target."""
+
+    model: Model
+    graph: Graph  # the model at the wanted size, before the compiler fuses anything
+    release: Release
+    panel_channels: int  # output channels that the MMA works on at once
+
+    @cached_property
+    def pinned_model(self) -> Model:
+        """The model as if exported at the graph's size, which is what sites are applied to."""
+        return pinned(self.model, self.graph)
+
+    @cached_property
+    def unsized(self) -> set[str]:
+        """The tensors whose shapes depend on the data, such as those after a NonMaxSuppression."""
+        return sized_at_run_time(self.model, self.graph)
+
+    @cached_property
+    def constant_names(self) -> dict[Tensor, str]:
+        return {tensor: name for name, tensor in self.graph.tensors.items() if tensor.constant}
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Every name that a node or a tensor has."""
+        return frozenset(self.graph.tensors).union(node.name for node in self.model.nodes)
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """One place where a rewrite applies, and the change that it makes there.
+
+    In a rewrite that keeps the result, a tensor that keeps its name keeps its values. So any sites that replace
+    different nodes can be applied together. Nodes that nothing needs afterwards fall away.
+    """
+
+    name: str  # of the node that it was found at; empty for a change to the whole network
+    nodes: tuple[str, ...] = ()  # the file's nodes that it touches, as findings name them
+    replaced: frozenset[str] = frozenset()  # names of the graph's nodes that go
+    added: tuple[Node, ...] = ()
+    constants: Mapping[str, Tensor] = field(default_factory=dict)
+    aliases: Mapping[str, str] = field(default_factory=dict)  # a tensor that goes -> one with the same values
+    least_opset: int = 0  # that has the added operators
+    file_change: Callable[[Model], Model] | None = None  # made after the nodes have changed
+
+    @property
+    def lacks_weights(self) -> bool:
+        """Its new weights come from some that the file does not hold: it can be simulated, but not written."""
+        return not all(tensor.has_values for tensor in self.constants.values())
+
+
+def _always(graph: Graph, node: Node) -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class TiRule:
+    """A rule of TI's ONNX model optimizer that a rewrite stands for."""
+
+    name: str  # as `model_surgery` names it
+    on_by_default: bool
+    takes: Callable[[Graph, Node], bool] = _always  # where TI's rule matches less than the rewrite does
+
+
+Finder = Callable[[Context], list[Site]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rewrite:
+    """A change to a network that TIDL may take better. Whether it does is for the simulation to say."""
+
+    id: str
+    description: str  # an instruction, such as "Replace ... with ..."
+    matches: str
+    ensures: str
+    keeps_result: bool  # False if the network must be trained again
+    cures: tuple[str, ...]  # ids of the findings that it can remove
+    may_be_faster: bool  # worth trying where nothing is refused
+    sites: Finder  # loads no weights
+    ti_rules: tuple[TiRule, ...] = ()

@@ -1,0 +1,62 @@
+"""What TI's runner does to an ONNX model before it compiles it: the option `model_surgery`."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from c7xsim.base.units import listed
+from c7xsim.findings import surgery as kinds
+from c7xsim.findings.finding import Finding
+from c7xsim.graph.infer import infer
+from c7xsim.graph.ir import Graph, Model
+from c7xsim.transforms.applying import apply_sites
+from c7xsim.transforms.catalogue import REWRITES
+from c7xsim.transforms.rewrite import Context, Rewrite, Site, TiRule
+
+
+@dataclass(frozen=True, eq=False)
+class Surgery:
+    """The network as TI's compiler gets it."""
+
+    model: Model
+    graph: Graph
+    findings: tuple[Finding, ...]
+
+
+def after_surgery(context: Context, rule_names: Collection[str] | None = None) -> Surgery:
+    """Apply the rewrites that stand for these rules of TI's optimizer, or for those that are on by default.
+
+    Like TI's, they are applied wherever they match, whether or not that helps.
+    """
+    if context.model.format != "onnx":
+        return Surgery(context.model, context.graph, ())
+    shapes = {name: context.graph.tensors[name].shape for name in context.graph.inputs}
+    known = set()
+    applied: dict[str, None] = {}
+    touched: dict[str, None] = {}
+    for rewrite in REWRITES:
+        for rule in rewrite.ti_rules:
+            known.add(rule.name)
+            is_on = rule.on_by_default if rule_names is None else rule.name in rule_names
+            sites = _sites_of(context, rewrite, rule) if is_on else []
+            if sites:
+                rewritten = apply_sites(context, sites)
+                context = replace(context, model=rewritten.model, graph=infer(rewritten.model, shapes))
+                applied[rule.name] = None
+                touched.update(dict.fromkeys(rewritten.nodes))
+
+    findings = []
+    if applied:
+        findings.append(kinds.SURGERY_APPLIED.raised(touched, rules=listed(list(applied))))
+    unknown = [name for name in rule_names or () if name not in known]
+    if unknown:
+        findings.append(kinds.SURGERY_RULE_UNKNOWN.raised(rules=listed(unknown)))
+    return Surgery(context.model, context.graph, tuple(findings))
+
+
+def _sites_of(context: Context, rewrite: Rewrite, rule: TiRule) -> list[Site]:
+    nodes = {node.name: node for node in context.graph.nodes}
+    sites = []
+    for site in rewrite.sites(context):
+        if site.name not in nodes or rule.takes(context.graph, nodes[site.name]):
+            sites.append(site)
+    return sites
