@@ -9,9 +9,11 @@ from c7xsim.report.explorer.layers import UNIT_WORDS, ShownLayer
 
 def layer_table(layers: Sequence[ShownLayer]) -> Table:
     """Row N is layer N. A network that was not timed has no columns of times."""
+    if layers[0].unit == "uncompiled":
+        rows = [(str(node.index), node.name, node.type, ", ".join(node.flag_words)) for node in layers]
+        return Table("Nodes of the file", (">#", "Node", "Type", "Flags"), rows)
     cells = [_cells(layer) for layer in layers]
-    title = "Nodes of the file" if layers[0].unit == "uncompiled" else "Layers"
-    return Table(title, headings=list(cells[0]), rows=[list(row.values()) for row in cells])
+    return Table("Layers", headings=list(cells[0]), rows=[list(row.values()) for row in cells])
 
 
 def _cells(layer: ShownLayer) -> dict[str, str]:
@@ -23,8 +25,7 @@ def _cells(layer: ShownLayer) -> dict[str, str]:
         cells["Bound"] = BOUND_WORDS[bound_of(timing)]
         cells[">DDR (kB)"] = f"{(timing.ddr_read_bytes + timing.ddr_write_bytes) / 1e3:,.0f}"
     cells["Flags"] = ", ".join(layer.flag_words)
-    if layer.output_shape:
-        cells["Output"] = layer.output_shape
+    cells["Output"] = layer.output_shape
     if timing:
         cells["Output in"] = timing.output_memory.upper()
     cells["Source nodes"] = ", ".join(layer.nodes)

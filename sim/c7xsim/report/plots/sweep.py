@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import prod
 
 from c7xsim.base.units import MIB
-from c7xsim.report.content import MEMORY_WORDS, VERDICT_WORDS
+from c7xsim.report.content import MEMORY_WORDS, VERDICT_WORDS, ms, rate
 from c7xsim.report.figure import COLOURS, Plot, Trace, figure, rule_line
 from c7xsim.report.plots.common import LATENCY_AXIS
 from c7xsim.report.views.points import point_label
@@ -81,9 +81,18 @@ def _verdict_marks(verdict: str, points: Sequence[Point]) -> Trace:
         "name": VERDICT_WORDS[verdict],
         "x": [_megapixels(point) for point in points],
         "y": [point.invoke_ms or 0 for point in points],
-        "hovertext": [point_label(point) for point in points],
+        "hovertext": [_verdict_hover(point) for point in points],
+        "hoverinfo": "text",
+        "cliponaxis": False,
         "marker": {"color": COLOURS[verdict], "size": 10, "symbol": "x" if verdict == "fails" else "circle"},
     }
+
+
+def _verdict_hover(point: Point) -> str:
+    lines = [f"<b>{point_label(point)}</b>", VERDICT_WORDS[point.verdict]]
+    if point.invoke_ms:
+        lines.append(f"{ms(point.invoke_ms)} ms, {rate(point.fps)} fps")
+    return "<br>".join(lines)
 
 
 def _curve(name: str, values: Sequence[tuple[Point, float]]) -> Trace:

@@ -32,7 +32,7 @@ def stacked_figure(traces: list[Trace], x: Axis, y: Axis, height: int, **layout:
     """Only the shared axis zooms."""
     x = {**x, "automargin": False}
     y = {**y, "fixedrange": True, "automargin": False}
-    return figure(traces, x, y, height, margin=_MARGIN, showlegend=True, **layout)
+    return figure(traces, x, y, height, **{"margin": _MARGIN, "showlegend": True, **layout})
 
 
 def hover_name(index: int | None, name: str) -> str:

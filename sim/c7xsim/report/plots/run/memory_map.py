@@ -12,6 +12,7 @@ from c7xsim.report.plots.run.axes import call_length_ms, hover_name, stacked_fig
 from c7xsim.targets.schema import Device
 
 _SPILL_ROW = 1.08  # times L3's capacity
+_OUTLINE = "#14202e"
 _CAPTION = "A box is a buffer; boxes overlap where a layer writes in place. A chosen layer's buffers are outlined."
 
 
@@ -86,7 +87,7 @@ def _box_trace(name: str, boxes: Sequence[_Box], colour: str) -> Trace:
         "base": [box.buffer.address / MIB for box in boxes],
         "y": [box.buffer.size_bytes / MIB for box in boxes],
         "meta": {"users": [box.users for box in boxes]},
-        "marker": {"color": colour, "opacity": 0.6, "line": {"color": colour, "width": 0.5}},
+        "marker": {"color": colour, "opacity": 0.6, "line": {"color": _OUTLINE, "width": 0.6}},
     }
 
 

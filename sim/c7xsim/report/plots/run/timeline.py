@@ -5,12 +5,13 @@ from math import ceil
 
 from c7xsim.base.units import counted
 from c7xsim.report.activities import UNITS, Activity
+from c7xsim.report.content import ms
 from c7xsim.report.figure import COLOURS, Plot, Trace
 from c7xsim.report.plots.run.axes import call_length_ms, hover_name, stacked_figure, time_axis
 
 _MOST_BARS = 5000  # a browser redraws more too slowly
 _FINEST_GRAIN = 1 / 8000  # of the call
-_SET_UP = "Layer set-up"
+_SET_UP = "Set-up"
 _COLOUR_KEYS = {"Arm": "arm", "C7x": "c7x", "MMA": "mma", _SET_UP: "overhead"}
 
 
@@ -25,7 +26,13 @@ def timeline_plot(call: Sequence[Activity]) -> Plot:
     series: dict[str, list[Activity]] = {name: [] for name in (*UNITS, _SET_UP)}
     for bar in bars:
         series[_SET_UP if bar.is_overhead else bar.unit].append(bar)
-    traces = [_trace(name, own, length_ms) for name, own in series.items() if own]
+    traces = []
+    totals = []
+    for name, own_bars in series.items():
+        if own_bars:
+            traces.append(_trace(name, own_bars))
+            busy_ms = sum(bar.busy_ms for bar in own_bars)
+            totals.append(f"{name} {ms(busy_ms)} ms ({busy_ms / length_ms:.0%})")
     rows = {
         "type": "category",
         "categoryorder": "array",
@@ -33,10 +40,13 @@ def timeline_plot(call: Sequence[Activity]) -> Plot:
         "range": [len(UNITS) - 0.5, -0.5],
         "ticksuffix": " ",
     }
-    caption = "Bars add up to each unit's busy time; short blocks share a bar."
+    caption = f"Busy: {', '.join(totals)}."
+    if series[_SET_UP]:
+        caption += " Set-up is grey."
     if any(activity.cores > 1 for activity in call):
         caption += " One core is shown: the others run in step."
-    return Plot("timeline", "Timeline", caption, stacked_figure(traces, time_axis(call), rows, 180, barmode="overlay"))
+    drawn = stacked_figure(traces, time_axis(call), rows, 150, barmode="overlay", showlegend=False)
+    return Plot("timeline", "Timeline", caption, drawn)
 
 
 def _bars(call: Sequence[Activity], grain_ms: float) -> list[Activity]:
@@ -63,13 +73,12 @@ def _joined(bar: Activity, piece: Activity) -> Activity:
     return bar._replace(end_ms=piece.end_ms, busy_ms=bar.busy_ms + piece.busy_ms, blocks=bar.blocks + piece.blocks)
 
 
-def _trace(name: str, bars: Sequence[Activity], length_ms: float) -> Trace:
-    busy_ms = sum(bar.busy_ms for bar in bars)
+def _trace(name: str, bars: Sequence[Activity]) -> Trace:
     colour = COLOURS[_COLOUR_KEYS.get(name, "dma")]
     return {
         "type": "bar",
         "orientation": "h",
-        "name": f"{name} {busy_ms:,.2f} ms ({busy_ms / length_ms:.0%})",
+        "name": name,
         "y": [bar.unit for bar in bars],
         "base": [round(bar.start_ms, 7) for bar in bars],
         "x": [round(bar.busy_ms, 7) for bar in bars],
