@@ -105,7 +105,7 @@ def test_model_zoo_yaml_equals_the_same_runtime_options(folder):
         folder / "models/net.onnx",
         device="am62a",
         sdk="9.0",
-        runtime_options={"tensor_bits": 16, "deny_list": "Concat"},
+        runtime_options={"tensor_bits": 16, "deny_list": "Concat", "advanced_options:add_data_convert_ops": 3},
     )
     assert same.layers == result.layers
 

@@ -1,8 +1,11 @@
 """Cut a model where its config says: at named inputs and outputs, and at its detection heads."""
 
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import asdict, replace
+from typing import Any
 
 from c7xsim.base.errors import did_you_mean
+from c7xsim.findings.configs import NAME_NOT_IN_MODEL
 from c7xsim.findings.finding import Finding
 from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Input, Model, Node, Shape
@@ -10,71 +13,126 @@ from c7xsim.graph.topology import descendants, needed_nodes, tensor_named
 from c7xsim.readers.heads import Heads
 from c7xsim.targets.options import Options
 
-_NAMES_SOURCE = "TIDL import config keys"
+_MOST_HINTS = 5  # each searches all of the model's names
+_DEFAULT_OUTPUTS = ("dets", "labels")
+_MOST_OUTPUTS = 3
 
 
 def cut(model: Model, options: Options, heads: Heads | None) -> tuple[Model, list[Finding]]:
+    """The part of the model that TIDL compiles, and findings on the names that it lacks."""
     tensors = tensor_named(model)
-    findings = [
-        *missing_names(options.input_names, tensors, "inDataNamesList", fatal=True),
-        *missing_names(options.output_names, tensors, "outDataNamesList", fatal=True),
-    ]
-    outputs = tuple(dict.fromkeys(tensors[name] for name in options.output_names or () if name in tensors))
-    model = replace(model, outputs=outputs or model.outputs)
+    findings = missing_names(options.input_names, tensors, "inDataNamesList", fatal=True)
+    findings += missing_names(options.output_names, tensors, "outDataNamesList", fatal=True)
+
+    model = replace(model, outputs=_tensors_of(options.output_names, tensors) or model.outputs)
     if heads and heads.heads and all(head.tensor in tensors for head in heads.heads):
-        model = _with_detection(model, heads, [tensors[head.tensor] for head in heads.heads], options.keep_top_k)
-    given = [tensors[name] for name in dict.fromkeys(options.input_names or ()) if name in tensors]
+        head_tensors = tuple(tensors[head.tensor] for head in heads.heads)
+        model = _with_detection(model, heads, head_tensors, options)
+    model = _with_scoring(model, options)
+    return _from_inputs(model, _tensors_of(options.input_names, tensors)), findings
+
+
+def missing_names(
+    names: tuple[str, ...] | None, known: Collection[str], key: str, fatal: bool = False
+) -> list[Finding]:
+    """A finding for each of a config's names that is not known. `key` says which list they are from."""
+    kind = NAME_NOT_IN_MODEL.as_error(fatal)
+    outcome = "" if fatal else ", so it has no effect"
+    findings: list[Finding] = []
+    for name in names or ():
+        if name in known:
+            continue
+        hint = did_you_mean(name, known).strip() if len(findings) < _MOST_HINTS else ""
+        fix = hint or "Look the name up in a viewer such as Netron."
+        findings.append(kind.raised(key=key, name=name, outcome=outcome, fix=fix))
+    return findings
+
+
+def _tensors_of(names: tuple[str, ...] | None, tensors: dict[str, str]) -> tuple[str, ...]:
+    found = [tensors[name] for name in names or () if name in tensors]
+    return tuple(dict.fromkeys(found))
+
+
+def _from_inputs(model: Model, given: tuple[str, ...]) -> Model:
+    """Only the nodes and inputs that the outputs need, when the given tensors come from outside."""
     nodes = needed_nodes(model.nodes, model.outputs, given)
-    read = {*model.outputs, *(name for node in nodes for name in node.inputs)}
-    inputs = _inputs_at(model, given) if given else model.inputs
-    return replace(model, nodes=nodes, inputs=tuple(x for x in inputs if x.name in read) or model.inputs), findings
+    read = set(model.outputs)
+    for node in nodes:
+        read.update(node.inputs)
+    inputs = tuple(entry for entry in _inputs_at(model, given) if entry.name in read)
+    return replace(model, nodes=nodes, inputs=inputs or model.inputs)
 
 
-def missing_names(names: tuple[str, ...] | None, known: dict[str, str], key: str, fatal: bool = False) -> list[Finding]:
-    lacking = [name for name in names or () if name not in known]
-    return [
-        Finding(
-            "name-not-in-model",
-            "error" if fatal else "warning",
-            "computed",
-            f"{key} names {name}, which is no tensor or node of the model"
-            + ("." if fatal else ", so it has no effect."),
-            (did_you_mean(name, known).strip() if index < 5 else "") or "Look the name up in a viewer such as Netron.",
-            _NAMES_SOURCE,
-        )
-        for index, name in enumerate(lacking)
-    ]
+def _inputs_at(model: Model, given: tuple[str, ...]) -> list[Input]:
+    """The given inputs first, in their order. One that lies inside the graph takes the shape it has there."""
+    inputs = {entry.name: entry for entry in model.inputs}
+    inner = [name for name in given if name not in inputs]
+    if inner:
+        tensors = infer(model, least_shapes(model), partial=True).tensors
+        for name in inner:
+            inputs[name] = Input(name, tensors[name].shape if name in tensors else (1, None, None, None))
+    return [inputs[name] for name in dict.fromkeys([*given, *inputs])]
 
 
-def _inputs_at(model: Model, given: list[str]) -> tuple[Input, ...]:
-    """The named inputs first, in their order. One that lies inside the graph takes the shape it has there."""
-    own = {entry.name: entry for entry in model.inputs}
-    if any(name not in own for name in given):
-        shapes = {entry.name: tuple(side or 1 for side in entry.shape) for entry in model.inputs}
-        tensors = infer(model, shapes, partial=True).tensors
-        inner = (name for name in given if name not in own)
-        own |= {name: Input(name, tensors[name].shape if name in tensors else (1, None, None, None)) for name in inner}
-    return tuple(own[name] for name in dict.fromkeys([*given, *own]))
+def least_shapes(model: Model) -> dict[str, Shape]:
+    """The inputs' shapes, with 1 for each side that is open."""
+    shapes = {}
+    for entry in model.inputs:
+        shapes[entry.name] = tuple(side or 1 for side in entry.shape)
+    return shapes
 
 
-def _with_detection(model: Model, heads: Heads, head_tensors: list[str], keep_top_k: int | None) -> Model:
+def _with_detection(model: Model, heads: Heads, head_tensors: tuple[str, ...], options: Options) -> Model:
     """TIDL replaces all that follows the heads with one layer that decodes and suppresses boxes."""
     replaced = descendants(model.nodes, head_tensors)
-    others = [name for name in model.outputs if name not in replaced]
-    kept = needed_nodes(model.nodes, [*head_tensors, *others])
-    taken = {name for node in kept for name in node.outputs} | {entry.name for entry in model.inputs}
-    names = tuple(f"{name}_detected" if name in taken else name for name in heads.outputs[:3] or ("dets", "labels"))
-    count = keep_top_k or heads.kept
-    results: dict[int, list[tuple[Shape, str]]] = {
-        1: [((count, 6), "float32")],
-        2: [((count, 5), "float32"), ((count,), "int64")],
-        3: [((count, 4), "float32"), ((count,), "int64"), ((count,), "float32")],
-    }
+    other_outputs = [name for name in model.outputs if name not in replaced]
+    kept = needed_nodes(model.nodes, [*head_tensors, *other_outputs])
     still_there = set(kept)
-    absorbed = tuple(n.name for n in needed_nodes(model.nodes, model.outputs) if n not in still_there and n.sources)
-    node = Node(
-        "detection", "Detection", tuple(head_tensors), names, {"results": results[len(names)]}, absorbed=absorbed
+    absorbed = [node for node in needed_nodes(model.nodes, model.outputs) if node.sources and node not in still_there]
+
+    outputs = _detection_outputs(heads, model.inputs, kept)
+    attrs = _stated(asdict(heads.scoring))
+    attrs["results"] = _results(len(outputs), options.keep_top_k or heads.scoring.keep_top_k, heads.pose_values)
+    detection = Node(
+        "detection", "Detection", head_tensors, outputs, attrs, absorbed=tuple(node.name for node in absorbed)
     )
+
     # A tensor listed as an output that merely feeds the heads was a cut point, not a wanted result.
-    feeding = {name for upstream in needed_nodes(kept, head_tensors) for name in upstream.inputs}
-    return replace(model, nodes=(*kept, node), outputs=(*names, *(name for name in others if name not in feeding)))
+    feeding: set[str] = set()
+    for node in needed_nodes(kept, head_tensors):
+        feeding.update(node.inputs)
+    wanted = [name for name in other_outputs if name not in feeding]
+    return replace(model, nodes=(*kept, detection), outputs=(*outputs, *wanted))
+
+
+def _detection_outputs(heads: Heads, inputs: tuple[Input, ...], kept: tuple[Node, ...]) -> tuple[str, ...]:
+    taken = {entry.name for entry in inputs}
+    for node in kept:
+        taken.update(node.outputs)
+    names = heads.outputs[:_MOST_OUTPUTS] or _DEFAULT_OUTPUTS
+    return tuple(f"{name}_detected" if name in taken else name for name in names)
+
+
+def _results(outputs: int, boxes: int, pose_values: int) -> list[tuple[Shape, str]]:
+    """Each box has four corners, a score and a label. With more outputs, the label and then the score stand apart."""
+    labels = ((boxes,), "int64")
+    scores = ((boxes,), "float32")
+    apart = [labels, scores][: outputs - 1]
+    together = ((boxes, 6 - len(apart) + pose_values), "float32")
+    return [together, *apart]
+
+
+def _with_scoring(model: Model, options: Options) -> Model:
+    """The runtime options win over the detection file, and over a model's own detection layer."""
+    overrides = _stated(
+        {"confidence_threshold": options.confidence_threshold, "top_k": options.top_k, "keep_top_k": options.keep_top_k}
+    )
+    nodes = []
+    for node in model.nodes:
+        is_changed = overrides and node.op == "Detection"
+        nodes.append(replace(node, attrs={**node.attrs, **overrides}) if is_changed else node)
+    return replace(model, nodes=tuple(nodes))
+
+
+def _stated(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}

@@ -7,15 +7,17 @@ from c7xsim.base.units import counted
 from c7xsim.graph.ir import Model
 from c7xsim.targets.files import Description
 from c7xsim.targets.loading import build_device
-from c7xsim.targets.options import Options
-from c7xsim.targets.releases import NEWEST, Release, nearest_release
+from c7xsim.targets.options import CONVERT_BOTH_WAYS, LOW_LATENCY, Options
+from c7xsim.targets.releases import NEWEST, RELEASES, Release, nearest_release
 from c7xsim.targets.schema import Device
 
 
 @dataclass(frozen=True)
 class Target:
+    """What a network is compiled for."""
+
     device: Device
-    sdk: Release  # as asked for
+    sdk: Release  # as asked for, with its patch
     rules: Release  # the nearest release whose rules are known
     flow: str
     bits: int
@@ -29,36 +31,75 @@ class Target:
     @property
     def splits_layers(self) -> bool:
         """Cores take whole frames if the batch divides among them; otherwise they share every layer."""
-        return self.cores > 1 and (self.batch % self.cores != 0 or self.options.inference_mode == 2)
+        return self.cores > 1 and (self.batch % self.cores != 0 or self.options.inference_mode == LOW_LATENCY)
 
     @property
     def replicas(self) -> int:
         """Cores that each run the whole network on their own frames."""
         return 1 if self.splits_layers else self.cores
 
+    @property
+    def stitches_frames(self) -> bool:
+        """A core's frames go through each layer as one tensor, unless TI's batch_mode is off."""
+        return self.options.stitch_batch is not False
+
 
 def resolve_target(model: Model, options: Options, description: Description) -> Target:
-    sdk = options.sdk or NEWEST
-    device = build_device(description, nearest_release(sdk), options.overrides or ())
+    """Raises InputError if the device lacks the release or the cores."""
+    sdk = options.sdk or _default_sdk(options, description)
+    rules = nearest_release(sdk)
+    device = build_device(description, rules, options.overrides or ())
     if sdk.series < device.first_sdk:
         raise InputError(f"--sdk {sdk} is older than {device.name}, which TIDL supports from {device.first_sdk}.")
-    cores = options.cores or 1
-    if cores > device.core.count:
-        raise InputError(f"--cores {cores}: {device.name} has {counted(device.core.count, 'C7x core')} with an MMA.")
     flow = options.flow or ("tidlrt" if model.format == "caffe" else "osrt")
-    first = model.inputs[0].shape
-    # The first axis is a batch only where there is one to spare: [77, 512] is one sequence.
-    model_batch = (first[0] or 1) if len(first) >= 4 else 1
+    model_batch = _batch_of(model)
     return Target(
         device=device,
         sdk=sdk,
-        rules=nearest_release(sdk),
+        rules=rules,
         flow=flow,
         bits=options.bits or 8,
         batch=options.batch or model_batch,
         model_batch=model_batch,
-        cores=cores,
+        cores=_cores(options, device),
         high_res=bool(options.high_res),
-        data_convert=options.data_convert if options.data_convert is not None else 3 * (flow == "osrt"),
+        data_convert=_data_convert(options, flow),
         options=options,
     )
+
+
+def _default_sdk(options: Options, description: Description) -> Release:
+    """TI's model zoo writes its release as `version`. TI's examples write 7.2 there, whatever theirs is."""
+    version = options.likely_sdk
+    if version and version.series in RELEASES and version.series >= build_device(description).first_sdk:
+        return version
+    return NEWEST
+
+
+def _batch_of(model: Model) -> int:
+    """The first axis is a batch only where there is one to spare: [77, 512] is one sequence."""
+    shape = model.inputs[0].shape
+    if len(shape) < 4:
+        return 1
+    return shape[0] or 1
+
+
+def _cores(options: Options, device: Device) -> int:
+    cores = options.cores or 1
+    has = f"{device.name} has {counted(device.core.count, 'C7x core')} with an MMA"
+    if cores > device.core.count:
+        raise InputError(f"--cores {cores}: {has}.")
+    if cores == 1 and (options.core_number or 1) > device.core.count:
+        raise InputError(f"core_number is {options.core_number} in the runtime options, but {has}.")
+    if cores > 1 and (options.first_core or 1) + cores - 1 > device.core.count:
+        raise InputError(
+            f"The runtime options ask for {cores} cores from core_start_idx {options.first_core}, but {has}."
+        )
+    return cores
+
+
+def _data_convert(options: Options, flow: str) -> int:
+    """By default as in TI's examples: the runtimes convert on the C7x, and the import tool does not."""
+    if options.data_convert is not None:
+        return options.data_convert
+    return CONVERT_BOTH_WAYS if flow == "osrt" else 0

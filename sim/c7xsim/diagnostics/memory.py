@@ -1,101 +1,115 @@
 """Does the plan fit the device's memories?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from math import ceil
 
 from c7xsim.base.units import KIB, MIB, bytes_text, counted
 from c7xsim.findings.finding import Finding
+from c7xsim.findings.memory import HEAP_NEARLY_FULL, HEAP_OVERFLOW, L3_SPILL
 from c7xsim.planner.heaps import Demand, heap_demands
 from c7xsim.planner.plan import Plan
 from c7xsim.results.build import Build
 from c7xsim.results.simulation import MemoryUse
 from c7xsim.targets.schema import Device
 
-_MARGIN = 0.9
-_SOURCE = "vision_apps memory maps; TI's note on TIDL's memory records"
+_SAFE_SHARE = 0.9  # of a heap; a fuller one is a risk
+_DEMANDS_NAMED = 3
 
 
 def heap_bytes(device: Device, heap: str) -> int:
+    """The size of a heap, by its name in the device file less `_mib`."""
     return int(getattr(device.heaps, f"{heap}_mib") * MIB)
 
 
 def memory_use(build: Build) -> dict[str, MemoryUse]:
-    plan, device = build.plan, build.target.device
-    return {
+    """L2, L3 and each DDR heap."""
+    plan = build.plan
+    device = build.target.device
+    uses = {
         "l2": MemoryUse(plan.l2_peak_bytes, device.l2.size_kib * KIB),
         "l3": MemoryUse(plan.l3_peak_bytes, device.l3.usable_bytes),
-        **{
-            f"ddr_{heap}": MemoryUse(_total(demands), heap_bytes(device, heap))
-            for heap, demands in heap_demands(plan, build.target).items()
-        },
     }
+    for heap, demands in heap_demands(plan, build.target).items():
+        uses[f"ddr_{heap}"] = MemoryUse(_total_bytes(demands), heap_bytes(device, heap))
+    return uses
 
 
-def _total(demands: Sequence[Demand]) -> int:
+def _total_bytes(demands: Iterable[Demand]) -> int:
     return sum(demand.size_bytes for demand in demands)
 
 
+def _is_safe(demands: Iterable[Demand], device: Device, heap: str) -> bool:
+    return _total_bytes(demands) <= _SAFE_SHARE * heap_bytes(device, heap)
+
+
 def memory_findings(build: Build) -> Iterator[Finding]:
-    plan, device = build.plan, build.target.device
-    for heap, demands in heap_demands(plan, build.target).items():
-        used, capacity = _total(demands), heap_bytes(device, heap)
-        if used <= _MARGIN * capacity:
-            continue
-        largest = sorted((demand for demand in demands if demand.size_bytes), key=lambda demand: -demand.size_bytes)[:3]
-        filling = ", ".join(f"{demand.what} ({bytes_text(demand.size_bytes)})" for demand in largest)
-        over = f"{bytes_text(used - capacity)} too much" if used > capacity else "within 10% of its size"
-        message = (
-            f"The {heap} heap needs {bytes_text(used)} of {bytes_text(capacity)}: {over}. It is filled by {filling}."
-        )
-        status = device.figures[f"heaps.{heap}_mib"].status
-        # That the non-cacheable heaps hold the intermediate tensors is derived, and was never seen.
-        known = status == "given" or (status != "assumed" and not heap.startswith("nc_"))
-        certain_bytes = sum(demand.size_bytes for demand in demands if status == "given" or not demand.assumed)
-        fails = known and certain_bytes > capacity
-        if used > capacity and not fails:
-            message += " The overflow rests on an assumption: TI does not publish what this heap holds."
-        fix = (
-            "Rebuild the firmware with a larger heap; "
-            f"try it with --set heaps.{heap}_mib={ceil(used / _MARGIN / MIB) + 1}."
-        )
-        nodes = tuple(dict.fromkeys(name for demand in largest for name in demand.nodes))
-        rule = "heap-overflow" if used > capacity else "heap-nearly-full"
-        yield Finding(rule, "error" if fails else "warning", "computed", message, fix, _SOURCE, nodes, risk=not fails)
-    yield from _spill_note(plan, device)
+    """Heaps that are full or nearly so, and tensors that spill from L3."""
+    device = build.target.device
+    for heap, demands in heap_demands(build.plan, build.target).items():
+        if not _is_safe(demands, device, heap):
+            yield _full_heap(heap, demands, device)
+    yield from _spill_note(build.plan, device)
+
+
+def _full_heap(heap: str, demands: list[Demand], device: Device) -> Finding:
+    used_bytes = _total_bytes(demands)
+    capacity_bytes = heap_bytes(device, heap)
+    by_size = sorted(demands, key=lambda demand: demand.size_bytes, reverse=True)
+    largest = [demand for demand in by_size[:_DEMANDS_NAMED] if demand.size_bytes]
+    nodes: dict[str, None] = {}
+    for demand in largest:
+        nodes |= dict.fromkeys(demand.nodes)
+    values = {
+        "heap": heap,
+        "used": bytes_text(used_bytes),
+        "capacity": bytes_text(capacity_bytes),
+        "filling": ", ".join(f"{demand.what} ({bytes_text(demand.size_bytes)})" for demand in largest),
+        "enough_mib": ceil(used_bytes / _SAFE_SHARE / MIB) + 1,
+    }
+    if used_bytes <= capacity_bytes:
+        return HEAP_NEARLY_FULL.raised(nodes, **values)
+    doubt = _doubt(heap, demands, device)
+    excess = bytes_text(used_bytes - capacity_bytes)
+    return HEAP_OVERFLOW.as_error(not doubt).raised(nodes, excess=excess, doubt=doubt, **values)
+
+
+def _doubt(heap: str, demands: list[Demand], device: Device) -> str:
+    """Why an overflow of this heap may not happen; nothing if it is certain."""
+    status = device.figures[f"heaps.{heap}_mib"].status
+    if status == "given":
+        return ""
+    certain = [demand for demand in demands if not demand.assumed]
+    if status == "assumed" or heap.startswith("nc_") or _total_bytes(certain) <= heap_bytes(device, heap):
+        return " The overflow rests on an assumption: TI does not publish what this heap holds."
+    return ""
 
 
 def fits_heaps(build: Build) -> bool:
     """With the margin that the verdict asks for."""
-    uses = memory_use(build)
-    return all(use.used <= _MARGIN * use.capacity for name, use in uses.items() if name.startswith("ddr"))
+    by_heap = heap_demands(build.plan, build.target)
+    return all(_is_safe(demands, build.target.device, heap) for heap, demands in by_heap.items())
 
 
 def could_fit_when_smaller(build: Build) -> bool:
     """False if some heap is too full with what no size changes, such as the weights."""
     for heap, demands in heap_demands(build.plan, build.target).items():
-        fixed_bytes = _total([demand for demand in demands if not demand.follows_size])
-        if fixed_bytes > _MARGIN * heap_bytes(build.target.device, heap):
+        fixed = [demand for demand in demands if not demand.follows_size]
+        if not _is_safe(fixed, build.target.device, heap):
             return False
     return True
 
 
 def spilled_layers(plan: Plan) -> list[str]:
+    """The layers whose output goes to DDR for want of room in L3."""
     return [step.layer.name for step in plan.steps if plan.buffer_of(step.layer.outputs[0]).memory == "ddr"]
 
 
 def _spill_note(plan: Plan, device: Device) -> Iterator[Finding]:
-    if names := spilled_layers(plan):
-        largest = max(buffer.size_bytes for buffer in plan.buffers.values() if buffer.memory == "ddr")
-        message = (
-            f"L3 ({bytes_text(device.l3.usable_bytes)}) has no room for the output of {counted(len(names), 'layer')}, "
-            f"the largest {bytes_text(largest)}. Spilling to DDR costs time, but is no failure."
-        )
-        yield Finding(
-            "l3-spill",
-            "note",
-            "computed",
-            message,
-            "Try --high-res or a smaller size; `c7xsim advise` ranks them.",
-            "",
-            tuple(names),
-        )
+    names = spilled_layers(plan)
+    if not names:
+        return
+    largest_bytes = max(buffer.size_bytes for buffer in plan.buffers.values() if buffer.memory == "ddr")
+    capacity = bytes_text(device.l3.usable_bytes)
+    yield L3_SPILL.raised(
+        names, capacity=capacity, layers=counted(len(names), "layer"), largest=bytes_text(largest_bytes)
+    )

@@ -1,9 +1,9 @@
 """What a plan asks of each DDR heap.
 
-TI publishes what its memory records hold, but not their sizes. The fixed parts here are derived from the heap
-use of TI's MobileNet v1 demo on four devices.
+TI publishes which of TIDL's memory records are cacheable and which persist, and the heap of each follows from that.
 """
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from c7xsim.base.units import KIB
@@ -11,49 +11,52 @@ from c7xsim.compiler.target import Target
 from c7xsim.planner.plan import Buffer, Plan
 from c7xsim.targets import behaviour, kernels
 
-_LAYER_STATE_BYTES = 40 * KIB
-_STATISTICS_BYTES = KIB  # for each layer; assumed
-_CONTEXT_BYTES = 150 * KIB  # besides a copy of L3
+_HEAPS = ("persistent", "scratch", "shared", "nc_persistent", "nc_scratch")
 
 
 class Demand(NamedTuple):
+    """One thing that a heap must hold."""
+
     what: str
     size_bytes: int
     nodes: tuple[str, ...] = ()
     assumed: bool = False
-    follows_size: bool = False
+    follows_size: bool = False  # it shrinks with the input
 
 
 def heap_demands(plan: Plan, target: Target) -> dict[str, list[Demand]]:
     """By the heap's name in the device file, less `_mib`."""
+    demands: dict[str, list[Demand]] = {heap: [] for heap in _HEAPS}
+    if any(step.layer.kernel is not kernels.ARM for step in plan.steps):
+        demands = _records(plan, target)
+    # A device without non-cacheable heaps is assumed to keep their records in the cacheable ones.
+    heaps = target.device.heaps
+    if heaps.nc_persistent_mib is None:
+        demands["persistent"] += demands.pop("nc_persistent")
+    if heaps.nc_scratch_mib is None:
+        demands["scratch"] += demands.pop("nc_scratch")
+    return demands
+
+
+def _records(plan: Plan, target: Target) -> dict[str, list[Demand]]:
     device = target.device
+    records = device.records
     layers = [step.layer for step in plan.steps if step.layer.kernel is not kernels.ARM]
-    heaviest = max(layers, key=lambda layer: layer.weight_bytes).nodes if layers else ()
-    weight_bytes, used = sum(layer.weight_bytes for layer in layers), bool(layers)
-    edges = dict.fromkeys(name for subgraph in plan.program.subgraphs for name in subgraph.inputs + subgraph.outputs)
-    demands = {
+    heaviest = max(layers, key=lambda layer: layer.weight_bytes).nodes
+    weight_bytes = sum(layer.weight_bytes for layer in layers)
+    state_bytes = int(len(layers) * records.layer_state_kib * KIB) + behaviour.FIXED_STATE_BYTES.on(target.rules)
+    context_bytes = int((device.l3.size_kib + records.context_kib) * KIB)
+    return {
         "persistent": [
             Demand("weights", weight_bytes, heaviest),
             Demand("an assumed second copy of the weights", weight_bytes, assumed=True),
-            Demand(
-                "layer state", len(layers) * _LAYER_STATE_BYTES + used * behaviour.FIXED_STATE_BYTES.on(target.rules)
-            ),
+            Demand("layer state", state_bytes),
         ],
-        "scratch": [Demand("layer work space", used * behaviour.WORK_SPACE_BYTES.on(target.rules))],
-        "shared": [
-            Demand("the network file", weight_bytes, heaviest),
-            *(_tensor_demand(plan, plan.buffers[name], plan.replicas) for name in edges),
-        ],
-        "nc_persistent": [
-            Demand("pre-emption context", used * (device.l3.size_kib * KIB + _CONTEXT_BYTES)),
-            *_spilled_tensors(plan),
-        ],
-        "nc_scratch": [Demand("statistics", len(layers) * _STATISTICS_BYTES)],
+        "scratch": [Demand("layer work space", behaviour.WORK_SPACE_BYTES.on(target.rules))],
+        "shared": [Demand("the network file", weight_bytes, heaviest), *_edge_tensors(plan)],
+        "nc_persistent": [Demand("pre-emption context", context_bytes), *_spilled_tensors(plan)],
+        "nc_scratch": [Demand("statistics", int(len(layers) * records.statistics_kib * KIB))],
     }
-    for heap in ("persistent", "scratch"):
-        if getattr(device.heaps, f"nc_{heap}_mib") is None:
-            demands[heap] += demands.pop(f"nc_{heap}")
-    return demands
 
 
 def _tensor_demand(plan: Plan, buffer: Buffer, copies: int = 1) -> Demand:
@@ -61,24 +64,39 @@ def _tensor_demand(plan: Plan, buffer: Buffer, copies: int = 1) -> Demand:
     return Demand(plan.program.values[buffer.name].origin, buffer.size_bytes * copies, nodes, follows_size=True)
 
 
+def _edge_tensors(plan: Plan) -> list[Demand]:
+    """The subgraphs' inputs and outputs, which the Arm must reach."""
+    names: dict[str, None] = {}
+    for subgraph in plan.program.subgraphs:
+        names |= dict.fromkeys(subgraph.inputs + subgraph.outputs)
+    return [_tensor_demand(plan, plan.buffers[name], plan.replicas) for name in names]
+
+
 def _spilled_tensors(plan: Plan) -> list[Demand]:
     """Each subgraph keeps its own arena: the tensors that are live at its peak, and the gaps between them."""
+    by_stage: defaultdict[int, list[Buffer]] = defaultdict(list)
+    for buffer in plan.buffers.values():
+        if buffer.memory == "ddr":
+            by_stage[plan.steps[buffer.first_step].layer.stage].append(buffer)
     demands = []
     for subgraph in plan.program.subgraphs:
-        spilled = [
-            b
-            for b in plan.buffers.values()
-            if b.memory == "ddr" and plan.steps[b.first_step].layer.stage == subgraph.stage
-        ]
-        if spilled:
-            live_at: dict[int, list[Buffer]] = {}
-            for buffer in spilled:
-                for step in buffer.steps:
-                    live_at.setdefault(step, []).append(buffer)
-            peak = max(live_at.values(), key=lambda buffers: sum(buffer.size_bytes for buffer in buffers))
-            gap_bytes = max(buffer.end for buffer in spilled) - sum(buffer.size_bytes for buffer in peak)
-            demands += [
-                *(_tensor_demand(plan, buffer) for buffer in peak),
-                Demand("gaps between tensors", gap_bytes, follows_size=True),
-            ]
+        spilled = by_stage[subgraph.stage]
+        if not spilled:
+            continue
+        peak = _live_at_peak(spilled)
+        gap_bytes = max(buffer.end for buffer in spilled) - _total_bytes(peak)
+        demands += [_tensor_demand(plan, buffer) for buffer in peak]
+        demands.append(Demand("gaps between tensors", gap_bytes, follows_size=True))
     return demands
+
+
+def _live_at_peak(buffers: list[Buffer]) -> list[Buffer]:
+    live_at: defaultdict[int, list[Buffer]] = defaultdict(list)
+    for buffer in buffers:
+        for step in buffer.steps:
+            live_at[step].append(buffer)
+    return max(live_at.values(), key=_total_bytes)
+
+
+def _total_bytes(buffers: list[Buffer]) -> int:
+    return sum(buffer.size_bytes for buffer in buffers)

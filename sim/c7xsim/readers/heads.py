@@ -9,11 +9,20 @@ from c7xsim.base.files import read_text
 from c7xsim.readers.prototxt import Message, parse_prototxt
 from c7xsim.readers.sniff import refuse_mistaken_file
 
-_DEFAULT_KEPT = 200  # assumed, where the file sets no bound
+_BLOCKS = ("tidl_yolo", "caffe_ssd", "tidl_ssd", "tidl_retinanet", "tidl_3dod", "tf_od_api_ssd", "tidl_faster_rcnn")
+_SOFTMAX_BLOCKS = ("caffe_ssd", "tidl_ssd")  # unless they state a score_converter; the others score by sigmoid
+_DEFAULT_KEEP_TOP_K = 200  # assumed, where the file sets no bound
+_BOX_VALUES = 4
+_YOLO_VALUES = 5  # a box and its objectness
+_KEYPOINT_VALUES = 3  # x, y and a confidence
+_OBJECT_POSE_VALUES = 9  # six for the rotation and three for the translation
+_OBJECT_POSE_CODE = "1"
 
 
 @dataclass(frozen=True)
 class Head:
+    """One tensor that the detection layer reads."""
+
     tensor: str
     role: Literal["yolo", "box", "class", "direction"]
     channels: int | None  # what the file implies, if it says enough
@@ -21,90 +30,167 @@ class Head:
 
 
 @dataclass(frozen=True)
+class Scoring:
+    """How candidate boxes are scored and thinned out. None where the file is silent."""
+
+    score_converter: str  # softmax, sigmoid or identity
+    confidence_threshold: float | None
+    top_k: int | None  # candidates that go into suppression
+    keep_top_k: int  # boxes in the result
+
+
+@dataclass(frozen=True)
 class Heads:
+    """A detection file."""
+
     origin: str
     block: str
     heads: tuple[Head, ...]
+    scoring: Scoring
     height: int = 0
     width: int = 0
     code_type: str = ""
     background_label: int = -1
-    kept: int = _DEFAULT_KEPT
     outputs: tuple[str, ...] = ()
-    anchor_counts: tuple[tuple[int, int], ...] = ()  # widths and heights given, for each YOLO head
+    pose_values: int = 0  # what each box carries besides its corners, score and label
+    anchors_pair_up: bool = True
 
 
 def read_heads(path: Path) -> Heads:
+    """A detection file on disk."""
     refuse_mistaken_file(path)
-    root = parse_prototxt(read_text(path), str(path))
+    return parse_heads(read_text(path), str(path))
+
+
+def parse_heads(text: str, origin: str) -> Heads:
+    """The text of a detection file. `origin` names it in messages."""
+    root = parse_prototxt(text, origin)
     if "ssd" in root.child("model").blocks:
-        return _pipeline(root)
-    kinds = ("tidl_yolo", "caffe_ssd", "tidl_ssd", "tidl_retinanet", "tidl_3dod", "tf_od_api_ssd", "tidl_faster_rcnn")
-    kind = next((kind for kind in kinds if kind in root.blocks), None)
-    if kind is None:
-        raise InputError(f"{path}: no detection block. Expected one of {', '.join(kinds)}, or `model {{ ssd {{`.")
-    block = root.child(kind)
-    detection = block.child("detection_output_param")
-    classes = detection.integer("num_classes", 0, 0)
-    levels = block.children("yolo_param")
-    return Heads(
-        origin=str(path),
-        block=kind,
-        heads=_yolo_heads(levels, classes) if kind == "tidl_yolo" else _ssd_heads(block, classes),
-        height=block.integer("in_height", 0, 0),
-        width=block.integer("in_width", 0, 0),
-        code_type=detection.text("code_type", "CORNER"),
-        background_label=detection.integer("background_label_id", 0),
-        kept=max(0, detection.integer("keep_top_k", -1)) or _DEFAULT_KEPT,
-        outputs=tuple(dict.fromkeys(block.texts("output"))),
-        anchor_counts=tuple((len(x.numbers("anchor_width")), len(x.numbers("anchor_height"))) for x in levels),
-    )
+        return _tensorflow_pipeline(root)
+    for name in _BLOCKS:
+        if name in root.blocks:
+            return _ti_block(name, root.child(name))
+    raise InputError(f"{origin}: no detection block. Expected one of {', '.join(_BLOCKS)}, or `model {{ ssd {{`.")
 
 
 def priors_per_cell(prior: Message) -> int:
-    """As Caffe's PriorBox counts them."""
+    """As Caffe's PriorBox counts them, unless the anchors are listed one by one."""
+    if prior.numbers("anchor_width"):
+        return len(prior.numbers("anchor_width"))
     ratios = {1.0}
     for ratio in prior.numbers("aspect_ratio"):
-        ratios |= {round(ratio, 4), round(1 / ratio, 4)} if ratio and prior.flag("flip", True) else {round(ratio, 4)}
+        ratios.add(round(ratio, 4))
+        if ratio and prior.flag("flip", True):
+            ratios.add(round(1 / ratio, 4))
     return len(ratios) * max(1, len(prior.numbers("min_size"))) + len(prior.numbers("max_size"))
 
 
-def _yolo_heads(levels: list[Message], classes: int) -> tuple[Head, ...]:
-    heads = []
-    for level in levels:
-        anchors = len(level.numbers("anchor_width"))
-        channels = anchors * (5 + classes) if anchors and classes else None
-        heads.append(Head(level.text("input"), "yolo", channels, f"{anchors} x (5 + {classes})"))
-    return tuple(heads)
+def _ti_block(name: str, block: Message) -> Heads:
+    detection = block.child("detection_output_param")
+    classes = detection.integer("num_classes", 0, low=0)
+    pose_values = 0
+    levels = block.children("yolo_param")
+    if name == "tidl_yolo":
+        heads = [_yolo_head(level, classes, pose_values) for level in levels]
+    else:
+        heads = _ssd_heads(block, classes)
+    scoring = Scoring(
+        score_converter=block.text("score_converter", "softmax" if name in _SOFTMAX_BLOCKS else "sigmoid").lower(),
+        confidence_threshold=detection.number("confidence_threshold"),
+        top_k=_bound(detection.child("nms_param"), "top_k"),
+        keep_top_k=_bound(detection, "keep_top_k") or _DEFAULT_KEEP_TOP_K,
+    )
+    return Heads(
+        origin=block.origin,
+        block=name,
+        heads=tuple(heads),
+        scoring=scoring,
+        height=block.integer("in_height", 0, low=0),
+        width=block.integer("in_width", 0, low=0),
+        code_type=detection.text("code_type", "CORNER"),
+        background_label=detection.integer("background_label_id", 0),
+        outputs=tuple(dict.fromkeys(block.texts("output"))),
+        pose_values=pose_values,
+        anchors_pair_up=all(_anchors_pair_up(level) for level in levels),
+    )
 
 
-def _ssd_heads(block: Message, classes: int) -> tuple[Head, ...]:
-    anchors = [priors_per_cell(prior) for prior in block.children("prior_box_param")]
-    if "anchor_param" in block.blocks:
-        shared = block.child("anchor_param")
-        anchors = [len(shared.numbers("aspect_ratio")) * shared.integer("scales_per_octave", 1, 1)]
-        anchors *= len(block.texts("box_input"))
-    anchor_free = "head_param" in block.blocks
+def _bound(message: Message, name: str) -> int | None:
+    """TI writes -1 for no bound."""
+    bound = message.integer(name, -1)
+    return bound if bound > 0 else None
+
+
+def _pose_values(message: Message) -> int:
+    values = _KEYPOINT_VALUES * message.integer("num_keypoint", 0, low=0)
+    if message.text("sub_code_type") == _OBJECT_POSE_CODE:
+        values += _OBJECT_POSE_VALUES
+    return values
+
+
+def _anchors_pair_up(level: Message) -> bool:
+    widths = len(level.numbers("anchor_width"))
+    return widths > 0 and widths == len(level.numbers("anchor_height"))
+
+
+def _yolo_head(level: Message, classes: int, pose_values: int) -> Head:
+    anchors = len(level.numbers("anchor_width"))
+    if not anchors or not classes:
+        return Head(level.text("input"), "yolo", None)
+    terms = [term for term in (_YOLO_VALUES, classes, pose_values) if term]
+    formula = f"{anchors} x ({' + '.join(map(str, terms))})"
+    return Head(level.text("input"), "yolo", anchors * sum(terms), formula)
+
+
+def _ssd_heads(block: Message, classes: int) -> list[Head]:
+    """A box head and a class head for each level."""
+    box_values = _BOX_VALUES
+    if not block.child("detection_output_param").flag("share_location", True):
+        box_values *= classes
+    is_anchor_free = "head_param" in block.blocks
     heads = []
     for level, name in enumerate(block.texts("box_input")):
-        count = anchors[level] if level < len(anchors) else 0
-        heads.append(Head(name, "box", 4 * count or None, f"{count} x 4"))
+        anchors = _anchors_at(block, level)
+        heads.append(Head(name, "box", anchors * box_values or None, f"{anchors} x {box_values}"))
     for level, name in enumerate(block.texts("class_input")):
-        count = anchors[level] if level < len(anchors) else int(anchor_free)
-        heads.append(Head(name, "class", count * classes or None, f"{count} x {classes}"))
-    return (*heads, *(Head(name, "direction", None) for name in block.texts("dir_input")))
+        anchors = _anchors_at(block, level)
+        if is_anchor_free and not anchors:
+            anchors = 1
+        heads.append(Head(name, "class", anchors * classes or None, f"{anchors} x {classes}"))
+    for name in block.texts("dir_input"):
+        heads.append(Head(name, "direction", None))
+    return heads
 
 
-def _pipeline(root: Message) -> Heads:
-    """TensorFlow's Object Detection API. TI adds the head names to it, at any of these levels."""
+def _anchors_at(block: Message, level: int) -> int:
+    """For each cell of this level; 0 if the file does not say."""
+    if "anchor_param" in block.blocks:
+        shared = block.child("anchor_param")
+        return len(shared.texts("aspect_ratio")) * shared.integer("scales_per_octave", 1, low=1)
+    priors = block.children("prior_box_param")
+    return priors_per_cell(priors[level]) if level < len(priors) else 0
+
+
+def _tensorflow_pipeline(root: Message) -> Heads:
+    """TensorFlow's Object Detection API. TI adds the head names to it, at any of three levels."""
     ssd = root.child("model").child("ssd")
+    heads = []
+    for block in (root, root.child("model"), ssd):
+        heads += _ssd_heads(block, classes=0)
+    post_processing = ssd.child("post_processing")
+    suppression = post_processing.child("batch_non_max_suppression")
+    scoring = Scoring(
+        score_converter=post_processing.text("score_converter", "identity").lower(),
+        confidence_threshold=suppression.number("score_threshold"),
+        top_k=_bound(suppression, "max_detections_per_class"),
+        keep_top_k=_bound(suppression, "max_total_detections") or _DEFAULT_KEEP_TOP_K,
+    )
     resizer = ssd.child("image_resizer").child("fixed_shape_resizer")
-    suppression = ssd.child("post_processing").child("batch_non_max_suppression")
     return Heads(
         origin=root.origin,
         block="pipeline",
-        heads=tuple(head for block in (root, root.child("model"), ssd) for head in _ssd_heads(block, 0)),
-        height=resizer.integer("height", 0, 0),
-        width=resizer.integer("width", 0, 0),
-        kept=suppression.integer("max_total_detections", _DEFAULT_KEPT, 1),
+        heads=tuple(heads),
+        scoring=scoring,
+        height=resizer.integer("height", 0, low=0),
+        width=resizer.integer("width", 0, low=0),
     )

@@ -1,98 +1,131 @@
 """Configs of TI's import tool."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from c7xsim.base import limits
-from c7xsim.base.errors import InputError
-from c7xsim.base.values import as_flag, as_int, as_names, as_number
+from c7xsim.base.errors import InputError, quoted
+from c7xsim.base.values import as_flag, as_int, as_number
+from c7xsim.findings.configs import OTHER_TIDL, REPEATED_KEY
 from c7xsim.findings.finding import Finding
-from c7xsim.readers.config import Config, unknown_key
+from c7xsim.readers.config import MOST_NOTES, Config, unknown_key
 from c7xsim.readers.key_values import Setting, parse_settings
-from c7xsim.targets.options import PARSERS, Options
+from c7xsim.targets.options import PARSERS, Options, Parser, parse_names
 
-Parser = Callable[[str, str], Any]
-ELEMENT_TYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "uint64", "int64")
+ELEMENT_TYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "uint64", "int64")  # by TI's number
+_RAW_FILE = 1  # of inFileFormat
 
 
-def _each(parse: Parser) -> Parser:
+def _each(parse: Parser, text: str, place: str) -> tuple[Any, ...]:
     """One value for each input or output."""
-    return lambda text, place: tuple(parse(word, place) for word in re.split(r"[\s,]+", text.strip(", ")))
+    words = re.split(r"[\s,]+", text.strip(", "))
+    return tuple(parse(word, place) for word in words)
+
+
+def _element_type(word: str, place: str) -> str:
+    return ELEMENT_TYPES[as_int(word, place, 0, len(ELEMENT_TYPES) - 1)]
+
+
+def _batch(text: str, place: str) -> int:
+    batch: int = _each(PARSERS["batch"], text, place)[0]
+    return batch
+
+
+def _is_raw_file(text: str, place: str) -> bool:
+    return as_int(text, place) == _RAW_FILE
+
+
+def _any_flag(text: str, place: str) -> bool:
+    return any(_each(as_flag, text, place))
 
 
 def _factors(text: str, place: str) -> tuple[float, ...]:
     if re.search(r"\d,\d", text):
-        raise InputError(f"{place}: {text!r} is ambiguous. Use a decimal point, and spaces between inputs.")
-    return tuple(as_number(word.rstrip(","), place, 1e-9) for word in text.split())
+        raise InputError(f"{place}: {quoted(text)} is ambiguous. Use a decimal point, and spaces between inputs.")
+    return _each(partial(as_number, low=1e-9), text, place)
 
 
-def _names(text: str, _: str) -> tuple[str, ...]:
-    return as_names(text)
+_sides = partial(_each, partial(as_int, low=1, high=limits.SIDE_PIXELS))
+_element_types = partial(_each, _element_type)
 
-
-_SIDES = _each(lambda word, place: as_int(word, place, 1, limits.SIDE_PIXELS))
-_TYPES = _each(lambda word, place: ELEMENT_TYPES[as_int(word, place, 0, len(ELEMENT_TYPES) - 1)])
-
+# For each key, the option that it sets and how its value is read.
 _OPTIONS: dict[str, tuple[str, Parser]] = {
-    "inHeight": ("input_heights", _SIDES),
-    "inWidth": ("input_widths", _SIDES),
-    "inNumChannels": ("input_channels", _SIDES),
-    "numBatches": ("batch", lambda text, place: _each(PARSERS["batch"])(text, place)[0]),
-    "inElementType": ("input_types", _TYPES),
-    "outElementType": ("output_types", _TYPES),
-    "rawDataInElementType": ("raw_types", _TYPES),
-    "inFileFormat": ("raw_input", lambda text, place: as_int(text, place) == 1),
+    "inHeight": ("input_heights", _sides),
+    "inWidth": ("input_widths", _sides),
+    "inNumChannels": ("input_channels", _sides),
+    "numBatches": ("batch", _batch),
+    "inElementType": ("input_types", _element_types),
+    "outElementType": ("output_types", _element_types),
+    "rawDataInElementType": ("raw_types", _element_types),
+    "inFileFormat": ("raw_input", _is_raw_file),
     "inQuantFactor": ("quant_factors", _factors),
-    "inDataNorm": ("normalise_input", lambda text, place: any(_each(as_flag)(text, place))),
-    "inDataNamesList": ("input_names", _names),
-    "outDataNamesList": ("output_names", _names),
+    "inDataNorm": ("normalise_input", _any_flag),
+    "inDataNamesList": ("input_names", parse_names),
+    "outDataNamesList": ("output_names", parse_names),
     "metaArchType": ("meta_arch_type", as_int),
-    "outputFeature16bitNamesList": ("features_16bit", _names),
-    "params16bitNamesList": ("weights_16bit", _names),
+    "outputFeature16bitNamesList": ("features_16bit", parse_names),
+    "params16bitNamesList": ("weights_16bit", parse_names),
     "enableHighResOptimization": ("high_res", as_flag),
     "addDataConvertToNet": ("data_convert", PARSERS["data_convert"]),
     "foldPreBnConv2D": ("fold_input_batchnorm", as_flag),
-    "inferenceMode": ("inference_mode", lambda text, place: as_int(text, place, 0, 2)),
+    "inferenceMode": ("inference_mode", partial(as_int, low=0, high=2)),
     "numCores": ("cores", PARSERS["cores"]),
 }
-_HANDLED_HERE = "numParamBits numFeatureBits inputNetFile metaLayersNamesList perfSimConfig"
+_WIDTHS = ("numParamBits", "numFeatureBits")
+_FILES = ("inputNetFile", "metaLayersNamesList", "perfSimConfig")
 _NO_EFFECT_ON_TIME = (
     "modelType inputParamsFile outputNetFile outputParamsFile quantizationStyle inData numFrames inMean inScale "
     "inDataFormat resizeWidth resizeHeight inResizeType postProcType calibrationOption biasCalibrationIterations "
     "debugTraceLevel writeTraceLevel enableLayerPerfTraces tidlStatsTool perfSimTool graphVizTool quantRoundAdd "
     "foldMaxPoolInConv2D foldBnInConv2D randParams preProcType rawSampleInData numSampleInData"
 )
-_OTHER_PRODUCT = "layersGroupId conv2dKernelType sampleInData"
-_KEYS = [*_OPTIONS, *f"{_HANDLED_HERE} {_NO_EFFECT_ON_TIME} {_OTHER_PRODUCT}".split()]
+_OTHER_PRODUCT = ("layersGroupId", "conv2dKernelType", "sampleInData")
+_KEYS = (*_OPTIONS, *_WIDTHS, *_FILES, *_NO_EFFECT_ON_TIME.split(), *_OTHER_PRODUCT)
+_SPELLING = {key.lower(): key for key in _KEYS}
 
 
 def read_import_config(text: str, path: Path) -> Config:
-    spelling = {key.lower(): key for key in _KEYS}
-    entries: dict[str, Setting] = {}
+    """The text of the config at `path`."""
+    settings, notes = _by_key(parse_settings(text, path))
+    older_keys = [key for key in _OTHER_PRODUCT if key in settings]
+    if older_keys:
+        notes.append(OTHER_TIDL.raised(path=path, keys=", ".join(older_keys)))
+    values = {}
+    for key, (option, parse) in _OPTIONS.items():
+        if key in settings:
+            values[option] = parse(settings[key].value, settings[key].place)
+    return Config(
+        options=Options(flow="tidlrt", bits=_bits(settings), **values),
+        model=settings.get("inputNetFile"),
+        heads=settings.get("metaLayersNamesList"),
+        device=settings.get("perfSimConfig"),
+        notes=tuple(notes),
+    )
+
+
+def _by_key(written: list[Setting]) -> tuple[dict[str, Setting], list[Finding]]:
+    """The last value of each known key, by TI's spelling of it; and notes on the rest."""
+    settings: dict[str, Setting] = {}
     notes: list[Finding] = []
-    for entry in parse_settings(text, path):
-        key = spelling.get(entry.key.lower())
+    for setting in written:
+        key = _SPELLING.get(setting.key.lower())
+        has_room = len(notes) < MOST_NOTES
         if key is None:
-            notes += [unknown_key(entry.key, entry.place, _KEYS)] if len(notes) < 50 else []
-        elif entry.value:
-            if key in entries and entries[key].value != entry.value and len(notes) < 50:
-                message = f"{entry.place}: the key is set again; this value is the one used."
-                notes.append(Finding("repeated-key", "note", "computed", message, "Keep one of them."))
-            entries[key] = entry
-    if older := [key for key in _OTHER_PRODUCT.split() if key in entries]:
-        message = (
-            f"{path}: {', '.join(older)} belong to the TIDL of TDA2 and AM57, a different product, and are ignored."
-        )
-        notes.append(Finding("other-tidl", "note", "documented", message, "Start from a config of this device's SDK."))
-    values = {
-        name: parse(entries[key].value, entries[key].place) for key, (name, parse) in _OPTIONS.items() if key in entries
-    }
-    widths = [
-        as_int(entries[k].value, entries[k].place, 1, 32) for k in ("numParamBits", "numFeatureBits") if k in entries
-    ]
-    # Narrower values are held in the next whole type, and the MMA runs at the wider of the two.
-    bits = next(held for held in (8, 16, 32) if held >= max(widths)) if widths else None
-    model, heads, device = map(entries.get, ("inputNetFile", "metaLayersNamesList", "perfSimConfig"))
-    return Config(Options(flow="tidlrt", bits=bits, **values), model, heads, device, tuple(notes))
+            if has_room:
+                notes.append(unknown_key(setting.key, setting.place, _KEYS))
+        elif setting.value:
+            if has_room and settings.get(key, setting).value != setting.value:
+                notes.append(REPEATED_KEY.raised(place=setting.place))
+            settings[key] = setting
+    return settings, notes
+
+
+def _bits(settings: Mapping[str, Setting]) -> int | None:
+    """Narrower values are held in the next whole type, and the MMA runs at the wider of weights and features."""
+    widths = [as_int(settings[key].value, settings[key].place, 1, 32) for key in _WIDTHS if key in settings]
+    if not widths:
+        return None
+    return min(held for held in (8, 16, 32) if held >= max(widths))

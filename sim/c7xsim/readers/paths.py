@@ -17,7 +17,7 @@ def locate(written: str, config: Path) -> Path | None:
 
 def candidates(written: str, config: Path) -> Iterator[Path]:
     """The places to look, the likeliest first."""
-    path = PurePosixPath(written.replace("\\", "/"))
+    path = _posix(written)
     yield config.parent / path
     yield Path(path)
 
@@ -26,3 +26,12 @@ def candidates(written: str, config: Path) -> Iterator[Path]:
     for folder in config.resolve().parents:
         yield folder / inside_tree
     yield config.parent / path.name
+
+
+def base_name(written: str) -> str:
+    """The last part of a path, with slashes either way."""
+    return _posix(written).name
+
+
+def _posix(written: str) -> PurePosixPath:
+    return PurePosixPath(written.replace("\\", "/"))

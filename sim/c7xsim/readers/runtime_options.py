@@ -1,97 +1,140 @@
-"""The options that users pass to ONNX Runtime or TFLite, as a dictionary or in TI's model-zoo YAML."""
+"""The option dictionary that users pass to ONNX Runtime or TFLite, and that TI's model YAML holds."""
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from c7xsim.base import limits
-from c7xsim.base.errors import InputError
-from c7xsim.base.files import parse_yaml
-from c7xsim.base.values import as_flag, as_int, as_names, as_size
-from c7xsim.readers.config import Config, unknown_key
+from c7xsim.base.errors import InputError, quoted
+from c7xsim.base.values import as_choice, as_flag, as_int, as_names, as_number
+from c7xsim.findings.configs import OPTION_NOT_SIMULATED
+from c7xsim.findings.finding import Finding
+from c7xsim.readers.config import MOST_NOTES, Config, unknown_key
 from c7xsim.readers.key_values import Setting
-from c7xsim.targets.files import named
-from c7xsim.targets.options import MAX_SUBGRAPHS, PARSERS, Options
-from c7xsim.targets.releases import parse_release
+from c7xsim.targets.options import MAX_SUBGRAPHS, PARSERS, Options, Parser, parse_names
+from c7xsim.targets.releases import parse_sdk
+
+# What TI's library takes for a key that the dictionary lacks, where that is not c7xsim's own default.
+LIBRARY_DEFAULTS = Options(flow="osrt", data_convert=0, stitch_batch=False)
+
+_GROUPS = ("advanced_options", "object_detection")  # prefixes of flat keys, which some users write as mappings
+_OFF = -1
+_MOST_BOXES = 100_000
 
 
-def _names(value: Any, _: str) -> tuple[str, ...]:
-    return as_names(value)
+def _latency_factor(value: Any, place: str) -> float:
+    factor = as_number(value, place)
+    if factor in (_OFF, 0):
+        return 1
+    if factor < 1:
+        raise InputError(f"{place}: {quoted(value)} would be faster than 8 bits. Give 1 or more, or -1 for off.")
+    return factor
 
 
-# By the part of the key after `advanced_options:` or `object_detection:`.
-_OPTIONS: dict[str, tuple[str, Callable[[Any, str], Any]]] = {
+def _box_count(value: Any, place: str) -> int | None:
+    count = as_int(value, place, _OFF, _MOST_BOXES)
+    return count if count > 0 else None
+
+
+# For each key, less its group: the option that it sets, and how its value is read.
+_OPTIONS: dict[str, tuple[str, Parser]] = {
     "tensor_bits": ("bits", PARSERS["bits"]),
-    "version": ("sdk", parse_release),
-    "max_num_subgraphs": ("max_subgraphs", lambda value, place: as_int(value, place, 0, MAX_SUBGRAPHS)),
-    "allow_list:layer_name": ("allow", _names),
-    "output_feature_16bit_names_list": ("features_16bit", _names),
-    "params_16bit_names_list": ("weights_16bit", _names),
+    "version": ("likely_sdk", parse_sdk),
+    "c7x_firmware_version": ("sdk", parse_sdk),
+    "max_num_subgraphs": ("max_subgraphs", partial(as_int, low=0, high=MAX_SUBGRAPHS)),
+    "max_num_subgraph_nodes": ("max_subgraph_nodes", partial(as_int, low=1)),
+    "allow_list:layer_name": ("allow", parse_names),
+    "output_feature_16bit_names_list": ("features_16bit", parse_names),
+    "params_16bit_names_list": ("weights_16bit", parse_names),
+    "mixed_precision_factor": ("mixed_precision_factor", _latency_factor),
+    "quantization_scale_type": ("scale_type", partial(as_choice, choices=(0, 1, 2, 3, 4))),
     "add_data_convert_ops": ("data_convert", PARSERS["data_convert"]),
     "high_resolution_optimization": ("high_res", as_flag),
     "pre_batchnorm_fold": ("fold_input_batchnorm", as_flag),
-    "inference_mode": ("inference_mode", lambda value, place: as_int(value, place, 0, 2)),
+    "batch_mode": ("stitch_batch", as_flag),
+    "inference_mode": ("inference_mode", partial(as_int, low=0, high=2)),
     "num_cores": ("cores", PARSERS["cores"]),
+    "core_number": ("core_number", partial(as_int, low=1)),
+    "core_start_idx": ("first_core", partial(as_int, low=1)),
     "meta_arch_type": ("meta_arch_type", as_int),
-    "keep_top_k": ("keep_top_k", lambda value, place: as_int(value, place, 1, limits.SIDE_PIXELS)),
+    "confidence_threshold": ("confidence_threshold", partial(as_number, low=0, high=1)),
+    "top_k": ("top_k", _box_count),
+    "keep_top_k": ("keep_top_k", _box_count),
 }
 _DENY_LISTS = ("deny_list", "deny_list:layer_type", "deny_list:layer_name")
-_NO_EFFECT_ON_TIME = (
-    "tidl_tools_path artifacts_folder debug_level accuracy_level calibration_frames calibration_iterations "
-    "quantization_scale_type prequantized_model activation_clipping weight_clipping bias_calibration batch_mode "
-    "channel_wise_quantization confidence_threshold nms_threshold top_k model_type import platform priority info "
-    "onnxruntime:graph_optimization_level ti_internal_nc_flag c7x_firmware_version max_pre_empt_delay core_number"
+_HEADS_FILE = "meta_layers_names_list"
+# Off or empty by default. TI names these, but does not say what they do to the compiled layers.
+_NOT_SIMULATED = (
+    "graph_optimization_level",
+    "optimize_batchnorm_higherdims",
+    "packetize_mode",
+    "enable_tfr_optimization",
+    "enable_rt_multi_subgraph_support",
+    "single_core_layers_names_list",
+    "m_spatial_split_layers_names_list",
+    "m_channel_split_layers_names_list",
+    "high_resolution_group_info_file",
+    "net_inelement_type",
+    "enable_custom_layers",
 )
-_KEYS = [*_OPTIONS, *_DENY_LISTS, "meta_layers_names_list", *_NO_EFFECT_ON_TIME.split()]
+_NO_EFFECT_ON_TIME = (
+    # Calibration
+    "accuracy_level calibration_frames calibration_iterations bias_calibration bias_calibration_factor "
+    "activation_clipping weight_clipping channel_wise_quantization prequantized_model quant_params_proto_path "
+    # Files and logs
+    "tidl_tools_path artifacts_folder debug_level network_name log_file_name temp_buffer_dir nc_temp_info_dir "
+    # The rest
+    "model_type nms_type nms_threshold partial_init_during_compile custom_layers_names_list import platform info "
+    "priority max_pre_empt_delay ti_internal_nc_flag onnxruntime:graph_optimization_level"
+)
+_KEYS = (*_OPTIONS, *_DENY_LISTS, _HEADS_FILE, *_NOT_SIMULATED, *_NO_EFFECT_ON_TIME.split())
 
 
 def read_runtime_options(given: Mapping[str, Any], origin: str) -> Config:
+    """Only what the dictionary says. The defaults depend on which of TI's tools is given it."""
     values: dict[str, Any] = {}
-    heads, notes = None, []
-    nested = [given[group] for group in ("advanced_options", "object_detection") if isinstance(given.get(group), dict)]
-    for written, value in (item for mapping in (given, *nested) for item in mapping.items()):
-        key = str(written).lower().removeprefix("advanced_options:").removeprefix("object_detection:")
-        place = f"{origin}, {written}"
-        if value is None or (isinstance(value, str) and not value) or key in ("advanced_options", "object_detection"):
-            continue
+    heads = None
+    notes: list[Finding] = []
+    for key, value, place in _said(given, origin):
         if key in _OPTIONS:
-            name, parse = _OPTIONS[key]
-            values[name] = parse(value, place)
+            option, parse = _OPTIONS[key]
+            values[option] = parse(value, place)
         elif key in _DENY_LISTS:
             values["deny"] = values.get("deny", ()) + as_names(value)
-        elif key == "meta_layers_names_list":
-            heads = Setting(key, _path_text(value, place), place)
-        elif key not in _KEYS:
+        elif key == _HEADS_FILE:
+            heads = file_setting(key, value, place)
+        elif key in _NOT_SIMULATED and _is_on(value):
+            notes.append(OPTION_NOT_SIMULATED.raised(place=place))
+        elif key not in _KEYS and len(notes) < MOST_NOTES:
             notes.append(unknown_key(key, place, _KEYS))
     if values.get("deny") and values.get("allow"):
         raise InputError(f"{origin}: an allow list cannot be used with a deny list. Keep one.")
     return Config(Options(flow="osrt", **values), heads=heads, notes=tuple(notes))
 
 
-def _path_text(value: Any, place: str) -> str:
+def _said(given: Mapping[str, Any], origin: str) -> Iterator[tuple[str, Any, str]]:
+    """Each key that has a value, less its group; that value; and its place."""
+    items: list[tuple[Any, Any]] = []
+    for written, value in given.items():
+        if written in _GROUPS and isinstance(value, Mapping):
+            items += value.items()
+        else:
+            items.append((written, value))
+    for written, value in items:
+        key = str(written).strip().lower()
+        for group in _GROUPS:
+            key = key.removeprefix(f"{group}:")
+        is_empty = value is None or (isinstance(value, str) and not value.strip())
+        if not is_empty:
+            yield key, value, f"{origin}, {written}"
+
+
+def _is_on(value: Any) -> bool:
+    return any(word.lower() not in ("0", "false") for word in as_names(value))
+
+
+def file_setting(key: str, value: Any, place: str) -> Setting:
+    """A key whose value must name a file."""
     if not isinstance(value, str | Path):
         raise InputError(f"{place}: expected the name of one file.")
-    return str(value)
-
-
-def read_model_yaml(text: str, path: Path) -> Config:
-    document = parse_yaml(text, path)
-    session = document.get("session", document)
-    runtime_options = (session.get("runtime_options") or {}) if isinstance(session, dict) else None
-    if not isinstance(runtime_options, dict):
-        raise InputError(f"{path}: `session` and its `runtime_options` must hold `key: value` lines.")
-    config = read_runtime_options({"tensor_bits": session.get("tensor_bits"), **runtime_options}, str(path))
-    target = str(session.get("target_device") or "pc")
-    options = replace(
-        config.options,
-        device=None if target.lower() == "pc" else named(target, f"{path}, target_device").text["name"],
-        max_subgraphs=0 if session.get("tidl_offload") is False else config.options.max_subgraphs,
-    )
-    written, place = session.get("model_path") or session.get("model_file"), f"{path}, model_path"
-    model = Setting("model_path", _path_text(written, place), place) if written else None
-    crop = document["preprocess"].get("crop") if isinstance(document.get("preprocess"), dict) else None
-    with suppress(InputError):  # audio and lidar models have other things there
-        config = replace(config, crop=as_size(crop, "crop"))
-    return replace(config, options=options, model=model)
+    return Setting(key, str(value).strip(), place)

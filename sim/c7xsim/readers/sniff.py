@@ -6,9 +6,12 @@ from typing import Literal
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
-from c7xsim.base.files import read_bytes, read_text
+from c7xsim.base.files import read_bytes
 
-Kind = Literal["onnx", "tflite", "caffe", "import_config", "model_yaml"]
+BinaryFormat = Literal["onnx", "tflite"]
+TextFormat = Literal["caffe", "import_config", "model_yaml"]
+
+START_BYTES = 4096  # enough to tell
 
 _EXPORT = "Export the network to ONNX or TFLite."
 _MISTAKES = (
@@ -19,39 +22,51 @@ _MISTAKES = (
     (rb"\x80[\x02-\x05]", f"a Python pickle. {_EXPORT}"),
     (rb"\x89HDF", f"an HDF5 (Keras) file. {_EXPORT}"),
     (rb"\x89PNG|\xff\xd8\xff|%PDF", "a picture or a document, not a network."),
+    (rb"\xff\xfe\0\0|([\t-~]\0){4}|(\0[\t-~]){4}", "UTF-32, or UTF-16 without its mark. Save it as UTF-8."),
 )
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_WIDE_TEXT = re.compile(rb"\xff\xfe|\xfe\xff|([\t-~]\x00){4}|(\x00[\t-~]){4}")
-_TEXT_KINDS: tuple[tuple[Kind, str], ...] = (
-    ("import_config", r"(?im)^[^\S\n]*+(modelType|inputNetFile)[^\S\n]*+[=\uff1d]|(^|\s)--inputNetFile\b"),
-    ("model_yaml", r"(?m)^[ \t{]*+[\"']?(session|model_path)[\"']?[ \t]*:"),
-    ("caffe", r"(?m)^[^#\n]{0,200}\blayers?\s{0,20}:?\s{0,20}[{<]"),
-)
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+_TEXT_FORMATS: dict[TextFormat, str] = {
+    "import_config": r"(?im)^[^\S\n]*+(modelType|inputNetFile)[^\S\n]*+[=\uff1d]|(^|\s)--inputNetFile\b",
+    "model_yaml": r"(?m)^[ \t{]*+[\"']?(session|model_path|model_info)[\"']?[ \t]*:",
+    "caffe": r"(?m)^[^#\n]{0,200}\blayers?\s{0,20}:?\s{0,20}[{<]",
+}
+# TI's pipeline YAML has flows; c7xsim's workload has networks or cameras.
+_WORKLOAD = re.compile(r"(?m)^(flows|networks|cameras)[ \t]*:|\"(flows|networks|cameras)\"\s*:")
+_DETECTION_FILE = re.compile(r"\b(tidl_(yolo|ssd|retinanet|3dod)|caffe_ssd|box_coder)\b")
+_DEVICE_FILE = re.compile(r"(?m)^(extends[ \t]*:|generation[ \t]*:|[ \t]*MSMCSIZE_KB)")
 
 
-def refuse_mistaken_file(path: Path) -> bytes:
-    """The start of the file, unless it is one of the things that people pass by mistake."""
-    start = read_bytes(path, limits.MODEL_FILE_BYTES, first_bytes=4096)
-    for pattern, what in _MISTAKES:
-        if start[4:8] != b"TFL3" and re.match(pattern, start):
-            raise InputError(f"{path}: this is {what}")
-    return start
+def refuse_mistaken_file(path: Path) -> None:
+    """Raise InputError for the things that people pass by mistake."""
+    binary_format(read_bytes(path, limits.MODEL_FILE_BYTES, START_BYTES), path)
 
 
-def sniff(path: Path) -> tuple[Kind, str]:
-    """What the file is, and its text if it is text."""
-    start = refuse_mistaken_file(path)
+def binary_format(start: bytes, origin: object) -> BinaryFormat | None:
+    """From a file's first bytes; None for text. Raises InputError for the things that people pass by mistake."""
     if start[4:8] == b"TFL3":
-        return "tflite", ""
-    if _CONTROL_BYTES.search(start) and not _WIDE_TEXT.match(start):
-        return "onnx", ""
-    text = read_text(path)
-    for kind, pattern in _TEXT_KINDS:
+        return "tflite"
+    for pattern, what in _MISTAKES:
+        if re.match(pattern, start):
+            raise InputError(f"{origin}: this is {what}")
+    if _CONTROL_BYTES.search(start) and not start.startswith(_UTF16_MARKS):
+        return "onnx"  # protobuf has no signature
+    return None
+
+
+def text_format(text: str, origin: object) -> TextFormat:
+    """Raises InputError, which says where the text belongs, if it leads to no single network."""
+    if _WORKLOAD.search(text):
+        raise InputError(f"{origin}: this describes a whole pipeline, not one network. Run `c7xsim system {origin}`.")
+    for name, pattern in _TEXT_FORMATS.items():
         if re.search(pattern, text):
-            return kind, text
-    if re.search(r"\b(tidl_(yolo|ssd|retinanet|3dod)|caffe_ssd|box_coder)\b", text):
-        raise InputError(f"{path}: this describes a detection head. Name it in a config, as metaLayersNamesList.")
+            return name
+    if _DETECTION_FILE.search(text):
+        raise InputError(f"{origin}: this describes a detection head. Name it in a config, as metaLayersNamesList.")
+    if _DEVICE_FILE.search(text):
+        raise InputError(f"{origin}: this describes a device, not a network. Give it with --device FILE.")
     raise InputError(
-        f"{path}: this text is not a Caffe prototxt (no `layer {{`), a TIDL import config (no `inputNetFile =`) "
+        f"{origin}: this text is not a Caffe prototxt (no `layer {{`), a TIDL import config (no `inputNetFile =`) "
         "or a model-zoo YAML (no `session:`)."
     )

@@ -1,20 +1,25 @@
-"""Whatever MODEL names: a zoo network, a model file, or a config that leads to one."""
+"""Everything that MODEL leads to: the network, its options and its detection file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from c7xsim.base.errors import InputError, did_you_mean
+from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file
+from c7xsim.findings.configs import DEVICE_CONFIG_MISSING
 from c7xsim.findings.finding import Finding
+from c7xsim.findings.modes import CORES_UNUSED
 from c7xsim.graph.ir import Model
 from c7xsim.readers.config import Config
+from c7xsim.readers.content import Content, Given, identify, read_model
 from c7xsim.readers.heads import Heads, read_heads
 from c7xsim.readers.import_config import read_import_config
-from c7xsim.readers.key_values import Setting, locate
-from c7xsim.readers.runtime_options import read_model_yaml, read_runtime_options
-from c7xsim.readers.sniff import Kind, sniff
+from c7xsim.readers.key_values import Setting
+from c7xsim.readers.model_yaml import read_model_yaml
+from c7xsim.readers.packages import HEADS_SUFFIXES, MODEL_SUFFIXES, is_package, sole_file
+from c7xsim.readers.paths import base_name, locate
+from c7xsim.readers.runtime_options import LIBRARY_DEFAULTS, read_runtime_options
 from c7xsim.targets.options import Options
 from c7xsim.zoo import ZOO
 
@@ -28,84 +33,110 @@ class Source:
     options: Options
     heads: Heads | None = None
     notes: tuple[Finding, ...] = ()
+    config_path: Path | None = None  # the import config or YAML that was read
+    given: str = ""  # MODEL as it was typed; empty for a model in memory
+    network_given: str = ""  # --model, likewise
 
 
-def read_source(
-    name: str | Path, network: str | Path | None = None, runtime_options: Mapping[str, Any] | None = None
-) -> Source:
+def read_source(given: Given, network: Given | None = None, runtime_options: Mapping[str, Any] | None = None) -> Source:
     """`network` replaces the model that a config names. `runtime_options` override the config's."""
-    path = Path(name)
-    kind, text = _identify(path)
-    config = Config(Options())
-    if kind in ("import_config", "model_yaml"):
-        config = (read_import_config if kind == "import_config" else read_model_yaml)(text, path)
+    content = identify(given)
+    path = content.path
+    config = _read_config(content)
     if network is not None:
-        model = _read_model(Path(network), *_identify(Path(network)))
-    elif kind in ("import_config", "model_yaml"):
-        model = _model_of(config, path)
+        model = read_model(identify(network))
+    elif content.is_config:
+        model = _named_model(config, path)
     else:
-        model = _read_model(path, kind, text)
+        model = read_model(content)
+
     if runtime_options is not None:
-        given = read_runtime_options(runtime_options, "runtime_options")
-        merged = given.options.over(config.options)
-        config = replace(config, options=merged, heads=given.heads or config.heads, notes=config.notes + given.notes)
-    options, notes = config.options, config.notes
-    if options.inference_mode == 0:  # one core, whatever the number of cores says
-        options = replace(options, cores=None)
-    if config.crop and model.inputs[0].is_image and None in model.inputs[0].plane:
-        options = replace(options, input_heights=config.crop[:1], input_widths=config.crop[1:])
-    if config.device:
-        found = locate(config.device.value, path)
-        options = replace(options, device=str(found) if found else None)
-        if not found:
-            message = f"{config.device.place}: {config.device.value} was not found, so --device or its default applies."
-            notes += (Finding("device-config-missing", "note", "computed", message, "Put the file beside the config."),)
-    heads = read_heads(_required(config.heads, path, "Put it beside the config")) if config.heads else None
-    return Source(path.name, model, options, heads, notes)
+        config = _with_runtime_options(config, runtime_options)
+    config = _with_cores_in_use(config)
+    config = _with_fed_size(config, model)
+    config = _with_device_file(config, path)
+    heads = None
+    if config.heads:
+        heads = read_heads(_find(config.heads, HEADS_SUFFIXES, config, path, "Put it beside the config"))
+    return Source(
+        name=path.resolve().parent.name if _is_package_folder(given) else path.name,
+        model=model,
+        options=config.own_options.over(config.options),
+        heads=heads,
+        notes=config.notes,
+        config_path=path if content.is_config else None,
+        given=_as_typed(given),
+        network_given=_as_typed(network),
+    )
 
 
-def _identify(path: Path) -> tuple[Kind | None, str]:
-    """No kind means a zoo network."""
-    if not is_file(path):
-        if str(path).lower() in ZOO:
-            return None, ""
-        if not path.suffix and len(path.parts) == 1 and not path.is_dir():
-            hint = did_you_mean(path.name, ZOO) or " `c7xsim zoo` lists the built-in networks."
-            raise InputError(f"{path}: no such file, and no zoo network.{hint}")
-    return sniff(path)
+def _as_typed(given: Given | None) -> str:
+    return str(given) if isinstance(given, str | Path) else ""
 
 
-def _model_of(config: Config, path: Path) -> Model:
+def _is_package_folder(given: Given) -> bool:
+    return isinstance(given, str | Path) and is_package(Path(given))
+
+
+def _read_config(content: Content) -> Config:
+    if content.format == "import_config":
+        return read_import_config(content.text, content.path)
+    if content.format == "model_yaml":
+        return read_model_yaml(content.text, content.path)
+    return Config(Options())
+
+
+def _named_model(config: Config, path: Path) -> Model:
     if config.model is None:
         raise InputError(f"{path}: it names no model. Add inputNetFile or model_path, or pass --model FILE.")
     if config.model.value in ZOO and not locate(config.model.value, path):
         return ZOO[config.model.value].build()
-    found = _required(config.model, path, "Put it beside the config, or pass --model FILE")
-    return _read_model(found, *sniff(found))
+    found = _find(config.model, MODEL_SUFFIXES, config, path, "Put it beside the config, or pass --model FILE")
+    return read_model(identify(found))
 
 
-def _required(entry: Setting, config: Path, remedy: str) -> Path:
-    found = locate(entry.value, config)
-    if found is None:
-        raise InputError(f"{entry.place}: {entry.value} was not found. {remedy}.")
+def _find(setting: Setting, suffixes: tuple[str, ...], config: Config, path: Path, remedy: str) -> Path:
+    """The file that the config at `path` names. A package's own copy comes before the build machine's."""
+    folder = config.model_folder
+    if folder and is_file(folder / base_name(setting.value)):
+        return folder / base_name(setting.value)
+    found = locate(setting.value, path)
+    if folder and not found:
+        found = sole_file(folder, suffixes)
+    if not found:
+        raise InputError(f"{setting.place}: {setting.value} was not found. {remedy}.")
     return found
 
 
-def _read_model(path: Path, kind: Kind | None, text: str) -> Model:
-    # Each reader is imported when needed: its library is a large part of a run's time.
-    match kind:
-        case None:
-            return ZOO[str(path).lower()].build()
-        case "onnx":
-            from c7xsim.readers.onnx_model import read_onnx
+def _with_runtime_options(config: Config, runtime_options: Mapping[str, Any]) -> Config:
+    said = read_runtime_options(runtime_options, "runtime_options")
+    options = said.options.over(config.options).over(LIBRARY_DEFAULTS)
+    return replace(config, options=options, heads=said.heads or config.heads, notes=config.notes + said.notes)
 
-            return read_onnx(path)
-        case "tflite":
-            from c7xsim.readers.tflite_model import read_tflite
 
-            return read_tflite(path)
-        case "caffe":
-            from c7xsim.readers.caffe_model import read_caffe
+def _with_cores_in_use(config: Config) -> Config:
+    """TI's default inference mode takes one core, whatever the number of cores says."""
+    options = config.options
+    if options.inference_mode or (options.cores or 1) == 1:
+        return config
+    note = CORES_UNUSED.raised(cores=options.cores)
+    return replace(config, options=replace(options, cores=None), notes=(*config.notes, note))
 
-            return read_caffe(text, str(path))
-    raise InputError(f"{path}: this is a config, where a model file is needed.")
+
+def _with_fed_size(config: Config, model: Model) -> Config:
+    """A model whose size is open takes that of its pre-processing."""
+    first = model.inputs[0]
+    if not (config.fed_size and first.is_image and None in first.plane):
+        return config
+    height, width = config.fed_size
+    return replace(config, options=replace(config.options, input_heights=(height,), input_widths=(width,)))
+
+
+def _with_device_file(config: Config, path: Path) -> Config:
+    if config.device is None or config.own_options.device:
+        return config
+    found = locate(config.device.value, path)
+    if found:
+        return replace(config, options=replace(config.options, device=str(found)))
+    note = DEVICE_CONFIG_MISSING.raised(place=config.device.place, file=config.device.value)
+    return replace(config, notes=(*config.notes, note))

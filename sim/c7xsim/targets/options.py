@@ -13,6 +13,9 @@ from c7xsim.targets.releases import Release, parse_sdk
 FLOWS = ("tidlrt", "osrt")
 INPUT_TYPES = ("uint8", "int8", "uint16", "int16", "float32")
 MAX_SUBGRAPHS = 16
+CONVERT_BOTH_WAYS = 3  # of add_data_convert_ops: inputs and outputs
+HIGH_THROUGHPUT = 1  # of inference_mode: a frame on each core
+LOW_LATENCY = 2  # cores share each frame
 
 Parser = Callable[[Any, str], Any]  # takes a user's value, and its place for the error
 
@@ -62,7 +65,8 @@ class Options:
     mixed_precision_factor: float | None = None  # the most latency allowed, as a multiple of the 8-bit time
     stitch_batch: bool | None = None  # a batch's frames go through each layer together
     scale_type: int | None = None  # TI's quantization_scale_type
-    first_core: int | None = None  # counted from 1, as TI does
+    core_number: int | None = None  # the core of a network that takes one, counted from 1
+    first_core: int | None = None  # the first of several, likewise
 
     def over(self, base: "Options") -> "Options":
         """These options, with `base` filling in what they leave unsaid."""

@@ -1,0 +1,130 @@
+"""TI's model YAML: a config of its model zoo and runner, or the param.yaml or config.yaml of a compiled package."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from c7xsim.base.errors import InputError
+from c7xsim.base.files import is_file, parse_yaml, read_text, read_yaml
+from c7xsim.base.values import Size, as_flag, as_names, as_size
+from c7xsim.readers.config import Config
+from c7xsim.readers.import_config import read_import_config
+from c7xsim.readers.key_values import Setting
+from c7xsim.readers.packages import COMPILED_YAML, model_folder_of
+from c7xsim.readers.runtime_options import LIBRARY_DEFAULTS, file_setting, read_runtime_options
+from c7xsim.targets.files import named
+from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options, parse_options
+
+# What TI's runner passes for a key that the YAML lacks (edgeai-tidlrunner).
+_RUNNER_DEFAULTS = replace(
+    LIBRARY_DEFAULTS, data_convert=CONVERT_BOTH_WAYS, max_subgraph_nodes=3000, model_surgery=True
+)
+
+
+def read_model_yaml(text: str, path: Path) -> Config:
+    """The text of the YAML at `path`."""
+    document = parse_yaml(text, path)
+    own = dict(_section(_section(document, "model_info", path), "c7xsim", path))
+    import_config = own.pop("import_config", None)
+    if import_config:
+        beside = path.parent / str(import_config)
+        config = read_import_config(read_text(beside), beside)
+    else:
+        config = _from_session(document, path)
+    return replace(config, own_options=_own_options(own, path))
+
+
+def _section(document: Mapping[str, Any], key: str, path: Path) -> Mapping[str, Any]:
+    section = document.get(key) or {}
+    if not isinstance(section, dict):
+        raise InputError(f"{path}: `{key}` must hold `key: value` lines, indented under it.")
+    return section
+
+
+def _own_options(given: Mapping[str, Any], path: Path) -> Options:
+    """What TI's keys cannot say, such as the release. TI's tools pass over `model_info`, where these stand."""
+    options = parse_options(given, f"{path}, model_info.c7xsim,")
+    if options.device and is_file(path.parent / options.device):
+        return replace(options, device=str(path.parent / options.device))
+    return options
+
+
+def _from_session(document: Mapping[str, Any], path: Path) -> Config:
+    session = _section(document, "session", path) or document
+    runtime_options = {"tensor_bits": session.get("tensor_bits"), **_section(session, "runtime_options", path)}
+    config = read_runtime_options(runtime_options, str(path))
+    model_folder = model_folder_of(path, session.get("model_folder"))
+
+    of_session = Options(
+        device=_device(session.get("target_device"), f"{path}, target_device"),
+        model_surgery=_surgery(session.get("model_surgery"), f"{path}, model_surgery"),
+    )
+    offload = session.get("tidl_offload")
+    if offload is not None and not as_flag(offload, f"{path}, tidl_offload"):
+        of_session = replace(of_session, max_subgraphs=0)
+    defaults = _RUNNER_DEFAULTS
+    if model_folder:
+        # The package holds the model as it was compiled: after any surgery, and with its final input types.
+        defaults = replace(defaults, model_surgery=False, input_types=_compiled_input_types(path.parent))
+    return replace(
+        config,
+        options=of_session.over(config.options).over(defaults),
+        model=_model(session, path),
+        fed_size=_crop(document),
+        model_folder=model_folder,
+    )
+
+
+def _model(session: Mapping[str, Any], path: Path) -> Setting | None:
+    written = session.get("model_path") or session.get("model_file")
+    if not written:
+        return None
+    if isinstance(written, list):  # the network, and then its weights
+        written = written[0]
+    return file_setting("model_path", written, f"{path}, model_path")
+
+
+def _device(written: Any, place: str) -> str | None:
+    if not written or str(written).lower() == "pc":
+        return None
+    return named(str(written), place).text["name"]
+
+
+def _surgery(written: Any, place: str) -> bool | tuple[str, ...] | None:
+    """A flag; or rules by name, as a list or each with a flag."""
+    if written is None:
+        return None
+    if isinstance(written, dict):
+        return tuple(str(rule) for rule, on in written.items() if as_flag(on or False, f"{place}, {rule}"))
+    if isinstance(written, list) or "_" in str(written):
+        return as_names(written)
+    return as_flag(written, place)
+
+
+def _crop(document: Mapping[str, Any]) -> Size | None:
+    preprocess = document.get("preprocess")
+    if not isinstance(preprocess, dict):
+        return None
+    try:
+        return as_size(preprocess.get("crop"), "crop")
+    except InputError:  # audio and lidar models have other things there
+        return None
+
+
+def _compiled_input_types(package: Path) -> tuple[str, ...] | None:
+    """Only the compiled YAML records them, as `tensor(uint8)` or `<class 'numpy.float32'>`."""
+    compiled = package / COMPILED_YAML
+    if not is_file(compiled):
+        return None
+    inputs = _section(read_yaml(compiled), "session", compiled).get("input_details")
+    if not isinstance(inputs, list):
+        return None
+    types = []
+    for details in inputs:
+        found = re.search(r"u?int(8|16)|float", str(details.get("type"))) if isinstance(details, dict) else None
+        if not found:
+            return None
+        types.append(found[0].replace("float", "float32"))
+    return tuple(types)
