@@ -4,62 +4,103 @@ import csv
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from c7xsim.base.errors import InputError, quoted
 from c7xsim.base.values import as_number
 
+_DELIMITERS = ",;\t|"
+_MOST_TITLE_LINES = 50
+_LONGEST_HEADER = 5000
+
+_GROUPED_BY_COMMAS = re.compile(r"\d{1,3}(,\d{3})+\.\d*|\d{1,3}(,\d{3}){2,}")  # 1,234.5 or 1,234,567
+_GROUPED_BY_POINTS = re.compile(r"\d{1,3}(\.\d{3})+,\d*|\d{1,3}(\.\d{3}){2,}")  # 1.234,5 or 1.234.567
+_AMBIGUOUS_COMMA = re.compile(r"[1-9]\d{0,2},\d{3}")
+
+
+class Header(NamedTuple):
+    """The row that names the columns."""
+
+    line: int  # counted from 0
+    delimiter: str
+    columns: list[str]  # by `column_key`
+
 
 @dataclass(frozen=True)
 class Row:
+    """One row below the header."""
+
     place: str
     cells: dict[str, str]  # by `column_key`
     decimal_comma: bool
 
-    def get(self, *columns: str) -> str:
-        return next((self.cells[key] for column in columns if (key := column_key(column)) in self.cells), "")
+    def get(self, column: str) -> str:
+        """The cell's text; empty if the row has none there."""
+        return self.cells.get(column_key(column), "")
 
     def number(self, column: str, low: float = 0) -> float:
-        text, place = re.sub(r"[\s']", "", self.get(column)), f"{self.place}, {column}"
-        text = text.removesuffix("ms") if column.endswith("_ms") else text
-        if re.fullmatch(r"\d{1,3}(,\d{3})+\.\d*|\d{1,3}(,\d{3}){2,}", text):
+        """The cell's number, with a decimal point or comma, and with or without its thousands grouped."""
+        place = f"{self.place}, {column}"
+        text = re.sub(r"[\s']", "", self.get(column))
+        if column.endswith("_ms"):
+            text = text.removesuffix("ms")
+        if _GROUPED_BY_COMMAS.fullmatch(text):
             text = text.replace(",", "")
-        elif re.fullmatch(r"\d{1,3}(\.\d{3})+,\d*|\d{1,3}(\.\d{3}){2,}", text):
+        elif _GROUPED_BY_POINTS.fullmatch(text):
             text = text.replace(".", "")
-        elif re.fullmatch(r"[1-9]\d{0,2},\d{3}", text) and not self.decimal_comma:
+        elif _AMBIGUOUS_COMMA.fullmatch(text) and not self.decimal_comma:
             raise InputError(f"{place}: in {quoted(text)} the comma could mark decimals or thousands. Use a point.")
         return as_number(text.replace(",", "."), place, low)
 
 
 def column_key(name: str) -> str:
-    """ "Latency (ms)" and latency_ms are one column."""
+    """One spelling for "Latency (ms)" and latency_ms."""
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
-def find_header(lines: list[str], wanted: Collection[str]) -> tuple[int, str, list[str]] | None:
-    """The line, delimiter and columns of the row that has most of the wanted columns. Titles may stand above it."""
+def find_header(lines: list[str], wanted: Collection[str]) -> Header | None:
+    """The row that has most of the wanted columns. Titles may stand above it."""
     keys = {column_key(name) for name in wanted}
-    best, most = None, 0
-    for index, line in enumerate(lines[:50]):
-        for delimiter in ",;\t|":
-            columns = [column_key(cell) for cell in line[:5000].split(delimiter)]
-            if (found := len(keys.intersection(columns))) > most:
-                best, most = (index, delimiter, columns), found
+    best = None
+    most_found = 0
+    for index, line in enumerate(lines[:_MOST_TITLE_LINES]):
+        for delimiter in _DELIMITERS:
+            columns = [column_key(cell) for cell in line[:_LONGEST_HEADER].split(delimiter)]
+            found = len(keys.intersection(columns))
+            if found > most_found:
+                best = Header(index, delimiter, columns)
+                most_found = found
     return best
 
 
-def rows_below(lines: list[str], header: tuple[int, str, list[str]], origin: object) -> Iterator[Row]:
-    start, delimiter, columns = header
-    if repeated := next((name for index, name in enumerate(columns) if name and name in columns[:index]), None):
-        raise InputError(f"{origin}, line {start + 1}: there are two columns named {repeated}. Keep one.")
-    reader = csv.reader((f"{line}\n" for line in lines[start + 1 :]), delimiter=delimiter, skipinitialspace=True)
+def rows_below(lines: list[str], header: Header, origin: object) -> Iterator[Row]:
+    """All but empty rows, comments and repeats of the header."""
+    _check_columns(header, origin)
+    first = header.line + 1
+    reader = csv.reader((f"{line}\n" for line in lines[first:]), delimiter=header.delimiter, skipinitialspace=True)
     try:
-        for raw in reader:
-            cells, place = [cell.strip() for cell in raw], f"{origin}, row {start + 1 + reader.line_num}"
-            if any(cells[len(columns) :]):
-                raise InputError(
-                    f"{place}: it has more cells than the header. Put quotes around a cell that holds `{delimiter}`."
-                )
-            if any(cells) and not cells[0].startswith("#") and list(map(column_key, cells)) != columns:
-                yield Row(place, dict(zip(columns, cells, strict=False)), decimal_comma=delimiter != ",")
+        for raw_cells in reader:
+            place = f"{origin}, row {first + reader.line_num}"
+            cells = [cell.strip() for cell in raw_cells]
+            if not _holds_data(cells, header):
+                continue
+            if any(cells[len(header.columns) :]):
+                fix = f"Put quotes around a cell that holds `{header.delimiter}`."
+                raise InputError(f"{place}: it has more cells than the header. {fix}")
+            yield Row(place, dict(zip(header.columns, cells, strict=False)), decimal_comma=header.delimiter != ",")
     except csv.Error as error:
-        raise InputError(f"{origin}, row {start + 1 + reader.line_num}: {error}.") from None
+        raise InputError(f"{origin}, row {first + reader.line_num}: {error}.") from None
+
+
+def _check_columns(header: Header, origin: object) -> None:
+    seen = set()
+    for name in filter(None, header.columns):
+        if name in seen:
+            raise InputError(f"{origin}, line {header.line + 1}: there are two columns named {name}. Keep one.")
+        seen.add(name)
+
+
+def _holds_data(cells: list[str], header: Header) -> bool:
+    if not any(cells) or cells[0].startswith("#"):
+        return False
+    return [column_key(cell) for cell in cells] != header.columns
