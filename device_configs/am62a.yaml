@@ -29,8 +29,8 @@ ddr:
   bus_bits: {value: 32, unit: bits, status: documented, source: "TI's DDR configuration tool"}
 arm:
   count: {value: 4, unit: cores, status: documented, source: "U-Boot board notes"}
-  gmac_s: {value: 4.43, unit: GMAC/s, status: assumed, source: "as on AM67A, which has the same cores"}
-  tensor_gb_s: {value: 1.03, unit: GB/s, status: assumed, source: "as on AM67A, which has the same cores"}
+  gmac_s: {value: 3.8, unit: GMAC/s, status: derived, source: "AM67A's rate, scaled from 1.4 GHz to the kit's 1.2 (Linux performance guide)"}
+  tensor_gb_s: {value: 0.88, unit: GB/s, status: derived, source: "AM67A's rate, scaled from 1.4 GHz to the kit's 1.2 (Linux performance guide)"}
 media:
   isp_count: {value: 1, unit: units, status: documented, source: "SPRADH2A, section 2.3"}
   isp_mp_s: {value: 315, unit: MP/s, status: documented, source: "SPRADH2A, section 2.3"}

@@ -24,7 +24,7 @@ l3:
   size_kib: {value: 2048, unit: KiB, status: derived, source: "heap use in the SDK datasheet's TIDL demo: pool size less free"}
   reserved_kib: {value: 56, unit: KiB, status: assumed, source: "highest address in compiled plans for TDA4VM and AM62A"}
 ddr:
-  mts: {value: 4000, unit: MT/s, status: documented, source: "U-Boot, k3-j722s-r5-evm.dts"}
+  mts: {value: 3200, unit: MT/s, status: documented, source: "Linux performance guide, for the evaluation board; U-Boot's device tree has 4000"}
   bus_bits: {value: 32, unit: bits, status: assumed, source: "one interface, 32 bits as on AM62A"}
 arm:
   count: {value: 4, unit: cores, status: assumed, source: "as on AM62A"}

@@ -1,6 +1,6 @@
 schema: 1
 name: beagley-ai
-description: BeagleY-AI, an AM67A with slower DDR
+description: BeagleY-AI, an AM67A with faster DDR
 aliases: [beagley]
 extends: am67a
 ddr:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from math import ceil
 
 from c7xsim.base.units import KIB, MIB, bytes_text, counted
+from c7xsim.findings import memory as kinds
 from c7xsim.findings.finding import Finding
-from c7xsim.findings.memory import HEAP_NEARLY_FULL, HEAP_OVERFLOW, L3_SPILL
 from c7xsim.planner.heaps import Demand, heap_demands
 from c7xsim.planner.plan import Plan
 from c7xsim.results.build import Build
@@ -67,10 +67,10 @@ def _full_heap(heap: str, demands: list[Demand], device: Device) -> Finding:
         "enough_mib": ceil(used_bytes / _SAFE_SHARE / MIB) + 1,
     }
     if used_bytes <= capacity_bytes:
-        return HEAP_NEARLY_FULL.raised(nodes, **values)
+        return kinds.HEAP_NEARLY_FULL.raised(nodes, **values)
     doubt = _doubt(heap, demands, device)
     excess = bytes_text(used_bytes - capacity_bytes)
-    return HEAP_OVERFLOW.as_error(not doubt).raised(nodes, excess=excess, doubt=doubt, **values)
+    return kinds.HEAP_OVERFLOW.as_error(not doubt).raised(nodes, excess=excess, doubt=doubt, **values)
 
 
 def _doubt(heap: str, demands: list[Demand], device: Device) -> str:
@@ -78,9 +78,13 @@ def _doubt(heap: str, demands: list[Demand], device: Device) -> str:
     status = device.figures[f"heaps.{heap}_mib"].status
     if status == "given":
         return ""
+    if heap.startswith("nc_"):
+        return kinds.NON_CACHEABLE_DOUBT
+    if status == "assumed":
+        return kinds.HEAP_SIZE_DOUBT
     certain = [demand for demand in demands if not demand.assumed]
-    if status == "assumed" or heap.startswith("nc_") or _total_bytes(certain) <= heap_bytes(device, heap):
-        return " The overflow rests on an assumption: TI does not publish what this heap holds."
+    if _total_bytes(certain) <= heap_bytes(device, heap):
+        return kinds.HEAP_CONTENT_DOUBT
     return ""
 
 
@@ -110,6 +114,6 @@ def _spill_note(plan: Plan, device: Device) -> Iterator[Finding]:
         return
     largest_bytes = max(buffer.size_bytes for buffer in plan.buffers.values() if buffer.memory == "ddr")
     capacity = bytes_text(device.l3.usable_bytes)
-    yield L3_SPILL.raised(
+    yield kinds.L3_SPILL.raised(
         names, capacity=capacity, layers=counted(len(names), "layer"), largest=bytes_text(largest_bytes)
     )

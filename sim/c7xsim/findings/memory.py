@@ -5,6 +5,14 @@ from c7xsim.findings.kind import Kind
 _HEAPS = "vision_apps memory maps; TI's note on TIDL's memory records"
 _LARGER_HEAP = "Rebuild the firmware with a larger heap; try it with --set heaps.{heap}_mib={enough_mib}."
 
+# Why an overflow is only a risk.
+HEAP_SIZE_DOUBT = " The overflow rests on an assumption: this heap's size is taken from a sibling chip."
+HEAP_CONTENT_DOUBT = " The overflow rests on an assumption: TI does not publish what this heap holds."
+NON_CACHEABLE_DOUBT = (
+    " That tensors go to this heap is an assumption, and one report speaks against it: an AM62A ran a network whose "
+    "tensors need about 46 MiB, where the stock heap has 16. Its picture was banded, and its firmware is not stated."
+)
+
 HEAP_OVERFLOW = Kind(
     id="heap-overflow",
     severity="warning",

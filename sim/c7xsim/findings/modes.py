@@ -30,7 +30,7 @@ RELEASE_NEEDS_PATCH = Kind(
     severity="note",
     evidence="documented",
     meaning="This release reaches this chip only as a firmware patch on an earlier SDK.",
-    message="{chip} gets the {release} tools only as a firmware patch on SDK {earlier}.",
+    message="{chip} gets the {release} tools only as a firmware patch on an earlier SDK.",
     fix="Patch the board's firmware and compile with c7x_firmware_version, or give the board's own release with --sdk.",
     source=_COMPATIBILITY,
 )
@@ -50,7 +50,7 @@ MIXED_PRECISION_ASSUMED = Kind(
     meaning="`mixed_precision_factor` leaves the 16-bit layers to TI's calibration, so the slowest outcome is shown.",
     message="mixed_precision_factor lets TI's compiler widen layers to 16 bits until the latency is {factor:g} times "
     "the 8-bit time. Which it picks depends on the calibration images. Here {widened} of {layers} are widened, "
-    "from the two ends inward, for {reached:.2f} times; expect a time between the 8-bit one and the cap.",
+    "the smallest first, for {reached:.2f} times; expect a time between the 8-bit one and the cap.",
     fix="For an exact figure, name the layers that the compiler chose in output_feature_16bit_names_list.",
     source=_OPTIONS,
 )

@@ -88,7 +88,7 @@ def priors_per_cell(prior: Message) -> int:
 def _ti_block(name: str, block: Message) -> Heads:
     detection = block.child("detection_output_param")
     classes = detection.integer("num_classes", 0, low=0)
-    pose_values = 0
+    pose_values = _pose_values(detection) or _pose_values(block)
     levels = block.children("yolo_param")
     if name == "tidl_yolo":
         heads = [_yolo_head(level, classes, pose_values) for level in levels]
