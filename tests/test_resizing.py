@@ -1,5 +1,7 @@
 """--size on a model that was exported at another size."""
 
+import re
+
 import pytest
 
 import c7xsim
@@ -78,7 +80,8 @@ def test_position_embedding_allows_only_the_exported_size(tmp_path):
 @pytest.mark.parametrize("size", ["16x16", "64x64"])
 def test_a_size_that_passes_only_by_broadcasting_is_not_offered(tmp_path, size):
     model = onnx_model([node("Add", "x grid", "y")], {"x": (1, 3, 32, 32)}, ["y"], {"grid": (1, 3, 32, 32)})
-    assert finding(c7xsim.check(saved(tmp_path, model), size=size), "size-impossible").fix.startswith("Use 32x32, or")
+    fix = finding(c7xsim.check(saved(tmp_path, model), size=size), "size-impossible").fix
+    assert re.findall(r"\d+x\d+", fix) == ["32x32"]
 
 
 def test_open_size_asks_for_one(tmp_path):

@@ -1,10 +1,17 @@
 """Run ONNX models, and compare what they compute."""
 
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import onnx
 import onnxruntime
+
+from c7xsim.compiler.network import Network
+from c7xsim.readers.onnx_model import read_onnx_bytes
+from c7xsim.readers.source import Source
+from c7xsim.targets.options import Options, parse_options
+from c7xsim.writers.onnx_model import to_onnx
 
 
 def run(model):
@@ -48,3 +55,22 @@ def with_seeded_weights(path):
         dtype = onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type)
         tensor.CopyFrom(onnx.numpy_helper.from_array(values.astype(dtype), tensor.name))
     return model
+
+
+def written(model, size=None, **changes):
+    """The ModelProto as c7xsim writes it back: at this height and width, with other fields such as `opset`."""
+    read = read_onnx_bytes(model.SerializeToString(), "net.onnx")
+    network = Network.of(Source("test", read, Options()))
+    graph = network.at(network.input_shapes(parse_options({"size": size})))
+    return to_onnx(replace(read, **changes), graph)
+
+
+def without_weights(model):
+    """Large floating-point constants become external data that is not there, as in a weight-free file."""
+    stripped = onnx.ModelProto.FromString(model.SerializeToString())
+    for tensor in stripped.graph.initializer:
+        if tensor.data_type == tensor.FLOAT and np.prod(tensor.dims) > 16:
+            tensor.ClearField("raw_data")
+            tensor.data_location = tensor.EXTERNAL
+            tensor.external_data.add(key="location", value="gone.bin")
+    return stripped

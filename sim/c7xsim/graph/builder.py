@@ -3,10 +3,9 @@
 from collections import Counter
 from typing import Any
 
-import numpy as np
-
-from c7xsim.graph.ir import Input, Model, Node, Shape, Tensor
-from c7xsim.graph.shapes import RULES, Operation
+from c7xsim.graph.ir import Input, Model, Node, Shape, Tensor, constant_of
+from c7xsim.graph.operators import outputs_of
+from c7xsim.graph.shapes import Operation
 
 
 class Builder:
@@ -30,14 +29,17 @@ class Builder:
         return name
 
     def scalar(self, value: float) -> str:
+        import numpy as np
+
         name = self._fresh("scalar")
-        self._tensors[name] = Tensor((), constant=True, value=np.array(value, np.float32))
+        self._tensors[name] = constant_of(np.array(value, np.float32))
         return name
 
     def op(self, op: str, *inputs: str, **attrs: Any) -> str:
         name = self._fresh(op.lower())
         node = Node(name, op, inputs, (name,), attrs, sources=(name,))
-        self._tensors[name] = RULES[op](Operation(node, [self._tensors[tensor] for tensor in inputs]))[0]
+        operands = [self._tensors[tensor] for tensor in inputs]
+        self._tensors[name] = outputs_of(Operation(node, operands))[0]
         self._nodes.append(node)
         return name
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from c7xsim.base import limits
 from c7xsim.base.units import shape_text
+from c7xsim.graph import control_flow
 from c7xsim.graph.fold import folded
 from c7xsim.graph.ir import Branch, Graph, Model, Node, Shape, Tensor
-from c7xsim.graph.rederive import rederived
-from c7xsim.graph.shapes import RULES, Operation, ShapeError
-from c7xsim.graph.shapes.registry import MALFORMED, UnknownValueError
+from c7xsim.graph.operators import outputs_of
+from c7xsim.graph.resizing import Resizer
+from c7xsim.graph.shapes import MALFORMED, Operation, ShapeError, UnknownValueError
 from c7xsim.graph.shapes.standard import standard_outputs
 from c7xsim.graph.topology import needed_nodes
 
@@ -33,121 +34,168 @@ def infer(model: Model, shapes: Mapping[str, Shape], exported: Graph | None = No
     `exported` is the same model at its own size, from which baked constants are re-derived.
     With `partial`, the nodes that fail are left out, along with those that depend on them.
     """
-    tensors = {**model.constants, **{entry.name: Tensor(shapes[entry.name], entry.dtype) for entry in model.inputs}}
-    planes: dict[Shape, Shape] = {}
-    if exported:
-        for entry in model.inputs:
-            _note_plane(planes, exported.tensors[entry.name], tensors[entry.name])
-    nodes = []
-    constant_nodes = []
-    pending = list(reversed(model.nodes))
-    while pending:
-        node = pending.pop()
+    inputs = {entry.name: Tensor(shapes[entry.name], entry.dtype) for entry in model.inputs}
+    resizer = Resizer(exported, inputs, model.origin) if exported else None
+    inference = _Inference({**model.constants, **inputs}, model.stated, model.opset, resizer)
+    return inference.graph(model.nodes, tuple(inputs), model.outputs, partial)
+
+
+class _Inference:
+    """One pass over the nodes of a graph or subgraph, in order."""
+
+    def __init__(
+        self, tensors: dict[str, Tensor], stated: Mapping[str, Tensor], opset: int, resizer: Resizer | None = None
+    ) -> None:
+        self._tensors = tensors
+        self._stated = stated
+        self._opset = opset
+        self._resizer = resizer
+        self._working: list[Node] = []
+        self._folded: list[Node] = []
+
+    def graph(
+        self, nodes: tuple[Node, ...], inputs: tuple[str, ...], outputs: tuple[str, ...], partial: bool = False
+    ) -> Graph:
+        for node in nodes:
+            self._add(node, partial)
+        kept = tuple(self._working) if partial else needed_nodes(self._working, outputs)
+        return Graph(kept, self._tensors, inputs, outputs, tuple(self._folded))
+
+    def _add(self, node: Node, partial: bool) -> None:
+        tensors = self._tensors
         if partial and not all(name in tensors for name in node.inputs if name):
-            continue
+            return
         operation = Operation(node, [tensors[name] if name else None for name in node.inputs])
-        if node.op == "If" and (condition := operation.tensor().value) is not None:
-            branch: Branch = node.attrs["then_branch" if condition.all() else "else_branch"]
-            tensors.update(branch.constants)
-            pending += reversed(_inlined(node, branch))
-            continue
+        if node.op == "If" and operation.tensor().value is not None:
+            self._inline_taken_arm(operation, partial)
+            return
         try:
-            node, outputs = _apply(operation, model, exported, planes)
+            node, outputs = self._apply(operation)
         except NodeError:
             if partial:
-                continue
+                return
             raise
-        tensors.update((name, tensor) for name, tensor in zip(node.outputs, outputs, strict=False) if name)
-        if not all(out.constant for out in outputs):
-            nodes.append(node)
-            if exported and node.outputs[0] in exported.tensors:
-                _note_plane(planes, exported.tensors[node.outputs[0]], outputs[0])
-        else:
-            constant_nodes.append(node)
-    kept = tuple(nodes) if partial else needed_nodes(nodes, model.outputs)
-    return Graph(kept, tensors, tuple(entry.name for entry in model.inputs), model.outputs, tuple(constant_nodes))
+
+        for name, tensor in zip(node.outputs, outputs, strict=False):
+            if name:
+                tensors[name] = tensor
+        if all(tensor.constant for tensor in outputs):
+            self._folded.append(node)
+            return
+        self._working.append(node)
+        if self._resizer:
+            self._resizer.note(node, tensors)
+
+    def _inline_taken_arm(self, operation: Operation, partial: bool) -> None:
+        node = operation.node
+        arm: Branch = node.attrs["then_branch" if operation.tensor().load().all() else "else_branch"]
+        self._tensors.update(arm.constants)
+        for inner in arm.nodes:
+            self._add(inner, partial)
+        for result, output in zip(arm.outputs, node.outputs, strict=False):
+            self._add(Node(f"{node.name}/{output}", "Identity", (result,), (output,)), partial)
+
+    def _apply(self, operation: Operation) -> tuple[Node, list[Tensor]]:
+        """The node as it is at this size, and its outputs."""
+        node = operation.node
+        try:
+            if self._resizer:
+                operation = self._resizer.rederived(operation, self._tensors)
+            if node.op in control_flow.CONTROL_FLOW:
+                operation, outputs = self._with_body(operation)
+            else:
+                outputs = self._outputs(operation)
+            if node.op in ("Slice", "Split") and not self._resizer:
+                outputs = [_constant_if_empty(output) for output in outputs]
+            if _same_every_frame(operation):
+                _check(node, outputs, least_side=0)
+                return operation.node, folded(operation, outputs)
+            _check(node, outputs, least_side=1)
+            return operation.node, outputs
+        except ShapeError as error:
+            hint = _baked_hint(operation) if self._resizer else ""
+            raise NodeError(node, f"{error}{hint}", isinstance(error, UnknownValueError)) from None
+        except MALFORMED:
+            given = ", ".join(shape_text(tensor.shape) for tensor in operation.inputs if tensor)
+            raise NodeError(node, f"its attributes are not valid for inputs of {given or 'nothing'}", True) from None
+
+    def _with_body(self, operation: Operation) -> tuple[Operation, list[Tensor]]:
+        node = operation.node
+        try:
+            shaped = control_flow.shaped(operation, self._infer_branch)
+        except NodeError as error:
+            without_body = replace(node, attrs={**node.attrs, "shaped_body": None})
+            return operation._replace(node=without_body), self._stated_outputs(operation, f"in its subgraph, {error}")
+        with_body = replace(node, attrs={**node.attrs, "shaped_body": shaped.body})
+        return operation._replace(node=with_body), shaped.outputs
+
+    def _infer_branch(self, branch: Branch, given: Mapping[str, Tensor]) -> Graph:
+        inference = _Inference({**given, **branch.constants}, branch.stated, self._opset)
+        return inference.graph(branch.nodes, branch.inputs, branch.outputs)
+
+    def _outputs(self, operation: Operation) -> list[Tensor]:
+        """By the operator's own rule, or else by ONNX's, or else as the file states them."""
+        names = operation.node.outputs
+        try:
+            outputs = outputs_of(operation)
+        except UnknownValueError as error:
+            return standard_outputs(operation, self._opset) or self._stated_outputs(operation, str(error))
+        if any(names[len(outputs) :]):
+            return self._stated_outputs(operation, "it has more outputs than c7xsim knows of")
+        return outputs[: len(names)]
+
+    def _stated_outputs(self, operation: Operation, cause: str) -> list[Tensor]:
+        stated = []
+        for index, name in enumerate(operation.node.outputs):
+            tensor = self._stated.get(name) or control_flow.stated_by_arms(operation.node, index)
+            if name and tensor is None:
+                raise UnknownValueError(
+                    f"{cause}, and the file does not state its output's shape; cut the graph before it"
+                )
+            stated.append(tensor or Tensor(()))
+
+        before = self._resizer.as_exported(operation.node) if self._resizer else None
+        if before is None or _input_shapes(before) == _input_shapes(operation):
+            return stated
+        if all(tensor.shape == before.shape() for tensor in stated):  # it seems to keep its input's shape
+            return [replace(tensor, shape=operation.shape()) for tensor in stated]
+        raise ShapeError(f"{cause}, and the file states its output's shape only for the exported size")
 
 
-def _inlined(node: Node, branch: Branch) -> list[Node]:
-    results = zip(branch.outputs, node.outputs, strict=False)
-    return [*branch.nodes, *(Node(f"{node.name}/{outer}", "Identity", (inner,), (outer,)) for inner, outer in results)]
+def _input_shapes(operation: Operation) -> list[Shape]:
+    return [tensor.shape for tensor in operation.inputs if tensor]
 
 
-def _note_plane(planes: dict[Shape, Shape], before: Tensor, after: Tensor) -> None:
-    if len(before.shape) == len(after.shape) == 4 and before.shape[2:] not in ((1, 1), after.shape[2:]):
-        planes[before.shape[2:]] = after.shape[2:]
-
-
-def _apply(
-    operation: Operation, model: Model, exported: Graph | None, planes: dict[Shape, Shape]
-) -> tuple[Node, list[Tensor]]:
-    node = operation.node
-    try:
-        before = None
-        if exported and all(name in exported.tensors for name in (*node.inputs, node.outputs[0]) if name):
-            before = Operation.of(exported, node)
-            operation = rederived(operation, before, exported.out_shape(node), planes)
-        outputs = _outputs(operation, model, before)
-        if node.op in ("Slice", "Split") and not exported:  # an empty piece that the exporter left holds no data
-            outputs = [replace(out, constant=True) if 0 in out.shape else out for out in outputs]
-        _check(operation, outputs)
-        if _same_every_frame(operation):
-            outputs = folded(operation, outputs)
-    except ShapeError as error:
-        baked = [
-            t.shape
-            for t in operation.inputs
-            if t and t.constant and t.elements > 1 and node.op in ("Add", "Mul", "Sub")
-        ]
-        hint = f"; its {shape_text(baked[0])} constant was made for one input size" if baked and exported else ""
-        raise NodeError(node, f"{error}{hint}", isinstance(error, UnknownValueError)) from None
-    except MALFORMED:
-        given = ", ".join(shape_text(tensor.shape) for tensor in operation.inputs if tensor)
-        raise NodeError(node, f"its attributes are not valid for inputs of {given or 'nothing'}", True) from None
-    return operation.node, outputs
+def _constant_if_empty(piece: Tensor) -> Tensor:
+    """An empty piece that the exporter left holds no data."""
+    return replace(piece, constant=True) if 0 in piece.shape else piece
 
 
 def _same_every_frame(operation: Operation) -> bool:
     """A node with no inputs, such as a source of noise, does work each time: the readers have taken out constants."""
-    given = [tensor for tensor in operation.inputs if tensor]
-    return operation.node.op in ("Shape", "Size") or (bool(given) and all(tensor.constant for tensor in given))
+    if operation.node.op in ("Shape", "Size"):
+        return True
+    for tensor in operation.inputs:
+        if tensor and not tensor.constant:
+            return False
+    return any(operation.inputs)
 
 
-def _outputs(operation: Operation, model: Model, before: Operation | None) -> list[Tensor]:
-    cause = "c7xsim does not know this operator"
-    if operation.node.op in RULES:
-        try:
-            outputs = RULES[operation.node.op](operation)
-            if not any(operation.node.outputs[len(outputs) :]):
-                return outputs[: len(operation.node.outputs)]
-            cause = "it has more outputs than c7xsim knows of"
-        except UnknownValueError as error:
-            cause = str(error)
-    elif not operation.node.domain and (standard := standard_outputs(operation, model.opset)):
-        return standard
-    if not all(name in model.stated for name in operation.node.outputs if name):
-        raise UnknownValueError(f"{cause}, and the file does not state its output's shape; cut the graph before it")
-    stated = [model.stated.get(name, Tensor(())) for name in operation.node.outputs]
-    if before is None or not any(operation.inputs) or before.shape() == operation.shape():
-        return stated
-    if all(tensor.shape == before.shape() for tensor in stated):
-        return [replace(tensor, shape=operation.shape()) for tensor in stated]
-    raise ShapeError(f"{cause}, and the file states its output's shape only for the exported size")
+def _baked_hint(operation: Operation) -> str:
+    if operation.node.op in ("Add", "Mul", "Sub"):
+        for tensor in operation.inputs:
+            if tensor and tensor.constant and tensor.elements > 1:
+                return f"; its {shape_text(tensor.shape)} constant was made for one input size"
+    return ""
 
 
-def _check(operation: Operation, outputs: list[Tensor]) -> None:
+def _check(node: Node, outputs: list[Tensor], least_side: int) -> None:
     for tensor in outputs:
-        if not all(isinstance(side, int) for side in tensor.shape):
+        elements = tensor.elements
+        if not isinstance(elements, int):  # an attribute of the wrong type
             raise TypeError
-        if len(tensor.shape) > limits.RANK or tensor.elements > limits.TENSOR_ELEMENTS:
+        if len(tensor.shape) > limits.RANK or elements > limits.TENSOR_ELEMENTS:
             most = f"{limits.TENSOR_ELEMENTS:,} elements and {limits.RANK} axes"
-            raise TensorTooLargeError(
-                operation.node, f"its output of {shape_text(tensor.shape)} is over the limit of {most}"
-            )
-        variable = (
-            any(given and not given.constant for given in operation.inputs)
-            and operation.node.op != "Shape"
-            and not tensor.constant
-        )
-        if min(tensor.shape, default=1) < (1 if variable else 0):
+            raise TensorTooLargeError(node, f"its output of {shape_text(tensor.shape)} is over the limit of {most}")
+        if min(tensor.shape, default=1) < (0 if tensor.constant else least_side):
             raise ShapeError(f"its output would be {shape_text(tensor.shape)}, which is empty")

@@ -1,6 +1,6 @@
 """A Model is a network as its file has it. A Graph is a model at one size, with every shape known."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import prod
@@ -19,6 +19,11 @@ Array: TypeAlias = "NDArray[Any]"
 def real_rank(shape: Shape) -> int:
     """Axes longer than 1."""
     return sum(side > 1 for side in shape)
+
+
+def one_where_open(sides: Iterable[int | None]) -> Shape:
+    """The shape with 1 for each side that a file leaves open, as suits an open batch."""
+    return tuple(1 if side is None else side for side in sides)
 
 
 class MissingWeightsError(LookupError):
@@ -190,3 +195,18 @@ class Graph:
         """The node that reads this tensor, if nothing else needs it."""
         readers = self.consumers.get(name, ())
         return readers[0] if len(readers) == 1 and name not in self.outputs else None
+
+
+class Body(NamedTuple):
+    """What an If, Loop or Scan runs, at the size of the graph that holds it."""
+
+    graph: Graph  # of an If, the arm with more work
+    passes: int
+    passes_known: bool  # False for a Loop that only its data ends, which is given one pass
+    fixed_shapes: bool  # the node's outputs have the same shapes on every frame
+
+
+def body_of(node: Node) -> Body | None:
+    """None for an ordinary node, and for one whose subgraph's shapes could not be worked out."""
+    body: Body | None = node.attrs.get("shaped_body")
+    return body

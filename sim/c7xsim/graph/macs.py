@@ -2,13 +2,15 @@
 
 from math import prod
 
-from c7xsim.graph.ir import Graph, Node
+from c7xsim.graph.ir import Graph, Node, body_of
 from c7xsim.graph.operators import operator_named
 from c7xsim.graph.shapes import Operation
 
 
 def node_products(graph: Graph, node: Node) -> int:
     """All the multiply-accumulates that take time."""
+    if body := body_of(node):
+        return body.passes * graph_products(body.graph)
     products = operator_named(node.op).products
     if products is None:
         return 0
@@ -17,8 +19,17 @@ def node_products(graph: Graph, node: Node) -> int:
 
 def node_macs(graph: Graph, node: Node) -> int:
     """Those that published counts include: of convolutions and plain matrix products."""
+    if body := body_of(node):
+        return body.passes * graph_macs(body.graph)
     products = operator_named(node.op).products
-    return node_products(graph, node) if products and products.in_macs else 0
+    if products is None or not products.in_macs:
+        return 0
+    return node_products(graph, node)
+
+
+def graph_products(graph: Graph) -> int:
+    """All the network's multiply-accumulates that take time."""
+    return sum(node_products(graph, node) for node in graph.nodes)
 
 
 def graph_macs(graph: Graph) -> int:

@@ -12,7 +12,7 @@ from c7xsim.graph import products
 from c7xsim.graph.ir import Tensor
 from c7xsim.graph.layer_kinds import LayerKind
 from c7xsim.graph.products import Products
-from c7xsim.graph.shapes import Operation, arithmetic, generators, layout, windows
+from c7xsim.graph.shapes import Operation, UnknownValueError, arithmetic, generators, layout, windows
 from c7xsim.targets import kernels
 from c7xsim.targets.kernels import Kernel
 
@@ -32,6 +32,14 @@ class Operator:
 def operator_named(name: str) -> Operator:
     """A file may hold any operator. One that is not defined here runs on the Arm."""
     return OPERATORS.get(name) or Operator(name, None, None, None, kinds.OTHER, kernels.ARM)
+
+
+def outputs_of(operation: Operation) -> list[Tensor]:
+    """Every output that the operator can have, by its shape rule. Raises ShapeError if it cannot take its inputs."""
+    shape_rule = operator_named(operation.node.op).shape_rule
+    if shape_rule is None:
+        raise UnknownValueError("c7xsim does not know this operator")
+    return shape_rule(operation)
 
 
 def _arm_only(shape_rule: ShapeRule, multiplies: Products | None, names: str) -> list[Operator]:

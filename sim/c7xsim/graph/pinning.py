@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from c7xsim.graph.control_flow import DATA_DEPENDENT, has_fixed_shapes
 from c7xsim.graph.ir import Graph, Model, Node, Tensor, constant_of
+from c7xsim.graph.shapes.windows import scaled_side
 from c7xsim.graph.topology import descendants, needed_nodes
-
-# A graph gives these operators' results the most that they could hold, which is no shape to bake into a model.
-_DATA_DEPENDENT = ("NonZero", "NonMaxSuppression", "Compress", "Unique")
 
 
 def pinned(model: Model, graph: Graph) -> Model:
@@ -41,11 +40,11 @@ def pinned(model: Model, graph: Graph) -> Model:
 def sized_at_run_time(model: Model, graph: Graph) -> set[str]:
     """The tensors whose shapes may depend on the data, and all that is computed from them."""
     roots: list[str] = []
-    for node in model.nodes:
-        if node.op in _DATA_DEPENDENT:
-            roots += node.outputs
     for node in graph.nodes:
-        if node.op in ("If", "Loop"):
+        if not has_fixed_shapes(node):
+            roots += node.outputs
+    for node in model.nodes:
+        if node.op in DATA_DEPENDENT:  # also those of which only the shape is read, which the graph has dropped
             roots += node.outputs
     return descendants(model.nodes, filter(None, roots))
 
@@ -78,7 +77,7 @@ def _with_scales(node: Node, graph: Graph) -> Node:
     scales = []
     for side, wanted in zip(graph.in_shape(node), graph.out_shape(node), strict=True):
         scale = np.float32(wanted / side)
-        if np.float32(side) * scale < wanted:  # runtimes multiply in float32, and round down
+        if scaled_side(side, float(scale)) < wanted:
             scale = np.nextafter(scale, np.float32(np.inf))
         scales.append(float(scale))
     attrs = {key: value for key, value in node.attrs.items() if key not in ("sizes", "by_scales")}

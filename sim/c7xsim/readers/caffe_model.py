@@ -6,7 +6,8 @@ from math import prod
 
 from c7xsim.base.errors import InputError
 from c7xsim.graph.ir import Input, Model, Shape, Tensor
-from c7xsim.graph.shapes import RULES, Operation, ShapeError
+from c7xsim.graph.operators import outputs_of
+from c7xsim.graph.shapes import Operation, ShapeError
 from c7xsim.graph.topology import check_node_count, checked
 from c7xsim.readers.draft import Draft
 from c7xsim.readers.heads import priors_per_cell
@@ -93,7 +94,7 @@ class _Translator(Draft):
             self._add_layer(layer, bottoms, [self._next_version(top) for top in layer.texts("top")])
             for node in self.nodes[first:]:
                 operation = Operation(node, [self.constants.get(x) or self._tensors.get(x) for x in node.inputs])
-                self._tensors.update(zip(node.outputs, RULES[node.op](operation), strict=False))
+                self._tensors.update(zip(node.outputs, outputs_of(operation), strict=False))
         except InputError:
             raise
         except ShapeError as error:

@@ -9,9 +9,9 @@ import onnx
 from onnx import AttributeProto, TensorProto, numpy_helper
 
 from c7xsim.graph.fold import LARGEST_FOLDED
-from c7xsim.graph.ir import Branch, Node, Place, Tensor, captured_by, constant_of
+from c7xsim.graph.ir import Branch, Node, Place, Tensor, captured_by, constant_of, one_where_open
 from c7xsim.graph.onnx_file import STANDARD_DOMAINS, OnnxFile, StoredWeights
-from c7xsim.graph.shapes import RULES
+from c7xsim.graph.operators import operator_named
 from c7xsim.readers.onnx_sequences import without_sequences
 
 _TYPE_NAMES: dict[int, str] = {number: name.lower() for name, number in TensorProto.DataType.items()}
@@ -95,7 +95,7 @@ def _node(proto: onnx.NodeProto, attrs: dict[str, Any]) -> Node:
     op = _text(proto.op_type)
     if domain not in ("", _RUNTIME_DOMAIN):
         op = f"{domain}.{op}"
-    if domain or op not in RULES:
+    if domain or operator_named(op).shape_rule is None:
         attrs["proto"] = _without_subgraphs(proto).SerializeToString()
     return Node(name, op, (*proto.input, *captured_by(attrs)), tuple(proto.output), attrs, (name,), domain=domain)
 
@@ -156,8 +156,7 @@ def _stated(graph: onnx.GraphProto) -> dict[str, Tensor]:
     for info in (*graph.value_info, *graph.output):
         sides = stated_sides(info)
         if sides is not None and None not in sides[1:]:
-            shape = tuple(side or 1 for side in sides)  # an open batch counts as 1
-            stated[info.name] = Tensor(shape, element_type(info))
+            stated[info.name] = Tensor(one_where_open(sides), element_type(info))
     return stated
 
 
@@ -165,7 +164,11 @@ def stated_sides(info: onnx.ValueInfoProto) -> tuple[int | None, ...] | None:
     """None for a tensor without a shape, and in place of each side that is left open."""
     if not info.type.tensor_type.HasField("shape"):
         return None
-    return tuple(side.dim_value if side.dim_value > 0 else None for side in info.type.tensor_type.shape.dim)
+    sides: list[int | None] = []
+    for side in info.type.tensor_type.shape.dim:
+        is_fixed = side.HasField("dim_value") and side.dim_value >= 0
+        sides.append(side.dim_value if is_fixed else None)
+    return tuple(sides)
 
 
 def element_type(info: onnx.ValueInfoProto) -> str:

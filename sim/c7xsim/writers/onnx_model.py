@@ -7,7 +7,7 @@ from c7xsim.base import limits
 from c7xsim.base.errors import InputError
 from c7xsim.base.units import bytes_text
 from c7xsim.graph.infer import infer
-from c7xsim.graph.ir import Graph, Model, Tensor
+from c7xsim.graph.ir import Graph, Model, Tensor, one_where_open
 from c7xsim.graph.onnx_file import STANDARD_DOMAINS
 from c7xsim.graph.pinning import sized_at_run_time
 from c7xsim.writers.onnx_nodes import NodeWriter
@@ -38,7 +38,7 @@ def _at_own_size(model: Model) -> Graph:
     for entry in model.inputs:
         if None in entry.shape[1:]:
             raise InputError(f"{model.origin}: the input {entry.name} has no fixed size. Give one with --size HxW.")
-        shapes[entry.name] = tuple(1 if side is None else side for side in entry.shape)
+        shapes[entry.name] = one_where_open(entry.shape)
     return infer(model, shapes)
 
 

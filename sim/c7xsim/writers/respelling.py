@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from math import prod
 
+from c7xsim.graph.shapes import positive_axis
 from c7xsim.graph.shapes.layout import padding
-from c7xsim.graph.shapes.registry import positive_axis
 from c7xsim.writers.spelling import InexpressibleError, Spelling
 
 REDUCTIONS = (

@@ -1,6 +1,5 @@
-"""Shape rules, by operator family. Importing a family registers its rules."""
+"""Shape rules, by operator family. Each takes an Operation and gives its outputs; operators.py names whose it is."""
 
-from c7xsim.graph.shapes import arithmetic, generators, layout, windows
-from c7xsim.graph.shapes.registry import RULES, Operation, ShapeError
+from c7xsim.graph.shapes.registry import MALFORMED, Operation, ShapeError, UnknownValueError, positive_axis
 
-__all__ = ["RULES", "Operation", "ShapeError", "arithmetic", "generators", "layout", "windows"]
+__all__ = ["MALFORMED", "Operation", "ShapeError", "UnknownValueError", "positive_axis"]

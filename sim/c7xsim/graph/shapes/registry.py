@@ -1,6 +1,6 @@
-"""What a shape rule is given, and the table of rules."""
+"""What a shape rule is given, and how it refuses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from c7xsim.graph.ir import Graph, Node, Shape, Tensor
@@ -25,6 +25,7 @@ class Operation(NamedTuple):
         return Operation(node, graph.operands(node))
 
     def has(self, index: int) -> bool:
+        """Whether an optional input is given. Old opsets leave one out by making it empty."""
         tensor = self.inputs[index] if index < len(self.inputs) else None
         return tensor is not None and tensor.shape != (0,)
 
@@ -40,14 +41,17 @@ class Operation(NamedTuple):
     def attr(self, name: str, default: Any = None) -> Any:
         return self.node.attrs.get(name, default)
 
-    def axis(self, default: int, name: str = "axis") -> int:
-        return positive_axis(self.attr(name, default), len(self.shape()))
+    def axis(self, default: int) -> int:
+        """The `axis` attribute, counted from the front of the first input."""
+        return positive_axis(self.attr("axis", default), len(self.shape()))
 
     def numbers(self, name: str, index: int) -> list[Any] | None:
         """A parameter that is an attribute in old opsets and a constant input in new ones."""
-        if name in self.node.attrs:
-            value = self.node.attrs[name]
-            return list(value) if isinstance(value, list | tuple) else [value]
+        value = self.node.attrs.get(name)
+        if isinstance(value, list | tuple):
+            return list(value)
+        if value is not None:
+            return [value]
         if not self.has(index):
             return None
         tensor = self.tensor(index)
@@ -63,10 +67,11 @@ class Operation(NamedTuple):
     def required_ints(self, name: str, index: int) -> list[int]:
         numbers = self.ints(name, index)
         if numbers is None:
-            self.tensor(index)
+            self.tensor(index)  # raises unless the input is there, and empty
         return numbers or []
 
     def result(self, shape: Sequence[int], dtype: str | None = None) -> list[Tensor]:
+        """One output, by default of the first input's type."""
         return [Tensor(tuple(shape), dtype or self.tensor().dtype)]
 
 
@@ -74,19 +79,8 @@ class UnknownValueError(ShapeError):
     """The output's shape depends on a value that the file does not give."""
 
 
-Rule = Callable[[Operation], list[Tensor]]
-RULES: dict[str, Rule] = {}
-
-
-def rule(operators: str) -> Callable[[Rule], Rule]:
-    def register(function: Rule) -> Rule:
-        RULES.update(dict.fromkeys(operators.split(), function))
-        return function
-
-    return register
-
-
 def positive_axis(axis: int, rank: int) -> int:
+    """An axis counted from the front."""
     if not -rank <= axis < rank:
         raise ShapeError(f"axis {axis} does not exist in a tensor of rank {rank}")
     return axis % rank

@@ -1,18 +1,19 @@
 """Operators that slide a window over planes, or resample them."""
 
+from array import array
 from math import floor, prod
 from typing import NamedTuple
 
-import numpy as np
-
 from c7xsim.base.units import ceil_div, shape_text
 from c7xsim.graph.ir import Shape, Tensor
-from c7xsim.graph.shapes.registry import Operation, ShapeError, positive_axis, rule
+from c7xsim.graph.shapes.registry import Operation, ShapeError, positive_axis
 
 CONVOLUTIONS = ("Conv", "ConvInteger", "QLinearConv", "DeformConv", "FusedConv")
 
 
 class Window(NamedTuple):
+    """What a convolution or pool slides over its input."""
+
     kernel: Shape = (1, 1)
     strides: Shape = (1, 1)
     dilations: Shape = (1, 1)
@@ -34,53 +35,81 @@ class Window(NamedTuple):
 
 
 def weights_shape(operation: Operation) -> Shape:
+    """A convolution's weights: output channels, input channels of a group, then the kernel."""
     return operation.shape(3 if operation.node.op == "QLinearConv" else 1)
 
 
 def window_of(operation: Operation) -> Window:
     """The window of a convolution or pool, with automatic padding worked out."""
-    plane = operation.shape()[2:]
-    rank = len(plane)
-    has_weights = operation.node.op in CONVOLUTIONS or operation.node.op == "ConvTranspose"
+    attrs = operation.node.attrs
+    rank = len(operation.shape()[2:])
+    if operation.node.op in CONVOLUTIONS or operation.node.op == "ConvTranspose":
+        kernel = weights_shape(operation)[2:]
+    else:
+        kernel = tuple(attrs.get("kernel_shape") or ())
+    if len(kernel) != rank or not rank:
+        raise ShapeError(f"its kernel {shape_text(kernel)} does not suit an input of {shape_text(operation.shape())}")
     window = Window(
-        weights_shape(operation)[2:] if has_weights else tuple(operation.attr("kernel_shape") or ()),
-        tuple(operation.attr("strides") or (1,) * rank),
-        tuple(operation.attr("dilations") or (1,) * rank),
-        tuple(operation.attr("pads") or (0,) * 2 * rank),
-        operation.attr("group", 1),
+        kernel,
+        strides=tuple(attrs.get("strides") or (1,) * rank),
+        dilations=tuple(attrs.get("dilations") or (1,) * rank),
+        pads=tuple(attrs.get("pads") or (0,) * 2 * rank),
+        groups=attrs.get("group", 1),
     )
-    if len(window.kernel) != rank or not rank:
-        raise ShapeError(
-            f"its kernel {shape_text(window.kernel)} does not suit an input of {shape_text(operation.shape())}"
-        )
-    if min(*window.kernel, *window.strides, *window.dilations, window.groups) < 1:
+    if min(*kernel, *window.strides, *window.dilations, window.groups) < 1:
         raise ShapeError("its kernel, stride, dilation and group must all be at least 1")
-    mode = operation.attr("auto_pad", "")
-    if not mode.startswith("SAME"):
-        return window
-    totals = [
-        max(
-            0,
-            reach - stride if operation.node.op == "ConvTranspose" else (ceil_div(n, stride) - 1) * stride + reach - n,
-        )
-        for n, stride, reach in zip(plane, window.strides, window.reach, strict=True)
-    ]
-    starts = [total // 2 if mode == "SAME_UPPER" else total - total // 2 for total in totals]
-    return window._replace(pads=(*starts, *(total - start for total, start in zip(totals, starts, strict=True))))
+    if attrs.get("auto_pad", "").startswith("SAME"):
+        return window._replace(pads=_same_pads(operation, window))
+    return window
 
 
-def _slid_plane(operation: Operation, window: Window) -> Shape:
+def _same_pads(operation: Operation, window: Window) -> Shape:
+    """The padding that leaves the stride alone to scale the plane. An odd total has its extra at one end."""
+    starts = []
+    ends = []
+    extras = _output_padding(operation)
+    for side, stride, reach, extra in zip(operation.shape()[2:], window.strides, window.reach, extras, strict=True):
+        if operation.node.op == "ConvTranspose":
+            total = max(0, reach + extra - stride)
+        else:
+            total = max(0, (ceil_div(side, stride) - 1) * stride + reach - side)
+        start = total // 2 if operation.attr("auto_pad") == "SAME_UPPER" else ceil_div(total, 2)
+        starts.append(start)
+        ends.append(total - start)
+    return (*starts, *ends)
+
+
+def _output_padding(operation: Operation) -> Shape:
+    return tuple(operation.attr("output_padding") or (0,) * len(operation.shape()[2:]))
+
+
+def _slid_plane(operation: Operation, window: Window, may_overhang: bool) -> Shape:
+    """With `may_overhang`, a window that is too large by less than a stride still gives one value."""
     plane = operation.shape()[2:]
+    rounds_up = operation.attr("ceil_mode")
     sides = []
     for axis, (side, stride, reach) in enumerate(zip(plane, window.strides, window.reach, strict=True)):
         start = window.pads[axis]
-        room = side + start + window.pads[axis + len(plane)] - reach
-        steps = ceil_div(room, stride) if operation.attr("ceil_mode") else room // stride
-        if operation.attr("ceil_mode") and steps * stride >= side + start:
+        room = start + side + window.pads[axis + len(plane)] - reach
+        if may_overhang and -stride < room < 0:
+            room = 0
+        steps = ceil_div(room, stride) if rounds_up else room // stride
+        if rounds_up and steps * stride >= side + start:
             steps -= 1  # a window may not start in the end padding
         if steps < 0:
             raise ShapeError(f"its {shape_text(window.reach)} window is larger than its {shape_text(plane)} input")
         sides.append(steps + 1)
+    return tuple(sides)
+
+
+def _spread_plane(operation: Operation, window: Window) -> Shape:
+    """The plane that the window would slide over to give the operation's input."""
+    plane = operation.shape()[2:]
+    extras = _output_padding(operation)
+    sides = []
+    for axis, side in enumerate(plane):
+        cropped = window.pads[axis] + window.pads[axis + len(plane)]
+        sides.append((side - 1) * window.strides[axis] + window.reach[axis] + extras[axis] - cropped)
     return tuple(sides)
 
 
@@ -89,92 +118,85 @@ def _check_channels(given: int, expected: int) -> None:
         raise ShapeError(f"it is given {given} channels, and its weights take {expected}")
 
 
-@rule(" ".join(CONVOLUTIONS))
 def convolution(operation: Operation) -> list[Tensor]:
-    window, weights = window_of(operation), weights_shape(operation)
+    window = window_of(operation)
+    weights = weights_shape(operation)
     _check_channels(operation.shape()[1], weights[1] * window.groups)
     if weights[0] % window.groups:
         raise ShapeError(f"its {weights[0]} output channels do not divide into {window.groups} groups")
     dtype = "int32" if operation.node.op == "ConvInteger" else None
-    return operation.result((operation.shape()[0], weights[0], *_slid_plane(operation, window)), dtype)
+    plane = _slid_plane(operation, window, may_overhang=False)
+    return operation.result((operation.shape()[0], weights[0], *plane), dtype)
 
 
-@rule("ConvTranspose")
 def transposed_convolution(operation: Operation) -> list[Tensor]:
-    window, (batch, channels, *plane) = window_of(operation), operation.shape()
+    window = window_of(operation)
+    batch, channels = operation.shape()[:2]
     _check_channels(channels, operation.shape(1)[0])
-    rank = len(plane)
-    extra = operation.attr("output_padding") or (0,) * rank
-    sides = [
-        (side - 1) * window.strides[axis] + window.reach[axis] + extra[axis] - sum(window.pads[axis::rank])
-        for axis, side in enumerate(plane)
-    ]
-    if operation.attr("auto_pad", "").startswith("SAME"):
-        sides = [side * stride for side, stride in zip(plane, window.strides, strict=True)]
-    return operation.result(
-        (batch, operation.shape(1)[1] * window.groups, *(operation.attr("output_shape") or sides)[-rank:])
-    )
+    plane = _spread_plane(operation, window)
+    if stated := operation.attr("output_shape"):
+        plane = stated[-len(plane) :]
+    return operation.result((batch, operation.shape(1)[1] * window.groups, *plane))
 
 
-@rule("MaxPool AveragePool LpPool QLinearAveragePool")
 def pool(operation: Operation) -> list[Tensor]:
-    shape = operation.shape()[:2] + _slid_plane(operation, window_of(operation))
+    """ONNX Runtime rounds a pool's steps towards zero, so its window may overhang a small plane."""
+    shape = operation.shape()[:2] + _slid_plane(operation, window_of(operation), may_overhang=True)
     return operation.result(shape) + operation.result(shape, "int64")
 
 
-@rule("GlobalAveragePool GlobalMaxPool GlobalLpPool QLinearGlobalAveragePool")
 def global_pool(operation: Operation) -> list[Tensor]:
     return operation.result(operation.shape()[:2] + (1,) * len(operation.shape()[2:]))
 
 
-@rule("MaxUnpool")
 def unpool(operation: Operation) -> list[Tensor]:
-    window, plane = window_of(operation), operation.shape()[2:]
-    sides = (
-        (side - 1) * window.strides[axis] + window.kernel[axis] - sum(window.pads[axis :: len(plane)])
-        for axis, side in enumerate(plane)
-    )
-    return operation.result(operation.ints("output_shape", 2) or (*operation.shape()[:2], *sides))
+    spread = operation.shape()[:2] + _spread_plane(operation, window_of(operation))
+    return operation.result(operation.ints("output_shape", 2) or spread)
 
 
-@rule("Resize")
 def resize(operation: Operation) -> list[Tensor]:
     shape = list(operation.shape())
     axes = [positive_axis(axis, len(shape)) for axis in operation.attr("axes") or range(len(shape))]
     sizes = operation.ints("sizes", 3)
-    policy = operation.attr("keep_aspect_ratio_policy", "stretch")
     if sizes is None:
-        scales = operation.numbers("scales", 2) or ()
-        # Runtimes multiply in float32, which decides sizes such as 33 x 7.787879.
-        sizes = [floor(np.float32(shape[axis]) * np.float32(scale)) for axis, scale in zip(axes, scales, strict=True)]
-    elif policy != "stretch":
+        for axis, scale in zip(axes, operation.numbers("scales", 2) or (), strict=True):
+            shape[axis] = scaled_side(shape[axis], scale)
+        return operation.result(shape)
+
+    policy = operation.attr("keep_aspect_ratio_policy", "stretch")
+    if policy != "stretch":
         ratios = [size / shape[axis] for axis, size in zip(axes, sizes, strict=True)]
-        sizes = [floor(shape[axis] * (min if policy == "not_larger" else max)(ratios) + 0.5) for axis in axes]
+        ratio = min(ratios) if policy == "not_larger" else max(ratios)
+        sizes = [floor(shape[axis] * ratio + 0.5) for axis in axes]
     for axis, size in zip(axes, sizes, strict=True):
         shape[axis] = size
     return operation.result(shape)
 
 
-@rule("GridSample")
+def scaled_side(side: int, scale: float) -> int:
+    """Runtimes multiply in float32, which decides sizes such as 33 x 7.787879."""
+    return floor(_float32(side * _float32(scale)))
+
+
+def _float32(value: float) -> float:
+    return array("f", [value])[0]
+
+
 def grid_sample(operation: Operation) -> list[Tensor]:
     return operation.result(operation.shape()[:2] + operation.shape(1)[1:-1])
 
 
-@rule("AffineGrid")
 def affine_grid(operation: Operation) -> list[Tensor]:
     batch, _, *plane = operation.required_ints("size", 1)
     return operation.result((batch, *plane, len(plane)))
 
 
-@rule("RoiAlign MaxRoiPool")
 def regions(operation: Operation) -> list[Tensor]:
     plane = operation.attr("pooled_shape") or (operation.attr("output_height", 1), operation.attr("output_width", 1))
     return operation.result((operation.shape(1)[0], operation.shape()[1], *plane))
 
 
-@rule("Col2Im")
 def columns_to_image(operation: Operation) -> list[Tensor]:
     batch, rows, _ = operation.shape()
-    return operation.result(
-        (batch, rows // prod(operation.required_ints("block_shape", 2)), *operation.required_ints("image", 1))
-    )
+    channels = rows // prod(operation.required_ints("block_shape", 2))
+    return operation.result((batch, channels, *operation.required_ints("image", 1)))

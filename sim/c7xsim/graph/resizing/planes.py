@@ -1,0 +1,111 @@
+"""What became of each feature map's plane at the new size, and of the axes that planes were flattened into."""
+
+from dataclasses import dataclass, field
+from math import prod
+from typing import NamedTuple
+
+from c7xsim.graph.ir import Shape
+from c7xsim.graph.shapes import Operation
+
+
+class Change(NamedTuple):
+    """One node at the new size and as it was exported."""
+
+    now: Operation
+    exported: Operation
+    old_output: Shape
+
+    @property
+    def old(self) -> Shape:
+        """The first input's shape as exported."""
+        return self.exported.shape()
+
+    @property
+    def new(self) -> Shape:
+        """The first input's shape at the new size."""
+        return self.now.shape()
+
+    @property
+    def is_baked(self) -> bool:
+        """False if the node's parameters follow the size by shape arithmetic, and so need no help."""
+        for now, then in zip(self.now.inputs[1:], self.exported.inputs[1:], strict=True):
+            if now is then or now is None or then is None or now.value is None or then.value is None:
+                continue
+            if now.value.tolist() != then.value.tolist():
+                return False
+        return True
+
+
+class Level(NamedTuple):
+    """A stretch of an axis that holds a plane row by row: `copies` times over, with `per_cell` values in each cell."""
+
+    old: Shape
+    new: Shape
+    copies: int = 1
+    per_cell: int = 1
+
+    @property
+    def old_length(self) -> int:
+        return self.copies * prod(self.old) * self.per_cell
+
+    @property
+    def new_length(self) -> int:
+        return self.copies * prod(self.new) * self.per_cell
+
+
+@dataclass
+class Planes:
+    """Both tables are keyed by what the exported graph has, and hold only what changed."""
+
+    sides: dict[Shape, Shape] = field(default_factory=dict)  # a plane's height and width -> the new ones
+    levels: dict[int, tuple[Level, ...]] = field(default_factory=dict)  # an axis's length -> the planes along it
+
+    def note_plane(self, old: Shape, new: Shape, is_feature_map: bool) -> None:
+        """Any tensor of four axes may end in a plane, but attention's do not, so they never displace a sure one."""
+        if len(old) != 4 or len(new) != 4 or old[2:] in ((1, 1), new[2:]):
+            return
+        if is_feature_map or old[2:] not in self.sides:
+            self.sides[old[2:]] = new[2:]
+
+    def plane_axis(self, old: Shape, new: Shape) -> int | None:
+        """Where a known plane lies in a tensor of any layout: the axis of its height."""
+        for axis in range(len(old) - 1):
+            if self.sides.get(old[axis : axis + 2]) == new[axis : axis + 2]:
+                return axis
+        return None
+
+    def note_flattening(self, reshape: Change) -> None:
+        """Remember the axis of a reshape's output, if there is one, that holds its input's whole plane."""
+        axis = self.plane_axis(reshape.old, reshape.new)
+        if axis is None:
+            return
+        plane = reshape.old[axis : axis + 2]
+        after_plane = prod(reshape.old[axis + 2 :])
+        for position, length in enumerate(reshape.old_output):
+            per_cell, partial_cell = divmod(after_plane, prod(reshape.old_output[position + 1 :]))
+            if partial_cell or length % (per_cell * prod(plane)):
+                continue
+            copies = length // (per_cell * prod(plane))
+            self.levels[length] = (Level(plane, self.sides[plane], copies, per_cell),)
+            return
+
+    def note_joining(self, concat: Change) -> None:
+        """Remember an axis along which flattened planes are joined, as a detector joins the cells of its levels."""
+        axis = concat.now.attr("axis", 1)
+        joined: list[Level] = []
+        for old, new in zip(concat.exported.inputs, concat.now.inputs, strict=True):
+            if old is None or new is None or new.constant:
+                return
+            levels = self.levels_along(old.shape[axis], new.shape[axis])
+            if not levels and old.shape[axis] != new.shape[axis]:
+                return
+            joined += levels or [Level((1, 1), (1, 1), per_cell=old.shape[axis])]
+        if any(level.old != level.new for level in joined):
+            self.levels[concat.old_output[axis]] = tuple(joined)
+
+    def levels_along(self, old_length: int, new_length: int) -> tuple[Level, ...]:
+        """The planes along an axis that went from one length to the other; none if it is no such axis."""
+        levels = self.levels.get(old_length, ())
+        if sum(level.new_length for level in levels) != new_length:
+            return ()
+        return levels

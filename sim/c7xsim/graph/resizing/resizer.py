@@ -1,0 +1,83 @@
+"""Follow a graph at a new size beside the same graph as it was exported."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from c7xsim.graph.ir import Graph, Node, Tensor
+from c7xsim.graph.resizing.grids import GRID_READERS, regridded
+from c7xsim.graph.resizing.parameters import DERIVATIONS
+from c7xsim.graph.resizing.planes import Change, Planes
+from c7xsim.graph.shapes import Operation
+
+
+class Resizer:
+    """Is told of each node as it gets its new shapes, and mends the later ones from that."""
+
+    def __init__(self, exported: Graph, inputs: Mapping[str, Tensor], origin: str) -> None:
+        self._exported = exported
+        self._origin = origin
+        self._planes = Planes()
+        for name, tensor in inputs.items():
+            self._planes.note_plane(exported.tensors[name].shape, tensor.shape, is_feature_map=True)
+
+    def as_exported(self, node: Node) -> Operation | None:
+        """None for a node that did not run at the exported size: one in the other arm of an If."""
+        for name in (*node.inputs, node.outputs[0]):
+            if name and name not in self._exported.tensors:
+                return None
+        return Operation.of(self._exported, node)
+
+    def rederived(self, operation: Operation, tensors: dict[str, Tensor]) -> Operation:
+        """The operation with parameters and grids that suit the new size. New grids are added to `tensors`."""
+        node = operation.node
+        if node.op in DERIVATIONS:
+            change = self._change(operation)
+            attrs = DERIVATIONS[node.op](change, self._planes) if change else None
+            if attrs:
+                return operation._replace(node=replace(node, attrs={**node.attrs, **attrs}))
+        elif node.op in GRID_READERS and _reads_a_table(operation):
+            return self._with_new_grids(operation, tensors)
+        return operation
+
+    def note(self, node: Node, tensors: Mapping[str, Tensor]) -> None:
+        """Learn from a node's new output how planes, and the axes made of them, have changed."""
+        old = self._exported.tensors.get(node.outputs[0])
+        if old is None:
+            return
+        new = tensors[node.outputs[0]]
+        self._planes.note_plane(old.shape, new.shape, is_feature_map=node.op in _MAKERS_OF_PLANES)
+        if node.op not in ("Reshape", "Flatten", "Concat"):
+            return
+        change = self._change(Operation(node, [tensors.get(name) for name in node.inputs]))
+        if change and node.op == "Concat":
+            self._planes.note_joining(change)
+        elif change:
+            self._planes.note_flattening(change)
+
+    def _change(self, operation: Operation) -> Change | None:
+        exported = self.as_exported(operation.node)
+        if exported is None:
+            return None
+        return Change(operation, exported, self._exported.out_shape(operation.node))
+
+    def _with_new_grids(self, operation: Operation, tensors: dict[str, Tensor]) -> Operation:
+        change = self._change(operation)
+        if change is None:
+            return operation
+        names = list(operation.node.inputs)
+        operands = list(operation.inputs)
+        for index, name in enumerate(operation.node.inputs):
+            grid = regridded(change, index, self._planes, self._origin)
+            if grid:
+                names[index] = f"{name}_resized"
+                operands[index] = tensors.setdefault(names[index], grid)  # several nodes may read one grid
+        if tuple(names) == operation.node.inputs:
+            return operation
+        return Operation(replace(operation.node, inputs=tuple(names)), operands)
+
+
+_MAKERS_OF_PLANES = frozenset({"Conv", "ConvTranspose", "MaxPool", "AveragePool", "Resize", "Pad", "DepthToSpace"})
+
+
+def _reads_a_table(operation: Operation) -> bool:
+    return any(tensor and tensor.constant and tensor.elements > 1 for tensor in operation.inputs)
