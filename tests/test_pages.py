@@ -113,7 +113,7 @@ def test_a_chosen_layer_is_marked_and_brought_into_view_in_every_plot(page, resn
         assert layout(page, plot)["shapes"][0]["x0"] == index - 0.5
         assert 0 < left < index < right
     assert len(layout(page, "l3")["shapes"]) > 1, "its buffers are outlined"
-    assert [shape["type"] for shape in layout(page, "roofline")["shapes"]] == ["circle"]
+    assert [shape["type"] for shape in layout(page, "roofline")["shapes"]] == ["path"]
     report = page.locator(".cards").bounding_box()
     assert page.locator("#detail").bounding_box()["x"] >= report["x"] + report["width"]
 
@@ -193,6 +193,12 @@ def test_a_failing_model_ties_every_node_of_a_finding_to_the_graph_on_a_phone(op
         graph = page.locator("#plot-graph").bounding_box()
         assert 0 <= graph["y"] < graph["y"] + graph["height"] <= page.locator("#detail").bounding_box()["y"] < 800
         assert "error" in page.locator("#plot-graph .legendtext").all_text_contents()
+
+        zoomed = x_range(page, "graph")
+        page.get_by_label("Close").tap()
+        page.locator("#plot-graph .nsewdrag").tap(force=True)
+        page.wait_for_selector("#detail:visible")
+        assert x_range(page, "graph") == zoomed, "one tap is no double click"
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 

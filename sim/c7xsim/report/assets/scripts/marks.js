@@ -1,5 +1,6 @@
 // Marks the chosen layer in every plot: a band where it runs, a ring on its point, an outline on its buffers.
-const RING_PIXELS = 10;
+// In pixels. Plotly's own circle loses its negative corners on a log axis.
+const RING = "M-9,0C-9,12 9,12 9,0C9,-12 -9,-12 -9,0Z";
 
 function band([x0, x1]) {
   const colour = themeColour("ink");
@@ -8,9 +9,8 @@ function band([x0, x1]) {
 }
 
 function ring(x, y) {
-  const size = { x0: -RING_PIXELS, x1: RING_PIXELS, y0: -RING_PIXELS, y1: RING_PIXELS };
   const line = { color: themeColour("ink"), width: 2 };
-  return { type: "circle", xsizemode: "pixel", ysizemode: "pixel", xanchor: x, yanchor: y, ...size, line };
+  return { type: "path", path: RING, xsizemode: "pixel", ysizemode: "pixel", xanchor: x, yanchor: y, line };
 }
 
 function rings(plot, layer) {

@@ -2,7 +2,6 @@
 const DOUBLE_CLICK_MS = 350;
 const LEGEND_ROW_PIXELS = 30;
 const plots = [...document.querySelectorAll(".plot")];
-const isTouchScreen = matchMedia("(pointer: coarse)").matches;
 
 function themedLayout(layout) {
   return {
@@ -19,7 +18,8 @@ function themedLayout(layout) {
 async function drawPlot(plot) {
   const figure = JSON.parse(plot.nextElementSibling.textContent);
   const layout = { ...figure.layout, ...themedLayout(figure.layout) };
-  if (isTouchScreen) layout.dragmode = false; // a finger must be able to scroll past
+  // Plotly would take a swipe for a zoom. Without touches it still sees a tap, as a click, and the page scrolls.
+  plot.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
   await Plotly.newPlot(plot, figure.data, layout, {
     responsive: true,
     displayModeBar: false,

@@ -99,5 +99,4 @@ def _spill_trace(boxes: Sequence[_Box], height_mib: float) -> Trace:
         "x": [box.start_ms for box in boxes],
         "y": [height_mib] * len(boxes),
         "marker": {"symbol": "triangle-down", "size": 8, "color": COLOURS["ddr"]},
-        "cliponaxis": False,
     }

@@ -40,9 +40,7 @@ def timeline_plot(call: Sequence[Activity]) -> Plot:
         "range": [len(UNITS) - 0.5, -0.5],
         "ticksuffix": " ",
     }
-    caption = f"Busy: {', '.join(totals)}."
-    if series[_SET_UP]:
-        caption += " Set-up is grey."
+    caption = f"Grey is a layer's set-up and finish. Busy: {', '.join(totals)}."
     if any(activity.cores > 1 for activity in call):
         caption += " One core is shown: the others run in step."
     drawn = stacked_figure(traces, time_axis(call), rows, 150, barmode="overlay", showlegend=False)
