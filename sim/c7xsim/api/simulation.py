@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from c7xsim.api.arguments import (
@@ -13,6 +14,7 @@ from c7xsim.api.arguments import (
     Names,
     Overrides,
     public,
+    rate_of,
     request_of,
 )
 
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 def simulate(
     model: ModelSource,
     *,
+    fps: float | None = None,
     device: File | None = None,
     sdk: str | None = None,
     flow: Flow | None = None,
@@ -45,7 +48,8 @@ def simulate(
     An option left at None takes the value in the model's config, or else the default shown here.
 
     Args:
-        model: A zoo name, a model file, or a TIDL config that names one.
+        model: A zoo name, a model file, a TIDL config or compiled package, an onnx.ModelProto, or a file's bytes.
+        fps: A frame rate to hold; the result says whether it does.
         device: A built-in device, a device YAML or TI's device_config.cfg. Default "tda4vm".
         sdk: The release, as "9.2" or "09_02_07_00". Default: the newest.
         flow: "tidlrt", where a refused layer is an error, or "osrt", where it runs on the Arm.
@@ -68,7 +72,7 @@ def simulate(
     request = request_of(model, locals())
     from c7xsim.studies.remedies import simulate_with_remedies
 
-    return simulate_with_remedies(request)
+    return replace(simulate_with_remedies(request), wanted_fps=rate_of(fps))
 
 
 check = simulate  # the command of this name only prints another part of the result

@@ -60,7 +60,8 @@ simulation = _all(
 jobs = click.option("--jobs", type=int, metavar="N", help="Processes.  [default: all cores]")
 many_points = _all(jobs, click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."))
 networks = click.option("--networks", metavar="DIR", help="Where the table's models are.  [default: beside the table]")
-strict = click.option("--strict", is_flag=True, help="Exit with 1 unless the verdict is `runs`.")
+strict = click.option("--strict", is_flag=True, help="Exit with 1 unless the verdict is `runs`, and any --fps holds.")
+fps = click.option("--fps", type=float, metavar="N", help="The frame rate to hold.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else.")
 output = _all(
     as_json,

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from c7xsim.base.errors import InputError
 from c7xsim.cli import INTERRUPTED
 from c7xsim.report.content import View
 from c7xsim.results.answer import Answer
+from c7xsim.results.point import Point
+from c7xsim.results.simulation import Result
 
 
 def deliver(answer: Answer, as_json: bool, out: Path | None = None, view: View | str | None = None) -> int:
@@ -26,16 +28,22 @@ def deliver(answer: Answer, as_json: bool, out: Path | None = None, view: View |
     return INTERRUPTED if getattr(answer, "interrupted", False) else 0
 
 
-def verdict_status(verdicts: Iterable[str], strict: bool) -> int:
-    """1 if any verdict fails or, with --strict, is other than `runs`."""
+def result_status(result: Result, strict: bool) -> int:
+    """1 if it fails or, with --strict, does anything but run at the wanted rate."""
     if strict:
-        return int(any(verdict != "runs" for verdict in verdicts))
-    return int("fails" in verdicts)
+        return int(result.verdict != "runs" or not result.holds(result.wanted_fps))
+    return int(result.verdict == "fails")
+
+
+def points_status(points: Sequence[Point], fps: float | None, strict: bool) -> int:
+    """A point that fails is one of a study's answers, so it is a fault only with --strict."""
+    all_pass = all(point.verdict == "runs" and point.holds(fps) for point in points)
+    return int(strict and not (points and all_pass))
 
 
 def study_status(verdicts: Iterable[str], strict: bool) -> int:
-    """A point that fails is one of a study's answers, so it is a fault only with --strict."""
-    return int(strict and verdict_status(verdicts, strict))
+    """With --strict, 1 unless every verdict is `runs`."""
+    return int(strict and any(verdict != "runs" for verdict in verdicts))
 
 
 @contextmanager

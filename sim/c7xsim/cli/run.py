@@ -7,18 +7,21 @@ import click
 
 from c7xsim.api.simulation import simulate
 from c7xsim.cli import flags
-from c7xsim.cli.output import deliver, verdict_status
+from c7xsim.cli.output import deliver, result_status
 from c7xsim.report.views import run
 
 
 @click.command("run")
 @flags.simulation
+@flags.fps
 @flags.strict
+@click.option("--all-layers", is_flag=True, help="List every layer, and not only the slowest.")
 @flags.output
-def command(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
+def command(model: str, strict: bool, all_layers: bool, as_json: bool, out: Path | None, **options: Any) -> int:
     """How fast is it, and where does the time go?
 
-    MODEL is a zoo name, an ONNX, TFLite or Caffe file, a TIDL import config or a model-zoo YAML.
+    MODEL is a zoo name, an ONNX, TFLite or Caffe file, a TIDL import config, a model-zoo YAML or a compiled package.
     """
     result = simulate(model, **options)
-    return deliver(result, as_json, out, run.view(result, buffers=False)) or verdict_status([result.verdict], strict)
+    deliver(result, as_json, out, run.view(result, buffers=False, every_layer=all_layers))
+    return result_status(result, strict)

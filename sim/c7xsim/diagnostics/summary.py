@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from c7xsim.compiler.driver import Compiled
+from c7xsim.compiler.target import Target
+from c7xsim.diagnostics.breakdown import ideal_mac_ms, time_breakdown_ms
 from c7xsim.diagnostics.buffers import input_buffers, output_buffers
 from c7xsim.diagnostics.layer_table import layer_results, overall_bound
 from c7xsim.diagnostics.memory import memory_use
@@ -33,6 +35,7 @@ def of_request(request: Request, findings: Sequence[Finding], partly_on_arm: boo
         high_res=target.high_res,
         verdict=_verdict(findings, partly_on_arm),
         findings=grouped(findings),
+        overrides=overrides_of(target),
         detail=Detail(request),
     )
 
@@ -55,7 +58,7 @@ def of_build(build: Build, findings: Sequence[Finding]) -> Result:
 def of_timeline(build: Build, timeline: Timeline, findings: Sequence[Finding]) -> Result:
     """Those, and every time and byte."""
     target, device = build.target, build.target.device
-    layers = layer_results(build.plan, timeline, device)
+    layers = layer_results(build, timeline)
     latency = Latency(*(round(device.to_ms(timeline.cycles(timer)), 6) for timer in TIMERS))
     invoke_ms = max(latency.invoke, _SHORTEST_CALL_MS)
     range_ms, range_notes = latency_range(invoke_ms, build.plan, layers, target)
@@ -73,8 +76,20 @@ def of_timeline(build: Build, timeline: Timeline, findings: Sequence[Finding]) -
         memory=memory_use(build),
         bound=overall_bound(layers),
         layers=layers,
+        time_breakdown_ms=time_breakdown_ms(build.plan, timeline, device),
+        ideal_mac_ms=ideal_mac_ms(build.plan, target),
         detail=Detail(build.request, build, timeline),
     )
+
+
+def overrides_of(target: Target) -> dict[str, float]:
+    """The figures that --set gave, as numbers."""
+    overrides: dict[str, float] = {}
+    for key, _ in target.options.overrides or ():
+        if key in target.device.figures:
+            value = target.device.figures[key].value
+            overrides[key] = int(value) if value == int(value) else value
+    return overrides
 
 
 def _verdict(findings: Sequence[Finding], partly_on_arm: bool) -> Verdict:

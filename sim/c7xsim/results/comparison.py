@@ -1,9 +1,11 @@
 """The result of `compare`."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from c7xsim.results.answer import SCHEMA, Answer, Row
+from c7xsim.results.plain import overrides_cell
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Comparison(Answer):
     from_board: bool
     layers: tuple[LayerPair, ...]
     unmatched: tuple[Unmatched, ...]
+    overrides: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def caveat(self) -> str:
@@ -50,13 +53,13 @@ class Comparison(Answer):
                 "The lists differ in length and were paired by position, which may be wrong. "
                 "Put layer_info.txt beside the trace."
             )
-        return (
-            "" if self.from_board else "TI's figures are its compiler's estimates, not a board's, and some are far out."
-        )
+        if self.from_board:
+            return ""
+        return "TI's figures are its compiler's estimates, not a board's, and some are far out."
 
     def to_dict(self) -> dict[str, Any]:
         unmatched = [dict(vars(layer)) for layer in self.unmatched]
         return {"schema": SCHEMA, **vars(self), "layers": self.rows(), "unmatched": unmatched, "caveat": self.caveat}
 
     def rows(self) -> list[Row]:
-        return [{**vars(pair), "difference": pair.difference} for pair in self.layers]
+        return [{**vars(pair), "difference": pair.difference, **overrides_cell(self.overrides)} for pair in self.layers]

@@ -13,6 +13,7 @@ from c7xsim.planner.plan import Plan
 from c7xsim.request import Request
 from c7xsim.results.answer import SCHEMA, Answer, Row
 from c7xsim.results.build import Build
+from c7xsim.results.plain import as_plain, overrides_cell
 
 Verdict = Literal["runs", "runs_partly_on_arm", "at_risk", "fails"]
 
@@ -86,6 +87,13 @@ class LayerResult:
     slices: int
     weight_bytes: int
     weights_path: str
+    mma_utilisation: float | None = None  # MACs over the MMA's peak in the layer's cycles; None off the MMA
+    why: str = ""  # the main cause of its time
+
+    @property
+    def ddr_bytes(self) -> int:
+        """Read and written."""
+        return self.ddr_read_bytes + self.ddr_write_bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,51 +141,63 @@ class Result(Answer):
     memory: Mapping[str, MemoryUse] | None = None
     bound: str | None = None  # what most of the time goes to
     layers: tuple[LayerResult, ...] | None = None
+    overrides: Mapping[str, float] = field(default_factory=dict)  # the device figures that --set changed
+    time_breakdown_ms: Mapping[str, float] | None = None  # sums to `invoke`; the largest part first
+    ideal_mac_ms: float | None = None  # if the MMA worked at its peak, and nothing else took time
+    wanted_fps: float | None = None
     detail: Detail | None = field(default=None, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
-        layers = None if self.layers is None else [_plain(layer) for layer in self.layers]
-        return {**self.summary_dict(), "layers": layers}
+        return {**self.summary_dict(), "layers": as_plain(self.layers)}
 
     def summary_dict(self) -> dict[str, Any]:
-        return {
-            "schema": SCHEMA,
-            **{key: _plain(value) for key, value in vars(self).items() if key not in ("layers", "detail")},
-        }
+        """The document without its layers."""
+        document = {"schema": SCHEMA}
+        for key, value in vars(self).items():
+            if key not in ("layers", "wanted_fps", "detail"):
+                document[key] = as_plain(value)
+        if self.wanted_fps:
+            return {**document, "wanted_fps": self.wanted_fps, "holds_fps": self.holds(self.wanted_fps)}
+        return document
 
     def rows(self) -> list[Row]:
-        return [
-            {
-                **vars(layer),
-                "nodes": ", ".join(layer.nodes),
-                "input_shapes": ", ".join(map(shape_text, layer.input_shapes)),
-                "output_shape": shape_text(layer.output_shape),
-            }
-            for layer in self.layers or ()
-        ]
+        rows = []
+        for layer in self.layers or ():
+            row = {**vars(layer), **overrides_cell(self.overrides)}
+            row["nodes"] = ", ".join(layer.nodes)
+            row["input_shapes"] = ", ".join(map(shape_text, layer.input_shapes))
+            row["output_shape"] = shape_text(layer.output_shape)
+            rows.append(row)
+        return rows
 
     def summary_row(self) -> Row:
-        times, traffic = (asdict(part) if part else {} for part in (self.latency_ms, self.ddr_bytes))
-        return {
+        """The totals, as one row of a study's table."""
+        times = asdict(self.latency_ms) if self.latency_ms else {}
+        traffic = asdict(self.ddr_bytes) if self.ddr_bytes else {}
+        row: Row = {
             "verdict": self.verdict,
-            **{f"{timer}_ms": times.get(timer) for timer in ("c7x", "invoke", "python")},
+            "c7x_ms": times.get("c7x"),
+            "invoke_ms": times.get("invoke"),
+            "python_ms": times.get("python"),
             "fps": self.fps,
-            **{f"ddr_{way}_bytes": traffic.get(way) for way in ("read", "write")},
+            "ddr_read_bytes": traffic.get("read"),
+            "ddr_write_bytes": traffic.get("write"),
             "bound": self.bound,
-            **{f"{name}_used_bytes": use.used for name, use in (self.memory or {}).items()},
         }
+        for name, use in (self.memory or {}).items():
+            row[f"{name}_used_bytes"] = use.used
+        return row | overrides_cell(self.overrides)
+
+    def holds(self, fps: float | None) -> bool:
+        """It does not fail, and reaches this rate if one is given."""
+        return self.verdict != "fails" and (self.fps or 0) >= (fps or 0)
 
     @property
     def reason(self) -> str:
         """The finding that decides the verdict, if it is not `runs`."""
-        deciding = (f for f in self.findings if is_fault(f) or (f.severity == "warning" and f.nodes))
-        return next((finding.message for finding in deciding), "") if self.verdict != "runs" else ""
-
-
-def _plain(value: Any) -> Any:
-    """As JSON would give it back."""
-    if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, Mapping) or hasattr(value, "__dataclass_fields__"):
-        return {key: _plain(item) for key, item in (value if isinstance(value, Mapping) else vars(value)).items()}
-    return value
+        if self.verdict == "runs":
+            return ""
+        for finding in self.findings:
+            if is_fault(finding) or (finding.severity == "warning" and finding.nodes):
+                return finding.message
+        return ""

@@ -42,6 +42,7 @@ def compare(request: Request, reference: Reference) -> Comparison:
         from_board=reference.from_board,
         layers=tuple(pairs),
         unmatched=_unmatched(reference, result.layers, partners),
+        overrides=result.overrides,
     )
 
 

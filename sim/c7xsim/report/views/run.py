@@ -1,130 +1,118 @@
 """The view of `run` and `check`."""
 
 from collections.abc import Iterator
-from importlib import metadata
 
 from c7xsim.base.units import bytes_text, counted, shape_text
-from c7xsim.diagnostics.layer_table import bound_of
-from c7xsim.report.content import BOUND_WORDS, MEMORY_WORDS, Gauge, Table, Tile, View, ms, rate
+from c7xsim.report.content import BOUND_WORDS, MEMORY_WORDS, Gauge, Tile, View, ms, rate
+from c7xsim.report.views.run_tables import breakdown_table, buffer_tables, layer_table, slowest_layers_table
+from c7xsim.results.plain import overrides_text
 from c7xsim.results.simulation import Result
 
-
-def view(result: Result, layers: bool = True, buffers: bool = True) -> View:
-    tables = [_layer_table(result)] if layers and result.layers else []
-    tables += _buffer_tables(result) if buffers and result.inputs else []
-    gauges = [
-        Gauge(
-            MEMORY_WORDS[name],
-            f"{bytes_text(use.used)} of {bytes_text(use.capacity)}",
-            share,
-            name.startswith("ddr") and share > 0.9,
-        )
-        for name, use in (result.memory or {}).items()
-        for share in [use.used / max(1, use.capacity)]
-    ]
-    return View(describe(result), result.verdict, list(tiles(result)), gauges, result.findings, tables)
+_ALARMING_SHARE = 0.9  # of a heap; a full L2 or L3 is no fault
 
 
-def describe(result: Result, leaving_out: tuple[str, ...] = ()) -> str:
-    parts = {
-        "device": result.device,
-        "sdk": f"SDK {result.sdk}",
-        "flow": result.flow,
-        "bits": f"{result.bits} bits",
-        "size": result.size and shape_text(result.size),
-        "batch": result.batch > 1 and f"batch {result.batch}",
-        "cores": result.cores > 1 and f"{result.cores} cores",
-        "high_res": result.high_res and "high-res",
-    }
-    return f"{result.model}: " + ", ".join(text for key, text in parts.items() if text and key not in leaving_out)
-
-
-def tiles(result: Result) -> Iterator[Tile]:
-    if result.latency_ms and result.latency_range_ms and result.ddr_bytes:
-        times, (low, high), traffic = result.latency_ms, result.latency_range_ms, result.ddr_bytes
-        yield Tile(
-            "Latency",
-            f"{ms(times.invoke)} ms",
-            f"likely {ms(low)} to {ms(high)}; C7x {ms(times.c7x)}, Python {ms(times.python)}",
-        )
-        yield Tile("Rate", f"{rate(result.fps)} fps", f"mostly bound by {BOUND_WORDS[result.bound or 'compute']}")
-        yield Tile(
-            "DDR traffic",
-            f"{traffic.total / 1e6:.1f} MB",
-            f"{traffic.read / 1e6:.1f} read and {traffic.write / 1e6:.1f} written, each call",
-        )
-    if result.nodes and result.macs is not None:
-        where = f"{result.nodes.offloaded} of {result.nodes.total} nodes offloaded"
-        imports = result.flow == "osrt" or result.nodes.offloaded == result.nodes.total
-        yield Tile(
-            "Network",
-            f"{result.macs / 1e9:.3g} GMAC",
-            f"{where}, in {counted(result.subgraphs or 0, 'subgraph')}"
-            if imports
-            else where.replace("offloaded", "accepted"),
-        )
-
-
-def _layer_table(result: Result) -> Table:
-    rows = [
-        (
-            str(index),
-            layer.name,
-            layer.type,
-            shape_text(
-                layer.output_shape[1:]
-                if len(layer.output_shape) > 2 and layer.output_shape[0] == 1
-                else layer.output_shape
-            ),
-            layer.output_memory.upper(),
-            f"{layer.time_ms * 1e3:.0f}",
-            f"{(layer.ddr_read_bytes + layer.ddr_write_bytes) / 1e3:.0f}",
-            BOUND_WORDS[bound_of(layer)],
-        )
-        for index, layer in enumerate(result.layers or ())
-    ]
-    return Table(
-        "Layers",
-        (">#", "~Layer", "Type", "Output", "In", ">Time us", ">DDR kB", "Bound"),
-        rows,
-        wraps=False,
-        of_layers=True,
+def view(result: Result, layers: bool = True, buffers: bool = True, every_layer: bool = False) -> View:
+    """`layers` shows where the time goes and the slowest layers, and `every_layer` adds the rest."""
+    tables = []
+    if layers and result.layers:
+        tables += [breakdown_table(result), slowest_layers_table(result)]
+    if every_layer and result.layers:
+        tables.append(layer_table(result))
+    if buffers and result.inputs:
+        tables += buffer_tables(result)
+    return View(
+        title=describe(result),
+        verdict=result.verdict,
+        tiles=list(tiles(result)),
+        gauges=_gauges(result),
+        findings=result.findings,
+        tables=tables,
     )
 
 
-def _buffer_tables(result: Result) -> list[Table]:
-    sides = (("in", result.inputs), ("out", result.outputs))
-    buffers = [(f"{side} {index}", buffer) for side, each in sides for index, buffer in enumerate(each)]
-    kinds = [(place, x.name, shape_text(x.shape), x.element_type, f"{x.bytes:,}", x.scaled_by) for place, x in buffers]
-    layouts = [
-        (place, shape_text(x.runtime_shape), " ".join(map(str, x.padding)), str(x.line_pitch), str(x.channel_pitch))
-        for place, x in buffers
-    ]
-    caption = "Padding is top, left, bottom, right; pitches are in elements."
-    if result.flow == "tidlrt":
-        caption += " Both follow TI's compiled plans; on a board, take them from the I/O descriptor."
-    return [
-        Table("Inputs and outputs", ("Index", "~Name", "Shape", "Type", ">Bytes", "Scaled by"), kinds),
-        Table(
-            "Their layout", ("Index", "Shape at run time", "Padding", ">Line pitch", ">Channel pitch"), layouts, caption
-        ),
-    ]
+def describe(result: Result, leaving_out: tuple[str, ...] = ()) -> str:
+    """The model and its settings, but for the options and device figures that a study varies."""
+    overrides = {key: value for key, value in result.overrides.items() if key not in leaving_out}
+    parts = {"device": result.device}
+    if overrides and "device" in leaving_out:
+        parts["overrides"] = f"with {overrides_text(overrides)}"
+    elif overrides:
+        parts["device"] += f" with {overrides_text(overrides)}"
+    parts |= {"sdk": f"SDK {result.sdk}", "flow": result.flow, "bits": f"{result.bits} bits"}
+    if result.size:
+        parts["size"] = shape_text(result.size)
+    if result.batch > 1:
+        parts["batch"] = f"batch {result.batch}"
+    if result.cores > 1:
+        parts["cores"] = f"{result.cores} cores"
+    if result.high_res:
+        parts["high_res"] = "high-res"
+    return f"{result.model}: " + ", ".join(text for key, text in parts.items() if key not in leaving_out)
+
+
+def tiles(result: Result) -> Iterator[Tile]:
+    """The headline figures, of those that the result has."""
+    if result.latency_ms and result.latency_range_ms and result.ddr_bytes:
+        times = result.latency_ms
+        low, high = result.latency_range_ms
+        timers = f"C7x {ms(times.c7x)}, Python {ms(times.python)}"
+        yield Tile("Latency", f"{ms(times.invoke)} ms", f"likely {ms(low)} to {ms(high)}; {timers}")
+        yield Tile("Rate", f"{rate(result.fps)} fps", f"mostly bound by {BOUND_WORDS[result.bound or 'compute']}")
+        traffic = result.ddr_bytes
+        ways = f"{traffic.read / 1e6:.1f} read and {traffic.write / 1e6:.1f} written"
+        yield Tile("DDR traffic", f"{traffic.total / 1e6:.1f} MB", f"{ways}, each call")
+    if result.nodes and result.macs is not None:
+        count = f"{result.nodes.offloaded} of {result.nodes.total} nodes"
+        where = f"{count} offloaded, in {counted(result.subgraphs or 0, 'subgraph')}"
+        if result.flow == "tidlrt" and result.nodes.offloaded < result.nodes.total:
+            where = f"{count} accepted"
+        yield Tile("Network", f"{result.macs / 1e9:.3g} GMAC", where)
+    if result.wanted_fps:
+        yield _wanted_rate_tile(result, result.wanted_fps)
 
 
 def settings_of(result: Result) -> list[tuple[str, str]]:
     """The options in force, and every device figure with its source."""
+    from importlib import metadata  # slow to import, and only pages show this
+
     settings = [("c7xsim", metadata.version("c7xsim")), ("Network", describe(result))]
-    if result.detail:
-        request = result.detail.request
-        settings += [
-            (key, _option_text(value)) for key, value in vars(request.options).items() if value not in (None, ())
-        ]
-        settings.append(("data_convert in force", str(request.target.data_convert)))
-        settings += [(key, f"{x.value:g} ({x.status}: {x.source})") for key, x in request.target.device.figures.items()]
+    if result.detail is None:
+        return settings
+    request = result.detail.request
+    for key, value in vars(request.options).items():
+        if value not in (None, ()):
+            settings.append((key, _option_text(value)))
+    settings.append(("data_convert in force", str(request.target.data_convert)))
+    for key, figure in request.target.device.figures.items():
+        settings.append((key, f"{figure.value:g} ({figure.status}: {figure.source})"))
     return settings
 
 
+def _wanted_rate_tile(result: Result, fps: float) -> Tile:
+    label = f"{fps:g} fps"
+    budget_ms = 1e3 * result.batch / fps
+    note = f"it allows {ms(budget_ms)} ms a call"
+    if not result.holds(fps):
+        return Tile(label, "not held", note)
+    if result.latency_range_ms and result.latency_range_ms[1] > budget_ms:
+        note += ", which the slow end of the range exceeds"
+    return Tile(label, "held", note)
+
+
+def _gauges(result: Result) -> list[Gauge]:
+    gauges = []
+    for name, use in (result.memory or {}).items():
+        share = use.used / max(1, use.capacity)
+        text = f"{bytes_text(use.used)} of {bytes_text(use.capacity)}"
+        gauges.append(Gauge(MEMORY_WORDS[name], text, share, name.startswith("ddr") and share > _ALARMING_SHARE))
+    return gauges
+
+
 def _option_text(value: object) -> str:
-    if type(value) is tuple:
-        return ", ".join(" ".join(map(str, item)).strip() if isinstance(item, tuple) else str(item) for item in value)
-    return str(value)
+    if type(value) is not tuple:
+        return str(value)
+    items = []
+    for item in value:
+        words = item if isinstance(item, tuple) else (item,)
+        items.append(" ".join(map(str, words)).strip())
+    return ", ".join(items)
