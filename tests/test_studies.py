@@ -27,6 +27,24 @@ def test_largest_looks_past_a_slow_size():
     assert sweep.largest == (512, 512)
 
 
+def test_the_headline_is_the_largest_size_that_is_not_at_risk():
+    options = {"overrides": {"heaps.shared_mib": 40}}
+    sweep = c7xsim.sweep("resnet18", largest=True, **options)
+    side = sweep.largest_safe[0]
+    assert c7xsim.check("resnet18", size=side, **options).verdict.startswith("runs")
+    assert c7xsim.check("resnet18", size=side + 32, **options).verdict == "at_risk"
+    assert sweep.largest > sweep.largest_safe
+    assert sweep.safe_limit.startswith(f"{side + 32}x{side + 32} is at risk")
+    assert str(sweep).index(f"{side}x{side}") < str(sweep).index("{}x{}".format(*sweep.largest))
+
+
+def test_a_point_at_risk_is_never_the_least():
+    needed_mib = c7xsim.simulate("resnet18").memory["ddr_shared"].used / 2**20
+    study = c7xsim.whatif("resnet18", {"heaps.shared_mib": [1.05 * needed_mib, 2 * needed_mib]}, fps=30)
+    assert [point.verdict for point in study.points] == ["at_risk", "runs"]
+    assert study.minimal == (1,)
+
+
 def test_largest_may_be_none():
     assert c7xsim.sweep("resnet50", largest=True, fps=5000).largest is None
 

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from c7xsim.base.values import Size
 from c7xsim.compiler.network import Network
 from c7xsim.compiler.target import Target, resolve_target
 from c7xsim.graph.ir import Model, Shape
+from c7xsim.readers.content import Given
 from c7xsim.readers.device_config import describe_device
 from c7xsim.readers.source import read_source
 from c7xsim.targets.files import Description
@@ -27,16 +27,18 @@ class Request:
 
     @staticmethod
     def read(
-        model: str | Path,
+        model: Given,
         options: Options,
-        network: str | Path | None = None,
+        network: Given | None = None,
         runtime_options: Mapping[str, Any] | None = None,
     ) -> "Request":
+        """Read the model, its config and the device. `options` override the config's."""
         source = read_source(model, network, runtime_options)
         options = options.over(source.options)
         return Request(Network.of(source), options, describe_device(options.device or DEFAULT_DEVICE))
 
     def changed(self, changes: Options) -> "Request":
+        """The same question with some options changed."""
         description = describe_device(changes.device) if changes.device else self.description
         return replace(self, options=changes.over(self.options), description=description)
 
@@ -47,9 +49,14 @@ class Request:
     def at_size(self, size: Size) -> "Request":
         """Where image inputs differ in size, only the first is resized."""
         images = self.network.images
-        name = "" if len({entry.plane for entry in images}) <= 1 else images[0].name
-        others = self.options.size or () if name else ()
-        return self.changed(Options(size=(*others, (name, size))))
+        if len({entry.plane for entry in images}) <= 1:
+            return self.changed(Options(size=(("", size),)))
+        given = self.options.size or ()
+        return self.changed(Options(size=(*given, (images[0].name, size))))
+
+    def check(self) -> None:
+        """Raise InputError if the options do not suit the device or the inputs."""
+        _ = self.target, self.shapes
 
     @cached_property
     def target(self) -> Target:

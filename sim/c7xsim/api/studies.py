@@ -54,7 +54,7 @@ def sweep(
     network: File | None = None,
     runtime_options: Mapping[str, object] | None = None,
 ) -> Sweep:
-    """Simulate at each of `sizes`, or search for the `largest` that does not fail and holds `fps`.
+    """Simulate at each of `sizes`, or search for the `largest` that works and holds `fps`.
 
     `jobs` is the number of processes (None for every core), and `scheduler` a Dask cluster's address.
     The other options are those of `simulate`.
@@ -66,9 +66,10 @@ def sweep(
     request = request_of(model, locals())
     workers = workers_of(jobs, scheduler, progress)
     from c7xsim.studies import sweep as study
+    from c7xsim.studies.largest import largest_size
 
     if largest:
-        return study.largest_size(request, rate_of(fps), workers)
+        return largest_size(request, rate_of(fps), workers)
     return study.sweep(request, wanted, workers, rate_of(fps))
 
 

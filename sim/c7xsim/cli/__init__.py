@@ -12,14 +12,18 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.units import printable
 
 INTERRUPTED = 130
-_BAD_INPUT, _OWN_FAULT = 2, 3
+_BAD_INPUT = 2
+_OWN_FAULT = 3
 _COMMANDS = (
     "run",
     "check",
     "sweep",
     "whatif",
     "advise",
+    "fix",
+    "diff",
     "system",
+    "choose",
     "compare",
     "validate",
     "calibrate",

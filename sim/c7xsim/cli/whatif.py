@@ -8,7 +8,7 @@ import click
 from c7xsim.api.studies import whatif
 from c7xsim.base.errors import InputError
 from c7xsim.cli import flags
-from c7xsim.cli.output import deliver, progress_bar, study_status
+from c7xsim.cli.output import deliver, points_status, progress_bar
 
 
 @click.command("whatif")
@@ -24,10 +24,11 @@ from c7xsim.cli.output import deliver, progress_bar, study_status
 def command(model: str, vary: tuple[str, ...], strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
     """Every combination of some settings."""
     axes: dict[str, str] = {}
-    for key, _, values in (text.partition("=") for text in vary):
+    for text in vary:
+        key, _, values = text.partition("=")
         if not values or key.strip() in axes:
             raise InputError(f"--vary {key}: give each key once, with its values, as in bits=8,16.")
         axes[key.strip()] = values
     with progress_bar() as progress:
         study = whatif(model, axes, progress=progress, **options)
-    return deliver(study, as_json, out) or study_status((point.verdict for point in study.points), strict)
+    return deliver(study, as_json, out) or points_status(study.points or [study.baseline], study.wanted_fps, strict)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from c7xsim.base.units import shape_text
-from c7xsim.findings.finding import Finding
+from c7xsim.findings.studies import INVALID_POINT
 from c7xsim.results.answer import SCHEMA, Row
+from c7xsim.results.plain import as_plain
 from c7xsim.results.simulation import Result
 
 Settings = Mapping[str, Any]
@@ -36,27 +37,38 @@ class Point:
         return self.result.reason if self.result else self.error
 
     def holds(self, fps: float | None) -> bool:
-        return self.verdict != "fails" and (self.fps or 0) >= (fps or 0)
+        """It does not fail, and reaches this rate if one is given."""
+        return self.result is not None and self.result.holds(fps)
+
+    def safely_holds(self, fps: float | None) -> bool:
+        """Nor is it at risk."""
+        return self.holds(fps) and self.verdict != "at_risk"
 
     def to_dict(self) -> dict[str, Any]:
-        settings = {key: list(value) if isinstance(value, tuple) else value for key, value in self.settings.items()}
+        """`run`'s document without its layers, with the settings that were varied."""
+        settings = as_plain(self.settings)
         if self.result:
             return {"settings": settings, **self.result.summary_dict()}
-        finding = {**vars(Finding("invalid-point", "error", "computed", self.error)), "nodes": []}
-        nothing = dict.fromkeys(("cycles", "latency_ms", "latency_range_ms", "fps", "ddr_bytes", "memory"))
         return {
             "settings": settings,
             "schema": SCHEMA,
             "verdict": "fails",
             "error": self.error,
-            "findings": [finding],
-            **nothing,
+            "findings": [as_plain(INVALID_POINT.raised(error=self.error))],
+            **dict.fromkeys(("cycles", "latency_ms", "latency_range_ms", "fps", "ddr_bytes", "memory")),
         }
 
     def row(self) -> Row:
+        """The settings and the totals."""
+        settings = {key: setting_text(value) for key, value in self.settings.items()}
         figures = self.result.summary_row() if self.result else {"verdict": "fails"}
-        return {**{key: setting_text(value) for key, value in self.settings.items()}, **figures, "reason": self.reason}
+        return {**settings, **figures, "reason": self.reason}
 
 
 def setting_text(value: Any) -> Any:
-    return shape_text(value) if isinstance(value, tuple) else ("off", "on")[value] if isinstance(value, bool) else value
+    """A size as HxW and a flag as on or off; anything else as it is."""
+    if isinstance(value, tuple):
+        return shape_text(value)
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return value

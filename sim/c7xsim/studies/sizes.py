@@ -1,7 +1,8 @@
 """Searches over input sizes, to tell the user which size would work."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from itertools import product
+from math import prod
 
 from c7xsim import pipeline
 from c7xsim.base import limits
@@ -14,38 +15,32 @@ from c7xsim.request import Request
 from c7xsim.results.build import Build
 from c7xsim.targets.options import Options
 
-SizeTest = Callable[[Request], object]
+SizeTest = Callable[[Request], bool]
 GRID = 32  # most networks halve their input five times
+_STEPS = (2, 4, 8, 16, 32, 64, 128)
 
 
-def holds_at(request: Request, size: Size, test: SizeTest) -> bool:
-    with suppress(NodeError, InputError):
+def takes_size(request: Request, size: Size, test: SizeTest | None = None) -> bool:
+    """Whether the network can take this size, and passes the test there."""
+    try:
         resized = request.at_size(size)
-        return bool(pipeline.resize(resized) and test(resized))
-    return False
+        pipeline.resize(resized)
+        return test is None or test(resized)
+    except (NodeError, InputError):
+        return False
 
 
-def nearest_sizes(request: Request, test: SizeTest = lambda _: True) -> list[Size]:
+def nearest_sizes(request: Request, test: SizeTest | None = None) -> list[Size]:
     """The nearest size below and the nearest above that pass, nearer first. The exported size is always tried."""
     size = request.size
     if size is None:
         return []
-    exported = request.network.exported
-    own = exported and request.network.size_of({name: exported.tensors[name].shape for name in exported.inputs})
     found = []
     for upward in (False, True):
-        candidates = {
-            (_on_grid(size[0], step, offset, upward), _on_grid(size[1], step, offset, upward))
-            for step in (2, 4, 8, 16, 32, 64, 128)
-            for offset in (0, 1)
-        }
-        # A single pixel broadcasts against any constant, so it passes without being an answer.
-        candidates = {c for c in candidates if 1 < max(c) <= limits.SIDE_PIXELS and min(c) > 0}
-        if own and (own[0] * own[1] > size[0] * size[1]) == upward:
-            candidates.add(own)
-        # Sizes such as 513 suit some networks, but a plain multiple is what most people want.
-        ranked = sorted(candidates - {size}, key=lambda c: (c[0] % 2 + c[1] % 2, _distance(c, size)))
-        found += next(([candidate] for candidate in ranked if holds_at(request, candidate, test)), [])
+        for candidate in _candidates(request, size, upward):
+            if takes_size(request, candidate, test):
+                found.append(candidate)
+                break
     return sorted(found, key=lambda candidate: _distance(candidate, size))
 
 
@@ -69,12 +64,23 @@ def size_that_fits_heaps(request: Request) -> Size | None:
     return smaller_size(request, lambda other: fits_heaps(untiled_build(other)))
 
 
-def _on_grid(side: int, step: int, offset: int, upward: bool) -> int:
-    return (round_up(side - offset, step) if upward else (side - offset) // step * step) + offset
-
-
-def _distance(first: Size, second: Size) -> tuple[int, Size]:
-    return abs(first[0] - second[0]) + abs(first[1] - second[1]), first
+def smaller_size(request: Request, test: SizeTest) -> Size | None:
+    """A size that passes where the next larger on the grid does not, found by bisection."""
+    size = request.size
+    if size is None:
+        return None
+    for grid in (GRID, 2 * GRID):
+        passing = 0
+        failing = ceil_div(min(size), grid)
+        while failing - passing > 1:
+            middle = (passing + failing) // 2
+            if takes_size(request, scaled(size, middle * grid, grid), test):
+                passing = middle
+            else:
+                failing = middle
+        if passing:
+            return scaled(size, passing * grid, grid)
+    return None
 
 
 def scaled(size: Size, short_side: int, grid: int) -> Size:
@@ -83,16 +89,35 @@ def scaled(size: Size, short_side: int, grid: int) -> Size:
     return height, width
 
 
-def smaller_size(request: Request, test: SizeTest) -> Size | None:
-    """A size that passes where the next larger on the grid does not, found by bisection."""
-    size = request.size
-    if size is None:
+def _candidates(request: Request, size: Size, upward: bool) -> list[Size]:
+    """Best first. Sizes such as 513 suit some networks, but a plain multiple is what most people want."""
+    candidates = set()
+    for step, offset in product(_STEPS, (0, 1)):
+        height, width = (_on_grid(side - offset, step, upward) + offset for side in size)
+        # A single pixel broadcasts against any constant, so it passes without being an answer.
+        if min(height, width) > 0 and 1 < max(height, width) <= limits.SIDE_PIXELS:
+            candidates.add((height, width))
+    exported = _exported_size(request)
+    if exported and (prod(exported) > prod(size)) == upward:
+        candidates.add(exported)
+    candidates.discard(size)
+    return sorted(candidates, key=lambda candidate: (_odd_sides(candidate), _distance(candidate, size), candidate))
+
+
+def _exported_size(request: Request) -> Size | None:
+    graph = request.network.exported
+    if graph is None:
         return None
-    for grid in (GRID, 2 * GRID):
-        low, high = 0, ceil_div(min(size), grid)
-        while high - low > 1:
-            middle = (low + high) // 2
-            low, high = (middle, high) if holds_at(request, scaled(size, middle * grid, grid), test) else (low, middle)
-        if low:
-            return scaled(size, low * grid, grid)
-    return None
+    return request.network.size_of({name: graph.tensors[name].shape for name in graph.inputs})
+
+
+def _on_grid(side: int, step: int, upward: bool) -> int:
+    return round_up(side, step) if upward else side // step * step
+
+
+def _odd_sides(size: Size) -> int:
+    return sum(side % 2 for side in size)
+
+
+def _distance(first: Size, second: Size) -> int:
+    return abs(first[0] - second[0]) + abs(first[1] - second[1])

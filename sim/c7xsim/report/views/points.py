@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from c7xsim.report.content import BOUND_WORDS, ms, rate
+from c7xsim.report.content import BOUND_WORDS
 from c7xsim.report.views.run import describe
 from c7xsim.results.point import Point, setting_text
 
@@ -12,40 +12,47 @@ _MOST_REASONS = 8
 
 
 def point_label(point: Point) -> str:
-    return ", ".join(
-        str(setting_text(value)) if key in ("size", "device") else f"{key} {setting_text(value)}"
-        for key, value in point.settings.items()
-    )
+    """Its settings. A size and a device need no key."""
+    words = []
+    for key, value in point.settings.items():
+        text = str(setting_text(value))
+        words.append(text if key in ("size", "device") else f"{key} {text}")
+    return ", ".join(words)
 
 
 def points_title(points: Sequence[Point], varied: tuple[str, ...]) -> str:
-    return next((describe(point.result, varied) for point in points if point.result), "No point could be simulated")
+    """The settings that all the points have."""
+    for point in points:
+        if point.result:
+            return describe(point.result, varied)
+    return "No point could be simulated"
 
 
-def point_cells(point: Point) -> tuple[str, ...]:
-    result = point.result
-    traffic = f"{result.ddr_bytes.total / 1e6:.1f}" if result and result.ddr_bytes else "-"
-    return (
-        SHORT_VERDICTS[point.verdict],
-        ms(point.invoke_ms),
-        rate(point.fps),
-        traffic,
-        BOUND_WORDS.get((result and result.bound) or "", "-"),
-    )
+def bound_cell(point: Point) -> str:
+    if point.result is None or point.result.bound is None:
+        return "-"
+    return BOUND_WORDS[point.result.bound]
 
 
 def point_notes(points: Sequence[Point], interrupted: bool) -> list[str]:
     """Why points do not simply run, and what in them no board has measured."""
-    labels: dict[str, list[str]] = {}
+    labels_by_reason: dict[str, list[str]] = {}
+    unmeasured = []
     for point in points:
-        labels.setdefault(point.reason, []).append(point_label(point))
-    labels.pop("", None)
-    notes = [
-        f"At {'; '.join(names[:2])}{f' and {len(names) - 2} more' * (len(names) > 2)}: {why}"
-        for why, names in labels.items()
-    ]
-    uncertainties = (
-        f.message for point in points if point.result for f in point.result.findings if f.id == "unmeasured"
-    )
-    more = [f"{len(notes) - _MOST_REASONS} more reasons are in --json and --out."] * (len(notes) > _MOST_REASONS)
-    return [*notes[:_MOST_REASONS], *more, *dict.fromkeys(uncertainties), *[INTERRUPTED] * interrupted]
+        if point.reason:
+            labels_by_reason.setdefault(point.reason, []).append(point_label(point))
+        if point.result:
+            unmeasured += [finding.message for finding in point.result.findings if finding.id == "unmeasured"]
+    notes = [f"At {_some(labels)}: {reason}" for reason, labels in labels_by_reason.items()]
+    if len(notes) > _MOST_REASONS:
+        notes[_MOST_REASONS:] = [f"{len(notes) - _MOST_REASONS} more reasons are in --json and --out."]
+    notes += dict.fromkeys(unmeasured)
+    if interrupted:
+        notes.append(INTERRUPTED)
+    return notes
+
+
+def _some(labels: Sequence[str]) -> str:
+    """Labels have commas of their own."""
+    first = "; ".join(labels[:2])
+    return f"{first} and {len(labels) - 2} more" if len(labels) > 2 else first
