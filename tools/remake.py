@@ -61,8 +61,9 @@ def take_picture(chromium: str) -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         c7xsim.simulate(ROOT / DETECTOR, device="am68a").save(folder)
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
-        page = browser.new_page(viewport={"width": 1240, "height": 1380})
+        page = browser.new_page(viewport={"width": 1400, "height": 1380})
         page.goto(Path(folder, "report.html").as_uri())
+        page.wait_for_selector("body[data-ready]")
         page.screenshot(path=ROOT / "reports/report.png")
 
 

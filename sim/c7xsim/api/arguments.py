@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Protocol, TypeVar
 
 from c7xsim.base.errors import InputError, did_you_mean, quoted
 from c7xsim.base.values import as_int, as_number
@@ -17,7 +17,15 @@ if TYPE_CHECKING:
     from c7xsim.studies.workers import Workers
 
 File = str | Path
-ModelSource = File  # a zoo name, a model file or a config
+
+
+class OnnxModel(Protocol):
+    """An onnx.ModelProto, without the cost of importing onnx."""
+
+    def SerializeToString(self) -> bytes: ...
+
+
+ModelSource = File | bytes | OnnxModel  # a zoo name, a model file or its bytes, a config or a compiled package
 Flow = Literal["tidlrt", "osrt"]
 PlaneSize = tuple[int, int] | str | int  # height and width: (512, 1024), "512x1024", or 640 for a square
 InputSize = PlaneSize | Mapping[str, PlaneSize]  # for every image input, or by input name

@@ -33,6 +33,9 @@ class Compiled:
 def compile_graph(model: Model, graph: Graph, target: Target) -> Compiled:
     """`graph` is `model` at the wanted size."""
     options = target.options
+    surgery_notes: tuple[Finding, ...] = ()
+    if options.model_surgery:
+        model, graph, surgery_notes = _after_surgery(model, graph, target)
     wide_outputs = _nodes_writing(model, options.features_16bit)
     wide_weights = _nodes_writing(model, options.weights_16bit)
     types = input_types(model, graph, target)
@@ -51,7 +54,19 @@ def compile_graph(model: Model, graph: Graph, target: Target) -> Compiled:
     layers, bits = assign_precision(layers, min(target.bits, 16), wide_outputs, wide_weights)
     values = {name: Value(shapes[name], width, name) for name, width in bits.items()}
     program = add_boundaries(layers, per_core, values, types, parts.subgraph_stages, target)
-    return Compiled(graph, parts, program, types, (*support.findings, *parts.findings, *unmodelled))
+    return Compiled(graph, parts, program, types, (*surgery_notes, *support.findings, *parts.findings, *unmodelled))
+
+
+def _after_surgery(model: Model, graph: Graph, target: Target) -> tuple[Model, Graph, tuple[Finding, ...]]:
+    """TI's runner rewrites the model before its compiler sees it."""
+    from c7xsim.transforms.rewrite import Context  # most runs need no rewrite, and there are many to import
+    from c7xsim.transforms.surgery import after_surgery
+
+    asked = target.options.model_surgery
+    rule_names = asked if isinstance(asked, tuple) else None
+    panel = target.device.mma.panel_at(min(target.bits, 16))
+    surgery = after_surgery(Context(model, graph, target.rules, panel), rule_names)
+    return surgery.model, surgery.graph, surgery.findings
 
 
 def _nodes_writing(model: Model, names: tuple[str, ...] | None) -> frozenset[str]:
