@@ -46,9 +46,8 @@ def main() -> None:
     best = sorted(within_budget, key=lambda settings: -within_budget[settings].macs)
     for width, depth, side in best[:3]:
         result = within_budget[width, depth, side]
-        print(
-            f"width {width}, depth {depth}, {side}x{side}: {result.macs / 1e9:.2f} GMAC in {result.latency_ms.invoke:.2f} ms"
-        )
+        figures = f"{result.macs / 1e9:.2f} GMAC in {result.latency_ms.invoke:.2f} ms"
+        print(f"width {width}, depth {depth}, {side}x{side}: {figures}")
 
 
 if __name__ == "__main__":
