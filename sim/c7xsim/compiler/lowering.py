@@ -3,9 +3,10 @@
 from dataclasses import replace
 from math import prod
 
-from c7xsim.compiler.program import Layer, dims_of
+from c7xsim.compiler.program import Layer, Scoring, dims_of
 from c7xsim.compiler.rules.rule import Rule
 from c7xsim.graph import layer_kinds as kinds
+from c7xsim.graph.control_flow import body_work
 from c7xsim.graph.ir import Graph, Node, Shape, real_rank
 from c7xsim.graph.macs import node_macs, node_products
 from c7xsim.graph.operators import operator_named
@@ -16,11 +17,14 @@ from c7xsim.targets.releases import Release
 
 _DETECTION_RECORD = 7  # floats for each box that the detection layer keeps
 _LARGEST_RESIZE_STEP = 4
+# Assumed where a config states none: the values in most of TI's files.
+_USUAL_THRESHOLD = 0.3
+_USUAL_TOP_K = 200
 
 
 def arm_layer(graph: Graph, node: Node, stage: int, refused: bool) -> Layer:
     """The node as the Arm runs it, in floating point."""
-    return replace(_plain_layer(graph, node, stage), kernel=kernels.ARM, bits=32, refused=refused)
+    return replace(_plain_layer(graph, node, stage), kernel=kernels.ARM, bits=32, refused=refused, body=body_work(node))
 
 
 def lower(graph: Graph, node: Node, stage: int, release: Release, slow: list[Rule]) -> list[Layer]:
@@ -31,7 +35,7 @@ def lower(graph: Graph, node: Node, stage: int, release: Release, slow: list[Rul
     if layer.kind is kinds.RESIZE:
         return _resize_steps(layer, graph.in_shape(node))
     if layer.kind is kinds.DETECTION:
-        return _detection_steps(graph, layer)
+        return _detection_steps(graph, node, layer)
     if node.op == "Split":
         return [_for_output(graph, layer, name) for name in layer.outputs]
     if node.op == "SiLU" and not behaviour.SILU_IS_ONE_LAYER.on(release):
@@ -141,11 +145,16 @@ def _resize_steps(layer: Layer, source: Shape) -> list[Layer]:
     return [*steps, replace(layer, inputs=inputs)]
 
 
-def _detection_steps(graph: Graph, layer: Layer) -> list[Layer]:
+def _detection_steps(graph: Graph, node: Node, layer: Layer) -> list[Layer]:
     """One layer finds the boxes; one more for each output lays them out."""
     boxes = dims_of(layer.shape).height
     records = (layer.shape[0], boxes * _DETECTION_RECORD)
-    search = replace(layer, outputs=(f"{layer.name}:boxes",), shape=records, weights=0)
+    scoring = Scoring(
+        threshold=node.attrs.get("confidence_threshold", _USUAL_THRESHOLD),
+        top_k=node.attrs.get("top_k", _USUAL_TOP_K),
+        softmax=node.attrs.get("score_converter") == "softmax",
+    )
+    search = replace(layer, outputs=(f"{layer.name}:boxes",), shape=records, weights=0, scoring=scoring)
     reformat = replace(layer, kind=kinds.REFORMAT, kernel=kernels.REFORMAT, nodes=(), inputs=search.outputs, weights=0)
     steps = [search]
     for name in layer.outputs:

@@ -5,10 +5,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from c7xsim.graph.ir import Graph, Node
-from c7xsim.graph.shapes import Operation, ShapeError
+from c7xsim.graph.shapes import MALFORMED, Operation, ShapeError
 from c7xsim.graph.shapes.arithmetic import reduced_axes
 from c7xsim.graph.shapes.layout import padding, permutation, slices
-from c7xsim.graph.shapes.registry import MALFORMED
 from c7xsim.graph.shapes.windows import window_of
 
 _BEFORE_DETECTION = ("Reshape", "Flatten", "Transpose", "Concat", "Softmax", "Sigmoid", "Squeeze", "DequantizeLinear")

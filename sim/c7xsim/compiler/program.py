@@ -6,6 +6,7 @@ from math import prod
 from typing import NamedTuple
 
 from c7xsim.graph import layer_kinds as kinds
+from c7xsim.graph.control_flow import BodyWork
 from c7xsim.graph.ir import Shape
 from c7xsim.graph.layer_kinds import LayerKind
 from c7xsim.graph.shapes.windows import Window
@@ -41,6 +42,18 @@ class Value:
         return prod(self.shape) * self.bits // 8
 
 
+class Scoring(NamedTuple):
+    """What decides how many boxes a detection layer must sort and suppress."""
+
+    threshold: float
+    top_k: int
+    softmax: bool
+
+
+_NO_BODY = BodyWork(0, 0)
+_ONE_PIXEL = Window()
+
+
 @dataclass(frozen=True)
 class Layer:
     name: str
@@ -52,7 +65,7 @@ class Layer:
     outputs: tuple[str, ...]
     shape: Shape  # of what the kernel computes, before any reshape fused into it
     stage: int  # stages run in order, each wholly on the Arm or one subgraph on the C7x
-    window: Window = Window()  # noqa: RUF009 (immutable)
+    window: Window = _ONE_PIXEL
     inner: int = 0  # a matrix product's shared side
     weights: int = 0  # elements
     macs: int = 0
@@ -61,6 +74,8 @@ class Layer:
     slowdown: float = 1  # on a release whose kernel for it was known to be slow
     activated: bool = False
     refused: bool = False
+    scoring: Scoring | None = None  # of a detection layer
+    body: BodyWork = _NO_BODY  # what an If, Loop or Scan runs, in all its passes
 
     @property
     def type(self) -> str:
