@@ -27,6 +27,8 @@ def onnx_bytes(*nodes, inputs=X, **keywords):
         (b"version https://git-lfs.github.com/spec/v1\n", "LFS"),
         (b"\n<!DOCTYPE html><html>", "web page"),
         (b"PK\x03\x04\x00\x00", "zip"),
+        ("inputNetFile = resnet18".encode("utf-16-le"), "Save it as UTF-8"),
+        (b"extends: am62a\n", "a device, not a network"),
         (b"just some words", "not a Caffe prototxt"),
         (onnx_bytes(node("Relu", "x", "y"))[:-9], "cut short"),
         (small_classifier()[:700], "cut short"),

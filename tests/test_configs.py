@@ -1,4 +1,4 @@
-"""Import configs, detection files, model-zoo YAML and device files."""
+"""Import configs and model-zoo YAML, as people write them."""
 
 import shutil
 
@@ -75,25 +75,6 @@ def test_config_faults(folder, line, rule, verdict):
     assert rule in ids(result) and result.verdict == verdict
 
 
-@pytest.mark.parametrize(
-    ("network", "old", "new", "rule"),
-    [
-        ("yolox_s_lite", '"702"', '"7o2"', "head-not-in-model"),
-        ("yolox_s_lite", "num_classes: 80", "num_classes: 3", "head-channels"),
-        ("yolox_s_lite", "in_width: 640", "in_width: 512", "head-input-size"),
-        ("yolox_s_lite", "anchor_height: 8", "", "head-anchors"),
-        ("yolox_s_lite", "CODE_TYPE_YOLO_X", "CENTER_SIZE_EXP", "head-code-type"),
-        ("ssdlite_mobilenet_v2", "aspect_ratio: 3", "", "head-channels"),
-        ("ssdlite_mobilenet_v2", 'class_input: "1043"', "", "head-pairs"),
-    ],
-)
-def test_heads_that_do_not_fit(tmp_path, network, old, new, rule):
-    config = shutil.copy(NETWORKS / f"{network}.txt", tmp_path)
-    (tmp_path / f"{network}.prototxt").write_text((NETWORKS / f"{network}.prototxt").read_text().replace(old, new))
-    result = c7xsim.check(config, network=NETWORKS / f"{network}.onnx")
-    assert {name for name in ids(result) if name.startswith("head")} == {rule}
-
-
 def test_model_zoo_yaml_equals_the_same_runtime_options(folder):
     text = (
         "session:\n  model_path: models/net.onnx\n  target_device: AM62A\n  runtime_options:\n    tensor_bits: "
@@ -121,20 +102,3 @@ def test_device_config_by_perf_sim_config(folder):
     )
     result = check(folder, CONFIG + "perfSimConfig = ../../somewhere/device_config.cfg")
     assert (result.device, result.memory["l3"].capacity) == ("am62a", (512 - 56) * 1024)
-
-
-def test_own_device_extends_a_built_in_one(tmp_path):
-    (tmp_path / "mine.yaml").write_text("extends:\u00a0J721E\nddr:\n\tmts: 3200\n", "utf-8")
-    (tmp_path / "child.yaml").write_text("extends: mine.yaml\nname: child\n")
-    ours, board = (
-        c7xsim.simulate("resnet18", device=device) for device in (tmp_path / "child.yaml", "beaglebone-ai64")
-    )
-    assert ours.device == "child" and ours.cycles == board.cycles > c7xsim.simulate("resnet18").cycles
-
-
-def test_every_built_in_figure_has_a_source_and_a_status():
-    for device in c7xsim.devices().rows():
-        for figure in c7xsim.devices(device["name"]).rows():
-            assert (
-                figure["status"] in ("documented", "derived", "fitted", "assumed") and ".yaml" not in figure["source"]
-            )

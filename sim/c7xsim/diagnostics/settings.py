@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from c7xsim.base.units import element_bits, listed
+from c7xsim.base.units import element_bits
 from c7xsim.compiler.extraction import missing_names
 from c7xsim.compiler.network import nth
 from c7xsim.compiler.program import Layer
@@ -18,7 +18,6 @@ from c7xsim.results.build import Build
 from c7xsim.targets import behaviour
 from c7xsim.targets.options import HIGH_THROUGHPUT
 from c7xsim.targets.releases import RELEASES
-from c7xsim.targets.schema import RETIRED_KEYS
 
 _TRANSFORMER_OPS = ("MatMul", "LayerNormPattern", "LayerNormalization")
 _ASYMMETRIC_SCALE_TYPES = (3, 4)
@@ -45,9 +44,6 @@ def release_findings(request: Request) -> Iterator[Finding]:
         yield modes.FLOAT_ON_PC_ONLY.raised()
     if target.options.scale_type in _ASYMMETRIC_SCALE_TYPES and not device.mma.asymmetric:
         yield configs.SCALE_TYPE_UNSUPPORTED.raised(scale_type=target.options.scale_type, device=device.name)
-    if device.retired_keys:
-        first = device.retired_keys[0]
-        yield configs.CONSTANT_RETIRED.raised(keys=listed(device.retired_keys), first=first, why=RETIRED_KEYS[first])
     ddr = device.figures["ddr.mts"]
     if "DDRFREQ_MHZ" in ddr.source:
         yield configs.DEVICE_CONFIG_DDR.raised(mts=ddr.value)

@@ -60,15 +60,6 @@ DEVICE_CONFIG_DDR = Kind(
     fix="Give your board's rate with --set ddr.mts=N.",
     source="",
 )
-CONSTANT_RETIRED = Kind(
-    id="constant-retired",
-    severity="note",
-    evidence="computed",
-    meaning="A device file or `--set` gives a constant that the timing model does not have.",
-    message="The timing model does not use {keys}. ({first}: {why})",
-    fix="If the device file came from `c7xsim calibrate`, fit it again: its other constants were fitted beside these.",
-    source="",
-)
 NAME_NOT_IN_MODEL = Kind(
     id="name-not-in-model",
     severity="warning",

@@ -1,6 +1,5 @@
 """Device files: the built-in ones, and users' that extend them."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -11,9 +10,9 @@ from c7xsim.base import limits
 from c7xsim.base.errors import InputError, did_you_mean, quoted
 from c7xsim.base.files import check_keys, check_schema, is_file, read_yaml
 from c7xsim.base.values import as_choice, as_int, as_names, as_number
-from c7xsim.targets.figure import STATUSES, Figure, Spec
+from c7xsim.targets.figure import STATUSES, Figure
 from c7xsim.targets.releases import Release, parse_release
-from c7xsim.targets.schema import RETIRED_KEYS, SECTIONS, SPECS
+from c7xsim.targets.schema import SECTIONS, SPECS
 
 # The wheel carries the folder inside the package; a checkout has it at the top.
 _IN_WHEEL = Path(__file__).resolve().parents[1] / "device_configs"
@@ -24,8 +23,6 @@ _TEXT_KEYS = ("name", "chip", "generation", "description", "first_sdk")
 _LIST_KEYS = ("skipped_sdks", "patch_only_sdks", "ti_config_ids")
 _FIGURE_KEYS = (*SECTIONS, "kernels")
 _KEYS = ("schema", "extends", "aliases", "earlier_heaps", *_TEXT_KEYS, *_LIST_KEYS, *_FIGURE_KEYS)
-
-_ANY_NUMBER = Spec("", -math.inf, math.inf, "")
 
 # Parts that are easily taken for their namesakes that end in A.
 _WITHOUT_C7X = ("am62", "am62x", "am625", "am62p", "am67", "am68", "am69")
@@ -158,14 +155,14 @@ def figures_in(sections: Mapping[str, Any], place: str) -> dict[str, Figure]:
 
 def parse_figure(key: str, written: Any, place: str) -> Figure:
     """A bare number, or a mapping of value, unit, status and source."""
-    if key not in SPECS and key not in RETIRED_KEYS:
+    if key not in SPECS:
         hint = did_you_mean(key, SPECS) or " `c7xsim devices NAME` lists the keys."
         raise InputError(f"{place}: unknown key {quoted(key)}.{hint}")
-    spec = SPECS.get(key, _ANY_NUMBER)
+    spec = SPECS[key]
     where = f"{place}, {key}"
     parts = written if isinstance(written, dict) else {"value": written}
     check_keys(parts, ("value", "unit", "status", "source"), where)
-    if spec.unit and str(parts.get("unit", spec.unit)) != spec.unit:
+    if str(parts.get("unit", spec.unit)) != spec.unit:
         raise InputError(f"{where}: the unit is {spec.unit}, not {quoted(parts['unit'])}.")
     parse = as_int if spec.whole else as_number
     return Figure(
@@ -182,7 +179,8 @@ def fitted_constants() -> dict[str, dict[str, Figure]]:
     by_generation = {}
     for generation, timing in document["generations"].items():
         figures = figures_in({"timing": timing, "spread": document["spread"]}, str(CONSTANTS_FILE))
-        by_generation[generation] = {
-            key: Figure(figure.value, "fitted", document["source"]) for key, figure in figures.items()
-        }
+        for key, figure in figures.items():
+            if figure.status == "given":  # a bare number; those that the fit leaves alone have their own status
+                figures[key] = Figure(figure.value, "fitted", document["source"])
+        by_generation[generation] = figures
     return by_generation

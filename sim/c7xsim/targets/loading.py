@@ -8,7 +8,7 @@ from c7xsim.base.values import as_choice
 from c7xsim.targets.figure import Figure
 from c7xsim.targets.files import Description, built_in, built_in_names, fitted_constants, named, parse_figure
 from c7xsim.targets.releases import NEWEST, Release, parse_release
-from c7xsim.targets.schema import RETIRED_KEYS, SECTIONS, SPECS, Device
+from c7xsim.targets.schema import SECTIONS, SPECS, Device
 
 DEFAULT_DEVICE = "tda4vm"
 
@@ -26,14 +26,13 @@ def build_device(description: Description, sdk: Release = NEWEST, overrides: Ite
     figures = _fallbacks(chip) | fitted_constants()[generation] | description.figures_on(sdk)
     for key, value in overrides:
         given = parse_figure(key, value, "--set")
-        if key not in figures and key not in RETIRED_KEYS:
+        if key not in figures:
             raise InputError(f"--set {key}: {text['name']} has no such {_part(key)}.")
         figures[key] = given
     for key, spec in SPECS.items():
         if spec.required and key not in figures:
             raise _missing(origin, key)
 
-    in_force = {key: figures[key] for key in SPECS if key in figures}
     lists = {**chip.lists, **description.lists}
     return Device(
         name=text["name"],
@@ -44,9 +43,8 @@ def build_device(description: Description, sdk: Release = NEWEST, overrides: Ite
         first_sdk=parse_release(text.get("first_sdk", "0.0"), f"{origin}, first_sdk"),
         skipped_sdks=_releases(lists, "skipped_sdks", origin),
         patch_only_sdks=_releases(lists, "patch_only_sdks", origin),
-        figures=in_force,
-        retired_keys=tuple(key for key in figures if key in RETIRED_KEYS),
-        **{section: kind(**_values(in_force, section)) for section, kind in SECTIONS.items()},
+        figures={key: figures[key] for key in SPECS if key in figures},
+        **{section: kind(**_values(figures, section)) for section, kind in SECTIONS.items()},
     )
 
 

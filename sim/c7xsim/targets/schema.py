@@ -9,7 +9,7 @@ from c7xsim.targets.figure import Figure, Spec, figure
 from c7xsim.targets.kernels import KERNELS
 from c7xsim.targets.media import Media
 from c7xsim.targets.releases import Release
-from c7xsim.targets.timing import RETIRED, Spread, Timing
+from c7xsim.targets.timing import Spread, Timing
 
 _HEAP_USE = "heap use of TI's MobileNet v1 demo on four devices"
 
@@ -135,7 +135,6 @@ class Device:
     timing: Timing
     spread: Spread
     figures: Mapping[str, Figure] = field(compare=False)
-    retired_keys: tuple[str, ...] = field(compare=False)  # those that its file or --set gave
 
     @property
     def tops(self) -> float:
@@ -179,4 +178,3 @@ def _specs() -> dict[str, Spec]:
 
 
 SPECS = _specs()  # by dotted key
-RETIRED_KEYS = {f"timing.{name}": why for name, why in RETIRED.items()}  # still read, but without effect
