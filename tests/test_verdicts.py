@@ -3,7 +3,6 @@
 import pytest
 
 import c7xsim
-from c7xsim.compiler.rules import RULES
 from helpers import EXAMPLES, finding, ids, run_built
 
 
@@ -78,11 +77,6 @@ def test_rule(build, options, rule, severity):
 def test_a_kernel_that_ti_called_slow_takes_longer():
     slow, mended = (run_built(softmax(3), sdk=sdk).layers[1].compute_cycles for sdk in ("9.1", "9.2"))
     assert 25 < slow / mended <= 30
-
-
-def test_every_rule_has_its_words_and_source():
-    for rule in RULES:
-        assert rule.sentence.endswith(".") and rule.fix.endswith(".") and rule.source and rule.span[0] <= rule.span[1]
 
 
 def test_a_refusal_says_where_it_would_be_accepted_and_if_it_is_inferred():

@@ -1,35 +1,95 @@
 """What each release accepts, and what users have seen go wrong."""
 
-from c7xsim.compiler.rules import RULES
-from c7xsim.compiler.rules.operators import FIRST_LISTED, PATCH_11_2_1
-from c7xsim.diagnostics.field_reports import REPORTS
+from c7xsim.compiler.rules import RULES, operators, tflite
+from c7xsim.compiler.rules.rule import EVERY_OPERATOR, Limit, Rule, releases_in
+from c7xsim.diagnostics.field_reports import REPORTS, FieldReport
+from c7xsim.targets.onnx_versions import loads_opset, newest_ir_version, newest_opset
+from c7xsim.targets.releases import RELEASES, parse_sdk
 from tables.markdown import table
 
+_FORMAT_NAMES = {"onnx": "ONNX", "tflite": "TFLite", "caffe": "Caffe"}
 
-def operators() -> str:
-    rows = [(release, ", ".join(ops.split())) for release, ops in (*FIRST_LISTED.items(), ("11.2.1", PATCH_11_2_1))]
-    return table("From|Operators", rows)
+
+def onnx_operators() -> str:
+    return _listing(operators.FIRST_LISTED)
+
+
+def tflite_operators() -> str:
+    return _listing(tflite.FIRST_LISTED)
 
 
 def limits() -> str:
-    sources = list(dict.fromkeys(rule.source for rule in RULES))
-    rows = [
-        (
-            f"`{rule.id}`",
-            "any" if rule.ops == "*" else ", ".join(rule.ops.split()),
-            " to ".join(dict.fromkeys(map(str, rule.span))) + (f" on {', '.join(rule.chips)}" if rule.chips else ""),
-            rule.support + " (inferred)" * rule.inferred,
-            f"{rule.sentence} [{sources.index(rule.source) + 1}]",
-        )
-        for rule in RULES
-        if not rule.sentence.startswith("This operator is first listed")
-    ]
+    sources: list[str] = []
+    rows: list[tuple[object, ...]] = []
+    for rule in RULES:
+        for limit in rule.limits:
+            if limit.until:  # the tables of operators show these
+                continue
+            if limit.source not in sources:
+                sources.append(limit.source)
+            sentence = f"{limit.sentence} [{sources.index(limit.source) + 1}]"
+            rows.append((f"`{rule.id}`", _operators(rule, limit), _where(limit), _outcome(limit), sentence))
     notes = "".join(f"{number}. {source}\n" for number, source in enumerate(sources, 1))
     return table("Id|Operators|Releases|Outcome|Limit", rows) + "\n" + notes
 
 
+def onnx_versions() -> str:
+    alike: dict[tuple[int, int, int], list[str]] = {}
+    for sdk in (*RELEASES[:-1], parse_sdk("11.2.0"), parse_sdk("11.2.1")):
+        loading = newest_opset(sdk)
+        while loads_opset(sdk, loading + 1):
+            loading += 1
+        alike.setdefault((newest_opset(sdk), loading + 1, newest_ir_version(sdk)), []).append(sdk.with_patch)
+    rows: list[tuple[object, ...]] = [(", ".join(releases), *versions) for versions, releases in alike.items()]
+    return table("Releases|Newest opset listed|At risk from opset|Newest IR version", rows)
+
+
 def field_reports() -> str:
-    rows = [
-        (f"`{x.id}`", f"{x.chip} {x.release}", "risk" if x.risk else "note", x.what_happened, x.source) for x in REPORTS
-    ]
+    rows: list[tuple[object, ...]] = []
+    for report in REPORTS:
+        seen_on = f"{report.chip} {report.release}"
+        rows.append((f"`{report.id}`", seen_on, _raises(report), report.what_happened, report.source))
     return table("Id|Seen on|Raises|What happened|Source", rows)
+
+
+def _listing(first_listed: dict[str, str]) -> str:
+    return table("From|Operators", [(release, ", ".join(names.split())) for release, names in first_listed.items()])
+
+
+def _operators(rule: Rule, limit: Limit) -> str:
+    text = ", ".join(rule.ops_of(limit)).replace(EVERY_OPERATOR, "any")
+    if len(limit.formats) < len(_FORMAT_NAMES):
+        text += f" ({', '.join(_FORMAT_NAMES[name] for name in limit.formats)})"
+    return text
+
+
+def _spans(releases: str) -> str:
+    texts = []
+    for span in releases.split():
+        within = releases_in(span)
+        texts.append(f"{within[0]} to {within[-1]}" if len(within) > 1 else str(within[0]))
+    return ", ".join(texts)
+
+
+def _where(limit: Limit) -> str:
+    if limit.chips:
+        return f"{_spans(limit.releases)} on {', '.join(limit.chips)}"
+    if limit.except_chips:
+        return f"{_spans(limit.releases)}, but not on {', '.join(limit.except_chips)}"
+    return _spans(limit.releases)
+
+
+def _outcome(limit: Limit) -> str:
+    outcome = type(limit).__name__.lower()
+    return f"{outcome} (inferred)" if limit.inferred else outcome
+
+
+def _raises(report: FieldReport) -> str:
+    parts = ["risk" if report.risk else "note"]
+    if report.also_risks:
+        parts.append(f"on {_spans(report.also_risks)} too")
+    if report.noted_on:
+        parts.append(f"a note on the rest of {_spans(report.noted_on)}")
+    if report.ran_on:
+        parts.append(f"worked on {report.ran_on}")
+    return "; ".join(parts)

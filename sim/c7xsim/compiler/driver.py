@@ -44,7 +44,7 @@ def compile_graph(model: Model, graph: Graph, target: Target) -> Compiled:
     if options.normalise_input:
         graph = _with_input_normalisation(graph)
     graph = fuse_patterns(graph)
-    support = judge(graph, target, wide_outputs | wide_weights)
+    support = judge(model, graph, target, wide_outputs | wide_weights)
     parts = partition(graph, support.refused, target)
 
     per_core = with_frames(graph, target.batch // target.replicas, target.model_batch)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from math import prod
 
 from c7xsim.compiler.program import Layer, Scoring, dims_of
-from c7xsim.compiler.rules.rule import Rule
+from c7xsim.compiler.rules.rule import Slow
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.control_flow import body_work
 from c7xsim.graph.ir import Graph, Node, Shape, real_rank
@@ -27,11 +27,11 @@ def arm_layer(graph: Graph, node: Node, stage: int, refused: bool) -> Layer:
     return replace(_plain_layer(graph, node, stage), kernel=kernels.ARM, bits=32, refused=refused, body=body_work(node))
 
 
-def lower(graph: Graph, node: Node, stage: int, release: Release, slow: list[Rule]) -> list[Layer]:
+def lower(graph: Graph, node: Node, stage: int, release: Release, slow: list[Slow]) -> list[Layer]:
     """A layer's `shape` is also the shape of any tensor that it adds between the node's input and output."""
     layer = _specialised(_plain_layer(graph, node, stage), graph, node, release)
-    for rule in slow:
-        layer = _slowed(layer, rule)
+    for limit in slow:
+        layer = _slowed(layer, limit)
     if layer.kind is kinds.RESIZE:
         return _resize_steps(layer, graph.in_shape(node))
     if layer.kind is kinds.DETECTION:
@@ -91,10 +91,10 @@ def _specialised(layer: Layer, graph: Graph, node: Node, release: Release) -> La
     return layer
 
 
-def _slowed(layer: Layer, rule: Rule) -> Layer:
-    if rule.id == "lookup-slow" and layer.kernel is kernels.LOOKUP:
+def _slowed(layer: Layer, limit: Slow) -> Layer:
+    if limit.unaided_lookup and layer.kernel is kernels.LOOKUP:
         return replace(layer, kernel=kernels.LOOKUP_UNAIDED)
-    return replace(layer, slowdown=layer.slowdown * rule.slowdown)
+    return replace(layer, slowdown=layer.slowdown * limit.slowdown)
 
 
 def _is_affine(graph: Graph, node: Node) -> bool:

@@ -1,16 +1,20 @@
 """Pass: deal the nodes into stages that take turns on the C7x and the Arm."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
 
 from c7xsim.compiler.target import Target
 from c7xsim.findings.finding import Finding
+from c7xsim.findings.subgraphs import SUBGRAPH_EDGES, SUBGRAPH_LIMIT
 from c7xsim.graph.ir import Graph, Node
 from c7xsim.targets import behaviour
 from c7xsim.targets.options import MAX_SUBGRAPHS
 
-_SOURCE = "edgeai-tidl-tools, compilation options"
+# The notes of 11.2 raise both to 32; a later page gives 32 and 128. The earlier, lower limits are not published.
+_MOST_INPUTS = 32
+_MOST_OUTPUTS = 128
 
 
 @dataclass(frozen=True)
@@ -20,44 +24,71 @@ class Partition:
     findings: tuple[Finding, ...]
 
     def is_offloaded(self, node: Node) -> bool:
+        """Whether the node runs on the C7x."""
         return self.stage_of[node] in self.subgraph_stages
 
 
 def partition(graph: Graph, refused: frozenset[Node], target: Target) -> Partition:
+    """The subgraphs that the refused nodes and the runtime's limits leave."""
+    stage_of = _earliest_stages(graph, refused, _most_nodes(graph, target))
+    stages = sorted(filter(_is_on_c7x, set(stage_of.values())))
+    limit = MAX_SUBGRAPHS if target.options.max_subgraphs is None else target.options.max_subgraphs
+    findings = []
+    if len(stages) > limit and target.flow == "osrt":
+        dropped = set(stages[limit:])
+        names: list[str] = []
+        for node in graph.nodes:
+            if stage_of[node] in dropped:
+                names += node.sources
+        findings.append(SUBGRAPH_LIMIT.raised(names, count=len(stages), limit=limit))
+        stages = stages[:limit]
+    findings += _edge_findings(graph, stage_of, stages)
+    return Partition(stage_of, frozenset(stages), tuple(findings))
+
+
+def _is_on_c7x(stage: int) -> bool:
+    return stage % 2 == 1
+
+
+def _earliest_stages(graph: Graph, refused: frozenset[Node], most_nodes: float) -> dict[Node, int]:
     """Each node joins the earliest stage of its kind that its inputs allow, which gives the fewest subgraphs."""
-    most_nodes = _node_limit(graph, target)
     stage_of: dict[Node, int] = {}
-    filled: Counter[int] = Counter()
+    file_nodes_in: Counter[int] = Counter()
     for node in graph.nodes:
-        producers = (graph.producers[name] for name in node.inputs if name in graph.producers)
+        producers = [graph.producers[name] for name in node.inputs if name in graph.producers]
         stage = max((stage_of[producer] for producer in producers), default=0)
-        stage += stage % 2 == (node in refused)  # odd stages are the C7x's
-        while stage % 2 and filled[stage] >= most_nodes:
+        belongs_on_c7x = node not in refused
+        if _is_on_c7x(stage) != belongs_on_c7x:
+            stage += 1
+        while belongs_on_c7x and file_nodes_in[stage] >= most_nodes:
             stage += 2
         stage_of[node] = stage
-        filled[stage] += len(node.sources + node.absorbed)
-    stages = sorted({stage for stage in stage_of.values() if stage % 2})
-    limit = MAX_SUBGRAPHS if target.options.max_subgraphs is None else target.options.max_subgraphs
-    if len(stages) <= limit or target.flow == "tidlrt":
-        return Partition(stage_of, frozenset(stages), ())
-    dropped = set(stages[limit:])
-    finding = Finding(
-        "subgraph-limit",
-        "warning",
-        "documented",
-        f"The network falls into {len(stages)} subgraphs, and {limit} at most are offloaded. "
-        "Which are kept is not published; the first are assumed, and the rest run on the Arm.",
-        "Mend the refused nodes that cause the cuts.",
-        _SOURCE,
-        tuple(name for node in graph.nodes if stage_of[node] in dropped for name in node.sources),
-    )
-    return Partition(stage_of, frozenset(stages[:limit]), (finding,))
+        file_nodes_in[stage] += len(node.sources + node.absorbed)
+    return stage_of
 
 
-def _node_limit(graph: Graph, target: Target) -> float:
-    """Nodes in a subgraph before the runtime splits it. No limit is published before 11.0."""
+def _most_nodes(graph: Graph, target: Target) -> float:
+    """Nodes in a subgraph before the runtime splits it. Older releases publish no limit."""
     if target.flow == "tidlrt":
         return inf
-    quantised = any(tensor.constant and tensor.dtype in ("int8", "uint8") for tensor in graph.tensors.values())
-    limit = behaviour.QDQ_SUBGRAPH_NODES if quantised else behaviour.SUBGRAPH_NODES
-    return limit.on(target.rules) or inf
+    is_quantised = any(tensor.constant and tensor.dtype in ("int8", "uint8") for tensor in graph.tensors.values())
+    trait = behaviour.QDQ_SUBGRAPH_NODES if is_quantised else behaviour.SUBGRAPH_NODES
+    return target.options.max_subgraph_nodes or trait.on(target.rules) or inf
+
+
+def _edge_findings(graph: Graph, stage_of: dict[Node, int], stages: list[int]) -> Iterator[Finding]:
+    entering: dict[int, set[str]] = defaultdict(set)
+    leaving: dict[int, set[str]] = defaultdict(set)
+    for node in graph.nodes:
+        leaving[stage_of[node]].update(name for name in node.outputs if name in graph.outputs)
+        for name in graph.variable_inputs(node):
+            producer = graph.producers.get(name)
+            if producer is None or stage_of[producer] != stage_of[node]:
+                entering[stage_of[node]].add(name)
+            if producer is not None and stage_of[producer] != stage_of[node]:
+                leaving[stage_of[producer]].add(name)
+    for number, stage in enumerate(stages, 1):
+        if len(entering[stage]) > _MOST_INPUTS:
+            yield SUBGRAPH_EDGES.raised(number=number, count=len(entering[stage]), edges="inputs", limit=_MOST_INPUTS)
+        if len(leaving[stage]) > _MOST_OUTPUTS:
+            yield SUBGRAPH_EDGES.raised(number=number, count=len(leaving[stage]), edges="outputs", limit=_MOST_OUTPUTS)

@@ -2,6 +2,7 @@
 
 from c7xsim.base.units import shape_text
 from c7xsim.diagnostics.arm_fallback import cut_findings
+from c7xsim.diagnostics.exports import export_findings
 from c7xsim.diagnostics.field_reports import field_findings
 from c7xsim.diagnostics.heads import head_findings
 from c7xsim.diagnostics.memory import memory_findings
@@ -17,7 +18,7 @@ from c7xsim.results.build import Build
 
 def of_request(request: Request) -> list[Finding]:
     """Faults of the files and options, whatever the size."""
-    return [*request.network.findings, *release_findings(request), *config_findings(request)]
+    return [*request.network.findings, *release_findings(request), *export_findings(request), *config_findings(request)]
 
 
 def of_size_error(request: Request, error: NodeError) -> Finding:

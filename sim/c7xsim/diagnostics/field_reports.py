@@ -1,220 +1,219 @@
-"""Failures that users have reported, each matched no more widely than its evidence.
+"""Failures that users have reported. None has a confirmed cause, so a match is only a resemblance.
 
-A match is a resemblance. None of these has a confirmed cause.
+A report puts the verdict at risk only on the chip and release where it was seen. On other releases it is a note,
+unless someone saw the pattern run there.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from c7xsim.base.units import bytes_text
-from c7xsim.compiler.program import Layer
-from c7xsim.findings.finding import Finding, Severity
-from c7xsim.graph.ir import Node, real_rank
-from c7xsim.planner.plan import Plan
+from c7xsim.compiler.rules.fixes import without_lookup
+from c7xsim.compiler.rules.rule import EVERY_RELEASE, releases_in
+from c7xsim.diagnostics import field_patterns as patterns
+from c7xsim.diagnostics.field_patterns import spilled_pool_and_shuffle as spilled_pool_and_shuffle
+from c7xsim.diagnostics.field_patterns import whereabouts as whereabouts
+from c7xsim.findings.finding import Finding
 from c7xsim.results.build import Build
-
-Matcher = Callable[[Build], list[str]]
-_LARGEST_FC_SEEN_TO_FAIL = 2048 * 91224
-
-
-@dataclass(frozen=True)
-class FieldReport:
-    id: str
-    chip: str
-    release: str
-    nodes: Matcher
-    what_happened: str
-    fix: str
-    source: str
-    risk: bool = True
-
-
-def _offloaded(build: Build, *ops: str) -> list[Node]:
-    compiled = build.compiled
-    return [node for node in compiled.graph.nodes if node.op in ops and compiled.partition.is_offloaded(node)]
-
-
-def _after_conv(build: Build, *ops: str) -> list[str]:
-    producers = build.compiled.graph.producers
-    nodes = (
-        node
-        for node in _offloaded(build, *ops)
-        if node.inputs[0] in producers and producers[node.inputs[0]].op == "Conv"
-    )
-    return [node.name for node in nodes]
-
-
-def _softmax_of_planes(build: Build) -> list[str]:
-    return [
-        node.name for node in _offloaded(build, "Softmax") if real_rank(build.compiled.graph.in_shape(node)[1:]) > 1
-    ]
-
-
-def _conv_leaving_and_feeding(build: Build) -> list[str]:
-    layers = [step.layer for step in build.plan.steps]
-    leaving, feeding = ({name for x in layers if x.type == kind for name in x.inputs} for kind in ("convert", "conv"))
-    both = leaving & feeding if build.target.flow == "osrt" and build.target.data_convert == 3 else set()
-    return [layer.name for layer in layers if layer.type == "conv" and layer.outputs[0] in both]
-
-
-def _huge_fc(build: Build) -> list[str]:
-    layers = (step.layer for step in build.plan.steps if step.layer.type == "fc" and step.layer.unit != "arm")
-    return [layer.name for layer in layers if layer.weight_bytes >= _LARGEST_FC_SEEN_TO_FAIL]
-
-
-def _channel_attention(build: Build) -> list[str]:
-    producers, found = build.compiled.graph.producers, []
-    for softmax in (node for node in build.compiled.graph.nodes if node.op == "Softmax"):
-        chain = [softmax]
-        for op in ("Sub", "Expand", "ReduceMax", "MatMul"):
-            chain += [producers[name] for name in chain[-1].inputs if name in producers and producers[name].op == op][
-                :1
-            ]
-        found += [node.name for node in chain] if len(chain) == 5 else []
-    return found
-
-
-def _deconv_without_shapes(build: Build) -> list[str]:
-    model = build.request.network.model
-    plain = model.format == "onnx" and model.opset and build.target.flow == "osrt"
-    nodes = _offloaded(build, "ConvTranspose") if plain else []
-    return [
-        node.name for node in nodes if node.inputs[0] not in model.stated and node.inputs[0] not in build.request.shapes
-    ]
-
-
-def _pool_and_shuffle(plan: Plan) -> list[Layer]:
-    layers = [step.layer for step in plan.steps if step.layer.unit != "arm"]
-    return [x for x in layers if x.type == "shuffle" or (x.type == "pool" and x.window[:2] == ((3, 3), (1, 1)))]
-
-
-def spilled_pool_and_shuffle(build: Build) -> list[str]:
-    plan = build.plan
-    averaging = {node.name for node in _offloaded(build, "AveragePool")}
-    layers = [x for x in _pool_and_shuffle(plan) if x.type == "shuffle" or x.name in averaging]
-    spilled = any(plan.buffer_of(name).memory == "ddr" for layer in layers for name in layer.inputs + layer.outputs)
-    return [name for layer in layers for name in layer.nodes] if spilled and len({x.type for x in layers}) == 2 else []
-
+from c7xsim.targets.releases import Release
 
 _BEAGLEBONE = "github.com/QuangVinhMSC/Setup-BeagleBone-AI64-to-use-yolo-obb-26"
 _ADAS = "github.com/Mohamed-Khalid1/beaglebone-ai64-adas"
 _MO_62A = "github.com/inhandnet/mo-62a"
+
+Wording = Callable[[Build, list[str]], str]  # of the build, and the nodes that matched
+
+
+@dataclass(frozen=True, kw_only=True)
+class FieldReport:
+    id: str
+    chip: str
+    release: str
+    what_happened: str
+    pattern: Callable[[Build], list[str]]
+    fix: str | Wording
+    source: str
+    risk: bool = True  # otherwise it is never more than a note
+    also_risks: str = ""  # releases that cannot have been better
+    noted_on: str = ""  # releases of that chip on which nothing is known either way
+    ran_on: str = ""  # the first release on which the pattern was seen to work
+    detail: Wording | None = None  # a sentence on how this network matches
+
+
+def _without_sigmoids(build: Build, names: list[str]) -> str:
+    subjects = [subject for subject in patterns.offloaded(build, "Sigmoid", "SiLU") if subject.node.name in names]
+    first_needing: dict[str, str] = {}
+    for subject in subjects:
+        first_needing.setdefault(without_lookup(subject), subject.node.name)
+    if len(first_needing) == 1:
+        return without_lookup(subjects[0])
+    return " ".join(f"For {name} and its like: {fix}" for fix, name in first_needing.items())
+
+
+def _where_tensors_lie(build: Build, names: list[str]) -> str:
+    return f"Here {patterns.whereabouts(build.plan, names)}."
+
+
 REPORTS = (
     FieldReport(
-        "field-sigmoid-hang",
-        "tda4vm",
-        "8.2",
-        lambda build: _after_conv(build, "Sigmoid", "SiLU"),
-        "a Sigmoid after a convolution compiled, then hung the board's first run, at 8 and at 16 bits",
-        "Use release 10.0, where it ran, or replace it with ReLU and retrain.",
-        _BEAGLEBONE,
+        id="field-batch-result",
+        chip="tda4vm",
+        release="8.1",
+        also_risks="8.0",
+        ran_on="8.2",
+        what_happened="a batch of 2 through the open-source runtimes returned one result",
+        pattern=patterns.batch_through_runtime,
+        fix="Use a batch of 1.",
+        source="edgeai-tidl-tools tracker",
     ),
     FieldReport(
-        "field-softmax-create",
-        "tda4vm",
-        "10.0",
-        _softmax_of_planes,
-        "a Softmax over a feature map ran on the PC, but the board failed to create the network",
-        "Keep it on the Arm, with --deny Softmax (deny_list:layer_type); that took 0.3 ms.",
-        _BEAGLEBONE,
+        id="field-sigmoid-hang",
+        chip="tda4vm",
+        release="8.2",
+        noted_on="-9.2",
+        ran_on="10.0",
+        what_happened="a Sigmoid after a convolution compiled, then hung the board's first run, at 8 and at 16 bits",
+        pattern=patterns.sigmoid_after_conv,
+        fix=_without_sigmoids,
+        source=_BEAGLEBONE,
     ),
     FieldReport(
-        "field-shared-output-hang",
-        "tda4vm",
-        "8.2",
-        _conv_leaving_and_feeding,
-        "a convolution whose output both left the subgraph and fed another convolution hung the board at set-up",
-        "Export that output through an identity 3x3 depthwise convolution.",
-        _BEAGLEBONE,
+        id="field-shared-output-hang",
+        chip="tda4vm",
+        release="8.2",
+        noted_on="-9.2",  # its user thought that it might be the Sigmoid's hang again
+        what_happened="a convolution whose output both left the subgraph and fed another convolution hung the board "
+        "at set-up",
+        pattern=patterns.conv_leaving_and_feeding,
+        fix="Export that output through an identity 3x3 depthwise convolution.",
+        source=_BEAGLEBONE,
     ),
     FieldReport(
-        "field-large-fc-reset",
-        "tda4vm",
-        "11.0",
-        _huge_fc,
-        "a fully connected layer of 2048 x 91224 reset the board on loading",
-        "Keep it on the Arm (about 154 ms there), or factor it into smaller layers.",
-        _ADAS,
+        id="field-high-resolution",
+        chip="tda4vm",
+        release="8.2",
+        noted_on=EVERY_RELEASE,
+        what_happened="a network with a 3x3 stride-1 average pool and a channel shuffle ran at 320x512, but at "
+        "512x1024 ran only in PC emulation; without those two layers it ran on the board",
+        pattern=patterns.spilled_pool_and_shuffle,
+        detail=_where_tensors_lie,
+        fix="Remove or replace the two layers (a depthwise convolution can do the pool, a 1x1 convolution the "
+        "shuffle).",
+        source="TI's forum: Not able to infer high resolution images on target",
     ),
     FieldReport(
-        "field-attention-compile-hang",
-        "tda4vm",
-        "11.0",
-        _channel_attention,
-        "channel attention (MatMul, ReduceMax, Expand, Sub, Softmax) hung the compiler",
-        "Remove the block.",
-        _ADAS,
+        id="field-softmax-create",
+        chip="tda4vm",
+        release="10.0",
+        noted_on="-10.1",
+        ran_on="11.0",
+        what_happened="a Softmax over a feature map ran on the PC, but the board failed to create the network",
+        pattern=patterns.softmax_of_planes,
+        fix="Keep it on the Arm, with --deny Softmax (deny_list:layer_type); that took 0.3 ms.",
+        source=_BEAGLEBONE,
     ),
     FieldReport(
-        "field-deconv-shapes",
-        "tda4vm",
-        "11.0",
-        _deconv_without_shapes,
-        "a ConvTranspose in a file with no stored shapes was refused for an unknown dimension",
-        "Run ONNX shape inference on the file first.",
-        _ADAS,
+        id="field-large-fc-reset",
+        chip="tda4vm",
+        release="11.0",
+        noted_on=EVERY_RELEASE,
+        what_happened="a fully connected layer of 2048 x 91224 reset the board on loading",
+        pattern=patterns.huge_fc,
+        fix="Keep it on the Arm (about 154 ms there), or factor it into smaller layers.",
+        source=_ADAS,
+    ),
+    FieldReport(
+        id="field-attention-compile-hang",
+        chip="tda4vm",
+        release="11.0",
+        noted_on=EVERY_RELEASE,
+        what_happened="channel attention (MatMul, ReduceMax, Expand, Sub, Softmax) hung the compiler",
+        pattern=patterns.channel_attention,
+        fix="Remove the block, and retrain.",
+        source=_ADAS,
+    ),
+    FieldReport(
+        id="field-depth-to-space-hang",
+        chip="tda4vm",
+        release="11.0",
+        noted_on="11.0-",  # TI's earlier tables advise this very form
+        what_happened="a 1x1 convolution followed by DepthToSpace hung the importer (tools 11_00_06_00)",
+        pattern=patterns.depth_to_space_after_pointwise_conv,
+        fix="Write the pair as one transposed convolution, whose kernel and stride are the block; "
+        "or keep it on the Arm, with --deny DepthToSpace.",
+        source=_ADAS,
+    ),
+    FieldReport(
+        id="field-deconv-shapes",
+        chip="tda4vm",
+        release="11.0",
         risk=False,
+        what_happened="a ConvTranspose in a file with no stored shapes was refused for an unknown dimension",
+        pattern=patterns.deconv_without_shapes,
+        fix="Run ONNX shape inference on the file first.",
+        source=_ADAS,
     ),
     FieldReport(
-        "field-silu-init",
-        "am62a",
-        "11.2",
-        lambda build: _after_conv(build, "SiLU") if build.target.bits == 8 else [],
-        "an 8-bit SiLU after a convolution compiled, but failed to initialise on the board",
-        "Replace it with ReLU and retrain. AM68A passes the same tests.",
-        _MO_62A,
+        id="field-silu-init",
+        chip="am62a",
+        release="11.2",
+        noted_on="11.1-",  # from which a SiLU is one layer
+        what_happened="an 8-bit SiLU after a convolution compiled, but failed to initialise on the board",
+        pattern=patterns.silu_after_conv_at_8_bits,
+        fix="Replace it with ReLU and retrain. AM68A passes the same tests.",
+        source=_MO_62A,
     ),
     FieldReport(
-        "field-16-bit-hang",
-        "am62a",
-        "11.2",
-        lambda build: [""] if build.target.bits == 16 else [],
-        "YOLOX-nano hung on loading at 16 bits, and ran at 8; it was not narrowed to a layer",
-        "If loading hangs, try 8 bits, with 16 only where needed.",
-        _MO_62A,
+        id="field-16-bit-hang",
+        chip="am62a",
+        release="11.2",
         risk=False,
-    ),
-    FieldReport(
-        "field-high-resolution",
-        "tda4vm",
-        "8.2",
-        spilled_pool_and_shuffle,
-        "a network with a 3x3 stride-1 average pool and a channel shuffle ran at 320x512, "
-        "but at 512x1024 ran only in PC "
-        "emulation; without those two layers it ran on the board",
-        "Remove or replace the two layers (a depthwise convolution can do the pool, a 1x1 convolution the shuffle), "
-        "or try a later release.",
-        "TI's forum: Not able to infer high resolution images on target",
+        what_happened="YOLOX-nano hung on loading at 16 bits, and ran at 8; it was not narrowed to a layer",
+        pattern=patterns.all_16_bit,
+        fix="If loading hangs, try 8 bits, with 16 only where needed.",
+        source=_MO_62A,
     ),
 )
 
 
 def field_findings(build: Build) -> Iterator[Finding]:
+    """The reports that this network resembles, on this chip."""
+    release = build.target.rules
     for report in REPORTS:
-        applies = (report.chip, report.release) == (build.target.device.chip, str(build.target.rules))
-        if not applies or not (nodes := report.nodes(build)):
+        is_seen_here = release in releases_in(f"{report.release} {report.also_risks}")
+        is_of_interest = is_seen_here or release in releases_in(report.noted_on)
+        if report.chip != build.target.device.chip or not is_of_interest:
             continue
-        message = (
-            f"On {report.chip} {report.release}, {report.what_happened}. This is a resemblance; the cause is not known."
-        )
-        if report.nodes is spilled_pool_and_shuffle:
-            message += f" Here {whereabouts(build.plan, nodes)}."
-        severity: Severity = "warning" if report.risk else "note"
-        yield Finding(
-            report.id,
-            severity,
-            "field_report",
-            message,
-            report.fix,
-            report.source,
-            tuple(filter(None, nodes)),
-            report.risk,
-        )
+        names = report.pattern(build)
+        if names:
+            yield _finding(report, build, names, is_seen_here)
 
 
-def whereabouts(plan: Plan, nodes: list[str]) -> str:
-    layers = [layer for layer in _pool_and_shuffle(plan) if layer.name in nodes][:4]
-    buffers = ((layer, plan.buffer_of(layer.outputs[0])) for layer in layers)
-    return ", and ".join(
-        f"{x.name} writes {bytes_text(b.size_bytes)} to {'L3' if b.memory == 'l3' else 'DDR'}" for x, b in buffers
+def was_seen_working(finding_id: str, chip: str, release: Release) -> bool:
+    """Whether anything shows that this release mends the report. That it stops matching there shows nothing."""
+    for report in REPORTS:
+        if report.id == finding_id and report.chip == chip and report.ran_on:
+            return release.includes(report.ran_on)
+    return False
+
+
+def _finding(report: FieldReport, build: Build, names: list[str], is_seen_here: bool) -> Finding:
+    sentences = [f"On {report.chip} {report.release}, {report.what_happened}."]
+    sentences.append("This is a resemblance; the cause is not known.")
+    if not is_seen_here:
+        sentences.append(f"Nothing shows whether release {build.target.rules} does the same.")
+    if report.detail:
+        sentences.append(report.detail(build, names))
+    fix = report.fix if isinstance(report.fix, str) else report.fix(build, names)
+    if report.ran_on:
+        fix += f" Or use release {report.ran_on}, where the pattern is known to work."
+    is_risk = report.risk and is_seen_here
+    return Finding(
+        id=report.id,
+        severity="warning" if is_risk else "note",
+        evidence="field_report",
+        message=" ".join(sentences),
+        fix=fix,
+        source=report.source,
+        nodes=tuple(filter(None, names)),
+        risk=is_risk,
     )

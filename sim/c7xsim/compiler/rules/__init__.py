@@ -1,6 +1,74 @@
-"""What each SDK release accepts, as data. Adding a release is adding rows here."""
+"""What each SDK release accepts, as data. Adding a release is adding limits here."""
 
-from c7xsim.compiler.rules import convolution, movement, numeric, operators, sampling
-from c7xsim.compiler.rules.rule import Rule
+from functools import cache
 
-RULES: tuple[Rule, ...] = (*operators.RULES, *convolution.RULES, *sampling.RULES, *numeric.RULES, *movement.RULES)
+from c7xsim.compiler.rules import (
+    activations,
+    convolution,
+    deconvolution,
+    depthwise,
+    elementwise,
+    indexing,
+    layout,
+    movement,
+    operators,
+    pooling,
+    products,
+    ranks,
+    reductions,
+    resizing,
+    softmax,
+)
+from c7xsim.compiler.rules.rule import EVERY_OPERATOR, Check, Rule
+from c7xsim.compiler.rules.subject import Subject
+from c7xsim.graph.shapes import ShapeError
+from c7xsim.graph.shapes.registry import MALFORMED
+from c7xsim.targets.releases import Release
+
+RULES: tuple[Rule, ...] = (
+    *operators.RULES,  # those that override the others come first
+    *ranks.RULES,
+    *convolution.RULES,
+    *depthwise.RULES,
+    *deconvolution.RULES,
+    *pooling.RULES,
+    *resizing.RULES,
+    *elementwise.RULES,
+    *activations.RULES,
+    *softmax.RULES,
+    *products.RULES,
+    *reductions.RULES,
+    *movement.RULES,
+    *layout.RULES,
+    *indexing.RULES,
+)
+
+
+def failed_checks(subject: Subject, release: Release, chip: str) -> list[Check]:
+    """The limits that this node is past."""
+    failed = []
+    for check in _checks_of(subject.node.op, subject.format, release, chip):
+        if _is_past(check, subject):
+            failed.append(check)
+            if check.rule.overrides:
+                break
+    return failed
+
+
+def _is_past(check: Check, subject: Subject) -> bool:
+    try:
+        return check.limit.when(subject)
+    except (ShapeError, *MALFORMED):  # a parameter is not constant, or not valid, which no limit allows
+        return True
+
+
+@cache
+def _checks_of(op: str, model_format: str, release: Release, chip: str) -> tuple[Check, ...]:
+    checks = []
+    for rule in RULES:
+        for limit in rule.limits:
+            ops = rule.ops_of(limit)
+            is_about_it = model_format in limit.formats and (op in ops or EVERY_OPERATOR in ops)
+            if is_about_it and limit.holds_on(release, chip):
+                checks.append(Check(rule, limit))
+    return tuple(checks)

@@ -1,226 +1,147 @@
-"""Limits of the operators that only move data."""
+"""Limits of joining, slicing and padding."""
 
-from c7xsim.compiler.rules.rule import TRANSFORMERS, C, Rule, Subject, W
-from c7xsim.graph.ir import real_rank
-from c7xsim.graph.shapes.layout import padding, permutation, slices
+from c7xsim.compiler.rules.fixes import unless_in_tail
+from c7xsim.compiler.rules.rule import EVERY_RELEASE, Refused, Rule
+from c7xsim.compiler.rules.subject import CHANNELS, WIDTH, Subject, has_over_four_axes, has_several_variables
+from c7xsim.graph.shapes.layout import padding
 
 _SLICES = "Slice Split"
-_AS_CONV = "Write it as a convolution with fixed weights, which keeps the result."
-_CUT = "If this is in a detection head, name the heads in a prototxt; otherwise cut the graph before it."
 
 
-def _cut_axes(s: Subject) -> set[int]:
-    return {len(s.shape) - axis for axis, side in enumerate(s.shape) if side != s.result[axis]}
+def _joins_neither_channels_nor_rows(subject: Subject) -> bool:
+    joins_rows = subject.axis(1) == WIDTH and subject.is_flat(subject.result)
+    return subject.axis(1) != CHANNELS and not joins_rows
 
 
-def _is_a_real_transpose(s: Subject) -> bool:
-    return not s.operation.attr("layout_only")
+def _joins_outside_a_frame(subject: Subject) -> bool:
+    return subject.axis(1) > CHANNELS and subject.node.file_op != "PACK"  # TFLite's PACK is listed with no limit
 
 
-def _moves_width_outermost(s: Subject) -> bool:
-    return len(s.shape) > 4 and permutation(s.operation).index(len(s.shape) - 1) < len(s.shape) - 4
+def _cut_axes(subject: Subject) -> set[int]:
+    """Counted from the last."""
+    return {axis for axis in range(WIDTH, len(subject.shape) + 1) if subject.shape[-axis] != subject.result[-axis]}
 
 
-def _pads_more_than_planes(s: Subject) -> bool:
-    return s.operation.attr("mode", "constant") != "constant" or any(any(added) for added in padding(s.operation)[:-2])
+def _cuts_more_than_channels(subject: Subject) -> bool:
+    return not _cut_axes(subject) <= {CHANNELS}
 
 
-def _follows_pointwise_conv(s: Subject) -> bool:
-    producer = s.graph.producers.get(s.node.inputs[0])
-    return producer is not None and producer.op == "Conv" and s.graph.in_shape(producer, 1)[2:] == (1, 1)
+def _cuts_several_axes(subject: Subject) -> bool:
+    return len(_cut_axes(subject)) > 1
 
+
+def _cuts_the_batch(subject: Subject) -> bool:
+    """Other ranks have no axis that TIDL takes for the batch."""
+    rank = len(subject.shape)
+    return rank in (4, 6) and rank in _cut_axes(subject)
+
+
+def _has_a_step(subject: Subject) -> bool:
+    return any(step != 1 for step in subject.operation.ints("steps", 4) or ())
+
+
+def _has_several_frames(subject: Subject) -> bool:
+    return subject.frames > 1
+
+
+def _is_not_constant_mode(subject: Subject) -> bool:
+    return bool(subject.operation.attr("mode", "constant") != "constant")
+
+
+def _pads_more_than_planes(subject: Subject) -> bool:
+    return any(before or after for before, after in padding(subject.operation)[:-2])
+
+
+def _pads_with_a_value(subject: Subject) -> bool:
+    return any(subject.operation.numbers("value", 2) or ())
+
+
+def _without_step(subject: Subject) -> str:
+    if len(subject.shape) == 4 and not subject.is_in_tail:
+        return "Write it as a convolution with fixed weights, which keeps the result; YOLO's Focus stem becomes one."
+    return "Reshape, so that the step is an axis of its own, and slice that: the result is the same."
+
+
+_ZEROS_INSTEAD = "Pad with zeros. The border changes, so check the accuracy or retrain."
 
 RULES = (
     Rule(
-        "concat-axis",
-        "Concat",
-        "refused",
-        "-9.1",
-        "Concat must join channels, or flattened rows.",
-        _CUT,
-        lambda s: s.axis(1) != C and not s.from_caffe and not (s.axis(1) == W and s.is_flat(s.result)),
+        id="concat-axis",
+        ops="Concat",
+        fix=unless_in_tail("Transpose its axis to the channels, and back after it: the result is the same."),
+        limits=(
+            Refused(
+                releases="-9.1",
+                formats=("onnx", "tflite"),
+                sentence="Concat must join channels, or flattened rows.",
+                when=_joins_neither_channels_nor_rows,
+            ),
+            Refused(
+                releases="9.2-",
+                sentence="Concat must join channels, rows or columns.",
+                when=_joins_outside_a_frame,
+            ),
+        ),
     ),
     Rule(
-        "concat-axis",
-        "Concat",
-        "refused",
-        "9.2-",
-        "Concat must join channels, rows or columns.",
-        "Join along the channels.",
-        lambda s: s.axis(1) > C,
-    ),
-    Rule("slice-axis", _SLICES, "refused", "-9.1", "Slices must be of channels.", _CUT, lambda s: _cut_axes(s) - {C}),
-    Rule(
-        "slice-axis",
-        _SLICES,
-        "refused",
-        "9.2-",
-        "A slice may cut one axis, and not the batch.",
-        "Use one Slice for each axis.",
-        lambda s: len(_cut_axes(s)) > 1 or (len(s.shape) in (4, 6) and len(s.shape) in _cut_axes(s)),
+        id="slice-axis",
+        ops=_SLICES,
+        fix=unless_in_tail("Transpose the axis that it cuts to the channels, and back: the result is the same."),
+        limits=(
+            Refused(releases="-9.1", sentence="Slices must be of channels.", when=_cuts_more_than_channels),
+            Refused(releases="9.2-", sentence="A slice may not cut the batch.", when=_cuts_the_batch),
+            Refused(
+                releases="9.2-",
+                sentence="A slice may cut one axis.",
+                when=_cuts_several_axes,
+                fix="Use one Slice for each axis: the result is the same.",
+            ),
+        ),
     ),
     Rule(
-        "slice-step",
-        "Slice",
-        "refused",
-        "8.0-",
-        "A slice's step must be 1. YOLO's Focus stem has step 2.",
-        _AS_CONV,
-        lambda s: any(part.step != 1 for part in slices(s.operation).values()),
+        id="slice-step",
+        ops="Slice",
+        fix=_without_step,
+        limits=(Refused(releases=EVERY_RELEASE, sentence="A slice's step must be 1.", when=_has_a_step),),
     ),
     Rule(
-        "slice-bounds",
-        _SLICES,
-        "refused",
-        "10.0-",
-        "A slice needs constant bounds, a batch of 1, and four axes longer than 1 at most.",
-        _CUT,
-        lambda s: len(s.variable_shapes) > 1 or s.frames > 1 or real_rank(s.shape) > 4,
+        id="slice-bounds",
+        ops=_SLICES,
+        fix="Export with fixed shapes, or simplify the model.",
+        limits=(
+            Refused(releases="10.0-", sentence="A slice needs constant bounds.", when=has_several_variables),
+            Refused(
+                releases="10.0-",
+                sentence="A slice needs a batch of 1.",
+                when=_has_several_frames,
+                fix="Export with a batch of 1.",
+            ),
+            Refused(
+                releases="10.0-",
+                sentence="A slice takes four axes longer than 1 at most.",
+                when=has_over_four_axes,
+                fix=unless_in_tail("Reshape first, so that axes which it does not cut are one."),
+            ),
+        ),
     ),
     Rule(
-        "pad-mode",
-        "Pad",
-        "refused",
-        "10.0-",
-        "Pad must be constant, on height and width.",
-        "Pad with zeros; add channels with a 1x1 convolution.",
-        _pads_more_than_planes,
+        id="pad-mode",
+        ops="Pad",
+        fix=_ZEROS_INSTEAD,
+        limits=(
+            Refused(releases="10.0-", sentence="Pad must be in constant mode.", when=_is_not_constant_mode),
+            Refused(
+                releases="10.0-",
+                sentence="Pad must be of height and width.",
+                when=_pads_more_than_planes,
+                fix="Add channels with a 1x1 convolution of fixed weights, or join zeros on with Concat.",
+            ),
+        ),
     ),
     Rule(
-        "pad-value",
-        "Pad",
-        "refused",
-        "11.2-",
-        "Pad's value must be 0.",
-        "Pad with zeros.",
-        lambda s: any(s.operation.numbers("value", 2) or ()),
-    ),
-    Rule(
-        "depth-to-space-block",
-        "DepthToSpace",
-        "refused",
-        "-10.1",
-        "The block must be 2, 4 or 8.",
-        "Use Resize, and retrain.",
-        lambda s: s.operation.attr("blocksize") not in (2, 4, 8),
-    ),
-    Rule(
-        "depth-to-space-slow",
-        "DepthToSpace",
-        "slow",
-        "-10.1",
-        "DepthToSpace is optimised only after a 1x1 convolution.",
-        "Put a 1x1 convolution before it.",
-        lambda s: not _follows_pointwise_conv(s),
-    ),
-    Rule(
-        "depth-to-space-device",
-        "DepthToSpace",
-        "refused",
-        "9.0-10.1",
-        "This device refuses DepthToSpace.",
-        "Use 11.0 or later.",
-        chips=("am62a", "am67a"),
-    ),
-    Rule(
-        "flatten-16-bit",
-        "Flatten",
-        "slow",
-        "-9.2",
-        "Flatten is not optimised at 16 bits.",
-        "Pool before it.",
-        lambda s: s.bits == 16 and not s.is_flat(s.shape),
-    ),
-    Rule(
-        "reshape-pattern",
-        "Reshape",
-        "refused",
-        "-8.5",
-        "Reshape is accepted only to flatten, or in a shuffle or detection head.",
-        _CUT,
-        lambda s: not s.is_flat(s.result) and _is_a_real_transpose(s),
-        inferred=True,
-    ),
-    Rule(
-        "reshape-slow",
-        "Reshape",
-        "slow",
-        "9.1",
-        "Reshapes move their data.",
-        "Use 9.2 or later.",
-        lambda s: not s.is_flat(s.shape),
-        source=TRANSFORMERS,
-    ),
-    Rule(
-        "constant-shape",
-        "Reshape Expand",
-        "refused",
-        "10.0-",
-        "The target shape must be constant.",
-        "Export with fixed shapes, or simplify the model.",
-        lambda s: len(s.variable_shapes) > 1,
-    ),
-    Rule(
-        "transpose-pattern",
-        "Transpose",
-        "refused",
-        "-8.6",
-        "Transpose is accepted only in a shuffle or an SSD head.",
-        f"Export with channels first. {_CUT}",
-        _is_a_real_transpose,
-    ),
-    Rule(
-        "transpose-axes",
-        "Transpose",
-        "refused",
-        "9.0-9.2",
-        "Transpose takes four axes longer than 1 at most.",
-        "Merge axes that stay together.",
-        lambda s: real_rank(s.shape) > 4,
-    ),
-    Rule(
-        "transpose-axes",
-        "Transpose",
-        "refused",
-        "10.0-10.1",
-        "The batch axis must stay first.",
-        "Leave the batch axis alone.",
-        lambda s: len(s.shape) == 4 and permutation(s.operation)[0] != 0,
-    ),
-    Rule(
-        "transpose-axes",
-        "Transpose",
-        "slow",
-        "10.0-10.1",
-        "Transposes of more than four axes are restricted, in unclear words.",
-        "Use 11.0 or later.",
-        lambda s: len(s.shape) > 4,
-    ),
-    Rule(
-        "transpose-axes",
-        "Transpose",
-        "refused",
-        "11.2-",
-        "Above four axes, the width may not move outside the last four.",
-        "Do it as two transposes.",
-        _moves_width_outermost,
-    ),
-    Rule(
-        "gather-rows",
-        "Gather",
-        "refused",
-        "8.6-",
-        "Gather must take whole rows, by a list of indices.",
-        "Use Slice.",
-        lambda s: len(s.operation.shape(1)) > 1 or (s.axis(0) == W and len(s.shape) > 1),
-    ),
-    Rule(
-        "scatter-base",
-        "ScatterND",
-        "refused",
-        "8.5-",
-        "ScatterND must write into a tensor of zeros.",
-        "Replace assignment to a slice with Concat.",
-        lambda s: not s.operation.tensor().constant,
+        id="pad-value",
+        ops="Pad",
+        fix="Subtract the value, pad with zeros, and add it back: the result is the same.",
+        limits=(Refused(releases="11.2-", sentence="Pad's value must be 0.", when=_pads_with_a_value),),
     ),
 )

@@ -1,90 +1,107 @@
-"""One limit of TIDL, and the view of a node that its test is written against."""
+"""A rule is one public finding id. Its limits say what breaks it, on which releases and chips, and to what effect."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal
+from functools import cache
 
-from c7xsim.graph.ir import Graph, Node, Shape, real_rank
-from c7xsim.graph.shapes import Operation
-from c7xsim.graph.shapes.windows import Window, window_of
+from c7xsim.compiler.rules.subject import Subject
 from c7xsim.targets.releases import NEWEST, RELEASES, Release, parse_release
 
-# refused: an import error, or an Arm fallback. slow: accepted, but slow or not validated by TI.
-# unsafe: accepted, but a user's results were bad.
-Support = Literal["refused", "slow", "unsafe"]
+Fix = str | Callable[[Subject], str]  # a function, where the right advice depends on the node
 
 TABLES = "edgeai-tidl-tools, supported_ops_rts_versions.md of each release (operators.md from 11.2)"
 TRANSFORMERS = "edgeai-tidl-tools, tidl_fsg_vtfr.md"
-W, H, C = 1, 2, 3  # axes, counted from the last
+
+EVERY_RELEASE = "8.0-"
+EVERY_OPERATOR = "*"
+ONNX = ("onnx",)
+TFLITE = ("tflite",)
+ALL_BUT_TFLITE = ("onnx", "caffe")
+SMALL_CHIPS = ("am62a", "am67a")
 
 
-@dataclass(frozen=True)
-class Subject:
-    graph: Graph
-    node: Node
-    bits: int
-    frames: int  # the model's own batch
-
-    @cached_property
-    def operation(self) -> Operation:
-        return Operation.of(self.graph, self.node)
-
-    @cached_property
-    def window(self) -> Window:
-        return window_of(self.operation)
-
-    @property
-    def shape(self) -> Shape:
-        return self.graph.in_shape(self.node)
-
-    @property
-    def result(self) -> Shape:
-        return self.graph.out_shape(self.node)
-
-    @property
-    def variable_shapes(self) -> list[Shape]:
-        return [self.graph.tensors[name].shape for name in self.graph.variable_inputs(self.node)]
-
-    @property
-    def from_onnx(self) -> bool:
-        return self.node.file_op in ("", "Upsample", "Resize")
-
-    @property
-    def from_tflite(self) -> bool:
-        return "file_code" in self.node.attrs
-
-    @property
-    def from_caffe(self) -> bool:
-        return not self.from_onnx and not self.from_tflite
-
-    def axis(self, default: int) -> int:
-        """The node's axis, counted from the last: W, H, C."""
-        return len(self.shape) - self.operation.axis(default)
-
-    def is_flat(self, shape: Shape) -> bool:
-        """One row for each frame."""
-        return real_rank(shape[1:] if shape[:1] == (self.frames,) else shape) <= 1
+@cache
+def releases_in(spans: str) -> tuple[Release, ...]:
+    """The known releases within spans such as "9.1", "8.6-9.2", "10.0-" or "-9.0 11.0-"."""
+    found = []
+    for span in spans.split():
+        first, dash, last = span.partition("-")
+        oldest = parse_release(first) if first else RELEASES[0]
+        newest = parse_release(last or NEWEST) if dash else oldest
+        found += [release for release in RELEASES if oldest <= release <= newest]
+    return tuple(found)
 
 
-@dataclass(frozen=True)
-class Rule:
-    id: str
-    ops: str  # separated by spaces; "*" is every operator
-    support: Support
-    releases: str  # "8.0-9.2", "10.0-", "-8.6", or one release
+def _always(_: Subject) -> bool:
+    return True
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Limit:
+    """One line of TI's tables, or one thing that TI's compiler was seen to do."""
+
+    releases: str  # as `releases_in` reads them
+    until: str = ""  # the release or patch that lifts it, where that is known to the patch
     sentence: str
-    fix: str
-    broken_by: Callable[[Subject], object] = lambda _: True
+    when: Callable[[Subject], bool] = _always  # true of a node that is past the limit
+    ops: str = ""  # if not the rule's
+    formats: tuple[str, ...] = ("onnx", "tflite", "caffe")
     chips: tuple[str, ...] = ()  # none means all
+    except_chips: tuple[str, ...] = ()
+    fix: Fix = ""  # if not the rule's
     source: str = TABLES
     inferred: bool = False
-    slowdown: float = 1  # of the kernel, where TI gave a figure
-
-    @cached_property
-    def span(self) -> tuple[Release, Release]:
-        first, dash, last = self.releases.partition("-")
-        return parse_release(first or RELEASES[0]), parse_release((last or NEWEST) if dash else first)
 
     def holds_on(self, release: Release, chip: str) -> bool:
-        return self.span[0] <= release <= self.span[1] and (not self.chips or chip in self.chips)
+        """Whether this release has the limit on this chip."""
+        if chip in self.except_chips or (self.chips and chip not in self.chips):
+            return False
+        if self.until and release.includes(self.until):
+            return False
+        return release.series in releases_in(self.releases)
+
+
+class Refused(Limit):
+    """An error in the import tool; with the open-source runtimes, the node runs on the Arm."""
+
+
+class Unsafe(Limit):
+    """Accepted, but a user's results were bad."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Slow(Limit):
+    """Accepted, but slow or not validated by TI."""
+
+    slowdown: float = 1  # of the kernel, where TI gave a figure
+    unaided_lookup: bool = False  # a look-up table is read without the hardware made for it
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Rule:
+    id: str
+    ops: str  # separated by spaces
+    limits: tuple[Limit, ...]
+    fix: Fix
+    overrides: bool = False  # once it is broken, the node's other limits are beside the point
+
+    def ops_of(self, limit: Limit) -> list[str]:
+        """The operators that one of its limits is about."""
+        return (limit.ops or self.ops).split()
+
+
+@dataclass(frozen=True)
+class Check:
+    """One limit, with the rule that it belongs to."""
+
+    rule: Rule
+    limit: Limit
+
+    @property
+    def refuses(self) -> bool:
+        return isinstance(self.limit, Refused)
+
+    def fix_for(self, subject: Subject) -> str:
+        """What to do about this node."""
+        fix = self.limit.fix or self.rule.fix
+        return fix if isinstance(fix, str) else fix(subject)

@@ -1,0 +1,122 @@
+"""The view of a node that limits and fixes are written against."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from c7xsim.graph.ir import Graph, Model, Node, Shape, real_rank
+from c7xsim.graph.operators import operator_named
+from c7xsim.graph.shapes import Operation
+from c7xsim.graph.shapes.windows import Window, window_of
+
+WIDTH, HEIGHT, CHANNELS, BATCH = 1, 2, 3, 4  # TIDL aligns axes to the right, so they are counted from the last
+_MOST_BOX_BINS = 32
+
+
+@dataclass(frozen=True)
+class Subject:
+    model: Model
+    graph: Graph
+    node: Node
+    bits: int
+    frames: int  # the model's own batch
+
+    @cached_property
+    def operation(self) -> Operation:
+        return Operation.of(self.graph, self.node)
+
+    @cached_property
+    def window(self) -> Window:
+        return window_of(self.operation)
+
+    @property
+    def stride(self) -> int:
+        """The larger of the window's strides."""
+        return max(self.window.strides)
+
+    @property
+    def format(self) -> str:
+        """Whose table judges the node. One that a reader or a rewrite added is ONNX's."""
+        return self.model.format if self.node.file_op else "onnx"
+
+    @property
+    def shape(self) -> Shape:
+        """Of its first input."""
+        return self.graph.in_shape(self.node)
+
+    @property
+    def result(self) -> Shape:
+        return self.graph.out_shape(self.node)
+
+    @property
+    def variable_shapes(self) -> list[Shape]:
+        return [self.graph.tensors[name].shape for name in self.graph.variable_inputs(self.node)]
+
+    @property
+    def readers(self) -> list[Node]:
+        """The nodes that read its first output."""
+        return self.graph.consumers.get(self.node.outputs[0], [])
+
+    @property
+    def conv_before(self) -> "Subject | None":
+        """The convolution that writes its first input, if one does."""
+        producer = self.graph.producers.get(self.node.inputs[0])
+        if producer is None or producer.op != "Conv":
+            return None
+        return replace(self, node=producer)
+
+    def axis(self, default: int) -> int:
+        """The node's axis, counted from the last: WIDTH, HEIGHT, CHANNELS."""
+        return len(self.shape) - self.operation.axis(default)
+
+    def is_flat(self, shape: Shape) -> bool:
+        """One row for each frame."""
+        if shape[:1] == (self.frames,):
+            shape = shape[1:]
+        return real_rank(shape) <= 1
+
+    @cached_property
+    def is_in_tail(self) -> bool:
+        """No learned layer comes after it, so the graph could end before it."""
+        seen = {self.node}
+        pending = [self.node]
+        while pending:
+            for reader in self._readers_of(pending.pop()):
+                if operator_named(reader.op).products and not averages_box_bins(self.graph, reader):
+                    return False
+                if reader not in seen:
+                    seen.add(reader)
+                    pending.append(reader)
+        return True
+
+    def _readers_of(self, node: Node) -> list[Node]:
+        readers: list[Node] = []
+        for name in filter(None, node.outputs):
+            readers += self.graph.consumers.get(name, ())
+        return readers
+
+
+def averages_box_bins(graph: Graph, node: Node) -> bool:
+    """The fixed 1x1 convolution of a YOLO box head, which turns the odds of each bin into one distance."""
+    if node.op != "Conv" or len(graph.in_shape(node)) != 4:
+        return False
+    _, bins, box_sides, _ = graph.in_shape(node)
+    return box_sides == 4 and bins <= _MOST_BOX_BINS and graph.in_shape(node, 1) == (1, bins, 1, 1)
+
+
+def has_several_variables(subject: Subject) -> bool:
+    """Something besides its data is only known when the network runs."""
+    return len(subject.variable_shapes) > 1
+
+
+def is_16_bit(subject: Subject) -> bool:
+    return subject.bits == 16
+
+
+def is_16_bit_map(subject: Subject) -> bool:
+    """It takes more than one row, at 16 bits."""
+    return is_16_bit(subject) and not subject.is_flat(subject.shape)
+
+
+def has_over_four_axes(subject: Subject) -> bool:
+    """Axes of 1 do not count."""
+    return real_rank(subject.shape) > 4
