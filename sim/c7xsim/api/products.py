@@ -1,33 +1,54 @@
-"""Whole products: several networks on one chip."""
+"""Whole products: cameras and networks on one chip, and which chip to choose."""
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-from c7xsim.api.arguments import (
-    File,
-    Overrides,
-    options_in,
-    public,
-)
+from c7xsim.api.arguments import File, Overrides, Progress, options_in, public, workers_of
 
 if TYPE_CHECKING:
+    from c7xsim.results.choice import Choice
     from c7xsim.results.system import SystemResult
+
+WorkloadSource = File | Mapping[str, Any]  # a workload file, one of TI's pipeline files, or the content of either
 
 
 @public
 def system(
-    workload: File,
+    workload: WorkloadSource,
     *,
     device: File | None = None,
     sdk: str | None = None,
     overrides: Overrides | None = None,
     exact: bool = False,
 ) -> SystemResult:
-    """Several networks and other DDR traffic on one chip. The options override the workload's."""
-    options = options_in(locals())
-    from c7xsim.readers.workload import read_workload
-    from c7xsim.studies.system import simulate_system
+    """Whether cameras, networks and a display keep their rates on one chip. The options override the workload's.
 
-    return simulate_system(read_workload(Path(workload)), options)
+    With `exact`, every block of every frame is simulated.
+    """
+    options = options_in(locals())
+    from c7xsim.readers.workloads.reading import read_workload
+    from c7xsim.studies.products.system import simulate_system
+
+    return simulate_system(read_workload(workload), options)
+
+
+@public
+def choose(
+    workload: WorkloadSource,
+    *,
+    sdk: str | None = None,
+    overrides: Overrides | None = None,
+    jobs: int | None = 1,
+    progress: Progress | None = None,
+) -> Choice:
+    """The workload on every built-in chip, each with its best placement, and the least chip on which it holds.
+
+    The workload's own `device` and cores are set aside. `overrides` apply to every chip.
+    """
+    options = options_in(locals())
+    from c7xsim.readers.workloads.reading import read_workload
+    from c7xsim.studies.products.choose import choose_chip
+
+    return choose_chip(read_workload(workload), options, workers_of(jobs, None, progress))

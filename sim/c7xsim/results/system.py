@@ -1,19 +1,24 @@
 """The result of `system`."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
+from c7xsim.base.units import shape_text
+from c7xsim.base.values import Size
 from c7xsim.results.answer import SCHEMA, Answer, Row
 
-NOTE = "No board measurement covers several networks sharing a chip. The Arm is assumed never to be short of cores."
+NOTE = "No board measurement covers several networks sharing a chip, or more than one camera."
 
 
 @dataclass(frozen=True)
 class StreamResult:
+    """One network of a product. Latencies run from a frame's arrival, at its camera if it has one."""
+
     name: str
-    core: int
+    core: int  # its first
     priority: int
-    verdict: str
+    verdict: str  # of the network alone, as `check` gives it
     wanted_fps: float
     fps: float
     alone_ms: float
@@ -21,10 +26,60 @@ class StreamResult:
     p99_ms: float | None
     dropped: int
     preemptions: int
+    model: str = ""
+    size: Size | None = None
+    bits: int = 8
+    cores: int = 1
+    camera: str | None = None
+    keeps_up: bool = True  # for ever, whatever a short run shows
+    latency_range_ms: tuple[float, float] | None = None  # of the mean
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its entry in the JSON."""
+        entry = _as_json(self)
+        entry["latency_ms"] = {"mean": entry.pop("mean_ms"), "p99": entry.pop("p99_ms")}
+        return entry
+
+    def row(self) -> Row:
+        """Its row in the table."""
+        row = asdict(self)
+        row["size"] = shape_text(self.size) if self.size else None
+        row["low_ms"], row["high_ms"] = row.pop("latency_range_ms") or (None, None)
+        return row
+
+
+@dataclass(frozen=True)
+class CameraResult:
+    """One camera of a product."""
+
+    name: str
+    size: Size
+    fps: float
+    format: str
+    record: str | None
+    dropped: int
+    keeps_up: bool
+
+
+@dataclass(frozen=True)
+class ResourceLoad:
+    """What a product asks of a resource, over its capacity. It may be above 1."""
+
+    name: str  # "core 0" and so on, ddr, isp, scaler, codec or arm
+    load: float
+    load_at_worst: float  # with every network at the slow end of its range
+    capacity_status: str  # documented, derived, fitted, assumed or given
+
+    @property
+    def margin(self) -> float:
+        """The share of its capacity that is spare; negative if it is overloaded."""
+        return round(1 - self.load, 4)
 
 
 @dataclass(frozen=True)
 class HeapUse:
+    """A heap, with all the networks loaded. Sizes are in bytes."""
+
     heap: str
     core: int | None  # None for the region that the whole chip shares
     used: int
@@ -33,36 +88,57 @@ class HeapUse:
 
 @dataclass(frozen=True, repr=False)
 class SystemResult(Answer):
+    """A product on one chip."""
+
     report: ClassVar[str] = "system"
 
     device: str
     sdk: str
     duration_s: float
     networks: tuple[StreamResult, ...]
-    core_load: tuple[float, ...]
-    ddr_gb_s: float  # with the background traffic
+    core_load: tuple[float, ...]  # the share of the run for which each core was busy
+    ddr_gb_s: float  # of the whole chip
     background_ddr_gb_s: float
-    ddr_load: float  # of what DDR can sustain
+    ddr_load: float  # `ddr_gb_s` over what DDR can sustain, at most 1
     heaps: tuple[HeapUse, ...]
-    calls_ms: tuple[tuple[tuple[float, float, float], ...], ...] = field(
-        default=(), compare=False
-    )  # arrival, start, end
+    # For each network, the arrival, start and end of each call.
+    calls_ms: tuple[tuple[tuple[float, float, float], ...], ...] = field(default=(), compare=False)
+    holds: bool = False  # every rate can be kept up for ever
+    holds_at_worst: bool = False  # also with every network at the slow end of its range
+    limit: str = ""  # why it does not hold, or what would give out first
+    limit_at_worst: str = ""
+    block_load: Mapping[str, float] = field(default_factory=dict, hash=False)
+    resources: tuple[ResourceLoad, ...] = ()
+    ddr_traffic_gb_s: Mapping[str, float] = field(default_factory=dict, hash=False)  # by master
+    cameras: tuple[CameraResult, ...] = ()
+    better_placement: Mapping[str, int] | None = field(default=None, hash=False)  # one that would hold and fit
+    overrides: Mapping[str, float] = field(default_factory=dict, hash=False)
+    assumptions: tuple[str, ...] = ()  # made in reading the workload
+    drops_ms: tuple[tuple[float, ...], ...] = field(default=(), compare=False)  # when each lost call's frame came
 
     @property
     def fits(self) -> bool:
+        """Whether the heaps hold all the networks at once."""
         return all(heap.used <= heap.capacity for heap in self.heaps)
 
     def to_dict(self) -> dict[str, Any]:
-        networks = self.rows()
-        for row in networks:
-            row["latency_ms"] = {"mean": row.pop("mean_ms"), "p99": row.pop("p99_ms")}
-        own = {key: value for key, value in vars(self).items() if key != "calls_ms"}
-        lists = {
-            "networks": networks,
+        own = {key: value for key, value in vars(self).items() if key not in ("calls_ms", "drops_ms")}
+        return {
+            "schema": SCHEMA,
+            **own,
+            "networks": [network.to_dict() for network in self.networks],
             "core_load": list(self.core_load),
-            "heaps": [dict(vars(heap)) for heap in self.heaps],
+            "heaps": [_as_json(heap) for heap in self.heaps],
+            "resources": [{**_as_json(resource), "margin": resource.margin} for resource in self.resources],
+            "cameras": [_as_json(camera) for camera in self.cameras],
+            "assumptions": list(self.assumptions),
+            "fits": self.fits,
+            "note": NOTE,
         }
-        return {"schema": SCHEMA, **own, **lists, "fits": self.fits, "note": NOTE}
 
     def rows(self) -> list[Row]:
-        return [dict(vars(network)) for network in self.networks]
+        return [network.row() for network in self.networks]
+
+
+def _as_json(part: StreamResult | CameraResult | ResourceLoad | HeapUse) -> dict[str, Any]:
+    return {key: list(value) if isinstance(value, tuple) else value for key, value in vars(part).items()}

@@ -1,57 +1,101 @@
 """The view of `system`."""
 
-from c7xsim.base.units import bytes_text, counted, listed
-from c7xsim.report.content import MEMORY_WORDS, Gauge, Table, Tile, View, ms, rate
-from c7xsim.report.views.points import SHORT_VERDICTS
-from c7xsim.results.system import NOTE, SystemResult
+from c7xsim.base.units import bytes_text, listed
+from c7xsim.report.content import MEMORY_WORDS, Gauge, Tile, View
+from c7xsim.report.views.products import (
+    cameras_table,
+    caveats,
+    contents,
+    networks_table,
+    rates_table,
+    resource_words,
+    verdict_of,
+    with_overrides,
+)
+from c7xsim.results.system import HeapUse, SystemResult
+
+_ALARMING_SHARE = 0.9
 
 
 def view(system: SystemResult) -> View:
-    behind = [network.name for network in system.networks if network.dropped or network.mean_ms is None]
-    rows = [
-        (
-            x.name,
-            str(x.core),
-            str(x.priority),
-            f"{x.wanted_fps:g}",
-            rate(x.fps),
-            ms(x.alone_ms),
-            ms(x.mean_ms),
-            ms(x.p99_ms),
-            str(x.dropped),
-        )
-        for x in system.networks
-    ]
-    gauges = [Gauge(f"Core {core}", f"{load:.0%} busy", load, load > 0.9) for core, load in enumerate(system.core_load)]
-    gauges.append(Gauge("DDR bandwidth", f"{system.ddr_load:.0%} of sustained", system.ddr_load, system.ddr_load > 0.9))
-    for heap in system.heaps:
-        label = MEMORY_WORDS[heap.heap] + ("" if heap.core is None or len(system.core_load) == 1 else f" {heap.core}")
-        share = heap.used / max(1, heap.capacity)
-        gauges.append(Gauge(label, f"{bytes_text(heap.used)} of {bytes_text(heap.capacity)}", share, share > 0.9))
-    troubled = [
-        f"{x.name}, alone: {SHORT_VERDICTS[x.verdict]}. `c7xsim check` says why."
-        for x in system.networks
-        if x.verdict != "runs"
-    ]
+    """The verdict and its cause, then each resource, network and camera."""
+    tables = []
+    if system.networks:
+        tables += [rates_table(system, "Frame rates and latency"), networks_table(system, "Networks")]
+    if system.cameras:
+        tables.append(cameras_table(system))
+    title = f"{contents(system)} on {system.device}, SDK {system.sdk}, for {system.duration_s:g} s"
     return View(
-        f"{counted(len(rows), 'network')} on {system.device}, SDK {system.sdk}, for {system.duration_s:g} s",
-        tiles=[
-            Tile(
-                "Frame rates",
-                "not held" if behind else "held",
-                f"frames are lost by {listed(behind)}" if behind else "no frame is dropped",
-            ),
-            Tile("Heaps", "fit" if system.fits else "overflow", "with all the networks loaded"),
-            Tile("DDR traffic", f"{system.ddr_gb_s:.2f} GB/s", f"{system.background_ddr_gb_s:g} of it background"),
-        ],
-        gauges=gauges,
-        tables=[
-            Table(
-                "Networks",
-                ("~Name", ">Core", ">Priority", ">Wanted", ">fps", ">Alone", ">Mean", ">p99", ">Dropped"),
-                rows,
-                "Latencies are in ms, from a frame's arrival.",
-            )
-        ],
-        notes=[*troubled, NOTE],
+        with_overrides(title, system.overrides),
+        verdict=verdict_of(system),
+        summary=_summary(system),
+        tiles=[_rates_tile(system), _heaps_tile(system), _traffic_tile(system)],
+        gauges=_load_gauges(system) + _heap_gauges(system),
+        gauges_title="Load and memory",
+        tables=tables,
+        notes=caveats(system),
     )
+
+
+def _summary(system: SystemResult) -> str:
+    sentences = [system.limit]
+    if not system.fits:
+        sentences.insert(0, "The networks do not fit the heaps together.")
+    if system.holds and not system.holds_at_worst:
+        sentences.append(
+            f"It holds only at the central estimate. At the slow end of the range: {system.limit_at_worst}"
+        )
+    if system.better_placement:
+        places = ", ".join(f"{name} on core {core}" for name, core in system.better_placement.items())
+        sentences.append(f"It would hold with {places}. `core: auto` finds that.")
+    return " ".join(sentences)
+
+
+def _rates_tile(system: SystemResult) -> Tile:
+    if system.holds:
+        note = "also at the slow end of the range" if system.holds_at_worst else "only at the central estimate"
+        return Tile("Frame rates", "held", note)
+    losing = [network.name for network in system.networks if not network.keeps_up]
+    losing = losing or [camera.name for camera in system.cameras if not camera.keeps_up]
+    return Tile("Frame rates", "not held", f"frames are lost by {listed(losing)}" if losing else "")
+
+
+def _heaps_tile(system: SystemResult) -> Tile:
+    return Tile("Heaps", "fit" if system.fits else "overflow", "with all the networks loaded")
+
+
+def _traffic_tile(system: SystemResult) -> Tile:
+    own_gb_s = system.ddr_traffic_gb_s.get("c7x", 0)
+    return Tile("DDR traffic", f"{system.ddr_gb_s:.2f} GB/s", f"{own_gb_s:.2f} of it the C7x's")
+
+
+def _load_gauges(system: SystemResult) -> list[Gauge]:
+    gauges = []
+    for resource in system.resources:
+        if not resource.load and resource.name in system.block_load:
+            continue
+        words = f"{resource.load:.0%}"
+        if f"{resource.load_at_worst:.0%}" != words:
+            words += f", at worst {resource.load_at_worst:.0%}"
+        gauges.append(Gauge(resource_words(resource.name), words, resource.load, resource.load > _ALARMING_SHARE))
+    return gauges
+
+
+def _heap_gauges(system: SystemResult) -> list[Gauge]:
+    """The fullest heap of each core, and any other that overflows."""
+    fullest: dict[int | None, HeapUse] = {}
+    for heap in sorted(system.heaps, key=_share):
+        fullest[heap.core] = heap
+    gauges = []
+    for heap in system.heaps:
+        if heap is fullest[heap.core] or _share(heap) > 1:
+            label = MEMORY_WORDS[heap.heap]
+            if heap.core is not None and len(system.core_load) > 1:
+                label += f", core {heap.core}"
+            words = f"{bytes_text(heap.used)} of {bytes_text(heap.capacity)}"
+            gauges.append(Gauge(label, words, _share(heap), _share(heap) > _ALARMING_SHARE))
+    return gauges
+
+
+def _share(heap: HeapUse) -> float:
+    return heap.used / max(1, heap.capacity)

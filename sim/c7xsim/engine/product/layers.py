@@ -1,0 +1,139 @@
+"""A network's call as the product's engine runs it: work on the Arm, and stretches of C7x layers."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import accumulate, groupby
+from math import floor, log
+
+from c7xsim.engine.call import Task, Timeline
+from c7xsim.engine.fabric import Rates
+from c7xsim.engine.jobs import Job, Transfer
+from c7xsim.engine.layer_run import run_layer
+from c7xsim.planner.plan import Plan, Route
+
+_STRETCHES_IN_A_CALL = 12
+_GRID_STEP = 2**0.5  # between the DDR slowdowns at which layers are simulated
+_CRAWL = 1000  # with DDR this much slower, a layer's time is that of its transfers
+_ARM_LAYER_THREADS = 2  # the Arm's rates were measured with two
+
+
+@dataclass(frozen=True)
+class ArmWork:
+    """What the Arm does between two subgraphs, or at either end of a call."""
+
+    cycles: float
+    ddr_bytes: float
+    threads: int
+
+
+@dataclass(frozen=True)
+class C7xLayer:
+    job: Job
+    live_l3_bytes: int  # before it starts: what must be saved if the network loses its cores there
+
+
+class Stretch:
+    """Consecutive C7x layers, and how their time grows as DDR slows. Every figure comes from the block-level engine."""
+
+    def __init__(self, layers: Sequence[C7xLayer], rates: Rates) -> None:
+        self.layers = layers
+        self.cores = max(layer.job.cores for layer in layers)
+        self._rates = rates
+        runs = [run_layer(layer.job, rates) for layer in layers]
+        # Before each layer, and after the last.
+        self.cycles_before = list(accumulate((run.cycles for run in runs), initial=0.0))
+        self.bytes_before = list(accumulate((run.ddr_read_bytes + run.ddr_write_bytes for run in runs), initial=0.0))
+        self.cycles = self.cycles_before[-1]
+        self._grid = {0: self.cycles}
+
+    def cycles_at(self, ddr_slowdown: float) -> float:
+        """Its time if every DDR transfer takes so many times as long."""
+        if ddr_slowdown <= 1:
+            return self.cycles
+        point = floor(log(ddr_slowdown, _GRID_STEP))
+        beyond = (ddr_slowdown / _GRID_STEP**point - 1) / (_GRID_STEP - 1)
+        return (1 - beyond) * self._on_grid(point) + beyond * self._on_grid(point + 1)
+
+    @cached_property
+    def transfer_cycles(self) -> float:
+        """How long it has a DDR transfer under way, when nothing else uses DDR."""
+        return self._cycles_with(with_ddr_share(self._rates, 1 / _CRAWL)) / _CRAWL
+
+    @cached_property
+    def bus_cycles(self) -> float:
+        """How long its transfers would fill the chip's DDR, part-used bursts included."""
+        return self._cycles_with(self._rates._replace(ddr=self._rates.ddr / _CRAWL)) / _CRAWL
+
+    def _on_grid(self, point: int) -> float:
+        if point not in self._grid:
+            self._grid[point] = self._cycles_with(with_ddr_share(self._rates, _GRID_STEP**-point))
+        return self._grid[point]
+
+    def _cycles_with(self, rates: Rates) -> float:
+        return sum(run_layer(layer.job, rates).cycles for layer in self.layers)
+
+
+Phase = ArmWork | Stretch
+
+
+def with_ddr_share(rates: Rates, share: float) -> Rates:
+    """The rates of a C7x that has DDR for only this share of the time."""
+    return rates._replace(ddr=rates.ddr * share, dma_ddr=rates.dma_ddr * share)
+
+
+def phases_of(plan: Plan, timeline: Timeline, rates: Rates) -> list[Phase]:
+    """One call, as `invoke` times it."""
+    live_l3_bytes = _live_l3_bytes(plan)
+    stretch_cycles = timeline.cycles("c7x") / _STRETCHES_IN_A_CALL
+    tasks = [entry.task for entry in timeline.entries if entry.task.timer != "python"]
+    phases: list[Phase] = []
+    for threads, group in groupby(tasks, _arm_threads):
+        if threads:
+            phases.append(_arm_work(list(group), threads))
+        else:
+            layers = [C7xLayer(task.job, live_l3_bytes[task.step or 0]) for task in group if task.job]
+            phases += _stretches(layers, stretch_cycles, rates)
+    return phases
+
+
+@lru_cache(maxsize=1024)
+def context_move(route: Route, size_bytes: int, cores: int, rates: Rates) -> Stretch:
+    """Each core saves what is live in its L3 to DDR, or restores it."""
+    job = Job(0, (Transfer(route, size_bytes, size_bytes),), (), (), 0, cores=cores)
+    return Stretch([C7xLayer(job, 0)], rates)
+
+
+def _arm_threads(task: Task) -> int:
+    if task.job:
+        return 0
+    return 1 if task.step is None else _ARM_LAYER_THREADS
+
+
+def _arm_work(tasks: Sequence[Task], threads: int) -> ArmWork:
+    cycles = sum(task.arm_cycles for task in tasks)
+    ddr_bytes = sum(task.arm_read_bytes + task.arm_write_bytes for task in tasks)
+    return ArmWork(cycles, ddr_bytes, threads)
+
+
+def _stretches(layers: Iterable[C7xLayer], most_cycles: float, rates: Rates) -> list[Stretch]:
+    groups: list[list[C7xLayer]] = []
+    cycles = 0.0
+    for layer in layers:
+        layer_cycles = run_layer(layer.job, rates).cycles
+        if not groups or cycles + layer_cycles > most_cycles:
+            groups.append([])
+            cycles = 0.0
+        groups[-1].append(layer)
+        cycles += layer_cycles
+    return [Stretch(group, rates) for group in groups]
+
+
+def _live_l3_bytes(plan: Plan) -> list[int]:
+    """Before each step."""
+    changes = [0] * (len(plan.steps) + 1)
+    for buffer in plan.buffers.values():
+        if buffer.memory == "l3":
+            changes[buffer.first_step + 1] += buffer.size_bytes
+            changes[buffer.last_step + 1] -= buffer.size_bytes
+    return list(accumulate(changes))

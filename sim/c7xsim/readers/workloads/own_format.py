@@ -1,0 +1,156 @@
+"""c7xsim's own workload format. docs/products.md describes it."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from c7xsim.base.errors import InputError, quoted
+from c7xsim.base.files import check_keys, check_schema, is_file
+from c7xsim.base.values import as_choice, as_flag, as_int, as_number, as_size
+from c7xsim.readers.workloads.entries import Entry, as_entry, as_fps, as_name, known_name, model_path
+from c7xsim.readers.workloads.workload import (
+    CODED_FORMATS,
+    DEFAULT_DURATION_S,
+    FORMATS,
+    Camera,
+    Output,
+    Stream,
+    Window,
+    Workload,
+)
+from c7xsim.targets.options import Options, parse_options
+
+_KEYS = ("schema", "device", "sdk", "set", "duration_s", "background_ddr_gb_s", "cameras", "display", "networks")
+_CAMERA_KEYS = ("name", "size", "fps", "format", "record", "show")
+_DISPLAY_KEYS = ("size", "fps", "record")
+_COMPILE_KEYS = ("flow", "size", "bits", "batch", "cores", "high_res", "input_type", "data_convert", "deny")
+_NETWORK_KEYS = ("name", "model", "fps", "camera", "core", "priority", "queue", *_COMPILE_KEYS)
+_DISPLAY_FPS = 60
+
+
+def read_own_format(document: Entry, path: Path) -> Workload:
+    """Paths in the document start from the folder of `path`."""
+    check_schema(document, path)
+    check_keys(document, _KEYS, str(path))
+
+    cameras: dict[str, Camera] = {}
+    windows = []
+    for number, value in enumerate(_listed(document, "cameras", path), 1):
+        place = f"{path}, camera {number}"
+        entry = as_entry(value, place)
+        camera = _camera(entry, f"camera{number}", place)
+        _refuse_repeat(camera.name, cameras, "camera", place)
+        cameras[camera.name] = camera
+        if as_flag(entry.get("show", True), f"{place}, show"):
+            windows.append(Window(camera.name))
+
+    streams: dict[str, Stream] = {}
+    for number, value in enumerate(_listed(document, "networks", path), 1):
+        place = f"{path}, network {number}"
+        stream = _stream(as_entry(value, place), cameras, path, place)
+        _refuse_repeat(stream.name, streams, "network", place)
+        streams[stream.name] = stream
+    if not streams and not cameras:
+        raise InputError(f"{path}: `networks` must list at least one, as in `- {{model: resnet18, fps: 30}}`.")
+
+    outputs = []
+    if document.get("display") is not None:
+        outputs.append(_display(document["display"], windows, f"{path}, display"))
+    return Workload(
+        origin=str(path),
+        options=_common_options(document, path),
+        streams=tuple(streams.values()),
+        cameras=tuple(cameras.values()),
+        outputs=tuple(outputs),
+        duration_s=as_number(document.get("duration_s", DEFAULT_DURATION_S), f"{path}, duration_s", 0.001),
+        background_ddr_gb_s=as_number(document.get("background_ddr_gb_s") or 0, f"{path}, background_ddr_gb_s", 0),
+    )
+
+
+def _listed(document: Entry, key: str, path: Path) -> Sequence[object]:
+    entries = document.get(key) or []
+    if not isinstance(entries, list | tuple):
+        raise InputError(f"{path}: `{key}` must be a list, with `- ` before each entry, not {quoted(entries)}.")
+    return entries
+
+
+def _refuse_repeat(name: str, earlier: Mapping[str, object], what: str, place: str) -> None:
+    if name in earlier:
+        raise InputError(f"{place}: another {what} is named {name}. Give each its own `name`.")
+
+
+def _common_options(document: Entry, path: Path) -> Options:
+    device = document.get("device")
+    if isinstance(device, str) and is_file(path.parent / device):
+        device = path.parent / device
+    return parse_options({"device": device, "sdk": document.get("sdk"), "overrides": document.get("set")}, f"{path},")
+
+
+def _camera(entry: Entry, default_name: str, place: str) -> Camera:
+    check_keys(entry, _CAMERA_KEYS, place)
+    as_entry(entry, place, required=("size", "fps", "format"))
+    return Camera(
+        name=as_name(entry.get("name", default_name), f"{place}, name"),
+        size=as_size(entry["size"], f"{place}, size"),
+        fps=as_fps(entry["fps"], f"{place}, fps"),
+        format=as_choice(entry["format"], f"{place}, format", FORMATS),
+        record=_record(entry, place),
+    )
+
+
+def _display(value: object, windows: Sequence[Window], place: str) -> Output:
+    entry = as_entry(value, place)
+    check_keys(entry, _DISPLAY_KEYS, place)
+    as_entry(entry, place, required=("size",))
+    return Output(
+        size=as_size(entry["size"], f"{place}, size"),
+        windows=tuple(windows),
+        refresh_fps=as_fps(entry.get("fps", _DISPLAY_FPS), f"{place}, fps"),
+        record=_record(entry, place),
+    )
+
+
+def _record(entry: Entry, place: str) -> str | None:
+    return as_choice(entry["record"], f"{place}, record", CODED_FORMATS) if entry.get("record") else None
+
+
+def _stream(entry: Entry, cameras: Mapping[str, Camera], path: Path, place: str) -> Stream:
+    check_keys(entry, _NETWORK_KEYS, place)
+    camera = None
+    if entry.get("camera") is not None:
+        camera = cameras[known_name(entry["camera"], cameras, "camera", f"{place}, camera")]
+    if "model" not in entry or ("fps" not in entry and not camera):
+        raise InputError(f"{place}: it needs a `model` and an `fps`, or a `model` and a `camera`.")
+
+    model = model_path(entry["model"], path, f"{place}, model")
+    default_name = Path(entry["model"]).stem
+    if camera:
+        default_name = f"{camera.name} {default_name}"
+    return Stream(
+        place=place,
+        name=as_name(entry.get("name", default_name), f"{place}, name"),
+        model=model,
+        fps=_stream_fps(entry, camera, f"{place}, fps"),
+        core=_core(entry.get("core", 0), f"{place}, core"),
+        options=parse_options({key: entry.get(key) for key in _COMPILE_KEYS}, f"{place},"),
+        camera=camera.name if camera else None,
+        priority=as_int(entry.get("priority", 0), f"{place}, priority"),
+        queue=as_int(entry.get("queue", 1), f"{place}, queue", 0),
+    )
+
+
+def _stream_fps(entry: Entry, camera: Camera | None, place: str) -> float:
+    if camera is None:
+        return as_fps(entry["fps"], place)
+    fps = as_fps(entry.get("fps", camera.fps), place)
+    if fps > camera.fps:
+        raise InputError(f"{place}: {fps:g} is more than the {camera.fps:g} of its camera, {camera.name}.")
+    return fps
+
+
+def _core(value: object, place: str) -> int | None:
+    if str(value).strip().lower() == "auto":
+        return None
+    try:
+        return as_int(value, place, 0)
+    except InputError as error:
+        raise InputError(f"{error} Write a core's number, from 0, or auto.") from None

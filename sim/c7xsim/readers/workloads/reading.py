@@ -1,0 +1,44 @@
+"""Read a workload in either format, and hold it to the limits."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from c7xsim.base import limits
+from c7xsim.base.errors import InputError
+from c7xsim.base.files import read_yaml
+from c7xsim.readers.sniff import refuse_mistaken_file
+from c7xsim.readers.workloads.own_format import read_own_format
+from c7xsim.readers.workloads.ti_format import is_ti_format, read_ti_format
+from c7xsim.readers.workloads.workload import Workload
+
+MOST_STREAMS = 256  # networks, and cameras
+
+
+def read_workload(source: str | Path | Mapping[str, Any]) -> Workload:
+    """From a YAML file, or from a dictionary with its content. A dictionary's paths start from the working folder."""
+    if isinstance(source, Mapping):
+        path = Path("workload")
+        document = source
+    elif isinstance(source, str | Path):
+        path = Path(source)
+        refuse_mistaken_file(path)
+        document = read_yaml(path)
+    else:
+        raise InputError("workload: expected the path of a YAML file, or a dictionary.")
+
+    workload = read_ti_format(document, path) if is_ti_format(document) else read_own_format(document, path)
+    _check_limits(workload)
+    return workload
+
+
+def _check_limits(workload: Workload) -> None:
+    for what, count in (("networks", len(workload.streams)), ("cameras", len(workload.cameras))):
+        if count > MOST_STREAMS:
+            raise InputError(f"{workload.origin}: {count} {what} is over the limit of {MOST_STREAMS}.")
+    frames_a_second = sum(stream.fps for stream in workload.streams) + sum(camera.fps for camera in workload.cameras)
+    if workload.duration_s * frames_a_second > limits.WORKLOAD_FRAMES:
+        raise InputError(
+            f"{workload.origin}, duration_s: {workload.duration_s:g} s is over the limit of "
+            f"{limits.WORKLOAD_FRAMES:,} frames."
+        )

@@ -1,0 +1,163 @@
+"""The YAML in which TI's demos (edgeai-gst-apps) describe a pipeline: inputs, models, outputs, and flows among them.
+
+Such a file lists more inputs, models and outputs than it uses. Only those that a flow names are read.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from c7xsim.base.errors import InputError, quoted
+from c7xsim.base.values import Size, as_size
+from c7xsim.readers.workloads.entries import Entry, as_entry, as_fps, known_name, model_path
+from c7xsim.readers.workloads.workload import FORMATS, Camera, Output, Stream, Window, Workload
+from c7xsim.targets.options import Options
+
+_DISPLAY_FPS = 60  # assumed: the file does not say
+_BAYER = re.compile(r"[rgbi]{4}(\d+)?")  # rggb, bggr10, bggi10
+_FORMAT_NAMES = {"jpeg": "mjpeg", "jpg": "mjpeg", "hevc": "h265", "yuyv": "yuv422", "yuy2": "yuv422", "uyvy": "yuv422"}
+_FORMAT_OF_SUFFIX = {
+    ".h264": "h264", ".mp4": "h264", ".mov": "h264", ".avi": "h264", ".mkv": "h264",
+    ".h265": "h265", ".jpg": "mjpeg", ".jpeg": "mjpeg", ".png": "mjpeg",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class _Flow:
+    name: str
+    place: str
+    input: object
+    model: object
+    output: object
+    window: Size | None = None
+
+
+def is_ti_format(document: Entry) -> bool:
+    """Whether a workload is one of TI's pipeline files."""
+    return "flows" in document or ("inputs" in document and "networks" not in document)
+
+
+def read_ti_format(document: Entry, path: Path) -> Workload:
+    """Each flow with a model is a network, which may run on any core."""
+    as_entry(document, str(path), required=("inputs", "flows"))
+    inputs = _section(document, "inputs", path)
+    models = _section(document, "models", path)
+    outputs = _section(document, "outputs", path)
+
+    cameras: dict[str, Camera] = {}
+    streams = []
+    windows: dict[str, list[Window]] = {}
+    notes: list[str] = []
+    for flow in _flows(_section(document, "flows", path), path):
+        source = known_name(flow.input, inputs, "input", flow.place)
+        if source not in cameras:
+            cameras[source] = _camera(source, inputs[source], f"{path}, input {source}", notes)
+        if flow.model is not None:
+            streams.append(_stream(flow, models, cameras[source], path))
+        if flow.output is not None:
+            sink = known_name(flow.output, outputs, "output", flow.place)
+            windows.setdefault(sink, []).append(Window(source, flow.window))
+    if not cameras:
+        raise InputError(f"{path}: `flows` must hold at least one, as in `flow0: [input0, model0, output0]`.")
+
+    return Workload(
+        origin=str(path),
+        options=Options(),
+        streams=tuple(streams),
+        cameras=tuple(cameras.values()),
+        outputs=tuple(_output(outputs[name], shown, f"{path}, output {name}") for name, shown in windows.items()),
+        takes_device_from_model=True,
+        notes=tuple(notes),
+    )
+
+
+def _section(document: Entry, key: str, path: Path) -> dict[str, object]:
+    entries = as_entry(document.get(key) or {}, f"{path}, {key}")
+    return {str(name): entry for name, entry in entries.items()}
+
+
+def _flows(entries: Entry, path: Path) -> Iterator[_Flow]:
+    for name, entry in entries.items():
+        place = f"{path}, flow {name}"
+        if isinstance(entry, dict):
+            yield from _flows_in_mapping(name, as_entry(entry, place, required=("input", "models", "outputs")), place)
+        elif isinstance(entry, list) and len(entry) in (3, 4):
+            window = _window(entry[3], place) if len(entry) == 4 else None
+            yield _Flow(name, place, entry[0], entry[1], entry[2], window)
+        else:
+            raise InputError(f"{place}: expected [input, model, output], and perhaps [x, y, width, height] after them.")
+
+
+def _flows_in_mapping(name: str, entry: Entry, place: str) -> Iterator[_Flow]:
+    """The long form gives one input several models, each with an output."""
+    models = entry["models"]
+    outputs = entry["outputs"]
+    if not isinstance(models, list) or not isinstance(outputs, list) or len(models) != len(outputs):
+        raise InputError(f"{place}: `models` and `outputs` must be lists of the same length.")
+    mosaic = list(as_entry(entry.get("mosaic") or {}, f"{place}, mosaic").values())
+    for index, (model, output) in enumerate(zip(models, outputs, strict=True)):
+        window = _size(mosaic[index], f"{place}, mosaic") if index < len(mosaic) else None
+        own_name = f"{name}.{index}" if len(models) > 1 else name
+        yield _Flow(own_name, place, entry["input"], model, output, window)
+
+
+def _window(value: object, place: str) -> Size:
+    if not isinstance(value, list) or len(value) != 4:
+        raise InputError(f"{place}: a window is [x, y, width, height].")
+    _, _, width, height = value
+    return as_size((height, width), f"{place}, window")
+
+
+def _size(value: object, place: str) -> Size:
+    entry = as_entry(value, place, required=("width", "height"))
+    return as_size(f"{entry['height']}x{entry['width']}", f"{place}, height and width")
+
+
+def _camera(name: str, value: object, place: str, notes: list[str]) -> Camera:
+    entry = as_entry(value, place, required=("source", "width", "height", "framerate"))
+    written = str(entry.get("format") or "auto").strip().lower()
+    if written == "auto":
+        pixel_format = _format_of_source(str(entry["source"]))
+        notes.append(f"Input {name} gives no `format`, and is taken to be {pixel_format}.")
+    else:
+        pixel_format = _format(written, f"{place}, format")
+    if entry.get("ldc"):
+        notes.append(f"The lens correction of input {name} is not simulated.")
+    return Camera(name, _size(entry, place), as_fps(entry["framerate"], f"{place}, framerate"), pixel_format)
+
+
+def _format(written: str, place: str) -> str:
+    bayer = _BAYER.fullmatch(written)
+    name = f"raw{bayer[1] or 8}" if bayer else _FORMAT_NAMES.get(written, written)
+    if name not in FORMATS:
+        known = "jpeg, h264, h265, nv12, yuyv, or a Bayer pattern such as rggb or rggb12"
+        raise InputError(f"{place}: {quoted(written)} is not {known}.")
+    return name
+
+
+def _format_of_source(source: str) -> str:
+    if source.startswith(("rtsp:", "http:", "https:")):
+        return "h264"
+    return _FORMAT_OF_SUFFIX.get(PurePosixPath(source).suffix.lower(), "yuv422")
+
+
+def _stream(flow: _Flow, models: Entry, camera: Camera, path: Path) -> Stream:
+    name = known_name(flow.model, models, "model", flow.place)
+    place = f"{path}, model {name}"
+    entry = as_entry(models[name], place, required=("model_path",))
+    model = model_path(entry["model_path"], path, f"{place}, model_path")
+    return Stream(place, flow.name, model, camera.fps, core=None, options=Options(), camera=camera.name)
+
+
+def _output(value: object, windows: list[Window], place: str) -> Output:
+    entry = as_entry(value, place, required=("sink",))
+    sink = str(entry["sink"])
+    size = _size(entry, place)
+    if sink == "remote":
+        encoding = str(entry.get("encoding", "h264")).lower()
+        return Output(size, tuple(windows), None, "mjpeg" if encoding == "jpeg" else "h264")
+    record = _FORMAT_OF_SUFFIX.get(PurePosixPath(sink).suffix.lower())
+    if record or sink == "fakesink":
+        return Output(size, tuple(windows), None, record)
+    return Output(size, tuple(windows), _DISPLAY_FPS)

@@ -1,0 +1,132 @@
+"""The view of `choose`."""
+
+from pathlib import Path
+
+from c7xsim.report.content import Table, Tile, View, rate
+from c7xsim.report.views.products import (
+    RESOURCE_WORDS,
+    cameras_table,
+    caveats,
+    contents,
+    networks_table,
+    rates_table,
+    verdict_of,
+    with_overrides,
+)
+from c7xsim.results.choice import Candidate, Choice
+
+_ORDER = "Chips are in order of TOPS, then on-chip memory. Power and price are not compared."
+
+
+def view(choice: Choice) -> View:
+    """The answer, every chip beside it, and then the product as it runs on the chosen one."""
+    best = _best(choice)
+    system = best.system
+    tables = [_chips_table(choice), _margins_table(choice)]
+    if choice.least is None and system.networks:
+        tables.append(_reach_table(choice))
+    if system.networks:
+        tables.append(networks_table(system, f"Networks on {best.device}"))
+        tables.append(rates_table(system, f"Frame rates and latency on {best.device}"))
+    if system.cameras:
+        tables.append(cameras_table(system))
+    title = f"The chip for {Path(choice.workload).name}: {contents(system)}, SDK {system.sdk}"
+    return View(
+        with_overrides(title, choice.overrides),
+        verdict=verdict_of(system),
+        summary=_summary(choice, best),
+        tiles=_tiles(choice),
+        tables=tables,
+        notes=caveats(system),
+    )
+
+
+def _best(choice: Choice) -> Candidate:
+    """The least that will do, or else the one that comes nearest."""
+    return max(choice.devices, key=lambda chip: (chip.will_do, chip.can_run, chip.system.fits, chip.rate_scale or 0))
+
+
+def _summary(choice: Choice, best: Candidate) -> str:
+    if choice.least is None:
+        if not best.system.fits:
+            return "No built-in chip will do: the networks overflow the default heaps of each."
+        reach = f", and holds at {best.rate_scale:.0%} of the wanted rates" if best.rate_scale else ""
+        return f"No built-in chip keeps every rate. {best.device} comes nearest{reach}. {best.system.limit}"
+    text = f"{best.device} is the least chip that keeps every rate. {best.system.limit}"
+    if best.system.holds_at_worst:
+        return f"{text} It also holds if every network is at the slow end of its range."
+    safer = f"{choice.least_at_worst} does" if choice.least_at_worst else "nor does any other"
+    return f"{text} It does not hold if the networks are at the slow end of their range; {safer}."
+
+
+def _tiles(choice: Choice) -> list[Tile]:
+    descriptions = {candidate.device: candidate.description for candidate in choice.devices}
+    picks = (("Least that holds", choice.least), ("Least that holds at worst", choice.least_at_worst))
+    return [Tile(label, name or "none", descriptions[name] if name else "") for label, name in picks]
+
+
+def _chips_table(choice: Choice) -> Table:
+    rows = []
+    for candidate in choice.devices:
+        cores = " ".join(str(network.core) for network in candidate.system.networks)
+        rows.append((candidate.device, f"{candidate.tops:g}", _outcome(candidate), cores or "-", _limit(candidate)))
+    return Table(
+        "Every chip",
+        ("Chip", ">TOPS", "Outcome", "~Cores", "~What limits it"),
+        rows,
+        f"Cores gives each network's, in the workload's order. {_ORDER}",
+        alarming_rows=_ruled_out(choice),
+        first=True,
+    )
+
+
+def _outcome(candidate: Candidate) -> str:
+    if not candidate.can_run:
+        return "cannot run"
+    if not candidate.system.holds:
+        return f"{int(100 * (candidate.rate_scale or 0))}% of the rates"
+    if not candidate.system.fits:
+        return "does not fit"
+    return "holds" if candidate.system.holds_at_worst else "holds, barely"
+
+
+def _limit(candidate: Candidate) -> str:
+    if candidate.system.fits:
+        return candidate.system.limit
+    return f"The networks overflow the heaps. {candidate.system.limit}"
+
+
+def _margins_table(choice: Choice) -> Table:
+    kinds = [kind for kind in RESOURCE_WORDS if any(candidate.loads.get(kind) for candidate in choice.devices)]
+    rows = []
+    for candidate in choice.devices:
+        loads = candidate.loads
+        rows.append((candidate.device, *(f"{1 - loads[kind]:.0%}" if kind in loads else "-" for kind in kinds)))
+    return Table(
+        "Margin on each resource",
+        ("Chip", *(f">{RESOURCE_WORDS[kind]}" for kind in kinds)),
+        rows,
+        "The share of its capacity that is spare; negative is an overload. C7x is the busiest core, and Heaps the "
+        "fullest of the firmware's memory heaps.",
+        alarming_rows=_ruled_out(choice),
+        first=True,
+    )
+
+
+def _reach_table(choice: Choice) -> Table:
+    chips = [candidate for candidate in choice.devices if candidate.can_run]
+    rows = []
+    for network in chips[0].system.networks:
+        reached = (rate(chip.reachable_fps[network.name]) for chip in chips)
+        rows.append((network.name, f"{network.wanted_fps:g}", *reached))
+    return Table(
+        "Frames a second that each chip would reach",
+        ("~Network", ">Wanted", *(f">{chip.device}" for chip in chips)),
+        rows,
+        "With every camera and network slowed alike, until nothing is lost.",
+        first=True,
+    )
+
+
+def _ruled_out(choice: Choice) -> list[int]:
+    return [index for index, candidate in enumerate(choice.devices) if not candidate.will_do]

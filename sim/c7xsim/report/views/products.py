@@ -1,0 +1,120 @@
+"""The parts that the views of `system` and `choose` share."""
+
+from collections.abc import Mapping
+
+from c7xsim.base.units import counted, shape_text
+from c7xsim.report.content import Table, ms, rate
+from c7xsim.report.views.points import SHORT_VERDICTS
+from c7xsim.results.system import NOTE, StreamResult, SystemResult
+
+RESOURCE_WORDS = {
+    "c7x": "C7x",
+    "ddr": "DDR",
+    "isp": "ISP",
+    "scaler": "Scaler",
+    "codec": "Codec",
+    "arm": "Arm",
+    "heaps": "Heaps",
+}
+_STATED_SHARE = 0.5  # of an assumed capacity; below this, the verdict does not hang on it
+
+
+def resource_words(name: str) -> str:
+    """As in "Core 0" or "ISP"."""
+    return RESOURCE_WORDS.get(name, name.capitalize())
+
+
+def verdict_of(system: SystemResult) -> str:
+    """The key of the page's badge."""
+    if not system.holds or not system.fits:
+        return "not_held"
+    return "holds" if system.holds_at_worst else "holds_barely"
+
+
+def contents(system: SystemResult) -> str:
+    """As in "4 cameras and 5 networks"."""
+    parts = [counted(len(system.cameras), "camera")] if system.cameras else []
+    if system.networks:
+        parts.append(counted(len(system.networks), "network"))
+    return " and ".join(parts)
+
+
+def networks_table(system: SystemResult, title: str) -> Table:
+    """What each network is, and where it runs."""
+    rows = []
+    for network in system.networks:
+        size = shape_text(network.size) if network.size else "-"
+        source = network.camera or "-"
+        rows.append(
+            (network.name, network.model, size, str(network.bits), source, _cores(network), str(network.priority))
+        )
+    return Table(title, ("~Name", "~Model", ">Size", ">Bits", "~Camera", ">Core", ">Priority"), rows)
+
+
+def rates_table(system: SystemResult, title: str) -> Table:
+    """What each network achieves. Those that lose frames are marked."""
+    rows = []
+    for network in system.networks:
+        ends = network.latency_range_ms
+        rows.append(
+            (
+                network.name,
+                "yes" if network.keeps_up else "NO",
+                f"{network.wanted_fps:g}",
+                rate(network.fps),
+                str(network.dropped),
+                ms(network.alone_ms),
+                ms(network.mean_ms),
+                f"{ms(ends[0])}-{ms(ends[1])}" if ends else "-",
+                ms(network.p99_ms),
+            )
+        )
+    return Table(
+        title,
+        ("~Name", "Held", ">Wanted", ">fps", ">Dropped", ">Alone", ">Mean", ">Range", ">p99"),
+        rows,
+        "Latencies are in ms, from a frame's arrival at its camera or network. Alone is one call with the chip to "
+        "itself. Range is that of the mean.",
+        alarming_rows=[index for index, network in enumerate(system.networks) if not network.keeps_up],
+    )
+
+
+def cameras_table(system: SystemResult) -> Table:
+    """What each camera gives."""
+    rows = []
+    for camera in system.cameras:
+        held = "yes" if camera.keeps_up else "NO"
+        settings = (shape_text(camera.size), f"{camera.fps:g}", camera.format, camera.record or "-")
+        rows.append((camera.name, *settings, held, str(camera.dropped)))
+    return Table(
+        "Cameras",
+        ("~Name", ">Size", ">fps", "Format", "Recorded", "Held", ">Dropped"),
+        rows,
+        alarming_rows=[index for index, camera in enumerate(system.cameras) if not camera.keeps_up],
+    )
+
+
+def caveats(system: SystemResult) -> list[str]:
+    """What the result rests on that a reader should know."""
+    notes = []
+    for network in system.networks:
+        if network.verdict != "runs":
+            notes.append(f"{network.name}, alone: {SHORT_VERDICTS[network.verdict]}. `c7xsim check` says why.")
+    for resource in system.resources:
+        if resource.capacity_status == "assumed" and resource.load > _STATED_SHARE:
+            notes.append(
+                f"{resource_words(resource.name)} load, {resource.load:.0%}, rests on an assumed rate. "
+                f"`c7xsim devices {system.device}` lists the figures, and --set changes them."
+            )
+    return [*notes, *system.assumptions, NOTE]
+
+
+def with_overrides(title: str, overrides: Mapping[str, float]) -> str:
+    """A changed device must not pass for the stock one."""
+    if not overrides:
+        return title
+    return f"{title}, with " + ", ".join(f"{key}={value:g}" for key, value in overrides.items())
+
+
+def _cores(network: StreamResult) -> str:
+    return str(network.core) if network.cores == 1 else f"{network.core}-{network.core + network.cores - 1}"

@@ -1,0 +1,86 @@
+"""One product on every built-in chip."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from math import floor
+
+from c7xsim.base.errors import InputError
+from c7xsim.readers.workloads.workload import Workload
+from c7xsim.request import Request
+from c7xsim.results.choice import Candidate, Choice
+from c7xsim.results.system import SystemResult
+from c7xsim.studies.products.networks import read_networks
+from c7xsim.studies.products.placement import best_placement
+from c7xsim.studies.products.product import Placement, Product, compile_product
+from c7xsim.studies.products.system import overrides_of, system_result
+from c7xsim.studies.products.verdict import holds
+from c7xsim.studies.workers import Workers
+from c7xsim.targets.loading import built_in_devices
+from c7xsim.targets.options import Options
+from c7xsim.targets.releases import NEWEST
+from c7xsim.targets.schema import Device
+
+_RATE_PRECISION = 0.01  # of the rate that a chip would reach
+_LEAST_SCALE = 0.001  # below this share of the wanted rates, it reaches none
+
+
+def choose_chip(workload: Workload, given: Options, workers: Workers) -> Choice:
+    """The workload's `device` and cores are set aside: each chip gets its own best placement."""
+    chips = [device for device in built_in_devices() if device.name == device.chip]
+    workload = workload.freely_placed()
+    options = replace(given.over(workload.options), device=chips[0].name)
+    overrides = overrides_of(options)
+    requests = read_networks(workload, options)
+    candidates = tuple(workers.map(partial(_candidate, workload, requests, options), chips))
+    if not any(candidate.can_run for candidate in candidates):
+        raise InputError(candidates[-1].system.limit)
+    return Choice(workload.origin, candidates, overrides)
+
+
+def _candidate(workload: Workload, requests: Sequence[Request], options: Options, chip: Device) -> Candidate:
+    options = replace(options, device=chip.name)
+    on_chip = {request: request.changed(Options(device=chip.name)) for request in requests}
+    try:
+        product = compile_product(workload, [on_chip[request] for request in requests], options)
+    except InputError as error:
+        return Candidate(_refusal(workload, options, chip, str(error)), chip.description, round(chip.tops, 1), None)
+    placement = best_placement(product)
+    system = system_result(product, placement)
+    scale = 1.0 if system.holds else _reachable_scale(product, placement)
+    return Candidate(system, chip.description, round(product.device.tops, 1), scale)
+
+
+def _refusal(workload: Workload, options: Options, chip: Device, reason: str) -> SystemResult:
+    """For a chip on which some network does not run at all."""
+    return SystemResult(
+        device=chip.name,
+        sdk=str(options.sdk or NEWEST),
+        duration_s=workload.duration_s,
+        networks=(),
+        core_load=(),
+        ddr_gb_s=0,
+        background_ddr_gb_s=workload.background_ddr_gb_s,
+        ddr_load=0,
+        heaps=(),
+        limit=reason,
+        limit_at_worst=reason,
+        overrides=overrides_of(options),
+    )
+
+
+def _reachable_scale(product: Product, placement: Placement) -> float:
+    """The largest share of every camera's and network's rate at which this placement was seen to hold; or 0."""
+
+    def holds_at(scale: float) -> bool:
+        return holds(product.with_workload(product.workload.at_rates(scale)), placement)
+
+    held = 0.0
+    failed = 1.0
+    while failed - held > _RATE_PRECISION * failed and failed > _LEAST_SCALE:
+        middle = (held + failed) / 2
+        if holds_at(middle):
+            held = middle
+        else:
+            failed = middle
+    return floor(held * 1e4) / 1e4

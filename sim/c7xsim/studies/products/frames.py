@@ -1,0 +1,170 @@
+"""The passes that a camera's frames make through the chip, and the DDR traffic that goes on beside them.
+
+camera -> ISP or decoder -+-> encoder
+                          +-> scaler -+-> scaler again -> Arm (tensor) -> network
+                                      +-> scaler again -> scaler (mosaic) -> display, encoder
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil, prod, sqrt
+
+from c7xsim.base.units import ceil_div
+from c7xsim.base.values import Size
+from c7xsim.engine.product.camera import Branch, Pass
+from c7xsim.engine.product.chip import Block
+from c7xsim.readers.workloads.workload import CODED_FORMATS, RAW_FORMATS, Camera, Output, Window, Workload
+from c7xsim.studies.products.networks import CompiledNetwork
+from c7xsim.targets.schema import Device
+
+_NV12_BYTES = 1.5  # a pixel, in the format that the blocks hand each other
+_MOST_SHRINK = 4  # each way, in one pass of the scaler (SPRAD74, section 5)
+_SCALER_OUTPUTS = 10  # from one pass (the same)
+
+
+@dataclass(frozen=True)
+class Frames:
+    """A workload's cameras and outputs, on one device."""
+
+    cameras: Sequence[Branch]
+    steady_gb_s: dict[str, float]  # by master
+
+
+@dataclass(frozen=True)
+class _Consumer:
+    """What needs a camera's frames at another size."""
+
+    size: Size
+    branch: Branch  # from there on
+    extra_bytes: float  # of each frame
+
+
+def frames_of(workload: Workload, networks: Sequence[CompiledNetwork], device: Device) -> Frames:
+    """Each camera's tree of passes, and the traffic that no pass accounts for."""
+    bytes_a_second = {"capture": 0.0, "display": 0.0, "software": 0.0}
+    if workload.cameras or workload.outputs:
+        bytes_a_second["software"] += device.media.idle_mb_s * 1e6
+    consumers: dict[str, list[_Consumer]] = {camera.name: [] for camera in workload.cameras}
+    for index, (stream, network) in enumerate(zip(workload.streams, networks, strict=True)):
+        if stream.camera:
+            consumers[stream.camera].append(_network_input(index, stream.fps, network, device))
+    for output in workload.outputs:
+        bytes_a_second["display"] += prod(output.size) * _NV12_BYTES * (output.refresh_fps or 0)
+        for window, consumer in zip(output.windows, _windows(output, workload.cameras, device), strict=True):
+            consumers[window.camera].append(consumer)
+
+    roots = []
+    for camera in workload.cameras:
+        roots.append(_root(camera, consumers[camera.name], device))
+        bytes_a_second["capture"] += prod(camera.size) * _captured_bytes(camera.format) * camera.fps
+        for consumer in consumers[camera.name]:
+            bytes_a_second["software"] += consumer.extra_bytes * consumer.branch.fps
+
+    steady_gb_s = {master: rate / 1e9 for master, rate in bytes_a_second.items()}
+    return Frames(roots, {**steady_gb_s, "background": workload.background_ddr_gb_s})
+
+
+def _captured_bytes(pixel_format: str) -> float:
+    """For each pixel. Raw pixels of more than 8 bits are taken to be stored in 16; a coded stream is negligible."""
+    if pixel_format in CODED_FORMATS:
+        return 0
+    return {"raw8": 1, "nv12": _NV12_BYTES}.get(pixel_format, 2)
+
+
+def _root(camera: Camera, consumers: Sequence[_Consumer], device: Device) -> Branch:
+    pixels = prod(camera.size)
+    passes = []
+    if camera.format in RAW_FORMATS:
+        moved_bytes = pixels * (_captured_bytes(camera.format) + _NV12_BYTES)
+        passes.append(_pass("isp", pixels, device.media.isp_mp_s, moved_bytes, device))
+    elif camera.format in CODED_FORMATS:
+        passes.append(_coding(camera.format, camera.size, device))
+
+    branches = []
+    for start in range(0, len(consumers), _SCALER_OUTPUTS):
+        branches.append(_scaling(camera, consumers[start : start + _SCALER_OUTPUTS], device))
+    if camera.record:
+        branches.append(Branch(camera.fps, [_coding(camera.record, camera.size, device)]))
+    return Branch(camera.fps, passes, branches)
+
+
+def _scaling(camera: Camera, consumers: Sequence[_Consumer], device: Device) -> Branch:
+    """One pass reads the frame for them all. One that needs it smaller still has further passes of its own."""
+    fps = max(consumer.branch.fps for consumer in consumers)
+    written_pixels = 0.0
+    branches = []
+    for consumer in consumers:
+        size = _shrunk(camera.size, consumer.size)
+        written_pixels += prod(size) * consumer.branch.fps / fps
+        further = []
+        while _shrunk(size, consumer.size) != size:
+            smaller = _shrunk(size, consumer.size)
+            further.append(_scaler_pass(prod(size), prod(smaller), device))
+            size = smaller
+        branches.append(replace(consumer.branch, passes=[*further, *consumer.branch.passes]))
+
+    read_bytes = _captured_bytes("yuv422") if camera.format == "yuv422" else _NV12_BYTES
+    as_nv12_pixels = prod(camera.size) * read_bytes / _NV12_BYTES
+    return Branch(fps, [_scaler_pass(as_nv12_pixels, written_pixels, device)], branches)
+
+
+def _shrunk(size: Size, wanted: Size) -> Size:
+    """As near as one pass gets. The scaler does not enlarge."""
+    height = min(size[0], max(wanted[0], ceil_div(size[0], _MOST_SHRINK)))
+    width = min(size[1], max(wanted[1], ceil_div(size[1], _MOST_SHRINK)))
+    return height, width
+
+
+def _network_input(index: int, fps: float, network: CompiledNetwork, device: Device) -> _Consumer:
+    """The Arm turns the scaled frame into the network's tensor."""
+    result = network.result
+    assert result.size
+    pixels = prod(result.size)
+    tensor_bytes = sum(tensor.bytes for tensor in result.inputs) / result.batch
+    conversion = _pass("arm", pixels, device.media.convert_mp_s, pixels * _NV12_BYTES + tensor_bytes, device)
+    branch = Branch(fps, [conversion], network=index, batch=result.batch)
+    return _Consumer(result.size, branch, pixels * device.media.input_extra_bytes)
+
+
+def _windows(output: Output, cameras: Sequence[Camera], device: Device) -> list[_Consumer]:
+    """The scaler copies each window into the picture, which is encoded whenever its fastest window changes."""
+    by_name = {camera.name: camera for camera in cameras}
+    fastest = max(output.windows, key=lambda window: by_name[window.camera].fps, default=None)
+    consumers = []
+    for window in output.windows:
+        camera = by_name[window.camera]
+        height, width = _window_size(window, output)
+        size = (min(height, camera.size[0]), min(width, camera.size[1]))
+        passes = [_scaler_pass(prod(size), prod(size), device)]
+        if output.record and window is fastest:
+            passes.append(_coding(output.record, output.size, device))
+        branch = Branch(min(camera.fps, output.refresh_fps or camera.fps), passes)
+        consumers.append(_Consumer(size, branch, prod(size) * device.media.window_extra_bytes))
+    return consumers
+
+
+def _window_size(window: Window, output: Output) -> Size:
+    """Windows that have no size of their own form a grid."""
+    if window.size:
+        return window.size
+    columns = ceil(sqrt(len(output.windows)))
+    rows = ceil_div(len(output.windows), columns)
+    return ceil_div(output.size[0], rows), ceil_div(output.size[1], columns)
+
+
+def _scaler_pass(read_pixels: float, written_pixels: float, device: Device) -> Pass:
+    return _pass("scaler", read_pixels, device.media.scaler_mp_s, (read_pixels + written_pixels) * _NV12_BYTES, device)
+
+
+def _coding(coded_format: str, size: Size, device: Device) -> Pass:
+    """Decoding and encoding are taken to cost the same."""
+    media = device.media
+    pixels = prod(size)
+    moved_bytes = pixels * (_NV12_BYTES + media.codec_extra_bytes)
+    if coded_format == "mjpeg":
+        return _pass("arm", pixels, media.jpeg_mp_s, moved_bytes, device)
+    return _pass("codec", pixels, media.codec_mp_s, moved_bytes, device)
+
+
+def _pass(block: Block, pixels: float, rate_mp_s: float, ddr_bytes: float, device: Device) -> Pass:
+    return Pass(block, pixels / rate_mp_s * device.core.clock_mhz, ddr_bytes)

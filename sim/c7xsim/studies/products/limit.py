@@ -1,0 +1,92 @@
+"""Each resource's load by name, and the sentence that says what limits a product."""
+
+from c7xsim.base.units import listed
+from c7xsim.engine.product.chip import MEDIA_BLOCKS
+from c7xsim.results.system import ResourceLoad
+from c7xsim.studies.products.product import Placement, Product
+from c7xsim.studies.products.verdict import Verdict
+
+_WORDS = {"ddr": "DDR", "isp": "the ISP", "scaler": "the scaler", "codec": "the codec", "arm": "the Arm"}
+_NOTABLY_TIGHTER = 0.05  # a network's own load is always a little above what it puts on its core
+
+
+def resource_loads(product: Product, central: Verdict, slow: Verdict) -> tuple[ResourceLoad, ...]:
+    """The cores, DDR, the media blocks and the Arm."""
+    figures = product.device.figures
+
+    def resource(name: str, load: float, at_worst: float, status: str) -> ResourceLoad:
+        return ResourceLoad(name, round(load, 4), round(max(load, at_worst), 4), status)
+
+    resources = []
+    for core, load in enumerate(central.loads.cores):
+        resources.append(resource(f"core {core}", load, slow.loads.cores[core], "fitted"))
+    resources.append(resource("ddr", central.loads.ddr, slow.loads.ddr, figures["timing.ddr_efficiency"].status))
+    for block, load in central.loads.blocks.items():
+        capacity_key = f"media.{block}_mp_s" if block in MEDIA_BLOCKS else "media.convert_mp_s"
+        resources.append(resource(block, load, slow.loads.blocks[block], figures[capacity_key].status))
+    return tuple(resources)
+
+
+def limit_of(product: Product, placement: Placement, verdict: Verdict) -> str:
+    """Why the product does not hold; or, if it does, what would give out first."""
+    loads = _loads_by_words(verdict)
+    if verdict.holds:
+        return _tightest(product, verdict, loads)
+    overloaded = sorted((name for name in loads if loads[name] > 1), key=lambda name: -loads[name])
+    if _WORDS["ddr"] in overloaded:  # it slows all the others, so their loads say little
+        return f"DDR is overloaded: the traffic is {_percent(verdict.loads.ddr)} of what it can sustain."
+    if overloaded:
+        parts = [f"{name} is overloaded, at {_percent(loads[name])}" for name in overloaded[:3]]
+        return _sentence("; ".join(parts))
+    if max(verdict.loads.networks, default=0) > 1:
+        return _sentence(f"{_own_load(product, verdict)}, and it has only one call in flight")
+    return _lost_waiting(product, placement, verdict)
+
+
+def _loads_by_words(verdict: Verdict) -> dict[str, float]:
+    loads = {f"core {core}": load for core, load in enumerate(verdict.loads.cores)}
+    loads[_WORDS["ddr"]] = verdict.loads.ddr
+    return loads | {_WORDS[block]: load for block, load in verdict.loads.blocks.items()}
+
+
+def _tightest(product: Product, verdict: Verdict, loads: dict[str, float]) -> str:
+    busiest = max(loads, key=lambda name: loads[name])
+    if max(verdict.loads.networks, default=0) > loads[busiest] + _NOTABLY_TIGHTER:
+        return _sentence(_own_load(product, verdict))
+    return _sentence(f"{busiest} is the busiest resource, at {_percent(loads[busiest])}")
+
+
+def _own_load(product: Product, verdict: Verdict) -> str:
+    load = max(verdict.loads.networks)
+    member = product.members[verdict.loads.networks.index(load)]
+    period_ms = 1e3 / member.calls_a_second
+    return f"a call of {member.stream.name} takes {load * period_ms:.3g} ms of the {period_ms:.3g} ms between its calls"
+
+
+def _lost_waiting(product: Product, placement: Placement, verdict: Verdict) -> str:
+    """No resource is overloaded, but frames come while another's long work is in the way."""
+    if verdict.losing_cameras:
+        names = [product.workload.cameras[index].name for index in sorted(verdict.losing_cameras)]
+        return f"Frames of {listed(names)} are lost while they wait for the ISP, scaler, codec or Arm."
+    index = min(verdict.losing_networks)
+    member = product.members[index]
+    waits_for = f"core {placement[index]}" if _shares_a_core(product, placement, index) else "its previous call"
+    if any(network.drops for network in verdict.trial.networks):
+        remedy = "A higher `priority` or a longer `queue` may mend it."
+        return f"Frames of {member.stream.name} are lost while it waits for {waits_for}. {remedy}"
+    return f"Calls of {member.stream.name} fall behind while it waits for {waits_for}."
+
+
+def _shares_a_core(product: Product, placement: Placement, index: int) -> bool:
+    cores = [set(member.cores_from(first)) for member, first in zip(product.members, placement, strict=True)]
+    own = cores.pop(index)
+    return any(own & other for other in cores)
+
+
+def _percent(load: float) -> str:
+    """A slight overload must not read as 100%."""
+    return f"{load:.1%}" if abs(load - 1) < 0.01 else f"{load:.0%}"
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."

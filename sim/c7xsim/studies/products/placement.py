@@ -1,0 +1,113 @@
+"""Find cores for the networks that have `core: auto`.
+
+Placements are ranked by a quick estimate, built up a network at a time. The best few are then run.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from c7xsim.studies.products.heaps import core_heap_use
+from c7xsim.studies.products.product import Member, Placement, Product
+from c7xsim.studies.products.verdict import holds
+
+_SEARCH_STEPS = 4000  # partial placements kept, over all the networks; enough for every one of up to 7 on 4 cores
+_TRIALS = 12
+
+Partial = dict[int, int]  # the first core of each network placed so far, by its index
+Sharers = tuple[int, ...]  # the networks on one core
+
+
+class Crowding(NamedTuple):
+    """Of one core."""
+
+    is_impossible: bool  # it is overloaded, or a heap overflows
+    kept_waiting: int  # networks that may lose a frame while the others have the core
+    load: float
+
+
+def best_placement(product: Product) -> Placement:
+    """The most even one that holds: at the slow end of the range if any does, else at the central estimate."""
+    ranked = _ranked_placements(product)[:_TRIALS]
+    if len(ranked) == 1:
+        return ranked[0]
+    holding = []
+    for placement in ranked:
+        if holds(product, placement):
+            if holds(product, placement, "slow"):
+                return placement
+            holding.append(placement)
+    return (holding or ranked)[0]
+
+
+def _ranked_placements(product: Product) -> list[Placement]:
+    """Where some fit the heaps and overload no core, only those."""
+    members = product.members
+    free = [index for index, member in enumerate(members) if member.stream.core is None]
+    free.sort(key=lambda index: (-members[index].compiled.result.cores, -_core_load(members[index], product)))
+    given = {index: member.stream.core for index, member in enumerate(members) if member.stream.core is not None}
+
+    @cache
+    def crowding(sharers: Sharers) -> Crowding:
+        return _crowding([members[index] for index in sharers], product)
+
+    def rank(partial: Partial) -> tuple[int, int, list[float]]:
+        cores = [crowding(sharers) for sharers in _sharers(partial, product)]
+        impossible = sum(core.is_impossible for core in cores)
+        kept_waiting = 0 if impossible else sum(core.kept_waiting for core in cores)
+        return impossible, kept_waiting, sorted((core.load for core in cores), reverse=True)
+
+    partials = [given]
+    for index in free:
+        partials = sorted(_extended(partials, index, product), key=rank)[: _SEARCH_STEPS // len(free)]
+    if not rank(partials[0])[0]:
+        partials = [partial for partial in partials if not rank(partial)[0]]
+    return [tuple(partial[index] for index in range(len(members))) for partial in partials]
+
+
+def _extended(partials: Sequence[Partial], index: int, product: Product) -> list[Partial]:
+    """Each with one more network, on each core in turn. Those that differ only in names are the same."""
+    members = product.members
+    width = members[index].compiled.result.cores
+    distinct: dict[object, Partial] = {}
+    for partial in partials:
+        for core in range(product.device.core.count - width + 1):
+            extended = {**partial, index: core}
+            pattern = [_likeness(sharers, members) for sharers in _sharers(extended, product)]
+            if width == 1:  # the wider are placed already, so no network is left that needs neighbouring cores
+                pattern.sort()
+            distinct.setdefault(tuple(pattern), extended)
+    return list(distinct.values())
+
+
+def _likeness(sharers: Sharers, members: Sequence[Member]) -> tuple[tuple[float, ...], ...]:
+    traits = []
+    for index in sharers:
+        stream = members[index].stream
+        traits.append((id(members[index].compiled), stream.fps, stream.priority, stream.queue))
+    return tuple(sorted(traits))
+
+
+def _sharers(partial: Partial, product: Product) -> list[Sharers]:
+    cores: list[list[int]] = [[] for _ in range(product.device.core.count)]
+    for index, first_core in sorted(partial.items()):
+        for core in product.members[index].cores_from(first_core):
+            cores[core].append(index)
+    return [tuple(sharers) for sharers in cores]
+
+
+def _core_load(member: Member, product: Product) -> float:
+    return member.calls_a_second * member.compiled.core_cycles / product.cycles_a_second
+
+
+def _crowding(members: Sequence[Member], product: Product) -> Crowding:
+    load = sum(_core_load(member, product) for member in members)
+    overflows = any(heap.used > heap.capacity for heap in core_heap_use(members, core=0))
+    kept_waiting = 0
+    for member in members:
+        # At worst its call ends after one of every network that it does not outrank.
+        rivals = [other for other in members if other.stream.priority >= member.stream.priority]
+        worst_s = sum(other.compiled.core_cycles for other in rivals) / product.cycles_a_second
+        if worst_s > (member.stream.queue + 1) / member.calls_a_second:
+            kept_waiting += 1
+    return Crowding(load > 1 or overflows, kept_waiting, round(load, 9))

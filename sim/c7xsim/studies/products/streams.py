@@ -1,0 +1,97 @@
+"""Read each network's and camera's figures off the runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from statistics import fmean
+
+from c7xsim.engine.product.network import NetworkRun
+from c7xsim.engine.product.run import ProductRun
+from c7xsim.results.system import CameraResult, StreamResult
+from c7xsim.studies.products.product import Placement, Product
+from c7xsim.studies.products.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The run that the user asked to see, and the trials at each estimate."""
+
+    shown: ProductRun
+    fast: ProductRun
+    central: Verdict
+    slow: Verdict
+
+
+def stream_results(product: Product, placement: Placement, runs: Runs) -> tuple[StreamResult, ...]:
+    """In the workload's order."""
+    return tuple(_stream_result(product, index, core, runs) for index, core in enumerate(placement))
+
+
+def camera_results(product: Product, runs: Runs) -> tuple[CameraResult, ...]:
+    """In the workload's order."""
+    results = []
+    for index, camera in enumerate(product.workload.cameras):
+        results.append(
+            CameraResult(
+                name=camera.name,
+                size=camera.size,
+                fps=camera.fps,
+                format=camera.format,
+                record=camera.record,
+                dropped=len(runs.shown.cameras[index].drops),
+                keeps_up=index not in runs.central.losing_cameras,
+            )
+        )
+    return tuple(results)
+
+
+def _stream_result(product: Product, index: int, core: int, runs: Runs) -> StreamResult:
+    member = product.members[index]
+    stream = member.stream
+    alone = member.compiled.result
+    run = runs.shown.networks[index]
+    latencies = _latencies_ms(run, product)
+
+    keeps_up = index not in runs.central.losing_networks
+    # A count of the frames that ended would miss those in flight when the run stops.
+    finished_fps = len(latencies) * alone.batch / product.workload.duration_s
+    fps = stream.fps if keeps_up else min(stream.fps, finished_fps)
+    return StreamResult(
+        name=stream.name,
+        core=core,
+        priority=stream.priority,
+        verdict=alone.verdict,
+        wanted_fps=stream.fps,
+        fps=round(fps, 3),
+        alone_ms=member.compiled.alone_ms,
+        mean_ms=round(fmean(latencies), 4) if latencies else None,
+        p99_ms=round(latencies[ceil(0.99 * len(latencies)) - 1], 4) if latencies else None,
+        dropped=len(run.drops) * alone.batch,
+        preemptions=run.preemptions,
+        model=alone.model,
+        size=alone.size,
+        bits=alone.bits,
+        cores=alone.cores,
+        camera=stream.camera,
+        keeps_up=keeps_up,
+        latency_range_ms=_range_ms(product, index, fmean(latencies), runs) if latencies else None,
+    )
+
+
+def _range_ms(product: Product, index: int, mean_ms: float, runs: Runs) -> tuple[float, float]:
+    """The mean latency, had every network been at either end of its own range. Waiting makes it the wider."""
+    compiled = product.members[index].compiled
+    central = _latencies_ms(runs.central.trial.networks[index], product)
+
+    def scaled(run: ProductRun, ratio_alone: float) -> float:
+        latencies = _latencies_ms(run.networks[index], product)
+        if latencies and any(central):
+            return mean_ms * fmean(latencies) / fmean(central)
+        return mean_ms * ratio_alone
+
+    ends = (scaled(runs.fast, compiled.fast_ratio), mean_ms, scaled(runs.slow.trial, compiled.slow_ratio))
+    return round(min(ends), 4), round(max(ends), 4)
+
+
+def _latencies_ms(run: NetworkRun, product: Product) -> Sequence[float]:
+    return sorted(product.device.to_ms(inference.end - inference.arrival) for inference in run.inferences)

@@ -1,0 +1,111 @@
+"""Whether a placed product keeps every rate up for ever.
+
+It does if no resource is loaded past its capacity, and if in a trial no frame is lost and every network catches up.
+The trial's length follows from the rates, so the verdict does not depend on how long a run the user asked to see.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import lcm
+
+from c7xsim.engine.product.run import ProductRun
+from c7xsim.studies.products.loads import Loads, call_cost, least_loads, loads_of
+from c7xsim.studies.products.product import Estimate, Placement, Product
+
+_SLOWEST_PERIODS = 8  # that a trial covers
+_USUAL_FRAMES = 1000  # past these, it stops waiting for the rates' pattern to repeat
+_MOST_FRAMES = 20_000  # and past these, for the slowest stream
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Networks and cameras are given by their indices."""
+
+    trial: ProductRun
+    loads: Loads
+    losing_networks: frozenset[int]
+    losing_cameras: frozenset[int]
+
+    @property
+    def holds(self) -> bool:
+        return self.loads.highest <= 1 and not self.losing_networks and not self.losing_cameras
+
+
+def judge(
+    product: Product, placement: Placement, estimate: Estimate = "central", seen: ProductRun | None = None
+) -> Verdict:
+    """A frame that was lost in the run `seen` counts too."""
+    trial = product.run(placement, _trial_s(product), estimate)
+    costs = []
+    for member, network in zip(product.members, trial.networks, strict=True):
+        costs.append(call_cost(member, estimate, network.inferences))
+    loads = loads_of(product, placement, costs, estimate)
+
+    runs = [trial, seen] if seen else [trial]
+    cameras = _losing_cameras(product, loads, runs)
+    networks = _networks_behind(product, loads, runs)
+    camera_names = {product.workload.cameras[index].name for index in cameras}
+    networks |= {index for index, member in enumerate(product.members) if member.stream.camera in camera_names}
+    networks |= _last_in_line(product, placement, loads, networks)
+    return Verdict(trial, loads, frozenset(networks), frozenset(cameras))
+
+
+def holds(product: Product, placement: Placement, estimate: Estimate = "central") -> bool:
+    """The verdict alone. A plain overload needs no trial."""
+    return least_loads(product, placement, estimate).highest <= 1 and judge(product, placement, estimate).holds
+
+
+def _trial_s(product: Product) -> float:
+    """Long enough for the pattern in which the frames meet to come round twice."""
+    rates = [member.calls_a_second for member in product.members]
+    rates += [camera.fps for camera in product.workload.cameras]
+    for_slowest_s = min(_SLOWEST_PERIODS / min(rates), _MOST_FRAMES / sum(rates))
+    for_pattern_s = min(2 * _common_period_s(rates), _USUAL_FRAMES / sum(rates))
+    return max(for_slowest_s, for_pattern_s)
+
+
+def _common_period_s(rates: Sequence[float]) -> float:
+    """After this, all streams start a frame together again; or as good as never."""
+    ratios = [Fraction(rate / min(rates)).limit_denominator(10_000) for rate in rates]
+    slowest_periods = lcm(*(ratio.denominator for ratio in ratios))
+    return min(slowest_periods, _MOST_FRAMES) / min(rates)
+
+
+def _losing_cameras(product: Product, loads: Loads, runs: Sequence[ProductRun]) -> set[int]:
+    """Those that lost a frame, or will, since a block on their way is overloaded."""
+    losing = set()
+    for index, root in enumerate(product.frames.cameras):
+        if any(run.cameras[index].drops for run in runs):
+            losing.add(index)
+        for branch in root.walk():
+            if any(loads.blocks[one.block] > 1 for one in branch.passes):
+                losing.add(index)
+    return losing
+
+
+def _networks_behind(product: Product, loads: Loads, runs: Sequence[ProductRun]) -> set[int]:
+    """Those that lost a frame, are too slow for their rate, or were never idle in the second half of the trial."""
+    trial = runs[0]
+    behind = set()
+    for index, member in enumerate(product.members):
+        if loads.networks[index] > 1 or any(run.networks[index].drops for run in runs):
+            behind.add(index)
+        busy_since = trial.networks[index].busy_since
+        period_cycles = product.cycles_a_second / member.calls_a_second
+        if busy_since is not None and trial.cycles - busy_since > max(trial.cycles / 2, period_cycles):
+            behind.add(index)
+    return behind
+
+
+def _last_in_line(product: Product, placement: Placement, loads: Loads, losing: set[int]) -> set[int]:
+    """A slight overload takes longer than the trial to show. It falls on the core's lowest priority."""
+    last = set()
+    for core, load in enumerate(loads.cores):
+        priorities = {}
+        for index, member in enumerate(product.members):
+            if core in member.cores_from(placement[index]):
+                priorities[index] = member.stream.priority
+        if load > 1 and losing.isdisjoint(priorities):
+            last |= {index for index, priority in priorities.items() if priority == min(priorities.values())}
+    return last
