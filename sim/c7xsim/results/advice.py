@@ -11,35 +11,44 @@ Effect = Literal["keeps the result", "changes accuracy", "needs retraining"]
 
 @dataclass(frozen=True)
 class Suggestion:
+    """One change, and what simulating it gave."""
+
     change: str
     options: tuple[str, ...] | None  # None for a change to the network or its config
-    invoke_ms: float | None  # None if other faults still stop it
+    invoke_ms: float | None  # of a call; None if other faults still stop it
     gain: float  # the share of a frame's time that it saves
     effect: Effect
     verdict: str
     mends: bool  # removes a failure, a risk or an Arm fallback
     unmeasured: bool  # leans on something that no board has measured
+    frame_ms: float | None = None  # `invoke_ms` over the frames in a call
+    command: str | None = None  # that makes the change; None where a file must be edited, or there is no file
 
 
 @dataclass(frozen=True, repr=False)
 class Advice(Answer):
+    """Changes to a network and its options, best first."""
+
     report: ClassVar[str] = "advise"
 
     baseline: Result
     advice: tuple[Suggestion, ...]
     interrupted: bool = False
+    frame_ms: float | None = None  # that gains are shares of; with Arm fallback, if the network does not import
 
     def to_dict(self) -> dict[str, Any]:
-        items = [
-            {**vars(x), "options": x.options and list(x.options), "keeps_result": x.effect == "keeps the result"}
-            for x in self.advice
-        ]
         return {
             "schema": SCHEMA,
             "baseline": self.baseline.summary_dict(),
-            "advice": items,
+            "advice": [_as_dict(suggestion) for suggestion in self.advice],
             "interrupted": self.interrupted,
+            "frame_ms": self.frame_ms,
         }
 
     def rows(self) -> list[Row]:
         return [{**vars(item), "options": " ".join(item.options or ())} for item in self.advice]
+
+
+def _as_dict(suggestion: Suggestion) -> dict[str, Any]:
+    options = None if suggestion.options is None else list(suggestion.options)
+    return {**vars(suggestion), "options": options, "keeps_result": suggestion.effect == "keeps the result"}

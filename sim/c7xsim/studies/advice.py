@@ -1,145 +1,111 @@
 """Try real changes, simulate each, and rank them."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from math import prod
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
 
-from c7xsim import pipeline
-from c7xsim.base.errors import InputError
-from c7xsim.base.units import shape_text
-from c7xsim.diagnostics.memory import spilled_layers
-from c7xsim.findings.finding import is_fault
-from c7xsim.graph.infer import NodeError
+from c7xsim.findings.finding import Finding
 from c7xsim.pipeline import simulate
 from c7xsim.request import Request
-from c7xsim.results.advice import Advice, Effect, Suggestion
-from c7xsim.results.simulation import Result
+from c7xsim.results.advice import Advice, Suggestion
+from c7xsim.results.simulation import Result, Verdict
+from c7xsim.studies.advising.network import network_trials
+from c7xsim.studies.advising.options import RELEASE, option_trials
+from c7xsim.studies.advising.trial import Trial
+from c7xsim.studies.fixing.candidate import VERDICTS, Trouble, trouble_of
 from c7xsim.studies.points import run_points
 from c7xsim.studies.remedies import simulate_with_remedies
-from c7xsim.studies.rewrites import REWRITES, Rewrite
-from c7xsim.studies.sizes import doubling_sizes, nearest_sizes, size_that_fits_heaps, smaller_size, untiled_build
 from c7xsim.studies.workers import Workers
-from c7xsim.targets.options import Options, parse_options
-from c7xsim.targets.releases import RELEASES, was_skipped
+from c7xsim.targets.options import Options
 
 _LEAST_GAIN = 0.01
-_LEAST_PIXEL_SHARE = 0.25  # any network is fast on a small enough input; that is no advice
-_VERDICTS = ("runs", "runs_partly_on_arm", "at_risk", "fails")
 
 
-class _Trial(NamedTuple):
-    change: str
-    effect: Effect
-    request: Request
-    options: tuple[str, ...] | None = None
-    kind: str = ""  # of the trials of one kind, only the best is shown
+@dataclass(frozen=True, order=True)
+class _Standing:
+    """Less is better."""
+
+    verdict: int
+    trouble: Trouble
+
+    @staticmethod
+    def of(result: Result) -> "_Standing":
+        return _Standing(VERDICTS.index(result.verdict), trouble_of(result))
 
 
 def advise(request: Request, workers: Workers) -> Advice:
-    baseline = simulate_with_remedies(request)
-    trials = [*_option_trials(request, baseline), *(_network_trials(request, baseline) if baseline.nodes else ())]
-    points, interrupted = run_points([({}, trial.request) for trial in trials], workers)
+    """Changes that mend something come first, then those that gain most."""
+    return advise_on(simulate_with_remedies(request), workers)
+
+
+def advise_on(baseline: Result, workers: Workers | None = None) -> Advice:
+    """The same, for a result that is already at hand with its detail."""
+    assert baseline.detail
+    request = baseline.detail.request
+    trials = list(option_trials(request, baseline))
+    try:
+        if baseline.nodes:
+            trials += network_trials(request, baseline)
+    except KeyboardInterrupt:
+        return Advice(baseline, (), interrupted=True)
+    points, interrupted = run_points([({}, trial.request) for trial in trials], workers or Workers())
+
     # A network that does not import has no time to gain on; its time with Arm fallback stands in.
     reference_fps = baseline.fps or simulate(request.changed(Options(flow="osrt"))).fps
-    ranked = []
+    kinds: dict[Suggestion, str] = {}
     for trial, point in zip(trials, points, strict=False):
-        result = point.result
-        if result is None or _trouble(result) > _trouble(baseline) or (trial.options and not result.fps):
-            continue
-        gain = round(1 - reference_fps / result.fps, 6) if reference_fps and result.fps else 0.0
-        mends = _trouble(result) < _trouble(baseline)
-        unmeasured = any(f.id == "unmeasured" and f not in baseline.findings for f in result.findings)
-        if mends or gain >= _LEAST_GAIN:
-            suggestion = Suggestion(
-                trial.change, trial.options, point.invoke_ms, gain, trial.effect, result.verdict, mends, unmeasured
-            )
-            ranked.append(((not mends, _trouble(result)[0], -gain), trial.kind or trial.change, suggestion))
-    best: dict[str, Suggestion] = {}
-    for _, kind, suggestion in sorted(ranked, key=lambda entry: entry[0]):
-        best.setdefault(kind, suggestion)
-    return Advice(baseline, tuple(best.values()), interrupted)
+        suggestion = _suggestion(trial, point.result, baseline, reference_fps) if point.result else None
+        if suggestion:
+            kinds[suggestion] = trial.kind or trial.change
+    best_of_kind: dict[str, Suggestion] = {}
+    for suggestion in sorted(kinds, key=_rank):
+        best_of_kind.setdefault(kinds[suggestion], suggestion)
+    return Advice(baseline, tuple(best_of_kind.values()), interrupted, _frame_ms(reference_fps))
 
 
-def _trouble(result: Result) -> tuple[int, int]:
-    faults = sum(len(finding.nodes) or 1 for finding in result.findings if is_fault(finding))
-    return _VERDICTS.index(result.verdict), faults + (
-        result.nodes.total - result.nodes.offloaded if result.nodes else 0
+def _rank(suggestion: Suggestion) -> tuple[bool, int, float]:
+    return not suggestion.mends, VERDICTS.index(suggestion.verdict), -suggestion.gain
+
+
+def _frame_ms(fps: float | None) -> float | None:
+    return round(1e3 / fps, 6) if fps else None
+
+
+def _suggestion(trial: Trial, result: Result, baseline: Result, reference_fps: float | None) -> Suggestion | None:
+    """None if the change makes things worse, or gains too little."""
+    change = trial.change
+    open_risks = _risks_left_open(baseline, result) if trial.kind == RELEASE else []
+    if open_risks:
+        verdict: Verdict = "fails" if result.verdict == "fails" else "at_risk"
+        result = replace(result, verdict=verdict, findings=(*open_risks, *result.findings))
+        change += f" (nobody has reported whether it mends {open_risks[0].id})"
+    before, after = _Standing.of(baseline), _Standing.of(result)
+    mends = after < before
+    # Nodes that fix keeps on the Arm on purpose may lower the verdict, and the time then decides.
+    is_worse = after > before and (trial.options is not None or after.trouble > before.trouble)
+    if is_worse or (trial.options and not result.fps) or (trial.kind == RELEASE and not mends):
+        return None
+    gain = round(1 - reference_fps / result.fps, 6) if reference_fps and result.fps else 0.0
+    if not mends and gain < _LEAST_GAIN:
+        return None
+    return Suggestion(
+        change=change,
+        options=trial.options,
+        invoke_ms=result.latency_ms.invoke if result.latency_ms else None,
+        gain=gain,
+        effect=trial.effect,
+        verdict=result.verdict,
+        mends=mends,
+        unmeasured=any(finding.id == "unmeasured" and finding not in baseline.findings for finding in result.findings),
+        frame_ms=_frame_ms(result.fps),
+        command=trial.command,
     )
 
 
-def _option_trials(request: Request, baseline: Result) -> Iterator[_Trial]:
-    target = request.target
-
-    def trial(change: str, effect: Effect = "keeps the result", kind: str = "", **changes: Any) -> _Trial:
-        flags = [
-            word
-            for key, value in changes.items()
-            for word in (f"--{key.replace('_', '-')}", str(value))[: 1 if value is True else 2]
-        ]
-        return _Trial(change, effect, request.changed(parse_options(changes)), tuple(flags), kind)
-
-    if target.bits > 8:
-        yield trial("Compile at 8 bits", "changes accuracy", bits=8)
-    if not target.high_res:
-        yield trial("Turn on high-resolution optimisation", high_res=True)
-    if target.flow == "tidlrt" and baseline.verdict == "fails":
-        yield trial("Use an open-source runtime, which leaves refused layers to the Arm", flow="osrt")
-    if target.flow == "osrt" and target.data_convert != 3:
-        yield trial("Convert inputs and outputs on the C7x", data_convert=3)
-    if any(buffer.element_type == "float32" for buffer in baseline.inputs):
-        yield trial("Hand over 8-bit input instead of floats", "changes accuracy", input_type="uint8")
-    for frames in (2, 4) if target.batch == 1 else ():
-        yield trial(f"Process {frames} frames a call (each call takes longer)", kind="batch", batch=frames)
-    if (cores := target.device.core.count) > target.cores:
-        yield trial(f"Share the work among {cores} cores", cores=cores)
-        if target.batch % cores:
-            yield trial(f"Give each of {cores} cores a frame of its own", cores=cores, batch=cores)
-    # Time differs between releases by less than the model's error, so a release is tried only to mend something.
-    for release in (release for release in RELEASES if release > target.rules and baseline.verdict != "runs"):
-        if not was_skipped(target.device.chip, release):
-            yield trial(f"Use release {release}", kind="release", sdk=release)
-    if len(request.network.images) == 1:
-        for size, why in _other_sizes(request, baseline):
-            yield trial(f"Use {shape_text(size)}, {why}", "changes accuracy", size=shape_text(size))
-
-
-def _other_sizes(request: Request, baseline: Result) -> Iterator[tuple[tuple[int, int], str]]:
-    faults = {finding.id for finding in baseline.findings}
-    if "size-impossible" in faults:
-        yield from ((size, "which the network can take") for size in nearest_sizes(request))
-    if "resize-scale" in faults:
-        yield from ((size, "at which every Resize doubles exactly") for size in doubling_sizes(request)[:1])
-    if "heap-overflow" in faults and (size := size_that_fits_heaps(request)):
-        yield size, "which fits the heaps"
-    size = (
-        smaller_size(request, lambda other: not spilled_layers(untiled_build(other).plan))
-        if "l3-spill" in faults
-        else None
-    )
-    if size and prod(size) >= _LEAST_PIXEL_SHARE * prod(request.size or ()):
-        yield size, "at which nothing spills from L3"
-
-
-def _network_trials(request: Request, baseline: Result) -> Iterator[_Trial]:
-    if request.options.features_16bit or request.options.weights_16bit:
-        narrow = request.changed(Options(features_16bit=(), weights_16bit=()))
-        yield _Trial("Empty the config's 16-bit lists", "changes accuracy", narrow)
-    together, exact_changes = request, []
-    for rewrite in REWRITES:
-        if changed := _rewritten(request, rewrite):
-            yield _Trial(rewrite.change, "keeps the result" if rewrite.keeps_result else "needs retraining", changed)
-            if rewrite.keeps_result and rewrite is not REWRITES[-1]:
-                together = _rewritten(together, rewrite) or together
-                exact_changes.append(rewrite.change)
-    if len(exact_changes) > 1 and baseline.verdict != "runs":
-        rest = (change[0].lower() + change[1:] for change in exact_changes[1:])
-        yield _Trial(", and ".join((exact_changes[0], *rest)), "keeps the result", together)
-
-
-def _rewritten(request: Request, rewrite: Rewrite) -> Request | None:
-    with suppress(NodeError, InputError):  # the rest of the network does not take the change
-        if model := rewrite.apply(pipeline.compile_and_plan(request)):
-            changed = request.with_model(model)
-            return changed if pipeline.resize(changed) else None
-    return None
+def _risks_left_open(baseline: Result, later: Result) -> list[Finding]:
+    """A field report is about one release. That it does not match a later one is no sign that the fault is gone."""
+    still_matching = {finding.id for finding in later.findings if finding.risk}
+    risks = []
+    for finding in baseline.findings:
+        is_report = finding.risk and finding.evidence == "field_report"
+        if is_report and finding.id not in still_matching:
+            risks.append(finding)
+    return risks

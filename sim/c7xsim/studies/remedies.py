@@ -1,4 +1,4 @@
-"""The step after a simulation: search other sizes, so that a finding's fix can name one that works."""
+"""The step after a simulation: search other sizes and rewrites, so that a finding's fix can name one that works."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -25,15 +25,26 @@ def with_remedies(result: Result) -> Result:
     if result.detail is None:
         return result
     sentences: dict[Search, str] = {}  # one search serves every finding that it answers
+    cures = _cures(result, result.detail)
     findings = []
     for finding in result.findings:
+        parts = [finding.fix]
         search = _SEARCHES.get(finding.id)
-        if search and search not in sentences:
-            sentences[search] = search(result.detail, finding)
-        if search and sentences[search]:
-            finding = replace(finding, fix=f"{finding.fix} {sentences[search]}")
-        findings.append(finding)
+        if search:
+            if search not in sentences:
+                sentences[search] = search(result.detail, finding)
+            parts.append(sentences[search])
+        parts.append(cures.get(finding, ""))
+        findings.append(replace(finding, fix=" ".join(filter(None, parts))))
     return replace(result, findings=tuple(findings))
+
+
+def _cures(result: Result, detail: Detail) -> dict[Finding, str]:
+    if result.verdict == "runs" or detail.build is None or detail.request.network.model.format != "onnx":
+        return {}
+    from c7xsim.studies.fixing.curable import cures_for  # a network that runs does not pay for loading the rewrites
+
+    return cures_for(result)
 
 
 def _size_that_it_takes(detail: Detail, _: Finding) -> str:

@@ -9,13 +9,12 @@ from c7xsim.results.advice import Advice
 
 
 def plots(advice: Advice) -> Iterator[Plot]:
-    if timed := [item for item in advice.advice if item.invoke_ms]:
-        labels = ["<br>".join(map(text, wrap(item.change, 30, max_lines=3))) for item in timed]
-        yield bar_plot(
-            "gain",
-            "Gain of each change",
-            labels,
-            {"Gain": [100 * item.gain for item in timed]},
-            "Time saved on a frame (%)",
-            50,
-        )
+    """The gain of each change that has a time."""
+    labels, gains = [], []
+    for number, suggestion in enumerate(advice.advice, 1):
+        if suggestion.frame_ms:
+            lines = wrap(f"{number}. {suggestion.change}", 30, max_lines=3)
+            labels.append("<br>".join(map(text, lines)))
+            gains.append(100 * suggestion.gain)
+    if labels:
+        yield bar_plot("gain", "Gain of each change", labels, {"Gain": gains}, "Time saved on a frame (%)", 50)

@@ -1,35 +1,53 @@
 """The view of `advise`."""
 
+from collections.abc import Iterator
+
 from c7xsim.report.content import Table, View, ms
 from c7xsim.report.views.points import INTERRUPTED, SHORT_VERDICTS
 from c7xsim.report.views.run import describe, settings_of, tiles
-from c7xsim.results.advice import Advice
+from c7xsim.results.advice import Advice, Suggestion
 
 
 def view(advice: Advice) -> View:
-    rows = [
-        (
-            f"{item.change}{' *' * item.unmeasured}" + (f": {' '.join(item.options)}" if item.options else ""),
-            SHORT_VERDICTS[item.verdict] if item.mends else "",
-            ms(item.invoke_ms),
-            f"{item.gain:+.0%}" if item.invoke_ms else "-",
-            item.effect,
-        )
-        for item in advice.advice
-    ]
-    caption = "Gain is the share of a frame's time saved. Changes that mend a fault come first."
-    caption += " * No board measurement covers this mode." * any(item.unmeasured for item in advice.advice)
-    notes = [
-        advice.baseline.reason,
-        "" if rows else "No change that was tried mends anything or gains 1%.",
-        INTERRUPTED * advice.interrupted,
-    ]
+    """The baseline, each change with its gain, and the commands that make them."""
+    baseline = advice.baseline
     return View(
-        describe(advice.baseline),
-        advice.baseline.verdict,
-        list(tiles(advice.baseline)),
-        tables=[Table("Changes, best first", ("~Change", "Mends to", ">ms", ">Gain", "Effect"), rows, caption)]
-        * bool(rows),
-        notes=list(filter(None, notes)),
-        settings=settings_of(advice.baseline),
+        describe(baseline),
+        baseline.verdict,
+        list(tiles(baseline)),
+        tables=[_table(advice)] if advice.advice else [],
+        notes=list(_notes(advice)),
+        settings=settings_of(baseline),
     )
+
+
+def _table(advice: Advice) -> Table:
+    caption = f"Times and gains are for a frame, which takes {ms(advice.frame_ms)} ms"
+    caption += " as it is." if advice.baseline.fps else " with the refused layers on the Arm."
+    if advice.frame_ms is None:
+        caption = "Times are for a frame."
+    caption += " Changes that mend a fault come first."
+    if any(suggestion.unmeasured for suggestion in advice.advice):
+        caption += " * No board measurement covers this mode."
+    rows = [_row(number, suggestion) for number, suggestion in enumerate(advice.advice, 1)]
+    return Table("Changes, best first", (">#", "~Change", "Mends to", ">ms", ">Gain", "Effect"), rows, caption)
+
+
+def _row(number: int, suggestion: Suggestion) -> tuple[str, ...]:
+    return (
+        str(number),
+        f"{suggestion.change} *" if suggestion.unmeasured else suggestion.change,
+        SHORT_VERDICTS[suggestion.verdict] if suggestion.mends else "",
+        ms(suggestion.frame_ms),
+        f"{suggestion.gain:+.0%}" if suggestion.frame_ms else "-",
+        suggestion.effect,
+    )
+
+
+def _notes(advice: Advice) -> Iterator[str]:
+    if advice.baseline.reason:
+        yield advice.baseline.reason
+    if not advice.advice:
+        yield "No change that was tried mends anything or gains 1%."
+    if advice.interrupted:
+        yield INTERRUPTED

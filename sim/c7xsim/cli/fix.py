@@ -1,0 +1,42 @@
+"""`c7xsim fix`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from c7xsim.api.fixing import fix
+from c7xsim.cli import flags
+from c7xsim.cli.output import deliver, progress_bar, study_status
+from c7xsim.report.folder import check_writable
+from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE
+
+
+@click.command("fix")
+@flags.simulation
+@click.option("--retrain", is_flag=True, help="Also make changes that alter the values, to see what retraining buys.")
+@click.option("--detect", is_flag=True, help="Hand a YOLO head to TIDL's detection layer, and write its prototxt.")
+@click.option("--cut", is_flag=True, help="End the model at its head convolutions; the application decodes.")
+@click.option("--only", multiple=True, metavar="IDS", help="Make no changes but these.")
+@click.option("--skip", multiple=True, metavar="IDS", help="Do not make these changes.")
+@flags.strict
+@flags.as_json
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=click.Path(file_okay=False, writable=True, path_type=Path),
+    help="Write model.onnx, its configs and the report.",
+)
+def command(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
+    """Write a model and options that run best, and compute the same.
+
+    Rewrites and compile options are chosen by simulating them on the device. MODEL is never changed.
+    """
+    if out:
+        check_writable(out, (CONFIG_FILE, IMPORT_FILE))  # before the search, where it is sure to be refused after
+    with progress_bar() as progress:
+        fixed = fix(model, progress=progress, **options)
+    status = deliver(fixed, as_json, out)
+    if not out:
+        click.echo("\nNothing was written. Add --out DIR for the model and its configs.", err=True)
+    return status or study_status([fixed.after.verdict], strict)

@@ -1,0 +1,105 @@
+"""Where a network's learned layers end, and whether what follows decodes boxes. Found by structure, never by name."""
+
+from dataclasses import dataclass
+
+from c7xsim.graph.ir import Graph, Node
+from c7xsim.graph.topology import descendants, needed_nodes
+
+_CONVOLUTIONS = ("Conv", "ConvTranspose")
+_MATRIX_PRODUCTS = ("Gemm", "MatMul", "Dense")
+_MOVES = ("Transpose", "Reshape")
+_GATHERING = (*_MOVES, "Flatten", "Concat", "Split")
+_QUANTISERS = ("QuantizeLinear", "DequantizeLinear")
+_SMALLEST_GRID = 8  # values; a shorter constant is an offset for each coordinate, not for each cell
+
+
+@dataclass(frozen=True)
+class Tail:
+    """Nodes that follow the last learned layers, and the tensors that they take from those."""
+
+    nodes: tuple[Node, ...]
+    inputs: tuple[str, ...]
+
+
+def last_learned_layers(graph: Graph) -> list[Node]:
+    """The layers with learned weights that no other such layer follows: a detector's head convolutions."""
+    learned = [node for node in graph.nodes if _is_learned(graph, node)]
+    upstream = set(needed_nodes(graph.nodes, [node.inputs[0] for node in learned]))
+    return [node for node in learned if node not in upstream]
+
+
+def tail_of(graph: Graph, outputs: list[str]) -> Tail:
+    """All that lies between the learned layers and these outputs."""
+    ends = [_quantised_output(graph, node) for node in last_learned_layers(graph)]
+    trunk = set(needed_nodes(graph.nodes, ends))
+    nodes = [node for node in needed_nodes(graph.nodes, outputs) if node not in trunk]
+    inputs = []
+    for node in nodes:
+        for name in node.inputs:
+            if graph.producers.get(name) in trunk and name not in inputs:
+                inputs.append(name)
+    return Tail(tuple(nodes), tuple(inputs))
+
+
+def box_decoding(graph: Graph) -> Tail | None:
+    """The tail that joins box coordinates (0 to the input's size) and scores (0 to 1) in one output, as YOLO's does."""
+    nodes = tail_of(graph, list(graph.outputs)).nodes
+    coordinates = descendants(nodes, [node.outputs[0] for node in nodes if adds_grid(graph, node)])
+    scores = descendants(nodes, [node.outputs[0] for node in nodes if node.op == "Sigmoid"])
+    joined = [name for name in graph.outputs if name in coordinates and name in scores]
+    if not joined:
+        return None
+    return tail_of(graph, joined)
+
+
+def arithmetic_of(tail: Tail) -> list[Node]:
+    """The tail from its first sum on. Before that it only gathers logits and squashes them, which 8 bits can hold."""
+    roots: list[str] = []
+    squashed: set[str] = set()
+    for node in tail.nodes:
+        if node.op not in (*_GATHERING, "Sigmoid") or not squashed.isdisjoint(node.inputs):
+            roots += node.outputs
+        elif node.op == "Sigmoid":
+            squashed.update(node.outputs)
+    computed = descendants(tail.nodes, roots)
+    return [node for node in tail.nodes if node.outputs[0] in computed]
+
+
+def outputs_before(graph: Graph, tail: Tail) -> tuple[str, ...]:
+    """The graph's outputs, if it ended where the tail begins."""
+    others = [name for name in graph.outputs if graph.producers.get(name) not in tail.nodes]
+    return tuple(dict.fromkeys([*tail.inputs, *others]))
+
+
+def adds_grid(graph: Graph, node: Node) -> bool:
+    """Whether the node turns offsets from each cell into positions in the picture."""
+    if node.op not in ("Add", "Sub"):
+        return False
+    operands = [graph.tensors[name] for name in node.inputs]
+    return any(operand.constant and operand.elements >= _SMALLEST_GRID for operand in operands)
+
+
+def _is_learned(graph: Graph, node: Node) -> bool:
+    multiplies_by_weights = node.op in _MATRIX_PRODUCTS and len(graph.variable_inputs(node)) == 1
+    return (multiplies_by_weights or node.op in _CONVOLUTIONS) and not _averages_bins(graph, node)
+
+
+def _averages_bins(graph: Graph, node: Node) -> bool:
+    """YOLOv8 predicts each distance as a Softmax over bins, and takes its mean with a product of fixed weights."""
+    source = graph.producers.get(node.inputs[0])
+    while source and source.op in (*_MOVES, *_QUANTISERS):
+        source = graph.producers.get(source.inputs[0])
+    if source is None or source.op != "Softmax" or len(node.inputs) < 2:
+        return False
+    bins: int = graph.in_shape(source)[source.attrs.get("axis", -1)]
+    return graph.tensors[node.inputs[1]].elements == bins
+
+
+def _quantised_output(graph: Graph, node: Node) -> str:
+    """In a quantised export, the pair of nodes after a convolution belongs to it."""
+    name = node.outputs[0]
+    reader = graph.only_consumer(name)
+    while reader and reader.op in _QUANTISERS:
+        name = reader.outputs[0]
+        reader = graph.only_consumer(name)
+    return name

@@ -1,0 +1,69 @@
+"""The view of `fix`."""
+
+from dataclasses import replace
+
+from c7xsim.base.units import counted, listed
+from c7xsim.report.content import VERDICT_WORDS, Table, View, ms, rate
+from c7xsim.report.views.run import describe, settings_of
+from c7xsim.results.fix import NEW_OUTPUTS, Change, Fix
+from c7xsim.results.simulation import Result
+
+_MEASURES = ("Verdict", "Latency (ms)", "Likely range (ms)", "Rate (fps)", "Nodes offloaded", "Subgraphs", "DDR (MB)")
+
+
+def view(fix: Fix) -> View:
+    """Before and after, what was changed, what is still wrong, and the proof."""
+    after = replace(fix.after, model=fix.before.model)
+    comparison = list(zip(_MEASURES, _figures(fix.before), _figures(after), strict=True))
+    tables = [Table("Before and after", ("", ">Before", ">After"), comparison, first=True)]
+    if fix.changes:
+        tables.append(_change_table(fix))
+    return View(
+        describe(after),
+        after.verdict,
+        summary=_summary(fix),
+        findings=[finding for finding in after.findings if finding.severity != "note"],
+        tables=tables,
+        notes=[fix.proof, *fix.notes],
+        settings=settings_of(after),
+    )
+
+
+def _summary(fix: Fix) -> str:
+    before, after = fix.before.latency_ms, fix.after.latency_ms
+    if not fix.changes:
+        return "Nothing was changed."
+    changes = counted(len(fix.changes), "change")
+    if after is None:
+        return f"After {changes}, it still fails."
+    if before is None:
+        return f"After {changes}, a call takes {ms(after.invoke)} ms."
+    return f"After {changes}, a call takes {ms(after.invoke)} ms: {after.invoke / before.invoke:.0%} of the time."
+
+
+def _figures(result: Result) -> list[str]:
+    latency, likely, nodes = result.latency_ms, result.latency_range_ms, result.nodes
+    return [
+        VERDICT_WORDS[result.verdict],
+        ms(latency.invoke if latency else None),
+        f"{ms(likely[0])} to {ms(likely[1])}" if likely else "-",
+        rate(result.fps),
+        f"{nodes.offloaded} of {nodes.total}" if nodes else "-",
+        "-" if result.subgraphs is None else str(result.subgraphs),
+        f"{result.ddr_bytes.total / 1e6:.1f}" if result.ddr_bytes else "-",
+    ]
+
+
+def _change_table(fix: Fix) -> Table:
+    rows = []
+    for change in fix.changes:
+        where = f": {listed(change.nodes, 1)}" if change.nodes else ""
+        rows.append((change.id, change.description + where, _effect(change)))
+    lossy = [index for index, change in enumerate(fix.changes) if not change.keeps_result]
+    return Table("Changes", ("Id", "~Change", "Values"), rows, alarming_rows=lossy, first=True)
+
+
+def _effect(change: Change) -> str:
+    if not change.keeps_result:
+        return "RETRAIN"
+    return "new outputs" if change.id in NEW_OUTPUTS else "same"

@@ -1,0 +1,1 @@
+"""The changes that `advise` tries."""

@@ -1,0 +1,65 @@
+"""The search's first aim: remove every error, risk and refusal that can be removed, whatever that does to the time.
+
+One cure often gains nothing while another refusal still cuts the network at the same place. So cures are judged by the
+nodes left in trouble, and pruning later drops those that led nowhere.
+"""
+
+from c7xsim.findings.finding import Finding
+from c7xsim.studies.fixing.candidate import Candidate, troubles_of
+from c7xsim.studies.fixing.scope import RISK_ON_ARM, Scope
+from c7xsim.studies.fixing.steps import KeepOnArm, Rewriting
+from c7xsim.transforms.rewrite import Rewrite
+
+_FURTHER_REWRITES = 2  # that may follow one which did not help by itself
+
+Complaint = tuple[str, tuple[str, ...]]  # a finding's id and nodes
+
+
+def cured(
+    candidate: Candidate, scope: Scope, given_up: frozenset[Complaint] = frozenset(), further: int = _FURTHER_REWRITES
+) -> Candidate:
+    """Take the findings one by one, and for each the cure that leaves least trouble, then the fastest."""
+    while True:
+        waiting = [finding for finding in troubles_of(candidate.result) if _complaint(finding) not in given_up]
+        if not waiting:
+            return candidate
+        attempts = [_attempt(candidate, scope, rewrite, waiting[0], further) for rewrite in scope.rewrites]
+        cures = [attempt for attempt in attempts if attempt and attempt.trouble < candidate.trouble]
+        if not cures:
+            given_up |= {_complaint(waiting[0])}
+            continue
+        least = min(cure.trouble for cure in cures)
+        best = [cure for cure in cures if cure.trouble == least]
+        candidate = best[0] if len(best) == 1 else min(best, key=lambda cure: cure.time_ms)
+
+
+def with_risks_on_arm(candidate: Candidate, scope: Scope) -> Candidate:
+    """Keep the nodes at risk off the C7x, unless that breaks the network into more pieces than TIDL offloads."""
+    if RISK_ON_ARM not in scope.allowed or candidate.result.flow != "osrt":
+        return candidate
+    risks = [finding for finding in candidate.result.findings if finding.risk and finding.nodes]
+    steps = [KeepOnArm(RISK_ON_ARM, f"Keep the nodes of the risk {risk.id} on the Arm", risk.nodes) for risk in risks]
+    attempt = candidate.then_each(steps)
+    if attempt.nodes_found("subgraph-limit") or not attempt.beats(candidate):
+        return candidate
+    return attempt
+
+
+def _attempt(candidate: Candidate, scope: Scope, rewrite: Rewrite, finding: Finding, further: int) -> Candidate | None:
+    sites = []
+    for site in scope.sites(candidate, rewrite):
+        cures_the_file = not site.nodes and finding.id in rewrite.cures
+        if cures_the_file or not set(site.nodes).isdisjoint(finding.nodes):
+            sites.append(site)
+    if not sites:
+        return None
+    attempt = candidate.then(Rewriting(rewrite, scope.grouped(candidate, sites)))
+    if attempt is None or not further:
+        return attempt
+    # What the rewrite made may be refused in its turn, and have a cure of its own.
+    others = [other for other in troubles_of(candidate.result) if other is not finding]
+    return cured(attempt, scope, frozenset(map(_complaint, others)), further - 1)
+
+
+def _complaint(finding: Finding) -> Complaint:
+    return finding.id, finding.nodes

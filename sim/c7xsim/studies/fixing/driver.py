@@ -1,0 +1,85 @@
+"""The way from a request to its package: start, search, prove, write, read back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path
+
+from c7xsim.base.errors import InputError
+from c7xsim.base.files import is_file
+from c7xsim.request import Request
+from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE, Change, Fix
+from c7xsim.studies.fixing.notes import notes_on, on_import_config
+from c7xsim.studies.fixing.package import package_of, read_back
+from c7xsim.studies.fixing.proof import prove
+from c7xsim.studies.fixing.scope import Scope
+from c7xsim.studies.fixing.search import search, stages_in
+from c7xsim.studies.fixing.start import Ending, start_of
+from c7xsim.studies.remedies import simulate_with_remedies
+from c7xsim.targets.options import Options
+
+_STAGES_AROUND_THE_SEARCH = 3
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What `fix` was asked for, beyond `run`'s options."""
+
+    allowed: frozenset[str]  # ids of changes
+    ending: Ending = "keep"
+    runtime_options: Mapping[str, object] = field(default_factory=dict)
+
+
+def fix(request: Request, wishes: Wishes, progress: Callable[[int, int], None] | None = None) -> Fix:
+    """Raises InputError if the network cannot be written as asked, or if a rewrite changes its values."""
+    source = request.network.source
+    if wishes.ending != "keep" and source.model.format != "onnx":
+        raise InputError(
+            f"--{wishes.ending} writes a new model, which c7xsim can do only in ONNX. Convert {source.name}."
+        )
+    if source.model.format != "onnx" and not is_file(Path(source.model.origin)):
+        raise InputError(f"{source.name}: its configs must name a file, and this model is in memory. Save it first.")
+    scope = Scope(wishes.allowed).for_model(request.network.model)
+    advance = _counter(stages_in(scope) + _STAGES_AROUND_THE_SEARCH, progress)
+    before = simulate_with_remedies(request)
+    start = start_of(request, scope, wishes.ending, simulated=before)
+    advance()
+    best = search(start.candidate, scope, advance)
+    proof = prove(start, best)
+    advance()
+    package = package_of(request, start, best, wishes.runtime_options)
+    after = read_back(package, CONFIG_FILE, Options())
+    notes = list(notes_on(start, best, scope, before, after))
+    if after.flow == "osrt":
+        on_target = Options(device=request.options.device, sdk=request.target.sdk, overrides=request.options.overrides)
+        notes[-1:-1] = on_import_config(read_back(package, IMPORT_FILE, on_target), start)
+    advance()
+    changes = merged(best.changes)
+    return Fix(before, after, changes, proof.max_error, proof.sentence, tuple(notes), package, files_of(request))
+
+
+def merged(changes: tuple[Change, ...]) -> tuple[Change, ...]:
+    """A rewrite that was applied twice is one change."""
+    by_description: dict[str, Change] = {}
+    for change in changes:
+        earlier = by_description.get(change.description, change)
+        by_description[change.description] = replace(change, nodes=tuple(dict.fromkeys(earlier.nodes + change.nodes)))
+    return tuple(by_description.values())
+
+
+def files_of(request: Request) -> tuple[Path, ...]:
+    """The user's files that a request was read from."""
+    source = request.network.source
+    paths = [Path(source.model.origin), source.config_path, source.heads and Path(source.heads.origin)]
+    return tuple(path.absolute() for path in paths if path)
+
+
+def _counter(total: int, progress: Callable[[int, int], None] | None) -> Callable[[], None]:
+    done = count()
+
+    def advance() -> None:
+        if progress:
+            progress(next(done), total)
+
+    advance()
+    return advance

@@ -1,0 +1,93 @@
+"""What a user must know before deploying the package."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from c7xsim.base.units import listed, shape_text
+from c7xsim.results.fix import CONFIG_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE
+from c7xsim.results.simulation import Result
+from c7xsim.studies.fixing import prototxt
+from c7xsim.studies.fixing.candidate import Candidate, troubles_of
+from c7xsim.studies.fixing.scope import DECODING_ON_ARM, RISK_ON_ARM, Scope
+from c7xsim.studies.fixing.start import Start, can_detect
+from c7xsim.targets import behaviour
+
+_FORMATS = {"tflite": "TFLite", "caffe": "Caffe"}
+
+
+def notes_on(start: Start, best: Candidate, scope: Scope, before: Result, after: Result) -> Iterator[str]:
+    """The most important first."""
+    if not best.changes and after.verdict == "runs":
+        yield "The network needs nothing: no change that was tried makes it faster. Its config is written all the same."
+    elif not best.changes:
+        yield "No change that was tried helps. The config is written for the network as it is."
+    if not all(change.keeps_result for change in best.changes):
+        yield "Some changes alter the values. Make them in your own model and train it again; do not deploy this one."
+    yield from _on_outputs(start, best, before, after)
+    yield from _on_the_arm(start, best, before, after)
+    yield from _on_the_model(start, best, scope)
+    yield "TI's compiler has not checked these files: compile them, and check the accuracy at 8 bits on your own data."
+
+
+def on_import_config(imported: Result, start: Start) -> Iterator[str]:
+    """`imported` is what `run` gives for the import config, where the search was for the open-source runtimes."""
+    if imported.verdict == "fails":
+        yield f"{IMPORT_FILE} is for TIDL-RT, which leaves no layer to the Arm, and it fails there: {imported.reason}"
+    elif start.decoding:
+        yield f"{IMPORT_FILE} ends at the head convolutions: with TIDL-RT, the application decodes the boxes."
+
+
+def _on_outputs(start: Start, best: Candidate, before: Result, after: Result) -> Iterator[str]:
+    old, new = ([f"{buffer.name} ({shape_text(buffer.shape)})" for buffer in x.outputs] for x in (before, after))
+    if start.detector:
+        yield (
+            f"The outputs change, from {listed(old)} to {listed(new)}. Each row is one box after suppression: x1, y1, "
+            f"x2, y2 in input pixels, score and class; unused rows have class -1. The thresholds in {HEADS_FILE} "
+            f"(confidence {prototxt.CONFIDENCE_THRESHOLD}, overlap {prototxt.NMS_THRESHOLD}) are yours to set."
+        )
+    elif any(change.id == "cut" for change in best.changes) or (start.decoding and after.flow == "tidlrt"):
+        yield f"The outputs change, from {listed(old)} to {listed(new, 12)}. The application must decode them."
+
+
+def _on_the_arm(start: Start, best: Candidate, before: Result, after: Result) -> Iterator[str]:
+    ids = {change.id for change in best.changes}
+    is_slower = before.latency_ms and after.latency_ms and after.latency_ms.invoke > before.latency_ms.invoke
+    if is_slower and DECODING_ON_ARM in ids:
+        yield (
+            "A call takes longer than before, when the box decoding ran on the C7x and lost the scores to rounding. "
+            f"--skip {DECODING_ON_ARM} leaves it there."
+        )
+    if is_slower and RISK_ON_ARM in ids:
+        yield f"Avoiding the risk costs time. --skip {RISK_ON_ARM} takes the risk, and keeps the speed."
+    if start.decoding and can_detect(start.candidate.request):
+        yield "--detect hands the decoding, and the suppression of boxes, to TIDL's own layer on the C7x."
+    target = best.request.target
+    if target.flow == "osrt" and best.nodes_found("denied") and not behaviour.DENIES_BY_NAME.on(target.rules):
+        yield f"Release {target.sdk} denies operators only by type, not by name. Use --cut, or a later release."
+
+
+def _on_the_model(start: Start, best: Candidate, scope: Scope) -> Iterator[str]:
+    model, target = start.whole, best.request.target
+    if model.format != "onnx":
+        yield (
+            f"c7xsim reads only the shapes of a {_FORMATS[model.format]} model, not its weights, so it cannot write "
+            f"one. {CONFIG_FILE} and {IMPORT_FILE} hold the options alone, and name your own file. To have the "
+            "network rewritten too, convert it to ONNX."
+        )
+    elif not model.has_weights:
+        skipped = _skipped_for_weights(best, scope)
+        untried = f" Rewrites that need them were skipped: {listed(skipped, 8)}." if skipped else ""
+        yield f"The model does not hold its weights, so {MODEL_FILE} does not either.{untried}"
+    if target.batch != target.model_batch and target.flow == "osrt":
+        yield f"The runtime takes the batch from the model: export it with a batch of {target.batch}, and fix that."
+
+
+def _skipped_for_weights(best: Candidate, scope: Scope) -> list[str]:
+    troubled = {name for finding in troubles_of(best.result) for name in finding.nodes}
+    everywhere = replace(scope, needs_values=False)
+    skipped = []
+    for rewrite in scope.rewrites:
+        sites = [site for site in everywhere.sites(best, rewrite) if site.lacks_weights]
+        if any(rewrite.may_be_faster or not troubled.isdisjoint(site.nodes) for site in sites):
+            skipped.append(rewrite.id)
+    return skipped

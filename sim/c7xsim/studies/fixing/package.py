@@ -1,0 +1,93 @@
+"""The files that `fix` writes, and what `run` makes of them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from c7xsim import pipeline
+from c7xsim.base.errors import InputError
+from c7xsim.graph.tails import box_decoding, outputs_before
+from c7xsim.request import Request
+from c7xsim.results.fix import CONFIG_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE, NEW_OUTPUTS
+from c7xsim.results.simulation import Result
+from c7xsim.studies.fixing.candidate import Candidate
+from c7xsim.studies.fixing.deployment import Deployment, own_config
+from c7xsim.studies.fixing.import_config import import_config
+from c7xsim.studies.fixing.model_file import model_bytes
+from c7xsim.studies.fixing.model_yaml import model_yaml
+from c7xsim.studies.fixing.start import Start
+from c7xsim.studies.remedies import simulate_with_remedies
+from c7xsim.targets.options import Options
+
+Package = dict[str, str | bytes]
+
+
+def package_of(asked: Request, start: Start, best: Candidate, runtime_options: Mapping[str, object]) -> Package:
+    """`asked` is the request as the user made it. Only an ONNX model is written; for another, the configs name it."""
+    package: Package = {}
+    if start.whole.format == "onnx":
+        package[MODEL_FILE] = model_bytes(start, best)
+    deployment = _deployment(asked, start, best, runtime_options)
+    package[CONFIG_FILE] = model_yaml(deployment)
+    package[IMPORT_FILE] = import_config(deployment)
+    if start.heads_text:
+        package[HEADS_FILE] = start.heads_text
+    return package
+
+
+def read_back(package: Package, config: str, options: Options) -> Result:
+    """What `run` gives for one of the package's configs, so that no promised figure can drift from the files."""
+    with TemporaryDirectory(prefix="c7xsim-") as name:
+        folder = Path(name)
+        for file, content in package.items():
+            try:
+                (folder / file).write_bytes(content.encode() if isinstance(content, str) else content)
+            except OSError as error:
+                raise InputError(f"{folder}: cannot write {file} there, to check it: {error.strerror}.") from None
+        result = simulate_with_remedies(Request.read(folder / config, options))
+    findings = [replace(finding, message=finding.message.replace(f"{folder}/", "")) for finding in result.findings]
+    return replace(result, findings=tuple(findings))
+
+
+def _deployment(asked: Request, start: Start, best: Candidate, runtime_options: Mapping[str, object]) -> Deployment:
+    source, whole = asked.network.source, start.whole
+    request = replace(best.request, options=replace(best.request.options, exact=asked.options.exact))
+    own = own_config(source)
+    return Deployment(
+        request=request,
+        own=own,
+        runtime_options=runtime_options,
+        model_path=MODEL_FILE if whole.format == "onnx" else str(Path(whole.origin).resolve()),
+        has_heads=bool(start.heads_text),
+        deny=_deny_list(start, request),
+        imported_inputs=tuple(entry.name for entry in whole.inputs) if request.options.input_names else (),
+        imported_outputs=_imported_outputs(start, request),
+        changes_outputs=any(change.id in NEW_OUTPUTS for change in best.changes),
+        device_config=_device_config(asked, own.setting("perfSimConfig")),
+        keeps_own_widths=bool(own.settings) and source.options.bits == request.target.bits,
+    )
+
+
+def _imported_outputs(start: Start, request: Request) -> tuple[str, ...]:
+    """TIDL-RT has no deny list, so there a box decoding is cut off."""
+    if start.decoding is None:
+        return start.whole.outputs if request.options.output_names else ()
+    graph = pipeline.resize(request)
+    decoding = box_decoding(graph)
+    return outputs_before(graph, decoding) if decoding else graph.outputs
+
+
+def _deny_list(start: Start, request: Request) -> tuple[str, ...]:
+    deny = request.options.deny or ()
+    if request.target.flow == "tidlrt" and start.decoding:  # the search saw the network without it
+        deny += tuple(name for node in start.decoding.nodes for name in node.sources)
+    return deny
+
+
+def _device_config(asked: Request, as_typed: str) -> str:
+    """The user's perfSimConfig, unless --device overrules it. If it was found, its path must hold from any folder."""
+    found = asked.network.source.options.device
+    if not as_typed or not found:
+        return as_typed
+    return str(Path(found).resolve()) if found == asked.options.device else ""

@@ -1,0 +1,57 @@
+"""Combine rewrites and compile options: first for the best verdict, then for time."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import inf
+
+from c7xsim.studies.fixing.candidate import Candidate
+from c7xsim.studies.fixing.curing import cured, with_risks_on_arm
+from c7xsim.studies.fixing.pruning import pruned
+from c7xsim.studies.fixing.scope import Scope, change_ids
+from c7xsim.studies.fixing.speeding import with_best_options, with_best_sites, with_small_subgraphs_on_arm
+from c7xsim.transforms.rewrite import Rewrite
+
+_MOST_ROUNDS = 3  # a rewrite may make sites for another, or for itself
+
+
+def stages_in(scope: Scope) -> int:
+    """How often `search` calls `on_stage`."""
+    return len(_faster_rewrites(scope)) + 3
+
+
+def search(start: Candidate, scope: Scope, on_stage: Callable[[], None] = lambda: None) -> Candidate:
+    """The best candidate found, which is never worse than `start`."""
+    best = with_best_verdict(start, scope)
+    on_stage()
+    tried: set[tuple[str, str]] = set()
+    for round_number in range(_MOST_ROUNDS):
+        before = best
+        for rewrite in _faster_rewrites(scope):
+            if best.time_ms < inf:
+                best = with_best_sites(best, scope, rewrite, tried)
+            if round_number == 0:
+                on_stage()
+        if best is before:
+            break
+    if best.time_ms < inf:
+        best = with_best_options(with_small_subgraphs_on_arm(best, scope), scope)
+    on_stage()
+    best = pruned(best)
+    on_stage()
+    return best if best.beats(start, least_gain=0) else start
+
+
+def with_best_verdict(start: Candidate, scope: Scope) -> Candidate:
+    """What needs retraining is tried only where nothing exact helps, and the Arm only after that."""
+    exact = replace(scope, allowed=scope.allowed & change_ids(retrain=False))
+    best = cured(start, exact)
+    if exact != scope:
+        best = cured(best, scope)
+    best = with_risks_on_arm(best, scope)
+    if best.result.verdict != "runs":  # else every cure was needed
+        best = pruned(best, by_site=True)
+    return best if best.beats(start, least_gain=0) else start
+
+
+def _faster_rewrites(scope: Scope) -> list[Rewrite]:
+    return [rewrite for rewrite in scope.rewrites if rewrite.may_be_faster or not rewrite.keeps_result]

@@ -1,0 +1,126 @@
+"""The three kinds of change that the search makes. Each can be made again on another network, or found not to apply."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from c7xsim import pipeline
+from c7xsim.graph.ir import Model
+from c7xsim.graph.topology import tensor_named
+from c7xsim.request import Request
+from c7xsim.results.fix import Change
+from c7xsim.targets.options import Options
+from c7xsim.transforms.applying import apply_sites
+from c7xsim.transforms.rewrite import Context, Rewrite
+
+SiteGroup = frozenset[str]  # the names of sites that are tried together
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a step made of a request."""
+
+    request: Request
+    change: Change
+    sources: dict[str, tuple[str, ...]]  # for each new node, the nodes that it stands for
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Set a compile option."""
+
+    id: str
+    description: str
+    options: Options
+
+    def applied_to(self, request: Request) -> Outcome | None:
+        return Outcome(request.changed(self.options), Change(self.id, (), self.description, True), {})
+
+
+@dataclass(frozen=True)
+class KeepOnArm:
+    """Put nodes on the deny list, or take them off the allow list."""
+
+    id: str
+    description: str
+    nodes: tuple[str, ...]
+
+    def applied_to(self, request: Request) -> Outcome | None:
+        model, options = request.network.model, request.options
+        present = {name for node in model.nodes for name in node.sources}
+        nodes = tuple(name for name in self.nodes if name in present)
+        if not nodes:
+            return None
+        if options.allow:
+            tensors = tensor_named(model)
+            kept = {tensors.get(name) for name in nodes}
+            lists = Options(allow=tuple(name for name in options.allow if tensors.get(name) not in kept))
+        else:
+            lists = Options(deny=tuple(dict.fromkeys((*(options.deny or ()), *nodes))))
+        return Outcome(request.changed(lists), Change(self.id, nodes, self.description, True), {})
+
+
+@dataclass(frozen=True)
+class Rewriting:
+    """Apply a rewrite at some of its sites."""
+
+    rewrite: Rewrite
+    groups: tuple[SiteGroup, ...]
+
+    def applied_to(self, request: Request) -> Outcome | None:
+        context = context_of(request)
+        wanted = frozenset().union(*self.groups)
+        sites = [site for site in self.rewrite.sites(context) if site.name in wanted]
+        if not sites:
+            return None
+        rewritten = apply_sites(context, sites)
+        if _loses_a_16_bit_layer(request, rewritten.model):
+            return None
+        sources = {}
+        for node in rewritten.model.nodes:
+            if node.sources and node.sources != (node.name,):
+                sources[node.name] = node.sources + node.absorbed
+        model = _as_if_read(rewritten.model, sources)
+        options = request.options
+        lists = Options(deny=_followed(options.deny, sources), allow=_followed(options.allow, sources))
+        change = Change(self.rewrite.id, rewritten.nodes, self.rewrite.description, self.rewrite.keeps_result)
+        return Outcome(request.with_model(model).changed(lists), change, sources)
+
+
+Step = Setting | KeepOnArm | Rewriting
+
+
+def context_of(request: Request) -> Context:
+    """What a rewrite is shown of a request."""
+    target = request.target
+    panel_channels = target.device.mma.panel_at(min(target.bits, 16))
+    return Context(request.network.model, pipeline.resize(request), target.rules, panel_channels)
+
+
+def tensors_at_16_bits(model: Model, options: Options) -> set[str]:
+    """The model's tensors that the config's 16-bit lists name."""
+    names = (*(options.features_16bit or ()), *(options.weights_16bit or ()))
+    if not names:
+        return set()
+    tensors = tensor_named(model)
+    return {tensors[name] for name in names if name in tensors}
+
+
+def _loses_a_16_bit_layer(request: Request, model: Model) -> bool:
+    before = tensors_at_16_bits(request.network.model, request.options)
+    return len(tensors_at_16_bits(model, request.options)) < len(before)
+
+
+def _as_if_read(model: Model, new_nodes: Iterable[str]) -> Model:
+    """In the written file each node stands for itself, and deny lists must name it so."""
+    nodes = [
+        replace(node, sources=(node.name,), absorbed=()) if node.name in new_nodes else node for node in model.nodes
+    ]
+    return replace(model, nodes=tuple(nodes))
+
+
+def _followed(names: tuple[str, ...] | None, sources: dict[str, tuple[str, ...]]) -> tuple[str, ...] | None:
+    """A list of nodes, with the new nodes that stand for any of them."""
+    if not names:
+        return None
+    heirs = [name for name, replaced in sources.items() if not set(replaced).isdisjoint(names)]
+    return tuple(dict.fromkeys((*names, *heirs)))
