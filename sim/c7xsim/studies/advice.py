@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from c7xsim.diagnostics.field_reports import was_seen_working
 from c7xsim.findings.finding import Finding
 from c7xsim.pipeline import simulate
 from c7xsim.request import Request
@@ -15,6 +16,7 @@ from c7xsim.studies.points import run_points
 from c7xsim.studies.remedies import simulate_with_remedies
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.options import Options
+from c7xsim.targets.releases import parse_release
 
 _LEAST_GAIN = 0.01
 
@@ -102,10 +104,17 @@ def _suggestion(trial: Trial, result: Result, baseline: Result, reference_fps: f
 
 def _risks_left_open(baseline: Result, later: Result) -> list[Finding]:
     """A field report is about one release. That it does not match a later one is no sign that the fault is gone."""
+    assert baseline.detail
+    target = baseline.detail.request.target
+    release = parse_release(later.sdk)
     still_matching = {finding.id for finding in later.findings if finding.risk}
     risks = []
     for finding in baseline.findings:
         is_report = finding.risk and finding.evidence == "field_report"
-        if is_report and finding.id not in still_matching:
+        if (
+            is_report
+            and finding.id not in still_matching
+            and not was_seen_working(finding.id, target.device.chip, release)
+        ):
             risks.append(finding)
     return risks

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from c7xsim.base.units import shape_text
-from c7xsim.diagnostics.field_reports import spilled_pool_and_shuffle, whereabouts
+from c7xsim.diagnostics.field_patterns import spilled_pool_and_shuffle, whereabouts
 from c7xsim.diagnostics.memory import could_fit_when_smaller
 from c7xsim.findings.finding import Finding
 from c7xsim.pipeline import simulate

@@ -23,10 +23,15 @@ def cured(
         waiting = [finding for finding in troubles_of(candidate.result) if _complaint(finding) not in given_up]
         if not waiting:
             return candidate
-        attempts = [_attempt(candidate, scope, rewrite, waiting[0], further) for rewrite in scope.rewrites]
+        finding = waiting[0]
+        whole = _with_whole_pattern_replaced(candidate, scope, finding)
+        if whole and whole.trouble < candidate.trouble:
+            candidate = whole
+            continue
+        attempts = [_attempt(candidate, scope, rewrite, finding, further) for rewrite in scope.rewrites]
         cures = [attempt for attempt in attempts if attempt and attempt.trouble < candidate.trouble]
         if not cures:
-            given_up |= {_complaint(waiting[0])}
+            given_up |= {_complaint(finding)}
             continue
         least = min(cure.trouble for cure in cures)
         best = [cure for cure in cures if cure.trouble == least]
@@ -43,6 +48,23 @@ def with_risks_on_arm(candidate: Candidate, scope: Scope) -> Candidate:
     if attempt.nodes_found("subgraph-limit") or not attempt.beats(candidate):
         return candidate
     return attempt
+
+
+def _with_whole_pattern_replaced(candidate: Candidate, scope: Scope, finding: Finding) -> Candidate | None:
+    """A report about several layers stops matching when one goes, but its network ran only with all of them gone."""
+    if finding.evidence != "field_report":
+        return None
+    left = set(finding.nodes)
+    steps = 0
+    for rewrite in scope.rewrites:
+        sites = scope.sites(candidate, rewrite) if finding.id in rewrite.cures else []
+        sites = [site for site in sites if not left.isdisjoint(site.nodes)]
+        attempt = candidate.then(Rewriting(rewrite, scope.grouped(candidate, sites), is_required=True))
+        if attempt:
+            candidate = attempt
+            steps += 1
+            left = left.difference(*(site.nodes for site in sites))
+    return candidate if steps > 1 else None
 
 
 def _attempt(candidate: Candidate, scope: Scope, rewrite: Rewrite, finding: Finding, further: int) -> Candidate | None:

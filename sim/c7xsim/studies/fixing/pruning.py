@@ -15,6 +15,9 @@ def pruned(candidate: Candidate, by_site: bool = False) -> Candidate:
         if stage.parent is None or stage.step is None:
             break
         step = stage.step
+        if isinstance(step, Rewriting) and step.is_required:
+            later.insert(0, step)
+            continue
         without = stage.parent.then_each(later)
         if not candidate.beats(without):
             candidate = without

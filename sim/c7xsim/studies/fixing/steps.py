@@ -65,8 +65,11 @@ class Rewriting:
 
     rewrite: Rewrite
     groups: tuple[SiteGroup, ...]
+    is_required: bool = False  # by a field report's evidence, though the simulation would not miss it
 
     def applied_to(self, request: Request) -> Outcome | None:
+        if not self.groups:
+            return None
         context = context_of(request)
         wanted = frozenset().union(*self.groups)
         sites = [site for site in self.rewrite.sites(context) if site.name in wanted]
