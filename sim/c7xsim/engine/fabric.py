@@ -58,6 +58,13 @@ class Fabric:
         self._reschedule()
         return flow.done
 
+    def set_rates(self, rates: Rates) -> None:
+        """From this moment on, also for the transfers under way."""
+        self._advance()
+        self._rates = rates
+        if self._flows:
+            self._reschedule()
+
     def _advance(self) -> None:
         elapsed, self._since = self._env.now - self._since, self._env.now
         for flow in self._flows:
