@@ -8,9 +8,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from c7xsim.api.accuracy import calibrate, validate
-from c7xsim.api.fixing import advise
+from c7xsim.api.fixing import advise, fix
 from c7xsim.api.listings import devices, zoo_networks
-from c7xsim.api.products import system
+from c7xsim.api.products import choose, system
 from c7xsim.api.simulation import check, simulate
 from c7xsim.api.studies import compare, sweep, whatif
 from c7xsim.base.errors import InputError
@@ -19,22 +19,29 @@ from c7xsim.findings.finding import Finding
 if TYPE_CHECKING:
     from c7xsim.results.advice import Advice, Suggestion
     from c7xsim.results.calibration import Calibration, FittedConstant
+    from c7xsim.results.choice import Candidate, Choice
     from c7xsim.results.comparison import Comparison, LayerPair, Unmatched
+    from c7xsim.results.fix import Change, Fix
     from c7xsim.results.listing import Listing
     from c7xsim.results.point import Point
     from c7xsim.results.simulation import BufferInfo, Latency, LayerResult, MemoryUse, NodeCount, Result, Traffic
     from c7xsim.results.study import MovedLayer, Sensitivity, Study
     from c7xsim.results.sweep import Sweep
-    from c7xsim.results.system import HeapUse, StreamResult, SystemResult
+    from c7xsim.results.system import CameraResult, HeapUse, ResourceLoad, StreamResult, SystemResult
     from c7xsim.results.validation import ScoredPoint, Validation
 
 __all__ = [
     "Advice",
     "BufferInfo",
     "Calibration",
+    "CameraResult",
+    "Candidate",
+    "Change",
+    "Choice",
     "Comparison",
     "Finding",
     "FittedConstant",
+    "Fix",
     "HeapUse",
     "InputError",
     "Latency",
@@ -45,6 +52,7 @@ __all__ = [
     "MovedLayer",
     "NodeCount",
     "Point",
+    "ResourceLoad",
     "Result",
     "ScoredPoint",
     "Sensitivity",
@@ -59,8 +67,10 @@ __all__ = [
     "advise",
     "calibrate",
     "check",
+    "choose",
     "compare",
     "devices",
+    "fix",
     "simulate",
     "sweep",
     "system",
@@ -72,13 +82,15 @@ __all__ = [
 _RESULT_TYPES = {
     "advice": ("Suggestion", "Advice"),
     "calibration": ("FittedConstant", "Calibration"),
+    "choice": ("Candidate", "Choice"),
     "comparison": ("LayerPair", "Unmatched", "Comparison"),
+    "fix": ("Change", "Fix"),
     "listing": ("Listing",),
     "point": ("Point",),
     "simulation": ("Latency", "Traffic", "MemoryUse", "NodeCount", "BufferInfo", "LayerResult", "Result"),
     "study": ("Sensitivity", "MovedLayer", "Study"),
     "sweep": ("Sweep",),
-    "system": ("StreamResult", "HeapUse", "SystemResult"),
+    "system": ("StreamResult", "CameraResult", "ResourceLoad", "HeapUse", "SystemResult"),
     "validation": ("ScoredPoint", "Validation"),
 }
 

@@ -1,7 +1,9 @@
 """The way from a request to its result: resize, compile, plan, time, judge. `Request.read` is the step before."""
 
+from dataclasses import replace
 from functools import partial
 
+from c7xsim.compiler import mixed_precision
 from c7xsim.compiler.driver import Compiled, compile_graph
 from c7xsim.compiler.target import Target
 from c7xsim.diagnostics import checks, summary
@@ -13,6 +15,7 @@ from c7xsim.planner.supertiling import best_plan
 from c7xsim.request import Request
 from c7xsim.results.build import Build
 from c7xsim.results.simulation import Result
+from c7xsim.targets.options import Options
 
 
 def simulate(request: Request) -> Result:
@@ -45,15 +48,37 @@ def compile_at(request: Request, graph: Graph) -> Compiled:
 def compile_and_plan(request: Request) -> Build:
     """Raises NodeError if the network cannot take the size."""
     graph = resize(request)
-    compiled = compile_at(request, graph)
-    plan = best_plan(compiled.program, request.target, partial(_step_cycles, request.target))
-    return Build(request, graph, compiled, plan)
+    build = _build(request, graph)
+    if mixed_precision.is_automatic(request.target):
+        return _widened_to_cap(build)
+    return build
 
 
 def run_plan(build: Build) -> Timeline:
     """One call of the network, on the event model."""
     target = build.target
     return run_call(build.plan, target.device, target.rules, bool(target.options.exact))
+
+
+def _build(request: Request, graph: Graph) -> Build:
+    compiled = compile_at(request, graph)
+    plan = best_plan(compiled.program, request.target, partial(_step_cycles, request.target))
+    return Build(request, graph, compiled, plan)
+
+
+def _widened_to_cap(narrow: Build) -> Build:
+    """With `mixed_precision_factor`, TIDL itself chooses the layers that get 16 bits."""
+
+    def build_with(changes: Options) -> Build:
+        return _build(narrow.request.changed(changes), narrow.graph)
+
+    def cycles_with(changes: Options) -> float:
+        return run_plan(build_with(changes)).cycles("c7x")
+
+    widening = mixed_precision.widen_to_cap(narrow.compiled.program, narrow.target, cycles_with)
+    wide = build_with(widening.options)
+    compiled = replace(wide.compiled, findings=(*wide.compiled.findings, widening.note))
+    return replace(wide, request=narrow.request, compiled=compiled)
 
 
 def _step_cycles(target: Target, plan: Plan) -> list[float]:
