@@ -17,6 +17,12 @@ class Reports:
 
         return summary_html(answer)
 
+    def markdown(self, answer: Answer) -> str:
+        from c7xsim.report.markdown import markdown
+        from c7xsim.report.views import view_of
+
+        return markdown(view_of(answer))
+
     def figures(self, answer: Answer) -> dict[str, Any]:
         from c7xsim.report.page import figures
 

@@ -19,6 +19,8 @@ class Presenter(Protocol):
 
     def html(self, answer: "Answer") -> str: ...
 
+    def markdown(self, answer: "Answer") -> str: ...
+
     def figures(self, answer: "Answer") -> dict[str, Any]: ...
 
     def save(self, answer: "Answer", folder: Path) -> list[Path]: ...
@@ -51,6 +53,10 @@ class Answer(ABC):
     def to_json(self) -> str:
         """The text that --json prints."""
         return json.dumps(self.to_dict(), indent=1, allow_nan=False) + "\n"
+
+    def to_markdown(self) -> str:
+        """The summary as Markdown, for a pull request."""
+        return self.presenter.markdown(self)
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """The main table."""
