@@ -92,9 +92,8 @@ _Loader.add_multi_constructor("tag:yaml.org,2002:python/", _without_python_type)
 
 
 def parse_yaml(text: str, path: Path) -> dict[str, Any]:
-    """A YAML document that is a mapping. Tabs in indents, and no-break spaces, count as spaces."""
-    text = text.replace("\u00a0", " ")
-    text = re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(4), text)
+    """A YAML document that is a mapping."""
+    text = _as_meant(text)
     try:
         _check_yaml_structure(text, path)
         document = yaml.load(text, _Loader)
@@ -107,6 +106,14 @@ def parse_yaml(text: str, path: Path) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise InputError(f"{path}: expected YAML with `key: value` lines.")
     return {str(key): value for key, value in document.items()}
+
+
+def _as_meant(text: str) -> str:
+    """Undo what typing and pasting do to YAML: no-break spaces, a Markdown fence, and a tab for a level of indent."""
+    text = text.replace("\u00a0", " ")
+    text = re.sub(r"(?m)^```\w*$", "", text)
+    level = min(map(len, re.findall(r"(?m)^( ++)[^\s#]", text)), default=4)
+    return re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(min(level, 8)), text)
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from c7xsim.base.units import element_bits
 from c7xsim.compiler.extraction import missing_names
+from c7xsim.compiler.mixed_precision import is_automatic
 from c7xsim.compiler.network import nth
 from c7xsim.compiler.program import Layer
 from c7xsim.compiler.support import deny_names
@@ -67,6 +68,7 @@ def config_findings(request: Request) -> Iterator[Finding]:
     yield from missing_names(options.allow, known, "The allow list")
     if options.deny:
         yield from _deny_findings(request)
+    yield from _newer_options(request)
     for index, entry in enumerate(request.network.model.inputs):
         yield from _channel_findings(request, index, entry)
         yield from _raw_input_findings(request, index, entry.name)
@@ -79,6 +81,22 @@ def _deny_findings(request: Request) -> list[Finding]:
     for node in request.network.source.model.nodes:
         known.update(deny_names(node))
     return missing_names(request.options.deny, known, "The deny list")
+
+
+def _newer_options(request: Request) -> Iterator[Finding]:
+    target = request.target
+    options = request.options
+    used = {}
+    if options.allow:
+        used["allow_list:layer_name"] = behaviour.ALLOWS_BY_NAME
+    if is_automatic(target):
+        used["mixed_precision_factor"] = behaviour.MIXES_PRECISION_ITSELF
+    node_names = {node.name for node in request.network.source.model.nodes}
+    if target.flow == "osrt" and node_names.intersection(options.deny or ()):
+        used["deny_list:layer_name"] = behaviour.DENIES_BY_NAME
+    for key, trait in used.items():
+        if not trait.on(target.rules):
+            yield configs.OPTION_TOO_NEW.raised(key=key, first=trait.first_with(True), release=target.rules)
 
 
 def _channel_findings(request: Request, index: int, entry: Input) -> Iterator[Finding]:

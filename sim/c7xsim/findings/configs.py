@@ -33,6 +33,15 @@ OPTION_NOT_SIMULATED = Kind(
     fix="Time the network on a board, with and without it.",
     source=_OPTIONS,
 )
+OPTION_TOO_NEW = Kind(
+    id="option-too-new",
+    severity="warning",
+    evidence="documented",
+    meaning="An option came with a later release than the one asked for.",
+    message="{key} came with release {first}. The result shows its effect, but {release} does not have it.",
+    fix="Use {first} or later, or leave the option out.",
+    source=_OPTIONS,
+)
 OTHER_TIDL = Kind(
     id="other-tidl",
     severity="note",

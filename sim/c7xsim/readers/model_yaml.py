@@ -6,10 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, nearest
 from c7xsim.base.files import is_file, parse_yaml, read_text, read_yaml
 from c7xsim.base.values import Size, as_flag, as_names, as_size
-from c7xsim.readers.config import Config
+from c7xsim.findings.configs import UNKNOWN_KEY
+from c7xsim.findings.finding import Finding
+from c7xsim.readers.config import MOST_NOTES, Config, unknown_key
 from c7xsim.readers.import_config import read_import_config
 from c7xsim.readers.key_values import Setting
 from c7xsim.readers.packages import COMPILED_YAML, model_folder_of
@@ -19,8 +21,12 @@ from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options, parse_options
 
 # What TI's runner passes for a key that the YAML lacks (edgeai-tidlrunner).
 _RUNNER_DEFAULTS = replace(
-    LIBRARY_DEFAULTS, data_convert=CONVERT_BOTH_WAYS, max_subgraph_nodes=3000, model_surgery=True
+    LIBRARY_DEFAULTS, data_convert=CONVERT_BOTH_WAYS, max_subgraph_nodes=3000, model_surgery=True, by_runner=True
 )
+
+_SESSION_KEYS = ("model_path", "runtime_options", "target_device", "model_surgery", "tensor_bits", "tidl_offload")
+# TI's tools write dozens of other keys, so only a near miss is worth a note. These are near, but TI's own.
+_NO_MISSPELLING = ("model_type", "model_name", "target_machine", "runtime_settings")
 
 
 def read_model_yaml(text: str, path: Path) -> Config:
@@ -72,9 +78,24 @@ def _from_session(document: Mapping[str, Any], path: Path) -> Config:
         config,
         options=of_session.over(config.options).over(defaults),
         model=_model(session, path),
+        notes=(*config.notes, *_misplaced_keys(document, session, path)),
         fed_size=_crop(document),
         model_folder=model_folder,
     )
+
+
+def _misplaced_keys(document: Mapping[str, Any], session: Mapping[str, Any], path: Path) -> list[Finding]:
+    """Notes on keys that would act if they were spelled or indented right."""
+    notes = []
+    for key in map(str, session):
+        if ":" in key:
+            notes.append(UNKNOWN_KEY.raised(place=f"{path}, {key}", fix="Indent it under runtime_options."))
+        elif key not in _SESSION_KEYS + _NO_MISSPELLING and nearest(key, _SESSION_KEYS):
+            notes.append(unknown_key(key, f"{path}, {key}", _SESSION_KEYS))
+    for key in _SESSION_KEYS:
+        if key in document and session is not document:
+            notes.append(UNKNOWN_KEY.raised(place=f"{path}, {key}", fix="Indent it under session."))
+    return notes[:MOST_NOTES]
 
 
 def _model(session: Mapping[str, Any], path: Path) -> Setting | None:

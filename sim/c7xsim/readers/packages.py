@@ -28,10 +28,9 @@ def yaml_of(folder: Path) -> Path:
     for name in (COMPILED_YAML, _ASKED_YAML):
         if is_file(folder / name):
             return folder / name
-    raise InputError(
-        f"{folder}: this folder is no compiled package: it has neither {COMPILED_YAML} nor {_ASKED_YAML}. "
-        "Name a model or a config in it."
-    )
+    fix = "Name the folder above it." if is_package(folder.resolve().parent) else "Name a model or a config in it."
+    cause = f"it has neither {COMPILED_YAML} nor {_ASKED_YAML}"
+    raise InputError(f"{folder}: this folder is no compiled package: {cause}. {fix}")
 
 
 def model_folder_of(yaml: Path, written: object) -> Path | None:

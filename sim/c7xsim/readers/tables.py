@@ -101,6 +101,6 @@ def _check_columns(header: Header, origin: object) -> None:
 
 
 def _holds_data(cells: list[str], header: Header) -> bool:
-    if not any(cells) or cells[0].startswith("#"):
+    if not any(cells) or cells[0].startswith(("#", "```")):
         return False
     return [column_key(cell) for cell in cells] != header.columns

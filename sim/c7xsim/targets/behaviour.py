@@ -26,6 +26,8 @@ SUBGRAPH_NODES: Trait[int | None] = Trait({"8.0": None, "11.0": 864, "11.2": 846
 QDQ_SUBGRAPH_NODES: Trait[int | None] = Trait({"8.0": None, "11.0": 864, "11.2": 2048}, "documented", _OPTIONS)
 
 # The runtime
+ALLOWS_BY_NAME = Trait({"8.0": False, "8.6": True}, "documented", _OPTIONS)
+MIXES_PRECISION_ITSELF = Trait({"8.0": False, "8.4": True}, "documented", _OPTIONS)
 DENIES_BY_NAME = Trait({"8.0": False, "8.5": True}, "documented", _OPTIONS)
 OUTPUT_AXES = Trait({"8.0": 4, "9.1": 6}, "documented", "edgeai-tidl-tools, tidl_fsg_io_tensors_format.md")
 FIXED_STATE_BYTES = Trait({"8.0": 6 * MIB, "11.0": 0}, "derived", _HEAP_USE)

@@ -62,6 +62,7 @@ class Options:
     keep_top_k: int | None = None
     max_subgraph_nodes: int | None = None
     model_surgery: bool | tuple[str, ...] | None = None  # the rules that TI has on by default, or those named
+    by_runner: bool | None = None  # TI's runner compiles it, and first lowers its ONNX IR version to 9
     mixed_precision_factor: float | None = None  # the most latency allowed, as a multiple of the 8-bit time
     stitch_batch: bool | None = None  # a batch's frames go through each layer together
     scale_type: int | None = None  # TI's quantization_scale_type
