@@ -1,7 +1,7 @@
 """What a result shows, in words and tables. The terminal and the page lay out the same view."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from c7xsim.findings.finding import Finding
@@ -15,6 +15,9 @@ VERDICT_WORDS = {
     "holds": "Holds",
     "holds_barely": "Holds, without margin",
     "not_held": "Not held",
+    # Of a diff with a limit
+    "gate_passed": "Passes",
+    "gate_failed": "Does not pass",
 }
 BOUND_WORDS = {"compute": "compute", "ddr": "DDR", "on_chip": "on-chip", "overhead": "overhead", "arm": "Arm"}
 EVIDENCE_WORDS = {
@@ -60,9 +63,16 @@ class Table:
     rows: Sequence[Sequence[str]]
     caption: str = ""
     wraps: bool = True  # else a long cell is cut at its start, since names differ at their ends
-    of_layers: bool = False  # row N is layer N
     alarming_rows: Collection[int] = ()  # shown in red
     first: bool = False  # it is the answer, so it goes above the rest
+    most_rows: int | None = None  # outside the page, which scrolls
+
+    def shortened(self) -> "Table":
+        """Cut to `most_rows`, and saying so."""
+        if self.most_rows is None or len(self.rows) <= self.most_rows:
+            return self
+        caption = f"{self.caption} These are the first {self.most_rows} of {len(self.rows)}; --out writes them all."
+        return replace(self, rows=self.rows[: self.most_rows], caption=caption.strip())
 
 
 @dataclass(frozen=True)
@@ -79,6 +89,11 @@ class View:
     settings: Sequence[tuple[str, str]] = ()  # enough to repeat the result; only the page shows them
     summary: str = ""  # a sentence under the title
     gauges_title: str = "Memory"
+
+
+def grade_of(finding: Finding) -> str:
+    """Its severity, but a warning that puts the network at risk is called a risk."""
+    return "risk" if finding.risk else finding.severity
 
 
 def ms(value: float | None) -> str:

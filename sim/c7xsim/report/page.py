@@ -44,6 +44,7 @@ def page_html(answer: Answer) -> str:
         view=replace(run.view(answer, layers=False), settings=run.settings_of(answer)),
         plots=plots,
         plotly=get_plotlyjs(),
+        result=answer,
         explorer=explorer_of(answer),
         suggestions=_top_suggestions(answer),
     )
@@ -78,5 +79,5 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.globals.update(verdict_words=content.VERDICT_WORDS, evidence_words=content.EVIDENCE_WORDS)
-    templates.filters.update(ms=content.ms)
+    templates.filters.update(ms=content.ms, grade=content.grade_of)
     return templates

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from c7xsim.base.units import listed, printable
 from c7xsim.findings.finding import Finding
-from c7xsim.report.content import EVIDENCE_WORDS, VERDICT_WORDS, Gauge, Table, Tile, View
+from c7xsim.report.content import EVIDENCE_WORDS, VERDICT_WORDS, Gauge, Table, Tile, View, grade_of
 from c7xsim.report.text_table import NARROWEST_COLUMN, table_lines
 from c7xsim.report.views import view_of
 from c7xsim.results.answer import Answer
@@ -19,6 +19,8 @@ _COLOURS = {
     "holds": "green",
     "holds_barely": "yellow",
     "not_held": "red",
+    "gate_passed": "green",
+    "gate_failed": "red",
     "error": "red",
     "warning": "yellow",
     "note": "cyan",
@@ -103,8 +105,7 @@ def _tiles(tiles: Sequence[Tile], width: int) -> Iterator[Line]:
 
 
 def _finding(finding: Finding, width: int) -> Iterator[Line]:
-    grade = "risk" if finding.risk else finding.severity
-    yield [Text(grade.upper(), _COLOURS[finding.severity], bold=True), Text(f" {finding.id}", bold=True)]
+    yield [Text(grade_of(finding).upper(), _COLOURS[finding.severity], bold=True), Text(f" {finding.id}", bold=True)]
     parts = {"What": finding.message, "Where": listed(finding.nodes)}
     if finding.source and finding.severity != "note":
         parts["Why"] = f"{EVIDENCE_WORDS[finding.evidence]}: {finding.source}"
@@ -123,6 +124,7 @@ def _gauges(gauges: Sequence[Gauge]) -> Iterator[Line]:
 
 
 def _table(table: Table, width: int) -> Iterator[Line]:
+    table = table.shortened()
     if table.title:
         yield [Text(table.title, bold=True)]
     head, rows = table_lines(table, width)

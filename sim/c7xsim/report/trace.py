@@ -19,7 +19,9 @@ def chrome_trace(plan: Plan, timeline: Timeline, device: Device) -> dict[str, An
     for activity in activities(plan, timeline, device):
         for piece in activity.pieces(_MOST_PIECES):
             slices += _slices(piece)
-    return {"displayTimeUnit": "ms", "traceEvents": [*_track_names(slices), *slices]}
+    overrides = {key: figure.value for key, figure in device.figures.items() if figure.source == "--set"}
+    about = {"device": device.name, "overrides": overrides}
+    return {"displayTimeUnit": "ms", "otherData": about, "traceEvents": [*_track_names(slices), *slices]}
 
 
 def _slices(activity: Activity) -> list[Event]:

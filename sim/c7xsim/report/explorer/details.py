@@ -12,7 +12,7 @@ from c7xsim.report.figure import COLOURS
 from c7xsim.results.simulation import LayerResult, Result
 
 PART_WORDS = {"compute": "Compute", "ddr": "Waiting for DDR", "on_chip": "On-chip moves", "overhead": "Overhead"}
-_ROUNDING_MS = 1e-6
+_SHORTEST_CALL_MS = 1e-6
 
 
 def cycle_parts(timing: LayerResult) -> dict[str, int]:
@@ -60,6 +60,7 @@ def layer_details(layer: ShownLayer, result: Result, intervals: list[list[float]
     timing = layer.timing
     if timing and result.latency_ms:
         details["timeMs"] = timing.time_ms
+        details["why"] = timing.why
         details["parts"] = _parts(timing)
         details["facts"] = _facts(timing, result.latency_ms.invoke)
     return details
@@ -74,7 +75,7 @@ def _parts(timing: LayerResult) -> list[dict[str, Any]]:
 
 
 def _facts(timing: LayerResult, invoke_ms: float) -> list[tuple[str, str]]:
-    share = timing.time_ms / max(invoke_ms, _ROUNDING_MS)
+    share = timing.time_ms / max(invoke_ms, _SHORTEST_CALL_MS)
     facts = [
         ("Time", f"{timing.time_ms * 1e3:,.1f} µs, {share:.1%} of the call"),
         ("Type", f"{timing.type}, {timing.bits} bits, on the {UNIT_WORDS[timing.unit]}"),
@@ -85,6 +86,8 @@ def _facts(timing: LayerResult, invoke_ms: float) -> list[tuple[str, str]]:
     ]
     if timing.macs:
         facts.append(("MACs", f"{timing.macs:,}"))
+    if timing.mma_utilisation is not None:
+        facts.append(("MMA use", f"{timing.mma_utilisation:.1%} of its peak"))
     if timing.unit == "arm":
         return facts
     if timing.weight_bytes:

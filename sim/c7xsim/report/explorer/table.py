@@ -23,10 +23,13 @@ def _cells(layer: ShownLayer) -> dict[str, str]:
     if timing:
         cells[">Time (µs)"] = f"{timing.time_ms * 1e3:,.1f}"
         cells["Bound"] = BOUND_WORDS[bound_of(timing)]
-        cells[">DDR (kB)"] = f"{(timing.ddr_read_bytes + timing.ddr_write_bytes) / 1e3:,.0f}"
+        cells[">MMA %"] = "" if timing.mma_utilisation is None else f"{100 * timing.mma_utilisation:.0f}"
+        cells[">DDR (kB)"] = f"{timing.ddr_bytes / 1e3:,.0f}"
     cells["Flags"] = ", ".join(layer.flag_words)
     cells["Output"] = layer.output_shape
     if timing:
         cells["Output in"] = timing.output_memory.upper()
     cells["Source nodes"] = ", ".join(layer.nodes)
+    if timing:
+        cells["Why"] = timing.why
     return cells

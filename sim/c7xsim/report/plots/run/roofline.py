@@ -57,8 +57,7 @@ def _gops(layer: LayerResult) -> float:
 
 
 def _intensity(layer: LayerResult) -> float | None:
-    ddr_bytes = layer.ddr_read_bytes + layer.ddr_write_bytes
-    return _operations(layer) / ddr_bytes if ddr_bytes else None
+    return _operations(layer) / layer.ddr_bytes if layer.ddr_bytes else None
 
 
 def _hover(index: int, layer: LayerResult) -> str:

@@ -1,0 +1,1 @@
+"""Compare two simulations, layer by layer."""

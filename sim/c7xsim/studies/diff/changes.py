@@ -1,0 +1,109 @@
+"""What differs between two results: their layers, and the settings that they were simulated with."""
+
+from collections.abc import Sequence
+
+from c7xsim.base.units import shape_text
+from c7xsim.results.diff import LayerChange
+from c7xsim.results.plain import overrides_text
+from c7xsim.results.simulation import LayerResult, Result
+from c7xsim.studies.diff.pairing import pair_layers, structure_of
+
+_SAME_TIME = 0.01  # a layer whose time moves by less is the same
+
+
+def layer_changes(before: Result, after: Result) -> tuple[LayerChange, ...]:
+    """In the later model's order. A removed layer follows the layer that it used to follow."""
+    if before.layers is None or after.layers is None:
+        return ()
+    same_size = (before.size, before.batch) == (after.size, after.batch)
+    partners = pair_layers(before.layers, after.layers, same_size)
+
+    earlier_self: dict[int, LayerResult] = {}
+    removed_after: dict[int, list[LayerChange]] = {}
+    place = -1
+    for index, layer in enumerate(before.layers):
+        if index in partners:
+            place = partners[index]
+            earlier_self[place] = layer
+        else:
+            removed = LayerChange(layer.name, layer.name, layer.type, "removed", layer.time_ms, None, "")
+            removed_after.setdefault(place, []).append(removed)
+
+    changes = removed_after.get(-1, [])
+    for index, layer in enumerate(after.layers):
+        if index in earlier_self:
+            changes.append(_paired(earlier_self[index], layer))
+        else:
+            changes.append(LayerChange(layer.name, None, layer.type, "added", None, layer.time_ms, ""))
+        changes += removed_after.get(index, [])
+    return tuple(changes)
+
+
+def caveats(before: Result, after: Result) -> tuple[str, ...]:
+    """What else than the network may have changed the time."""
+    sentences = []
+    differences = _differences(_settings(before), _settings(after))
+    if differences:
+        sentences.append(f"The settings differ too: {'; '.join(differences)}.")
+    if before.batch != after.batch:
+        sentences.append("Times are for a call, and the two calls hold different numbers of frames.")
+    if before.latency_ms and after.latency_ms and bool(before.time_breakdown_ms) != bool(after.time_breakdown_ms):
+        sentences.append("One result was saved by an older c7xsim, which times layers differently. Simulate it again.")
+    return tuple(sentences)
+
+
+def _paired(old: LayerResult, new: LayerResult) -> LayerChange:
+    differences = _differences(_properties(old), _properties(new))
+    if abs(new.time_ms - old.time_ms) > _SAME_TIME * old.time_ms and not differences:
+        differences = _differences(_surroundings(old), _surroundings(new)) or ["only its time"]
+    return LayerChange(
+        name=new.name,
+        before_name=old.name,
+        type=new.type,
+        status="changed" if differences else "same",
+        before_ms=old.time_ms,
+        after_ms=new.time_ms,
+        what="; ".join(differences),
+    )
+
+
+def _differences(before: dict[str, str], after: dict[str, str]) -> list[str]:
+    return [f"{label} {before[label]} to {after[label]}" for label in before if before[label] != after[label]]
+
+
+def _properties(layer: LayerResult) -> dict[str, str]:
+    """A change in one of these makes it a changed layer, whatever its time."""
+    return {
+        "unit": layer.unit,
+        "bits": str(layer.bits),
+        "input": _shapes(layer.input_shapes),
+        "output": shape_text(layer.output_shape),
+        "weights": f"{structure_of(layer).weights:,}",
+    }
+
+
+def _surroundings(layer: LayerResult) -> dict[str, str]:
+    """What may explain a new time for the same work."""
+    return {
+        "output in": layer.output_memory.upper(),
+        "DDR traffic": f"{layer.ddr_bytes / 1e3:,.0f} kB",
+        "bound": layer.bound,
+    }
+
+
+def _shapes(shapes: Sequence[Sequence[int]]) -> str:
+    return " + ".join(map(shape_text, shapes)) or "none"
+
+
+def _settings(result: Result) -> dict[str, str]:
+    return {
+        "device": result.device,
+        "overrides": overrides_text(result.overrides) or "none",
+        "SDK": result.sdk,
+        "flow": result.flow,
+        "bits": str(result.bits),
+        "size": shape_text(result.size) if result.size else "none",
+        "batch": str(result.batch),
+        "cores": str(result.cores),
+        "high-res": "on" if result.high_res else "off",
+    }

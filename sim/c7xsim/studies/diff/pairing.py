@@ -1,0 +1,109 @@
+"""Find each layer's partner in the other model.
+
+A name alone is weak evidence: exporters rename layers, and numbered names shift when a layer is inserted. So a name
+comes first only where the structure agrees too, and otherwise structure and order decide.
+"""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from c7xsim.graph.ir import Shape
+from c7xsim.results.simulation import LayerResult
+from c7xsim.studies.diff.alignment import aligned
+
+Partners = dict[int, int]  # a layer's index before, to its index after
+
+# What a pair is worth in the alignment. All the likenesses of unequal layers together are worth less than equality.
+_ALREADY_PAIRED = 16
+_SAME_STRUCTURE = 8
+_SAME_TYPE = 2
+_SAME_NAME = 2
+_SAME_SHAPES = 1  # for the inputs, and again for the output
+
+
+class Structure(NamedTuple):
+    """What a layer computes, as far as a saved result tells."""
+
+    type: str
+    inputs: tuple[Shape, ...]
+    output: Shape
+    weights: int
+
+
+class _Layer(NamedTuple):
+    name: str
+    structure: Structure
+
+
+def structure_of(layer: LayerResult, same_size: bool = True) -> Structure:
+    """Between two input sizes or batches, only the channels of a shape can agree."""
+    shapes = [*layer.input_shapes, layer.output_shape]
+    if not same_size:
+        shapes = [shape[1:-2] for shape in shapes]
+    weights = layer.weight_bytes * 8 // max(layer.bits, 1)
+    return Structure(layer.type, tuple(shapes[:-1]), shapes[-1], weights)
+
+
+def pair_layers(before: Sequence[LayerResult], after: Sequence[LayerResult], same_size: bool) -> Partners:
+    """By name and structure; then in order; then the layers that moved, by structure or else by name."""
+    old = [_Layer(layer.name, structure_of(layer, same_size)) for layer in before]
+    new = [_Layer(layer.name, structure_of(layer, same_size)) for layer in after]
+    partners = _paired_by(lambda layer: layer, old, new, {})
+    partners |= _paired_in_order(old, new, partners)
+    partners |= _paired_by(lambda layer: layer.structure, old, new, partners)
+    partners |= _paired_by(lambda layer: (layer.name, layer.structure.type), old, new, partners)
+    return partners
+
+
+def _paired_by(key: Callable[[_Layer], Hashable], old: list[_Layer], new: list[_Layer], known: Partners) -> Partners:
+    """Of the layers still free, the first with a key takes the first with the same key, and so on."""
+    taken = set(known.values())
+    waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+    for index, layer in enumerate(new):
+        if index not in taken:
+            waiting[key(layer)].append(index)
+    partners = {}
+    for index, layer in enumerate(old):
+        candidates = waiting[key(layer)]
+        if index not in known and candidates:
+            partners[index] = candidates.popleft()
+    return partners
+
+
+def _paired_in_order(old: list[_Layer], new: list[_Layer], known: Partners) -> Partners:
+    """The known pairs hold the alignment in place, so a changed layer pairs only with one between its neighbours."""
+    numbers: dict[Hashable, int] = {}
+
+    def numbered(values: Sequence[Hashable]) -> NDArray[np.int64]:
+        return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int64)
+
+    names = numbered([layer.name for layer in new])
+    structures = numbered([layer.structure for layer in new])
+    types = numbered([layer.structure.type for layer in new])
+    inputs = numbered([layer.structure.inputs for layer in new])
+    outputs = numbered([layer.structure.output for layer in new])
+    is_free = ~np.isin(np.arange(len(new)), list(known.values()))
+
+    # A layer can only have changed if its model has more like it than the other has. Otherwise it has only moved.
+    surplus = Counter(layer.structure for layer in old)
+    surplus.subtract(layer.structure for layer in new)
+    may_be_changed = np.array([surplus[layer.structure] < 0 for layer in new], bool)
+
+    def scores(index: int, columns: slice) -> NDArray[np.int64]:
+        name, structure = old[index]
+        if index in known:
+            return np.where(np.arange(columns.start, columns.stop) == known[index], _ALREADY_PAIRED, 0)
+        row = np.where(structures[columns] == numbers.get(structure), _SAME_STRUCTURE, 0)
+        if surplus[structure] > 0:
+            alike = may_be_changed[columns] & (types[columns] == numbers.get(structure.type))
+            row[alike] += _SAME_TYPE
+            row[alike & (names[columns] == numbers.get(name))] += _SAME_NAME
+            row[alike & (inputs[columns] == numbers.get(structure.inputs))] += _SAME_SHAPES
+            row[alike & (outputs[columns] == numbers.get(structure.output))] += _SAME_SHAPES
+        return np.where(is_free[columns], row, 0)
+
+    return aligned(range(len(old)), range(len(new)), scores)
