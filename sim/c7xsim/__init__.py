@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from c7xsim.api.accuracy import calibrate, validate
+from c7xsim.api.diff import diff
 from c7xsim.api.fixing import advise, fix
 from c7xsim.api.listings import devices, zoo_networks
 from c7xsim.api.products import choose, system
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from c7xsim.results.calibration import Calibration, FittedConstant
     from c7xsim.results.choice import Candidate, Choice
     from c7xsim.results.comparison import Comparison, LayerPair, Unmatched
+    from c7xsim.results.diff import Diff, LayerChange
     from c7xsim.results.fix import Change, Fix
     from c7xsim.results.listing import Listing
     from c7xsim.results.point import Point
@@ -39,12 +41,14 @@ __all__ = [
     "Change",
     "Choice",
     "Comparison",
+    "Diff",
     "Finding",
     "FittedConstant",
     "Fix",
     "HeapUse",
     "InputError",
     "Latency",
+    "LayerChange",
     "LayerPair",
     "LayerResult",
     "Listing",
@@ -70,6 +74,7 @@ __all__ = [
     "choose",
     "compare",
     "devices",
+    "diff",
     "fix",
     "simulate",
     "sweep",
@@ -84,6 +89,7 @@ _RESULT_TYPES = {
     "calibration": ("FittedConstant", "Calibration"),
     "choice": ("Candidate", "Choice"),
     "comparison": ("LayerPair", "Unmatched", "Comparison"),
+    "diff": ("LayerChange", "Diff"),
     "fix": ("Change", "Fix"),
     "listing": ("Listing",),
     "point": ("Point",),
