@@ -63,7 +63,14 @@ def test_the_release_of_a_config(tmp_path, line, device, sdk):
 
 @pytest.mark.parametrize(
     ("sdk", "has"),
-    [("11.2", True), ("11.2.1", True), ("11_02_17_00", True), ("11_02_00_06", False), ("11_02_04_00", False), ("11.1", False)],
+    [
+        ("11.2", True),
+        ("11.2.1", True),
+        ("11_02_17_00", True),
+        ("11_02_00_06", False),
+        ("11_02_04_00", False),
+        ("11.1", False),
+    ],
 )
 def test_a_patch_counts(sdk, has):
     assert parse_sdk(sdk).includes("11.2.1") == has
@@ -71,7 +78,9 @@ def test_a_patch_counts(sdk, has):
     assert parse_sdk(parse_sdk(sdk).with_patch) == parse_sdk(sdk)
 
 
-@pytest.mark.parametrize(("device", "scale_type", "warns"), [("tda4vm", 4, True), ("tda4vm", 1, False), ("am68a", 4, False)])
+@pytest.mark.parametrize(
+    ("device", "scale_type", "warns"), [("tda4vm", 4, True), ("tda4vm", 1, False), ("am68a", 4, False)]
+)
 def test_asymmetric_quantisation_depends_on_the_device(device, scale_type, warns):
     result = with_dictionary({"advanced_options:quantization_scale_type": scale_type}, device=device)
     assert ("scale-type-unsupported" in ids(result)) == warns
@@ -127,3 +136,24 @@ def test_an_option_is_known_even_where_it_is_not_simulated():
 def test_bad_value(options, cause):
     with pytest.raises(c7xsim.InputError, match=f"runtime_options.*{cause}"):
         with_dictionary(options)
+
+
+@pytest.mark.parametrize(("sdk", "warns"), [("8.5", True), ("8.6", False)])
+def test_an_option_that_the_release_lacks(sdk, warns):
+    assert ("option-too-new" in ids(with_dictionary({"allow_list:layer_name": "conv_1"}, sdk=sdk))) == warns
+
+
+@pytest.mark.parametrize(
+    ("line", "fix"),
+    [
+        ("model_surgey: false", "Did you mean model_surgery?"),
+        ("advanced_options:num_cores: 2", "Indent it under runtime_options."),
+        ("\ntensor_bits: 16", "Indent it under session."),
+    ],
+)
+def test_a_misplaced_key_is_not_passed_over(tmp_path, line, fix):
+    assert finding(c7xsim.check(yaml_with(tmp_path, line)), "unknown-key").fix == fix
+
+
+def test_a_tab_stands_for_one_level_of_indent(tmp_path):
+    assert c7xsim.check(yaml_with(tmp_path, "\n\ttarget_device: AM62A", "tensor_bits: 16")).device == "am62a"

@@ -1,9 +1,36 @@
-"""The keys of a device file."""
+"""The keys of a device file, and the releases of each chip."""
 
+from c7xsim.targets.files import built_in
+from c7xsim.targets.loading import build_device, chip_names
+from c7xsim.targets.releases import RELEASES
 from c7xsim.targets.schema import SPECS
 from tables.markdown import table
 
+_LISTED_ELSEWHERE = ("timing.", "kernels.")
+
 
 def device_keys() -> str:
-    keys = ((key, spec) for key, spec in SPECS.items() if not key.startswith("timing."))
-    return table("Key|Unit|Meaning", [(f"`{key}`", spec.unit, spec.meaning) for key, spec in keys])
+    rows = []
+    for key, spec in SPECS.items():
+        if not key.startswith(_LISTED_ELSEWHERE):
+            rows.append((f"`{key}`", spec.unit, spec.meaning))
+    return table("Key|Unit|Meaning", rows)
+
+
+def kernel_rates() -> str:
+    rows = []
+    for key, spec in SPECS.items():
+        if key.startswith("kernels.") and spec.default:
+            rows.append((f"`{key}`", f"{spec.default.value:g}", spec.default.status, spec.default.source))
+    return table("Key|Default|Status|Source", rows)
+
+
+def chip_releases() -> str:
+    rows = []
+    for name in chip_names():
+        device = build_device(built_in(name))
+        first = max(device.first_sdk, RELEASES[0])
+        skipped = ", ".join(map(str, device.skipped_sdks))
+        patched = ", ".join(map(str, device.patch_only_sdks))
+        rows.append((f"`{name}`", ", ".join(device.aliases), str(first), skipped, patched))
+    return table("Chip|Also known as|First release|Skipped|Only as a firmware patch", rows)

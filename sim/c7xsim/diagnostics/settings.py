@@ -34,13 +34,6 @@ def release_findings(request: Request) -> Iterator[Finding]:
         yield _skipped_release(target)
     if target.sdk in device.patch_only_sdks:  # a user who names the patch knows of it
         yield modes.RELEASE_NEEDS_PATCH.raised(release=target.rules, chip=device.chip.upper())
-    opset = request.network.model.opset
-    newest_opset = behaviour.NEWEST_OPSET.on(target.rules)
-    if opset > newest_opset:
-        message = f"The model has opset {opset}, and release {target.rules} lists opsets up to {newest_opset}."
-        yield Finding(
-            "opset-newer", "note", "documented", message, f"Export at opset {newest_opset}.", "TIDL release notes"
-        )
     if target.bits == 32:
         yield modes.FLOAT_ON_PC_ONLY.raised()
     if target.options.scale_type in _ASYMMETRIC_SCALE_TYPES and not device.mma.asymmetric:

@@ -98,6 +98,3 @@ def capability(device: Device) -> tuple[float, int, float]:
 def with_timing(device: Device, constants: Mapping[str, float]) -> Device:
     """The device with other values of the fitted constants."""
     return replace(device, timing=replace(device.timing, **constants))
-
-
-CHIPS = ("tda4vm", "am68a", "am69a", "am62a", "am67a")
