@@ -10,6 +10,8 @@ from c7xsim.base import limits
 from c7xsim.readers.heads import read_heads
 from c7xsim.readers.timings import read_timings
 from c7xsim.readers.traces import read_reference
+from c7xsim.request import Request
+from c7xsim.targets.options import Options
 from helpers import EXAMPLES, NETWORKS, node, onnx_model
 from tflite_writer import small_classifier
 
@@ -49,6 +51,8 @@ def onnx_bytes(*nodes, inputs=X, **keywords):
         (b"inputNetFile = gone.onnx\n", "gone.onnx was not found"),
         (b"session:\n  model_path: [\n", "line 3: not valid YAML"),
         (b"session: {model_path: resnet18}\nsession: 1\n", "given twice"),
+        (b"session: {model_path: !!bool maybe}\n", "not valid YAML"),
+        (b"session: &a {target_device: [*a, *a]}\n", "aliases expand"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -119,6 +123,14 @@ def mutated(data, rng):
     return bytes(data)
 
 
+MODEL_YAML = b"""model_info: {c7xsim: {sdk: 10.1, overrides: {ddr.mts: 3200}}}
+preprocess: {crop: [224, 224]}
+session:
+  model_path: resnet18
+  model_surgery: {rule: true}
+  target_device: AM69A
+  runtime_options: {top_k: 5, num_cores: 2, inference_mode: 2, deny_list: Relu, version: 9.2}
+"""
 FUZZED = {
     "tflite": (small_classifier(), c7xsim.simulate),
     "onnx": (EXAMPLES / "high_resolution/shuffle_attention.onnx", c7xsim.simulate),
@@ -127,6 +139,7 @@ FUZZED = {
         EXAMPLES / "raw_input/import_8ch.txt",
         lambda path: c7xsim.simulate(path, network=EXAMPLES / "raw_input/range_image_8ch.onnx"),
     ),
+    "model_yaml": (MODEL_YAML, lambda path: Request.read(path, Options()).target),
     "heads": (NETWORKS / "ssdlite_mobilenet_v2.prototxt", read_heads),
     "trace": (EXAMPLES / "trace/board_trace.txt", read_reference),
     "table": (EXAMPLES / "my_timings.csv", lambda path: read_timings(path, None)),

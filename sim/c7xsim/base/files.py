@@ -13,6 +13,8 @@ from c7xsim.base import limits
 from c7xsim.base.errors import InputError, did_you_mean, quoted
 from c7xsim.base.units import bytes_text
 
+_MOST_YAML_VALUES = limits.YAML_FILE_BYTES  # more than a file can hold without aliases
+
 
 def is_file(path: Path) -> bool:
     """Unlike Path.is_file, this takes any name that a user's file may hold."""
@@ -97,11 +99,12 @@ def parse_yaml(text: str, path: Path) -> dict[str, Any]:
     try:
         _check_yaml_structure(text, path)
         document = yaml.load(text, _Loader)
+        _check_expanded_size(document, path)
     except InputError:
         raise
     except yaml.MarkedYAMLError as error:
         raise InputError(f"{_place(path, error.problem_mark)}: not valid YAML: {error.problem}.") from None
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # a value that its !!tag cannot take
         raise InputError(f"{path}: not valid YAML: {error}.") from None
     if not isinstance(document, dict):
         raise InputError(f"{path}: expected YAML with `key: value` lines.")
@@ -153,6 +156,21 @@ def _check_yaml_structure(text: str, path: Path) -> None:
             open_collections.pop()
         if len(open_collections) > limits.NESTING:
             raise InputError(f"{_place(path, event.start_mark)}: nested deeper than the limit of {limits.NESTING}.")
+
+
+def _check_expanded_size(document: object, path: Path) -> None:
+    """With aliases, a few lines can stand for more values than memory holds."""
+    pending = [document]
+    values = 0
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict):
+            value = list(value.values())
+        if isinstance(value, list):
+            pending += value
+            values += len(value)
+        if values > _MOST_YAML_VALUES:
+            raise InputError(f"{path}: its aliases expand to more than the limit of {_MOST_YAML_VALUES:,} values.")
 
 
 def check_keys(document: Mapping[Any, Any], known: Collection[str], place: str) -> None:

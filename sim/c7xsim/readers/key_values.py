@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, replace
 
 from c7xsim.base.errors import InputError, quoted
-from c7xsim.readers.paths import locate as locate
 
 _QUOTES = "\"'\u201c\u201d\u2018\u2019"
 _INVISIBLE = "\x1a\u200b"  # DOS's end of file, and the zero-width space of web pages

@@ -32,7 +32,8 @@ _NO_MISSPELLING = ("model_type", "model_name", "target_machine", "runtime_settin
 def read_model_yaml(text: str, path: Path) -> Config:
     """The text of the YAML at `path`."""
     document = parse_yaml(text, path)
-    own = dict(_section(_section(document, "model_info", path), "c7xsim", path))
+    model_info = _section(document, "model_info", path)
+    own = _section(model_info, "c7xsim", path)
     import_config = own.pop("import_config", None)
     if import_config:
         beside = path.parent / str(import_config)
@@ -42,11 +43,11 @@ def read_model_yaml(text: str, path: Path) -> Config:
     return replace(config, own_options=_own_options(own, path))
 
 
-def _section(document: Mapping[str, Any], key: str, path: Path) -> Mapping[str, Any]:
+def _section(document: Mapping[str, Any], key: str, path: Path) -> dict[str, Any]:
     section = document.get(key) or {}
     if not isinstance(section, dict):
         raise InputError(f"{path}: `{key}` must hold `key: value` lines, indented under it.")
-    return section
+    return {str(name): value for name, value in section.items()}
 
 
 def _own_options(given: Mapping[str, Any], path: Path) -> Options:
@@ -87,7 +88,7 @@ def _from_session(document: Mapping[str, Any], path: Path) -> Config:
 def _misplaced_keys(document: Mapping[str, Any], session: Mapping[str, Any], path: Path) -> list[Finding]:
     """Notes on keys that would act if they were spelled or indented right."""
     notes = []
-    for key in map(str, session):
+    for key in session:
         if ":" in key:
             notes.append(UNKNOWN_KEY.raised(place=f"{path}, {key}", fix="Indent it under runtime_options."))
         elif key not in _SESSION_KEYS + _NO_MISSPELLING and nearest(key, _SESSION_KEYS):

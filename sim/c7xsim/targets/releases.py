@@ -63,11 +63,6 @@ RELEASES = tuple(map(parse_release, _KNOWN.split()))
 NEWEST = RELEASES[-1]
 
 
-def was_skipped(chip: str, release: Release) -> bool:
-    """From the SDK compatibility table of edgeai-tidl-tools."""
-    return (chip, str(release)) == ("am62a", "11.0")
-
-
 def nearest_release(wanted: Release) -> Release:
     """The known release whose rules stand in for `wanted`; the earlier of two that are as near."""
 
