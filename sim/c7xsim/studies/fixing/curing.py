@@ -68,15 +68,18 @@ def _with_whole_pattern_replaced(candidate: Candidate, scope: Scope, finding: Fi
 
 
 def _attempt(candidate: Candidate, scope: Scope, rewrite: Rewrite, finding: Finding, further: int) -> Candidate | None:
+    is_known_cure = finding.id in rewrite.cures
+    # Any rewrite that replaces a refused node may cure it. A risk names ordinary layers, which many rewrites touch.
+    if finding.risk and not is_known_cure:
+        return None
     sites = []
     for site in scope.sites(candidate, rewrite):
-        cures_the_file = not site.nodes and finding.id in rewrite.cures
-        if cures_the_file or not set(site.nodes).isdisjoint(finding.nodes):
+        if (is_known_cure and not site.nodes) or not set(site.nodes).isdisjoint(finding.nodes):
             sites.append(site)
     if not sites:
         return None
     attempt = candidate.then(Rewriting(rewrite, scope.grouped(candidate, sites)))
-    if attempt is None or not further:
+    if attempt is None or not further or not is_known_cure:
         return attempt
     # What the rewrite made may be refused in its turn, and have a cure of its own.
     others = [other for other in troubles_of(candidate.result) if other is not finding]

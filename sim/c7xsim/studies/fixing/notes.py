@@ -59,6 +59,8 @@ def _on_the_arm(start: Start, best: Candidate, before: Result, after: Result) ->
         )
     if is_slower and RISK_ON_ARM in ids:
         yield f"Avoiding the risk costs time. --skip {RISK_ON_ARM} takes the risk, and keeps the speed."
+    if is_slower and before.verdict != after.verdict and ids.isdisjoint((DECODING_ON_ARM, RISK_ON_ARM)):
+        yield "A call takes longer than before: the better verdict comes first."
     if start.decoding and can_detect(start.candidate.request):
         yield "--detect hands the decoding, and the suppression of boxes, to TIDL's own layer on the C7x."
     target = best.request.target

@@ -13,7 +13,6 @@ Tensors = dict[str, Array]
 
 _PIXEL_RANGE = 255
 _NUDGE = 1e-6  # a few units in the last place of a float32
-_NOISE_MARGIN = 10
 
 
 class RunError(Exception):
@@ -81,9 +80,6 @@ class Tolerance:
 
     error: float
     outliers: float = 0.0  # the share of elements that may be further off
-
-    def widened(self, noise: float) -> "Tolerance":
-        return Tolerance(max(self.error, _NOISE_MARGIN * noise), self.outliers)
 
     def measured(self, wanted: Any, got: Any) -> float:
         """The largest error but for the outliers; infinite if the shapes differ."""
