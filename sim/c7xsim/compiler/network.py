@@ -1,6 +1,7 @@
 """Work out a model's shapes at the size that was asked for."""
 
 from dataclasses import dataclass, replace
+from math import prod
 from typing import TypeVar
 
 from c7xsim.base import limits
@@ -10,11 +11,12 @@ from c7xsim.base.values import Size
 from c7xsim.compiler.extraction import cut
 from c7xsim.findings.finding import Finding
 from c7xsim.graph.infer import NodeError, TensorTooLargeError, infer
-from c7xsim.graph.ir import Graph, Input, Model, Shape, Tensor
+from c7xsim.graph.ir import Graph, Input, Model, Shape, one_where_open
 from c7xsim.readers.source import Source
 from c7xsim.targets.options import Options
 
 Item = TypeVar("Item")
+_COLOURS = 3  # assumed for an image whose channels are left open
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +30,12 @@ class Network:
 
     @staticmethod
     def of(source: Source) -> "Network":
+        """Raises InputError if the model's shapes are wrong at its own size."""
         model, findings = cut(source.model, source.options, source.heads)
         return Network(source, model, _at_own_size(model), (*source.notes, *findings))
 
     def with_model(self, model: Model) -> "Network":
+        """The same source and config, with a changed model."""
         return replace(self, model=model, exported=_at_own_size(model))
 
     def at(self, shapes: dict[str, Shape]) -> Graph:
@@ -47,23 +51,23 @@ class Network:
             raise
 
     def input_shapes(self, options: Options) -> dict[str, Shape]:
+        """Each input's shape: by `--size`, or else by the config, or else as the model states it."""
         sizes = self._sizes_by_input(dict(options.size or ()))
         shapes = {}
         for index, entry in enumerate(self.model.inputs):
             sides = list(entry.shape)
             if entry.is_image:
                 channels, height, width = entry.axes
-                sides[channels] = sides[channels] or nth(options.input_channels, index) or 3
-                configured = nth(options.input_heights, index), nth(options.input_widths, index)
-                for axis, side in zip((height, width), sizes.get(entry.name, configured), strict=True):
-                    sides[axis] = side or sides[axis]
+                configured = (nth(options.input_heights, index), nth(options.input_widths, index))
+                wanted_height, wanted_width = sizes.get(entry.name, configured)
+                sides[height] = wanted_height or sides[height]
+                sides[width] = wanted_width or sides[width]
+                if sides[channels] is None:
+                    sides[channels] = nth(options.input_channels, index) or _COLOURS
             if None in sides[1:]:
-                fix = f"Give one with --size {f'{entry.name}=' * (len(self.images) > 1)}HxW"
-                fix = fix if entry.is_image else "--size only sets an image's; export the model with fixed sides"
-                raise InputError(
-                    f"{self.model.origin}: the input {entry.name} has no fixed size ({shape_text(sides)}). {fix}."
-                )
-            shapes[entry.name] = _checked(entry, tuple(sides), self.model)
+                problem = f"the input {entry.name} has no fixed size ({shape_text(sides)})"
+                raise InputError(f"{self.model.origin}: {problem}. {self._how_to_size(entry)}.")
+            shapes[entry.name] = _checked(entry, one_where_open(sides), self.model)
         return shapes
 
     @property
@@ -72,15 +76,31 @@ class Network:
 
     def size_of(self, shapes: dict[str, Shape]) -> Size | None:
         """Height and width of the first image input."""
-        return next(((shapes[x.name][x.axes[1]], shapes[x.name][x.axes[2]]) for x in self.images), None)
+        if not self.images:
+            return None
+        image = self.images[0]
+        _, height, width = image.axes
+        return shapes[image.name][height], shapes[image.name][width]
+
+    def _how_to_size(self, entry: Input) -> str:
+        if not entry.is_image:
+            return "--size only sets an image's; export the model with fixed sides"
+        if len(self.images) > 1:
+            return f"Give one with --size {entry.name}=HxW"
+        return "Give one with --size HxW"
 
     def _sizes_by_input(self, sizes: dict[str, Size]) -> dict[str, Size]:
+        """A size under the name "" goes to every image that has none of its own."""
         names = [entry.name for entry in self.images]
         if sizes and not names:
             raise InputError(f"--size: {self.model.origin} has no input of four axes, so no height and width to set.")
-        for name in sizes.keys() - {"", *names}:
-            raise InputError(f"--size: {name} is no image input.{did_you_mean(name, names)} They are {listed(names)}.")
-        unnamed = [entry for entry in self.images if entry.name not in sizes] if "" in sizes else []
+        for name in sizes:
+            if name and name not in names:
+                hint = did_you_mean(name, names)
+                raise InputError(f"--size: {name} is no image input.{hint} They are {listed(names)}.")
+        if "" not in sizes:
+            return sizes
+        unnamed = [entry for entry in self.images if entry.name not in sizes]
         if len({entry.plane for entry in unnamed}) > 1:
             raise InputError(
                 f"--size: the inputs {listed(names)} differ in size. Name one, as in --size {names[-1]}=256x256."
@@ -90,10 +110,12 @@ class Network:
 
 def _at_own_size(model: Model) -> Graph | None:
     """A failure here is a fault of the file."""
-    if any(None in entry.shape[1:] for entry in model.inputs):
-        return None
+    for entry in model.inputs:
+        if None in entry.shape[1:] or (entry.is_image and 0 in entry.plane):
+            return None
+    shapes = {entry.name: _checked(entry, one_where_open(entry.shape), model) for entry in model.inputs}
     try:
-        return infer(model, {entry.name: _checked(entry, entry.shape, model) for entry in model.inputs})
+        return infer(model, shapes)
     except NodeError as error:
         raise InputError(f"{model.origin}: {error}.") from None
 
@@ -103,22 +125,24 @@ def nth(values: tuple[Item, ...] | None, index: int) -> Item | None:
     return values[index] if values and index < len(values) else None
 
 
-def _checked(entry: Input, sides: tuple[int | None, ...], model: Model) -> Shape:
-    tensor = Tensor(tuple(side or 1 for side in sides))
-    too_wide = entry.is_image and max(tensor.shape[axis] for axis in entry.axes[1:]) > limits.SIDE_PIXELS
-    if too_wide or tensor.elements > limits.TENSOR_ELEMENTS or len(sides) > limits.RANK:
+def _checked(entry: Input, shape: Shape, model: Model) -> Shape:
+    place = f"{model.origin}: the input {entry.name} of {shape_text(shape)}"
+    if 0 in shape:
+        raise InputError(f"{place} is empty. Export the model with each side at least 1, or left open.")
+    too_wide = entry.is_image and max(shape[axis] for axis in entry.axes[1:]) > limits.SIDE_PIXELS
+    if too_wide or prod(shape) > limits.TENSOR_ELEMENTS or len(shape) > limits.RANK:
         most = f"{limits.SIDE_PIXELS:,} pixels a side, {limits.TENSOR_ELEMENTS:,} elements and {limits.RANK} axes"
-        raise InputError(f"{model.origin}: the input {entry.name} of {shape_text(sides)} is over the limit of {most}.")
-    return tensor.shape
+        raise InputError(f"{place} is over the limit of {most}.")
+    return shape
 
 
 def with_frames(graph: Graph, frames: int, model_frames: int) -> Graph:
     """The graph on `frames` frames. Every variable tensor grows along its first axis, whatever that axis means."""
     if frames == model_frames:
         return graph
-    scaled = {
-        name: replace(tensor, shape=(ceil_div((tensor.shape or (1,))[0] * frames, model_frames), *tensor.shape[1:]))
-        for name, tensor in graph.tensors.items()
-        if not tensor.constant
-    }
-    return replace(graph, tensors={**graph.tensors, **scaled})
+    tensors = dict(graph.tensors)
+    for name, tensor in graph.tensors.items():
+        if not tensor.constant:
+            first, *rest = tensor.shape or (1,)
+            tensors[name] = replace(tensor, shape=(ceil_div(first * frames, model_frames), *rest))
+    return replace(graph, tensors=tensors)

@@ -52,7 +52,9 @@ class Builder:
         y = self.op("Conv", x, weights, strides=[stride] * 2, dilations=[dilation] * 2, pads=pads, group=groups)
         if act == "relu6":
             return self.op("Clip", y, min=0.0, max=6.0)
-        return self.op("Relu", y) if act else y
+        if act == "relu":
+            return self.op("Relu", y)
+        return y
 
     def depthwise(self, x: str, kernel: int = 3, stride: int = 1, dilation: int = 1, act: str = "") -> str:
         return self.conv(x, self.channels(x), kernel, stride, self.channels(x), dilation, act)

@@ -7,6 +7,7 @@ from c7xsim.graph.ir import Array, Tensor, constant_of
 from c7xsim.graph.shapes import Operation
 
 LARGEST_FOLDED = 4096  # elements
+LARGEST_FLOAT_PARAMETER = 16  # scales and bounds; anything longer is a weight
 
 
 def folded(operation: Operation, outputs: list[Tensor]) -> list[Tensor]:

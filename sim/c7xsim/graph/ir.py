@@ -1,4 +1,4 @@
-"""A Model is a network as its file has it. A Graph is a model at one size, with every shape known."""
+"""Tensors, nodes, and the two forms of a network: a Model, and its Graph at one size."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -77,6 +77,8 @@ def constant_of(value: Array) -> Tensor:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Node:
+    """One operator, by ONNX's name for it and with ONNX's attributes, whatever the file's format."""
+
     name: str
     op: str
     inputs: tuple[str, ...]  # "" marks an optional input that is left out
@@ -88,8 +90,18 @@ class Node:
     domain: str = ""  # of an ONNX operator that is not a standard one
 
 
+def read_by(nodes: Iterable[Node]) -> list[str]:
+    """The names of the nodes' inputs, each once, in order."""
+    names: list[str] = []
+    for node in nodes:
+        names += node.inputs
+    return [name for name in dict.fromkeys(names) if name]
+
+
 @dataclass(frozen=True)
 class Input:
+    """One of a model's inputs, as its file states it."""
+
     name: str
     shape: tuple[int | None, ...]  # None where the file leaves a side open
     dtype: str = "float32"
@@ -132,6 +144,8 @@ def captured_by(attrs: Mapping[str, Any]) -> tuple[str, ...]:
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A network as its file has it, with its nodes in dependency order."""
+
     origin: str  # the file or zoo name, for messages
     format: str  # onnx, tflite or caffe
     nodes: tuple[Node, ...]
@@ -148,18 +162,21 @@ class Model:
     @property
     def float16_weights(self) -> list[str]:
         """The names of the half-precision constants that some node reads."""
-        read = {name for node in self.nodes for name in node.inputs}
-        return [name for name, tensor in self.constants.items() if tensor.dtype == "float16" and name in read]
+        return [name for name, tensor in self._constants_read().items() if tensor.dtype == "float16"]
 
     @property
     def has_weights(self) -> bool:
         """Whether every constant that a node reads has its values, so that the model could be run."""
-        read = {name for node in self.nodes for name in node.inputs}
-        return all(tensor.has_values for name, tensor in self.constants.items() if name in read)
+        return all(tensor.has_values for tensor in self._constants_read().values())
+
+    def _constants_read(self) -> dict[str, Tensor]:
+        return {name: self.constants[name] for name in read_by(self.nodes) if name in self.constants}
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
+    """A model at one size, with every shape known."""
+
     nodes: tuple[Node, ...]  # in dependency order; nodes that only compute constants are gone
     tensors: Mapping[str, Tensor]
     inputs: tuple[str, ...]
@@ -168,7 +185,11 @@ class Graph:
 
     @cached_property
     def producers(self) -> dict[str, Node]:
-        return {name: node for node in self.nodes for name in node.outputs if name}
+        writers = {}
+        for node in self.nodes:
+            for name in filter(None, node.outputs):
+                writers[name] = node
+        return writers
 
     @cached_property
     def consumers(self) -> dict[str, list[Node]]:
@@ -188,8 +209,12 @@ class Graph:
         return self.tensors[node.inputs[index]].shape
 
     def out_shape(self, node: Node) -> Shape:
-        results = [self.tensors[name] for name in node.outputs if name]
-        return next((result for result in results if not result.constant), results[0]).shape
+        """Of the node's first output that is not constant, as the empty piece of a Split is."""
+        names = [name for name in node.outputs if name]
+        for name in names:
+            if not self.tensors[name].constant:
+                return self.tensors[name].shape
+        return self.tensors[names[0]].shape
 
     def only_consumer(self, name: str) -> Node | None:
         """The node that reads this tensor, if nothing else needs it."""

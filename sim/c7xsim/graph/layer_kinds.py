@@ -41,5 +41,5 @@ TRANSPOSE = LayerKind("transpose", absorbs="nothing", cut_by_rows="never", weigh
 CONVERT = LayerKind("convert", absorbs="nothing", cut_by_rows="slices", weighted=True, sets_width=False)
 DETECTION = LayerKind("detection", absorbs="nothing", cut_by_rows="never", weighted=True, sets_width=True)
 REFORMAT = LayerKind("reformat", absorbs="nothing", cut_by_rows="never", weighted=True, sets_width=True)
-# What only the Arm runs. Its layers are named after their operators.
+# What the Arm runs, and changes of element type. Its layers are named after their operators.
 OTHER = LayerKind("other", absorbs="nothing", cut_by_rows="never", weighted=True, sets_width=False)

@@ -23,14 +23,14 @@ def type_number(dtype: str) -> int:
     import onnx
 
     name = {"float32": "FLOAT", "float64": "DOUBLE"}.get(dtype, dtype.upper())
-    return onnx.TensorProto.DataType.Value(name)
+    return int(onnx.TensorProto.DataType.Value(name))
 
 
 def standard_opset(proto: "onnx.ModelProto") -> int:
     """The version of ONNX's own operators that the model uses, or 0 if it names none."""
     for entry in proto.opset_import:
         if entry.domain in STANDARD_DOMAINS:
-            return entry.version
+            return int(entry.version)
     return 0
 
 

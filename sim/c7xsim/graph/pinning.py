@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from c7xsim.graph.control_flow import DATA_DEPENDENT, has_fixed_shapes
-from c7xsim.graph.ir import Graph, Model, Node, Tensor, constant_of
+from c7xsim.graph.ir import Graph, Model, Node, Tensor, constant_of, read_by
 from c7xsim.graph.shapes.windows import scaled_side
-from c7xsim.graph.topology import descendants, needed_nodes
+from c7xsim.graph.topology import descendants, needed_nodes, written_by
 
 
 def pinned(model: Model, graph: Graph) -> Model:
@@ -54,13 +54,9 @@ def _is_baked(tensor: Tensor) -> bool:
 
 
 def _constants_read(nodes: tuple[Node, ...], graph: Graph) -> dict[str, Tensor]:
-    made = {"", *graph.inputs}
-    read = []
-    for node in nodes:
-        made.update(node.outputs)
-        read += node.inputs
+    made = {*graph.inputs, *written_by(nodes)}
     constants = {}
-    for name in (*read, *graph.outputs):
+    for name in (*read_by(nodes), *graph.outputs):
         if name in made:
             continue
         tensor = graph.tensors[name]

@@ -34,26 +34,24 @@ def depth_first(roots: Iterable[Item], needs: Callable[[Item], Iterable[Item]]) 
 
 
 def check_node_count(count: int, origin: object) -> None:
+    """Refuse a file that is past the limit, before its nodes are read."""
     if count > limits.NODES:
         raise InputError(f"{origin}: {count:,} nodes is over the limit of {limits.NODES:,}.")
 
 
 def checked(model: Model) -> Model:
     """The model with uniquely named nodes in dependency order. Refuses cycles and dangling tensors."""
-    if not model.nodes or not model.inputs or not model.outputs:
-        lacking = "nodes" if not model.nodes else "inputs" if not model.inputs else "outputs"
-        raise InputError(f"{model.origin}: the network has no {lacking}. Export it again.")
+    for what, given in (("nodes", model.nodes), ("inputs", model.inputs), ("outputs", model.outputs)):
+        if not given:
+            raise InputError(f"{model.origin}: the network has no {what}. Export it again.")
     nodes = _uniquely_named(model.nodes)
     known = {"", *model.constants, *(entry.name for entry in model.inputs)}
-    producers: dict[str, Node] = {}
-    for node in nodes:
-        if not any(node.outputs):
-            raise InputError(f"{model.origin}: node {node.name} has no output. Export the model again.")
-        for name in filter(None, node.outputs):
-            if name in producers or name in known:
-                raise InputError(f"{model.origin}: node {node.name} writes {name}, which already has a value.")
-            producers[name] = node
-    ordered = depth_first(nodes, lambda node: (producers[name] for name in node.inputs if name in producers))
+    producers = _producers(nodes, known, model.origin)
+
+    def needs(node: Node) -> list[Node]:
+        return [producers[name] for name in node.inputs if name in producers]
+
+    ordered = depth_first(nodes, needs)
     for node in ordered:
         for name in node.inputs:
             if name not in known:
@@ -66,8 +64,28 @@ def checked(model: Model) -> Model:
     return replace(model, nodes=tuple(ordered), unsorted_nodes=_listed_too_early(nodes))
 
 
+def _producers(nodes: Sequence[Node], given: set[str], origin: str) -> dict[str, Node]:
+    producers = {}
+    for node in nodes:
+        if not any(node.outputs):
+            raise InputError(f"{origin}: node {node.name} has no output. Export the model again.")
+        for name in filter(None, node.outputs):
+            if name in producers or name in given:
+                raise InputError(f"{origin}: node {node.name} writes {name}, which already has a value.")
+            producers[name] = node
+    return producers
+
+
+def written_by(nodes: Iterable[Node]) -> set[str]:
+    """The names of the nodes' outputs."""
+    names: set[str] = set()
+    for node in nodes:
+        names.update(node.outputs)
+    return names - {""}
+
+
 def _listed_too_early(nodes: Sequence[Node]) -> tuple[str, ...]:
-    to_come = {name for node in nodes for name in node.outputs if name}
+    to_come = written_by(nodes)
     early = []
     for node in nodes:
         if not to_come.isdisjoint(node.inputs):
@@ -97,7 +115,7 @@ def needed_nodes(nodes: Sequence[Node], outputs: Iterable[str], given: Iterable[
     for node in reversed(nodes):
         if not wanted.isdisjoint(node.outputs):
             kept.append(node)
-            wanted.update(name for name in node.inputs if name not in outside)
+            wanted.update(set(node.inputs) - outside)
     return tuple(reversed(kept))
 
 
@@ -112,6 +130,10 @@ def descendants(nodes: Sequence[Node], tensors: Iterable[str]) -> set[str]:
 
 def tensor_named(model: Model) -> dict[str, str]:
     """Users name a tensor by its own name or by its node's."""
-    by_node = {node.name: node.outputs[0] for node in model.nodes}
-    by_input = {entry.name: entry.name for entry in model.inputs}
-    return by_node | by_input | {name: name for node in model.nodes for name in node.outputs if name}
+    tensors = {node.name: node.outputs[0] for node in model.nodes}
+    for entry in model.inputs:
+        tensors[entry.name] = entry.name
+    for node in model.nodes:
+        for name in filter(None, node.outputs):
+            tensors[name] = name
+    return tensors

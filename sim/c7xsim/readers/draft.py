@@ -5,8 +5,13 @@ from typing import Any
 
 from c7xsim.graph.ir import Node, Tensor
 
+_SCORE_CONVERTERS = {"Softmax": "softmax", "Sigmoid": "sigmoid"}
+_SAME_SCORES = ("Reshape", "Flatten", "Transpose", "Identity", "Concat", "QuantizeLinear", "DequantizeLinear")
+
 
 class Draft:
+    """Nodes and constants, in the order that a reader adds them."""
+
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self.constants: dict[str, Tensor] = {}
@@ -25,7 +30,18 @@ class Draft:
         self.nodes.append(Node(name, op, tuple(inputs), results, attrs, (self._source,), self._file_op))
         return results[0]
 
+    def score_converter(self, scores: str) -> str:
+        """What turned a detector's logits into this tensor of scores: softmax, sigmoid or identity."""
+        for node in reversed(self.nodes):
+            if scores not in node.outputs:
+                continue
+            if node.op not in _SAME_SCORES:
+                return _SCORE_CONVERTERS.get(node.op, "identity")
+            scores = node.inputs[0]
+        return "identity"
+
     def weights(self, *shape: int) -> str:
+        """Add a constant of which only the shape is known, and return its name."""
         name = f"{self._source}:weights{len(self.constants)}"
         self.constants[name] = Tensor(shape, constant=True)
         return name

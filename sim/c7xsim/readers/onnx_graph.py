@@ -8,16 +8,16 @@ import numpy as np
 import onnx
 from onnx import AttributeProto, TensorProto, numpy_helper
 
-from c7xsim.graph.fold import LARGEST_FOLDED
-from c7xsim.graph.ir import Branch, Node, Place, Tensor, captured_by, constant_of, one_where_open
+from c7xsim.graph.fold import LARGEST_FLOAT_PARAMETER, LARGEST_FOLDED
+from c7xsim.graph.ir import Branch, Node, Place, Tensor, captured_by, constant_of, one_where_open, read_by
 from c7xsim.graph.onnx_file import STANDARD_DOMAINS, OnnxFile, StoredWeights
 from c7xsim.graph.operators import operator_named
+from c7xsim.graph.topology import written_by
 from c7xsim.readers.onnx_sequences import without_sequences
 
 _TYPE_NAMES: dict[int, str] = {number: name.lower() for name, number in TensorProto.DataType.items()}
 _TYPE_NAMES |= {TensorProto.FLOAT: "float32", TensorProto.DOUBLE: "float64", TensorProto.UNDEFINED: "float32"}
 _RUNTIME_DOMAIN = "com.microsoft"  # ONNX Runtime's own operators, which have shape rules like the standard ones
-_LARGEST_FLOAT_PARAMETER = 16  # scales and bounds; anything longer is a weight
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class GraphReader:
         if min(shape, default=0) < 0:
             raise ValueError
         dtype = _TYPE_NAMES.get(proto.data_type, "float32")
-        most = LARGEST_FOLDED if dtype in ("int64", "int32", "bool") else _LARGEST_FLOAT_PARAMETER
+        most = LARGEST_FOLDED if dtype in ("int64", "int32", "bool") else LARGEST_FLOAT_PARAMETER
         value = None
         if prod(shape) <= most and proto.data_location != TensorProto.EXTERNAL and dtype != "string":
             try:
@@ -113,12 +113,8 @@ def _text(value: str | bytes) -> str:
 
 
 def _captured(nodes: tuple[Node, ...], outputs: tuple[str, ...], given: set[str]) -> tuple[str, ...]:
-    own = {"", *given}
-    read = []
-    for node in nodes:
-        own.update(node.outputs)
-        read += node.inputs
-    return tuple(name for name in dict.fromkeys([*read, *outputs]) if name not in own)
+    own = {"", *given, *written_by(nodes)}
+    return tuple(name for name in dict.fromkeys([*read_by(nodes), *outputs]) if name not in own)
 
 
 def _modernised(node: Node, opset: int) -> Node:

@@ -12,7 +12,7 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.files import read_bytes
 from c7xsim.graph.ir import Input, Model, Node
 from c7xsim.graph.onnx_file import OnnxFile, standard_opset
-from c7xsim.graph.topology import check_node_count, checked
+from c7xsim.graph.topology import check_node_count, checked, written_by
 from c7xsim.readers.onnx_graph import GraphReader, element_type, stated_sides
 
 _DAMAGED = (DecodeError, ValueError, TypeError, LookupError, RuntimeError, onnx.checker.ValidationError)
@@ -64,10 +64,7 @@ def _model(proto: onnx.ModelProto, file: OnnxFile, origin: str) -> Model:
 
 
 def _lacks_inner_shapes(graph: onnx.GraphProto, model: Model) -> bool:
-    inner: set[str] = set()
-    for node in model.nodes:
-        inner.update(node.outputs)
-    inner -= {"", *model.outputs}
+    inner = written_by(model.nodes) - set(model.outputs)
     for info in graph.value_info:
         if info.name in inner and stated_sides(info) is not None:
             return False

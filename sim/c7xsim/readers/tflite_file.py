@@ -1,135 +1,168 @@
-"""The contents of a TFLite flatbuffer, as plain values."""
+"""The contents of a TFLite file, as plain values."""
 
 import re
-from dataclasses import dataclass
-from math import prod
-from pathlib import Path
-from typing import Any
-
-import numpy as np
-import tflite
-from flatbuffers import flexbuffers
+import struct
+from typing import NamedTuple
 
 from c7xsim.base import limits
-from c7xsim.base.units import ELEMENT_BITS
-from c7xsim.graph.fold import LARGEST_FOLDED
+from c7xsim.graph.fold import LARGEST_FLOAT_PARAMETER, LARGEST_FOLDED
 from c7xsim.graph.ir import Tensor
 from c7xsim.graph.topology import check_node_count
+from c7xsim.readers import tflite_schema as schema
+from c7xsim.readers.flatbuffer import Table
+from c7xsim.readers.tflite_schema import BufferField, CodeField, ModelField, OperatorField, SubgraphField, TensorField
 
-
-def _names(enumeration: Any) -> dict[int, str]:
-    return {number: name for name, number in vars(enumeration).items() if not name.startswith("_")}
-
-
-_OPERATORS, _OPTIONS, _TYPES = map(_names, (tflite.BuiltinOperator, tflite.BuiltinOptions, tflite.TensorType))
 _MOST_OPERANDS = 4096
+_TENSORS_A_NODE = 8  # at most, on average
+_LONGEST_NAME = 1000
+_LONGEST_CUSTOM_OPTIONS = 2**16
+_STRUCT_LETTERS = {
+    "bool": "?", "int8": "b", "uint8": "B", "int16": "h", "uint16": "H", "int32": "i", "uint32": "I", "int64": "q",
+    "uint64": "Q", "float16": "e", "float32": "f", "float64": "d",
+}  # fmt: skip
 
 
-@dataclass(frozen=True)
-class FileTensor:
+class FileTensor(NamedTuple):
     name: str
     tensor: Tensor
     open_axes: tuple[int, ...]
+    numbers: tuple[float, ...] | None  # of a small constant
 
 
-@dataclass(frozen=True)
-class Operator:
+class Operator(NamedTuple):
     kind: str  # the builtin's name, or the custom operator's
+    code: int | None  # a builtin's number, by which deny lists name it
     inputs: tuple[int, ...]  # -1 marks one that is left out
     outputs: tuple[int, ...]
-    table: Any
+    options: Table | None
+    option_names: tuple[str, ...]
     custom: bytes
 
-    def option(self, name: str, default: Any = 0) -> Any:
-        accessor = getattr(self.table, name, None)
-        return accessor() if accessor else default
+    def option(self, name: str, default: int = 0) -> int:
+        """A builtin's option, by the schema's name for it."""
+        if self.options is None or name not in self.option_names:
+            return default
+        kind = "b" if name in schema.BYTE_OPTIONS else "i"
+        return self.options.number(self.option_names.index(name), kind, default)
 
     def option_list(self, name: str) -> list[int]:
-        return list(_vector(self.table, name)) if self.table is not None and hasattr(self.table, name) else []
+        if self.options is None or name not in self.option_names:
+            return []
+        return list(_integers(self.options, self.option_names.index(name)))
 
-    def custom_options(self) -> dict[str, Any]:
-        """The scalars in a custom operator's flexbuffer map."""
-        entries = flexbuffers.GetRoot(self.custom).AsMap
-        return {
-            key: entries[key].AsInt for key in ("max_detections", "max_classes_per_detection") if _has(entries, key)
-        }
+    def custom_number(self, key: str) -> float | None:
+        """A scalar in a custom operator's FlexBuffer map."""
+        from flatbuffers import flexbuffers
 
-
-def _has(entries: Any, key: str) -> bool:
-    try:
-        return bool(entries[key].IsNumeric)
-    except KeyError:
-        return False
+        try:
+            entry = flexbuffers.GetRoot(self.custom).AsMap[key]
+        except KeyError:
+            return None
+        return float(entry.AsFloat) if entry.IsNumeric or entry.IsBool else None
 
 
-@dataclass(frozen=True)
-class Contents:
+class Contents(NamedTuple):
     tensors: tuple[FileTensor, ...]
     operators: tuple[Operator, ...]
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
 
 
-def unpack(data: bytes, path: Path) -> Contents:
-    """A damaged file raises whatever the flatbuffer accessors do."""
-    model = tflite.Model.GetRootAs(data)
-    graph = model.Subgraphs(0)
-    if 4 * (graph.OperatorsLength() + graph.TensorsLength() + model.OperatorCodesLength()) > len(data):
+def unpack(data: bytes, origin: str) -> Contents:
+    """The file's main graph. Damage raises struct.error, ValueError or IndexError."""
+    model = Table.root(data)
+    _check_counts(origin, model, {ModelField.CODES: 1, ModelField.SUBGRAPHS: 1, ModelField.BUFFERS: _TENSORS_A_NODE})
+    graph = model.tables(ModelField.SUBGRAPHS)[0]
+    _check_counts(origin, graph, {SubgraphField.OPERATORS: 1, SubgraphField.TENSORS: _TENSORS_A_NODE})
+
+    buffers = model.tables(ModelField.BUFFERS)
+    tensors: list[FileTensor] = []
+    taken = {""}
+    for index, entry in enumerate(graph.tables(SubgraphField.TENSORS)):
+        tensor = _tensor(entry, buffers)
+        if tensor.name in taken:
+            tensor = tensor._replace(name=f"{tensor.name}#{index}")
+        taken.add(tensor.name)
+        tensors.append(tensor)
+
+    codes = model.tables(ModelField.CODES)
+    operators = tuple(_operator(entry, codes) for entry in graph.tables(SubgraphField.OPERATORS))
+    return Contents(
+        tuple(tensors), operators, _integers(graph, SubgraphField.INPUTS), _integers(graph, SubgraphField.OUTPUTS)
+    )
+
+
+def _check_counts(origin: str, table: Table, items_a_node: dict[int, int]) -> None:
+    """Before any list is built, since a damaged length can be astronomical."""
+    for field, items in items_a_node.items():
+        if 4 * table.length(field) > len(table.data):
+            raise ValueError
+        check_node_count(table.length(field) // items, origin)
+
+
+def _integers(table: Table, field: int) -> tuple[int, ...]:
+    if table.length(field) > _MOST_OPERANDS:
         raise ValueError
-    check_node_count(max(graph.OperatorsLength(), graph.TensorsLength() // 8, model.OperatorCodesLength()), path)
-    kinds = [_kind(model.OperatorCodes(index)) for index in range(model.OperatorCodesLength())]
-    tensors, taken = [], set()
-    for index in range(graph.TensorsLength()):
-        entry = graph.Tensors(index)
-        name = (entry.Name() or b"")[:1000].decode(errors="replace")
-        name = f"{name}#{index}" if name in taken or not name else name
-        taken.add(name)
-        open_axes = tuple(axis for axis, side in enumerate(_vector(entry, "ShapeSignature")) if side < 0)
-        tensors.append(FileTensor(name, _tensor(model, entry, len(data)), open_axes))
-    operators = tuple(_operator(graph.Operators(index), kinds) for index in range(graph.OperatorsLength()))
-    return Contents(tuple(tensors), operators, _vector(graph, "Inputs"), _vector(graph, "Outputs"))
+    return table.integers(field)
 
 
-def _vector(table: Any, name: str) -> tuple[int, ...]:
-    values = getattr(table, f"{name}AsNumpy")()
-    if isinstance(values, int):  # how the accessor says "absent"
-        return ()
-    if len(values) > _MOST_OPERANDS:
-        raise ValueError
-    return tuple(values.tolist())
-
-
-def _kind(code: Any) -> str:
-    number = max(code.BuiltinCode(), code.DeprecatedBuiltinCode())
-    name = _OPERATORS.get(number, f"BUILTIN_{number}")
-    return re.sub(r"[^ -~]", "?", code.CustomCode()[:100].decode("latin-1")) if name == "CUSTOM" else name
-
-
-def operator_code(kind: str) -> int | None:
-    """Deny lists name TFLite operators by this number."""
-    return getattr(tflite.BuiltinOperator, kind, None)
-
-
-def _tensor(model: Any, entry: Any, file_bytes: int) -> Tensor:
-    shape, dtype = _vector(entry, "Shape"), _TYPES.get(entry.Type(), "float32").lower()
+def _tensor(entry: Table, buffers: list[Table]) -> FileTensor:
+    shape = _integers(entry, TensorField.SHAPE)
     if len(shape) > limits.RANK or min(shape, default=0) < 0:
         raise ValueError
-    buffer = model.Buffers(entry.Buffer())
-    data = buffer.DataAsNumpy()  # a view, which also shows whether the file is cut short
-    if isinstance(data, int) or not len(data):
-        if buffer.Offset() > 1 and buffer.Offset() + buffer.Size() > file_bytes:
-            raise ValueError
-        return Tensor(shape, dtype, constant=buffer.Offset() > 1 or bool(entry.IsVariable()))  # a state has no producer
-    whole = dtype in ELEMENT_BITS and dtype != "bfloat16" and len(data) * 8 == prod(shape) * ELEMENT_BITS[dtype]
-    small = prod(shape) <= (LARGEST_FOLDED if dtype in ("int32", "int64") else 16)
-    return Tensor(shape, dtype, True, np.frombuffer(data.tobytes(), dtype).reshape(shape) if whole and small else None)
+    type_number = entry.number(TensorField.TYPE, "B")
+    dtype = schema.ELEMENT_TYPES[type_number] if type_number < len(schema.ELEMENT_TYPES) else "float32"
+    name = bytes(entry.byte_view(TensorField.NAME)[:_LONGEST_NAME]).decode(errors="replace")
+    open_axes = tuple(axis for axis, side in enumerate(_integers(entry, TensorField.SIGNATURE)) if side < 0)
+
+    stored = _stored_bytes(buffers[entry.number(TensorField.BUFFER, "I")])
+    is_state = bool(entry.number(TensorField.VARIABLE, "B"))  # of a recurrent layer; nothing produces it
+    tensor = Tensor(shape, dtype, constant=len(stored) > 0 or is_state)
+    return FileTensor(name, tensor, open_axes, _numbers(tensor, stored))
 
 
-def _operator(entry: Any, kinds: list[str]) -> Operator:
-    table, stored = None, entry.BuiltinOptions()
-    if stored is not None and (kind := getattr(tflite, _OPTIONS.get(entry.BuiltinOptionsType(), ""), None)):
-        table = kind()
-        table.Init(stored.Bytes, stored.Pos)
-    custom = entry.CustomOptionsAsNumpy()
-    options = b"" if isinstance(custom, int) else custom[: 2**16].tobytes()
-    return Operator(kinds[entry.OpcodeIndex()], _vector(entry, "Inputs"), _vector(entry, "Outputs"), table, options)
+def _stored_bytes(buffer: Table) -> memoryview:
+    """Large models keep their constants after the FlatBuffer, at an offset from the file's start."""
+    offset = buffer.number(BufferField.OFFSET, "Q")
+    if offset > 1:  # 1 is a placeholder
+        return buffer.bytes_at(offset, buffer.number(BufferField.SIZE, "Q"))
+    return buffer.byte_view(BufferField.DATA)
+
+
+def _numbers(tensor: Tensor, stored: memoryview) -> tuple[float, ...] | None:
+    most = LARGEST_FOLDED if tensor.dtype in ("int32", "int64") else LARGEST_FLOAT_PARAMETER
+    if not stored or tensor.elements > most or tensor.dtype not in _STRUCT_LETTERS:
+        return None
+    layout = f"<{tensor.elements}{_STRUCT_LETTERS[tensor.dtype]}"
+    if struct.calcsize(layout) != len(stored):  # it is sparse
+        return None
+    return struct.unpack(layout, stored)
+
+
+def _operator(entry: Table, codes: list[Table]) -> Operator:
+    custom = entry.byte_view(OperatorField.CUSTOM)
+    if entry.number(OperatorField.CUSTOM_OFFSET, "Q") > 1:
+        custom = entry.bytes_at(
+            entry.number(OperatorField.CUSTOM_OFFSET, "Q"), entry.number(OperatorField.CUSTOM_SIZE, "Q")
+        )
+    kind, code = _kind(codes[entry.number(OperatorField.CODE, "I")])
+    return Operator(
+        kind,
+        code,
+        _integers(entry, OperatorField.INPUTS),
+        _integers(entry, OperatorField.OUTPUTS),
+        options=entry.table(OperatorField.OPTIONS),
+        option_names=schema.OPTIONS.get(entry.number(OperatorField.OPTIONS_TYPE, "B"), ()),
+        custom=bytes(custom[:_LONGEST_CUSTOM_OPTIONS]),
+    )
+
+
+def _kind(code: Table) -> tuple[str, int | None]:
+    """An operator's name, and its number if it is a known builtin."""
+    number = max(code.number(CodeField.BYTE_CODE, "b"), code.number(CodeField.CODE, "i"))
+    if not 0 <= number < len(schema.OPERATORS):
+        return f"BUILTIN_{number}", None
+    if schema.OPERATORS[number] != "CUSTOM":
+        return schema.OPERATORS[number], number
+    name = bytes(code.byte_view(CodeField.CUSTOM_NAME)[:100]).decode("latin-1")
+    return re.sub(r"[^ -~]", "?", name), None

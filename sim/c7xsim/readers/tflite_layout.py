@@ -1,57 +1,82 @@
 """TFLite keeps channels last, TIDL first. This tracks which way each tensor is held, and turns it when needed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from c7xsim.graph.ir import Node, Shape, Tensor
+from c7xsim.graph.ir import Node, Shape, Tensor, constant_of
 from c7xsim.readers.draft import Draft
-from c7xsim.readers.tflite_file import Contents
+from c7xsim.readers.tflite_file import Contents, FileTensor, Operator
 
-TO_PLANAR, TO_FILE_ORDER = (0, 3, 1, 2), (0, 2, 3, 1)
+TO_PLANAR = (0, 3, 1, 2)
+TO_FILE_ORDER = (0, 2, 3, 1)
+
+
+def held_axis(axis: int, planar: bool) -> int:
+    """Where an axis of the file's order lies in a tensor as it is held."""
+    return TO_FILE_ORDER[axis] if planar else axis
 
 
 class LayoutDraft(Draft):
+    """Tensors go by their index in the file. A planar one has its channels first."""
+
     def __init__(self, contents: Contents) -> None:
         super().__init__()
         self._contents = contents
         self._held: dict[tuple[int, bool], str] = {}  # (tensor, planar) -> its name in the model
         self._born_planar: set[int] = set()
-        self.known = {index: x.tensor for index, x in enumerate(contents.tensors) if x.tensor.constant}
-        self._held.update({(index, False): contents.tensors[index].name for index in contents.inputs})
+        self.known: dict[int, FileTensor] = {}  # the constants
+        for index, entry in enumerate(contents.tensors):
+            if entry.tensor.constant:
+                self.known[index] = entry
+        for index in contents.inputs:
+            self._held[index, False] = contents.tensors[index].name
 
     def shape(self, index: int) -> Shape:
+        """As the file states it."""
         return self._contents.tensors[index].tensor.shape
 
     def dtype(self, index: int) -> str:
         return self._contents.tensors[index].tensor.dtype
 
     def values(self, index: int) -> list[int] | None:
-        value = self.known[index].value if index in self.known else None
-        return None if value is None else [int(number) for number in value.reshape(-1)]
+        """None unless the tensor is a small constant."""
+        numbers = self.known[index].numbers if index in self.known else None
+        if numbers is None:
+            return None
+        return [int(number) for number in numbers]
+
+    def real_scalar(self, index: int) -> float | None:
+        """None unless the tensor is one floating-point constant: a quantised one means nothing without its scale."""
+        entry = self.known.get(index)
+        if entry is None or entry.numbers is None or len(entry.numbers) != 1:
+            return None
+        return entry.numbers[0] if isinstance(entry.numbers[0], float) else None
 
     def is_planar(self, indices: Sequence[int]) -> bool:
         """Whether an operator that works either way had better work on planes."""
-        variable = [index for index in indices if index >= 0 and index not in self.known]
-        given = (index in self._born_planar or index in self._contents.inputs for index in variable)
-        return all(len(self.shape(index)) == 4 for index in variable) and any(given)
+        variables = [index for index in indices if index >= 0 and index not in self.known]
+        if any(len(self.shape(index)) != 4 for index in variables):
+            return False
+        return any(index in self._born_planar or index in self._contents.inputs for index in variables)
 
     def read(self, index: int, planar: bool = False) -> str:
         """The tensor's name in the wanted layout."""
         if index < 0:
             return ""
-        if (index, planar) not in self._held:
-            name = self._name(index, planar)
-            if index in self.known:
-                self.constants[name] = _planar_constant(self.known[index]) if planar else self.known[index]
-            elif (index, not planar) in self._held:
-                order = TO_PLANAR if planar else TO_FILE_ORDER
-                attrs = {"perm": list(order), "layout_only": True}
-                self.nodes.append(Node(f"{name}/layout", "Transpose", (self._held[index, not planar],), (name,), attrs))
-            self._held[index, planar] = name
-        return self._held[index, planar]
+        if (index, planar) in self._held:
+            return self._held[index, planar]
+        name = self._name(index, planar)
+        if index in self.known:
+            self.constants[name] = _constant(self.known[index], planar)
+        elif (index, not planar) in self._held:
+            attrs = {"perm": list(TO_PLANAR if planar else TO_FILE_ORDER), "layout_only": True}
+            self.nodes.append(Node(f"{name}/layout", "Transpose", (self._held[index, not planar],), (name,), attrs))
+        self._held[index, planar] = name
+        return name
 
     def write(self, index: int, planar: bool = False) -> str:
+        """The name for a node to produce the tensor under."""
         planar = planar and len(self.shape(index)) == 4
         if planar:
             self._born_planar.add(index)
@@ -59,18 +84,31 @@ class LayoutDraft(Draft):
         return self._held[index, planar]
 
     def emit(self, op: str, inputs: Sequence[int], outputs: Sequence[int], planar: bool = False, **attrs: Any) -> None:
-        self.add(op, [self.read(x, planar) for x in inputs], [self.write(x, planar) for x in outputs], **attrs)
+        """Add a node whose tensors are all in one layout."""
+        operands = [self.read(index, planar) for index in inputs]
+        results = [self.write(index, planar) for index in outputs]
+        self.add(op, operands, results, **attrs)
 
     def _name(self, index: int, planar: bool) -> str:
         """The file's name goes to the layout that users see: the file's own at the edges, else the one made first."""
         name = self._contents.tensors[index].name
         at_edge = index in self._contents.inputs or index in self._contents.outputs
-        keeps_name = planar == (index in self._born_planar and not at_edge)
-        return name if keeps_name else f"{name}:{'nchw' if planar else 'nhwc'}"
+        seen_as_planar = index in self._born_planar and not at_edge
+        if planar == seen_as_planar:
+            return name
+        return f"{name}:nchw" if planar else f"{name}:nhwc"
 
 
-def _planar_constant(tensor: Tensor) -> Tensor:
-    if tensor.elements == 1 or len(tensor.shape) > 4:
+Translator = Callable[[LayoutDraft, Operator], None]  # adds the nodes that stand for one of the file's operators
+
+
+def _constant(entry: FileTensor, planar: bool) -> Tensor:
+    tensor = entry.tensor
+    if planar and tensor.elements != 1 and len(tensor.shape) <= 4:
+        shape = (1,) * (4 - len(tensor.shape)) + tensor.shape
+        return replace(tensor, shape=tuple(shape[axis] for axis in TO_PLANAR))
+    if entry.numbers is None:
         return tensor
-    shape = (1,) * (4 - len(tensor.shape)) + tensor.shape
-    return replace(tensor, shape=tuple(shape[axis] for axis in TO_PLANAR), value=None)
+    import numpy as np  # most networks never get here, and so start without it
+
+    return constant_of(np.array(entry.numbers, tensor.dtype).reshape(tensor.shape))

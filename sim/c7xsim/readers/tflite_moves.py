@@ -1,9 +1,8 @@
-"""TFLite operators that name axes, or rearrange elements."""
-
-from collections.abc import Sequence
+"""TFLite operators that name axes, or rearrange elements. One whose axes or bounds are not constant adds no node."""
 
 from c7xsim.readers.tflite_file import Operator
-from c7xsim.readers.tflite_layout import TO_FILE_ORDER, TO_PLANAR, LayoutDraft
+from c7xsim.readers.tflite_layout import TO_PLANAR, LayoutDraft, Translator, held_axis
+from c7xsim.readers.tflite_slices import plain_slice, strided_slice
 
 _REDUCTIONS = {
     "MEAN": "ReduceMean", "SUM": "ReduceSum", "REDUCE_MAX": "ReduceMax", "REDUCE_MIN": "ReduceMin",
@@ -14,133 +13,145 @@ _SAME_OPERANDS = {
     "GATHER_ND": "GatherND", "TOPK_V2": "TopK", "RANGE": "Range", "CUMSUM": "CumSum", "REVERSE_V2": "Reverse",
     "REVERSE_SEQUENCE": "ReverseSequence", "FILL": "ConstantOfShape",
 }  # fmt: skip
-_FAR = 2**62
+_EXTREMES = {"ARG_MAX": "ArgMax", "ARG_MIN": "ArgMin"}
+_BATCH_MOVES = {"SPACE_TO_BATCH_ND": "SpaceToBatch", "BATCH_TO_SPACE_ND": "BatchToSpace"}
+_PADS = {"PAD": "constant", "PADV2": "constant", "MIRROR_PAD": "reflect"}
+_HEIGHT, _WIDTH, _CHANNELS = 1, 2, 3  # axes, in the file's order
 
 
-def translate_move(draft: LayoutDraft, operator: Operator) -> bool:
-    """False if the operator is none of these, or its axes are not constant."""
-    return _in_file_order(draft, operator) or _along_axes(draft, operator) or _by_bounds(draft, operator)
+def _same_operands(draft: LayoutDraft, operator: Operator) -> None:
+    draft.emit(_SAME_OPERANDS[operator.kind], operator.inputs, operator.outputs)
 
 
-def _in_file_order(draft: LayoutDraft, operator: Operator) -> bool:
-    kind, inputs, outputs = operator.kind, operator.inputs, operator.outputs
-    if kind in _SAME_OPERANDS:
-        draft.emit(_SAME_OPERANDS[kind], inputs, outputs)
-    elif kind == "RESHAPE":
-        target = {} if len(inputs) > 1 and inputs[1] >= 0 else {"shape": operator.option_list("NewShape")}
-        draft.emit("Reshape", inputs, outputs, False, **target)
-    elif kind == "SQUEEZE":
-        draft.emit("Squeeze", inputs, outputs, axes=operator.option_list("SqueezeDims"))
-    elif kind == "GATHER":
-        draft.emit("Gather", inputs, outputs, axis=operator.option("Axis"), batch_dims=operator.option("BatchDims"))
-    elif kind == "EMBEDDING_LOOKUP":
-        draft.emit("Gather", inputs[::-1], outputs)
-    elif kind == "ONE_HOT":
-        draft.emit("OneHot", inputs[:3], outputs, axis=operator.option("Axis"))
-    elif kind == "PACK":
-        axis = operator.option("Axis")
-        parts = [draft.add("Unsqueeze", [draft.read(index)], axes=[axis]) for index in inputs]
-        draft.add("Concat", parts, [draft.write(outputs[0])], axis=axis)
-    elif kind == "UNPACK":
-        axis, results = operator.option("Axis"), [draft.write(index) for index in outputs]
-        draft.add("Split", [draft.read(inputs[0])], [f"{name}:part" for name in results], axis=axis)
-        for name in results:
-            draft.add("Squeeze", [f"{name}:part"], [name], axes=[axis])
+def _reshape(draft: LayoutDraft, operator: Operator) -> None:
+    inputs = operator.inputs
+    target = operator.option_list("NewShape") if len(inputs) < 2 or inputs[1] < 0 else draft.values(inputs[1])
+    if target is None:
+        draft.emit("Reshape", inputs, operator.outputs)
     else:
-        return False
-    return True
+        draft.emit("Reshape", inputs[:1], operator.outputs, shape=target)
 
 
-def _axis(axis: int, planar: bool) -> int:
-    return TO_FILE_ORDER[axis] if planar else axis
+def _squeeze(draft: LayoutDraft, operator: Operator) -> None:
+    draft.emit("Squeeze", operator.inputs, operator.outputs, axes=operator.option_list("SqueezeDims"))
 
 
-def _along_axes(draft: LayoutDraft, operator: Operator) -> bool:
-    kind, inputs, outputs = operator.kind, operator.inputs, operator.outputs
-    if kind == "CONCATENATION":
-        planar = draft.is_planar(inputs)
-        draft.emit("Concat", inputs, outputs, planar, axis=_axis(operator.option("Axis"), planar))
-        return True
-    if kind not in (*_REDUCTIONS, "ARG_MAX", "ARG_MIN", "SPLIT", "SPLIT_V"):
-        return False
-    data, named = (inputs[1], draft.values(inputs[0])) if kind == "SPLIT" else (inputs[0], draft.values(inputs[-1]))
+def _gather(draft: LayoutDraft, operator: Operator) -> None:
+    axis = operator.option("Axis")
+    draft.emit("Gather", operator.inputs, operator.outputs, axis=axis, batch_dims=operator.option("BatchDims"))
+
+
+def _embedding_lookup(draft: LayoutDraft, operator: Operator) -> None:
+    indices, table = operator.inputs
+    draft.emit("Gather", [table, indices], operator.outputs)
+
+
+def _one_hot(draft: LayoutDraft, operator: Operator) -> None:
+    draft.emit("OneHot", operator.inputs[:3], operator.outputs, axis=operator.option("Axis"))
+
+
+def _pack(draft: LayoutDraft, operator: Operator) -> None:
+    axis = operator.option("Axis")
+    parts = [draft.add("Unsqueeze", [draft.read(index)], axes=[axis]) for index in operator.inputs]
+    draft.add("Concat", parts, [draft.write(operator.outputs[0])], axis=axis)
+
+
+def _unpack(draft: LayoutDraft, operator: Operator) -> None:
+    axis = operator.option("Axis")
+    results = [draft.write(index) for index in operator.outputs]
+    draft.add("Split", [draft.read(operator.inputs[0])], [f"{name}:part" for name in results], axis=axis)
+    for name in results:
+        draft.add("Squeeze", [f"{name}:part"], [name], axes=[axis])
+
+
+def _concatenation(draft: LayoutDraft, operator: Operator) -> None:
+    planar = draft.is_planar(operator.inputs)
+    draft.emit("Concat", operator.inputs, operator.outputs, planar, axis=held_axis(operator.option("Axis"), planar))
+
+
+def _reduction(draft: LayoutDraft, operator: Operator) -> None:
+    data = operator.inputs[:1]
+    named = draft.values(operator.inputs[-1])
     if not named:
-        return False
-    planar = draft.is_planar([data])
-    if kind in _REDUCTIONS:
-        keep = operator.option("KeepDims")
-        # Dropping axes leaves the same order in both layouts only if the channels or the whole plane go.
-        planar = planar and (keep or 3 in (axes := {axis % 4 for axis in named}) or {1, 2} <= axes)
-        draft.emit(_REDUCTIONS[kind], [data], outputs, planar, axes=[_axis(a, planar) for a in named], keepdims=keep)
-    elif kind.startswith("ARG"):
-        planar = planar and named[0] % 4 == 3
-        op = "ArgMax" if kind == "ARG_MAX" else "ArgMin"
-        draft.emit(op, [data], outputs, planar, axis=_axis(named[0], planar), keepdims=0, to=draft.dtype(outputs[0]))
-    else:
-        lengths = {"split": draft.values(inputs[1]) or []} if kind == "SPLIT_V" else {}
-        draft.emit("Split", [data], outputs, planar, axis=_axis(named[0], planar), **lengths)
-    return True
+        return
+    keeps_axes = operator.option("KeepDims")
+    dropped = {axis % 4 for axis in named}
+    # Dropping axes leaves the same order in both layouts only if the channels or the whole plane go.
+    same_order = bool(keeps_axes) or _CHANNELS in dropped or {_HEIGHT, _WIDTH} <= dropped
+    planar = same_order and draft.is_planar(data)
+    axes = [held_axis(axis, planar) for axis in named]
+    draft.emit(_REDUCTIONS[operator.kind], data, operator.outputs, planar, axes=axes, keepdims=keeps_axes)
 
 
-def _by_bounds(draft: LayoutDraft, operator: Operator) -> bool:
-    kind, inputs, outputs = operator.kind, operator.inputs, operator.outputs
-    moves = ("PAD", "PADV2", "MIRROR_PAD", "SLICE", "STRIDED_SLICE", "SPACE_TO_BATCH_ND", "BATCH_TO_SPACE_ND")
-    if kind not in moves:
-        return False
-    bounds = [draft.values(index) or [] for index in inputs[1 : 2 if "PAD" in kind else 4]]
-    if not all(bounds):
-        return False
-    planar = draft.is_planar(inputs[:1])
-    if "PAD" in kind:
-        order = TO_PLANAR if planar else range(len(bounds[0]) // 2)
-        pads = [bounds[0][2 * axis + end] for end in (0, 1) for axis in order]
-        draft.emit(
-            "Pad", inputs[:1], outputs, planar, pads=pads, mode="reflect" if kind == "MIRROR_PAD" else "constant"
-        )
-    elif kind == "SLICE":
-        ends = [_FAR if length < 0 else start + length for start, length in zip(*bounds, strict=True)]
-        axes = [_axis(axis, planar) for axis in range(len(ends))]
-        draft.emit("Slice", inputs[:1], outputs, planar, starts=bounds[0], ends=ends, axes=axes)
-    elif kind == "STRIDED_SLICE":
-        _strided_slice(draft, operator, bounds, planar)
-    else:
-        margins = [before + after for before, after in zip(bounds[1][::2], bounds[1][1::2], strict=True)]
-        op = "SpaceToBatch" if kind == "SPACE_TO_BATCH_ND" else "BatchToSpace"
-        draft.emit(op, inputs[:1], outputs, planar, blocks=bounds[0], margins=margins, first_axis=2 if planar else 1)
-    return True
+def _arg_extreme(draft: LayoutDraft, operator: Operator) -> None:
+    data = operator.inputs[:1]
+    named = draft.values(operator.inputs[-1])
+    if not named:
+        return
+    planar = draft.is_planar(data) and named[0] % 4 == _CHANNELS
+    axis = held_axis(named[0], planar)
+    dtype = draft.dtype(operator.outputs[0])
+    draft.emit(_EXTREMES[operator.kind], data, operator.outputs, planar, axis=axis, keepdims=0, to=dtype)
 
 
-def _strided_slice(draft: LayoutDraft, operator: Operator, bounds: Sequence[list[int]], planar: bool) -> None:
-    def masked(mask: str, position: int) -> bool:
-        return bool(operator.option(f"{mask}Mask") >> position & 1)
+def _even_split(draft: LayoutDraft, operator: Operator) -> None:
+    axis, data = operator.inputs
+    if named := draft.values(axis):
+        planar = draft.is_planar([data])
+        draft.emit("Split", [data], operator.outputs, planar, axis=held_axis(named[0], planar))
 
-    count, rank = len(bounds[0]), len(draft.shape(operator.inputs[0]))
-    taken = []
-    dropped: list[int] = []
-    inserted: list[int] = []
-    axis = 0
-    for position, (start, end, step) in enumerate(zip(*bounds, strict=True)):
-        if masked("Ellipsis", position):
-            axis = rank - sum(not masked("NewAxis", later) for later in range(position + 1, count))
-            continue
-        if masked("NewAxis", position):
-            inserted.append(axis - len(dropped) + len(inserted))
-            continue
-        far = _FAR if step > 0 else -_FAR
-        if masked("ShrinkAxis", position):
-            taken.append((start, start + 1 or _FAR, axis, 1))
-            dropped.append(axis)
-        else:
-            end += start if operator.option("Offset") else 0
-            taken.append(
-                (-far if masked("Begin", position) else start, far if masked("End", position) else end, axis, step)
-            )
-        axis += 1
-    planar = planar and not dropped and not inserted
-    starts, ends, axes, steps = (list(column) for column in zip(*taken or [(0, _FAR, 0, 1)], strict=True))
-    reshapes = [(op, named) for op, named in (("Squeeze", dropped), ("Unsqueeze", inserted)) if named]
-    source, result = draft.read(operator.inputs[0], planar), [draft.write(operator.outputs[0], planar)]
-    axes = [_axis(axis, planar) for axis in axes]
-    name = draft.add("Slice", [source], [] if reshapes else result, starts=starts, ends=ends, axes=axes, steps=steps)
-    for left, (op, named) in enumerate(reshapes, 1 - len(reshapes)):
-        name = draft.add(op, [name], [] if left else result, axes=named)
+
+def _split_by_lengths(draft: LayoutDraft, operator: Operator) -> None:
+    data, lengths, axis = operator.inputs
+    if named := draft.values(axis):
+        planar = draft.is_planar([data])
+        split = draft.values(lengths) or []
+        draft.emit("Split", [data], operator.outputs, planar, axis=held_axis(named[0], planar), split=split)
+
+
+def _pad(draft: LayoutDraft, operator: Operator) -> None:
+    data = operator.inputs[:1]
+    pairs = draft.values(operator.inputs[1])
+    if not pairs:
+        return
+    planar = draft.is_planar(data)
+    order = TO_PLANAR if planar else range(len(pairs) // 2)
+    before = [pairs[2 * axis] for axis in order]
+    after = [pairs[2 * axis + 1] for axis in order]
+    value = draft.real_scalar(operator.inputs[2]) if len(operator.inputs) > 2 else None
+    draft.emit("Pad", data, operator.outputs, planar, pads=before + after, mode=_PADS[operator.kind], value=value)
+
+
+def _batch_move(draft: LayoutDraft, operator: Operator) -> None:
+    data = operator.inputs[:1]
+    blocks = draft.values(operator.inputs[1])
+    pairs = draft.values(operator.inputs[2])
+    if not blocks or not pairs:
+        return
+    margins = [before + after for before, after in zip(pairs[::2], pairs[1::2], strict=True)]
+    planar = draft.is_planar(data)
+    op = _BATCH_MOVES[operator.kind]
+    draft.emit(
+        op, data, operator.outputs, planar, blocks=blocks, margins=margins, first_axis=held_axis(_HEIGHT, planar)
+    )
+
+
+TRANSLATORS: dict[str, Translator] = {
+    **dict.fromkeys(_SAME_OPERANDS, _same_operands),
+    **dict.fromkeys(_REDUCTIONS, _reduction),
+    **dict.fromkeys(_EXTREMES, _arg_extreme),
+    **dict.fromkeys(_BATCH_MOVES, _batch_move),
+    **dict.fromkeys(_PADS, _pad),
+    "RESHAPE": _reshape,
+    "SQUEEZE": _squeeze,
+    "GATHER": _gather,
+    "EMBEDDING_LOOKUP": _embedding_lookup,
+    "ONE_HOT": _one_hot,
+    "PACK": _pack,
+    "UNPACK": _unpack,
+    "CONCATENATION": _concatenation,
+    "SPLIT": _even_split,
+    "SPLIT_V": _split_by_lengths,
+    "SLICE": plain_slice,
+    "STRIDED_SLICE": strided_slice,
+}

@@ -9,7 +9,7 @@ import onnx
 from onnx import AttributeProto, helper
 from onnx.defs import OpSchema
 
-from c7xsim.graph.ir import Branch, Node, Tensor, captured_by, constant_of
+from c7xsim.graph.ir import Array, Branch, Node, Tensor, captured_by, constant_of
 from c7xsim.graph.onnx_file import OnnxFile, type_number
 from c7xsim.writers.onnx_tensors import tensor_proto
 from c7xsim.writers.respelling import REDUCTIONS
@@ -89,7 +89,7 @@ class NodeWriter:
     def _copied(self, node: Node) -> onnx.NodeProto:
         """An operator that c7xsim does not rewrite keeps its attributes and subgraphs as the file has them."""
         assert self.file is not None
-        proto = onnx.NodeProto.FromString(node.attrs["proto"])
+        proto: onnx.NodeProto = onnx.NodeProto.FromString(node.attrs["proto"])
         check_unchanged(proto, self.file.opset, self.opset)
         proto.name = node.name
         proto.input[:] = node.inputs[: len(node.inputs) - len(captured_by(node.attrs))]
@@ -111,6 +111,7 @@ class NodeWriter:
             attrs[parameter.name] = self.tensors[name].load().reshape(-1).tolist()
 
     def _constant(self, node: Node, parameter: Parameter, value: Any) -> str:
+        array: Array
         if parameter.dtype is None:
             with np.errstate(over="ignore"):  # a bound past float16's range is infinite
                 array = np.array(value).astype(self.tensors[node.inputs[0]].dtype).reshape(())
@@ -130,14 +131,13 @@ def _old_resize(node: Node, opset: int) -> Node:
 
 
 def _attribute(schema: OpSchema, name: str, value: Any) -> AttributeProto:
-    kind = int(schema.attributes[name].type)
     if isinstance(value, Tensor):
         return helper.make_attribute(name, tensor_proto(name, value))
     if name == "to":
         return helper.make_attribute(name, type_number(value))
     items = list(value) if isinstance(value, list | tuple) else [value]
-    attribute = AttributeProto(name=name, type=AttributeProto.AttributeType.Name(kind))
-    match kind:
+    attribute = AttributeProto(name=name, type=schema.attributes[name].type.name)
+    match attribute.type:
         case AttributeProto.INT:
             attribute.i = int(items[0])
         case AttributeProto.FLOAT:

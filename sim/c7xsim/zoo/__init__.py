@@ -7,16 +7,16 @@ from c7xsim.graph.ir import Model
 from c7xsim.zoo import deeplab, mobilenet, resnet, yolox
 
 
-class Entry(NamedTuple):
+class ZooNetwork(NamedTuple):
     task: str
     build: Callable[[], Model]
 
 
 ZOO = {
-    "resnet18": Entry("classification", resnet.resnet18),
-    "resnet50": Entry("classification", resnet.resnet50),
-    "mobilenet_v1": Entry("classification", mobilenet.mobilenet_v1),
-    "mobilenet_v2": Entry("classification", mobilenet.mobilenet_v2),
-    "yolox_s_lite": Entry("detection, up to its heads", yolox.yolox_s_lite),
-    "deeplabv3_mobilenet_v2": Entry("segmentation", deeplab.deeplabv3_mobilenet_v2),
+    "resnet18": ZooNetwork("classification", resnet.resnet18),
+    "resnet50": ZooNetwork("classification", resnet.resnet50),
+    "mobilenet_v1": ZooNetwork("classification", mobilenet.mobilenet_v1),
+    "mobilenet_v2": ZooNetwork("classification", mobilenet.mobilenet_v2),
+    "yolox_s_lite": ZooNetwork("detection, up to its heads", yolox.yolox_s_lite),
+    "deeplabv3_mobilenet_v2": ZooNetwork("segmentation", deeplab.deeplabv3_mobilenet_v2),
 }

@@ -8,9 +8,12 @@ from c7xsim.zoo.mobilenet import v2_backbone
 def deeplabv3_mobilenet_v2() -> Model:
     net = Builder("deeplabv3_mobilenet_v2")
     features, filtered = v2_backbone(net, net.input(1, 3, 512, 512), output_stride=16)
-    context = net.upsample(net.conv(net.op("GlobalAveragePool", features), 256, act="relu"), 32, "linear")
-    x = net.conv(net.concat(context, net.conv(features, 256, act="relu")), 256, act="relu")
-    x = net.concat(net.upsample(x, 4, "linear"), net.conv(filtered[1], 48, act="relu"))
+    pooled = net.conv(net.op("GlobalAveragePool", features), 256, act="relu")
+    context = net.upsample(pooled, 32, "linear")
+    x = net.concat(context, net.conv(features, 256, act="relu"))
+    x = net.upsample(net.conv(x, 256, act="relu"), 4, "linear")
+    x = net.concat(x, net.conv(filtered[1], 48, act="relu"))
     for _ in range(2):
         x = net.conv(net.depthwise(x, act="relu"), 256, act="relu")
-    return net.model(net.op("ArgMax", net.upsample(net.conv(x, 32), 4, "linear"), axis=1))
+    scores = net.upsample(net.conv(x, 32), 4, "linear")
+    return net.model(net.op("ArgMax", scores, axis=1))

@@ -13,7 +13,8 @@ def mobilenet_v1() -> Model:
     x = net.conv(net.input(1, 3, 224, 224), 32, 3, 2, act="relu")
     for channels, blocks, stride in _V1_STAGES:
         for block in range(blocks):
-            x = net.conv(net.depthwise(x, 3, 1 if block else stride, act="relu"), channels, act="relu")
+            x = net.depthwise(x, stride=stride if block == 0 else 1, act="relu")
+            x = net.conv(x, channels, act="relu")
     return net.model(net.op("Softmax", net.classifier(x, 1000), axis=1))
 
 
@@ -25,16 +26,19 @@ def mobilenet_v2() -> Model:
 
 def v2_backbone(net: Builder, image: str, output_stride: int) -> tuple[str, list[str]]:
     """The last features, and each block's depthwise output. Strides past `output_stride` become dilation."""
-    x = net.conv(net.depthwise(net.conv(image, 32, 3, 2, act="relu6"), act="relu6"), 16)
-    reached, dilation = 2, 1
+    x = net.conv(image, 32, 3, 2, act="relu6")
+    x = net.conv(net.depthwise(x, act="relu6"), 16)
+    total_stride = 2
+    dilation = 1
     filtered = []
     for channels, blocks, first_stride in _V2_STAGES:
         for block in range(blocks):
-            wanted = 1 if block else first_stride
-            stride = wanted if reached * wanted <= output_stride else 1
+            wanted = first_stride if block == 0 else 1
+            stride = wanted if total_stride * wanted <= output_stride else 1
             expanded = net.conv(x, 6 * net.channels(x), act="relu6")
             filtered.append(net.depthwise(expanded, 3, stride, dilation, act="relu6"))
-            y = net.conv(filtered[-1], channels)
-            x = net.op("Add", x, y) if block else y
-            reached, dilation = reached * stride, dilation * wanted // stride
+            projected = net.conv(filtered[-1], channels)
+            x = projected if block == 0 else net.op("Add", x, projected)
+            total_stride *= stride
+            dilation *= wanted // stride
     return x, filtered

@@ -19,7 +19,9 @@ def _basic(net: Builder, x: str, width: int, stride: int) -> str:
 
 
 def _bottleneck(net: Builder, x: str, width: int, stride: int) -> str:
-    return net.conv(net.conv(net.conv(x, width, act="relu"), width, 3, stride, act="relu"), 4 * width)
+    x = net.conv(x, width, act="relu")
+    x = net.conv(x, width, 3, stride, act="relu")
+    return net.conv(x, 4 * width)
 
 
 def _resnet(name: str, depths: tuple[int, ...], branch: Callable[[Builder, str, int, int], str]) -> Model:
@@ -27,8 +29,9 @@ def _resnet(name: str, depths: tuple[int, ...], branch: Callable[[Builder, str, 
     x = net.max_pool(net.conv(net.input(1, 3, 224, 224), 64, 7, 2, act="relu"), 3, 2)
     for stage, depth in enumerate(depths):
         for block in range(depth):
-            stride = 2 if stage and not block else 1
-            y = branch(net, x, 64 << stage, stride)
-            shortcut = x if net.shape(x) == net.shape(y) else net.conv(x, net.channels(y), 1, stride)
-            x = net.op("Relu", net.op("Add", y, shortcut))
+            stride = 2 if stage > 0 and block == 0 else 1
+            y = branch(net, x, 64 * 2**stage, stride)
+            if net.shape(x) != net.shape(y):
+                x = net.conv(x, net.channels(y), 1, stride)
+            x = net.op("Relu", net.op("Add", y, x))
     return net.model(net.classifier(x, 1000))

@@ -8,12 +8,17 @@ _CLASSES = 80
 
 def yolox_s_lite() -> Model:
     net = Builder("yolox_s_lite")
-    x = _conv(net, net.conv(net.input(1, 3, 640, 640), 12, 3, 2), 32, 3)
+    x = net.conv(net.input(1, 3, 640, 640), 12, 3, 2)
+    x = _conv(net, x, 32, 3)
     x = _csp(net, _conv(net, x, 64, 3, 2), 64, 1, residual=True)
     fine = _csp(net, _conv(net, x, 128, 3, 2), 128, 3, residual=True)
     middle = _csp(net, _conv(net, fine, 256, 3, 2), 256, 3, residual=True)
-    coarse = _conv(net, _csp(net, _pyramid_pool(net, _conv(net, middle, 512, 3, 2)), 512), 256)
-    middle = _conv(net, _csp(net, net.concat(net.upsample(coarse, 2), middle), 256), 128)
+    coarse = _csp(net, _pyramid_pool(net, _conv(net, middle, 512, 3, 2)), 512)
+
+    # The neck goes from the coarse level to the fine one, and back.
+    coarse = _conv(net, coarse, 256)
+    middle = _csp(net, net.concat(net.upsample(coarse, 2), middle), 256)
+    middle = _conv(net, middle, 128)
     fine = _csp(net, net.concat(net.upsample(middle, 2), fine), 128)
     middle = _csp(net, net.concat(_conv(net, fine, 128, 3, 2), middle), 256)
     coarse = _csp(net, net.concat(_conv(net, middle, 256, 3, 2), coarse), 512)
@@ -42,5 +47,6 @@ def _pyramid_pool(net: Builder, x: str) -> str:
 
 def _head(net: Builder, x: str) -> str:
     stem = _conv(net, x, 128)
-    classes, boxes = (_conv(net, _conv(net, stem, 128, 3), 128, 3) for _ in range(2))
+    classes = _conv(net, _conv(net, stem, 128, 3), 128, 3)
+    boxes = _conv(net, _conv(net, stem, 128, 3), 128, 3)
     return net.concat(net.conv(boxes, 4), net.conv(boxes, 1), net.conv(classes, _CLASSES))

@@ -20,9 +20,9 @@ def filled(operation: Operation) -> list[Tensor]:
 
 
 def counted_range(operation: Operation) -> list[Tensor]:
-    (start,) = operation.numbers("start", 0) or ()
-    (limit,) = operation.numbers("limit", 1) or ()
-    (delta,) = operation.numbers("delta", 2) or ()
+    (start,) = operation.numbers("start", 0) or []
+    (limit,) = operation.numbers("limit", 1) or []
+    (delta,) = operation.numbers("delta", 2) or []
     return operation.result([max(0, ceil((limit - start) / delta))])
 
 

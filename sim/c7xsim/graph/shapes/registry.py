@@ -55,10 +55,10 @@ class Operation(NamedTuple):
         if not self.has(index):
             return None
         tensor = self.tensor(index)
-        if tensor.value is None:
+        if not tensor.has_values:
             cause = "is stored outside the model file" if tensor.constant else "is only known when the network runs"
             raise UnknownValueError(f"its `{name}` {cause}")
-        return list(tensor.value.reshape(-1).tolist())
+        return list(tensor.load().reshape(-1).tolist())
 
     def ints(self, name: str, index: int) -> list[int] | None:
         numbers = self.numbers(name, index)

@@ -1,0 +1,159 @@
+"""Caffe's layers that compute."""
+
+from math import prod
+from typing import Any
+
+from c7xsim.graph.shapes import ShapeError
+from c7xsim.readers.caffe_layer import Layer, Translator
+from c7xsim.readers.draft import Draft
+from c7xsim.readers.heads import priors_per_cell
+from c7xsim.readers.prototxt import Message
+
+_PLAIN = {
+    "sigmoid": "Sigmoid", "tanh": "Tanh", "elu": "Elu", "absval": "Abs", "exp": "Exp", "log": "Log", "bnll": "Softplus",
+    "swish": "Swish", "mish": "Mish", "lrn": "LRN", "mvn": "MeanVarianceNormalization", "normalize": "LpNormalization",
+    "dropout": "Identity", "threshold": "Sign", "relu6": "Clip", "clip": "Clip", "prelu": "PRelu",
+    "batchnorm": "BatchNormalization", "bn": "BatchNormalization", "shufflechannel": "Shuffle",
+}  # fmt: skip
+_ELTWISE = {"PROD": "Mul", "SUM": "Add", "MAX": "Max", "0": "Mul", "1": "Add", "2": "Max"}
+_CONVOLUTIONS = ("convolution", "convolutiondepthwise", "depthwiseconvolution", "deconvolution")
+_DETECTION_RECORD = 7  # image, label, score and four corners
+
+
+def _plain(draft: Draft, layer: Layer) -> None:
+    draft.add(_PLAIN[layer.kind], layer.bottoms[:1], layer.tops)
+
+
+def _pair(parameters: Message, name: str, default: int, low: int = 1) -> list[int]:
+    """Height and width, from one value, from two, or from fields such as `kernel_h`."""
+    both = parameters.integers(name, low) or [default]
+    stem = name.removesuffix("_size")
+    return [parameters.integer(f"{stem}_h", both[0], low), parameters.integer(f"{stem}_w", both[-1], low)]
+
+
+def _window(parameters: Message) -> dict[str, Any]:
+    return {"strides": _pair(parameters, "stride", 1), "pads": _pair(parameters, "pad", 0, low=0) * 2}
+
+
+def _convolution(draft: Draft, layer: Layer) -> None:
+    parameters = layer.parameters("convolution")
+    channels = layer.shape[1]
+    outputs = parameters.integer("num_output", 0, 1)
+    kernel = _pair(parameters, "kernel_size", 0)
+    if not outputs or not all(kernel):
+        raise ShapeError("it needs num_output and kernel_size")
+    groups = channels if "depthwise" in layer.kind else parameters.integer("group", 1, 1)
+    if layer.kind == "deconvolution":
+        op = "ConvTranspose"
+        weights = draft.weights(channels, outputs // groups, *kernel)
+    else:
+        op = "Conv"
+        weights = draft.weights(outputs, channels // groups, *kernel)
+    dilations = _pair(parameters, "dilation", 1)
+    draft.add(op, [layer.bottoms[0], weights], layer.tops, group=groups, dilations=dilations, **_window(parameters))
+
+
+def _pooling(draft: Draft, layer: Layer) -> None:
+    parameters = layer.parameters()
+    op = "AveragePool" if parameters.text("pool").upper() in ("AVE", "1") else "MaxPool"
+    if parameters.flag("global_pooling", False):
+        draft.add(f"Global{op}", layer.bottoms, layer.tops)
+        return
+    kernel = _pair(parameters, "kernel_size", 0)
+    rounds_up = parameters.flag("ceil_mode", True) and parameters.text("round_mode").upper() != "FLOOR"
+    draft.add(op, layer.bottoms, layer.tops, kernel_shape=kernel, ceil_mode=rounds_up, **_window(parameters))
+
+
+def _inner_product(draft: Draft, layer: Layer) -> None:
+    parameters = layer.parameters("inner_product")
+    axis = parameters.integer("axis", 1)
+    flat = layer.bottoms[0]
+    if len(layer.shape) != 2:
+        flat = draft.add("Flatten", layer.bottoms, axis=axis)
+    weights = draft.weights(parameters.integer("num_output", 0, 1), prod(layer.shape[axis:]))
+    draft.add("Gemm", [flat, weights], layer.tops, transB=1)
+
+
+def _relu(draft: Draft, layer: Layer) -> None:
+    is_leaky = any(layer.parameters().numbers("negative_slope"))
+    draft.add("LeakyRelu" if is_leaky else "Relu", layer.bottoms, layer.tops)
+
+
+def _scale_or_bias(draft: Draft, layer: Layer) -> None:
+    """By learnt constants, or by a second bottom that lines up with the first's leading axes."""
+    if len(layer.bottoms) == 1:
+        draft.add("BatchNormalization", layer.bottoms, layer.tops)
+        return
+    other = layer.bottoms[1]
+    lacking = list(range(len(layer.shapes[1]), len(layer.shape)))
+    if lacking:
+        other = draft.add("Unsqueeze", layer.bottoms[1:], axes=lacking)
+    draft.add("Mul" if layer.kind == "scale" else "Add", [layer.bottoms[0], other], layer.tops)
+
+
+def _axpy(draft: Draft, layer: Layer) -> None:
+    factor, x, y = layer.bottoms
+    draft.add("Add", [draft.add("Mul", [x, factor]), y], layer.tops)
+
+
+def _power(draft: Draft, layer: Layer) -> None:
+    is_linear = layer.parameters().number("power") in (None, 1)
+    draft.add("BatchNormalization" if is_linear else "Pow", layer.bottoms, layer.tops)
+
+
+def _eltwise(draft: Draft, layer: Layer) -> None:
+    draft.add(_ELTWISE[layer.parameters().text("operation", "SUM").upper()], layer.bottoms, layer.tops)
+
+
+def _softmax(draft: Draft, layer: Layer) -> None:
+    draft.add("Softmax", layer.bottoms, layer.tops, axis=layer.parameters().integer("axis", 1))
+
+
+def _argmax(draft: Draft, layer: Layer) -> None:
+    draft.add("ArgMax", layer.bottoms, layer.tops, axis=layer.parameters().integer("axis", 1), to="float32")
+
+
+def _reduction(draft: Draft, layer: Layer) -> None:
+    axes = list(range(layer.parameters().integer("axis", 0), len(layer.shape)))
+    draft.add("ReduceSum", layer.bottoms, layer.tops, axes=axes, keepdims=0)
+
+
+def _prior_box(draft: Draft, layer: Layer) -> None:
+    draft.add("PriorBox", layer.bottoms[:1], layer.tops, priors=priors_per_cell(layer.parameters("prior_box")))
+
+
+def _detection_output(draft: Draft, layer: Layer) -> None:
+    """Its bottoms are boxes, scores and priors. A bound of -1 means none."""
+    parameters = layer.parameters("detection_output")
+    kept = parameters.integer("keep_top_k", -1)
+    if kept <= 0:
+        kept = layer.shape[1] // 4
+    attrs: dict[str, Any] = {"keep_top_k": kept, "through_reshapes": True}
+    attrs["results"] = [((1, kept, _DETECTION_RECORD), "float32")]
+    attrs["score_converter"] = draft.score_converter(layer.bottoms[1])
+    threshold = parameters.number("confidence_threshold")
+    if threshold is not None:
+        attrs["confidence_threshold"] = threshold
+    top_k = parameters.child("nms_param").integer("top_k", -1)
+    if top_k > 0:
+        attrs["top_k"] = top_k
+    draft.add("Detection", layer.bottoms, layer.tops, **attrs)
+
+
+TRANSLATORS: dict[str, Translator] = {
+    **dict.fromkeys(_PLAIN, _plain),
+    **dict.fromkeys(_CONVOLUTIONS, _convolution),
+    "pooling": _pooling,
+    "innerproduct": _inner_product,
+    "relu": _relu,
+    "scale": _scale_or_bias,
+    "bias": _scale_or_bias,
+    "axpy": _axpy,
+    "power": _power,
+    "eltwise": _eltwise,
+    "softmax": _softmax,
+    "argmax": _argmax,
+    "reduction": _reduction,
+    "priorbox": _prior_box,
+    "detectionoutput": _detection_output,
+}
