@@ -39,6 +39,14 @@ def test_the_folder_and_either_yaml_are_one_package(package):
     assert whole.layers == compiled.layers == asked.layers
 
 
+def test_what_one_yaml_leaves_out_comes_from_the_rest_of_the_package(package):
+    (package / "param.yaml").write_text("session: {model_path: model/yolox_s_lite.onnx}")
+    (package / "config.yaml").write_text("session: {target_device: AM68A, runtime_options: {tensor_bits: 16}}")
+    result = c7xsim.check(package)
+    assert (result.device, result.bits) == ("am68a", 16)
+    assert "detection" in [layer.type for layer in result.layers]
+
+
 def test_the_packages_own_model_comes_before_the_build_machines(package, tmp_path):
     shutil.copy(NETWORKS / "resnet18.onnx", tmp_path / "yolox_s_lite.onnx")
     (package / "config.yaml").write_text(SESSION.format(model=tmp_path / "yolox_s_lite.onnx"))
@@ -80,7 +88,9 @@ def test_a_model_in_memory_equals_its_file():
     assert c7xsim.simulate(onnx.load(path, load_external_data=False)).layers == expected
 
 
-@pytest.mark.parametrize("data", [small_classifier(), (EXAMPLES / "multi_output/deploy.prototxt").read_bytes()], ids=len)
+@pytest.mark.parametrize(
+    "data", [small_classifier(), (EXAMPLES / "multi_output/deploy.prototxt").read_bytes()], ids=len
+)
 def test_bytes_of_the_other_formats(tmp_path, data):
     (tmp_path / "net").write_bytes(data)
     assert c7xsim.simulate(data).layers == c7xsim.simulate(tmp_path / "net").layers

@@ -14,7 +14,7 @@ from c7xsim.findings.finding import Finding
 from c7xsim.readers.config import MOST_NOTES, Config, unknown_key
 from c7xsim.readers.import_config import read_import_config
 from c7xsim.readers.key_values import Setting
-from c7xsim.readers.packages import COMPILED_YAML, model_folder_of
+from c7xsim.readers.packages import HEADS_SUFFIXES, model_folder_of, sole_file, twin_of
 from c7xsim.readers.runtime_options import LIBRARY_DEFAULTS, file_setting, read_runtime_options
 from c7xsim.targets.files import named
 from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options, parse_options
@@ -39,7 +39,7 @@ def read_model_yaml(text: str, path: Path) -> Config:
         beside = path.parent / str(import_config)
         config = read_import_config(read_text(beside), beside)
     else:
-        config = _from_session(document, path)
+        config = _with_defaults(document, path)
     return replace(config, own_options=_own_options(own, path))
 
 
@@ -58,30 +58,53 @@ def _own_options(given: Mapping[str, Any], path: Path) -> Options:
     return options
 
 
-def _from_session(document: Mapping[str, Any], path: Path) -> Config:
+def _with_defaults(document: Mapping[str, Any], path: Path) -> Config:
+    config = _stated(document, path)
+    defaults = _RUNNER_DEFAULTS
+    if config.model_folder:
+        config = _completed_from_package(config, config.model_folder, path)
+        defaults = replace(defaults, model_surgery=False)  # the package holds the model as it was compiled
+    return replace(config, options=config.options.over(defaults))
+
+
+def _completed_from_package(config: Config, model_folder: Path, path: Path) -> Config:
+    """Each of a package's two YAMLs may leave out what the other says."""
+    twin_path = twin_of(path)
+    if twin_path:
+        twin = _stated(read_yaml(twin_path), twin_path)
+        config = replace(
+            config,
+            options=config.options.over(twin.options),
+            heads=config.heads or twin.heads,
+            fed_size=config.fed_size or twin.fed_size,
+        )
+    if config.heads:
+        return config
+    # TI's tools copy a detection file into the package only if they compiled with it.
+    copied = sole_file(model_folder, HEADS_SUFFIXES)
+    return replace(config, heads=Setting("", copied.name, str(path)) if copied else None)
+
+
+def _stated(document: Mapping[str, Any], path: Path) -> Config:
+    """Only what this YAML says."""
     session = _section(document, "session", path) or document
     runtime_options = {"tensor_bits": session.get("tensor_bits"), **_section(session, "runtime_options", path)}
     config = read_runtime_options(runtime_options, str(path))
-    model_folder = model_folder_of(path, session.get("model_folder"))
-
     of_session = Options(
         device=_device(session.get("target_device"), f"{path}, target_device"),
         model_surgery=_surgery(session.get("model_surgery"), f"{path}, model_surgery"),
+        input_types=_input_types(session.get("input_details")),
     )
     offload = session.get("tidl_offload")
     if offload is not None and not as_flag(offload, f"{path}, tidl_offload"):
         of_session = replace(of_session, max_subgraphs=0)
-    defaults = _RUNNER_DEFAULTS
-    if model_folder:
-        # The package holds the model as it was compiled: after any surgery, and with its final input types.
-        defaults = replace(defaults, model_surgery=False, input_types=_compiled_input_types(path.parent))
     return replace(
         config,
-        options=of_session.over(config.options).over(defaults),
+        options=of_session.over(config.options),
         model=_model(session, path),
         notes=(*config.notes, *_misplaced_keys(document, session, path)),
         fed_size=_crop(document),
-        model_folder=model_folder,
+        model_folder=model_folder_of(path, session.get("model_folder")),
     )
 
 
@@ -135,18 +158,15 @@ def _crop(document: Mapping[str, Any]) -> Size | None:
         return None
 
 
-def _compiled_input_types(package: Path) -> tuple[str, ...] | None:
-    """Only the compiled YAML records them, as `tensor(uint8)` or `<class 'numpy.float32'>`."""
-    compiled = package / COMPILED_YAML
-    if not is_file(compiled):
-        return None
-    inputs = _section(read_yaml(compiled), "session", compiled).get("input_details")
+def _input_types(inputs: Any) -> tuple[str, ...] | None:
+    """TI's tools record them as they compile, as `tensor(uint8)` or `<class 'numpy.float32'>`."""
     if not isinstance(inputs, list):
         return None
     types = []
     for details in inputs:
-        found = re.search(r"u?int(8|16)|float", str(details.get("type"))) if isinstance(details, dict) else None
+        written = details.get("type") if isinstance(details, dict) else ""
+        found = re.search(r"u?int(8|16)|float", str(written))
         if not found:
             return None
         types.append(found[0].replace("float", "float32"))
-    return tuple(types)
+    return tuple(types) or None
