@@ -6,6 +6,7 @@ import onnx
 import pytest
 
 import c7xsim
+from c7xsim.readers.source import read_source
 from helpers import EXAMPLES, NETWORKS, ids
 from tflite_writer import small_classifier
 
@@ -100,3 +101,7 @@ def test_bytes_of_the_other_formats(tmp_path, data):
 def test_bad_model_in_memory(given, cause):
     with pytest.raises(c7xsim.InputError, match=cause):
         c7xsim.simulate(given)
+
+
+def test_a_packages_model_has_no_more_surgery(package):
+    assert not read_source(package).options.model_surgery
