@@ -20,6 +20,7 @@ OTHER_PAGES = {
     "curves": lambda: c7xsim.whatif("resnet18", {"bits": [8, 16]}, sensitivity=True, fps=300, jobs=1),
     "heat map": lambda: c7xsim.whatif("resnet18", {"batch": range(1, 7), "ddr.mts": range(1000, 7000, 1000)}, jobs=1),
     "advise": lambda: c7xsim.advise("resnet18", bits=16, jobs=1),
+    "diff": lambda: c7xsim.diff("resnet18", "resnet50", max_slowdown=5),
     "system": lambda: c7xsim.system(EXAMPLES / "workload.yaml"),
     "compare": lambda: c7xsim.compare(EXAMPLES / "multi_output/import.txt", EXAMPLES / "trace/board_trace.txt"),
     "validate": lambda: c7xsim.validate(EXAMPLES / "my_timings.csv"),
@@ -103,6 +104,7 @@ def test_a_chosen_layer_is_marked_and_brought_into_view_in_every_plot(page, resn
 
     assert layer.name in page.inner_text("#detail h2")
     assert f"{layer.cycles:,}" in page.inner_text("#detail")
+    assert page.inner_text("#detail .why") == layer.why
     for plot in TIME_PLOTS:
         band = layout(page, plot)["shapes"][0]
         left, right = x_range(page, plot)
@@ -170,6 +172,13 @@ def test_a_fused_node_is_found_by_its_source_name(page, resnet):
     assert layer.name in page.inner_text("#detail h2")
 
 
+def test_the_top_accounts_for_the_whole_call_and_offers_a_command_to_copy(page, resnet):
+    readings_ms = [float(words.split()[0]) for words in page.locator("#breakdown .reading").all_text_contents()]
+    assert sum(readings_ms) == pytest.approx(resnet.latency_ms.invoke, rel=0.005)
+    page.locator("#suggestions li", has_text="8 bits").get_by_role("button", name="Copy").click()
+    assert page.evaluate("navigator.clipboard.readText()") == "c7xsim run resnet18 --device am62a --bits 8"
+
+
 def test_the_theme_follows_the_system_and_reaches_the_plots(page):
     def brightness(selector, style):
         colour = page.locator(selector).first.evaluate(f"each => getComputedStyle(each).{style}")
@@ -186,7 +195,7 @@ def test_a_failing_model_ties_every_node_of_a_finding_to_the_graph_on_a_phone(op
     result = c7xsim.check(EXAMPLES / "yolov5_pooling/import_reported.txt", sdk="8.2")
     number, finding = max(enumerate(result.findings), key=lambda entry: len(entry[1].nodes))
     with opened(result, **PHONE) as page:
-        card = page.locator("#findings .finding").nth(number)
+        card = page.locator(f"#finding-{number}")
         card.locator(".more summary").tap()
         card.get_by_role("button", name=finding.nodes[-1], exact=True).tap()
         assert finding.message in page.inner_text("#detail")

@@ -1,6 +1,5 @@
 """One HTML page that holds everything it needs, so that it works offline and can be mailed."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -11,14 +10,12 @@ from c7xsim.report import content
 from c7xsim.report.explorer.content import explorer_of
 from c7xsim.report.plots import plots_of
 from c7xsim.report.views import run, view_of
-from c7xsim.results.advice import Suggestion
+from c7xsim.results.advice import Advice
 from c7xsim.results.answer import Answer
 from c7xsim.results.simulation import Result
-from c7xsim.studies.advice import advise
+from c7xsim.studies.advice import advise, advise_on
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.options import Options
-
-_TOP_SUGGESTIONS = 3
 
 
 def figures(answer: Answer) -> dict[str, Any]:
@@ -37,17 +34,14 @@ def page_html(answer: Answer) -> str:
     from plotly.offline import get_plotlyjs
 
     plots = {plot.name: plot for plot in plots_of(answer)}
-    if not isinstance(answer, Result):
-        return _render("page.html", view=view_of(answer), plots=plots, plotly=get_plotlyjs())
-    return _render(
-        "run.html",
-        view=replace(run.view(answer, layers=False), settings=run.settings_of(answer)),
-        plots=plots,
-        plotly=get_plotlyjs(),
-        result=answer,
-        explorer=explorer_of(answer),
-        suggestions=_top_suggestions(answer),
-    )
+    shell = {"plots": plots, "plotly": get_plotlyjs()}
+    if isinstance(answer, Result):
+        view = replace(run.view(answer, layers=False), settings=run.settings_of(answer))
+        advice = _advice_on(answer)
+        return _render("run.html", view=view, result=answer, explorer=explorer_of(answer), advice=advice, **shell)
+    if isinstance(answer, Advice):
+        return _render("advise.html", view=replace(view_of(answer), tables=()), advice=answer, **shell)
+    return _render("page.html", view=view_of(answer), **shell)
 
 
 def summary_html(answer: Answer) -> str:
@@ -58,11 +52,14 @@ def summary_html(answer: Answer) -> str:
     return _render("summary.html", view=view)
 
 
-def _top_suggestions(result: Result) -> Sequence[Suggestion] | None:
+def _advice_on(result: Result) -> Advice | None:
+    """Its many trials skip steady blocks, even if the result did not."""
     if result.detail is None:
         return None
-    request = result.detail.request.changed(Options(exact=False))
-    return advise(request, Workers()).advice[:_TOP_SUGGESTIONS]
+    request = result.detail.request
+    if request.options.exact:
+        return advise(request.changed(Options(exact=False)), Workers())
+    return advise_on(result)
 
 
 def _render(template: str, **values: Any) -> str:

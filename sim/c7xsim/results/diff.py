@@ -22,7 +22,7 @@ class LayerChange:
     status: Status
     before_ms: float | None
     after_ms: float | None
-    what: str  # how a changed layer differs
+    what: str  # how a changed layer differs, or what an added or removed one is
 
     @property
     def change_ms(self) -> float:

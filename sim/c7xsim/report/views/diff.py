@@ -15,7 +15,7 @@ _MOST_LAYERS = 12
 def view(diff: Diff) -> View:
     """The totals, the findings that are new, and the layers that differ, the largest change first."""
     tables = []
-    if diff.layers:
+    if diff.change:
         tables.append(_by_type_table(diff))
     differing = _largest_changes_first(diff)
     if differing:
@@ -110,7 +110,7 @@ def _by_type_table(diff: Diff) -> Table:
 def _layer_table(layers: list[LayerChange]) -> Table:
     rows = []
     for layer in layers:
-        what = layer.what or layer.type
+        what = layer.what
         if layer.before_name not in (None, layer.name):
             what += f"; was {layer.before_name}"
         rows.append((layer.name, layer.status, *_time_cells(layer.before_ms, layer.after_ms), what))
@@ -120,4 +120,8 @@ def _layer_table(layers: list[LayerChange]) -> Table:
 
 def _time_cells(before_ms: float | None, after_ms: float | None) -> tuple[str, str, str]:
     change_ms = round((after_ms or 0) - (before_ms or 0), 3)
-    return ms(before_ms), ms(after_ms), f"{change_ms:+.3f}" if change_ms else "0"
+    return _time_cell(before_ms), _time_cell(after_ms), f"{change_ms:+.3f}" if change_ms else "0"
+
+
+def _time_cell(time_ms: float | None) -> str:
+    return "-" if time_ms is None else f"{time_ms:.3f}"

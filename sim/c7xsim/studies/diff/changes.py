@@ -12,7 +12,7 @@ _SAME_TIME = 0.01  # a layer whose time moves by less is the same
 
 
 def layer_changes(before: Result, after: Result) -> tuple[LayerChange, ...]:
-    """In the later model's order. A removed layer follows the layer that it used to follow."""
+    """In the later model's order. A removed layer follows the layer that it followed before."""
     if before.layers is None or after.layers is None:
         return ()
     same_size = (before.size, before.batch) == (after.size, after.batch)
@@ -26,7 +26,7 @@ def layer_changes(before: Result, after: Result) -> tuple[LayerChange, ...]:
             place = partners[index]
             earlier_self[place] = layer
         else:
-            removed = LayerChange(layer.name, layer.name, layer.type, "removed", layer.time_ms, None, "")
+            removed = LayerChange(layer.name, layer.name, layer.type, "removed", layer.time_ms, None, _kind(layer))
             removed_after.setdefault(place, []).append(removed)
 
     changes = removed_after.get(-1, [])
@@ -34,7 +34,7 @@ def layer_changes(before: Result, after: Result) -> tuple[LayerChange, ...]:
         if index in earlier_self:
             changes.append(_paired(earlier_self[index], layer))
         else:
-            changes.append(LayerChange(layer.name, None, layer.type, "added", None, layer.time_ms, ""))
+            changes.append(LayerChange(layer.name, None, layer.type, "added", None, layer.time_ms, _kind(layer)))
         changes += removed_after.get(index, [])
     return tuple(changes)
 
@@ -54,6 +54,8 @@ def caveats(before: Result, after: Result) -> tuple[str, ...]:
 
 def _paired(old: LayerResult, new: LayerResult) -> LayerChange:
     differences = _differences(_properties(old), _properties(new))
+    if old.input_shapes != new.input_shapes and old.output_shape == new.output_shape:  # else the output says enough
+        differences.append(f"input {_shapes(old.input_shapes)} to {_shapes(new.input_shapes)}")
     if abs(new.time_ms - old.time_ms) > _SAME_TIME * old.time_ms and not differences:
         differences = _differences(_surroundings(old), _surroundings(new)) or ["only its time"]
     return LayerChange(
@@ -67,6 +69,10 @@ def _paired(old: LayerResult, new: LayerResult) -> LayerChange:
     )
 
 
+def _kind(layer: LayerResult) -> str:
+    return f"{layer.type}, {shape_text(layer.output_shape)}"
+
+
 def _differences(before: dict[str, str], after: dict[str, str]) -> list[str]:
     return [f"{label} {before[label]} to {after[label]}" for label in before if before[label] != after[label]]
 
@@ -76,7 +82,6 @@ def _properties(layer: LayerResult) -> dict[str, str]:
     return {
         "unit": layer.unit,
         "bits": str(layer.bits),
-        "input": _shapes(layer.input_shapes),
         "output": shape_text(layer.output_shape),
         "weights": f"{structure_of(layer).weights:,}",
     }

@@ -1,7 +1,6 @@
 // The panel that describes the chosen layer.
 const detail = document.getElementById("detail");
 const side = document.getElementById("side");
-const findingsOnPage = document.querySelectorAll("#findings .finding");
 const isOneColumn = matchMedia("(max-width: 1000px)");
 
 function layerLink(layer) {
@@ -29,21 +28,23 @@ function cycleMeters(layer) {
   for (const part of layer.parts) {
     const fill = element("span", { style: `width: ${(100 * part.cycles) / total}%; background: ${part.colour}` });
     const reading = element("span", { className: "reading" }, formatNumber(part.cycles));
-    meters.append(element("span", { className: "caption" }, part.label), element("span", { className: "meter" }, fill), reading);
+    const label = element("span", { className: "caption" }, part.label);
+    meters.append(label, element("span", { className: "meter" }, fill), reading);
   }
   return meters;
 }
 
 function findingLink(number) {
-  const finding = findingsOnPage[number];
-  const grade = element("span", { className: "grade" }, finding.querySelector(".grade").textContent);
-  const link = element("button", { type: "button", className: "chip" }, finding.querySelector("dd:last-child code").textContent);
+  const finding = document.getElementById(`finding-${number}`);
+  const link = element("button", { type: "button", className: "chip" }, finding.querySelector(".id").textContent);
   link.addEventListener("click", () => {
     finding.open = true;
+    finding.closest(".notes")?.setAttribute("open", "");
     finding.scrollIntoView({ block: "center" });
   });
-  const message = finding.querySelector("summary").lastChild.textContent;
-  return element("p", { className: finding.className }, grade, message, " ", link);
+  const grade = finding.querySelector(".grade").cloneNode(true);
+  const message = finding.querySelector(".message").textContent;
+  return element("p", { className: finding.className }, ...spaced([grade, message, link]));
 }
 
 function describe(layer) {

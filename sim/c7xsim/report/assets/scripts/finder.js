@@ -7,12 +7,12 @@ const finderBox = finder.querySelector("input");
 function matchButton(layer, query) {
   const time = layer.timeMs === null ? "" : `${formatNumber(layer.timeMs * 1000)} µs`;
   const fusedNode = query && layer.nodes.find((node) => node !== layer.name && hasWords(node, query));
-  const facts = [layer.type, ...layer.flags];
+  const facts = [`#${layer.index}`, layer.type, ...layer.flags];
   if (fusedNode) facts.push(`holds ${fusedNode}`);
   const button = element(
     "button",
     { type: "button", className: "match" },
-    element("span", { className: "name" }, `#${layer.index} ${layer.name}`),
+    element("span", { className: "name" }, layer.name),
     element("span", { className: "reading" }, time),
     element("span", { className: "caption" }, facts.join(", ")),
   );
@@ -31,7 +31,8 @@ function startingPoints() {
 }
 
 function search(query) {
-  const found = layers.filter((layer) => hasWords([layer.name, layer.type, ...layer.nodes, ...layer.flags].join(" "), query));
+  const wordsOf = (layer) => [layer.name, layer.type, ...layer.nodes, ...layer.flags].join(" ");
+  const found = layers.filter((layer) => hasWords(wordsOf(layer), query));
   const cut = found.length > MOST_MATCHES ? `; the first ${MOST_MATCHES} are listed` : "";
   return { heading: `${found.length} of ${layers.length} match${cut}`, found };
 }
@@ -40,12 +41,15 @@ function listMatches() {
   const query = finderBox.value.trim();
   const { heading, found } = query ? search(query) : startingPoints();
   Object.assign(finder.querySelector("p"), { textContent: heading, hidden: !heading });
-  finder.querySelector(".matches").replaceChildren(...found.slice(0, MOST_MATCHES).map((layer) => matchButton(layer, query)));
+  const buttons = found.slice(0, MOST_MATCHES).map((layer) => matchButton(layer, query));
+  finder.querySelector(".matches").replaceChildren(...buttons);
 }
 
 finderBox.addEventListener("input", listMatches);
 finderBox.addEventListener("keydown", (event) => {
   if (event.key === "Enter") finder.querySelector(".match")?.click();
 });
-onChoice(() => finderBox.value.trim() || listMatches());
+onChoice(() => {
+  if (!finderBox.value.trim()) listMatches();
+});
 listMatches();

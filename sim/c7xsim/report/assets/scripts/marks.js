@@ -50,4 +50,4 @@ function markChosen() {
 }
 
 onChoice(markChosen);
-document.addEventListener("themechange", () => chosen && markChosen());
+document.addEventListener("themechange", markChosen);

@@ -105,15 +105,19 @@ function zoomToLayer(layer) {
   showRange("order", [layer.index - LAYERS_AROUND_CHOICE - 0.5, layer.index + LAYERS_AROUND_CHOICE + 0.5]);
 }
 
+function isPartlyInView(layer) {
+  const [start, end] = extentOf(layer, mainAxis);
+  return start < shownRange[mainAxis][1] && end > shownRange[mainAxis][0];
+}
+
 // Keeps the reader's zoom if the layer can be seen at it, and moves the window only if the layer is outside.
-function bringIntoView(layer, origin) {
+function bringIntoView(layer) {
   const [start, end] = extentOf(layer, mainAxis);
   const [left, right] = shownRange[mainAxis];
   const pixels = (plotsOnAxis[mainAxis][0].clientWidth * (end - start)) / (right - left);
-  const wasClickedInPlot = Boolean(origin?.dataset.axis);
-  if (pixels < THINNEST_VISIBLE_PIXELS && !wasClickedInPlot) {
+  if (pixels < THINNEST_VISIBLE_PIXELS) {
     zoomToLayer(layer);
-  } else if (!wasClickedInPlot && (start < left || end > right)) {
+  } else if (start < left || end > right) {
     const half = Math.max(right - left, 1.2 * (end - start)) / 2;
     showRange(mainAxis, [(start + end) / 2 - half, (start + end) / 2 + half]);
   }
@@ -138,5 +142,9 @@ const zoomActions = {
 for (const button of document.querySelectorAll("[data-zoom]")) {
   button.addEventListener("click", zoomActions[button.dataset.zoom]);
 }
-onChoice((layer, origin) => layer && bringIntoView(layer, origin));
+onChoice((layer, origin) => {
+  // A plot must not jump under the pointer that chose a layer in view.
+  const isUnderPointer = layer && origin.dataset.axis && isPartlyInView(layer);
+  if (layer && !isUnderPointer) bringIntoView(layer);
+});
 labelGraph();

@@ -11,7 +11,7 @@ from c7xsim.report.plots.run.axes import call_length_ms, hover_name, stacked_fig
 
 _MOST_BARS = 5000  # a browser redraws more too slowly
 _FINEST_GRAIN = 1 / 8000  # of the call
-_SET_UP = "Set-up"
+_SET_UP = "Set-up"  # with a layer's finish; drawn in the C7x's row
 _COLOUR_KEYS = {"Arm": "arm", "C7x": "c7x", "MMA": "mma", _SET_UP: "overhead"}
 
 
@@ -40,7 +40,7 @@ def timeline_plot(call: Sequence[Activity]) -> Plot:
         "range": [len(UNITS) - 0.5, -0.5],
         "ticksuffix": " ",
     }
-    caption = f"Grey is a layer's set-up and finish. Busy: {', '.join(totals)}."
+    caption = f"Busy: {', '.join(totals)}."
     if any(activity.cores > 1 for activity in call):
         caption += " One core is shown: the others run in step."
     drawn = stacked_figure(traces, time_axis(call), rows, 150, barmode="overlay", showlegend=False)
