@@ -1,6 +1,6 @@
 """TIDL runs many operators along one axis only. These bring any axis there, on a tensor of four axes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
 
 from c7xsim.graph.ir import Graph, Node, Shape
@@ -10,7 +10,7 @@ CHANNELS, HEIGHT, WIDTH = 1, 2, 3
 _SWAPPED = (0, 2, 1, 3)
 
 
-def around(shape: Shape, first: int, last: int | None = None) -> Shape:
+def _around(shape: Shape, first: int, last: int | None = None) -> Shape:
     """One frame, then the axes before `first`, those from `first` to `last`, and those after, each merged into one."""
     end = (first if last is None else last) + 1
     return (1, prod(shape[:first]), prod(shape[first:end]), prod(shape[end:]))
@@ -18,7 +18,7 @@ def around(shape: Shape, first: int, last: int | None = None) -> Shape:
 
 def on_height(patch: Patch, source: str, first: int, last: int | None = None) -> str:
     """The tensor with this axis, or run of axes, as its height. No data moves."""
-    return patch.reshape(source, around(patch.shape(source), first, last))
+    return patch.reshape(source, _around(patch.shape(source), first, last))
 
 
 def on_channels(patch: Patch, source: str, axis: int) -> str:
@@ -31,9 +31,16 @@ def from_channels(patch: Patch, source: str, shape: Shape) -> str:
     return patch.reshape(patch.transpose(source, _SWAPPED), shape)
 
 
-def inverse(order: Sequence[int]) -> list[int]:
-    """The permutation that undoes this one."""
-    return [list(order).index(axis) for axis in range(len(order))]
+def along_width(patch: Patch, source: str, axes: range, work: Callable[[str], str]) -> str:
+    """Bring these axes to the end as one, add the nodes of `work`, which keeps the shape, and bring them back."""
+    shape = patch.shape(source)
+    if len(axes) == 1 and axes[0] > 0 and len(shape) <= 4:
+        view, axis = source, axes[0]  # a plain Transpose can merge with one beside it
+    else:
+        view, axis = on_height(patch, source, axes[0], axes[-1]), HEIGHT
+    order = [other for other in range(len(patch.shape(view))) if other != axis] + [axis]
+    back = [order.index(other) for other in range(len(order))]
+    return patch.reshape(patch.transpose(work(patch.transpose(view, order)), back), shape)
 
 
 def reshaped_transpose(graph: Graph, last: Node) -> tuple[Node, Node, Node] | None:

@@ -10,6 +10,7 @@ from c7xsim.graph.shapes.layout import padding, permutation, slices
 from c7xsim.transforms.axes import reshaped_transpose
 
 ZEROS = -1  # in place of a channel's number
+PICK_FINDINGS = ("field-high-resolution", "slice-step", "slice-bounds", "gather-rows", "pad-mode", "operator-too-new")
 
 
 @dataclass(frozen=True)

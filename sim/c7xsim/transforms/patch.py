@@ -9,8 +9,7 @@ import numpy as np
 
 from c7xsim.graph.ir import Node, Shape, Tensor, constant_of
 from c7xsim.graph.operators import operator_named
-from c7xsim.graph.shapes import Operation, ShapeError
-from c7xsim.graph.shapes.registry import MALFORMED
+from c7xsim.graph.shapes import MALFORMED, Operation, ShapeError
 from c7xsim.transforms.rewrite import Context, Finder, Site
 
 

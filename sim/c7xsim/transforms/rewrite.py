@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from c7xsim.graph.ir import Graph, Model, Node, Tensor
+from c7xsim.graph.ir import Graph, Model, Node, Shape, Tensor
 from c7xsim.graph.pinning import pinned, sized_at_run_time
 from c7xsim.targets.releases import Release
 
@@ -15,8 +15,12 @@ class Context:
 
     model: Model
     graph: Graph  # the model at the wanted size, before the compiler fuses anything
-    release: Release
+    release: Release  # with its patch number, which decides the versions of ONNX that load
     panel_channels: int  # output channels that the MMA works on at once
+
+    @property
+    def input_shapes(self) -> dict[str, Shape]:
+        return {name: self.graph.tensors[name].shape for name in self.graph.inputs}
 
     @cached_property
     def pinned_model(self) -> Model:
@@ -63,6 +67,11 @@ class Site:
 
 def _always(graph: Graph, node: Node) -> bool:
     return True
+
+
+def is_a(op: str) -> Callable[[Graph, Node], bool]:
+    """For `TiRule.takes`: the nodes of one operator."""
+    return lambda _, node: node.op == op
 
 
 @dataclass(frozen=True)

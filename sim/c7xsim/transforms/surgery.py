@@ -29,7 +29,6 @@ def after_surgery(context: Context, rule_names: Collection[str] | None = None) -
     """
     if context.model.format != "onnx":
         return Surgery(context.model, context.graph, ())
-    shapes = {name: context.graph.tensors[name].shape for name in context.graph.inputs}
     known = set()
     applied: dict[str, None] = {}
     touched: dict[str, None] = {}
@@ -40,7 +39,8 @@ def after_surgery(context: Context, rule_names: Collection[str] | None = None) -
             sites = _sites_of(context, rewrite, rule) if is_on else []
             if sites:
                 rewritten = apply_sites(context, sites)
-                context = replace(context, model=rewritten.model, graph=infer(rewritten.model, shapes))
+                graph = infer(rewritten.model, context.input_shapes)
+                context = replace(context, model=rewritten.model, graph=graph)
                 applied[rule.name] = None
                 touched.update(dict.fromkeys(rewritten.nodes))
 

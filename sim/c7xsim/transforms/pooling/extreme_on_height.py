@@ -3,7 +3,7 @@
 from c7xsim.graph.shapes.arithmetic import reduced_axes
 from c7xsim.transforms.axes import HEIGHT, on_height
 from c7xsim.transforms.patch import Patch, at_each
-from c7xsim.transforms.rewrite import Rewrite, Site, TiRule
+from c7xsim.transforms.rewrite import Rewrite, Site, TiRule, is_a
 
 
 @at_each("ReduceMax", "ReduceMin")
@@ -37,7 +37,5 @@ REWRITE = Rewrite(
     cures=("reduce-axis", "tensor-rank"),
     may_be_faster=False,
     sites=_sites,
-    ti_rules=(
-        TiRule("convert_reducemax_width_to_height", on_by_default=True, takes=lambda _, node: node.op == "ReduceMax"),
-    ),
+    ti_rules=(TiRule("convert_reducemax_for_height_axis", on_by_default=True, takes=is_a("ReduceMax")),),
 )

@@ -3,7 +3,7 @@
 from c7xsim.transforms.convolutions import filled
 from c7xsim.transforms.patch import Patch, at_each
 from c7xsim.transforms.pooling.global_pools import GLOBAL_MEANS, averages_large_planes
-from c7xsim.transforms.rewrite import Rewrite, Site, TiRule
+from c7xsim.transforms.rewrite import Rewrite, Site, TiRule, is_a
 
 
 @at_each(*GLOBAL_MEANS)
@@ -27,10 +27,6 @@ REWRITE = Rewrite(
     may_be_faster=False,
     sites=_sites,
     ti_rules=(
-        TiRule(
-            "convert_large_global_avg_pooling_to_matmul",
-            on_by_default=True,
-            takes=lambda _, node: node.op == "GlobalAveragePool",
-        ),
+        TiRule("convert_large_global_avg_pooling_to_matmul", on_by_default=True, takes=is_a("GlobalAveragePool")),
     ),
 )

@@ -3,7 +3,7 @@
 from c7xsim.transforms.axes import transposed_in_steps
 from c7xsim.transforms.patch import Patch, at_each
 from c7xsim.transforms.resizing.depth import DEPTH_TO_SPACE_ORDERS, divided_channels
-from c7xsim.transforms.rewrite import Rewrite, Site, TiRule
+from c7xsim.transforms.rewrite import Rewrite, Site, TiRule, is_a
 
 _SPACE_TO_DEPTH_ORDER = [0, 3, 5, 1, 2, 4]
 
@@ -32,15 +32,7 @@ REWRITE = Rewrite(
     may_be_faster=False,
     sites=_sites,
     ti_rules=(
-        TiRule(
-            "convert_depth2space_to_reshp_tr_reshp",
-            on_by_default=False,
-            takes=lambda _, node: node.op == "DepthToSpace",
-        ),
-        TiRule(
-            "convert_space2depth_to_reshp_tr_reshp",
-            on_by_default=True,
-            takes=lambda _, node: node.op == "SpaceToDepth",
-        ),
+        TiRule("convert_depth2space_to_reshp_tr_reshp", on_by_default=False, takes=is_a("DepthToSpace")),
+        TiRule("convert_space2depth_to_reshp_tr_reshp", on_by_default=True, takes=is_a("SpaceToDepth")),
     ),
 )

@@ -26,7 +26,7 @@ def _sites(patch: Patch) -> Site | None:
 
 def _quarters(depth: int, block: int, mode: str) -> Array:
     """Weights that send each quarter of a block to a pixel of its own. They leave the channels in CRD order."""
-    numbers = np.arange(depth)
+    numbers: Array = np.arange(depth)
     if mode == "DCR":
         numbers = numbers.reshape(block * block, -1).T
     half = block // 2

@@ -65,7 +65,7 @@ REWRITE = Rewrite(
     "to a size a little short of that.",
     ensures="A Resize by scales: asymmetric with floor if nearest, else half_pixel. Slices crop what is too much.",
     keeps_result=True,
-    cures=("resize-scale", "resize-sampling", "resize-mode", "resize-options"),
+    cures=("resize-scale", "resize-sampling", "resize-mode"),
     may_be_faster=False,
     sites=_sites,
     ti_rules=(TiRule("convert_resize_params_size_to_scale", on_by_default=False, takes=_ti_takes),),

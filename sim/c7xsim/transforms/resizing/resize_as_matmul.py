@@ -11,7 +11,7 @@ _TURNED = (0, 1, 3, 2)
 @at_each("Resize")
 def _sites(patch: Patch) -> Site | None:
     rows, columns = samplings_of(patch.graph, patch.node)
-    if patch.out_shape == patch.in_shape:
+    if rows.is_idle() and columns.is_idle():
         return None
     # The height takes two Transposes, so it goes while the tensor is the smaller.
     if columns.after > columns.before:
@@ -20,14 +20,14 @@ def _sites(patch: Patch) -> Site | None:
 
 
 def _along_width(patch: Patch, source: str, sampling: Sampling) -> str:
-    if sampling.scale == 1:
+    if sampling.is_idle():
         return source
     matrix = derived((sampling.before, sampling.after), "float32", Sampling.matrix, self=sampling)
     return patch.add("MatMul", source, matrix)
 
 
 def _along_height(patch: Patch, source: str, sampling: Sampling) -> str:
-    if sampling.scale == 1:
+    if sampling.is_idle():
         return source
     return patch.transpose(_along_width(patch, patch.transpose(source, _TURNED), sampling), _TURNED)
 
@@ -38,7 +38,7 @@ REWRITE = Rewrite(
     matches="A nearest or linear Resize of height and width, by any factors, align_corners included.",
     ensures="A MatMul by a constant for each axis, with Transposes around the height's.",
     keeps_result=True,
-    cures=("resize-scale", "resize-unequal", "resize-sampling", "resize-options"),
+    cures=("resize-scale", "resize-unequal", "resize-sampling", "resize-mode"),
     may_be_faster=False,
     sites=_sites,
 )

@@ -30,6 +30,10 @@ class Sampling:
             positions = _rounded(positions, self.rounding)
         return np.asarray(np.clip(positions, 0, self.before - 1))
 
+    def is_idle(self) -> bool:
+        """Every pixel stays where it is."""
+        return np.array_equal(self.positions(), np.arange(self.before))
+
     def matrix(self) -> Array:
         """A column for each output pixel, with the share that it takes of each input pixel."""
         distances = np.subtract.outer(np.arange(self.before), self.positions())

@@ -7,6 +7,7 @@ from c7xsim.graph.shapes.windows import window_of
 from c7xsim.graph.weights import derived
 from c7xsim.transforms.convolutions import Convolution
 from c7xsim.transforms.patch import Patch, at_each
+from c7xsim.transforms.resizing.sampling import listed_resize
 from c7xsim.transforms.rewrite import Rewrite, Site
 
 
@@ -16,14 +17,7 @@ def _sites(patch: Patch) -> Site | None:
     if len(patch.in_shape) != 4 or patch.graph.variable_inputs(patch.node) != [patch.source]:
         return None
     window = window_of(operation)
-    enlarged = patch.add(
-        "Resize",
-        patch.source,
-        scales=[1, 1, *window.strides],
-        mode="nearest",
-        coordinate_transformation_mode="asymmetric",
-        nearest_mode="floor",
-    )
+    enlarged = listed_resize(patch, patch.source, list(window.strides), "nearest")
     side = 1 if window.kernel == window.strides and window.groups == 1 else 3
     shape = (patch.out_shape[1], patch.in_shape[1] // window.groups, side, side)
     taps = side * side * window.strides[0] * window.strides[1]

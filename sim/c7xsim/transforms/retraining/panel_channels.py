@@ -24,6 +24,7 @@ def _sites(context: Context) -> list[Site]:
         if not _follows_its_channels(graph, node):
             continue
         given = [kept.get(name, _all_channels(graph, name)) for name in graph.variable_inputs(node)]
+        channels: Channels | None
         if _is_dense(graph, node):
             channels = _trimmed(graph.out_shape(node)[1], fixed_widths, context.panel_channels)
         else:

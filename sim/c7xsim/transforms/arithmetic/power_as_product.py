@@ -1,0 +1,25 @@
+"""A small whole power is a product."""
+
+from c7xsim.transforms.patch import Patch, at_each
+from c7xsim.transforms.rewrite import Rewrite, Site
+
+
+@at_each("Pow")
+def _sites(patch: Patch) -> Site | None:
+    exponents = patch.operation.numbers("exponent", 1)
+    if exponents not in ([2], [3]):
+        return None
+    square = patch.add("Mul", patch.source, patch.source)
+    return patch.site(square if exponents == [2] else patch.add("Mul", square, patch.source))
+
+
+REWRITE = Rewrite(
+    id="power-as-product",
+    description="Replace each square or cube with Mul",
+    matches="A Pow by the constant 2 or 3.",
+    ensures="One Mul, or two.",
+    keeps_result=True,
+    cures=("operator-too-new",),
+    may_be_faster=False,
+    sites=_sites,
+)

@@ -1,0 +1,45 @@
+"""Any Transpose can be made of ones that swap the middle two of four axes."""
+
+from c7xsim.graph.ir import Graph, Node
+from c7xsim.graph.shapes import Operation
+from c7xsim.graph.shapes.layout import permutation
+from c7xsim.transforms.axes import transposed_in_steps
+from c7xsim.transforms.patch import Patch, at_each
+from c7xsim.transforms.rewrite import Rewrite, Site, TiRule
+
+
+@at_each("Transpose")
+def _sites(patch: Patch) -> Site | None:
+    order = permutation(patch.operation)
+    if len(order) < 4 or (len(order) == 4 and order[0] == 0):
+        return None
+    result = patch.node.outputs[0]
+    after = patch.graph.only_consumer(result)
+    if after and after.op == "Reshape":  # so that no tensor of many axes is left
+        patch.cover(after)
+        result = after.outputs[0]
+    return patch.site_of({result: transposed_in_steps(patch, patch.source, patch.in_shape, order, patch.shape(result))})
+
+
+def _moves_width_to_the_front(graph: Graph, node: Node) -> bool:
+    order = permutation(Operation.of(graph, node))
+    return len(order) - 1 in order[:-4]
+
+
+REWRITE = Rewrite(
+    id="transpose-in-steps",
+    description="Replace each Transpose of many axes with Transposes of four",
+    matches="A Transpose of more than four axes, or of four that moves the batch, with the Reshapes around it.",
+    ensures="Transposes of four axes that leave the first in place.",
+    keeps_result=True,
+    cures=("transpose-axes", "tensor-rank"),
+    may_be_faster=False,
+    sites=_sites,
+    ti_rules=(
+        TiRule(
+            "break_transpose_of_width_to_dim1_dim2_of_input_more_than_4d",
+            on_by_default=True,
+            takes=_moves_width_to_the_front,
+        ),
+    ),
+)
