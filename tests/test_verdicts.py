@@ -1,4 +1,4 @@
-"""Rules by release, field reports, memory fit and buffers."""
+"""Verdicts: what a broken rule does to one, memory fit, buffers, and the examples."""
 
 import pytest
 
@@ -18,10 +18,6 @@ def conv(kernel, stride=1, groups=1):
     return lambda net, x: net.conv(x, 16, kernel, stride, groups)
 
 
-def deconv(net, x):
-    return net.op("ConvTranspose", x, net.weights(16, 8, 2, 2), strides=[2, 2])
-
-
 def unary(op, **attrs):
     return lambda net, x: net.op(op, x, **attrs)
 
@@ -30,37 +26,8 @@ def unary(op, **attrs):
     ("build", "options", "rule", "severity"),
     [
         (pool5, {"sdk": "8.2"}, "pool-kernel", "error"),
-        (pool5, {"device": "am62a"}, "pool-kernel", "error"),
-        (pool5, {"device": "am68a"}, "pool-kernel", None),
-        (conv(6, 2), {"sdk": "9.2"}, "conv-even-kernel", "error"),
         (conv(6, 2), {"sdk": "10.0"}, "conv-even-kernel", "note"),
-        (conv(9, 2), {}, "conv-stride-2", "error"),
-        (conv(3, 3), {"device": "am67a", "sdk": "10.1"}, "conv-stride-3", None),
-        (conv(3, 3), {"device": "am67a", "sdk": "11.0"}, "conv-stride-3", "error"),
-        (conv(5, 2, 16), {"sdk": "8.6"}, "depthwise-kernel", "note"),
-        (conv(9, 1, 16), {"sdk": "10.0"}, "depthwise-kernel", "error"),
-        (unary("Tanh"), {"sdk": "8.2"}, "operator-too-new", "error"),
-        (unary("Tanh"), {"sdk": "8.6"}, "operator-too-new", None),
-        (unary("Tanh"), {"device": "am62a"}, "lookup-slow", "note"),
-        (unary("HardSwish"), {"sdk": "10.0"}, "operator-too-new", "error"),
-        (unary("Erf"), {}, "operator-unsupported", "error"),
-        (softmax(3), {"sdk": "9.0"}, "softmax-axis", "error"),
-        (softmax(2), {"sdk": "10.1"}, "softmax-axis", "error"),
-        (softmax(2), {"sdk": "11.0"}, "softmax-axis", None),
-        (softmax(1), {}, "softmax-axis", "error"),
-        (deconv, {"device": "am62a", "bits": 16}, "deconv-16-bit", "error"),
-        (deconv, {"device": "am68a", "bits": 16}, "deconv-16-bit", None),
-        (lambda net, x: net.upsample(x, 3), {}, "resize-scale", "error"),
         (unary("Resize", sizes=[1, 16, 63, 63]), {"sdk": "9.2"}, "resize-scale", "warning"),
-        (
-            unary("Resize", scales=[1, 1, 2, 2], coordinate_transformation_mode="align_corners"),
-            {},
-            "resize-sampling",
-            "error",
-        ),
-        (unary("Slice", starts=[0], ends=[32], axes=[2], steps=[2]), {}, "slice-step", "error"),
-        (unary("Transpose", perm=[0, 2, 3, 1]), {"sdk": "8.6"}, "transpose-pattern", "error"),
-        (unary("Clip", min=0.1, max=1.0), {"sdk": "10.1"}, "clip-range", "error"),
         (conv(1), {"bits": 32}, "float-on-pc-only", "error"),
         (conv(1), {"sdk": "8.3"}, "release-unlisted", "note"),
         (conv(1), {"device": "am69a", "sdk": "9.0", "cores": 2}, "multi-core-split", "error"),
@@ -68,7 +35,7 @@ def unary(op, **attrs):
         (conv(3, 1, 16), {"device": "am69a", "sdk": "9.2", "cores": 2}, "multi-core-split", None),
     ],
 )
-def test_rule(build, options, rule, severity):
+def test_the_import_tool_fails_on_a_refusal_alone(build, options, rule, severity):
     result = run_built(build, flow="tidlrt", **options)
     assert [each.severity for each in result.findings if each.id == rule] == ([severity] if severity else [])
     assert (result.verdict == "fails") == (severity == "error") == (result.latency_ms is None)
@@ -79,43 +46,9 @@ def test_a_kernel_that_ti_called_slow_takes_longer():
     assert 25 < slow / mended <= 30
 
 
-def test_a_refusal_says_where_it_would_be_accepted_and_if_it_is_inferred():
-    too_new, pool = (
-        finding(run_built(unary("Tanh"), sdk="8.2"), "operator-too-new"),
-        finding(run_built(pool5), "pool-kernel"),
-    )
-    assert "Release 8.6 accepts it" in too_new.fix and "am68a would accept it" in pool.fix
-    assert pool.evidence == "inferred" and "inferred" in pool.message
-
-
 @pytest.mark.parametrize("sdk", ["8.2", "8.02", "08_02_00_05", "08.02.00.11", 8.2])
 def test_release_spellings(sdk):
     assert run_built(conv(1), sdk=sdk).sdk == "8.2"
-
-
-@pytest.mark.parametrize(
-    ("build", "seen_on", "not_on", "report"),
-    [
-        (lambda net, x: net.op("Sigmoid", net.conv(x, 8)), {"sdk": "8.2"}, {"sdk": "8.4"}, "field-sigmoid-hang"),
-        (softmax(3), {"sdk": "10.0"}, {"sdk": "10.0", "device": "am68a"}, "field-softmax-create"),
-        (
-            lambda net, x: (y := net.conv(x, 8), net.conv(y, 8)),
-            {"sdk": "8.2"},
-            {"sdk": "8.2", "data_convert": 0},
-            "field-shared-output-hang",
-        ),
-        (
-            lambda net, x: net.op("Mul", y := net.conv(x, 8), net.op("Sigmoid", y)),
-            {"device": "am62a"},
-            {"device": "am62a", "bits": 16},
-            "field-silu-init",
-        ),
-    ],
-)
-def test_field_reports_are_no_wider_than_their_evidence(build, seen_on, not_on, report):
-    result = run_built(build, **seen_on)
-    assert result.verdict == "at_risk" and "cause is not known" in finding(result, report).message
-    assert run_built(build, **not_on).verdict == "runs"
 
 
 def test_heap_overflow_names_the_heap_its_contents_and_sizes_that_work():

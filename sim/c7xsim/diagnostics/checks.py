@@ -2,6 +2,7 @@
 
 from c7xsim.base.units import shape_text
 from c7xsim.diagnostics.arm_fallback import cut_findings
+from c7xsim.diagnostics.decoding import decoding_findings
 from c7xsim.diagnostics.exports import export_findings
 from c7xsim.diagnostics.field_reports import field_findings
 from c7xsim.diagnostics.heads import head_findings
@@ -34,6 +35,7 @@ def of_build(build: Build) -> list[Finding]:
         *mode_findings(build),
         *build.compiled.findings,
         *field_findings(build),
+        *decoding_findings(build),
         *output_findings(build),
     ]
 

@@ -1,7 +1,7 @@
 """Failures that users have reported. None has a confirmed cause, so a match is only a resemblance.
 
-A report puts the verdict at risk only on the chip and release where it was seen. On other releases it is a note,
-unless someone saw the pattern run there.
+A report puts the verdict at risk only on the chip and release where it was seen. It is a note on releases of that chip
+that nothing sets apart from that one.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from c7xsim.compiler.rules.fixes import without_lookup
 from c7xsim.compiler.rules.rule import EVERY_RELEASE, releases_in
 from c7xsim.diagnostics import field_patterns as patterns
-from c7xsim.diagnostics.field_patterns import spilled_pool_and_shuffle as spilled_pool_and_shuffle
-from c7xsim.diagnostics.field_patterns import whereabouts as whereabouts
 from c7xsim.findings.finding import Finding
 from c7xsim.results.build import Build
 from c7xsim.targets.releases import Release

@@ -18,7 +18,8 @@ SUBGRAPH_LIMIT = Kind(
     meaning="The network falls into more subgraphs than are offloaded.",
     message="The network falls into {count} subgraphs, and {limit} at most are offloaded. "
     "Which are kept is not published; the first are assumed, and the rest run on the Arm.",
-    fix="Mend the refused nodes that cause the cuts, or raise max_num_subgraph_nodes if that causes them.",
+    fix="Mend any refused nodes that cause the cuts. If you lowered max_num_subgraphs or max_num_subgraph_nodes, "
+    "raise it.",
     source="edgeai-tidl-tools, compilation options",
 )
 SUBGRAPH_EDGES = Kind(

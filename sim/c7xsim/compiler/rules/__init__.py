@@ -26,7 +26,7 @@ from c7xsim.graph.shapes.registry import MALFORMED
 from c7xsim.targets.releases import Release
 
 RULES: tuple[Rule, ...] = (
-    *operators.RULES,  # those that override the others come first
+    *operators.RULES,  # these and the ranks come first, since they override the rest
     *ranks.RULES,
     *convolution.RULES,
     *depthwise.RULES,

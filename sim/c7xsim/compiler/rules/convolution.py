@@ -72,6 +72,7 @@ def _next_odd_kernel(subject: Subject) -> str:
 
 
 _STRIDE_BY_POOL = "Convolve at stride 1, then take a strided 1x1 MaxPool: the result is the same."
+_EQUAL_STRIDES = "Strides must be equal in height and width."
 _NO_3X3_AT_STRIDE_3 = "This device refuses 3x3 at stride 3."
 _NO_WIDE_PADDING = "Left and right padding may not exceed the input's width."
 
@@ -181,10 +182,12 @@ RULES = (
         fix=_STRIDE_BY_POOL,
         limits=(
             Refused(
-                releases="-9.0 10.0-",
-                sentence="Strides must be equal in height and width.",
+                releases="-9.0",
+                sentence=_EQUAL_STRIDES,
                 when=_has_unequal_strides,
+                fix="Use equal strides, and retrain.",  # these releases have no such pool either
             ),
+            Refused(releases="10.0-", sentence=_EQUAL_STRIDES, when=_has_unequal_strides),
         ),
     ),
     Rule(

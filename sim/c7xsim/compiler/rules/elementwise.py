@@ -1,7 +1,7 @@
 """Limits of the arithmetic that combines tensors element by element."""
 
 from c7xsim.compiler.program import dims_of
-from c7xsim.compiler.rules.fixes import unless_in_tail
+from c7xsim.compiler.rules.fixes import CUT_THE_TAIL, unless_in_tail
 from c7xsim.compiler.rules.rule import ALL_BUT_TFLITE, ONNX, Refused, Rule, Slow
 from c7xsim.compiler.rules.subject import BATCH, CHANNELS, HEIGHT, WIDTH, Subject
 from c7xsim.graph.ir import Tensor, real_rank
@@ -80,7 +80,7 @@ def _as_add(subject: Subject) -> str:
 def _as_mul(subject: Subject) -> str:
     if subject.operation.tensor(1).constant:
         return "Multiply by the constant's reciprocal instead: the result is the same."
-    return "Move the division to the end of the network, and cut the graph before it."
+    return CUT_THE_TAIL if subject.is_in_tail else "No operator of this release computes the same."
 
 
 RULES = (

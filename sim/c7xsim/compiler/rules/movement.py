@@ -62,13 +62,15 @@ def _without_step(subject: Subject) -> str:
     return "Reshape, so that the step is an axis of its own, and slice that: the result is the same."
 
 
-_ZEROS_INSTEAD = "Pad with zeros. The border changes, so check the accuracy or retrain."
+_ALONG_CHANNELS = unless_in_tail(
+    "From release 9.0, transpose its axis to the channels, and back after it: the result is the same."
+)
 
 RULES = (
     Rule(
         id="concat-axis",
         ops="Concat",
-        fix=unless_in_tail("Transpose its axis to the channels, and back after it: the result is the same."),
+        fix=_ALONG_CHANNELS,
         limits=(
             Refused(
                 releases="-9.1",
@@ -86,7 +88,7 @@ RULES = (
     Rule(
         id="slice-axis",
         ops=_SLICES,
-        fix=unless_in_tail("Transpose the axis that it cuts to the channels, and back: the result is the same."),
+        fix=_ALONG_CHANNELS,
         limits=(
             Refused(releases="-9.1", sentence="Slices must be of channels.", when=_cuts_more_than_channels),
             Refused(releases="9.2-", sentence="A slice may not cut the batch.", when=_cuts_the_batch),
@@ -127,7 +129,7 @@ RULES = (
     Rule(
         id="pad-mode",
         ops="Pad",
-        fix=_ZEROS_INSTEAD,
+        fix="Pad with zeros. The border changes, so check the accuracy or retrain.",
         limits=(
             Refused(releases="10.0-", sentence="Pad must be in constant mode.", when=_is_not_constant_mode),
             Refused(

@@ -1,7 +1,7 @@
 """The view of a node that limits and fixes are written against."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from c7xsim.graph.ir import Graph, Model, Node, Shape, real_rank
 from c7xsim.graph.operators import operator_named
@@ -74,25 +74,20 @@ class Subject:
             shape = shape[1:]
         return real_rank(shape) <= 1
 
-    @cached_property
+    @property
     def is_in_tail(self) -> bool:
         """No learned layer comes after it, so the graph could end before it."""
-        seen = {self.node}
-        pending = [self.node]
-        while pending:
-            for reader in self._readers_of(pending.pop()):
-                if operator_named(reader.op).products and not averages_box_bins(self.graph, reader):
-                    return False
-                if reader not in seen:
-                    seen.add(reader)
-                    pending.append(reader)
-        return True
+        return _needed_by_learned_layers(self.graph).isdisjoint(self.node.outputs)
 
-    def _readers_of(self, node: Node) -> list[Node]:
-        readers: list[Node] = []
-        for name in filter(None, node.outputs):
-            readers += self.graph.consumers.get(name, ())
-        return readers
+
+@lru_cache(maxsize=1)  # every node of a graph may ask
+def _needed_by_learned_layers(graph: Graph) -> set[str]:
+    needed: set[str] = set()
+    for node in reversed(graph.nodes):
+        is_learned = operator_named(node.op).products is not None and not averages_box_bins(graph, node)
+        if is_learned or not needed.isdisjoint(node.outputs):
+            needed.update(filter(None, node.inputs))
+    return needed
 
 
 def averages_box_bins(graph: Graph, node: Node) -> bool:
