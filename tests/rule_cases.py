@@ -145,11 +145,14 @@ CONVOLUTIONS = (
     Case("conv-stride-3", on("am62a", conv(3, 2)), on("am62a", conv(3, 3)), slow="-9.2", refused="10.0-"),
     Case("conv-stride-3", on("am67a", conv(3, 2)), on("am67a", conv(3, 3)), slow="-9.2", refused="11.0-"),
     Case("conv-stride-4", conv(11, 4), conv(7, 4), refused=ALL),
+    Case("conv-stride-4", conv(5, 3), conv(5, 4), refused=ALL),
     Case("conv-stride-4", conv(8, 8), conv(9, 8), refused=ALL),
     Case("conv-even-kernel", conv(5, 2), conv(6, 2), refused="-9.2", slow="10.0-"),
     Case("conv-even-kernel", conv(2, 2), conv(2, 1), slow="10.0-"),
+    Case("conv-patch", conv(1), conv(2, 2), refused="-9.0", slow="9.1"),
     Case("conv-patch", conv(3, 2), conv(4, 4), refused="-9.0", slow="9.1"),
     Case("conv-unequal-strides", conv(3, 2), conv(3, (2, 1)), refused="-9.0 10.0-"),
+    Case("conv-dilation", conv(3, 2), conv(3, 2, dilations=[1, 2]), refused="-9.2"),
     Case("conv-dilation", conv(3, dilations=[2, 2]), conv(3, 2, dilations=[2, 2]), refused="-9.2"),
     Case("conv-padding", conv(3, pads=[17, 16, 17, 16]), conv(3, pads=[0, 0, 0, 17]), refused="10.0-11.1"),
     Case(
@@ -170,6 +173,12 @@ CONVOLUTIONS = (
     Case(
         "depthwise-multiplier",
         depthwise(3).tflite("DEPTHWISE_CONV_2D"),
+        depthwise(3, channels=16).tflite("DEPTHWISE_CONV_2D"),
+        refused="-9.2",
+    ),
+    Case(
+        "depthwise-multiplier",
+        op("Conv", PLANE, weights(8, 1, 3, 3)).tflite("DEPTHWISE_CONV_2D"),
         depthwise(3, channels=16).tflite("DEPTHWISE_CONV_2D"),
         refused="-9.2",
     ),
@@ -194,6 +203,7 @@ SAMPLING = (
     Case("pool-shape", pool(3, 2), pool((1, 3), (1, 2)), refused="-9.1"),
     Case("pool-shape", pool(1, 2), pool(1, (2, 1)), refused="-9.1"),
     Case("pool-shape", pool(3), pool((1, 3)), refused=ALL),
+    Case("pool-shape", pool(3), pool((3, 1)), refused=ALL),
     Case("pool-shape", pool(2, 2, "AveragePool"), pool((2, 1), (2, 1), "AveragePool"), refused=ALL),
     Case("pool-shape", pool(3, 2), pool(3, 3), slow="-9.2", refused="10.0-"),
     Case("pool-shape", pool(1, 2), pool(1, 2, "AveragePool"), refused="-8.5"),
@@ -300,6 +310,7 @@ ARITHMETIC = (
     Case("softmax-axis", SOFTMAX_ROW, box_head(), refused=ALL),
     Case("softmax-axis", SOFTMAX_ROW, on("am68a", box_head()), refused="-11.1"),
     Case("softmax-axis", SOFTMAX_ROW, on("am68a", SOFTMAX_C), refused=ALL),
+    Case("softmax-axis", old(op("Softmax", (1, 10, 1, 1), axis=1)), old(SOFTMAX_C), refused=ALL),
     Case("softmax-slow", SOFTMAX_ROW, SOFTMAX_W, slow="9.1"),
 )
 PRODUCTS = (
