@@ -8,7 +8,7 @@ from typing import Any, get_type_hints
 import msgspec
 
 from c7xsim.base import limits
-from c7xsim.base.errors import InputError, quoted
+from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file, read_bytes, read_text, text_of
 from c7xsim.base.units import MIB
 from c7xsim.readers.packages import is_package
@@ -46,7 +46,8 @@ def read_result(path: Path) -> Result:
         elif field.default is MISSING and field.default_factory is MISSING:
             raise InputError(f"{path}: the key {field.name!r} is missing. Save the result again.")
     result = Result(**values)
-    if result.latency_ms and min(result.latency_ms.invoke, 0, *(x.time_ms for x in result.layers or ())) < 0:
+    times_ms = [layer.time_ms for layer in result.layers or ()]
+    if result.latency_ms and min([result.latency_ms.invoke, *times_ms]) < 0:
         raise InputError(f"{path}: a time is negative. Save the result again.")
     return result
 
@@ -57,7 +58,7 @@ def _read_document(path: Path) -> dict[str, Any]:
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON: {error}. Save the result again.") from None
     if document.get("schema", SCHEMA) != SCHEMA:
-        raise InputError(f"{path}: schema {quoted(document['schema'])} is not {SCHEMA}. It may need a newer c7xsim.")
+        raise InputError(f"{path}: this c7xsim reads results of schema {SCHEMA} only. It may need a newer c7xsim.")
     if "verdict" not in document or "layers" not in document:
         raise InputError(f"{path}: this is not the result of one simulation. Save one with `c7xsim run MODEL --json`.")
     return document
