@@ -86,8 +86,8 @@ def figure(traces: list[Trace], x: Axis | str, y: Axis | str, height: int = 320,
 
 
 def log_axis(title: str) -> Axis:
-    """Ticks at 1, 2 and 5."""
-    return {"title": title, "type": "log", "dtick": "D2", "tickformat": "~r"}
+    """With its ticks written out in full."""
+    return {"title": title, "type": "log", "nticks": 8, "tickformat": "~r"}
 
 
 def rule_line(name: str, x: list[Any], y: list[float]) -> Trace:

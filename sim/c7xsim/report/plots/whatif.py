@@ -10,7 +10,7 @@ from c7xsim.results.study import Study
 
 _MOST_CURVES = 10
 _MOST_CURVES_OF_TWO_SETTINGS = 5  # two settings make a true grid, so a heat map reads well sooner
-_LABEL_LENGTH = 40
+_LABEL_LENGTH = 28
 _GRID_TITLE = "Latency at each point"
 
 
@@ -31,7 +31,8 @@ def _moved_plot(study: Study) -> Plot:
         text(point_label(first)): [layer.first_ms for layer in layers],
         text(point_label(second)): [layer.second_ms for layer in layers],
     }
-    names = [text(layer.name[-_LABEL_LENGTH:]) for layer in layers]
+    # Numbered, since names that end alike would share a row.
+    names = [f"{number}. {text(layer.name[-_LABEL_LENGTH:])}" for number, layer in enumerate(layers, 1)]
     return bar_plot("moved", "Layers that moved most", names, series, "Time (ms)")
 
 

@@ -56,7 +56,7 @@ function columnFilter(heading, rows) {
   }
   const choices = [...new Set(rows.flatMap((row) => cellItems(row.cells[heading.cellIndex].textContent)))];
   const isShort = choices.every((choice) => choice.length <= LONGEST_MENU_CHOICE);
-  if (heading.classList.contains("long") || choices.length > MOST_MENU_CHOICES || !isShort) {
+  if (!isShort || choices.length > MOST_MENU_CHOICES || choices.length >= rows.length) {
     return { control: element("input", { ariaLabel, size: 1, placeholder: "contains" }), accepts: hasWords };
   }
   choices.sort((first, second) => first.localeCompare(second, "en", { numeric: true }));
