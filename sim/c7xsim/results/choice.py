@@ -45,7 +45,7 @@ class Candidate:
             kind = "c7x" if resource.name.startswith("core") else resource.name
             loads[kind] = max(loads.get(kind, 0), resource.load)
         for heap in self.system.heaps:
-            loads["heaps"] = max(loads.get("heaps", 0), round(heap.used / max(1, heap.capacity), 4))
+            loads["heaps"] = max(loads.get("heaps", 0), round(heap.share, 4))
         return loads
 
     def to_dict(self) -> dict[str, Any]:

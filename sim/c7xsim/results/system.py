@@ -85,6 +85,11 @@ class HeapUse:
     used: int
     capacity: int
 
+    @property
+    def share(self) -> float:
+        """How full it is; above 1 if it overflows."""
+        return self.used / max(1, self.capacity)
+
 
 @dataclass(frozen=True, repr=False)
 class SystemResult(Answer):
@@ -121,6 +126,18 @@ class SystemResult(Answer):
         """Whether the heaps hold all the networks at once."""
         return all(heap.used <= heap.capacity for heap in self.heaps)
 
+    @property
+    def advice(self) -> str:
+        """`better_placement` as a sentence; empty if there is none."""
+        if not self.better_placement:
+            return ""
+        moved: dict[int, list[str]] = {}
+        for network in self.networks:
+            if self.better_placement[network.name] != network.core:
+                moved.setdefault(self.better_placement[network.name], []).append(network.name)
+        moves = "; ".join(f"{', '.join(names)} on core {core}" for core, names in sorted(moved.items()))
+        return f"Another placement would hold: {moves}. `core: auto` finds it."
+
     def to_dict(self) -> dict[str, Any]:
         own = {key: value for key, value in vars(self).items() if key not in ("calls_ms", "drops_ms")}
         return {
@@ -133,6 +150,7 @@ class SystemResult(Answer):
             "cameras": [_as_json(camera) for camera in self.cameras],
             "assumptions": list(self.assumptions),
             "fits": self.fits,
+            "advice": self.advice,
             "note": NOTE,
         }
 

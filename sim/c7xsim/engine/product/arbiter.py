@@ -45,10 +45,3 @@ class _CoreFabric(Fabric):
         done = super().transfer(core, route, size_bytes)
         done.callbacks.append(lambda _: self._arbiter.count(core, -1))
         return done
-
-    def set_rates(self, rates: Rates) -> None:
-        if rates != self._rates:
-            self._advance()
-            self._rates = rates
-            if self._flows:
-                self._reschedule()

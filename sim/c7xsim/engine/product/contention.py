@@ -13,7 +13,7 @@ from c7xsim.engine.product.layers import Stretch
 _ROUNDS = 3
 
 
-class Contender(NamedTuple):
+class _Contender(NamedTuple):
     """Networks that started the same stretch at the same moment stay in step: their transfers always meet."""
 
     stretch: Stretch
@@ -25,17 +25,31 @@ class Contender(NamedTuple):
 
 
 @lru_cache(maxsize=2**14)
-def paces(contenders: tuple[Contender, ...], ddr_share: float) -> list[float]:
-    """Each one's speed over its speed alone, if the C7x cores have DDR for this share of the time."""
+def paces(running: tuple[tuple[Stretch, int], ...], ddr_share: float) -> list[float]:
+    """The speed of each running stretch over its speed alone, if the C7x cores have DDR for this share of the time.
+
+    Each comes with the number of networks that run it in step.
+    """
+    contenders = [_Contender(stretch, networks) for stretch, networks in running]
     slowdowns = [1 / ddr_share] * len(contenders)
-    if sum(contender.networks for contender in contenders) > 1:
+    if _can_fill_ddr(contenders):
         for _ in range(_ROUNDS):
             slowdowns = _next_slowdowns(contenders, slowdowns, ddr_share)
-    stretches = [contender.stretch for contender in contenders]
-    return [one.cycles / one.cycles_at(slowdown) for one, slowdown in zip(stretches, slowdowns, strict=True)]
+    result = []
+    for (stretch, _), slowdown in zip(contenders, slowdowns, strict=True):
+        result.append(stretch.cycles / stretch.cycles_at(slowdown))
+    return result
 
 
-def _next_slowdowns(contenders: Sequence[Contender], slowdowns: Sequence[float], ddr_share: float) -> list[float]:
+def _can_fill_ddr(contenders: Sequence[_Contender]) -> bool:
+    """Whether any would be slowed if all had a transfer under way at once."""
+    if sum(contender.networks for contender in contenders) < 2:
+        return False
+    cores = sum(contender.cores for contender in contenders)
+    return any(_speed(contender, cores - contender.cores) < 1 for contender in contenders)
+
+
+def _next_slowdowns(contenders: Sequence[_Contender], slowdowns: Sequence[float], ddr_share: float) -> list[float]:
     duties = []  # the share of its time for which each has a transfer under way
     for (stretch, _), slowdown in zip(contenders, slowdowns, strict=True):
         duties.append(min(1.0, stretch.transfer_cycles * slowdown / stretch.cycles_at(slowdown)))
@@ -58,7 +72,7 @@ def _with_another(chances: dict[int, float], cores: int, duty: float) -> dict[in
     return result
 
 
-def _speed(contender: Contender, other_cores: int) -> float:
+def _speed(contender: _Contender, other_cores: int) -> float:
     """Cores that transfer at once get equal shares of DDR. One that needs less than its share is not slowed."""
     stretch = contender.stretch
     fair_share = stretch.cores / (contender.cores + other_cores)

@@ -68,7 +68,7 @@ class PacedExecutor:
         activity = self._activity
         if not activity or not activity.stretch:
             return
-        self._sharing.catch_up()
+        self._sharing.interrupt()
         boundaries = activity.stretch.cycles_before
         reached = boundaries[self._end] - activity.left_cycles
         self._end = bisect_right(boundaries, reached, self._first + 1, self._end)

@@ -9,13 +9,13 @@ DDR serves its masters in three ranks. Each rank has DDR for the time that those
 The Arm's threads share its cores equally.
 """
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 
 import simpy
 
-from c7xsim.engine.product.contention import Contender, paces
+from c7xsim.engine.product.contention import paces
 from c7xsim.engine.product.layers import Stretch
 
 _STALLED = 1e-9  # stands for a share of nothing, which cannot be divided by
@@ -53,69 +53,85 @@ class Sharing:
 
     def run(self, activity: Activity) -> simpy.Event:
         """Start the activity. The event is its end."""
-        self.catch_up()
+        self.interrupt()
         activity.started = self._env.now
         self._done[activity] = self._env.event()
         return self._done[activity]
 
-    def catch_up(self) -> None:
+    def interrupt(self) -> None:
         """Bring each activity's `left_cycles` up to the present. It may then be changed."""
+        self._advance()
+        self._reschedule_soon()
+
+    def _advance(self) -> None:
         elapsed = self._env.now - self._updated
         if elapsed:
             self._updated = self._env.now
             for activity in self._done:
                 activity.left_cycles -= activity.pace * elapsed
+
+    def _reschedule_soon(self) -> None:
+        """An end usually leads to a start at the same moment. The paces are then set once, after both."""
         if not self._is_due:
-            # One end usually leads to another start at the same moment. The paces are set once for both.
             self._is_due = True
             self._env.timeout(0).callbacks.append(self._reschedule)
 
     def _reschedule(self, _: simpy.Event) -> None:
         self._is_due = False
         self._set_paces()
+        first = None
+        wait_cycles = inf
+        for activity in self._done:
+            if activity.left_cycles < wait_cycles * activity.pace:
+                first = activity
+                wait_cycles = activity.left_cycles / activity.pace
         self._timer = None
-        if self._done:
-            first = min(self._done, key=lambda activity: activity.left_cycles / activity.pace)
-            self._timer = self._env.timeout(max(0.0, first.left_cycles / first.pace), first)
+        if first:
+            self._timer = self._env.timeout(max(0.0, wait_cycles), first)
             self._timer.callbacks.append(self._finish)
 
     def _finish(self, timer: simpy.Event) -> None:
         if timer is not self._timer:
             return  # the paces changed after this was set
-        was_due = self._is_due
-        self._is_due = True  # so that those who wait for an end go on before the paces are set
-        self.catch_up()
+        self._advance()
+        first = timer.value
         for activity in list(self._done):
-            if activity is timer.value or activity.left_cycles < _FINISHED_CYCLES:
+            if activity is first or activity.left_cycles < _FINISHED_CYCLES:
                 self._done.pop(activity).succeed()
-        self._is_due = was_due
-        self.catch_up()
+        self._reschedule_soon()
 
     def _set_paces(self) -> None:
-        on_c7x = [activity for activity in self._done if activity.stretch]
-        others = [activity for activity in self._done if not activity.stretch]
+        in_step: dict[tuple[Stretch, float], list[Activity]] = {}
+        others = []
+        for activity in self._done:
+            if activity.stretch:
+                in_step.setdefault((activity.stretch, activity.started), []).append(activity)
+            else:
+                others.append(activity)
 
-        threads = sum(activity.arm_threads for activity in others)
-        arm_pace = self._arm_cores / max(threads, self._arm_cores)
-        wanted = 0.0
-        for activity in others:
-            activity.pace = activity.top_pace * arm_pace if activity.arm_threads else activity.top_pace
-            wanted += activity.pace * activity.ddr_bytes_per_cycle
-        if wanted > self._ddr_left:
-            for activity in others:
-                if activity.ddr_bytes_per_cycle:
-                    activity.pace *= self._ddr_left / wanted
-
-        share = max(_STALLED, (self._ddr_left - wanted) / self._ddr_capacity)
+        share = self._pace_second_rank(others)
         if share != self.c7x_share and self.on_c7x_share:
             self.on_c7x_share(share)
         self.c7x_share = share
-        if on_c7x:
-            self._set_c7x_paces(on_c7x)
 
-    def _set_c7x_paces(self, activities: list[Activity]) -> None:
-        in_step = Counter((activity.stretch, activity.started) for activity in activities)
-        contenders = tuple(Contender(stretch, count) for (stretch, _), count in in_step.items() if stretch)
-        pace_of = dict(zip(in_step, paces(contenders, self.c7x_share), strict=True))
+        contenders = [(stretch, len(group)) for (stretch, _), group in in_step.items()]
+        for group, pace in zip(in_step.values(), paces(tuple(contenders), share), strict=True):
+            for activity in group:
+                activity.pace = activity.top_pace * pace
+
+    def _pace_second_rank(self, activities: list[Activity]) -> float:
+        """Returns the share of DDR's time that they leave."""
+        threads = 0
         for activity in activities:
-            activity.pace = activity.top_pace * pace_of[activity.stretch, activity.started]
+            threads += activity.arm_threads
+        arm_pace = self._arm_cores / max(threads, self._arm_cores)
+
+        wanted = 0.0
+        for activity in activities:
+            activity.pace = activity.top_pace * arm_pace if activity.arm_threads else activity.top_pace
+            wanted += activity.pace * activity.ddr_bytes_per_cycle
+        if wanted > self._ddr_left:
+            for activity in activities:
+                if activity.ddr_bytes_per_cycle:
+                    activity.pace *= self._ddr_left / wanted
+        return max(_STALLED, (self._ddr_left - wanted) / self._ddr_capacity)

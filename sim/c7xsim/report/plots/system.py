@@ -88,7 +88,7 @@ def _bars(network: str, name: str, spans: Sequence[tuple[float, float]], colour:
         "orientation": "h",
         "name": name,
         "width": thickness,
-        "marker": {"color": colour, "line": {"color": COLOURS["line"], "width": 0.5}},
+        "marker": {"color": colour, "opacity": 0.55, "line": {"color": colour, "width": 1.5}},
         "y": [text(network)] * len(spans),
         "base": [start for start, _ in spans],
         "x": [end - start for start, end in spans],
@@ -107,12 +107,12 @@ def _drops(system: SystemResult, until_ms: float) -> tuple[list[float], list[str
 
 
 def _drop_marks(x: Sequence[float], y: Sequence[object], names: Sequence[str]) -> Trace:
-    marker = {"symbol": "x", "color": COLOURS["fails"], "size": 9}
     return {
         "type": "scatter",
         "mode": "markers",
         "name": "Dropped",
-        "marker": marker,
+        "marker": {"symbol": "x", "color": COLOURS["fails"], "size": 11},
+        "cliponaxis": False,
         "x": x,
         "y": y,
         "hovertext": names,

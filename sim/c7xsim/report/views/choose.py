@@ -8,14 +8,13 @@ from c7xsim.report.views.products import (
     cameras_table,
     caveats,
     contents,
+    cores_text,
     networks_table,
     rates_table,
     verdict_of,
     with_overrides,
 )
 from c7xsim.results.choice import Candidate, Choice
-
-_ORDER = "Chips are in order of TOPS, then on-chip memory. Power and price are not compared."
 
 
 def view(choice: Choice) -> View:
@@ -26,6 +25,7 @@ def view(choice: Choice) -> View:
     if choice.least is None and system.networks:
         tables.append(_reach_table(choice))
     if system.networks:
+        tables.append(_placements_table(choice))
         tables.append(networks_table(system, f"Networks on {best.device}"))
         tables.append(rates_table(system, f"Frame rates and latency on {best.device}"))
     if system.cameras:
@@ -50,31 +50,34 @@ def _summary(choice: Choice, best: Candidate) -> str:
     if choice.least is None:
         if not best.system.fits:
             return "No built-in chip will do: the networks overflow the default heaps of each."
-        reach = f", and holds at {best.rate_scale:.0%} of the wanted rates" if best.rate_scale else ""
-        return f"No built-in chip keeps every rate. {best.device} comes nearest{reach}. {best.system.limit}"
-    text = f"{best.device} is the least chip that keeps every rate. {best.system.limit}"
+        reach = f", and holds at {_reach(best)} of the wanted rates" if best.rate_scale else ""
+        return f"No built-in chip keeps every rate. {best.device.upper()} comes nearest{reach}. {best.system.limit}"
+    text = f"{best.device.upper()} is the least chip that keeps every rate. {best.system.limit}"
     if best.system.holds_at_worst:
         return f"{text} It also holds if every network is at the slow end of its range."
-    safer = f"{choice.least_at_worst} does" if choice.least_at_worst else "nor does any other"
+    safer = f"{choice.least_at_worst.upper()} does" if choice.least_at_worst else "nor does any other"
     return f"{text} It does not hold if the networks are at the slow end of their range; {safer}."
 
 
 def _tiles(choice: Choice) -> list[Tile]:
     descriptions = {candidate.device: candidate.description for candidate in choice.devices}
     picks = (("Least that holds", choice.least), ("Least that holds at worst", choice.least_at_worst))
-    return [Tile(label, name or "none", descriptions[name] if name else "") for label, name in picks]
+    tiles = []
+    for label, name in picks:
+        tiles.append(Tile(label, name.upper(), descriptions[name]) if name else Tile(label, "none"))
+    return tiles
 
 
 def _chips_table(choice: Choice) -> Table:
     rows = []
     for candidate in choice.devices:
-        cores = " ".join(str(network.core) for network in candidate.system.networks)
-        rows.append((candidate.device, f"{candidate.tops:g}", _outcome(candidate), cores or "-", _limit(candidate)))
+        rows.append((candidate.device, f"{candidate.tops:g}", _outcome(candidate), _limit(candidate)))
     return Table(
         "Every chip",
-        ("Chip", ">TOPS", "Outcome", "~Cores", "~What limits it"),
+        ("Chip", ">TOPS", "Outcome", "~What limits it"),
         rows,
-        f"Cores gives each network's, in the workload's order. {_ORDER}",
+        "A chip that does not hold reaches that share of the wanted frame rates. "
+        "Chips are in order of peak rate (TOPS), then on-chip memory. Power and price are not compared.",
         alarming_rows=_ruled_out(choice),
         first=True,
     )
@@ -84,10 +87,15 @@ def _outcome(candidate: Candidate) -> str:
     if not candidate.can_run:
         return "cannot run"
     if not candidate.system.holds:
-        return f"{int(100 * (candidate.rate_scale or 0))}% of the rates"
+        return f"reaches {_reach(candidate)}"
     if not candidate.system.fits:
         return "does not fit"
     return "holds" if candidate.system.holds_at_worst else "holds, barely"
+
+
+def _reach(candidate: Candidate) -> str:
+    """Rounded down, so that a near miss does not read as 100%."""
+    return f"{int(100 * (candidate.rate_scale or 0))}%"
 
 
 def _limit(candidate: Candidate) -> str:
@@ -126,6 +134,14 @@ def _reach_table(choice: Choice) -> Table:
         "With every camera and network slowed alike, until nothing is lost.",
         first=True,
     )
+
+
+def _placements_table(choice: Choice) -> Table:
+    chips = [candidate for candidate in choice.devices if candidate.can_run]
+    rows = []
+    for index, network in enumerate(chips[0].system.networks):
+        rows.append((network.name, *(cores_text(chip.system.networks[index]) for chip in chips)))
+    return Table("The core of each network", ("~Network", *(f">{chip.device}" for chip in chips)), rows)
 
 
 def _ruled_out(choice: Choice) -> list[int]:

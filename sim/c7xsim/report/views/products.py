@@ -16,6 +16,7 @@ RESOURCE_WORDS = {
     "arm": "Arm",
     "heaps": "Heaps",
 }
+NEARLY_FULL = 0.9
 _STATED_SHARE = 0.5  # of an assumed capacity; below this, the verdict does not hang on it
 
 
@@ -26,8 +27,10 @@ def resource_words(name: str) -> str:
 
 def verdict_of(system: SystemResult) -> str:
     """The key of the page's badge."""
-    if not system.holds or not system.fits:
+    if not system.holds:
         return "not_held"
+    if not system.fits:
+        return "fails"
     return "holds" if system.holds_at_worst else "holds_barely"
 
 
@@ -46,7 +49,7 @@ def networks_table(system: SystemResult, title: str) -> Table:
         size = shape_text(network.size) if network.size else "-"
         source = network.camera or "-"
         rows.append(
-            (network.name, network.model, size, str(network.bits), source, _cores(network), str(network.priority))
+            (network.name, network.model, size, str(network.bits), source, cores_text(network), str(network.priority))
         )
     return Table(title, ("~Name", "~Model", ">Size", ">Bits", "~Camera", ">Core", ">Priority"), rows)
 
@@ -106,7 +109,10 @@ def caveats(system: SystemResult) -> list[str]:
                 f"{resource_words(resource.name)} load, {resource.load:.0%}, rests on an assumed rate. "
                 f"`c7xsim devices {system.device}` lists the figures, and --set changes them."
             )
-    return [*notes, *system.assumptions, NOTE]
+    if system.fits and any(heap.share > NEARLY_FULL for heap in system.heaps):
+        notes.append(f"A heap of {system.device} is within 10% of full, and what heaps hold is only partly known.")
+    worst = "At worst, every network is at the slow end of the range in which 80% of boards' times should fall."
+    return [*notes, *system.assumptions, f"{worst} {NOTE}"]
 
 
 def with_overrides(title: str, overrides: Mapping[str, float]) -> str:
@@ -116,5 +122,6 @@ def with_overrides(title: str, overrides: Mapping[str, float]) -> str:
     return f"{title}, with " + ", ".join(f"{key}={value:g}" for key, value in overrides.items())
 
 
-def _cores(network: StreamResult) -> str:
+def cores_text(network: StreamResult) -> str:
+    """As in "0", or "2-3"."""
     return str(network.core) if network.cores == 1 else f"{network.core}-{network.core + network.cores - 1}"

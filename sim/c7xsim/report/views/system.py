@@ -1,8 +1,11 @@
 """The view of `system`."""
 
+from dataclasses import replace
+
 from c7xsim.base.units import bytes_text, listed
 from c7xsim.report.content import MEMORY_WORDS, Gauge, Tile, View
 from c7xsim.report.views.products import (
+    NEARLY_FULL,
     cameras_table,
     caveats,
     contents,
@@ -14,14 +17,15 @@ from c7xsim.report.views.products import (
 )
 from c7xsim.results.system import HeapUse, SystemResult
 
-_ALARMING_SHARE = 0.9
-
 
 def view(system: SystemResult) -> View:
     """The verdict and its cause, then each resource, network and camera."""
     tables = []
     if system.networks:
-        tables += [rates_table(system, "Frame rates and latency"), networks_table(system, "Networks")]
+        tables += [
+            replace(rates_table(system, "Frame rates and latency"), first=True),
+            networks_table(system, "Networks"),
+        ]
     if system.cameras:
         tables.append(cameras_table(system))
     title = f"{contents(system)} on {system.device}, SDK {system.sdk}, for {system.duration_s:g} s"
@@ -45,10 +49,7 @@ def _summary(system: SystemResult) -> str:
         sentences.append(
             f"It holds only at the central estimate. At the slow end of the range: {system.limit_at_worst}"
         )
-    if system.better_placement:
-        places = ", ".join(f"{name} on core {core}" for name, core in system.better_placement.items())
-        sentences.append(f"It would hold with {places}. `core: auto` finds that.")
-    return " ".join(sentences)
+    return " ".join([*sentences, system.advice]).strip()
 
 
 def _rates_tile(system: SystemResult) -> Tile:
@@ -77,25 +78,21 @@ def _load_gauges(system: SystemResult) -> list[Gauge]:
         words = f"{resource.load:.0%}"
         if f"{resource.load_at_worst:.0%}" != words:
             words += f", at worst {resource.load_at_worst:.0%}"
-        gauges.append(Gauge(resource_words(resource.name), words, resource.load, resource.load > _ALARMING_SHARE))
+        gauges.append(Gauge(resource_words(resource.name), words, resource.load, resource.load > NEARLY_FULL))
     return gauges
 
 
 def _heap_gauges(system: SystemResult) -> list[Gauge]:
     """The fullest heap of each core, and any other that overflows."""
     fullest: dict[int | None, HeapUse] = {}
-    for heap in sorted(system.heaps, key=_share):
+    for heap in sorted(system.heaps, key=lambda heap: heap.share):
         fullest[heap.core] = heap
     gauges = []
     for heap in system.heaps:
-        if heap is fullest[heap.core] or _share(heap) > 1:
+        if heap is fullest[heap.core] or heap.share > 1:
             label = MEMORY_WORDS[heap.heap]
             if heap.core is not None and len(system.core_load) > 1:
                 label += f", core {heap.core}"
             words = f"{bytes_text(heap.used)} of {bytes_text(heap.capacity)}"
-            gauges.append(Gauge(label, words, _share(heap), _share(heap) > _ALARMING_SHARE))
+            gauges.append(Gauge(label, words, heap.share, heap.share > NEARLY_FULL))
     return gauges
-
-
-def _share(heap: HeapUse) -> float:
-    return heap.used / max(1, heap.capacity)

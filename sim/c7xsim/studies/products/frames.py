@@ -57,6 +57,8 @@ def frames_of(workload: Workload, networks: Sequence[CompiledNetwork], device: D
     for camera in workload.cameras:
         roots.append(_root(camera, consumers[camera.name], device))
         bytes_a_second["capture"] += prod(camera.size) * _captured_bytes(camera.format) * camera.fps
+        if camera.format == "mjpeg":
+            bytes_a_second["software"] += prod(camera.size) * device.media.jpeg_extra_bytes * camera.fps
         for consumer in consumers[camera.name]:
             bytes_a_second["software"] += consumer.extra_bytes * consumer.branch.fps
 
@@ -160,10 +162,9 @@ def _coding(coded_format: str, size: Size, device: Device) -> Pass:
     """Decoding and encoding are taken to cost the same."""
     media = device.media
     pixels = prod(size)
-    moved_bytes = pixels * (_NV12_BYTES + media.codec_extra_bytes)
     if coded_format == "mjpeg":
-        return _pass("arm", pixels, media.jpeg_mp_s, moved_bytes, device)
-    return _pass("codec", pixels, media.codec_mp_s, moved_bytes, device)
+        return _pass("arm", pixels, media.jpeg_mp_s, pixels * _NV12_BYTES, device)
+    return _pass("codec", pixels, media.codec_mp_s, pixels * (_NV12_BYTES + media.codec_extra_bytes), device)
 
 
 def _pass(block: Block, pixels: float, rate_mp_s: float, ddr_bytes: float, device: Device) -> Pass:

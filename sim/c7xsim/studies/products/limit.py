@@ -17,12 +17,13 @@ def resource_loads(product: Product, central: Verdict, slow: Verdict) -> tuple[R
     def resource(name: str, load: float, at_worst: float, status: str) -> ResourceLoad:
         return ResourceLoad(name, round(load, 4), round(max(load, at_worst), 4), status)
 
+    arm_key = "media.convert_mp_s" if product.workload.cameras else "arm.gmac_s"
     resources = []
     for core, load in enumerate(central.loads.cores):
         resources.append(resource(f"core {core}", load, slow.loads.cores[core], "fitted"))
     resources.append(resource("ddr", central.loads.ddr, slow.loads.ddr, figures["timing.ddr_efficiency"].status))
     for block, load in central.loads.blocks.items():
-        capacity_key = f"media.{block}_mp_s" if block in MEDIA_BLOCKS else "media.convert_mp_s"
+        capacity_key = f"media.{block}_mp_s" if block in MEDIA_BLOCKS else arm_key
         resources.append(resource(block, load, slow.loads.blocks[block], figures[capacity_key].status))
     return tuple(resources)
 

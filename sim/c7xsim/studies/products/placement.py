@@ -5,14 +5,17 @@ Placements are ranked by a quick estimate, built up a network at a time. The bes
 
 from collections.abc import Sequence
 from functools import cache
+from math import inf
 from typing import NamedTuple
 
 from c7xsim.studies.products.heaps import core_heap_use
+from c7xsim.studies.products.loads import least_loads
 from c7xsim.studies.products.product import Member, Placement, Product
-from c7xsim.studies.products.verdict import holds
+from c7xsim.studies.products.verdict import holds, judge
 
 _SEARCH_STEPS = 4000  # partial placements kept, over all the networks; enough for every one of up to 7 on 4 cores
-_TRIALS = 12
+_MOST_TRIALS = 16
+_COMPARED = 4  # that hold
 
 Partial = dict[int, int]  # the first core of each network placed so far, by its index
 Sharers = tuple[int, ...]  # the networks on one core
@@ -27,16 +30,24 @@ class Crowding(NamedTuple):
 
 
 def best_placement(product: Product) -> Placement:
-    """The most even one that holds: at the slow end of the range if any does, else at the central estimate."""
-    ranked = _ranked_placements(product)[:_TRIALS]
+    """Of those that hold, the one with the least on its busiest core; if any holds at the slow end too, of those."""
+    ranked = _ranked_placements(product)[:_MOST_TRIALS]
     if len(ranked) == 1:
         return ranked[0]
-    holding = []
+    busiest_core: dict[Placement, float] = {}
     for placement in ranked:
-        if holds(product, placement):
-            if holds(product, placement, "slow"):
-                return placement
-            holding.append(placement)
+        least = least_loads(product, placement)
+        if least.highest > 1 or max(least.cores) >= min(busiest_core.values(), default=inf):
+            continue
+        verdict = judge(product, placement)
+        if verdict.holds:
+            busiest_core[placement] = round(max(verdict.loads.cores), 2)
+        if len(busiest_core) == _COMPARED:
+            break
+    holding = sorted(busiest_core, key=lambda placement: busiest_core[placement])
+    for placement in holding:
+        if holds(product, placement, "slow"):
+            return placement
     return (holding or ranked)[0]
 
 

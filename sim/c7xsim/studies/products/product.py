@@ -1,7 +1,7 @@
 """A workload, compiled for one chip."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -51,6 +51,7 @@ class Product:
     device: Device
     sdk: Release
     networks: Sequence[CompiledNetwork]
+    trials: dict[tuple[Placement, Estimate], ProductRun] = field(default_factory=dict, init=False)
 
     @cached_property
     def members(self) -> list[Member]:

@@ -82,14 +82,12 @@ def _range_ms(product: Product, index: int, mean_ms: float, runs: Runs) -> tuple
     """The mean latency, had every network been at either end of its own range. Waiting makes it the wider."""
     compiled = product.members[index].compiled
     central = _latencies_ms(runs.central.trial.networks[index], product)
-
-    def scaled(run: ProductRun, ratio_alone: float) -> float:
+    # Other timing can reorder the calls in a network's favour, so each end is at least as far out as its own work.
+    ends = [mean_ms + compiled.alone_ms * (ratio - 1) for ratio in (compiled.fast_ratio, compiled.slow_ratio)]
+    for run in (runs.fast, runs.slow.trial):
         latencies = _latencies_ms(run.networks[index], product)
         if latencies and any(central):
-            return mean_ms * fmean(latencies) / fmean(central)
-        return mean_ms * ratio_alone
-
-    ends = (scaled(runs.fast, compiled.fast_ratio), mean_ms, scaled(runs.slow.trial, compiled.slow_ratio))
+            ends.append(mean_ms * fmean(latencies) / fmean(central))
     return round(min(ends), 4), round(max(ends), 4)
 
 

@@ -12,7 +12,7 @@ from c7xsim.studies.products.networks import read_networks
 from c7xsim.studies.products.placement import best_placement
 from c7xsim.studies.products.product import Placement, Product, compile_product
 from c7xsim.studies.products.streams import Runs, camera_results, stream_results
-from c7xsim.studies.products.verdict import holds, judge
+from c7xsim.studies.products.verdict import holds, judge, trial_of
 from c7xsim.targets.files import parse_figure
 from c7xsim.targets.options import Options
 
@@ -31,7 +31,7 @@ def system_result(product: Product, placement: Placement) -> SystemResult:
     shown = product.run(placement, workload.duration_s, exact=bool(product.options.exact))
     central = judge(product, placement, seen=shown)
     slow = judge(product, placement, "slow")
-    runs = Runs(shown, judge(product, placement, "fast").trial, central, slow)
+    runs = Runs(shown, trial_of(product, placement, "fast"), central, slow)
 
     traffic_gb_s = _ddr_traffic_gb_s(product, shown)
     ddr_gb_s = sum(traffic_gb_s.values())

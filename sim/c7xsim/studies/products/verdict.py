@@ -14,8 +14,8 @@ from c7xsim.studies.products.loads import Loads, call_cost, least_loads, loads_o
 from c7xsim.studies.products.product import Estimate, Placement, Product
 
 _SLOWEST_PERIODS = 8  # that a trial covers
-_USUAL_FRAMES = 1000  # past these, it stops waiting for the rates' pattern to repeat
-_MOST_FRAMES = 20_000  # and past these, for the slowest stream
+_USUAL_FRAMES = 600  # past these, it stops waiting for the rates' pattern to repeat
+_MOST_FRAMES = 4000  # and past these, for the slowest stream
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def judge(
     product: Product, placement: Placement, estimate: Estimate = "central", seen: ProductRun | None = None
 ) -> Verdict:
     """A frame that was lost in the run `seen` counts too."""
-    trial = product.run(placement, _trial_s(product), estimate)
+    trial = trial_of(product, placement, estimate)
     costs = []
     for member, network in zip(product.members, trial.networks, strict=True):
         costs.append(call_cost(member, estimate, network.inferences))
@@ -54,6 +54,13 @@ def judge(
 def holds(product: Product, placement: Placement, estimate: Estimate = "central") -> bool:
     """The verdict alone. A plain overload needs no trial."""
     return least_loads(product, placement, estimate).highest <= 1 and judge(product, placement, estimate).holds
+
+
+def trial_of(product: Product, placement: Placement, estimate: Estimate) -> ProductRun:
+    """Run once, however often it is asked for."""
+    if (placement, estimate) not in product.trials:
+        product.trials[placement, estimate] = product.run(placement, _trial_s(product), estimate)
+    return product.trials[placement, estimate]
 
 
 def _trial_s(product: Product) -> float:

@@ -1,0 +1,88 @@
+"""Frames on their way from a camera to a network or a display."""
+
+import sys
+from statistics import fmean
+
+import pytest
+
+import c7xsim
+from helpers import ROOT
+from products import camera, system
+
+PIXELS = 1080 * 1920
+
+
+def gb_s(bytes_a_frame, fps=30):
+    return pytest.approx(bytes_a_frame * fps / 1e9, abs=2e-4)
+
+
+def test_latency_runs_from_the_camera():
+    (network,) = system({"camera": "c"}, device="am62a", cameras=[camera()]).networks
+    isp_ms = PIXELS / 315e3
+    scaler_ms = (PIXELS + 270 * 480) / 240e3  # 1920 to 224 takes two passes
+    convert_ms = 224 * 224 / 100e3
+    on_its_way_ms = isp_ms + scaler_ms + convert_ms
+    assert network.fps == 30
+    assert on_its_way_ms + network.alone_ms < network.mean_ms < on_its_way_ms + 1.05 * network.alone_ms
+
+
+@pytest.mark.parametrize(("pixel_format", "raw_bytes"), [("raw8", 1), ("raw12", 2)])
+def test_each_pass_goes_through_ddr(pixel_format, raw_bytes):
+    traffic = system({"camera": "c"}, cameras=[camera(format=pixel_format)]).ddr_traffic_gb_s
+    assert traffic["capture"] == gb_s(raw_bytes * PIXELS)
+    assert traffic["isp"] == gb_s((raw_bytes + 1.5) * PIXELS)
+    assert traffic["scaler"] == gb_s(1.5 * (PIXELS + 2 * 270 * 480 + 224 * 224))
+
+
+def test_cameras_take_turns_at_the_isp():
+    result = system({"camera": "a"}, {"camera": "b", "core": 1}, device="am67a", cameras=[camera("a"), camera("b")])
+    first, second = (calls[0][1] for calls in result.calls_ms)
+    assert second - first == pytest.approx(PIXELS / 600e3, rel=0.01)
+    assert result.block_load["isp"] == pytest.approx(2 * 30 * PIXELS / 600e6, abs=1e-4)
+
+
+def test_one_scaler_pass_serves_two_networks():
+    small = [camera(size="720x720", format="nv12")]
+    one = system({"camera": "c"}, cameras=small)
+    two = system({"camera": "c"}, {"camera": "c"}, cameras=small)
+    assert one.block_load == two.block_load
+    assert two.ddr_traffic_gb_s["scaler"] == gb_s(1.5 * (720 * 720 + 2 * 224 * 224))
+
+
+def test_a_slower_network_skips_frames_and_a_batch_gathers_them():
+    result = system({"camera": "c", "fps": 10}, {"camera": "c", "batch": 3}, cameras=[camera()])
+    skipping, batched = ([round(arrival) for arrival, _, _ in calls] for calls in result.calls_ms)
+    assert skipping == [0, 100, 200, 300, 400]
+    assert batched == [67, 167, 267, 367, 467]
+    assert result.holds
+
+
+def test_an_overloaded_isp_loses_the_frames_that_it_cannot_take():
+    result = system({"camera": "c"}, device="am62a", cameras=[camera(size="2160x3840", fps=60)], duration_s=2)
+    (network,) = result.networks
+    assert network.fps == pytest.approx(315e6 / (2160 * 3840), rel=0.05)
+    assert network.dropped == result.cameras[0].dropped > 30
+
+
+def test_a_display_is_read_at_its_own_rate_and_shows_only_some_cameras():
+    def traffic(show):
+        return c7xsim.system({"cameras": [camera(show=show)], "display": {"size": "1080x1920"}}).ddr_traffic_gb_s
+
+    assert traffic(True)["display"] == traffic(False)["display"] == gb_s(1.5 * PIXELS, fps=60)
+    assert traffic(True)["scaler"] == gb_s(4 * 1.5 * PIXELS)
+    assert "scaler" not in traffic(False)
+
+
+def test_media_traffic_slows_the_c7x():
+    quiet = system({"fps": 30}, device="am62a").networks[0]
+    busy = system({"fps": 30}, device="am62a", cameras=[camera(record="h264"), camera("d", format="h264")]).networks[0]
+    assert busy.mean_ms > 1.02 * quiet.mean_ms
+
+
+def test_ddr_traffic_follows_the_measured_pipelines(monkeypatch):
+    monkeypatch.setattr(sys, "path", [str(ROOT / "tools"), *sys.path])
+    from tables import products
+
+    errors = [pipeline.error() for pipeline in products.from_sources(*products.HARDWARE_SOURCES)]
+    assert len(errors) == 25
+    assert fmean(map(abs, errors)) < 0.12

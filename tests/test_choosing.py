@@ -1,0 +1,112 @@
+"""Placing networks on cores, and choosing a chip."""
+
+import itertools
+import json
+import random
+
+import pytest
+
+import c7xsim
+from helpers import command
+from products import camera, fps_alone, load, system, workload
+
+FULL_FPS = fps_alone("mobilenet_v1", "am67a")
+
+
+def on_am67a(share, **given):
+    return {"model": "mobilenet_v1", "fps": share * FULL_FPS, **given}
+
+
+def chip(choice, name):
+    (candidate,) = (candidate for candidate in choice.devices if candidate.device == name)
+    return candidate
+
+
+def test_auto_finds_a_split_that_taking_the_largest_first_would_miss():
+    shares = (0.3, 0.3, 0.2, 0.2, 0.2)
+    result = system(*(on_am67a(share, core="auto", queue=9) for share in shares), device="am67a", duration_s=0.01)
+    cores = [network.core for network in result.networks]
+    assert cores[0] == cores[1] != cores[2] == cores[3] == cores[4]
+
+
+def test_auto_respects_given_cores_and_heaps():
+    big = {"model": "resnet50", "fps": FULL_FPS / 20}
+    result = system(
+        {**big, "core": 1},
+        on_am67a(0.5, core=0),
+        {**big, "core": "auto"},
+        on_am67a(0.1, core="auto", priority=1),
+        device="am67a",
+    )
+    assert [network.core for network in result.networks] == [1, 0, 0, 1]
+
+
+def test_auto_keeps_a_fast_network_from_behind_a_long_call():
+    long = {"model": "yolox_s_lite", "fps": FULL_FPS / 60, "core": "auto"}
+    result = system(long, on_am67a(0.3, core="auto"), on_am67a(0.3, core="auto"), device="am67a", duration_s=0.01)
+    assert result.holds
+    assert result.networks[0].core != result.networks[1].core == result.networks[2].core
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_auto_holds_whenever_any_placement_does(seed):
+    chance = random.Random(seed)
+    networks = []
+    for _ in range(4):
+        model = chance.choice(["resnet18", "mobilenet_v1"])
+        networks.append({"model": model, "fps": chance.choice([25, 50, 100]), "queue": chance.choice([0, 1])})
+
+    def holds(cores):
+        placed = [{**network, "core": core} for network, core in zip(networks, cores, strict=True)]
+        return system(*placed, device="am67a", duration_s=0.001).holds
+
+    assert holds(["auto"] * 4) or not any(holds((0, *cores)) for cores in itertools.product((0, 1), repeat=3))
+
+
+def test_an_omitted_core_is_0_but_a_better_placement_is_named():
+    result = system(on_am67a(0.6), on_am67a(0.6), device="am67a")
+    assert [network.core for network in result.networks] == [0, 0]
+    assert not result.holds
+    assert result.better_placement == {"n0": 0, "n1": 1}
+    assert "n1 on core 1" in " ".join(str(result).split())
+    assert system(on_am67a(1.5), on_am67a(0.1), device="am67a").better_placement is None
+
+
+def test_choose_names_the_least_chip_with_its_placement():
+    choice = c7xsim.choose(workload(on_am67a(0.6), on_am67a(0.6), device="am69a", duration_s=0.05))
+    assert choice.least == "am67a"
+    assert {network.core for network in chip(choice, "am67a").system.networks} == {0, 1}
+    assert not chip(choice, "am62a").system.holds
+    assert "beagley-ai" not in [candidate.device for candidate in choice.devices]
+    assert choice.to_dict()["devices"][0]["holds_at_worst"] is False
+
+
+def test_if_none_holds_each_chip_gives_the_rate_that_it_would_reach():
+    cameras = [camera(fps=1000)]
+    choice = c7xsim.choose(workload({"camera": "c", "fps": 100}, cameras=cameras, duration_s=0.01))
+    assert choice.least is None
+    am62a = chip(choice, "am62a")
+    assert am62a.rate_scale == pytest.approx(1 / load(am62a.system, "isp"), rel=0.03)
+    assert am62a.reachable_fps == {"n0": pytest.approx(100 * am62a.rate_scale)}
+    assert "would reach" in str(choice)
+
+
+def test_a_chip_that_cannot_run_a_network_says_why():
+    choice = c7xsim.choose(workload({"fps": 10, "cores": 2}, duration_s=0.01), sdk="9.1")
+    assert not chip(choice, "am62a").can_run
+    assert "core" in chip(choice, "am62a").system.limit
+    assert "9.2" in chip(choice, "am67a").system.limit
+    assert choice.least in ("j742s2", "am69a")
+    with pytest.raises(c7xsim.InputError, match="does not run"):
+        c7xsim.choose(workload({"fps": 10, "bits": 32}))
+
+
+def test_the_command_gives_the_same_on_two_processes_and_writes_its_page(tmp_path):
+    path = tmp_path / "w.yaml"
+    path.write_text(json.dumps(workload({"fps": 10}, duration_s=0.1)))
+    done = command("choose", path, "--json", "--jobs", 2, "--strict", "--set", "ddr.mts=3200", "--out", tmp_path / "o")
+    assert done.returncode == 0
+    document = json.loads(done.stdout)
+    assert document == c7xsim.choose(path, overrides={"ddr.mts": 3200}).to_dict()
+    assert document["overrides"] == {"ddr.mts": 3200}
+    assert "AM62A is the least chip" in (tmp_path / "o/report.html").read_text(encoding="utf-8")

@@ -1,0 +1,81 @@
+"""Whether a workload holds for ever, and what limits it."""
+
+import json
+
+import pytest
+
+import c7xsim
+from helpers import command
+from products import camera, fps_alone, load, system, workload
+
+
+@pytest.mark.parametrize("duration_s", [0.001, 0.5])
+@pytest.mark.parametrize(("share", "holds"), [(0.99, True), (1.005, False), (1.2, False)])
+def test_no_queue_or_short_run_hides_an_overload(duration_s, share, holds):
+    result = system({"fps": share * fps_alone(), "queue": 10_000}, duration_s=duration_s)
+    assert result.networks[0].dropped == 0
+    assert result.holds == result.networks[0].keeps_up == holds
+
+
+def test_a_slight_overload_of_a_shared_core_falls_on_the_lowest_priority():
+    fps = 0.5005 * 1e3 / c7xsim.simulate("resnet18").latency_ms.c7x
+    result = system({"fps": fps, "queue": 99}, {"fps": fps, "queue": 99, "priority": 1}, duration_s=0.01)
+    assert [network.keeps_up for network in result.networks] == [False, True]
+    assert result.limit.startswith("Core 0 is overloaded")
+
+
+def test_frames_lost_behind_a_long_call_do_not_hold_though_the_core_has_room():
+    long = {"model": "yolox_s_lite", "size": 1024, "fps": 5}
+    result = system(long, {"fps": 200}, duration_s=0.001)
+    assert load(result, "core 0") < 0.9
+    assert not result.holds
+    assert "n1 are lost while it waits for core 0" in result.limit
+    assert system(long, {"fps": 200, "priority": 1}).holds
+    assert system(long, {"fps": 200, "queue": 30}).holds
+
+
+def test_it_says_when_a_workload_holds_only_at_the_central_estimate():
+    tight = system({"fps": 0.98 * fps_alone()})
+    assert tight.holds and not tight.holds_at_worst
+    assert "only at the central estimate" in str(tight)
+    assert system({"fps": 0.5 * fps_alone()}).holds_at_worst
+
+
+@pytest.mark.parametrize(
+    ("block", "words", "given"),
+    [
+        ("isp", "The ISP", {"size": "2160x3840", "fps": 40}),
+        ("scaler", "The scaler", {"size": "2160x3840", "fps": 60, "format": "nv12"}),
+        ("codec", "The codec", {"format": "h265", "fps": 60, "record": "h264"}),
+        ("arm", "The Arm", {"format": "mjpeg", "fps": 60, "record": "mjpeg"}),
+    ],
+)
+def test_each_block_can_be_the_limit(block, words, given):
+    no_extra = {"media.jpeg_extra_bytes": 0}
+    result = system({"camera": "c"}, device="am62a", cameras=[camera(**given)], duration_s=0.01, set=no_extra)
+    assert load(result, block) > 1
+    assert result.limit.startswith(f"{words} is overloaded")
+    assert not result.holds and not result.networks[0].keeps_up and not result.cameras[0].keeps_up
+
+
+def test_strict_demands_that_it_holds_and_fits(tmp_path):
+    def status(*networks, flags=("--strict",)):
+        path = tmp_path / "w.yaml"
+        path.write_text(json.dumps(workload(*networks, device="am67a", duration_s=0.01)))
+        return command("system", path, *flags).returncode
+
+    big = {"model": "resnet50", "fps": 1}
+    assert status({"fps": 10}) == 0
+    assert status({"fps": 9000}) == 1
+    assert status(big, big) == 1
+    assert status({"fps": 9000}, flags=()) == 0
+
+
+def test_the_page_marks_the_losing_stream_and_its_dropped_frames():
+    result = system({"name": "<b>lost", "fps": 2 * fps_alone()}, {"fps": 10, "priority": 1}, duration_s=0.1)
+    marks = result.figures()["calls"].data[-1]
+    assert marks.name == "Dropped"
+    assert set(marks.y) == {"&lt;b&gt;lost"}
+    assert len(marks.x) == result.networks[0].dropped > 0
+    text = str(result)
+    assert "NOT HELD" in text and "frames are lost by <b>lost\n" in text and "224x224" in text

@@ -1,0 +1,135 @@
+"""Reading workloads, in c7xsim's format and in TI's."""
+
+import shutil
+
+import pytest
+
+import c7xsim
+from helpers import NETWORKS
+from products import camera, system
+
+PIPELINE = """
+title: Two cameras
+log_level: 2
+inputs:
+    input0: {source: /dev/video-imx219-cam0, format: rggb10, width: 1920, height: 1080, framerate: 30, ldc: True}
+    input1: {source: /opt/videos/street.h264, width: 1280, height: 768, framerate: 50/2, loop: True}
+    unused: {source: /opt/images/%04d.jpg, width: 1280, height: 720, framerate: 1}
+models:
+    model0: {model_path: /opt/model_zoo/classifier, topN: 5}
+    unused: {model_path: /opt/model_zoo/absent}
+outputs:
+    output0: {sink: kmssink, width: 1920, height: 1080}
+    output1: {sink: /opt/output/video.mkv, width: 1280, height: 720}
+flows:
+"""
+FLOWS = """
+    flow0: [input0, model0, output0, [320, 150, 640, 360]]
+    flow1: [input1, model0, output1]
+"""
+LONG_FLOWS = """
+    flow0:
+        input: input0
+        models: [model0]
+        outputs: [output0]
+        mosaic:
+            mosaic0: {width: 640, height: 360, pos_x: 320, pos_y: 150}
+    flow1: {input: input1, models: [model0], outputs: [output1]}
+"""
+
+
+@pytest.fixture
+def pipeline(tmp_path):
+    package = tmp_path / "classifier"
+    (package / "model").mkdir(parents=True)
+    shutil.copy(NETWORKS / "mobilenet_v1.onnx", package / "model")
+    (package / "param.yaml").write_text("session: {target_device: AM67A, model_path: model/mobilenet_v1.onnx}")
+
+    def write(flows):
+        (tmp_path / "demo.yaml").write_text(PIPELINE + flows)
+        return tmp_path / "demo.yaml"
+
+    return write
+
+
+def test_tis_pipeline_is_read_as_it_is(pipeline):
+    result = c7xsim.system(pipeline(FLOWS))
+    assert result.device == "am67a"
+    assert [(one.size, one.format) for one in result.cameras] == [((1080, 1920), "raw10"), ((768, 1280), "h264")]
+    assert [(one.name, one.camera, one.fps) for one in result.networks] == [
+        ("flow0", "input0", 30),
+        ("flow1", "input1", 25),
+    ]
+    assert {one.core for one in result.networks} == {0, 1}
+    assert result.block_load["codec"] == pytest.approx(1280 * (768 + 720) * 25 / 498e6, abs=1e-4)
+    assert result.ddr_traffic_gb_s["display"] == pytest.approx(1920 * 1080 * 1.5 * 60 / 1e9, abs=1e-4)
+    assert any("lens correction" in note for note in result.assumptions)
+
+
+def test_the_long_form_of_flows_means_the_same(pipeline):
+    assert c7xsim.system(pipeline(LONG_FLOWS)) == c7xsim.system(pipeline(FLOWS))
+
+
+def test_the_device_option_overrides_the_packages(pipeline):
+    assert c7xsim.system(pipeline(FLOWS), device="am68a").device == "am68a"
+
+
+def test_a_pipeline_given_to_run_points_to_system(pipeline):
+    with pytest.raises(c7xsim.InputError, match="c7xsim system"):
+        c7xsim.simulate(pipeline(FLOWS))
+
+
+@pytest.mark.parametrize(
+    ("flows", "cause"),
+    [
+        ("", "it needs `flows`"),
+        ("    f: [input0, model0]", r"flow f: expected \[input, model, output\]"),
+        ("    f: [input9, model0, output0]", "flow f: no input is named 'input9'. Did you mean"),
+        ("    f: [input0, unused, output0]", "model unused: /opt/model_zoo/absent"),
+        ("    f: [input0, model0, output0, [1, 2]]", "flow f: a window is"),
+    ],
+)
+def test_bad_pipeline(pipeline, flows, cause):
+    with pytest.raises(c7xsim.InputError, match=cause):
+        c7xsim.system(pipeline(flows))
+
+
+def test_an_unquoted_release_is_read_as_written(tmp_path):
+    (tmp_path / "w.yaml").write_text("sdk: 10_01_00_04\nnetworks:\n  - {model: resnet18, fps: 30}")
+    assert c7xsim.system(tmp_path / "w.yaml").sdk == "10.1"
+
+
+@pytest.mark.parametrize(
+    ("network", "cause"),
+    [
+        ({"fps": 0}, "fps"),
+        ({"fps": 1, "core": 1}, "no core 1"),
+        ({"fps": 1, "core": "any"}, "or auto"),
+        ({"fps": 1, "prio": 1}, "unknown key"),
+        ({}, "needs a `model` and an `fps`"),
+        ({"fps": 1, "bits": 32}, "does not run"),
+        ({"camera": "rear"}, "no camera is named 'rear'"),
+        ({"camera": "c", "fps": 60}, "60 is more than the 30 of its camera"),
+    ],
+)
+def test_bad_network(network, cause):
+    with pytest.raises(c7xsim.InputError, match=f"network 1.*{cause}"):
+        system(network, cameras=[camera()])
+
+
+@pytest.mark.parametrize(
+    ("top", "cause"),
+    [
+        ({"cameras": [camera(), camera()]}, "camera 2: another camera is named c"),
+        ({"cameras": [camera(format="raw7")]}, "camera 1, format"),
+        ({"cameras": [camera(record="vp9")]}, "camera 1, record"),
+        ({"cameras": [{"size": "720x1280"}]}, "camera 1: it needs `fps` and `format`"),
+        ({"cameras": camera()}, "`cameras` must be a list"),
+        ({"display": "1080x1920"}, "display: expected `key: value`"),
+        ({"cameras": [camera(str(index)) for index in range(257)]}, "over the limit of 256"),
+        ({"cameras": [camera()], "duration_s": 1e6}, "over the limit of 1,000,000 frames"),
+    ],
+)
+def test_bad_cameras(top, cause):
+    with pytest.raises(c7xsim.InputError, match=cause):
+        system({"fps": 1}, **top)
