@@ -16,6 +16,7 @@ from c7xsim.api.arguments import (
     Progress,
     options_in,
     public,
+    rate_of,
     request_of,
     workers_of,
 )
@@ -66,6 +67,7 @@ def fix(
     cut: bool = False,
     only: Names | None = None,
     skip: Names | None = None,
+    fps: float | None = None,
     progress: Progress | None = None,
     device: File | None = None,
     sdk: str | None = None,
@@ -95,7 +97,7 @@ def fix(
     if detect and cut:
         raise InputError("--detect and --cut both say what follows the heads. Give one of them.")
     allowed = scope.allowed_changes(retrain, as_names(only), as_names(skip), given)
-    wishes = driver.Wishes(allowed, runtime_options=runtime_options or {})
+    wishes = driver.Wishes(allowed, fps=rate_of(fps), runtime_options=runtime_options or {})
     if detect or cut:
         wishes = replace(wishes, ending="detect" if detect else "cut")
     return driver.fix(request, wishes, progress)

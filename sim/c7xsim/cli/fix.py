@@ -1,5 +1,6 @@
 """`c7xsim fix`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +8,9 @@ import click
 
 from c7xsim.api.fixing import fix
 from c7xsim.cli import flags
-from c7xsim.cli.output import deliver, progress_bar, study_status
+from c7xsim.cli.output import deliver, progress_bar, result_status
 from c7xsim.report.folder import check_writable
+from c7xsim.report.views.fix import view
 from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE
 
 
@@ -19,6 +21,7 @@ from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE
 @click.option("--cut", is_flag=True, help="End the model at its head convolutions; the application decodes.")
 @click.option("--only", multiple=True, metavar="IDS", help="Make no changes but these.")
 @click.option("--skip", multiple=True, metavar="IDS", help="Do not make these changes.")
+@flags.fps
 @flags.strict
 @flags.as_json
 @click.option(
@@ -33,10 +36,13 @@ def command(model: str, strict: bool, as_json: bool, out: Path | None, **options
     Rewrites and compile options are chosen by simulating them on the device. MODEL is never changed.
     """
     if out:
-        check_writable(out, (CONFIG_FILE, IMPORT_FILE))  # before the search, where it is sure to be refused after
+        check_writable(out, (CONFIG_FILE, IMPORT_FILE))  # so that a refusal does not wait for the search
     with progress_bar() as progress:
         fixed = fix(model, progress=progress, **options)
-    status = deliver(fixed, as_json, out)
+    shown = view(fixed)
     if not out:
-        click.echo("\nNothing was written. Add --out DIR for the model and its configs.", err=True)
-    return status or study_status([fixed.after.verdict], strict)
+        shown = replace(
+            shown, notes=[*shown.notes, "Nothing was written. Add --out DIR for the model and its configs."]
+        )
+    deliver(fixed, as_json, out, shown)
+    return result_status(fixed.after, strict) if strict else 0

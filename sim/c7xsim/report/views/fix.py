@@ -8,13 +8,12 @@ from c7xsim.report.views.run import describe, settings_of
 from c7xsim.results.fix import NEW_OUTPUTS, Change, Fix
 from c7xsim.results.simulation import Result
 
-_MEASURES = ("Verdict", "Latency (ms)", "Likely range (ms)", "Rate (fps)", "Nodes offloaded", "Subgraphs", "DDR (MB)")
-
 
 def view(fix: Fix) -> View:
     """Before and after, what was changed, what is still wrong, and the proof."""
     after = replace(fix.after, model=fix.before.model)
-    comparison = list(zip(_MEASURES, _figures(fix.before), _figures(after), strict=True))
+    old, new = _figures(fix.before), _figures(after)
+    comparison = [(measure, old[measure], new[measure]) for measure in new]
     tables = [Table("Before and after", ("", ">Before", ">After"), comparison, first=True)]
     if fix.changes:
         tables.append(_change_table(fix))
@@ -41,17 +40,20 @@ def _summary(fix: Fix) -> str:
     return f"After {changes}, a call takes {ms(after.invoke)} ms: {after.invoke / before.invoke:.0%} of the time."
 
 
-def _figures(result: Result) -> list[str]:
+def _figures(result: Result) -> dict[str, str]:
     latency, likely, nodes = result.latency_ms, result.latency_range_ms, result.nodes
-    return [
-        VERDICT_WORDS[result.verdict],
-        ms(latency.invoke if latency else None),
-        f"{ms(likely[0])} to {ms(likely[1])}" if likely else "-",
-        rate(result.fps),
-        f"{nodes.offloaded} of {nodes.total}" if nodes else "-",
-        "-" if result.subgraphs is None else str(result.subgraphs),
-        f"{result.ddr_bytes.total / 1e6:.1f}" if result.ddr_bytes else "-",
-    ]
+    figures = {
+        "Verdict": VERDICT_WORDS[result.verdict],
+        "Latency (ms)": ms(latency.invoke if latency else None),
+        "Likely range (ms)": f"{ms(likely[0])} to {ms(likely[1])}" if likely else "-",
+        "Rate (fps)": rate(result.fps),
+        "Nodes offloaded": f"{nodes.offloaded} of {nodes.total}" if nodes else "-",
+        "Subgraphs": "-" if result.subgraphs is None else str(result.subgraphs),
+        "DDR traffic (MB)": f"{result.ddr_bytes.total / 1e6:.1f}" if result.ddr_bytes else "-",
+    }
+    if result.wanted_fps:
+        figures[f"Holds {result.wanted_fps:g} fps"] = "yes" if result.holds(result.wanted_fps) else "no"
+    return figures
 
 
 def _change_table(fix: Fix) -> Table:

@@ -9,7 +9,7 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file
 from c7xsim.request import Request
 from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE, Change, Fix
-from c7xsim.studies.fixing.notes import notes_on, on_import_config
+from c7xsim.studies.fixing.notes import UNCHECKED, notes_on, on_import_config
 from c7xsim.studies.fixing.package import package_of, read_back
 from c7xsim.studies.fixing.proof import prove
 from c7xsim.studies.fixing.scope import Scope
@@ -27,6 +27,7 @@ class Wishes:
 
     allowed: frozenset[str]  # ids of changes
     ending: Ending = "keep"
+    fps: float | None = None  # a frame rate to hold
     runtime_options: Mapping[str, object] = field(default_factory=dict)
 
 
@@ -52,13 +53,22 @@ def fix(request: Request, wishes: Wishes, progress: Callable[[int, int], None] |
     notes = list(notes_on(start, best, scope, before, after))
     if after.flow == "osrt":
         on_target = Options(device=request.options.device, sdk=request.target.sdk, overrides=request.options.overrides)
-        notes[-1:-1] = on_import_config(read_back(package, IMPORT_FILE, on_target), start)
+        notes += on_import_config(read_back(package, IMPORT_FILE, on_target), start)
+    notes.append(UNCHECKED)
     advance()
-    changes = merged(best.changes)
-    return Fix(before, after, changes, proof.max_error, proof.sentence, tuple(notes), package, files_of(request))
+    return Fix(
+        before=replace(before, wanted_fps=wishes.fps),
+        after=replace(after, wanted_fps=wishes.fps),
+        changes=_merged(best.changes),
+        max_error=proof.max_error,
+        proof=proof.sentence,
+        notes=tuple(notes),
+        package=package,
+        sources=_files_of(request),
+    )
 
 
-def merged(changes: tuple[Change, ...]) -> tuple[Change, ...]:
+def _merged(changes: tuple[Change, ...]) -> tuple[Change, ...]:
     """A rewrite that was applied twice is one change."""
     by_description: dict[str, Change] = {}
     for change in changes:
@@ -67,7 +77,7 @@ def merged(changes: tuple[Change, ...]) -> tuple[Change, ...]:
     return tuple(by_description.values())
 
 
-def files_of(request: Request) -> tuple[Path, ...]:
+def _files_of(request: Request) -> tuple[Path, ...]:
     """The user's files that a request was read from."""
     source = request.network.source
     paths = [Path(source.model.origin), source.config_path, source.heads and Path(source.heads.origin)]

@@ -12,6 +12,7 @@ from c7xsim.studies.fixing.scope import DECODING_ON_ARM, RISK_ON_ARM, Scope
 from c7xsim.studies.fixing.start import Start, can_detect
 from c7xsim.targets import behaviour
 
+UNCHECKED = "TI's compiler has not checked these files. Compile them, and measure the accuracy on your own data."
 _FORMATS = {"tflite": "TFLite", "caffe": "Caffe"}
 
 
@@ -26,7 +27,6 @@ def notes_on(start: Start, best: Candidate, scope: Scope, before: Result, after:
     yield from _on_outputs(start, best, before, after)
     yield from _on_the_arm(start, best, before, after)
     yield from _on_the_model(start, best, scope)
-    yield "TI's compiler has not checked these files: compile them, and check the accuracy at 8 bits on your own data."
 
 
 def on_import_config(imported: Result, start: Start) -> Iterator[str]:

@@ -1,0 +1,92 @@
+"""The files that `fix` writes."""
+
+import json
+
+import onnx
+import pytest
+import yaml
+
+import c7xsim
+from detectors import Net
+from helpers import EXAMPLES, command, saved
+from values import run
+
+
+def pooled():
+    net = Net()
+    x = net.op("MaxPool", net.conv("x", 3, 16, 3), kernel_shape=[5, 5], pads=[2] * 4)
+    return net.model(net.conv(x, 16, 8))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"device": "beagley-ai", "sdk": "10_01_00_04", "bits": 16},
+        {"device": "am69a", "cores": 2, "batch": 4},
+        {"device": "am69a", "cores": 2},
+        {"overrides": {"l3.size_kib": 64}, "input_type": "float32", "data_convert": 0, "deny": "Conv"},
+        {"flow": "tidlrt", "device": "am62a", "size": (32, 48)},
+        {"device": EXAMPLES / "my_board.yaml", "exact": True},
+    ],
+)
+def test_the_config_alone_gives_the_promised_figures_on_the_target_asked_for(tmp_path, options):
+    fix = c7xsim.fix(pooled(), **options)
+    fix.save(tmp_path)
+    assert c7xsim.simulate(tmp_path / "config.yaml").summary_dict() == fix.after.summary_dict()
+    assert c7xsim.simulate(tmp_path / "model.onnx", **options).latency_ms == fix.after.latency_ms
+
+
+def test_size_is_written_into_the_model():
+    model = onnx.load_from_string(c7xsim.fix(pooled(), size="32x48").package["model.onnx"])
+    assert [values.shape for values in run(model).values()] == [(1, 8, 32, 48)]
+
+
+def test_what_a_yaml_said_is_kept_in_both_configs(tmp_path):
+    saved(tmp_path, pooled())
+    (tmp_path / "own.yaml").write_text(
+        "task_type: segmentation\nsession:\n  model_path: net.onnx\n  model_surgery: false\n"
+        "  input_mean: [1.5, 2, 3]\n  input_scale: [0.5, 0.5, 0.25]\n"
+        "  runtime_options:\n    accuracy_level: 9\n    advanced_options:\n      calibration_frames: 7\n"
+        "      output_feature_16bit_names_list: t1\n"
+    )
+    fix = c7xsim.fix(tmp_path / "own.yaml")
+    document = yaml.safe_load(fix.package["config.yaml"])
+    options = document["session"]["runtime_options"]
+    assert (document["task_type"], document["session"]["input_mean"]) == ("segmentation", [1.5, 2, 3])
+    assert (options["accuracy_level"], options["advanced_options:calibration_frames"]) == (9, 7)
+    assert options["advanced_options:output_feature_16bit_names_list"] == "t1"
+    assert fix.after.verdict == "runs" and any(layer.bits == 16 for layer in fix.after.layers)
+    for line in ("inMean = 1.5 2 3", "inScale = 0.5 0.5 0.25", 'outputFeature16bitNamesList = "t1"'):
+        assert line in fix.package["import.txt"].splitlines()
+
+
+def test_what_an_import_config_said_is_kept_in_both_configs(tmp_path):
+    saved(tmp_path, pooled())
+    (tmp_path / "own.txt").write_text(
+        'inputNetFile = net.onnx\nnumParamBits = 12\ninDataNorm = 1\ninmean = 1 2 3\ninScale = 4 5 6\ninData = "a b.txt"\n'
+    )
+    fix = c7xsim.fix(tmp_path / "own.txt")
+    for line in ("numParamBits = 12", "inmean = 1 2 3", 'inData = "a b.txt"', 'inputNetFile = "model.onnx"'):
+        assert line in fix.package["import.txt"].splitlines()
+    session = yaml.safe_load(fix.package["config.yaml"])["session"]
+    assert (session["input_mean"], session["input_scale"]) == ([1, 2, 3], [4, 5, 6])
+    assert (fix.before.verdict, fix.after.verdict, fix.after.flow, fix.after.bits) == ("fails", "runs", "tidlrt", 16)
+
+
+def test_for_caffe_the_options_alone_are_written(tmp_path):
+    fix = c7xsim.fix(EXAMPLES / "multi_output/import.txt", sdk="8.2")
+    fix.save(tmp_path)
+    assert set(fix.package) == {"config.yaml", "import.txt"} and fix.max_error is None
+    assert any("Caffe" in note and "options alone" in note for note in fix.notes)
+    assert c7xsim.simulate(tmp_path / "import.txt", sdk="8.2").latency_ms == fix.after.latency_ms
+
+
+def test_the_command_writes_the_package_and_never_its_own_input(tmp_path):
+    out = tmp_path / "out"
+    first = command("fix", saved(tmp_path, pooled()), "--out", out, "--json")
+    document = json.loads(first.stdout)
+    assert (first.returncode, document["after"]["verdict"], document["max_error"]) == (0, "runs", 0)
+    assert any("has not checked" in note for note in document["notes"])
+    model = (out / "model.onnx").read_bytes()
+    again = command("fix", out / "model.onnx", "--size", "32x32", "--out", out)
+    assert again.returncode == 2 and (out / "model.onnx").read_bytes() == model

@@ -1,0 +1,55 @@
+"""The proof catches a rewrite that changes the values, and says when it proves nothing."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import c7xsim
+from c7xsim.studies.fixing import proof, scope
+from c7xsim.transforms.catalogue import REWRITES, rewrite_named
+from detectors import Net
+
+
+def pooling(after=lambda net, x: x, scale=1.0):
+    net = Net((1, 16, 32, 32))
+    x = net.op("Conv", "x", scale * net.random.standard_normal((16, 16, 6, 6)), strides=[2, 2], pads=[2] * 4)
+    x = net.op("MaxPool", x, kernel_shape=[7, 7], pads=[3] * 4)
+    return net.model(after(net, net.conv(x, 16, 16)))
+
+
+@pytest.fixture
+def broken_pools(monkeypatch):
+    """The last pool of each chain averages."""
+    sound = rewrite_named("max-pool-chain")
+
+    def sites(context):
+        found = sound.sites(context)
+        return [replace(site, added=(*site.added[:-1], replace(site.added[-1], op="AveragePool"))) for site in found]
+
+    others = [rewrite for rewrite in REWRITES if "pool" not in rewrite.id]
+    monkeypatch.setattr(scope, "REWRITES", (*others, replace(sound, sites=sites)))
+
+
+def test_the_rewrite_at_fault_is_named(broken_pools):
+    with pytest.raises(c7xsim.InputError, match="the rewrite max-pool-chain changes what the model computes"):
+        c7xsim.fix(pooling(), sdk="9.2")
+    assert c7xsim.fix(pooling(), sdk="9.2", skip="max-pool-chain").max_error < 1e-4
+
+
+def test_a_fault_that_the_outputs_hide_is_caught(broken_pools):
+    saturated = pooling(lambda net, x: net.op("Relu", net.op("Add", x, np.full((1, 16, 1, 1), -1e9))))
+    with pytest.raises(c7xsim.InputError, match="max-pool-chain"):
+        c7xsim.fix(saturated, sdk="9.2")
+
+
+def test_weights_of_zero_prove_nothing():
+    fix = c7xsim.fix(pooling(scale=0.0), sdk="9.2")
+    assert fix.max_error is None and "ignores its input" in fix.proof
+
+
+def test_without_onnx_runtime_the_model_is_still_written(monkeypatch):
+    monkeypatch.setattr(proof, "find_spec", lambda name: None)
+    fix = c7xsim.fix(pooling(), sdk="9.2")
+    assert fix.max_error is None and "needs ONNX Runtime" in fix.proof
+    assert fix.after.verdict == "runs"

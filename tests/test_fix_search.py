@@ -1,0 +1,124 @@
+"""What the search of `fix` keeps, and what it leaves alone."""
+
+import onnx
+import pytest
+
+import c7xsim
+from detectors import Net
+from helpers import EXAMPLES, finding, ids
+from values import assert_same_values, with_seeded_weights
+
+
+def changes(fix):
+    return [change.id for change in fix.changes]
+
+
+def stem_and_pool(silu=False):
+    """An even kernel and a 5x5 pool, both of which TDA4VM refuses on 9.2."""
+    net = Net((1, 3, 128, 128))
+    x = net.conv("x", 3, 32, 6, 2, pad=2)
+    x = net.op("Mul", x, net.op("Sigmoid", x)) if silu else net.op("Relu", x)
+    x = net.op("MaxPool", net.conv(x, 32, 32), kernel_shape=[5, 5], pads=[2] * 4)
+    return net.model(net.conv(x, 32, 8))
+
+
+def test_every_refusal_is_cured_and_the_values_stay():
+    model = stem_and_pool()
+    fix = c7xsim.fix(model, sdk="9.2")
+    assert (fix.before.verdict, fix.after.verdict) == ("runs_partly_on_arm", "runs")
+    assert {change.id: change.nodes for change in fix.changes} == {"odd-kernel": ("n0",), "max-pool-chain": ("n3",)}
+    assert_same_values(onnx.load_from_string(fix.package["model.onnx"]), model)
+
+
+def test_cures_that_help_only_together_are_found():
+    """The import tool refuses the network until both are made, so neither alone even has a time."""
+    alone = c7xsim.fix(stem_and_pool(), sdk="9.2", flow="tidlrt", only="odd-kernel")
+    assert alone.after.verdict == "fails"
+    assert c7xsim.fix(stem_and_pool(), sdk="9.2", flow="tidlrt").after.verdict == "runs"
+
+
+def test_a_rewrite_is_not_made_where_the_release_needs_none():
+    assert "odd-kernel" not in changes(c7xsim.fix(stem_and_pool(), device="am68a"))
+
+
+def test_a_cure_that_leads_nowhere_is_dropped():
+    """Between two layers that stay on the Arm, offloading the pool would only add a hand-over."""
+    net = Net((1, 16, 16, 16))
+    x = net.op("Softsign", net.conv("x", 16, 16, 3))
+    x = net.op("Softsign", net.op("MaxPool", x, kernel_shape=[5, 5], pads=[2] * 4))
+    fix = c7xsim.fix(net.model(x))
+    assert "pool-kernel" in ids(fix.after) and changes(fix) == []
+    assert "c7xsim fix" not in finding(fix.before, "pool-kernel").fix
+
+
+def test_a_network_that_needs_nothing_is_told_so_and_gets_its_config():
+    net = Net()
+    fix = c7xsim.fix(net.model(net.conv("x", 3, 16, 3)))
+    assert fix.changes == () and "needs nothing" in fix.notes[0]
+    assert fix.after.latency_ms == fix.before.latency_ms
+    assert {"model.onnx", "config.yaml", "import.txt"} == set(fix.package)
+
+
+def test_values_change_only_with_retrain():
+    exact = c7xsim.fix(stem_and_pool(silu=True), device="am62a", sdk="11.1")
+    lossy = c7xsim.fix(stem_and_pool(silu=True), device="am62a", sdk="11.1", retrain=True)
+    assert all(change.keeps_result for change in exact.changes) and exact.max_error < 1e-4
+    assert [change.id for change in lossy.changes if not change.keeps_result] == ["relu-activations"]
+    assert lossy.max_error > 1e-2 and "RETRAIN" in str(lossy)
+    assert lossy.after.latency_ms.invoke < exact.after.latency_ms.invoke
+
+
+def test_an_option_is_tried_unless_the_user_gave_it():
+    on = {"device": "am62a", "size": (512, 1024), "only": "high-res"}
+    assert "high-res" in changes(c7xsim.fix("mobilenet_v2", **on))
+    assert "high-res" not in changes(c7xsim.fix("mobilenet_v2", high_res=False, **on))
+
+
+def test_bits_and_batch_stay_as_asked():
+    after = c7xsim.fix(stem_and_pool(), bits=16, batch=2).after
+    assert (after.bits, after.batch, after.size) == (16, 2, (128, 128))
+
+
+def test_denied_nodes_stay_as_they_are():
+    fix = c7xsim.fix(stem_and_pool(), sdk="9.2", deny="n3")
+    assert "max-pool-chain" not in changes(fix) and "n3" in finding(fix.after, "denied").nodes
+
+
+def test_a_risk_with_no_rewrite_goes_to_the_arm():
+    net = Net((1, 16, 16, 16))
+    fix = c7xsim.fix(net.model(net.op("Softmax", net.conv("x", 16, 16), axis=3)), sdk="10.0")
+    assert (fix.before.verdict, fix.after.verdict) == ("at_risk", "runs_partly_on_arm")
+    assert changes(fix) == ["risk-on-arm"]
+
+
+def test_both_layers_of_the_high_resolution_report_are_replaced():
+    model = with_seeded_weights(EXAMPLES / "high_resolution/shuffle_attention.onnx")
+    fix = c7xsim.fix(model, sdk="8.2", size=(384, 768), high_res=False)
+    replaced = {name for change in fix.changes for name in change.nodes}
+    assert fix.after.verdict == "runs"
+    assert replaced.issuperset(finding(fix.before, "field-high-resolution").nodes)
+
+
+def test_without_weights_only_the_rewrites_that_need_them_are_skipped():
+    fix = c7xsim.fix(EXAMPLES / "yolov5_pooling/yolov5s_9class.onnx", sdk="9.2", size=(128, 128))
+    assert "max-pool-chain" in changes(fix) and "odd-kernel" not in changes(fix)
+    assert fix.max_error is None and "not compared" in fix.proof
+    assert any("skipped" in note and "odd-kernel" in note for note in fix.notes)
+
+
+def test_a_finding_says_that_fix_cures_it():
+    result = c7xsim.simulate(stem_and_pool(), sdk="9.2")
+    assert "`c7xsim fix` cures this" in finding(result, "pool-kernel").fix
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"skip": "odd-kernal"}, "Did you mean odd-kernel"),
+        ({"only": "relu-activations"}, "needs `retrain`"),
+        ({"detect": True, "cut": True}, "Give one"),
+    ],
+)
+def test_bad_wishes_are_refused(options, message):
+    with pytest.raises(c7xsim.InputError, match=message):
+        c7xsim.fix("resnet18", **options)
