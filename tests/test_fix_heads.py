@@ -151,5 +151,5 @@ def test_the_users_own_prototxt_is_kept_and_resized(tmp_path):
     fix = c7xsim.fix(config, size=(128, 128))
     assert fix.package["heads.prototxt"].startswith("# mine")
     assert block(fix, "tidl_yolo").integer("in_width", 0) == 128
-    assert fix.after.verdict == "runs" and fix.after.layers[-1].type == "detection"
+    assert fix.after.verdict == "runs" and "detection" in [layer.type for layer in fix.after.layers]
     assert [values.shape for values in run(written(fix)).values()] == [(1, 3 * (256 + 64 + 16), 8)]

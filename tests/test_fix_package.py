@@ -63,7 +63,8 @@ def test_what_a_yaml_said_is_kept_in_both_configs(tmp_path):
 def test_what_an_import_config_said_is_kept_in_both_configs(tmp_path):
     saved(tmp_path, pooled())
     (tmp_path / "own.txt").write_text(
-        'inputNetFile = net.onnx\nnumParamBits = 12\ninDataNorm = 1\ninmean = 1 2 3\ninScale = 4 5 6\ninData = "a b.txt"\n'
+        "inputNetFile = net.onnx\nnumParamBits = 12\ninDataNorm = 1\ninmean = 1 2 3\ninScale = 4 5 6\n"
+        'inData = "a b.txt"\n'
     )
     fix = c7xsim.fix(tmp_path / "own.txt")
     for line in ("numParamBits = 12", "inmean = 1 2 3", 'inData = "a b.txt"', 'inputNetFile = "model.onnx"'):

@@ -2,6 +2,7 @@
 
 import onnx
 import pytest
+from onnx.external_data_helper import set_external_data
 
 import c7xsim
 from detectors import Net
@@ -48,7 +49,6 @@ def test_a_cure_that_leads_nowhere_is_dropped():
     x = net.op("Softsign", net.op("MaxPool", x, kernel_shape=[5, 5], pads=[2] * 4))
     fix = c7xsim.fix(net.model(x))
     assert "pool-kernel" in ids(fix.after) and changes(fix) == []
-    assert "c7xsim fix" not in finding(fix.before, "pool-kernel").fix
 
 
 def test_a_network_that_needs_nothing_is_told_so_and_gets_its_config():
@@ -100,7 +100,10 @@ def test_both_layers_of_the_high_resolution_report_are_replaced():
 
 
 def test_without_weights_only_the_rewrites_that_need_them_are_skipped():
-    fix = c7xsim.fix(EXAMPLES / "yolov5_pooling/yolov5s_9class.onnx", sdk="9.2", size=(128, 128))
+    model = stem_and_pool()
+    set_external_data(model.graph.initializer[0], "absent")
+    model.graph.initializer[0].ClearField("raw_data")
+    fix = c7xsim.fix(model, sdk="9.2")
     assert "max-pool-chain" in changes(fix) and "odd-kernel" not in changes(fix)
     assert fix.max_error is None and "not compared" in fix.proof
     assert any("skipped" in note and "odd-kernel" in note for note in fix.notes)
@@ -108,7 +111,13 @@ def test_without_weights_only_the_rewrites_that_need_them_are_skipped():
 
 def test_a_finding_says_that_fix_cures_it():
     result = c7xsim.simulate(stem_and_pool(), sdk="9.2")
-    assert "`c7xsim fix` cures this" in finding(result, "pool-kernel").fix
+    assert "`c7xsim fix` can cure this" in finding(result, "pool-kernel").fix
+
+
+def test_a_finding_with_no_cure_promises_none():
+    net = Net((1, 16, 16, 16))
+    result = c7xsim.simulate(net.model(net.op("Softsign", net.conv("x", 16, 16))))
+    assert result.verdict != "runs" and not any("c7xsim fix" in each.fix for each in result.findings)
 
 
 @pytest.mark.parametrize(

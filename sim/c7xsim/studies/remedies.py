@@ -44,7 +44,7 @@ def _cures(result: Result, detail: Detail) -> dict[Finding, str]:
         return {}
     from c7xsim.studies.fixing.curable import cures_for  # a network that runs does not pay for loading the rewrites
 
-    return cures_for(result)
+    return cures_for(result, detail.build)
 
 
 def _size_that_it_takes(detail: Detail, _: Finding) -> str:

@@ -21,7 +21,7 @@ def stages_in(scope: Scope) -> int:
 
 def search(start: Candidate, scope: Scope, on_stage: Callable[[], None] = lambda: None) -> Candidate:
     """The best candidate found, which is never worse than `start`."""
-    best = with_best_verdict(start, scope)
+    best = _with_best_verdict(start, scope)
     on_stage()
     tried: set[tuple[str, str]] = set()
     for round_number in range(_MOST_ROUNDS):
@@ -41,7 +41,7 @@ def search(start: Candidate, scope: Scope, on_stage: Callable[[], None] = lambda
     return best if best.beats(start, least_gain=0) else start
 
 
-def with_best_verdict(start: Candidate, scope: Scope) -> Candidate:
+def _with_best_verdict(start: Candidate, scope: Scope) -> Candidate:
     """What needs retraining is tried only where nothing exact helps, and the Arm only after that."""
     exact = replace(scope, allowed=scope.allowed & change_ids(retrain=False))
     best = cured(start, exact)

@@ -96,7 +96,7 @@ def context_of(request: Request) -> Context:
     """What a rewrite is shown of a request."""
     target = request.target
     panel_channels = target.device.mma.panel_at(min(target.bits, 16))
-    return Context(request.network.model, pipeline.resize(request), target.rules, panel_channels)
+    return Context(request.network.model, pipeline.resize(request), target.sdk, panel_channels)
 
 
 def tensors_at_16_bits(model: Model, options: Options) -> set[str]:
