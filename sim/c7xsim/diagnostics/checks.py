@@ -2,6 +2,7 @@
 
 from c7xsim.base.units import shape_text
 from c7xsim.diagnostics.arm_fallback import cut_findings
+from c7xsim.diagnostics.control_flow import control_flow_findings
 from c7xsim.diagnostics.decoding import decoding_findings
 from c7xsim.diagnostics.exports import export_findings
 from c7xsim.diagnostics.field_reports import field_findings
@@ -35,6 +36,7 @@ def of_build(build: Build) -> list[Finding]:
         *mode_findings(build),
         *build.compiled.findings,
         *field_findings(build),
+        *control_flow_findings(build.graph),
         *decoding_findings(build),
         *output_findings(build),
     ]
