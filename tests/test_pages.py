@@ -92,6 +92,15 @@ def drag_across(page, plot, start_share, end_share):
     page.mouse.up()
 
 
+def swipe_across(page, plot):
+    box = page.locator(f"#plot-{plot} .nsewdrag").bounding_box()
+    screen = page.context.new_cdp_session(page)
+    for kind, share in (("touchStart", 0.3), ("touchMove", 0.5), ("touchMove", 0.7)):
+        finger = {"x": box["x"] + share * box["width"], "y": box["y"] + box["height"] / 2}
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [finger]})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
 def shown_layer_numbers(page):
     return [int(number) for number in page.locator("#layers tbody tr:visible td:first-child").all_text_contents()]
 
@@ -207,7 +216,8 @@ def test_a_failing_model_ties_every_node_of_a_finding_to_the_graph_on_a_phone(op
         page.get_by_label("Close").tap()
         page.locator("#plot-graph .nsewdrag").tap(force=True)
         page.wait_for_selector("#detail:visible")
-        assert x_range(page, "graph") == zoomed, "one tap is no double click"
+        swipe_across(page, "graph")
+        assert x_range(page, "graph") == zoomed, "neither a tap nor a swipe zooms"
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
