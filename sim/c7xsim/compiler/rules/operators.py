@@ -6,6 +6,7 @@ from c7xsim.compiler.rules.rule import (
     EVERY_OPERATOR,
     EVERY_RELEASE,
     ONNX,
+    SEEN_ON_9_0,
     TFLITE,
     Limit,
     Refused,
@@ -48,7 +49,7 @@ def _is_inside_the_graph(subject: Subject) -> bool:
 
 
 def _squeezes_a_row(subject: Subject) -> bool:
-    """TI's own classifiers did so before the operator was listed."""
+    """Assumed to pass as a flattening Reshape, with which classifiers end."""
     return subject.node.op in ("Squeeze", "Unsqueeze") and subject.is_flat(subject.shape)
 
 
@@ -152,7 +153,7 @@ RULES = (
                 formats=ONNX,
                 sentence="Sub is first listed in release 10.0; by a constant scalar it was seen offloaded on 9.0.",
                 when=_subtracts_a_scalar,
-                source="TI's allowedNode.txt in github.com/sureshpurini/edgeai-tidl",
+                source=SEEN_ON_9_0,
                 inferred=True,
             ),
         ),

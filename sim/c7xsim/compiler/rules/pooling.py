@@ -2,7 +2,7 @@
 
 from math import prod
 
-from c7xsim.compiler.rules.rule import EVERY_RELEASE, Refused, Rule, Slow
+from c7xsim.compiler.rules.rule import EVERY_RELEASE, SEEN_ON_9_0, Refused, Rule, Slow
 from c7xsim.compiler.rules.subject import Subject
 
 _POOLS = "MaxPool AveragePool"
@@ -10,7 +10,6 @@ _LARGEST_GLOBAL_PLANE = 1024
 _SEEN_REFUSED = (
     "TI's operator tables list no kernel above 3x3; users saw 5x5 refused on TDA4VM 8.2 and 11.0 and AM62A 11.2"
 )
-_SEEN_ON_ARM = "TI's allowedNode.txt in github.com/sureshpurini/edgeai-tidl"
 _SMALL_POOL = "Use square pools of 2x2 or 3x3, at stride 1 or 2, and retrain."
 
 
@@ -130,7 +129,7 @@ RULES = (
                 releases="-9.1",
                 sentence="Only square pools are listed, and on 9.0 a 2x1 MaxPool was seen to stay on the Arm.",
                 when=_is_oblong,
-                source=_SEEN_ON_ARM,
+                source=SEEN_ON_9_0,
                 inferred=True,
             ),
             Refused(

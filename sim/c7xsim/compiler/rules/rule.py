@@ -11,6 +11,7 @@ Fix = str | Callable[[Subject], str]  # a function, where the right advice depen
 
 TABLES = "edgeai-tidl-tools, supported_ops_rts_versions.md of each release (operators.md from 11.2)"
 TRANSFORMERS = "edgeai-tidl-tools, tidl_fsg_vtfr.md"
+SEEN_ON_9_0 = "TI's allowedNode.txt in github.com/sureshpurini/edgeai-tidl"
 
 EVERY_RELEASE = "8.0-"
 EVERY_OPERATOR = "*"
