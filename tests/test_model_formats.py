@@ -3,10 +3,12 @@
 import json
 
 import numpy as np
+import onnx
 import pytest
 from onnx import TensorProto
 
 import c7xsim
+from c7xsim.readers.caffe_model import read_caffe
 from helpers import SHARED, needs_shared, node, onnx_model, rows, run_built, saved, types
 from tflite_writer import ints, small_classifier, tflite_bytes
 
@@ -124,7 +126,40 @@ def test_caffe_in_place_layers_fuse_and_keep_the_blob_name(tmp_path):
     )
 
 
-def test_external_data_is_never_opened(tmp_path):
+def test_caffe_detection_layer_carries_its_scoring():
+    text = """
+        input: "boxes" input_shape { dim: 1 dim: 200 } input: "logits" input_shape { dim: 1 dim: 50 dim: 3 }
+        layer { type: "Softmax" bottom: "logits" top: "chances" softmax_param { axis: 2 } }
+        layer { type: "Flatten" bottom: "chances" top: "scores" }
+        layer { type: "DetectionOutput" bottom: "boxes" bottom: "scores" top: "found"
+            detection_output_param { keep_top_k: 20 confidence_threshold: 0.25 nms_param { top_k: 40 } } }"""
+    scoring = {"score_converter": "softmax", "confidence_threshold": 0.25, "top_k": 40, "keep_top_k": 20}
+    assert scoring.items() <= read_caffe(text, "net").nodes[-1].attrs.items()
+
+
+@pytest.mark.parametrize("shape", [(0, 3, 8, 8), (1, 0, 8, 8), (1, 3, 0, 8), (1, 0)])
+def test_a_side_of_0_is_empty_and_not_open(shape):
+    onnx_file = onnx_model([node("Relu", "x", "y")], {"x": shape}, ["y"])
+    tflite_file = tflite_bytes({"x": shape, "y": shape}, [("RELU", "x", "y")], "x", "y")
+    for model in (onnx_file, tflite_file):
+        with pytest.raises(c7xsim.InputError, match=r"the input x of [\dx]+ is empty"):
+            c7xsim.simulate(model)
+
+
+def test_a_shape_in_external_data_beside_the_model_is_read(tmp_path):
+    model = onnx_model([node("Reshape", "x s", "y")], {"x": (1, 4)}, ["y"], {"s": [1, 2, 2]})
+    onnx.save(model, tmp_path / "net.onnx", save_as_external_data=True, size_threshold=0)
+    assert c7xsim.simulate(tmp_path / "net.onnx").outputs[0].shape == (1, 2, 2)
+
+
+def test_a_model_in_memory_is_left_as_it_was():
+    model = onnx_model([node("Abs", "r", "y"), node("Relu", "x", "r")], {"x": (1, 3, 8, 8)}, ["y"])
+    before = model.SerializeToString()
+    assert c7xsim.simulate(model, size=(4, 6)).outputs[0].shape == (1, 3, 4, 6)
+    assert model.SerializeToString() == before
+
+
+def test_external_data_at_an_absolute_path_is_not_opened(tmp_path):
     model = onnx_model([node("Reshape", "x s", "y")], {"x": (1, 4)}, ["y"], {"s": [2, 2]})
     shape = model.graph.initializer[0]
     (tmp_path / "shape.bin").write_bytes(shape.raw_data)

@@ -91,6 +91,27 @@ def test_operator_shapes_agree_with_onnx_runtime(tmp_path, graph, height, width)
     assert_agrees(tmp_path, *graph, (1, 4, height, width))
 
 
+@pytest.mark.parametrize("op", ["MaxPool", "AveragePool"])
+@pytest.mark.parametrize("ceil_mode", [0, 1])
+@pytest.mark.parametrize(("side", "kernel", "stride"), [(2, 3, 2), (1, 2, 2), (5, 7, 3), (6, 7, 7)])
+def test_pool_window_a_little_larger_than_its_input(tmp_path, op, ceil_mode, side, kernel, stride):
+    pool = node(op, "x", "y", kernel_shape=[kernel] * 2, strides=[stride] * 2, ceil_mode=ceil_mode)
+    assert_agrees(tmp_path, [pool], {}, (1, 4, side, 20))
+
+
+def test_pool_window_a_stride_larger_than_its_input_is_refused(tmp_path):
+    model = onnx_model([node("MaxPool", "x", "y", kernel_shape=[4, 4], strides=[2, 2])], {"x": (1, 4, 2, 2)}, ["y"])
+    with pytest.raises(c7xsim.InputError, match="4x4 window is larger than its 2x2 input"):
+        c7xsim.simulate(saved(tmp_path, model))
+
+
+@pytest.mark.parametrize("auto_pad", ["SAME_UPPER", "SAME_LOWER"])
+@pytest.mark.parametrize(("kernel", "stride", "extra"), [(1, 2, 0), (2, 4, 0), (1, 3, 1), (3, 2, 1), (2, 2, 1)])
+def test_deconvolution_with_same_padding(tmp_path, auto_pad, kernel, stride, extra):
+    spread = node("ConvTranspose", "x w", "y", strides=[stride] * 2, auto_pad=auto_pad, output_padding=[extra, 0])
+    assert_agrees(tmp_path, [spread], {"w": (4, 2, kernel, kernel)}, (1, 4, 5, 6))
+
+
 @settings(max_examples=20)
 @given(st.integers(3, 30), st.integers(3, 30))
 def test_shape_arithmetic_is_folded(tmp_path, height, width):

@@ -5,9 +5,15 @@ import numpy as np
 import tflite
 
 
-def tflite_bytes(tensors, operators, inputs, outputs):
-    """`tensors` maps a name to a shape or a constant array. An operator is (kind, inputs, outputs[, table, fields])."""
-    builder, names = flatbuffers.Builder(), list(tensors)
+def tflite_bytes(tensors, operators, inputs, outputs, constants_at=None):
+    """`tensors` maps a name to a shape or a constant array.
+
+    An operator is (kind, inputs, outputs), then either a table's name and fields, or a custom operator's bytes.
+    With `constants_at`, the constants follow the FlatBuffer from that offset on, as in a large model.
+    """
+    builder = flatbuffers.Builder()
+    names = list(tensors)
+    appended = b""
 
     def table(kind, **fields):
         getattr(tflite, f"{kind}Start")(builder)
@@ -30,7 +36,10 @@ def tflite_bytes(tensors, operators, inputs, outputs):
     buffers, entries = [table("Buffer")], []
     for name, given in tensors.items():
         constant = isinstance(given, np.ndarray)
-        if constant:
+        if constant and constants_at:
+            buffers.append(table("Buffer", Offset=constants_at + len(appended), Size=given.nbytes))
+            appended += given.tobytes()
+        elif constant:
             buffers.append(table("Buffer", Data=builder.CreateByteVector(given.tobytes())))
         kind = getattr(tflite.TensorType, given.dtype.name.upper() if constant else "FLOAT32")
         shape, label = numbers(given.shape if constant else given), builder.CreateString(name)
@@ -47,7 +56,9 @@ def tflite_bytes(tensors, operators, inputs, outputs):
             )
         )
         fields = {"OpcodeIndex": len(codes) - 1, "Inputs": indices(reads), "Outputs": indices(writes)}
-        if options:
+        if len(options) == 1:
+            fields["CustomOptions"] = builder.CreateByteVector(options[0])
+        elif options:
             fields |= {
                 "BuiltinOptionsType": getattr(tflite.BuiltinOptions, options[0]),
                 "BuiltinOptions": table(options[0], **options[1]),
@@ -60,7 +71,7 @@ def tflite_bytes(tensors, operators, inputs, outputs):
         table("Model", Version=3, OperatorCodes=tables(codes), Subgraphs=tables([graph]), Buffers=tables(buffers)),
         b"TFL3",
     )
-    return bytes(builder.Output())
+    return bytes(builder.Output()).ljust(constants_at or 0, b"\0") + appended
 
 
 def ints(*values):

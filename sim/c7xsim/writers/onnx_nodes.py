@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import onnx
@@ -136,7 +136,7 @@ def _attribute(schema: OpSchema, name: str, value: Any) -> AttributeProto:
     if name == "to":
         return helper.make_attribute(name, type_number(value))
     items = list(value) if isinstance(value, list | tuple) else [value]
-    attribute = AttributeProto(name=name, type=schema.attributes[name].type.name)
+    attribute = AttributeProto(name=name, type=cast(Any, schema.attributes[name].type).name)
     match attribute.type:
         case AttributeProto.INT:
             attribute.i = int(items[0])
