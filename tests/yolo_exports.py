@@ -144,7 +144,7 @@ def _attended(net, areas):
     heads = net.op("Transpose", net.op("Reshape", dealt, [areas, height * width // areas, 2, -1]), perm=[0, 2, 3, 1])
     weights = net.op("Softmax", net.op("MatMul", net.op("Transpose", heads, perm=[0, 1, 3, 2]), heads), axis=-1)
     mixed = net.op("Transpose", net.op("MatMul", heads, weights), perm=[0, 3, 1, 2])
-    folded = net.op("Reshape", net.op("Reshape", mixed, [1, height * width, CHANNELS]), [1, height, width, CHANNELS])
+    folded = net.op("Reshape", mixed, [1, height, width, CHANNELS])
     net.features[-1] = net.op("Add", net.features[-1], net.op("Transpose", folded, perm=[0, 3, 1, 2]))
     return detection(net)
 

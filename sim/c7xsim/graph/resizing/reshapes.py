@@ -22,8 +22,6 @@ def reshape_target(change: Change, planes: Planes) -> dict[str, Any] | None:
     """Each run of axes is resized by itself, so that an open side cannot silently absorb another's change."""
     if len(change.old) != len(change.new) or 0 in change.old or not change.is_baked:
         return None
-    if change.old == change.new and planes.levels.keys().isdisjoint(change.old):
-        return None
     sides: list[int] = []
     for group in _groups(change):
         regrouped = _regrouped(group, planes)
@@ -57,9 +55,7 @@ def _groups(change: Change) -> Iterator[Group]:
 
 def _regrouped(group: Group, planes: Planes) -> list[int] | None:
     sides = list(group.old_output)
-    # Tokens are as many when height and width change places, but they fold back into another plane.
-    if group.old == group.new and prod(group.old) not in planes.levels:
-        return sides
+    # Tokens that fold back into a plane come first: they are as many as before if height and width changed places.
     for axis in range(len(sides) - 1):
         plane = planes.sides.get(group.old_output[axis : axis + 2])
         if plane and prod(sides[:axis]) * prod(plane) * prod(sides[axis + 2 :]) == prod(group.new):
