@@ -5,6 +5,7 @@ import numpy as np
 from rewrite_networks import (
     END,
     NEAREST,
+    aligned_resize,
     box_head,
     c2f,
     channel_attention,
@@ -18,6 +19,7 @@ from rewrite_networks import (
     high_resolution,
     idle,
     instance_norm,
+    keras_layer_norm,
     layer_norm,
     pixel_shuffle,
     pool,
@@ -28,6 +30,7 @@ from rewrite_networks import (
     siblings,
     squeeze_excite,
     unshuffle,
+    volume_conv,
 )
 from rewriting import Case
 
@@ -49,6 +52,9 @@ CASES = [
     Case("max-pool-by-axis", pool("MaxPool", [2, 1], [2, 1]), cures="pool-shape", on="9.0 9.1"),
     Case("max-pool-by-axis", pool("MaxPool", [1, 2], [1, 2]), cures="pool-shape", on="8.6 9.0"),
     Case("max-pool-by-axis", pool("MaxPool", [5, 3], [1, 1], 1), cures="pool-kernel", on="9.0 " + FROM_9_1),
+    Case("row-pairs-as-channels", pool("MaxPool", [2, 1], [2, 1]), cures="pool-shape", on="8.6 9.0"),
+    Case("pool-without-indices", lambda net, x: net.MaxPool(x, kernel_shape=[3, 3], outputs=2)[0],
+         cures="pool-indices", on=ALL),
     Case("average-pool-chain", pool("AveragePool", [4, 4], [4, 4]), cures="pool-kernel", on="8.6 " + FROM_9_1),
     Case("average-pool-as-conv", pool("AveragePool", [5, 5], [2, 2], 2), cures="pool-kernel", on=FROM_9_2),
     Case("average-pool-as-conv", pool("AveragePool", [5, 5], [1, 1], 2), cures="pool-kernel", on="8.2 8.6",
@@ -72,6 +78,7 @@ CASES = [
 
     Case("two-dimensions", lambda net, x: net.Relu(net.conv(x, 4, 6, (3,), strides=[2], pads=[1, 1])), (1, 4, 9),
          "window-rank", "8.6 " + FROM_9_2),
+    Case("depth-into-channels", volume_conv, (1, 4, 6, 5, 5), "window-rank", FROM_9_1),
     Case("odd-kernel", conv((6, 6), (2, 2), 2), cures="conv-even-kernel", on=ALL),
     Case("odd-kernel", conv((2, 2), (2, 2)), cures="conv-patch", on="8.2 9.0"),
     Case("trimmed-kernel", conv((3, 3), pad=12, dilations=[12, 12]), cures="conv-padding", on="10.0 11.0"),
@@ -84,6 +91,8 @@ CASES = [
     Case("stride-apart", conv((3, 3), (3, 3)), cures="conv-stride-3", on="10.0 11.2", device="am62a"),
     Case("stride-apart", conv((3, 3), (2, 2), 2, dilations=[2, 2]), cures="conv-dilation", on="8.2 9.2"),
     Case("stride-apart", conv((4, 4), (4, 4)), cures="conv-patch", on="8.2 9.0", then=["odd-kernel"]),
+    Case("stride-apart", conv((3, 3), (2, 1), 1), cures="conv-unequal-strides", on="8.6",
+         then=["row-pairs-as-channels"]),
     Case("deconv-as-conv", deconv(8, 4, 2), cures="deconv-stride", on=ALL),
     Case("deconv-as-conv", deconv(3, 1, 1), cures="deconv-stride", on=ALL),
     Case("deconv-as-conv", deconv(3, 2, 1, output_padding=[1, 1]), cures="deconv-kernel", on="11.0"),
@@ -104,6 +113,8 @@ CASES = [
          cures="resize-mode", on=FROM_11, opset=18),
     Case("resize-as-pool", lambda net, x: resize(net, x, (0.5, 0.5), mode="linear"), cures="resize-scale", on=ALL),
     Case("resize-as-pool", lambda net, x: resize(net, x, (0.25, 0.25), **NEAREST), cures="resize-scale", on=ALL),
+    Case("resize-of-a-pixel", aligned_resize(33), (1, 4, 1, 1), "resize-scale", ALL),
+    Case("resize-as-deconv", aligned_resize(33), (1, 4, 5, 5), "resize-scale", "8.6 9.0 11.2"),
     Case("resize-as-matmul", lambda net, x: resize(net, x, (3, 3), mode="linear"), cures="resize-scale", on=FROM_9_1),
     Case("resize-as-matmul", lambda net, x: resize(net, x, (2, 4), **NEAREST), cures="resize-unequal", on=FROM_11),
     Case("resize-as-matmul", lambda net,
@@ -195,6 +206,8 @@ CASES = [
     Case("matmul-as-conv", gemm_with_options, (1, 6), "gemm-options", FROM_10),
     Case("matmul-axes", lambda net, x: net.MatMul(x, net.weights(8)), cures="matmul-rank", on=FROM_10),
     Case("matmul-axes", lambda net, x: net.MatMul(x, x), (1, 2, 3, 4, 4), "matmul-rank", "9.1 9.2"),
+    Case("signed-matmul", lambda net, x: net.MatMul(net.Relu(x), x), cures="matmul-sign", on=FROM_9_1),
+    Case("signed-matmul", lambda net, x: net.MatMul(net.Relu(x), net.Clip(x, 0, 1)), cures="matmul-sign", on="9.2"),
     Case("einsum-as-matmul", lambda net, x: net.Einsum(x, net.weights(1, 5, 4), equation="bchw,bkc->bkhw"),
          cures="operator-unsupported", on=FROM_9_1, opset=12),
     Case("dfl-without-transpose", box_head, (1, 4, 16, 20), "softmax-axis", FROM_11, opset=13),
@@ -212,5 +225,6 @@ CASES = [
     Case("norm-on-width", instance_norm, cures="operator-too-new", on="9.1 10.1"),
     Case("norm-on-width", channel_norm, cures="layernorm-axis", on=FROM_9_1),
     Case("norm-on-width", layer_norm(2, 8, 8), cures="layernorm-axis", on=FROM_10, opset=17),
+    Case("batch-norm-formula", keras_layer_norm, cures="constant-parameters", on="11.2"),
 ]
 # fmt: on

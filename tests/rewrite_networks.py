@@ -122,3 +122,21 @@ def hard_swish_by_clip(net, x):
 
 def gemm_with_options(net, x):
     return net.Gemm(x, net.weights(3, 6), net.weights(1), alpha=0.5, beta=2.0, transB=1)
+
+
+def aligned_resize(side):
+    def build(net, x):
+        return resize(net, x, sizes=[1, 4, side, side], mode="linear", coordinate_transformation_mode="align_corners")
+
+    return build
+
+
+def volume_conv(net, x):
+    attrs = {"strides": [2, 1, 1], "dilations": [2, 1, 1], "pads": [2, 1, 0, 1, 1, 2]}
+    return net.Relu(net.conv(x, 4, 6, (3, 3, 3), group=2, **attrs))
+
+
+def keras_layer_norm(net, x):
+    mean = net.ReduceMean(x, axes=[0, 2, 3], keepdims=0)
+    variance = net.ReduceMean(net.Mul(x, x), axes=[0, 2, 3], keepdims=0)
+    return net.BatchNormalization(x, net.weights(4), net.weights(4), mean, variance, epsilon=0.1)

@@ -9,7 +9,9 @@ from c7xsim.graph.shapes import Operation
 from c7xsim.transforms.patch import NoMatchError, Patch
 
 OPSET_WITH_SAMPLING_MODES = 11
+_COORDINATES = ("asymmetric", "align_corners", "half_pixel", "pytorch_half_pixel", "tf_half_pixel_for_nn")
 _HALF = np.float32(0.5)
+_TIE = 1e-6  # this near to half-way, ONNX Runtime takes a position for a tie
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Sampling:
         """In float32, as runtimes work them out: that decides which way a tie falls."""
         pixels = np.arange(self.after, dtype=np.float32)
         scale = np.float32(self.scale)
-        if self.coordinates == "asymmetric":
+        if self.coordinates == "asymmetric" or scale == 1:  # ONNX Runtime leaves an axis of scale 1 alone
             return pixels / scale
         if self.after == 1 and self.coordinates in ("align_corners", "pytorch_half_pixel"):
             return pixels
@@ -52,9 +54,6 @@ class Sampling:
         if self.coordinates == "tf_half_pixel_for_nn":
             return (pixels + _HALF) / scale
         return (pixels + _HALF) / scale - _HALF
-
-
-_COORDINATES = ("asymmetric", "align_corners", "half_pixel", "pytorch_half_pixel", "tf_half_pixel_for_nn")
 
 
 def samplings_of(graph: Graph, node: Node) -> list[Sampling]:
@@ -114,7 +113,7 @@ def _scales(operation: Operation, after: tuple[int, ...]) -> list[float]:
 
 def _rounded(positions: Array, rounding: str) -> Array:
     if rounding == "round_prefer_floor":
-        return np.asarray(np.ceil(positions - _HALF))
+        return np.asarray(np.ceil(positions.astype(float) - _HALF - _TIE))
     if rounding == "round_prefer_ceil":
-        return np.asarray(np.floor(positions + _HALF))
+        return np.asarray(np.floor(positions.astype(float) + _HALF + _TIE))
     return np.asarray(np.ceil(positions) if rounding == "ceil" else np.floor(positions))

@@ -1,0 +1,155 @@
+"""What holds for every rewrite: how sites are found and combined, and what they leave alone."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+from c7xsim import transforms
+from c7xsim.compiler.rules import RULES
+from c7xsim.diagnostics.field_reports import REPORTS
+from c7xsim.findings.catalogue import catalogue
+from c7xsim.graph.infer import infer
+from c7xsim.graph.ir import Tensor
+from c7xsim.transforms.applying import apply_sites
+from c7xsim.transforms.catalogue import REWRITES, rewrite_named
+from c7xsim.writers.onnx_model import to_onnx
+from rewrite_cases import CASES
+from rewrite_networks import END, NEAREST, c2f, conv, focus, pool, pyramid, resize
+from rewriting import context_of, network, operators, read, rewritten, sites_in
+from values import assert_same_values
+
+SHAPE = (1, 4, 8, 8)
+OF_THE_FILE = {"float32-weights", "ir-version", "opset", "node-order", "inner-shapes"}
+
+
+def test_every_rewrite_is_in_the_catalogue_under_its_file_name():
+    files = [
+        path for path in Path(transforms.__file__).parent.rglob("*.py") if "\nREWRITE =" in path.read_text("utf-8")
+    ]
+    assert sorted(path.stem.replace("_", "-") for path in files) == sorted(rewrite.id for rewrite in REWRITES)
+
+
+def test_every_rewrite_that_keeps_the_result_has_a_case():
+    exact = {rewrite.id for rewrite in REWRITES if rewrite.keeps_result}
+    assert {case.rewrite for case in CASES} == exact - OF_THE_FILE
+
+
+def test_every_cure_names_a_finding():
+    known = {entry.id for entry in (*RULES, *REPORTS, *catalogue())}
+    assert {name for rewrite in REWRITES for name in rewrite.cures} <= known
+
+
+def test_rewriting_loads_no_weights_and_the_result_can_be_sent_to_a_worker(monkeypatch):
+    def only_small_values(tensor):
+        assert tensor.value is not None, "weights were loaded"
+        return tensor.value
+
+    monkeypatch.setattr(Tensor, "load", only_small_values)
+    for case in CASES:
+        model = rewritten(case.proto, case.rewrite)
+        assert operators(pickle.loads(pickle.dumps(model))) == operators(model)
+
+
+def test_a_site_says_when_its_weights_are_missing():
+    proto = network(focus, *SHAPE)
+    for tensor in proto.graph.initializer:
+        if len(tensor.dims) == 4:
+            onnx.external_data_helper.set_external_data(tensor, "absent.bin")
+            tensor.ClearField("raw_data")
+    assert [site.lacks_weights for site in sites_in(proto, "focus-into-conv")] == [True]
+    assert [site.lacks_weights for site in sites_in(proto, "space-to-depth-as-conv")] == [False]
+
+
+def test_only_the_chosen_sites_change_and_they_keep_their_names():
+    proto = network(pyramid, *SHAPE)
+    context = context_of(read(proto))
+    result = apply_sites(context, rewrite_named("max-pool-chain").sites(context)[1:2])
+    assert result.nodes == ("maxpool1",)
+    new = [node for node in result.model.nodes if node.sources == ("maxpool1",)]
+    assert len({node.name for node in new}) == 4
+    assert (new[-1].name, new[-1].outputs) == ("maxpool1", ("maxpool1_out0",))
+    assert len(result.model.nodes) == len(proto.graph.node) + 3
+
+
+@pytest.mark.parametrize("build", [c2f, focus, pyramid])
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_sites_of_all_rewrites_can_be_applied_at_once(build, order):
+    proto = network(build, *SHAPE)
+    context = context_of(read(proto))
+    sites = [site for rewrite in REWRITES[::order] if rewrite.keeps_result for site in rewrite.sites(context)]
+    assert_same_values(to_onnx(apply_sites(context, sites).model), proto)
+
+
+def test_parallel_pool_chains_share_their_pools():
+    model = rewritten(network(pyramid, *SHAPE), "max-pool-chain", "twin-nodes")
+    assert operators(model).count("MaxPool") == 6
+
+
+@pytest.mark.parametrize(
+    ("build", "rewrite_id"),
+    [
+        (pyramid, "max-pool-chain"),
+        (focus, "focus-into-conv"),
+        (c2f, "rejoined-split"),
+        (lambda net, x: net.Softmax(x, axis=1), "softmax-on-height"),
+        (lambda net, x: net.Softmax(x, axis=1), "softmax-on-width"),
+    ],
+)
+def test_a_rewritten_model_takes_another_size(build, rewrite_id):
+    model = rewritten(network(build, *SHAPE, opset=13 if "softmax" in rewrite_id else 11), rewrite_id)
+    resized = infer(model, {"input0": (1, 4, 12, 20)}, context_of(model).graph)
+    assert_same_values(to_onnx(model, resized), network(build, 1, 4, 12, 20, opset=model.opset))
+
+
+def test_a_tensor_that_only_a_shape_node_reads_may_go():
+    def build(net, x):
+        shuffled = net.shuffle(x, 2, 4, 8, 8)
+        return net.Reshape(net.conv(shuffled, 4, 4), net.Shape(shuffled))
+
+    proto = network(build, *SHAPE)
+    model = rewritten(proto, "channel-pick-into-conv")
+    assert operators(model) == ["Conv", "Reshape"]
+    assert_same_values(to_onnx(model), proto)
+
+
+def quantised_conv(net, x):
+    return net.Conv(x, net.DequantizeLinear(np.ones((4, 4, 2, 2), np.int8), 0.1))
+
+
+def after_non_zero(net, x):
+    return net.Neg(net.Cast(net.NonZero(x), to=onnx.TensorProto.FLOAT))
+
+
+def padded_pool_of_conv(net, x):
+    return pool("AveragePool", [3, 3], [2, 2], 1, count_include_pad=1)(net, net.conv(x, 4, 4))
+
+
+NEAR_MISSES = [
+    ("odd-kernel", quantised_conv),
+    ("subtraction-as-sum", after_non_zero),
+    ("division-as-product", lambda net, x: net.Div(net.Cast(x, to=onnx.TensorProto.INT64), [2])),
+    ("max-pool-chain", lambda net, x: net.MaxPool(x, kernel_shape=[5, 5], outputs=2)),
+    ("max-pool-chain", pool("MaxPool", [3, 3], [2, 2], 1)),
+    ("average-pool-chain", pool("AveragePool", [4, 4], [4, 4], 1)),
+    ("pool-before-conv", padded_pool_of_conv),
+    ("trimmed-kernel", conv((3, 3), pad=7, dilations=[7, 7])),
+    ("parallel-convs", lambda net, x: net.Add(x, net.conv(x, 4, 4, (8, 8)))),
+    ("sibling-convs", lambda net, x: [net.Clip(net.conv(x, 4, 4), 0, high) for high in (1, 6)]),
+    ("twin-nodes", lambda net, x: net.Sub(net.RandomNormalLike(x), net.RandomNormalLike(x))),
+    ("no-ops", lambda net, x: net.Slice(x, [-1], [-END], [3], [-1])),
+    ("plain-resize", lambda net, x: resize(net, x, (2, 2), **NEAREST)),
+    ("plain-resize", lambda net, x: resize(net, x, (2, 2), mode="linear", coordinate_transformation_mode="asymmetric")),
+    ("rejoined-split", lambda net, x: net.Concat(*net.Split(x, axis=1, outputs=2)[::-1], axis=1)),
+    ("activation-operators", lambda net, x: net.Mul(x, net.HardSigmoid(x))),
+    ("softmax-without-shift", lambda net, x: net.Softmax(net.Sub(x, net.ReduceMax(x, axes=[1])), axis=3)),
+    ("argmax-without-softmax", lambda net, x: net.ArgMax(net.Softmax(x, axis=3), axis=1)),
+    ("pad-with-zeros", lambda net, x: net.Pad(x, [0, 0, 1, 1, 0, 0, 1, 1], -np.inf)),
+]
+
+
+@pytest.mark.parametrize(("rewrite_id", "build"), NEAR_MISSES, ids=[rewrite_id for rewrite_id, _ in NEAR_MISSES])
+def test_what_only_looks_like_a_site_is_left_alone(rewrite_id, build):
+    assert not sites_in(network(build, *SHAPE), rewrite_id)
