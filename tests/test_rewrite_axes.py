@@ -49,6 +49,15 @@ def test_resize_by_scales(sampling, scale, height, width):
             assert_keeps_values(proto, rewrite_id)
 
 
+@EXAMPLES
+@given(st.sampled_from(COORDINATES[:4]), st.sampled_from([0.5, 1.5, 4]), st.sampled_from([-0.5, -0.75]), st.booleans())
+def test_cubic_resize(coordinates, scale, sharpness, excludes):
+    attrs = {"coordinate_transformation_mode": coordinates, "cubic_coeff_a": sharpness, "exclude_outside": excludes}
+    proto = network(lambda net, x: resize(net, x, (scale, scale), mode="cubic", **attrs), 1, 2, 6, 8)
+    assert_keeps_values(proto, "resize-as-matmul")
+    assert not sites_in(proto, "plain-resize")
+
+
 @pytest.mark.parametrize("mode", ["DCR", "CRD"])
 @pytest.mark.parametrize("block", [2, 3, 4, 8])
 def test_depth_to_space(mode, block):

@@ -87,9 +87,27 @@ def test_a_float16_input_keeps_its_type():
     assert written.graph.input[0] == proto.graph.input[0]
 
 
-def test_an_opset_that_cannot_hold_the_network_is_not_offered():
-    proto = network(lambda net, x: net.Pad(x, [0, 0, 1, 1, 0, 0, 1, 1], mode="wrap"), 1, 4, 8, 8, opset=19)
-    assert not rewrite_named("opset").sites(context_of(read(proto), "9.2"))
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda net, x: net.Pad(x, [0, 0, 1, 1, 0, 0, 1, 1], mode="wrap"),
+        lambda net, x: net.Einsum(x, x, equation="bchw,bchw->bc"),
+    ],
+)
+def test_an_opset_that_cannot_hold_the_network_is_not_offered(build):
+    assert not rewrite_named("opset").sites(context_of(read(network(build, 1, 4, 8, 8, opset=19)), "8.6"))
+
+
+def test_a_rewrite_that_needs_a_newer_opset_is_not_offered_if_that_lacks_a_node():
+    def mish_after(coordinates):
+        def build(net, x):
+            x = resize(net, x, (2, 2), coordinate_transformation_mode=coordinates)
+            return net.Mul(x, net.Tanh(net.Softplus(x)))
+
+        return network(build, 1, 4, 8, 8)
+
+    assert rewritten(mish_after("half_pixel"), "activation-operators").opset == 18
+    assert not sites_in(mish_after("tf_half_pixel_for_nn"), "activation-operators")
 
 
 @pytest.mark.parametrize("rewrite_id", ["float32-weights", "ir-version", "opset", "node-order", "inner-shapes"])

@@ -11,6 +11,7 @@ from c7xsim.transforms.arithmetic import (
     division_as_product,
     einsum_as_matmul,
     explicit_broadcast,
+    fixed_where,
     gemm_as_matmul,
     hard_sigmoid_as_clip,
     implicit_broadcast,
@@ -26,6 +27,7 @@ from c7xsim.transforms.arithmetic import (
     softmax_on_width,
     softmax_without_shift,
     subtraction_as_sum,
+    top_k_on_height,
 )
 from c7xsim.transforms.convolution import (
     conv_before_resize,
@@ -171,6 +173,7 @@ REWRITES = (
     corners_by_relu.REWRITE,
     clip_from_zero.REWRITE,
     power_as_product.REWRITE,
+    fixed_where.REWRITE,
     length_formula.REWRITE,
     gemm_as_matmul.REWRITE,
     matmul_as_conv.REWRITE,
@@ -183,6 +186,7 @@ REWRITES = (
     softmax_on_width.REWRITE,
     argmax_without_softmax.REWRITE,
     argmax_on_channels.REWRITE,
+    top_k_on_height.REWRITE,
     norm_on_width.REWRITE,
     batch_norm_formula.REWRITE,
     relu_activations.REWRITE,

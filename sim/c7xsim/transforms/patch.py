@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from c7xsim.graph.ir import Node, Shape, Tensor, constant_of
+from c7xsim.graph.ir import Graph, Node, Shape, Tensor, constant_of
 from c7xsim.graph.operators import operator_named
 from c7xsim.graph.shapes import MALFORMED, Operation, ShapeError
 from c7xsim.transforms.rewrite import Context, Finder, Site
@@ -71,11 +71,16 @@ class Patch:
         self._append(Node(name, op, tuple(map(self._named, inputs)), (name,), attrs))
         return name
 
+    def add_several(self, op: str, source: str, outputs: int, **attrs: Any) -> tuple[str, ...]:
+        """A node with so many results."""
+        name = self._fresh(op)
+        results = tuple(self._fresh("output") for _ in range(outputs))
+        self._append(Node(name, op, (source,), results, attrs))
+        return results
+
     def split(self, source: str, lengths: Sequence[int], axis: int) -> tuple[str, ...]:
-        name = self._fresh("Split")
-        pieces = tuple(self._fresh("piece") for _ in lengths)
-        self._append(Node(name, "Split", (source,), pieces, {"axis": axis, "split": list(lengths)}))
-        return pieces
+        """The pieces of these lengths."""
+        return self.add_several("Split", source, len(lengths), axis=axis, split=list(lengths))
 
     def repeat(self, node: Node, *inputs: str | Tensor, **attrs: Any) -> str:
         """A node like this one, with its first inputs and some attributes changed."""
@@ -110,6 +115,8 @@ class Patch:
 
     def site_of(self, results: Mapping[str, str], least_opset: int = 0) -> Site:
         """The finished change. `results` maps the graph's tensors to those that take their place."""
+        if 0 < self.context.model.opset < least_opset and not self.context.fits_opset(least_opset):
+            raise NoMatchError
         replaced = self._replaced_nodes(results)
         old_names: dict[str, str] = {}
         aliases = {}
@@ -184,6 +191,11 @@ class Patch:
                 return name
 
 
+def _works_on_float32(graph: Graph, node: Node) -> bool:
+    data = node.inputs[1:] if node.op == "Where" else node.inputs
+    return bool(data) and graph.tensors[data[0]].dtype == "float32"
+
+
 def at_each(*ops: str) -> Callable[[Callable[[Patch], Site | None]], Finder]:
     """Make a finder of a function that is tried at each node of these operators that works on float32."""
 
@@ -191,7 +203,7 @@ def at_each(*ops: str) -> Callable[[Callable[[Patch], Site | None]], Finder]:
         def find(context: Context) -> list[Site]:
             sites = []
             for node in context.graph.nodes:
-                if node.op not in ops or not node.inputs or context.graph.tensors[node.inputs[0]].dtype != "float32":
+                if node.op not in ops or not _works_on_float32(context.graph, node):
                     continue
                 try:
                     site = attempt(Patch(context, node))

@@ -7,6 +7,7 @@ from functools import cached_property
 from c7xsim.graph.ir import Graph, Model, Node, Shape, Tensor
 from c7xsim.graph.pinning import pinned, sized_at_run_time
 from c7xsim.targets.releases import Release
+from c7xsim.transforms.opsets import can_be_written
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,16 @@ class Context:
     @property
     def input_shapes(self) -> dict[str, Shape]:
         return {name: self.graph.tensors[name].shape for name in self.graph.inputs}
+
+    def fits_opset(self, opset: int) -> bool:
+        """Whether every node can be written at this opset."""
+        if opset not in self._fits:
+            self._fits[opset] = can_be_written(self.model, self.graph, opset)
+        return self._fits[opset]
+
+    @cached_property
+    def _fits(self) -> dict[int, bool]:
+        return {}
 
     @cached_property
     def pinned_model(self) -> Model:

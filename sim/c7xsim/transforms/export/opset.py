@@ -7,16 +7,12 @@ from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Model, Shape
 from c7xsim.targets.onnx_versions import newest_opset
 from c7xsim.transforms.rewrite import Context, Rewrite, Site
-from c7xsim.writers.opsets import OpsetError, at_opset
+from c7xsim.writers.opsets import at_opset
 
 
 def _sites(context: Context) -> list[Site]:
     newest = newest_opset(context.release)
-    if context.model.opset <= newest:
-        return []
-    try:
-        at_opset(context.model, context.graph, newest)
-    except OpsetError:
+    if context.model.opset <= newest or not context.fits_opset(newest):
         return []
     return [Site("", file_change=partial(_lowered, shapes=context.input_shapes, opset=newest))]
 

@@ -4,7 +4,7 @@ from c7xsim.graph.weights import derived
 from c7xsim.transforms.channel_picks import PICK_FINDINGS, pick_giving, selection_matrix
 from c7xsim.transforms.convolutions import Convolution
 from c7xsim.transforms.patch import Patch, at_each
-from c7xsim.transforms.rewrite import Rewrite, Site
+from c7xsim.transforms.rewrite import Rewrite, Site, TiRule, is_a
 
 
 @at_each("Reshape", "Slice", "Split", "Gather", "Pad")
@@ -31,4 +31,5 @@ REWRITE = Rewrite(
     cures=PICK_FINDINGS,
     may_be_faster=False,
     sites=_sites,
+    ti_rules=(TiRule("convert_pad_above_height_axis_to_height_axis", on_by_default=True, takes=is_a("Pad")),),
 )

@@ -4,7 +4,7 @@ from c7xsim.graph.shapes.arithmetic import reduced_axes
 from c7xsim.graph.shapes.windows import window_of
 from c7xsim.transforms.patch import Patch, at_each
 from c7xsim.transforms.pooling.windows import is_listed
-from c7xsim.transforms.rewrite import Rewrite, Site
+from c7xsim.transforms.rewrite import Rewrite, Site, TiRule, is_a
 
 
 @at_each("GlobalMaxPool", "ReduceMax", "MaxPool")
@@ -36,4 +36,5 @@ REWRITE = Rewrite(
     cures=("operator-unsupported", "operator-too-new", "reduce-axis", "pool-kernel"),
     may_be_faster=False,
     sites=_sites,
+    ti_rules=(TiRule("convert_global_pooling_to_reduce_ops", on_by_default=True, takes=is_a("MaxPool")),),
 )

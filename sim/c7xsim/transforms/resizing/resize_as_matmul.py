@@ -1,4 +1,4 @@
-"""Any nearest or linear Resize is a product with one constant matrix along the width, and another along the height."""
+"""Any Resize is a product with one constant matrix along the width, and another along the height."""
 
 from c7xsim.graph.weights import derived
 from c7xsim.transforms.patch import Patch, at_each
@@ -35,7 +35,7 @@ def _along_height(patch: Patch, source: str, sampling: Sampling) -> str:
 REWRITE = Rewrite(
     id="resize-as-matmul",
     description="Replace each Resize by an unlisted factor or sampling mode with two MatMuls",
-    matches="A nearest or linear Resize of height and width, by any factors, align_corners included.",
+    matches="A Resize of height and width by any factors: nearest, linear or cubic, align_corners included.",
     ensures="A MatMul by a constant for each axis, with Transposes around the height's.",
     keeps_result=True,
     cures=("resize-scale", "resize-unequal", "resize-sampling", "resize-mode"),

@@ -10,13 +10,14 @@ from c7xsim.transforms.patch import NoMatchError, Patch
 
 OPSET_WITH_SAMPLING_MODES = 11
 _COORDINATES = ("asymmetric", "align_corners", "half_pixel", "pytorch_half_pixel", "tf_half_pixel_for_nn")
+_DEFAULT_SHARPNESS = -0.75
 _HALF = np.float32(0.5)
 _TIE = 1e-6  # this near to half-way, ONNX Runtime takes a position for a tie
 
 
 @dataclass(frozen=True)
 class Sampling:
-    """A nearest or linear Resize along one axis."""
+    """A Resize along one axis."""
 
     before: int  # pixels
     after: int
@@ -24,9 +25,16 @@ class Sampling:
     mode: str
     coordinates: str  # ONNX's coordinate_transformation_mode
     rounding: str = "floor"  # its nearest_mode
+    sharpness: float = _DEFAULT_SHARPNESS  # its cubic_coeff_a
+    excludes_outside: bool = False
 
     def positions(self) -> Array:
-        """Where in the input each output pixel lies. A nearest Resize gives whole numbers."""
+        """Where in the input each output pixel lies. A nearest Resize gives whole numbers.
+
+        These say all that a nearest or linear Resize does. Raises NoMatchError for a cubic one.
+        """
+        if self.mode == "cubic":
+            raise NoMatchError
         positions = self._coordinates()
         if self.mode == "nearest":
             positions = _rounded(positions, self.rounding)
@@ -34,12 +42,28 @@ class Sampling:
 
     def is_idle(self) -> bool:
         """Every pixel stays where it is."""
-        return np.array_equal(self.positions(), np.arange(self.before))
+        positions = self._coordinates() if self.mode == "cubic" else self.positions()
+        return np.array_equal(positions, np.arange(self.before))
 
     def matrix(self) -> Array:
         """A column for each output pixel, with the share that it takes of each input pixel."""
+        if self.mode == "cubic":
+            return self._cubic_matrix()
         distances = np.subtract.outer(np.arange(self.before), self.positions())
         return np.asarray(np.maximum(0, 1 - np.abs(distances)))
+
+    def _cubic_matrix(self) -> Array:
+        """Keys's kernel, which reaches two pixels each way. Past the edge, the last pixel is repeated or left out."""
+        margin = 0 if self.excludes_outside else 3
+        pixels = np.arange(-margin, self.before + margin)
+        distance = np.abs(np.subtract.outer(pixels, self._coordinates()))
+        a = self.sharpness
+        near = np.polyval([a + 2, -a - 3, 0, 1], distance)
+        far = np.polyval([a, -5 * a, 8 * a, -4 * a], distance)
+        shares = np.select([distance <= 1, distance < 2], [near, far])
+        matrix = np.zeros((self.before, self.after))
+        np.add.at(matrix, np.clip(pixels, 0, self.before - 1), shares / shares.sum(axis=0))
+        return matrix
 
     def _coordinates(self) -> Array:
         """In float32, as runtimes work them out: that decides which way a tie falls."""
@@ -62,13 +86,15 @@ def samplings_of(graph: Graph, node: Node) -> list[Sampling]:
     before, after = operation.shape(), graph.out_shape(node)
     mode = operation.attr("mode", "nearest")
     coordinates = operation.attr("coordinate_transformation_mode", "half_pixel")
-    if len(before) != 4 or before[:2] != after[:2] or mode == "cubic" or coordinates not in _COORDINATES:
+    if len(before) != 4 or before[:2] != after[:2] or coordinates not in _COORDINATES:
         raise NoMatchError
     scales = _scales(operation, after)
-    if operation.attr("antialias") and min(scales) < 1:
+    if operation.attr("antialias") and (min(scales) < 1 or mode == "cubic"):
         raise NoMatchError
     rounding = operation.attr("nearest_mode", "round_prefer_floor")
-    return [Sampling(before[axis], after[axis], scales[axis], mode, coordinates, rounding) for axis in (2, 3)]
+    sharpness = operation.attr("cubic_coeff_a", _DEFAULT_SHARPNESS)
+    way = (mode, coordinates, rounding, sharpness, bool(operation.attr("exclude_outside")))
+    return [Sampling(before[axis], after[axis], scales[axis], *way) for axis in (2, 3)]
 
 
 def listed_resize(patch: Patch, source: str, scales: list[int], mode: str) -> str:
