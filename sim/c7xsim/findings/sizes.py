@@ -8,6 +8,6 @@ SIZE_IMPOSSIBLE = Kind(
     evidence="computed",
     meaning="A node cannot take the shapes that this input size gives it.",
     message="The network cannot take {size}, at {place}.",
-    fix="Export the model again at this size.",
+    fix="If that node holds a constant made for one size, export the model again at this size.",
     source="",
 )
