@@ -51,13 +51,3 @@ def activation_after(graph: Graph, name: str) -> Activation:
         if gate.op in GATES and product.op == "Mul" and graph.only_consumer(gate.outputs[0]) is product:
             return Activation(name, (gate, product))
     return Activation(name)
-
-
-def activation_before(graph: Graph, name: str) -> Activation:
-    """The activation that gives this tensor."""
-    producer = graph.producers.get(name)
-    for source in graph.variable_inputs(producer) if producer else ():
-        activation = activation_after(graph, source)
-        if activation.result == name:
-            return activation
-    return Activation(name)

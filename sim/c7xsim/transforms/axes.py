@@ -6,7 +6,8 @@ from math import prod
 from c7xsim.graph.ir import Graph, Node, Shape
 from c7xsim.transforms.patch import Patch
 
-CHANNELS, HEIGHT, WIDTH = 1, 2, 3
+CHANNELS = 1
+HEIGHT = 2
 _SWAPPED = (0, 2, 1, 3)
 
 
@@ -31,13 +32,20 @@ def from_channels(patch: Patch, source: str, shape: Shape) -> str:
     return patch.reshape(patch.transpose(source, _SWAPPED), shape)
 
 
+def turned(patch: Patch, source: str) -> str:
+    """The tensor with its height and width swapped."""
+    return patch.transpose(source, (0, 1, 3, 2))
+
+
 def along_width(patch: Patch, source: str, axes: range, work: Callable[[str], str]) -> str:
     """Bring these axes to the end as one, add the nodes of `work`, which keeps the shape, and bring them back."""
     shape = patch.shape(source)
     if len(axes) == 1 and axes[0] > 0 and len(shape) <= 4:
-        view, axis = source, axes[0]  # a plain Transpose can merge with one beside it
+        view = source  # a plain Transpose can merge with one beside it
+        axis = axes[0]
     else:
-        view, axis = on_height(patch, source, axes[0], axes[-1]), HEIGHT
+        view = on_height(patch, source, axes[0], axes[-1])
+        axis = HEIGHT
     order = [other for other in range(len(patch.shape(view))) if other != axis] + [axis]
     back = [order.index(other) for other in range(len(order))]
     return patch.reshape(patch.transpose(work(patch.transpose(view, order)), back), shape)

@@ -61,6 +61,11 @@ class Convolution:
         return self.window._replace(dilations=(1, 1)) == Window()
 
     @property
+    def is_listed_at_stride_2(self) -> bool:
+        """Its kernel is one that every release takes at that stride, once it is odd."""
+        return max(self.kernel) <= LARGEST_LISTED_KERNEL and max(self.dilations) == 1
+
+    @property
     def bias_or_zeros(self) -> Tensor:
         return self.bias or filled((self.out_channels,), 0)
 

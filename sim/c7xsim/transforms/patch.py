@@ -10,7 +10,7 @@ import numpy as np
 from c7xsim.graph.ir import Graph, Node, Shape, Tensor, constant_of
 from c7xsim.graph.operators import operator_named
 from c7xsim.graph.shapes import MALFORMED, Operation, ShapeError
-from c7xsim.transforms.rewrite import Context, Finder, Site
+from c7xsim.transforms.rewrite import Context, Finder, Site, sources_of
 
 
 class NoMatchError(Exception):
@@ -49,6 +49,7 @@ class Patch:
         return self._tensors.get(name) or self.graph.tensors[name]
 
     def shape(self, name: str) -> Shape:
+        """Of any tensor that `tensor` knows."""
         return self.tensor(name).shape
 
     def cover(self, *nodes: Node) -> None:
@@ -125,12 +126,10 @@ class Patch:
                 old_names[new] = old
             else:
                 aliases[old] = old_names.get(new, new)
-        sources: dict[str, None] = {}
-        for node in self._covered:
-            sources.update(dict.fromkeys(node.sources))
-        added = self._with_old_names(old_names, tuple(sources))
+        sources = sources_of(self._covered)
+        added = self._with_old_names(old_names, sources)
         constants = {name: tensor for name, tensor in self._tensors.items() if tensor.constant}
-        return Site(self.node.name, tuple(sources), replaced, added, constants, aliases, least_opset)
+        return Site(self.node.name, sources, replaced, added, constants, aliases, least_opset)
 
     def _replaced_nodes(self, results: Mapping[str, str]) -> frozenset[str]:
         replaced = set()

@@ -1,6 +1,6 @@
 """What a rewrite is, what it is given, and what it finds."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -18,6 +18,7 @@ class Context:
     graph: Graph  # the model at the wanted size, before the compiler fuses anything
     release: Release  # with its patch number, which decides the versions of ONNX that load
     panel_channels: int  # output channels that the MMA works on at once
+    _fits: dict[int, bool] = field(default_factory=dict, init=False, repr=False)  # by opset
 
     @property
     def input_shapes(self) -> dict[str, Shape]:
@@ -28,10 +29,6 @@ class Context:
         if opset not in self._fits:
             self._fits[opset] = can_be_written(self.model, self.graph, opset)
         return self._fits[opset]
-
-    @cached_property
-    def _fits(self) -> dict[int, bool]:
-        return {}
 
     @cached_property
     def pinned_model(self) -> Model:
@@ -74,6 +71,14 @@ class Site:
     def lacks_weights(self) -> bool:
         """Its new weights come from some that the file does not hold: it can be simulated, but not written."""
         return not all(tensor.has_values for tensor in self.constants.values())
+
+
+def sources_of(nodes: Iterable[Node]) -> tuple[str, ...]:
+    """The file's nodes that these stand for, each once."""
+    sources: dict[str, None] = {}
+    for node in nodes:
+        sources.update(dict.fromkeys(node.sources))
+    return tuple(sources)
 
 
 def _always(graph: Graph, node: Node) -> bool:

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from c7xsim.base.units import ceil_div
 from c7xsim.graph.ir import Array, Shape
 from c7xsim.graph.weights import derived
-from c7xsim.transforms.convolutions import LARGEST_LISTED_KERNEL, Convolution
+from c7xsim.transforms.axes import turned
+from c7xsim.transforms.convolutions import Convolution
 from c7xsim.transforms.patch import Patch
 
 
@@ -22,15 +24,13 @@ def subsampled(patch: Patch, source: str, steps: Shape) -> str:
     source = _along_rows(patch, source, steps[1])
     if steps[0] == 1:
         return source
-    turned = _along_rows(patch, patch.transpose(source, (0, 1, 3, 2)), steps[0])
-    return patch.transpose(turned, (0, 1, 3, 2))
+    return turned(patch, _along_rows(patch, turned(patch, source), steps[0]))
 
 
 def with_listed_stride(patch: Patch, source: str, convolution: Convolution) -> str:
     """The convolution at stride 2 if TIDL has that for it, else at stride 1, and then the rest of its strides."""
-    is_small = max(convolution.kernel) <= LARGEST_LISTED_KERNEL and max(convolution.dilations) == 1
     is_even = all(stride % 2 == 0 for stride in convolution.strides)
-    stride = 2 if is_small and is_even else 1
+    stride = 2 if convolution.is_listed_at_stride_2 and is_even else 1
     result = replace(convolution, strides=(stride, stride)).add_to(patch, source)
     return subsampled(patch, result, tuple(whole // stride for whole in convolution.strides))
 
@@ -50,7 +50,7 @@ def _along_rows(patch: Patch, source: str, step: int) -> str:
         return source
     batch, channels, height, width = patch.shape(source)
     rows = patch.reshape(source, (batch, channels * height, 1, width))
-    return patch.reshape(_by_odd_step(patch, rows, step), (batch, channels, height, -(-width // step)))
+    return patch.reshape(_by_odd_step(patch, rows, step), (batch, channels, height, ceil_div(width, step)))
 
 
 def _by_odd_step(patch: Patch, source: str, step: int) -> str:

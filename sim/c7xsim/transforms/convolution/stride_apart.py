@@ -1,7 +1,7 @@
 """A strided convolution is one at a smaller stride, of which only some outputs are kept."""
 
 from c7xsim.graph.ir import Graph, Node
-from c7xsim.transforms.convolutions import LARGEST_LISTED_KERNEL, Convolution
+from c7xsim.transforms.convolutions import Convolution
 from c7xsim.transforms.patch import Patch, at_each
 from c7xsim.transforms.rewrite import Rewrite, Site, TiRule
 from c7xsim.transforms.subsampling import with_listed_stride
@@ -10,8 +10,7 @@ from c7xsim.transforms.subsampling import with_listed_stride
 @at_each("Conv")
 def _sites(patch: Patch) -> Site | None:
     convolution = Convolution.of(patch.graph, patch.node)
-    is_small = max(convolution.kernel) <= LARGEST_LISTED_KERNEL and max(convolution.dilations) == 1
-    if convolution.strides == (1, 1) or (convolution.strides == (2, 2) and is_small):
+    if convolution.strides == (1, 1) or (convolution.strides == (2, 2) and convolution.is_listed_at_stride_2):
         return None
     stride = convolution.strides[0]
     is_subsampling = convolution.kernel == ((1, 1) if stride == 3 else convolution.strides)

@@ -2,28 +2,31 @@
 
 from c7xsim.transforms.axes import CHANNELS, from_channels, on_channels
 from c7xsim.transforms.layout.slices import cuts_of
-from c7xsim.transforms.patch import Patch, at_each
+from c7xsim.transforms.patch import NoMatchError, Patch, at_each
 from c7xsim.transforms.rewrite import Rewrite, Site
 
 
 @at_each("Slice", "Split")
 def _sites(patch: Patch) -> Site | None:
     node = patch.node
-    cuts = cuts_of(patch) if node.op == "Slice" else {patch.operation.axis(0): range(0)}
-    if len(cuts) != 1:
+    axes = list(cuts_of(patch)) if node.op == "Slice" else [patch.operation.axis(0)]
+    if len(axes) != 1 or (len(patch.in_shape) == 4 and axes == [CHANNELS]):
         return None
-    axis, cut = cuts.popitem()
-    if cut.step != 1 or (len(patch.in_shape), axis) == (4, CHANNELS):
-        return None
-    turned = on_channels(patch, patch.source, axis)
-    if node.op == "Slice":
-        pieces: tuple[str, ...] = (patch.slice(turned, CHANNELS, cut.start, cut.stop),)
-    else:
-        pieces = patch.split(turned, [patch.shape(name)[axis] for name in node.outputs], CHANNELS)
+    pieces = _pieces(patch, on_channels(patch, patch.source, axes[0]), axes[0])
     results = {}
     for name, piece in zip(node.outputs, pieces, strict=True):
         results[name] = from_channels(patch, piece, patch.shape(name))
     return patch.site_of(results)
+
+
+def _pieces(patch: Patch, source: str, axis: int) -> tuple[str, ...]:
+    """What the node cuts along `axis`, cut along the channels of `source`."""
+    if patch.node.op == "Split":
+        return patch.split(source, [patch.shape(name)[axis] for name in patch.node.outputs], CHANNELS)
+    cut = cuts_of(patch)[axis]
+    if cut.step != 1:
+        raise NoMatchError
+    return (patch.slice(source, CHANNELS, cut.start, cut.stop),)
 
 
 REWRITE = Rewrite(

@@ -17,4 +17,5 @@ def cuts_of(patch: Patch) -> dict[int, range]:
 
 
 def has_a_step(graph: Graph, node: Node) -> bool:
+    """Of a Slice."""
     return any(part.step != 1 for part in slices(Operation.of(graph, node)).values())

@@ -2,7 +2,7 @@
 
 from c7xsim.graph.ir import Graph, Node
 from c7xsim.graph.operators import operator_named
-from c7xsim.transforms.rewrite import Context, Rewrite, Site, TiRule
+from c7xsim.transforms.rewrite import Context, Rewrite, Site, TiRule, sources_of
 
 
 def _sites(context: Context) -> list[Site]:
@@ -21,10 +21,7 @@ def _sites(context: Context) -> list[Site]:
             twins.append(node)
     if not twins:
         return []
-    sources: dict[str, None] = {}
-    for node in twins:
-        sources.update(dict.fromkeys(node.sources))
-    return [Site("", tuple(sources), frozenset(node.name for node in twins), aliases=aliases)]
+    return [Site("", sources_of(twins), frozenset(node.name for node in twins), aliases=aliases)]
 
 
 def _work_of(graph: Graph, node: Node, aliases: dict[str, str]) -> str:

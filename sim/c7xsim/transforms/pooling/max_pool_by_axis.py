@@ -1,10 +1,9 @@
 """A max pool is one along the width, followed by one along the height."""
 
+from c7xsim.transforms.axes import turned
 from c7xsim.transforms.patch import Patch, at_each
 from c7xsim.transforms.pooling.windows import Span, max_pool_chain, spans_of
 from c7xsim.transforms.rewrite import Rewrite, Site
-
-_TURNED = (0, 1, 3, 2)
 
 
 @at_each("MaxPool")
@@ -14,7 +13,7 @@ def _sites(patch: Patch) -> Site | None:
         return None
     result = _along_width(patch, patch.source, columns)
     if rows != Span(1, 1):
-        result = patch.transpose(_along_width(patch, patch.transpose(result, _TURNED), rows), _TURNED)
+        result = turned(patch, _along_width(patch, turned(patch, result), rows))
     return patch.site(result)
 
 

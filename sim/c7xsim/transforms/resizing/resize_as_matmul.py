@@ -1,11 +1,10 @@
 """Any Resize is a product with one constant matrix along the width, and another along the height."""
 
 from c7xsim.graph.weights import derived
+from c7xsim.transforms.axes import turned
 from c7xsim.transforms.patch import Patch, at_each
 from c7xsim.transforms.resizing.sampling import Sampling, samplings_of
 from c7xsim.transforms.rewrite import Rewrite, Site
-
-_TURNED = (0, 1, 3, 2)
 
 
 @at_each("Resize")
@@ -22,14 +21,14 @@ def _sites(patch: Patch) -> Site | None:
 def _along_width(patch: Patch, source: str, sampling: Sampling) -> str:
     if sampling.is_idle():
         return source
-    matrix = derived((sampling.before, sampling.after), "float32", Sampling.matrix, self=sampling)
+    matrix = derived((sampling.before, sampling.after), "float32", sampling.matrix)
     return patch.add("MatMul", source, matrix)
 
 
 def _along_height(patch: Patch, source: str, sampling: Sampling) -> str:
     if sampling.is_idle():
         return source
-    return patch.transpose(_along_width(patch, patch.transpose(source, _TURNED), sampling), _TURNED)
+    return turned(patch, _along_width(patch, turned(patch, source), sampling))
 
 
 REWRITE = Rewrite(

@@ -1,6 +1,6 @@
 """Which pixels a Resize takes, and in what shares, as ONNX defines it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -91,10 +91,17 @@ def samplings_of(graph: Graph, node: Node) -> list[Sampling]:
     scales = _scales(operation, after)
     if operation.attr("antialias") and (min(scales) < 1 or mode == "cubic"):
         raise NoMatchError
-    rounding = operation.attr("nearest_mode", "round_prefer_floor")
-    sharpness = operation.attr("cubic_coeff_a", _DEFAULT_SHARPNESS)
-    way = (mode, coordinates, rounding, sharpness, bool(operation.attr("exclude_outside")))
-    return [Sampling(before[axis], after[axis], scales[axis], *way) for axis in (2, 3)]
+    rows = Sampling(
+        before[2],
+        after[2],
+        scales[2],
+        mode,
+        coordinates,
+        rounding=operation.attr("nearest_mode", "round_prefer_floor"),
+        sharpness=operation.attr("cubic_coeff_a", _DEFAULT_SHARPNESS),
+        excludes_outside=bool(operation.attr("exclude_outside")),
+    )
+    return [rows, replace(rows, before=before[3], after=after[3], scale=scales[3])]
 
 
 def listed_resize(patch: Patch, source: str, scales: list[int], mode: str) -> str:
@@ -122,6 +129,7 @@ def resized_like(patch: Patch, resize: Node, source: str) -> str:
 
 
 def is_by_sizes(operation: Operation) -> bool:
+    """The Resize states its output's sides, not its scales."""
     return operation.has(3) or "sizes" in operation.node.attrs
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from c7xsim.graph.ir import Graph, Model, Node, Tensor
 from c7xsim.transforms.activations import GATES
 from c7xsim.transforms.convolutions import Convolution, is_convolution, taken
-from c7xsim.transforms.rewrite import Context, Rewrite, Site
+from c7xsim.transforms.rewrite import Context, Rewrite, Site, sources_of
 
 _KEEPS_CHANNELS = (
     *("Relu", "Clip", "LeakyRelu", "PRelu", "Tanh", "HardSwish", *GATES, "BatchNormalization", "Identity"),
@@ -37,7 +37,7 @@ def _sites(context: Context) -> list[Site]:
             nodes.append(_narrowed(graph, node, given[0], channels, constants))
     if not kept or not kept.keys().isdisjoint(_pinned_tensors(graph)):
         return []
-    sources = tuple(node.sources[0] for node in nodes if node.op == "Conv" and node.sources)
+    sources = sources_of(node for node in nodes if node.op == "Conv")
     replaced = frozenset(node.name for node in nodes)
     return [Site("", sources, replaced, tuple(nodes), constants, file_change=_without_stated_shapes)]
 
