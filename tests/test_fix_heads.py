@@ -41,6 +41,15 @@ def test_box_decoding_stays_on_the_arm_as_one_tail(kind):
     assert_same_values(written(fix), model)
 
 
+def test_the_tail_is_shortened_only_where_the_arm_would_slow_the_network():
+    def softmax_is_on_arm(**options):
+        layers = c7xsim.fix(yolov8(), **options).after.layers
+        return any(layer.type == "softmax" and layer.unit == "arm" for layer in layers)
+
+    assert softmax_is_on_arm(device="tda4vm")
+    assert not softmax_is_on_arm(device="am68a")
+
+
 def test_masks_stay_on_the_c7x():
     model = yolov8(task="segment")
     (masks,) = (node.name for node in model.graph.node if model.graph.output[1].name in node.output)

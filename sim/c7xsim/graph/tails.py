@@ -9,6 +9,7 @@ _CONVOLUTIONS = ("Conv", "ConvTranspose")
 _MATRIX_PRODUCTS = ("Gemm", "MatMul", "Dense")
 _MOVES = ("Transpose", "Reshape")
 _GATHERING = (*_MOVES, "Flatten", "Concat", "Split")
+_GROWING = ("Exp", "Pow")  # turn a prediction into a box's size
 _QUANTISERS = ("QuantizeLinear", "DequantizeLinear")
 _SMALLEST_GRID = 8  # values; a shorter constant is an offset for each coordinate, not for each cell
 
@@ -43,9 +44,9 @@ def tail_of(graph: Graph, outputs: list[str]) -> Tail:
 
 def box_decoding(graph: Graph) -> Tail | None:
     """The tail that joins box coordinates (0 to the input's size) and scores (0 to 1) in one output, as YOLO's does."""
-    nodes = tail_of(graph, list(graph.outputs)).nodes
-    coordinates = descendants(nodes, [node.outputs[0] for node in nodes if adds_grid(graph, node)])
-    scores = descendants(nodes, [node.outputs[0] for node in nodes if node.op == "Sigmoid"])
+    tail = tail_of(graph, list(graph.outputs))
+    coordinates = descendants(tail.nodes, [node.outputs[0] for node in tail.nodes if adds_grid(graph, node)])
+    scores = descendants(tail.nodes, [node.outputs[0] for node in tail.nodes if node.op == "Sigmoid"])
     joined = [name for name in graph.outputs if name in coordinates and name in scores]
     if not joined:
         return None
@@ -63,6 +64,13 @@ def arithmetic_of(tail: Tail) -> list[Node]:
             squashed.update(node.outputs)
     computed = descendants(tail.nodes, roots)
     return [node for node in tail.nodes if node.outputs[0] in computed]
+
+
+def coordinates_of(graph: Graph, tail: Tail) -> list[Node]:
+    """The part of the tail that holds positions and sizes in pixels."""
+    roots = [node.outputs[0] for node in tail.nodes if adds_grid(graph, node) or node.op in _GROWING]
+    positions = descendants(tail.nodes, roots)
+    return [node for node in tail.nodes if node.outputs[0] in positions]
 
 
 def outputs_before(graph: Graph, tail: Tail) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ def view(fix: Fix) -> View:
     tables = [Table("Before and after", ("", ">Before", ">After"), comparison, first=True)]
     if fix.changes:
         tables.append(_change_table(fix))
+    every_node = [(f"Nodes of {change.id}", ", ".join(change.nodes)) for change in fix.changes if change.nodes]
     return View(
         describe(after),
         after.verdict,
@@ -24,7 +25,7 @@ def view(fix: Fix) -> View:
         findings=[finding for finding in after.findings if finding.severity != "note"],
         tables=tables,
         notes=[fix.proof, *fix.notes],
-        settings=settings_of(after),
+        settings=[*every_node, *settings_of(after)],
     )
 
 
@@ -61,8 +62,10 @@ def _change_table(fix: Fix) -> Table:
     for change in fix.changes:
         where = f": {listed(change.nodes, 1)}" if change.nodes else ""
         rows.append((change.id, change.description + where, _effect(change)))
+    has_more = any(len(change.nodes) > 1 for change in fix.changes)
+    caption = "changes.csv and the page's settings list every node." if has_more else ""
     lossy = [index for index, change in enumerate(fix.changes) if not change.keeps_result]
-    return Table("Changes", ("Id", "~Change", "Values"), rows, alarming_rows=lossy, first=True)
+    return Table("Changes", ("Id", "~Change", "Values"), rows, caption, alarming_rows=lossy, first=True)
 
 
 def _effect(change: Change) -> str:

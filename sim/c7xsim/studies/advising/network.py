@@ -11,7 +11,7 @@ from c7xsim.studies.advising.trial import Trial
 from c7xsim.studies.commands import command_line
 from c7xsim.studies.fixing.candidate import Candidate, troubles_of
 from c7xsim.studies.fixing.scope import DATA_CONVERT, DECODING_ON_ARM, HIGH_RES, Scope, change_ids
-from c7xsim.studies.fixing.search import search
+from c7xsim.studies.fixing.search import search, search_from
 from c7xsim.studies.fixing.start import Ending, can_detect, start_of
 from c7xsim.targets.options import Options
 from c7xsim.transforms.catalogue import REWRITES
@@ -21,17 +21,17 @@ _FOLDER = "fixed"
 
 def network_trials(request: Request, baseline: Result) -> Iterator[Trial]:
     """Weights are not needed, since nothing is written."""
-    start = start_of(request, _scope(frozenset([DECODING_ON_ARM])), simulated=baseline).candidate
+    start = start_of(request, _scope(frozenset([DECODING_ON_ARM])), simulated=baseline)
     useless = set()
     for rewrite in REWRITES:
-        alone = search(start, _scope(frozenset([rewrite.id])))
-        if alone is not start:
+        alone = search(start.candidate, _scope(frozenset([rewrite.id])))
+        if alone is not start.candidate:
             flags = ["--only", rewrite.id] if rewrite.keeps_result else ["--retrain", "--only", rewrite.id]
             yield _trial(request, alone, flags)
-        elif not troubles_of(start.result):  # else it may be one step of a cure
+        elif not troubles_of(start.candidate.result):  # else it may be one step of a cure
             useless.add(rewrite.id)
 
-    together = search(start, _scope(change_ids(retrain=False) - useless))
+    together = search_from(start, baseline, _scope(change_ids(retrain=False) - useless))
     if any(change.id not in (HIGH_RES, DATA_CONVERT, "size") for change in together.changes):  # those have `run` flags
         yield _trial(request, together, [])
     if can_detect(request):

@@ -70,21 +70,23 @@ def compare(before: Version, after: Version, shapes: Mapping[str, Shape], ignore
     except RunError as error:
         return Comparison(inf, f"ONNX Runtime cannot run it ({error})")
 
-    output_errors = []
+    clean_errors, noisy_errors = [], []
     for feeds, originals, results in zip(inputs, wanted, got, strict=True):
         errors = _errors(tolerances, originals, results)
         output_error = max(errors[name] for name in outputs)
         suspects = [name for name in names if errors[name] > tolerances[name].error]
         if not suspects:
-            output_errors.append(output_error)
+            clean_errors.append(output_error)
             continue
         # Inputs of the wrong range can make a network so unstable that its own rounding hides any error.
         noise = _errors(tolerances, originals, reference.run(nudged(feeds)))
         for name in suspects:
             if errors[name] > _NOISE_MARGIN * noise[name]:
                 return Comparison(output_error, f"{name} is off by {errors[name]:.1e} of its largest value")
+        noisy_errors.append(output_error)
+    error = max(clean_errors) if clean_errors else min(noisy_errors)
     is_alive = any(not np.array_equal(wanted[0][name], wanted[1][name]) for name in names)
-    return Comparison(max(output_errors, default=0.0), "", len(names) - len(outputs), is_alive and bool(output_errors))
+    return Comparison(error, "", len(names) - len(outputs), is_alive and error <= _FLOAT16.error)
 
 
 def _errors(tolerances: Mapping[str, Tolerance], wanted: Tensors, got: Tensors) -> dict[str, float]:

@@ -32,11 +32,13 @@ def cures_for(result: Result, build: Build) -> dict[Finding, str]:
         tried, left = _after_cures(build.request, troubles, on_arm)
     except (NodeError, InputError):
         tried, left = set(), troubles
+    has_weights = build.request.network.model.has_weights
+    condition = "where that helps" if has_weights else "where that helps and the file holds any weights that it needs"
     sentences = {}
     for finding in troubles:
         which = _what_is_cured(finding, left, on_arm) if finding.id in tried else ""
         if which:
-            sentences[finding] = f"`c7xsim fix` can cure {which} with the same values, and does so where that helps."
+            sentences[finding] = f"`c7xsim fix` can cure {which} with the same values, and does so {condition}."
         elif finding.nodes and on_arm.issuperset(finding.nodes):
             sentences[finding] = _IN_DECODING
     return sentences

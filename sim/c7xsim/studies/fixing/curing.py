@@ -47,7 +47,9 @@ def with_risks_on_arm(candidate: Candidate, scope: Scope) -> Candidate:
     attempt = candidate.then_each(steps)
     if attempt.nodes_found("subgraph-limit") or not attempt.beats(candidate):
         return candidate
-    return attempt
+    # Only a failure that someone has seen is worth giving up the C7x for.
+    was_seen = any(risk.evidence == "field_report" for risk in risks)
+    return attempt if attempt.result.subgraphs or was_seen else candidate
 
 
 def _with_whole_pattern_replaced(candidate: Candidate, scope: Scope, finding: Finding) -> Candidate | None:

@@ -13,7 +13,7 @@ from c7xsim.studies.fixing.notes import UNCHECKED, notes_on, on_import_config
 from c7xsim.studies.fixing.package import package_of, read_back
 from c7xsim.studies.fixing.proof import prove
 from c7xsim.studies.fixing.scope import Scope
-from c7xsim.studies.fixing.search import search, stages_in
+from c7xsim.studies.fixing.search import search_from, stages_in
 from c7xsim.studies.fixing.start import Ending, start_of
 from c7xsim.studies.remedies import simulate_with_remedies
 from c7xsim.targets.options import Options
@@ -45,7 +45,7 @@ def fix(request: Request, wishes: Wishes, progress: Callable[[int, int], None] |
     before = simulate_with_remedies(request)
     start = start_of(request, scope, wishes.ending, simulated=before)
     advance()
-    best = search(start.candidate, scope, advance)
+    best = search_from(start, before, scope, advance)
     proof = prove(start, best)
     advance()
     package = package_of(request, start, best, wishes.runtime_options)

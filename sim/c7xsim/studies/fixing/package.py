@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError
 from c7xsim.graph.tails import box_decoding, outputs_before
+from c7xsim.graph.topology import tensor_named
 from c7xsim.request import Request
 from c7xsim.results.fix import CONFIG_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE, NEW_OUTPUTS
 from c7xsim.results.simulation import Result
@@ -72,7 +73,8 @@ def _deployment(asked: Request, start: Start, best: Candidate, runtime_options: 
 def _imported_outputs(start: Start, request: Request) -> tuple[str, ...]:
     """TIDL-RT has no deny list, so there a box decoding is cut off."""
     if start.decoding is None:
-        return start.whole.outputs if request.options.output_names else ()
+        tensors = tensor_named(start.whole)  # a node's name may not outlast a rewrite, but its output's does
+        return tuple(tensors.get(name, name) for name in request.options.output_names or ())
     graph = pipeline.resize(request)
     decoding = box_decoding(graph)
     return outputs_before(graph, decoding) if decoding else graph.outputs

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from math import inf
 
+from c7xsim.results.simulation import Result
 from c7xsim.studies.fixing.candidate import Candidate
 from c7xsim.studies.fixing.curing import cured, with_risks_on_arm
 from c7xsim.studies.fixing.pruning import pruned
 from c7xsim.studies.fixing.scope import Scope, change_ids
 from c7xsim.studies.fixing.speeding import with_best_options, with_best_sites, with_small_subgraphs_on_arm
+from c7xsim.studies.fixing.start import Start
 from c7xsim.transforms.rewrite import Rewrite
 
 _MOST_ROUNDS = 3  # a rewrite may make sites for another, or for itself
@@ -17,6 +19,16 @@ _MOST_ROUNDS = 3  # a rewrite may make sites for another, or for itself
 def stages_in(scope: Scope) -> int:
     """How often `search` calls `on_stage`."""
     return len(_faster_rewrites(scope)) + 3
+
+
+def search_from(start: Start, before: Result, scope: Scope, on_stage: Callable[[], None] = lambda: None) -> Candidate:
+    """The best candidate. `before` is the network as it came, which a tail on the Arm should not make slower."""
+    best = search(start.candidate, scope, on_stage)
+    if start.with_shortest_tail and before.latency_ms and best.time_ms >= before.latency_ms.invoke:
+        other = search(start.with_shortest_tail, scope)
+        if other.beats(best) and (other.result.subgraphs or 0) <= (best.result.subgraphs or 0):
+            return other
+    return best
 
 
 def search(start: Candidate, scope: Scope, on_stage: Callable[[], None] = lambda: None) -> Candidate:

@@ -1,6 +1,6 @@
 """Where the search starts: the user's network, with the changes that are asked for or needed whatever they cost."""
 
-from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -12,26 +12,24 @@ from c7xsim.base.units import shape_text
 from c7xsim.compiler.extraction import cut
 from c7xsim.compiler.network import Network
 from c7xsim.graph.infer import NodeError
-from c7xsim.graph.ir import Graph, Model, Node
+from c7xsim.graph.ir import Graph, Model
 from c7xsim.graph.pinning import pinned
-from c7xsim.graph.tails import Tail, arithmetic_of, box_decoding, outputs_before, tail_of
-from c7xsim.graph.topology import descendants, needed_nodes
+from c7xsim.graph.tails import Tail, box_decoding, outputs_before, tail_of
+from c7xsim.graph.topology import needed_nodes
 from c7xsim.readers.heads import parse_heads
 from c7xsim.request import Request
 from c7xsim.results.fix import HEADS_FILE, Change
 from c7xsim.results.simulation import Result
 from c7xsim.studies.fixing import prototxt
-from c7xsim.studies.fixing.candidate import Candidate, troubles_of
+from c7xsim.studies.fixing.arm_tail import WHY, source_names, with_shortest_tail, with_whole_tail
+from c7xsim.studies.fixing.candidate import Candidate
 from c7xsim.studies.fixing.detectors import Detector, UnknownHeadError, find_detector
 from c7xsim.studies.fixing.scope import DECODING_ON_ARM, Scope
-from c7xsim.studies.fixing.steps import KeepOnArm
 from c7xsim.targets import behaviour
 from c7xsim.targets.options import Options
 
 # What becomes of all that follows the head convolutions: it stays, TIDL's layer takes it, or the application does.
 Ending = Literal["keep", "detect", "cut"]
-
-_WHY_ON_ARM = "8 bits cannot hold box coordinates and scores in one tensor"
 
 
 @dataclass(frozen=True)
@@ -44,6 +42,7 @@ class Start:
     heads_text: str = ""  # the prototxt
     detector: Detector | None = None  # with --detect
     decoding: Tail | None = None  # that is kept off the C7x
+    with_shortest_tail: Candidate | None = None  # to fall back on, if the Arm makes the network slower than it came
 
 
 def start_of(request: Request, scope: Scope, ending: Ending = "keep", simulated: Result | None = None) -> Start:
@@ -61,7 +60,7 @@ def start_of(request: Request, scope: Scope, ending: Ending = "keep", simulated:
     changes = []
     if is_resized and source.model.format == "onnx":
         changes.append(Change("size", (), f"Write the model for an input of {_size_text(request)}", True))
-    whole, _ = cut(source.model, source.options, None)
+    whole = _whole(request)
     runs_as_it_is = (exported is None or not is_resized) and whole.inputs == source.model.inputs
     original = source.model if runs_as_it_is and source.model.file and source.model.has_weights else None
     start = Start(Candidate(request, tuple(changes), simulated=simulated), whole, original)
@@ -79,8 +78,20 @@ def start_of(request: Request, scope: Scope, ending: Ending = "keep", simulated:
     if decoding is None:
         return start
     if request.target.flow == "osrt":
-        return _with_decoding_on_arm(start, decoding)
+        usual = with_whole_tail(start.candidate, decoding)
+        shortest = with_shortest_tail(start.candidate, graph, decoding)
+        return replace(start, candidate=usual, decoding=decoding, with_shortest_tail=shortest)
     return _with_decoding_in_application(start, graph, decoding)
+
+
+def _whole(request: Request) -> Model:
+    """An import config cuts a model by itself. The runtimes cannot, so for them the file is cut."""
+    source = request.network.source
+    if request.target.flow == "tidlrt" and not request.options.input_names:
+        with suppress(NodeError, InputError):  # it may have been cut for what follows
+            request.network.with_model(source.model).at(request.shapes)
+            return source.model
+    return cut(source.model, source.options, None)[0]
 
 
 def _size_text(request: Request) -> str:
@@ -99,39 +110,13 @@ def _ending_at(model: Model, outputs: tuple[str, ...]) -> Model:
     return replace(model, nodes=needed_nodes(model.nodes, outputs), outputs=outputs)
 
 
-def _with_decoding_on_arm(start: Start, decoding: Tail) -> Start:
-    """The tail begins at its arithmetic, or at the first node that TIDL does not take, or right after the heads."""
-
-    def denying(nodes: Iterable[Node]) -> Candidate:
-        description = f"Keep the box decoding on the Arm, as one tail: {_WHY_ON_ARM}"
-        moved = start.candidate.then_each([KeepOnArm(DECODING_ON_ARM, description, _names(nodes))])
-        return Candidate(moved.request, moved.changes)
-
-    arithmetic = arithmetic_of(decoding)
-    late = denying(arithmetic)
-    troubled = {name for finding in troubles_of(late.result) for name in finding.nodes}
-    stuck = [node.outputs[0] for node in decoding.nodes if not troubled.isdisjoint(node.sources)]
-    if stuck:
-        after = descendants(decoding.nodes, stuck)
-        late = denying(node for node in decoding.nodes if node in arithmetic or not after.isdisjoint(node.outputs))
-    early = denying(decoding.nodes)
-    return replace(start, candidate=early if early.beats(late) else late, decoding=decoding)
-
-
 def _with_decoding_in_application(start: Start, graph: Graph, decoding: Tail) -> Start:
     """TIDL-RT leaves nothing to the Arm by itself, so the import ends at the heads. The model stays whole."""
     request = start.candidate.request
     request = request.with_model(_ending_at(request.network.model, outputs_before(graph, decoding)))
-    description = f"Import the network up to its heads, and decode boxes in the application: {_WHY_ON_ARM}"
-    changes = (*start.candidate.changes, Change(DECODING_ON_ARM, _names(decoding.nodes), description, True))
+    description = f"Import the network up to its heads, and decode boxes in the application: {WHY}"
+    changes = (*start.candidate.changes, Change(DECODING_ON_ARM, source_names(decoding.nodes), description, True))
     return replace(start, candidate=Candidate(request, changes), decoding=decoding)
-
-
-def _names(nodes: Iterable[Node]) -> tuple[str, ...]:
-    names: list[str] = []
-    for node in nodes:
-        names += node.sources + node.absorbed
-    return tuple(names)
 
 
 def _cut_at_heads(start: Start, graph: Graph) -> Start:
@@ -145,7 +130,7 @@ def _cut_at_heads(start: Start, graph: Graph) -> Start:
     whole = _ending_at(pinned(request.network.model, graph), outputs_before(graph, tail))
     request = _reading(replace(request, options=replace(request.options, meta_arch_type=None)), whole, "")
     description = "Cut the network at its heads, and decode in the application (whose time is not counted)"
-    changes = (*start.candidate.changes, Change("cut", _names(tail.nodes), description, True))
+    changes = (*start.candidate.changes, Change("cut", source_names(tail.nodes), description, True))
     return replace(start, candidate=Candidate(request, changes), whole=whole)
 
 

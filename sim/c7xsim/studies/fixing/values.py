@@ -12,6 +12,7 @@ from c7xsim.graph.ir import Array, Shape
 Tensors = dict[str, Array]
 
 _PIXEL_RANGE = 255
+_FATAL_ONLY = 4
 _NUDGE = 1e-6  # a few units in the last place of a float32
 
 
@@ -28,7 +29,8 @@ class Runner:
         outputs = {info.name for info in proto.graph.output}
         proto.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names if name not in outputs)
         options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
+        options.log_severity_level = _FATAL_ONLY
+        onnxruntime.set_default_logger_severity(_FATAL_ONLY)  # its kernels warn through this one
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         self._names = list(names)
         self._types = {info.name: info.type.tensor_type.elem_type for info in proto.graph.input}
