@@ -43,10 +43,10 @@ def test_box_decoding_stays_on_the_arm_as_one_tail(kind):
 
 def test_the_tail_is_shortened_only_where_the_arm_would_slow_the_network():
     def softmax_is_on_arm(**options):
-        layers = c7xsim.fix(yolov8(), **options).after.layers
+        layers = c7xsim.fix(yolov8(), size=320, **options).after.layers
         return any(layer.type == "softmax" and layer.unit == "arm" for layer in layers)
 
-    assert softmax_is_on_arm(device="tda4vm")
+    assert softmax_is_on_arm(device="am68a", overrides={"arm.tensor_gb_s": 8}, sdk="10.1")
     assert not softmax_is_on_arm(device="am68a")
 
 

@@ -74,6 +74,15 @@ def test_what_an_import_config_said_is_kept_in_both_configs(tmp_path):
     assert (fix.before.verdict, fix.after.verdict, fix.after.flow, fix.after.bits) == ("fails", "runs", "tidlrt", 16)
 
 
+def test_tis_own_surgery_stays_on_where_it_does_more_than_fix_can(tmp_path):
+    saved(tmp_path, pooled())
+    (tmp_path / "own.yaml").write_text("session:\n  model_path: net.onnx\n  model_surgery: true\n")
+    for skip, surgery in ((None, False), ("max-pool-chain,max-pool-by-axis", True)):
+        fix = c7xsim.fix(tmp_path / "own.yaml", skip=skip)
+        assert fix.after.verdict == "runs"
+        assert yaml.safe_load(fix.package["config.yaml"])["session"]["model_surgery"] is surgery
+
+
 def test_for_caffe_the_options_alone_are_written(tmp_path):
     fix = c7xsim.fix(EXAMPLES / "multi_output/import.txt", sdk="8.2")
     fix.save(tmp_path)

@@ -12,7 +12,7 @@ from c7xsim.studies.commands import command_line
 from c7xsim.studies.fixing.candidate import Candidate, troubles_of
 from c7xsim.studies.fixing.scope import DATA_CONVERT, DECODING_ON_ARM, HIGH_RES, Scope, change_ids
 from c7xsim.studies.fixing.search import search, search_from
-from c7xsim.studies.fixing.start import Ending, can_detect, start_of
+from c7xsim.studies.fixing.start import SIZE, Ending, can_detect, start_of
 from c7xsim.targets.options import Options
 from c7xsim.transforms.catalogue import REWRITES
 
@@ -32,7 +32,7 @@ def network_trials(request: Request, baseline: Result) -> Iterator[Trial]:
             useless.add(rewrite.id)
 
     together = search_from(start, baseline, _scope(change_ids(retrain=False) - useless))
-    if any(change.id not in (HIGH_RES, DATA_CONVERT, "size") for change in together.changes):  # those have `run` flags
+    if any(change.id not in (HIGH_RES, DATA_CONVERT, SIZE) for change in together.changes):  # those have `run` flags
         yield _trial(request, together, [])
     if can_detect(request):
         yield from _with_ending(request, together, "detect")
@@ -64,7 +64,7 @@ def _with_ending(request: Request, together: Candidate, ending: Ending) -> Itera
 
 
 def _trial(request: Request, candidate: Candidate, flags: list[str]) -> Trial:
-    changes = [change for change in candidate.changes if change.id != "size"]
+    changes = [change for change in candidate.changes if change.id != SIZE]
     first, *rest = dict.fromkeys(change.description.partition(": ")[0] for change in changes)
     sentence = "; ".join([first, *(text[0].lower() + text[1:] for text in rest)])
     effect: Effect = "keeps the result" if all(change.keeps_result for change in changes) else "needs retraining"

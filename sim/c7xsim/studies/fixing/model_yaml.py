@@ -70,8 +70,9 @@ def _session(deployment: Deployment) -> dict[str, Any]:
         session.update(input_details=None, output_details=None)
     session["model_path"] = deployment.model_path
     session["target_device"] = request.target.device.chip.upper()
-    if model.format == "onnx":
-        session["model_surgery"] = False  # TI's own rewrites would make another model than the one that was timed
+    if model.format == "onnx":  # unsaid, TI's runner would rewrite the model that was timed
+        surgery = request.options.model_surgery or False
+        session["model_surgery"] = dict.fromkeys(surgery, True) if isinstance(surgery, tuple) else surgery
     session["runtime_options"] = _runtime_options(deployment)
     return session
 

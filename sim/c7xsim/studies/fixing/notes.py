@@ -80,6 +80,8 @@ def _on_the_model(start: Start, best: Candidate, scope: Scope) -> Iterator[str]:
         skipped = _skipped_for_weights(best, scope)
         untried = f" Rewrites that need them were skipped: {listed(skipped, 8)}." if skipped else ""
         yield f"The model does not hold its weights, so {MODEL_FILE} does not either.{untried}"
+    if model.format == "tflite" and best.request.options.size:
+        yield "The figures are for the size asked for. Export the model at that size, since c7xsim cannot write it so."
     if target.batch != target.model_batch and target.flow == "osrt":
         yield f"The runtime takes the batch from the model: export it with a batch of {target.batch}, and fix that."
 

@@ -28,6 +28,11 @@ def search_from(start: Start, before: Result, scope: Scope, on_stage: Callable[[
         other = search(start.with_shortest_tail, scope)
         if other.beats(best) and (other.result.subgraphs or 0) <= (best.result.subgraphs or 0):
             return other
+    # TI's own rewrites may do better, as when they need weights that this file lacks.
+    if before.detail and before.detail.request.options.model_surgery and start.keeps_its_ending:
+        with_surgery = Candidate(before.detail.request, start.candidate.changes, simulated=before)
+        if with_surgery.beats(best, least_gain=0):
+            return with_surgery
     return best
 
 

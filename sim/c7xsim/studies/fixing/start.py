@@ -31,6 +31,8 @@ from c7xsim.targets.options import Options
 # What becomes of all that follows the head convolutions: it stays, TIDL's layer takes it, or the application does.
 Ending = Literal["keep", "detect", "cut"]
 
+SIZE = "size"  # the id of that change
+
 
 @dataclass(frozen=True)
 class Start:
@@ -43,6 +45,10 @@ class Start:
     detector: Detector | None = None  # with --detect
     decoding: Tail | None = None  # that is kept off the C7x
     with_shortest_tail: Candidate | None = None  # to fall back on, if the Arm makes the network slower than it came
+
+    @property
+    def keeps_its_ending(self) -> bool:
+        return all(change.id == SIZE for change in self.candidate.changes)
 
 
 def start_of(request: Request, scope: Scope, ending: Ending = "keep", simulated: Result | None = None) -> Start:
@@ -59,7 +65,7 @@ def start_of(request: Request, scope: Scope, ending: Ending = "keep", simulated:
     is_resized = exported is None or any(exported.tensors[name].shape != request.shapes[name] for name in graph.inputs)
     changes = []
     if is_resized and source.model.format == "onnx":
-        changes.append(Change("size", (), f"Write the model for an input of {_size_text(request)}", True))
+        changes.append(Change(SIZE, (), f"Write the model for an input of {_size_text(request)}", True))
     whole = _whole(request)
     runs_as_it_is = (exported is None or not is_resized) and whole.inputs == source.model.inputs
     original = source.model if runs_as_it_is and source.model.file and source.model.has_weights else None

@@ -1,0 +1,51 @@
+"""What `advise` suggests, and whether its commands do what it says."""
+
+import json
+import shlex
+
+import pytest
+from click.testing import CliRunner
+
+import c7xsim
+from c7xsim.cli import commands
+from detectors import Net, yolov8
+from helpers import EXAMPLES, saved
+
+
+def test_each_command_gives_the_time_that_it_promises(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    net = Net((1, 3, 128, 128))
+    x = net.conv("x", 3, 32, 6, 2, pad=2)
+    x = net.op("MaxPool", net.op("Mul", x, net.op("Sigmoid", x)), kernel_shape=[5, 5], pads=[2] * 4)
+    model = saved(tmp_path, net.model(net.conv(x, 32, 8)), "my net.onnx")
+    advice = c7xsim.advise(model, sdk="9.2", bits=16, overrides={"ddr.mts": 3200}).advice
+    assert {shlex.split(item.command)[1] for item in advice} == {"run", "fix"}
+    for item in advice:
+        document = json.loads(CliRunner().invoke(commands, [*shlex.split(item.command)[1:], "--json"]).stdout)
+        assert document.get("after", document)["latency_ms"]["invoke"] == item.invoke_ms, item.command
+
+
+def test_times_and_gains_are_both_for_a_frame():
+    advice = c7xsim.advise("mobilenet_v2", device="am69a")
+    assert any(item.frame_ms < item.invoke_ms / 2 for item in advice.advice)
+    for item in advice.advice:
+        assert item.gain == pytest.approx(1 - item.frame_ms / advice.frame_ms, abs=1e-4)
+
+
+def test_a_release_mends_a_field_report_only_if_someone_saw_it_do_so():
+    def releases(advice):
+        return [item for item in advice.advice if item.options and "--sdk" in item.options]
+
+    unknown = c7xsim.advise(EXAMPLES / "high_resolution/import.txt", sdk="8.2", size="384x768")
+    assert unknown.baseline.verdict == "at_risk" and releases(unknown) == []
+
+    net = Net((1, 16, 16, 16))
+    model = net.model(net.op("Sigmoid", net.conv("x", 16, 16)))
+    model.opset_import[0].version, model.ir_version = 11, 6
+    (seen,) = releases(c7xsim.advise(model, sdk="8.2"))
+    assert seen.verdict == "runs" and float(seen.options[1]) >= 10
+
+
+def test_a_stock_detector_is_pointed_to_the_detection_layer(tmp_path):
+    best = c7xsim.advise(saved(tmp_path, yolov8())).advice
+    assert any("--detect" in item.command and item.verdict == "runs" for item in best)
