@@ -112,7 +112,9 @@ def test_without_weights_only_the_rewrites_that_need_them_are_skipped():
 def test_an_opset_that_cannot_hold_the_model_is_left_as_it_is():
     net = Net((1, 16, 8, 8))
     index = net.op("ArgMax", net.conv("x", 16, 16), axis=1, select_last_index=1)
-    fix = c7xsim.fix(net.model(net.op("Cast", index, to=1)), sdk="8.2")
+    model = net.model(net.op("Cast", index, to=1))
+    model.opset_import[0].version = 17
+    fix = c7xsim.fix(model, sdk="8.2")
     assert "export-opset" in ids(fix.after) and "opset" not in changes(fix)
 
 

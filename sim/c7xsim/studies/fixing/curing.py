@@ -4,6 +4,8 @@ One cure often gains nothing while another refusal still cuts the network at the
 nodes left in trouble, and pruning later drops those that led nowhere.
 """
 
+from typing import NamedTuple
+
 from c7xsim.findings.finding import Finding
 from c7xsim.studies.fixing.candidate import Candidate, troubles_of
 from c7xsim.studies.fixing.scope import RISK_ON_ARM, Scope
@@ -12,30 +14,40 @@ from c7xsim.transforms.rewrite import Rewrite
 
 _FURTHER_REWRITES = 2  # that may follow one which did not help by itself
 
-Complaint = tuple[str, tuple[str, ...]]  # a finding's id and nodes
+
+class Complaint(NamedTuple):
+    """What makes a finding the same one in another simulation."""
+
+    id: str
+    nodes: tuple[str, ...]
 
 
 def cured(
-    candidate: Candidate, scope: Scope, given_up: frozenset[Complaint] = frozenset(), further: int = _FURTHER_REWRITES
+    candidate: Candidate, scope: Scope, ignored: frozenset[Complaint] = frozenset(), further: int = _FURTHER_REWRITES
 ) -> Candidate:
-    """Take the findings one by one, and for each the cure that leaves least trouble, then the fastest."""
+    """Take the findings one by one, gravest first, until none that is left has a cure."""
+    given_up: set[Complaint] = set()
     while True:
-        waiting = [finding for finding in troubles_of(candidate.result) if _complaint(finding) not in given_up]
+        waiting = [x for x in troubles_of(candidate.result) if _complaint(x) not in ignored.union(given_up)]
         if not waiting:
             return candidate
-        finding = waiting[0]
-        whole = _with_whole_pattern_replaced(candidate, scope, finding)
-        if whole and whole.trouble < candidate.trouble:
-            candidate = whole
+        cure = _best_cure(candidate, scope, waiting[0], further)
+        if cure is None:
+            given_up.add(_complaint(waiting[0]))
             continue
-        attempts = [_attempt(candidate, scope, rewrite, finding, further) for rewrite in scope.rewrites]
-        cures = [attempt for attempt in attempts if attempt and attempt.trouble < candidate.trouble]
-        if not cures:
-            given_up |= {_complaint(finding)}
-            continue
-        least = min(cure.trouble for cure in cures)
-        best = [cure for cure in cures if cure.trouble == least]
-        candidate = best[0] if len(best) == 1 else min(best, key=lambda cure: cure.time_ms)
+        candidate = cure
+        # The node that has just gone may have been all that stood in the way of a change to the whole file.
+        given_up = {complaint for complaint in given_up if complaint.nodes}
+
+
+def _best_cure(candidate: Candidate, scope: Scope, finding: Finding, further: int) -> Candidate | None:
+    """The one that leaves least trouble, and of those the fastest."""
+    whole = _with_whole_pattern_replaced(candidate, scope, finding)
+    if whole and whole.trouble < candidate.trouble:
+        return whole
+    attempts = [_attempt(candidate, scope, rewrite, finding, further) for rewrite in scope.rewrites]
+    cures = [attempt for attempt in attempts if attempt and attempt.trouble < candidate.trouble]
+    return min(cures, key=lambda cure: (cure.trouble, cure.time_ms), default=None)
 
 
 def with_risks_on_arm(candidate: Candidate, scope: Scope) -> Candidate:
@@ -89,4 +101,4 @@ def _attempt(candidate: Candidate, scope: Scope, rewrite: Rewrite, finding: Find
 
 
 def _complaint(finding: Finding) -> Complaint:
-    return finding.id, finding.nodes
+    return Complaint(finding.id, finding.nodes)

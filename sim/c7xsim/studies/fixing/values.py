@@ -13,7 +13,7 @@ Tensors = dict[str, Array]
 
 _PIXEL_RANGE = 255
 _FATAL_ONLY = 4
-_NUDGE = 1e-6  # a few units in the last place of a float32
+_NUDGE = 1e-5  # about what rounding adds up to in a deep float32 network
 
 
 class RunError(Exception):
