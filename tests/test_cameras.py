@@ -6,6 +6,8 @@ from statistics import fmean
 import pytest
 
 import c7xsim
+from c7xsim.targets.files import built_in
+from c7xsim.targets.loading import build_device
 from helpers import ROOT
 from products import camera, system
 
@@ -77,6 +79,16 @@ def test_media_traffic_slows_the_c7x():
     quiet = system({"fps": 30}, device="am62a").networks[0]
     busy = system({"fps": 30}, device="am62a", cameras=[camera(record="h264"), camera("d", format="h264")]).networks[0]
     assert busy.mean_ms > 1.02 * quiet.mean_ms
+
+
+def test_the_isp_gets_only_what_the_background_leaves_of_ddr():
+    def on_its_way_ms(background_gb_s):
+        result = system({"camera": "c"}, cameras=[camera(fps=1)], background_ddr_gb_s=background_gb_s, duration_s=1)
+        return result.calls_ms[0][0][1]
+
+    sustained_gb_s = build_device(built_in("tda4vm")).sustained_ddr_gb_s
+    isp_megabytes = 2.5 * PIXELS / 1e6
+    assert on_its_way_ms(0) < isp_megabytes / 0.2 < on_its_way_ms(sustained_gb_s - 0.2)
 
 
 def test_ddr_traffic_follows_the_measured_pipelines(monkeypatch):

@@ -29,6 +29,11 @@ def test_auto_finds_a_split_that_taking_the_largest_first_would_miss():
     assert cores[0] == cores[1] != cores[2] == cores[3] == cores[4]
 
 
+def test_auto_spreads_an_overload_evenly():
+    result = system(*[on_am67a(0.7, core="auto")] * 4, device="am67a", duration_s=0.01)
+    assert sorted(network.core for network in result.networks) == [0, 0, 1, 1]
+
+
 def test_auto_respects_given_cores_and_heaps():
     big = {"model": "resnet50", "fps": FULL_FPS / 20}
     result = system(

@@ -24,6 +24,21 @@ def test_a_slight_overload_of_a_shared_core_falls_on_the_lowest_priority():
     assert result.limit.startswith("Core 0 is overloaded")
 
 
+def test_a_slight_overload_that_no_trial_shows_still_has_losers():
+    fps = 0.1001 * 1e3 / c7xsim.simulate("resnet18").latency_ms.c7x
+    result = system(*({"fps": share * fps, "queue": 99} for share in (2, 3.5, 4.5)), duration_s=0.01)
+    assert not all(network.keeps_up for network in result.networks)
+
+
+def test_a_network_that_never_catches_up_does_not_hold_though_nothing_is_overloaded():
+    """It cannot use the core while it is on the Arm, nor the Arm while it waits for the core."""
+    partly_on_arm = {"fps": 0.95 * fps_alone(deny="MaxPool"), "deny": "MaxPool", "queue": 10_000}
+    spare = 1 - load(system(partly_on_arm), "core 0")
+    result = system(partly_on_arm, {"fps": 0.5 * spare * fps_alone(), "priority": 1}, duration_s=0.01)
+    assert result.limit == "Calls of n0 fall behind while it waits for core 0."
+    assert not result.holds
+
+
 def test_frames_lost_behind_a_long_call_do_not_hold_though_the_core_has_room():
     long = {"model": "yolox_s_lite", "size": 1024, "fps": 5}
     result = system(long, {"fps": 200}, duration_s=0.001)

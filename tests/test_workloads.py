@@ -94,6 +94,15 @@ def test_bad_pipeline(pipeline, flows, cause):
         c7xsim.system(pipeline(flows))
 
 
+def test_a_model_given_to_system_points_to_run():
+    with pytest.raises(c7xsim.InputError, match="one network, not a workload"):
+        c7xsim.system(NETWORKS / "mobilenet_v1.onnx")
+
+
+def test_a_camera_written_width_first_gets_a_note():
+    assert "height x width" in system({"camera": "c"}, cameras=[camera(size="1920x1080")]).assumptions[0]
+
+
 def test_an_unquoted_release_is_read_as_written(tmp_path):
     (tmp_path / "w.yaml").write_text("sdk: 10_01_00_04\nnetworks:\n  - {model: resnet18, fps: 30}")
     assert c7xsim.system(tmp_path / "w.yaml").sdk == "10.1"

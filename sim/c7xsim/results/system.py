@@ -7,8 +7,10 @@ from typing import Any, ClassVar
 from c7xsim.base.units import shape_text
 from c7xsim.base.values import Size
 from c7xsim.results.answer import SCHEMA, Answer, Row
+from c7xsim.targets.figure import Figure
 
 NOTE = "No board measurement covers several networks sharing a chip, or more than one camera."
+_ONLY_FOR_REPORTS = ("calls_ms", "drops_ms", "device_figures")
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,7 @@ class SystemResult(Answer):
     overrides: Mapping[str, float] = field(default_factory=dict, hash=False)
     assumptions: tuple[str, ...] = ()  # made in reading the workload
     drops_ms: tuple[tuple[float, ...], ...] = field(default=(), compare=False)  # when each lost call's frame came
+    device_figures: Mapping[str, Figure] = field(default_factory=dict, compare=False)
 
     @property
     def fits(self) -> bool:
@@ -139,7 +142,7 @@ class SystemResult(Answer):
         return f"Another placement would hold: {moves}. `core: auto` finds it."
 
     def to_dict(self) -> dict[str, Any]:
-        own = {key: value for key, value in vars(self).items() if key not in ("calls_ms", "drops_ms")}
+        own = {key: value for key, value in vars(self).items() if key not in _ONLY_FOR_REPORTS}
         return {
             "schema": SCHEMA,
             **own,

@@ -1,6 +1,6 @@
 """c7xsim's own workload format. docs/products.md describes it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from c7xsim.base.errors import InputError, quoted
@@ -63,6 +63,7 @@ def read_own_format(document: Entry, path: Path) -> Workload:
         outputs=tuple(outputs),
         duration_s=as_number(document.get("duration_s", DEFAULT_DURATION_S), f"{path}, duration_s", 0.001),
         background_ddr_gb_s=as_number(document.get("background_ddr_gb_s") or 0, f"{path}, background_ddr_gb_s", 0),
+        notes=tuple(_upright_notes(cameras.values())),
     )
 
 
@@ -92,9 +93,23 @@ def _camera(entry: Entry, default_name: str, place: str) -> Camera:
         name=as_name(entry.get("name", default_name), f"{place}, name"),
         size=as_size(entry["size"], f"{place}, size"),
         fps=as_fps(entry["fps"], f"{place}, fps"),
-        format=as_choice(entry["format"], f"{place}, format", FORMATS),
+        format=_format(entry["format"], f"{place}, format"),
         record=_record(entry, place),
     )
+
+
+def _format(value: object, place: str) -> str:
+    if str(value).strip().lower() == "raw":
+        raise InputError(f"{place}: say how many bits a raw pixel has, from raw8 to raw16.")
+    return as_choice(value, place, FORMATS)
+
+
+def _upright_notes(cameras: Iterable[Camera]) -> Iterator[str]:
+    """Cameras are usually quoted with the width first."""
+    for camera in cameras:
+        height, width = camera.size
+        if height > width:
+            yield f"Camera {camera.name} is {height} high and {width} wide: sizes are height x width."
 
 
 def _display(value: object, windows: Sequence[Window], place: str) -> Output:
@@ -123,8 +138,8 @@ def _stream(entry: Entry, cameras: Mapping[str, Camera], path: Path, place: str)
 
     model = model_path(entry["model"], path, f"{place}, model")
     default_name = Path(entry["model"]).stem
-    if camera:
-        default_name = f"{camera.name} {default_name}"
+    if camera and len(cameras) > 1:  # they often run the same model
+        default_name = f"{camera.name}/{default_name}"
     return Stream(
         place=place,
         name=as_name(entry.get("name", default_name), f"{place}, name"),

@@ -7,6 +7,7 @@ from typing import Any
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import read_yaml
+from c7xsim.readers.content import identify
 from c7xsim.readers.sniff import refuse_mistaken_file
 from c7xsim.readers.workloads.own_format import read_own_format
 from c7xsim.readers.workloads.ti_format import is_ti_format, read_ti_format
@@ -18,18 +19,32 @@ MOST_STREAMS = 256  # networks, and cameras
 def read_workload(source: str | Path | Mapping[str, Any]) -> Workload:
     """From a YAML file, or from a dictionary with its content. A dictionary's paths start from the working folder."""
     if isinstance(source, Mapping):
-        path = Path("workload")
-        document = source
-    elif isinstance(source, str | Path):
-        path = Path(source)
-        refuse_mistaken_file(path)
-        document = read_yaml(path)
-    else:
+        return _workload_in(source, Path("workload"))
+    if not isinstance(source, str | Path):
         raise InputError("workload: expected the path of a YAML file, or a dictionary.")
+    path = Path(source)
+    try:
+        refuse_mistaken_file(path)
+        return _workload_in(read_yaml(path), path)
+    except InputError:
+        if _is_one_network(path):
+            remedy = "Give it to `c7xsim run`, or name it in a workload, as in `networks: [{model: FILE, fps: 30}]`."
+            raise InputError(f"{path}: this is one network, not a workload. {remedy}") from None
+        raise
 
+
+def _workload_in(document: Mapping[str, Any], path: Path) -> Workload:
     workload = read_ti_format(document, path) if is_ti_format(document) else read_own_format(document, path)
     _check_limits(workload)
     return workload
+
+
+def _is_one_network(path: Path) -> bool:
+    try:
+        identify(path)
+    except InputError:
+        return False
+    return True
 
 
 def _check_limits(workload: Workload) -> None:

@@ -9,6 +9,7 @@ from c7xsim.report.views.products import (
     caveats,
     contents,
     cores_text,
+    hardware_settings,
     networks_table,
     rates_table,
     verdict_of,
@@ -38,6 +39,7 @@ def view(choice: Choice) -> View:
         tiles=_tiles(choice),
         tables=tables,
         notes=caveats(system),
+        settings=hardware_settings(system),
     )
 
 

@@ -6,6 +6,7 @@ from c7xsim.base.units import counted, shape_text
 from c7xsim.report.content import Table, ms, rate
 from c7xsim.report.views.points import SHORT_VERDICTS
 from c7xsim.results.system import NOTE, StreamResult, SystemResult
+from c7xsim.targets.figure import Figure
 
 RESOURCE_WORDS = {
     "c7x": "C7x",
@@ -17,6 +18,7 @@ RESOURCE_WORDS = {
     "heaps": "Heaps",
 }
 NEARLY_FULL = 0.9
+_HARDWARE_SECTIONS = ("core.", "mma.", "l2.", "l3.", "ddr.", "arm.", "media.", "heaps.")
 _STATED_SHARE = 0.5  # of an assumed capacity; below this, the verdict does not hang on it
 
 
@@ -109,10 +111,25 @@ def caveats(system: SystemResult) -> list[str]:
                 f"{resource_words(resource.name)} load, {resource.load:.0%}, rests on an assumed rate. "
                 f"`c7xsim devices {system.device}` lists the figures, and --set changes them."
             )
+    statuses = [figure.status for figure in _hardware(system).values()]
+    if statuses.count("assumed") > 2 / 3 * len(statuses):
+        notes.append(f"Most figures of {system.device} are assumed from its siblings'.")
     if system.fits and any(heap.share > NEARLY_FULL for heap in system.heaps):
         notes.append(f"A heap of {system.device} is within 10% of full, and what heaps hold is only partly known.")
     worst = "At worst, every network is at the slow end of the range in which 80% of boards' times should fall."
     return [*notes, *system.assumptions, f"{worst} {NOTE}"]
+
+
+def hardware_settings(system: SystemResult) -> list[tuple[str, str]]:
+    """The figures of the chip that the result rests on, each with its source."""
+    settings = [("Device", system.device), ("SDK", system.sdk)]
+    for key, figure in _hardware(system).items():
+        settings.append((key, f"{figure.value:g} ({figure.status}: {figure.source})"))
+    return settings
+
+
+def _hardware(system: SystemResult) -> dict[str, Figure]:
+    return {key: figure for key, figure in system.device_figures.items() if key.startswith(_HARDWARE_SECTIONS)}
 
 
 def with_overrides(title: str, overrides: Mapping[str, float]) -> str:

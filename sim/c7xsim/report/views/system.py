@@ -9,6 +9,7 @@ from c7xsim.report.views.products import (
     cameras_table,
     caveats,
     contents,
+    hardware_settings,
     networks_table,
     rates_table,
     resource_words,
@@ -38,6 +39,7 @@ def view(system: SystemResult) -> View:
         gauges_title="Load and memory",
         tables=tables,
         notes=caveats(system),
+        settings=hardware_settings(system),
     )
 
 

@@ -1,8 +1,11 @@
 """Each resource's load by name, and the sentence that says what limits a product."""
 
+from dataclasses import replace
+
 from c7xsim.base.units import listed
 from c7xsim.engine.product.chip import MEDIA_BLOCKS
 from c7xsim.results.system import ResourceLoad
+from c7xsim.studies.products.loads import Loads, least_loads
 from c7xsim.studies.products.product import Placement, Product
 from c7xsim.studies.products.verdict import Verdict
 
@@ -30,24 +33,24 @@ def resource_loads(product: Product, central: Verdict, slow: Verdict) -> tuple[R
 
 def limit_of(product: Product, placement: Placement, verdict: Verdict) -> str:
     """Why the product does not hold; or, if it does, what would give out first."""
-    loads = _loads_by_words(verdict)
+    loads = _loads_by_words(verdict.loads)
     if verdict.holds:
         return _tightest(product, verdict, loads)
+    if verdict.loads.ddr > 1:  # cores that only wait for it are not to blame
+        loads = _loads_by_words(replace(verdict.loads, cores=least_loads(product, placement).cores))
     overloaded = sorted((name for name in loads if loads[name] > 1), key=lambda name: -loads[name])
-    if _WORDS["ddr"] in overloaded:  # it slows all the others, so their loads say little
-        return f"DDR is overloaded: the traffic is {_percent(verdict.loads.ddr)} of what it can sustain."
     if overloaded:
-        parts = [f"{name} is overloaded, at {_percent(loads[name])}" for name in overloaded[:3]]
+        parts = [f"{name} is overloaded, at {_percent(loads[name])}" for name in overloaded]
         return _sentence("; ".join(parts))
     if max(verdict.loads.networks, default=0) > 1:
         return _sentence(f"{_own_load(product, verdict)}, and it has only one call in flight")
     return _lost_waiting(product, placement, verdict)
 
 
-def _loads_by_words(verdict: Verdict) -> dict[str, float]:
-    loads = {f"core {core}": load for core, load in enumerate(verdict.loads.cores)}
-    loads[_WORDS["ddr"]] = verdict.loads.ddr
-    return loads | {_WORDS[block]: load for block, load in verdict.loads.blocks.items()}
+def _loads_by_words(loads: Loads) -> dict[str, float]:
+    by_words = {f"core {core}": load for core, load in enumerate(loads.cores)}
+    by_words[_WORDS["ddr"]] = loads.ddr
+    return by_words | {_WORDS[block]: load for block, load in loads.blocks.items()}
 
 
 def _tightest(product: Product, verdict: Verdict, loads: dict[str, float]) -> str:

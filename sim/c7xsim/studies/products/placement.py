@@ -4,6 +4,7 @@ Placements are ranked by a quick estimate, built up a network at a time. The bes
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from math import inf
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from c7xsim.studies.products.loads import least_loads
 from c7xsim.studies.products.product import Member, Placement, Product
 from c7xsim.studies.products.verdict import holds, judge
 
-_SEARCH_STEPS = 4000  # partial placements kept, over all the networks; enough for every one of up to 7 on 4 cores
+_SEARCH_STEPS = 4000  # partial placements kept, over all the networks
 _MOST_TRIALS = 16
 _COMPARED = 4  # that hold
 
@@ -21,12 +22,22 @@ Partial = dict[int, int]  # the first core of each network placed so far, by its
 Sharers = tuple[int, ...]  # the networks on one core
 
 
-class Crowding(NamedTuple):
+class _Crowding(NamedTuple):
     """Of one core."""
 
-    is_impossible: bool  # it is overloaded, or a heap overflows
+    overflows: bool  # a heap does
     kept_waiting: int  # networks that may lose a frame while the others have the core
     load: float
+
+
+@dataclass(frozen=True, order=True)
+class _Rank:
+    """The lower is the better, and each field counts for more than those after it."""
+
+    overflows: bool
+    is_overloaded: bool
+    kept_waiting: int
+    loads: list[float]  # the highest first
 
 
 def best_placement(product: Product) -> Placement:
@@ -52,28 +63,37 @@ def best_placement(product: Product) -> Placement:
 
 
 def _ranked_placements(product: Product) -> list[Placement]:
-    """Where some fit the heaps and overload no core, only those."""
+    """The best first. Where some fit the heaps, only those."""
     members = product.members
     free = [index for index, member in enumerate(members) if member.stream.core is None]
     free.sort(key=lambda index: (-members[index].compiled.result.cores, -_core_load(members[index], product)))
     given = {index: member.stream.core for index, member in enumerate(members) if member.stream.core is not None}
 
     @cache
-    def crowding(sharers: Sharers) -> Crowding:
+    def crowding(sharers: Sharers) -> _Crowding:
         return _crowding([members[index] for index in sharers], product)
 
-    def rank(partial: Partial) -> tuple[int, int, list[float]]:
+    def rank(partial: Partial) -> _Rank:
         cores = [crowding(sharers) for sharers in _sharers(partial, product)]
-        impossible = sum(core.is_impossible for core in cores)
-        kept_waiting = 0 if impossible else sum(core.kept_waiting for core in cores)
-        return impossible, kept_waiting, sorted((core.load for core in cores), reverse=True)
+        loads = sorted((core.load for core in cores), reverse=True)
+        is_overloaded = loads[0] > 1
+        kept_waiting = 0 if is_overloaded else sum(core.kept_waiting for core in cores)
+        return _Rank(any(core.overflows for core in cores), is_overloaded, kept_waiting, loads)
 
     partials = [given]
     for index in free:
         partials = sorted(_extended(partials, index, product), key=rank)[: _SEARCH_STEPS // len(free)]
-    if not rank(partials[0])[0]:
-        partials = [partial for partial in partials if not rank(partial)[0]]
-    return [tuple(partial[index] for index in range(len(members))) for partial in partials]
+    if not rank(partials[0]).overflows:
+        partials = [partial for partial in partials if not rank(partial).overflows]
+
+    # The waits are the worst that could happen, so the most even placement is worth a trial whatever its rank.
+    most_even = min(partials, key=lambda partial: rank(partial).loads)
+    partials.remove(most_even)
+    return [_complete(partial) for partial in (most_even, *partials)]
+
+
+def _complete(partial: Partial) -> Placement:
+    return tuple(core for _, core in sorted(partial.items()))
 
 
 def _extended(partials: Sequence[Partial], index: int, product: Product) -> list[Partial]:
@@ -111,7 +131,7 @@ def _core_load(member: Member, product: Product) -> float:
     return member.calls_a_second * member.compiled.core_cycles / product.cycles_a_second
 
 
-def _crowding(members: Sequence[Member], product: Product) -> Crowding:
+def _crowding(members: Sequence[Member], product: Product) -> _Crowding:
     load = sum(_core_load(member, product) for member in members)
     overflows = any(heap.used > heap.capacity for heap in core_heap_use(members, core=0))
     kept_waiting = 0
@@ -121,4 +141,4 @@ def _crowding(members: Sequence[Member], product: Product) -> Crowding:
         worst_s = sum(other.compiled.core_cycles for other in rivals) / product.cycles_a_second
         if worst_s > (member.stream.queue + 1) / member.calls_a_second:
             kept_waiting += 1
-    return Crowding(load > 1 or overflows, kept_waiting, round(load, 9))
+    return _Crowding(overflows, kept_waiting, round(load, 9))

@@ -59,6 +59,7 @@ def system_result(product: Product, placement: Placement) -> SystemResult:
         overrides=overrides_of(product.options),
         assumptions=workload.notes,
         drops_ms=tuple(_in_ms(product, sorted(network.drops)) for network in shown.networks),
+        device_figures=device.figures,
     )
 
 
