@@ -38,7 +38,7 @@ def loop(step, passes=3, count="n"):
 
 BRANCHES = """y = If (c) <
     then_branch = light () => (float[1, 2, 8, 8] a) { a = Relu (x) },
-    else_branch = heavy () => (float[1, 2, 8, 8] b) { h = Conv (x, w)  b = STEP (h, w) }>"""
+    else_branch = heavy () => (float[1, 2, 8, 8] b) { h = STEP (x, w)  b = Conv (h, w) }>"""
 ROWS = """y, rows = Loop (n, "", x) <body = pass (int64 i, bool going, float[1, 2, 8, 8] v)
     => (bool on, float[1, 2, 8, 8] next, float[1, 2, 1, 1] row) {
         on = Identity (going)
@@ -63,6 +63,7 @@ def test_each_pass_of_a_loop_takes_time(step):
 def test_loop_counts_its_macs_in_every_pass():
     result = c7xsim.simulate(loop("Conv (v, w)", passes=7))
     assert result.macs == 7 * CONV_MACS and UNCOUNTED not in ids(result)
+    assert c7xsim.simulate(loop("Conv (v, w)", passes=7), batch=4).macs == 4 * result.macs
 
 
 @pytest.mark.parametrize("model", [loop("Conv (v, w)", passes=2**63 - 1), loop("Conv (v, w)", count='""')])
@@ -80,6 +81,12 @@ def test_if_with_an_unknown_operator_takes_the_shape_that_its_arms_state():
     model = network(BRANCHES.replace("STEP", "acme.Mystery"))
     result = c7xsim.simulate(model)
     assert result.outputs[0].shape == (1, 2, 8, 8) and UNCOUNTED in ids(result)
+    assert c7xsim.check(model, size=(16, 16)).verdict == "fails"
+
+
+def test_shapes_stated_inside_a_subgraph_hold_only_at_the_exported_size():
+    model = loop("acme.Mystery (v)")
+    assert UNCOUNTED not in ids(c7xsim.simulate(model))
     assert c7xsim.check(model, size=(16, 16)).verdict == "fails"
 
 

@@ -6,6 +6,7 @@ import pytest
 import c7xsim
 import yolo_exports
 from helpers import SHARED, finding, needs_shared, node, onnx_model, saved
+from tflite_writer import ints, tflite_bytes
 from values import assert_same_values, with_seeded_weights, without_weights, written
 from yolo_exports import HEADS, Export
 
@@ -62,3 +63,19 @@ def test_stock_yolov8_equals_its_own_export_at_another_size():
     stock = SHARED / "inputs/stock"
     resized = written(with_seeded_weights(stock / "yolov8n.onnx"), (384, 640))
     assert_same_values(resized, with_seeded_weights(stock / "yolov8n_384x640.onnx"))
+
+
+def test_tflite_head_takes_another_size():
+    pool = "Pool2DOptions", {"StrideH": 2, "StrideW": 2, "FilterHeight": 2, "FilterWidth": 2}
+    tensors = {
+        "x": (1, 8, 8, 2), "half": (1, 4, 4, 2), "fine": (1, 64, 2), "coarse": (1, 16, 2), "cells": (1, 80, 2),
+        "to_fine": ints(1, 64, 2), "to_coarse": ints(1, 16, 2), "grid": np.ones((1, 80, 2), np.int8), "y": (1, 80, 2),
+    }  # fmt: skip
+    operators = [
+        ("MAX_POOL_2D", "x", "half", *pool),
+        ("RESHAPE", "x to_fine", "fine"),
+        ("RESHAPE", "half to_coarse", "coarse"),
+        ("CONCATENATION", "fine coarse", "cells", "ConcatenationOptions", {"Axis": 1}),
+        ("ADD", "cells grid", "y"),
+    ]
+    assert c7xsim.simulate(tflite_bytes(tensors, operators, "x", "y"), size=(4, 12)).outputs[0].shape == (1, 60, 2)

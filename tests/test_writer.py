@@ -70,6 +70,7 @@ FORMS = [
     (19, node("QuantizeLinear", "x step zero", "y", axis=2, saturate=1)),
     (9, node("Dropout", "x", "y", ratio=0.3)),
     (19, node("Cast", "x", "y", to=onnx.TensorProto.DOUBLE)),
+    (13, node("RandomUniformLike", "x", "y", dtype=onnx.TensorProto.DOUBLE, seed=1.0)),
     (13, node("Conv", "x weights", "y", auto_pad="SAME_UPPER")),
 ]
 
@@ -179,6 +180,15 @@ def test_scale_that_stood_for_a_size_is_written_as_a_scale():
     proto = written(onnx_model(nodes, {"x": (1, 2, 10, 10)}, ["y"], {"s": [1, 1, 3.4, 3.4]}), (47, 71))
     assert len(proto.graph.node[1].input) == 3
     assert run(proto)["y"].shape == (1, 2, 47, 71)
+
+
+@pytest.mark.parametrize("indices", [[1, 29], [[0, 1], [4, 5]]])
+def test_sparse_weights_are_written_dense(indices):
+    original = onnx_model([node("Add", "x sparse", "y")], {"x": SHAPE}, ["y"])
+    values = onnx.numpy_helper.from_array(np.float32([2, 3]), "sparse")
+    places = onnx.numpy_helper.from_array(np.array(indices))
+    original.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(values, places, SHAPE[2:]))
+    assert_same_values(written(original), original)
 
 
 @pytest.fixture

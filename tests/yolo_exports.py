@@ -137,6 +137,15 @@ def best_cells_first(net):
     return net.model(net.op("GatherElements", net.anchors(), net.op("Tile", best, [1, 1, 2]), axis=1))
 
 
+def without_suppression(net):
+    """YOLOv10's and YOLO26's end: the best cells, then the best of their classes."""
+    kept = min(300, net.cells)
+    scores = net.op("Transpose", net.slice(_boxes_and_scores(net), 1, 4, 4 + CLASSES), perm=[0, 2, 1])
+    _, cells = net.op("TopK", net.op("ReduceMax", scores, axes=[2]), [kept], axis=1, count=2)
+    best = net.op("GatherElements", scores, net.op("Expand", cells, [1, kept, CLASSES]), axis=1)
+    return net.model(*net.op("TopK", net.op("Reshape", best, [1, kept * CLASSES]), [kept], count=2))
+
+
 def _attended(net, areas):
     height, width = net.planes[-1]
     tokens = net.op("Transpose", net.op("Reshape", net.features[-1], [1, CHANNELS, height * width]), perm=[0, 2, 1])
@@ -196,6 +205,6 @@ def yolox(net):
 
 
 HEADS = (
-    detection, segmentation, pose, oriented_boxes, best_cells_first, attention, area_attention, yolov5,
-    yolov5_in_place, yolox,
+    detection, segmentation, pose, oriented_boxes, best_cells_first, without_suppression, attention,
+    area_attention, yolov5, yolov5_in_place, yolox,
 )  # fmt: skip

@@ -24,7 +24,8 @@ _USUAL_TOP_K = 200
 
 def arm_layer(graph: Graph, node: Node, stage: int, refused: bool) -> Layer:
     """The node as the Arm runs it, in floating point."""
-    return replace(_plain_layer(graph, node, stage), kernel=kernels.ARM, bits=32, refused=refused, body=body_work(node))
+    layer = _plain_layer(graph, node, stage)
+    return replace(layer, kernel=kernels.ARM, bits=32, refused=refused, body=body_work(graph, node))
 
 
 def lower(graph: Graph, node: Node, stage: int, release: Release, slow: list[Slow]) -> list[Layer]:

@@ -145,4 +145,4 @@ def with_frames(graph: Graph, frames: int, model_frames: int) -> Graph:
         if not tensor.constant:
             first, *rest = tensor.shape or (1,)
             tensors[name] = replace(tensor, shape=(ceil_div(first * frames, model_frames), *rest))
-    return replace(graph, tensors=tensors)
+    return replace(graph, tensors=tensors, batch_factor=frames / model_frames)

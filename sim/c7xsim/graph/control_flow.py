@@ -144,20 +144,21 @@ def _all_fixed(graph: Graph) -> bool:
     return all(map(has_fixed_shapes, graph.nodes))
 
 
-def body_work(node: Node) -> BodyWork:
+def body_work(graph: Graph, node: Node) -> BodyWork:
     """Nothing, for a node without a subgraph."""
     body = body_of(node)
     if body is None:
         return BodyWork(0, 0)
     one_pass = _work(body.graph)
-    return BodyWork(body.passes * one_pass.nodes, body.passes * one_pass.tensor_bytes)
+    passes = body.passes_in(graph)
+    return BodyWork(passes * one_pass.nodes, passes * one_pass.tensor_bytes)
 
 
 def _work(graph: Graph) -> BodyWork:
     nodes = 0
     bits = 0
     for node in graph.nodes:
-        nested = body_work(node)
+        nested = body_work(graph, node)
         nodes += 1 + nested.nodes
         bits += 8 * nested.tensor_bytes
         for name in filter(None, (*node.inputs, *node.outputs)):

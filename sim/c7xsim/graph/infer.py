@@ -130,7 +130,8 @@ class _Inference:
         return operation._replace(node=with_body), shaped.outputs
 
     def _infer_branch(self, branch: Branch, given: Mapping[str, Tensor]) -> Graph:
-        inference = _Inference({**given, **branch.constants}, branch.stated, self._opset)
+        stated = {} if self._resizer else branch.stated  # they hold only at the exported size
+        inference = _Inference({**given, **branch.constants}, stated, self._opset)
         return inference.graph(branch.nodes, branch.inputs, branch.outputs)
 
     def _outputs(self, operation: Operation) -> list[Tensor]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from math import prod
+from math import ceil, prod
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 if TYPE_CHECKING:
@@ -182,6 +182,7 @@ class Graph:
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
     folded: tuple[Node, ...] = ()  # the nodes that only compute constants
+    batch_factor: float = 1  # its frames over the model's own; the subgraphs of its nodes keep the model's
 
     @cached_property
     def producers(self) -> dict[str, Node]:
@@ -229,6 +230,10 @@ class Body(NamedTuple):
     passes: int
     passes_known: bool  # False for a Loop that only its data ends, which is given one pass
     fixed_shapes: bool  # the node's outputs have the same shapes on every frame
+
+    def passes_in(self, graph: Graph) -> int:
+        """For all the frames of the graph that holds it."""
+        return ceil(self.passes * graph.batch_factor)
 
 
 def body_of(node: Node) -> Body | None:

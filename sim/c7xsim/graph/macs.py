@@ -10,7 +10,7 @@ from c7xsim.graph.shapes import Operation
 def node_products(graph: Graph, node: Node) -> int:
     """All the multiply-accumulates that take time."""
     if body := body_of(node):
-        return body.passes * graph_products(body.graph)
+        return body.passes_in(graph) * graph_products(body.graph)
     products = operator_named(node.op).products
     if products is None:
         return 0
@@ -20,7 +20,7 @@ def node_products(graph: Graph, node: Node) -> int:
 def node_macs(graph: Graph, node: Node) -> int:
     """Those that published counts include: of convolutions and plain matrix products."""
     if body := body_of(node):
-        return body.passes * graph_macs(body.graph)
+        return body.passes_in(graph) * graph_macs(body.graph)
     products = operator_named(node.op).products
     if products is None or not products.in_macs:
         return 0

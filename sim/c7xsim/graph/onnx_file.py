@@ -26,6 +26,17 @@ def type_number(dtype: str) -> int:
     return int(onnx.TensorProto.DataType.Value(name))
 
 
+def stated_sides(info: "onnx.ValueInfoProto") -> tuple[int | None, ...] | None:
+    """None for a tensor without a shape, and in place of each side that is left open."""
+    if not info.type.tensor_type.HasField("shape"):
+        return None
+    sides: list[int | None] = []
+    for side in info.type.tensor_type.shape.dim:
+        is_fixed = side.HasField("dim_value") and side.dim_value >= 0
+        sides.append(side.dim_value if is_fixed else None)
+    return tuple(sides)
+
+
 def standard_opset(proto: "onnx.ModelProto") -> int:
     """The version of ONNX's own operators that the model uses, or 0 if it names none."""
     for entry in proto.opset_import:

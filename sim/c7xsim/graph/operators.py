@@ -159,6 +159,7 @@ _TABLE = (
     Operator("ScatterND", arithmetic.unchanged, None, "8.5", kinds.OTHER, kernels.ARM),
     Operator("TopK", arithmetic.top_k, None, "10.1", kinds.OTHER, kernels.ARM),
     # No release lists these.
+    *_arm_only(arithmetic.cast, None, "Bernoulli EyeLike RandomNormalLike RandomUniformLike"),
     *_arm_only(arithmetic.comparison, None, "IsInf IsNaN NotEqual"),
     *_arm_only(arithmetic.determinant, None, "Det"),
     *_arm_only(arithmetic.einsum, products.EINSUM, "Einsum"),
@@ -174,11 +175,10 @@ _TABLE = (
     *_arm_only(
         arithmetic.unchanged,
         None,
-        "Acosh Atanh Bernoulli BiasGelu BitwiseNot Celu CumProd CumSum Erf EyeLike FastGelu Gelu Hardmax "
-        "ImageScaler LRN LogSoftmax LpNormalization MeanVarianceNormalization QLinearLeakyRelu QLinearSigmoid "
-        "QLinearSoftmax QuickGelu RMSNormalization RandomNormalLike RandomUniformLike Reciprocal Reverse "
-        "ReverseSequence RotaryEmbedding Rsqrt Scatter Selu Shrink SimplifiedLayerNormalization Softplus Softsign "
-        "TensorScatter ThresholdedRelu Trilu",
+        "Acosh Atanh BiasGelu BitwiseNot Celu CumProd CumSum Erf FastGelu Gelu Hardmax ImageScaler LRN LogSoftmax "
+        "LpNormalization MeanVarianceNormalization QLinearLeakyRelu QLinearSigmoid QLinearSoftmax QuickGelu "
+        "RMSNormalization Reciprocal Reverse ReverseSequence RotaryEmbedding Rsqrt Scatter Selu Shrink "
+        "SimplifiedLayerNormalization Softplus Softsign TensorScatter ThresholdedRelu Trilu",
     ),
     *_arm_only(generators.compress, None, "Compress"),
     *_arm_only(generators.counted_range, None, "Range"),

@@ -9,14 +9,17 @@ import onnx
 from onnx import AttributeProto, TensorProto, numpy_helper
 
 from c7xsim.graph.fold import LARGEST_FLOAT_PARAMETER, LARGEST_FOLDED
-from c7xsim.graph.ir import Branch, Node, Place, Tensor, captured_by, constant_of, one_where_open, read_by
-from c7xsim.graph.onnx_file import STANDARD_DOMAINS, OnnxFile, StoredWeights
+from c7xsim.graph.ir import Array, Branch, Node, Place, Shape, Tensor, captured_by, constant_of, one_where_open, read_by
+from c7xsim.graph.onnx_file import STANDARD_DOMAINS, OnnxFile, StoredWeights, stated_sides
 from c7xsim.graph.operators import operator_named
 from c7xsim.graph.topology import written_by
+from c7xsim.graph.weights import derived
 from c7xsim.readers.onnx_sequences import without_sequences
 
 _TYPE_NAMES: dict[int, str] = {number: name.lower() for name, number in TensorProto.DataType.items()}
 _TYPE_NAMES |= {TensorProto.FLOAT: "float32", TensorProto.DOUBLE: "float64", TensorProto.UNDEFINED: "float32"}
+_TYPED_FILLS = ("Bernoulli", "EyeLike", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike")
+_TYPE_ATTRIBUTES = {"Cast": "to", "QuantizeLinear": "output_dtype", **dict.fromkeys(_TYPED_FILLS, "dtype")}
 _RUNTIME_DOMAIN = "com.microsoft"  # ONNX Runtime's own operators, which have shape rules like the standard ones
 
 
@@ -32,8 +35,8 @@ class GraphReader:
         constants = {}
         for index, tensor in enumerate(graph.initializer):
             constants[tensor.name] = self._tensor(tensor, (*place, "initializer", index))
-        for sparse in graph.sparse_initializer:
-            constants[sparse.values.name] = Tensor(tuple(sparse.dims), constant=True)
+        for index, sparse in enumerate(graph.sparse_initializer):
+            constants[sparse.values.name] = self._sparse_tensor(sparse, (*place, "sparse_initializer", index))
 
         nodes = []
         for index, proto in enumerate(graph.node):
@@ -69,7 +72,7 @@ class GraphReader:
             case AttributeProto.TENSOR:
                 return self._tensor(attribute.t, (*place, "t"))
             case AttributeProto.SPARSE_TENSOR:
-                return Tensor(tuple(attribute.sparse_tensor.dims), constant=True)
+                return self._sparse_tensor(attribute.sparse_tensor, (*place, "sparse_tensor"))
             case AttributeProto.GRAPH:
                 return self.branch(attribute.g, (*place, "g"))
         return None
@@ -87,6 +90,21 @@ class GraphReader:
             except (ValueError, TypeError):
                 value = None  # the weights were stripped
         return Tensor(shape, dtype, True, value, StoredWeights(self.file, place))
+
+    def _sparse_tensor(self, proto: onnx.SparseTensorProto, place: Place) -> Tensor:
+        values = self._tensor(proto.values, (*place, "values"))
+        indices = self._tensor(proto.indices, (*place, "indices"))
+        return derived(proto.dims, values.dtype, _dense, values, indices, shape=tuple(proto.dims))
+
+
+def _dense(values: Array, indices: Array, shape: Shape) -> Array:
+    """An index is a position in the flattened tensor, or a row of coordinates."""
+    dense = np.zeros(shape, values.dtype)
+    if indices.ndim == 1:
+        dense.flat[indices] = values
+    else:
+        dense[tuple(indices.T)] = values
+    return dense
 
 
 def _node(proto: onnx.NodeProto, attrs: dict[str, Any]) -> Node:
@@ -130,8 +148,8 @@ def _modernised(node: Node, opset: int) -> Node:
         attrs.setdefault("axis", -1)
     elif node.op == "RoiAlign" and opset < 16:
         attrs["coordinate_transformation_mode"] = "output_half_pixel"
-    elif node.op == "Cast":
-        attrs["to"] = _TYPE_NAMES.get(attrs.get("to", 0), "float32")
+    elif node.op in _TYPE_ATTRIBUTES and attrs.get(_TYPE_ATTRIBUTES[node.op]):
+        attrs["to"] = _TYPE_NAMES.get(attrs[_TYPE_ATTRIBUTES[node.op]], "float32")
     else:
         return node
     return replace(node, attrs=attrs)
@@ -154,17 +172,6 @@ def _stated(graph: onnx.GraphProto) -> dict[str, Tensor]:
         if sides is not None and None not in sides[1:]:
             stated[info.name] = Tensor(one_where_open(sides), element_type(info))
     return stated
-
-
-def stated_sides(info: onnx.ValueInfoProto) -> tuple[int | None, ...] | None:
-    """None for a tensor without a shape, and in place of each side that is left open."""
-    if not info.type.tensor_type.HasField("shape"):
-        return None
-    sides: list[int | None] = []
-    for side in info.type.tensor_type.shape.dim:
-        is_fixed = side.HasField("dim_value") and side.dim_value >= 0
-        sides.append(side.dim_value if is_fixed else None)
-    return tuple(sides)
 
 
 def element_type(info: onnx.ValueInfoProto) -> str:

@@ -11,9 +11,9 @@ from c7xsim.base import limits
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import read_bytes
 from c7xsim.graph.ir import Input, Model, Node
-from c7xsim.graph.onnx_file import OnnxFile, standard_opset
+from c7xsim.graph.onnx_file import OnnxFile, standard_opset, stated_sides
 from c7xsim.graph.topology import check_node_count, checked, written_by
-from c7xsim.readers.onnx_graph import GraphReader, element_type, stated_sides
+from c7xsim.readers.onnx_graph import GraphReader, element_type
 
 _DAMAGED = (DecodeError, ValueError, TypeError, LookupError, RuntimeError, onnx.checker.ValidationError)
 _MOST_IMAGE_CHANNELS = 4

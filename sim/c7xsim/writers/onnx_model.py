@@ -1,5 +1,7 @@
 """A model as a whole ONNX message: at one size, its nodes in order, every shape stated."""
 
+from collections.abc import Sequence
+
 import onnx
 from onnx import helper
 
@@ -8,7 +10,7 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.units import bytes_text
 from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Graph, Model, Tensor, one_where_open
-from c7xsim.graph.onnx_file import STANDARD_DOMAINS
+from c7xsim.graph.onnx_file import STANDARD_DOMAINS, stated_sides
 from c7xsim.graph.pinning import sized_at_run_time
 from c7xsim.writers.onnx_nodes import NodeWriter
 from c7xsim.writers.onnx_tensors import size_bytes, tensor_proto, value_info
@@ -85,17 +87,23 @@ def _write_graph(proto: onnx.GraphProto, model: Model, graph: Graph) -> None:
     for name in graph.inputs:
         proto.input.append(value_info(name, graph.tensors[name].dtype, graph.tensors[name].shape))
     for name in model.outputs:
-        proto.output.append(_output_info(name, graph.tensors[name], name in unsized))
+        tensor = graph.tensors[name]
+        sides = _open_sides(model, name, len(tensor.shape)) if name in unsized else tensor.shape
+        proto.output.append(value_info(name, tensor.dtype, sides))
     for node in model.nodes:
         for name in node.outputs:
             if name and name not in unsized and name not in model.outputs:
                 proto.value_info.append(value_info(name, graph.tensors[name].dtype, graph.tensors[name].shape))
 
 
-def _output_info(name: str, tensor: Tensor, unsized: bool) -> onnx.ValueInfoProto:
-    if not unsized:
-        return value_info(name, tensor.dtype, tensor.shape)
-    return value_info(name, tensor.dtype, [None] * len(tensor.shape))
+def _open_sides(model: Model, output: str, rank: int) -> Sequence[int | None]:
+    """For an output whose shape depends on the data: what the file states, if that still holds."""
+    if model.file and not _is_resized(model):
+        for info in model.file.proto.graph.output:
+            sides = stated_sides(info)
+            if info.name == output and sides is not None:
+                return sides
+    return [None] * rank
 
 
 def _check_size(model: Model, constants: dict[str, Tensor]) -> None:
@@ -109,12 +117,8 @@ def _is_resized(model: Model) -> bool:
     """Whether any input differs from what the file states."""
     if model.file is None:
         return False
-    shapes = {entry.name: entry.shape for entry in model.inputs}
-    for info in model.file.proto.graph.input:
-        stated = tuple(side.dim_value for side in info.type.tensor_type.shape.dim)
-        if shapes.get(info.name, stated) != stated:
-            return True
-    return False
+    stated = {info.name: stated_sides(info) for info in model.file.proto.graph.input}
+    return any(entry.shape != stated.get(entry.name) for entry in model.inputs)
 
 
 def _update_image_size(proto: onnx.ModelProto, model: Model) -> None:

@@ -128,6 +128,17 @@ def _transposed_convolution(change: Change, _: Planes) -> Attributes:
     return {"output_shape": sides}
 
 
+def _top_k(change: Change, planes: Planes) -> Attributes:
+    """A detector that has fewer cells than it would keep boxes keeps one for each cell, from here on."""
+    (count,) = change.now.required_ints("k", 1)
+    axis = change.now.axis(-1)
+    if count > change.new[axis] and planes.levels_along(change.old[axis], change.new[axis]):
+        planes.kept_boxes[count] = change.new[axis]
+    if count not in planes.kept_boxes:
+        return None
+    return {"k": [planes.kept_boxes[count]]}
+
+
 DERIVATIONS: dict[str, Callable[[Change, Planes], Attributes]] = {
     "Reshape": reshape_target,
     "Resize": _resize,
@@ -136,5 +147,6 @@ DERIVATIONS: dict[str, Callable[[Change, Planes], Attributes]] = {
     "AveragePool": _pool,
     "MaxPool": _pool,
     "Expand": _expand,
+    "TopK": _top_k,
     "ConvTranspose": _transposed_convolution,
 }

@@ -55,10 +55,11 @@ class Level(NamedTuple):
 
 @dataclass
 class Planes:
-    """Both tables are keyed by what the exported graph has, and hold only what changed."""
+    """The tables are keyed by what the exported graph has, and hold only what changed."""
 
     sides: dict[Shape, Shape] = field(default_factory=dict)  # a plane's height and width -> the new ones
     levels: dict[int, tuple[Level, ...]] = field(default_factory=dict)  # an axis's length -> the planes along it
+    kept_boxes: dict[int, int] = field(default_factory=dict)  # a TopK's count -> the fewer that there are
 
     def note_plane(self, old: Shape, new: Shape, is_feature_map: bool) -> None:
         """Any tensor of four axes may end in a plane, but attention's do not, so they never displace a sure one."""

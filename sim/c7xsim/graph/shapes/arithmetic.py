@@ -66,6 +66,7 @@ def quantised_elementwise(operation: Operation) -> list[Tensor]:
 
 
 def cast(operation: Operation) -> list[Tensor]:
+    """Also for the operators that fill their input's shape with values of a chosen type."""
     return operation.result(operation.shape(), operation.attr("to"))
 
 
@@ -126,6 +127,18 @@ def _check_inner(given: int, expected: int) -> None:
         raise ShapeError(f"it is given {given} values a row, and its weights take {expected}")
 
 
+def product_type(operation: Operation) -> str:
+    """A quantised product has the type of its output's zero point."""
+    match operation.node.op:
+        case "MatMulInteger" | "ConvInteger":
+            return "int32"
+        case "QLinearMatMul" | "QLinearConv":
+            return operation.tensor(7).dtype
+        case "QGemm":
+            return operation.tensor(8).dtype if operation.has(8) else "float32"
+    return operation.tensor().dtype
+
+
 def _second_matrix(operation: Operation) -> Shape:
     """The quantised forms put the first matrix's scale and zero point before it."""
     return operation.shape(3 if operation.node.op in ("QGemm", "QLinearMatMul") else 1)
@@ -140,13 +153,13 @@ def gemm(operation: Operation) -> list[Tensor]:
         right = right[::-1]
     expected, columns = right
     _check_inner(left[-1], expected)
-    return operation.result((*left[:-1], columns))
+    return operation.result((*left[:-1], columns), product_type(operation))
 
 
 def matmul(operation: Operation) -> list[Tensor]:
     left = operation.shape()
     right = _second_matrix(operation)
-    dtype = "int32" if operation.node.op == "MatMulInteger" else None
+    dtype = product_type(operation)
     if len(right) == 1:
         _check_inner(left[-1], right[0])
         return operation.result(left[:-1], dtype)

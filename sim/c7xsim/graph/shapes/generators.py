@@ -16,7 +16,8 @@ def size_of(operation: Operation) -> list[Tensor]:
 
 def filled(operation: Operation) -> list[Tensor]:
     fill = operation.attr("value")
-    return operation.result(operation.required_ints("shape", 0), fill.dtype if fill else "float32")
+    dtype = fill.dtype if fill else operation.attr("to", "float32")
+    return operation.result(operation.required_ints("shape", 0), dtype)
 
 
 def counted_range(operation: Operation) -> list[Tensor]:

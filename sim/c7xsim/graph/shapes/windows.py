@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from c7xsim.base.units import ceil_div, shape_text
 from c7xsim.graph.ir import Shape, Tensor
+from c7xsim.graph.shapes.arithmetic import product_type
 from c7xsim.graph.shapes.registry import Operation, ShapeError, positive_axis
 
 CONVOLUTIONS = ("Conv", "ConvInteger", "QLinearConv", "DeformConv", "FusedConv")
@@ -124,9 +125,8 @@ def convolution(operation: Operation) -> list[Tensor]:
     _check_channels(operation.shape()[1], weights[1] * window.groups)
     if weights[0] % window.groups:
         raise ShapeError(f"its {weights[0]} output channels do not divide into {window.groups} groups")
-    dtype = "int32" if operation.node.op == "ConvInteger" else None
     plane = _slid_plane(operation, window, may_overhang=False)
-    return operation.result((operation.shape()[0], weights[0], *plane), dtype)
+    return operation.result((operation.shape()[0], weights[0], *plane), product_type(operation))
 
 
 def transposed_convolution(operation: Operation) -> list[Tensor]:
