@@ -79,3 +79,9 @@ def test_tflite_head_takes_another_size():
         ("ADD", "cells grid", "y"),
     ]
     assert c7xsim.simulate(tflite_bytes(tensors, operators, "x", "y"), size=(4, 12)).outputs[0].shape == (1, 60, 2)
+
+
+def test_embedding_of_several_levels_is_no_grid():
+    net = Export(EXPORTED)
+    model = net.model(net.op("Add", net.by_cell(32), np.ones((1, 32, net.cells))))
+    assert c7xsim.check(without_weights(model), size=(64, 64)).verdict == "fails"

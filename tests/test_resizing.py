@@ -110,3 +110,17 @@ def test_zoo_equals_the_exported_network_at_any_size(name):
 
 def test_resnet50_has_the_published_macs():
     assert c7xsim.simulate("resnet50").macs == 4_089_184_256
+
+
+def test_attention_with_a_feature_maps_sides_does_not_pass_for_it():
+    nodes = [
+        node("Reshape", "x flat", "tokens"),
+        node("Transpose", "tokens", "keys", perm=[0, 1, 3, 2]),
+        node("MatMul", "keys tokens", "scores"),  # 16x16, as the Resize's plane is
+        node("MaxPool", "x", "p", kernel_shape=[2, 2], strides=[2, 2]),
+        node("Resize", "p _ _ s", "y"),
+    ]
+    large = node("Relu", "big", "z")
+    inputs = {"x": (1, 2, 4, 4), "big": (1, 2, 16, 16)}
+    model = onnx_model([large, *nodes], inputs, ["z", "scores", "y"], {"flat": [1, 1, 2, 16], "s": [1, 2, 16, 16]})
+    assert c7xsim.simulate(model, size=["x=8x4", "big=32x16"]).outputs[2].shape == (1, 2, 32, 16)

@@ -6,6 +6,8 @@ from typing import Literal
 
 @dataclass(frozen=True, eq=False)
 class LayerKind:
+    """What the compiler and planner may do with the layers of one kind."""
+
     name: str
     _: KW_ONLY
     absorbs: Literal["nothing", "clamp", "scale_and_clamp"]  # of the layer after it

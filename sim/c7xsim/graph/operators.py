@@ -12,7 +12,7 @@ from c7xsim.graph import products
 from c7xsim.graph.ir import Tensor
 from c7xsim.graph.layer_kinds import LayerKind
 from c7xsim.graph.products import Products
-from c7xsim.graph.shapes import Operation, UnknownValueError, arithmetic, generators, layout, windows
+from c7xsim.graph.shapes import Operation, UnknownValueError, arithmetic, generators, layout, matrices, windows
 from c7xsim.targets import kernels
 from c7xsim.targets.kernels import Kernel
 
@@ -21,6 +21,8 @@ ShapeRule = Callable[[Operation], list[Tensor]]
 
 @dataclass(frozen=True)
 class Operator:
+    """Every field must be given, so that none is forgotten."""
+
     name: str
     shape_rule: ShapeRule | None  # None leaves it to ONNX's own inference
     products: Products | None  # None if it multiplies no matrices
@@ -51,9 +53,9 @@ _TABLE = (
     Operator(
         "ConvTranspose", windows.transposed_convolution, products.DECONVOLUTION, "8.0", kinds.DECONV, kernels.DENSE
     ),
-    Operator("Dense", arithmetic.dense, products.DENSE, "8.0", kinds.FC, kernels.MATMUL),
-    Operator("Gemm", arithmetic.gemm, products.GEMM, "8.0", kinds.FC, kernels.MATMUL),
-    Operator("MatMul", arithmetic.matmul, products.MATMUL, "9.1", kinds.FC, kernels.MATMUL),
+    Operator("Dense", matrices.dense, products.DENSE, "8.0", kinds.FC, kernels.MATMUL),
+    Operator("Gemm", matrices.gemm, products.GEMM, "8.0", kinds.FC, kernels.MATMUL),
+    Operator("MatMul", matrices.matmul, products.MATMUL, "9.1", kinds.FC, kernels.MATMUL),
     Operator("Abs", arithmetic.unchanged, None, "10.1", kinds.BATCHNORM, kernels.BATCHNORM),
     Operator("BatchNormalization", arithmetic.batch_norm, None, "8.0", kinds.BATCHNORM, kernels.BATCHNORM),
     Operator("Clip", arithmetic.unchanged, None, "8.0", kinds.BATCHNORM, kernels.BATCHNORM),
@@ -147,27 +149,27 @@ _TABLE = (
     Operator("Cast", arithmetic.cast, None, None, kinds.OTHER, kernels.COPY),
     Operator("DeformConv", windows.convolution, products.CONVOLUTION, "11.0", kinds.OTHER, kernels.ARM),
     Operator("DequantizeLinear", arithmetic.typed_like_second_input, None, "9.1", kinds.OTHER, kernels.COPY),
-    Operator("GRU", arithmetic.recurrent, products.RECURRENT, "11.2.1", kinds.OTHER, kernels.ARM),
+    Operator("GRU", matrices.recurrent, products.RECURRENT, "11.2.1", kinds.OTHER, kernels.ARM),
     Operator("GatherElements", layout.gather_elements, None, "11.2.1", kinds.OTHER, kernels.ARM),
     Operator("GatherND", layout.gather_nd, None, "11.2.1", kinds.OTHER, kernels.ARM),
     Operator("GridSample", windows.grid_sample, None, "10.0", kinds.OTHER, kernels.ARM),
-    Operator("LSTM", arithmetic.recurrent, products.RECURRENT, "11.2.1", kinds.OTHER, kernels.ARM),
+    Operator("LSTM", matrices.recurrent, products.RECURRENT, "11.2.1", kinds.OTHER, kernels.ARM),
     Operator("NonZero", generators.non_zero, None, "11.2.1", kinds.OTHER, kernels.ARM),
     Operator("QuantizeLinear", arithmetic.quantise, None, "9.1", kinds.OTHER, kernels.COPY),
-    Operator("RNN", arithmetic.recurrent, products.RECURRENT, "11.2.1", kinds.OTHER, kernels.ARM),
+    Operator("RNN", matrices.recurrent, products.RECURRENT, "11.2.1", kinds.OTHER, kernels.ARM),
     Operator("ScatterElements", arithmetic.unchanged, None, "10.0", kinds.OTHER, kernels.ARM),
     Operator("ScatterND", arithmetic.unchanged, None, "8.5", kinds.OTHER, kernels.ARM),
     Operator("TopK", arithmetic.top_k, None, "10.1", kinds.OTHER, kernels.ARM),
     # No release lists these.
     *_arm_only(arithmetic.cast, None, "Bernoulli EyeLike RandomNormalLike RandomUniformLike"),
     *_arm_only(arithmetic.comparison, None, "IsInf IsNaN NotEqual"),
-    *_arm_only(arithmetic.determinant, None, "Det"),
-    *_arm_only(arithmetic.einsum, products.EINSUM, "Einsum"),
+    *_arm_only(matrices.determinant, None, "Det"),
+    *_arm_only(matrices.einsum, products.EINSUM, "Einsum"),
     *_arm_only(
         arithmetic.elementwise, None, "BitShift BitwiseAnd BitwiseOr BitwiseXor FloorDiv Mean SquaredDifference"
     ),
-    *_arm_only(arithmetic.gemm, products.GEMM, "QGemm"),
-    *_arm_only(arithmetic.matmul, products.MATMUL, "MatMulInteger QLinearMatMul"),
+    *_arm_only(matrices.gemm, products.GEMM, "QGemm"),
+    *_arm_only(matrices.matmul, products.MATMUL, "MatMulInteger QLinearMatMul"),
     *_arm_only(arithmetic.quantise_dynamically, None, "DynamicQuantizeLinear"),
     *_arm_only(arithmetic.quantised_elementwise, None, "QLinearAdd QLinearMul"),
     *_arm_only(arithmetic.reduce, None, "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceProd ReduceSumSquare"),

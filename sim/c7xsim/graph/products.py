@@ -5,11 +5,13 @@ from math import prod
 from typing import NamedTuple
 
 from c7xsim.graph.shapes import Operation
-from c7xsim.graph.shapes.arithmetic import einsum_sides
+from c7xsim.graph.shapes.matrices import einsum_sides
 from c7xsim.graph.shapes.windows import weights_shape
 
 
 class Products(NamedTuple):
+    """How to count one operator's multiply-accumulates."""
+
     formula: Callable[[Operation, int], int]  # of the operation and its output's elements
     in_macs: bool  # published MAC counts include it
 

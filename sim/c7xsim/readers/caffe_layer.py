@@ -14,6 +14,8 @@ def kind_of(message: Message) -> str:
 
 
 class Layer(NamedTuple):
+    """A layer's text, with its blobs' names in the model."""
+
     message: Message
     bottoms: list[str]  # Caffe's word for inputs
     tops: list[str]

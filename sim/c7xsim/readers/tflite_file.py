@@ -23,6 +23,8 @@ _STRUCT_LETTERS = {
 
 
 class FileTensor(NamedTuple):
+    """A tensor as the file states it."""
+
     name: str
     tensor: Tensor
     open_axes: tuple[int, ...]
@@ -30,6 +32,8 @@ class FileTensor(NamedTuple):
 
 
 class Operator(NamedTuple):
+    """An operator as the file states it. Tensors go by their index."""
+
     kind: str  # the builtin's name, or the custom operator's
     code: int | None  # a builtin's number, by which deny lists name it
     inputs: tuple[int, ...]  # -1 marks one that is left out
@@ -62,6 +66,8 @@ class Operator(NamedTuple):
 
 
 class Contents(NamedTuple):
+    """A file's main graph."""
+
     tensors: tuple[FileTensor, ...]
     operators: tuple[Operator, ...]
     inputs: tuple[int, ...]

@@ -66,12 +66,16 @@ OPTIONS = {
 
 
 class ModelField:
+    """Positions in the table Model."""
+
     CODES = 1
     SUBGRAPHS = 2
     BUFFERS = 4
 
 
 class SubgraphField:
+    """Positions in the table SubGraph."""
+
     TENSORS = 0
     INPUTS = 1
     OUTPUTS = 2
@@ -79,6 +83,8 @@ class SubgraphField:
 
 
 class TensorField:
+    """Positions in the table Tensor."""
+
     SHAPE = 0
     TYPE = 1
     BUFFER = 2
@@ -88,12 +94,16 @@ class TensorField:
 
 
 class BufferField:
+    """Positions in the table Buffer."""
+
     DATA = 0
     OFFSET = 1
     SIZE = 2
 
 
 class OperatorField:
+    """Positions in the table Operator."""
+
     CODE = 0
     INPUTS = 1
     OUTPUTS = 2
@@ -105,6 +115,8 @@ class OperatorField:
 
 
 class CodeField:
+    """Positions in the table OperatorCode."""
+
     BYTE_CODE = 0
     CUSTOM_NAME = 1
     CODE = 3

@@ -8,6 +8,8 @@ from c7xsim.zoo import deeplab, mobilenet, resnet, yolox
 
 
 class ZooNetwork(NamedTuple):
+    """What a network is for, and how to make it."""
+
     task: str
     build: Callable[[], Model]
 

@@ -6,6 +6,7 @@ from c7xsim.zoo.mobilenet import v2_backbone
 
 
 def deeplabv3_mobilenet_v2() -> Model:
+    """At 512x512, ending in each pixel's class."""
     net = Builder("deeplabv3_mobilenet_v2")
     features, filtered = v2_backbone(net, net.input(1, 3, 512, 512), output_stride=16)
     pooled = net.conv(net.op("GlobalAveragePool", features), 256, act="relu")

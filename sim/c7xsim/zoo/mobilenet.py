@@ -9,6 +9,7 @@ _V2_STAGES = ((24, 2, 2), (32, 3, 2), (64, 4, 2), (96, 3, 1), (160, 3, 2), (320,
 
 
 def mobilenet_v1() -> Model:
+    """At 224x224, with 1,000 classes and a Softmax."""
     net = Builder("mobilenet_v1")
     x = net.conv(net.input(1, 3, 224, 224), 32, 3, 2, act="relu")
     for channels, blocks, stride in _V1_STAGES:
@@ -19,6 +20,7 @@ def mobilenet_v1() -> Model:
 
 
 def mobilenet_v2() -> Model:
+    """At 224x224, with 1,000 classes."""
     net = Builder("mobilenet_v2")
     features, _ = v2_backbone(net, net.input(1, 3, 224, 224), output_stride=32)
     return net.model(net.classifier(net.conv(features, 1280, act="relu6"), 1000))

@@ -7,10 +7,12 @@ from c7xsim.graph.ir import Model
 
 
 def resnet18() -> Model:
+    """Of basic blocks, at 224x224."""
     return _resnet("resnet18", (2, 2, 2, 2), _basic)
 
 
 def resnet50() -> Model:
+    """Of bottleneck blocks, at 224x224."""
     return _resnet("resnet50", (3, 4, 6, 3), _bottleneck)
 
 

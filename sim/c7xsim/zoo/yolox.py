@@ -7,6 +7,7 @@ _CLASSES = 80
 
 
 def yolox_s_lite() -> Model:
+    """At 640x640, with one output for each level."""
     net = Builder("yolox_s_lite")
     x = net.conv(net.input(1, 3, 640, 640), 12, 3, 2)
     x = _conv(net, x, 32, 3)

@@ -21,8 +21,7 @@ from c7xsim.compiler.rules import (
 )
 from c7xsim.compiler.rules.rule import EVERY_OPERATOR, Check, Rule
 from c7xsim.compiler.rules.subject import Subject
-from c7xsim.graph.shapes import ShapeError
-from c7xsim.graph.shapes.registry import MALFORMED
+from c7xsim.graph.shapes import MALFORMED, ShapeError
 from c7xsim.targets.releases import Release
 
 RULES: tuple[Rule, ...] = (

@@ -1,13 +1,11 @@
-"""Element-wise operators, reductions and matrix products."""
+"""Element-wise operators, normalisations and reductions."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
-from math import prod
-from string import digits
 
 from c7xsim.base.units import shape_text
 from c7xsim.graph.ir import Shape, Tensor
-from c7xsim.graph.shapes.registry import Operation, ShapeError, positive_axis
+from c7xsim.graph.shapes.operation import Operation, ShapeError, positive_axis
 
 
 def broadcast(shapes: Sequence[Shape]) -> Shape:
@@ -28,19 +26,23 @@ def _broadcast_inputs(operation: Operation) -> Shape:
 
 
 def unchanged(operation: Operation) -> list[Tensor]:
+    """The first input's shape and type."""
     return operation.result(operation.shape())
 
 
 def dropout(operation: Operation) -> list[Tensor]:
+    """The values and their mask."""
     return operation.result(operation.shape()) + operation.result(operation.shape(), "bool")
 
 
 def batch_norm(operation: Operation) -> list[Tensor]:
+    """The values, then the statistics of training."""
     statistic = operation.result(operation.shape()[1:2])
     return operation.result(operation.shape()) + statistic * 4  # running and saved means and variances
 
 
 def layer_norm(operation: Operation) -> list[Tensor]:
+    """Its scale must not stretch the input, as one made for another size would."""
     shape = operation.shape()
     axis = operation.axis(-1)
     if operation.has(1) and broadcast([shape, operation.shape(1)]) != shape:
@@ -50,18 +52,22 @@ def layer_norm(operation: Operation) -> list[Tensor]:
 
 
 def elementwise(operation: Operation) -> list[Tensor]:
+    """The inputs broadcast together."""
     return operation.result(_broadcast_inputs(operation))
 
 
 def comparison(operation: Operation) -> list[Tensor]:
+    """The inputs broadcast together, as booleans."""
     return operation.result(_broadcast_inputs(operation), "bool")
 
 
 def where(operation: Operation) -> list[Tensor]:
+    """Of the type of the values, not of the condition."""
     return operation.result(_broadcast_inputs(operation), operation.tensor(1).dtype)
 
 
 def quantised_elementwise(operation: Operation) -> list[Tensor]:
+    """Each operand is followed by its scale and zero point."""
     return operation.result(broadcast([operation.shape(0), operation.shape(3)]))
 
 
@@ -71,16 +77,19 @@ def cast(operation: Operation) -> list[Tensor]:
 
 
 def typed_like_second_input(operation: Operation) -> list[Tensor]:
+    """The input's shape, in the type of a scale or an example."""
     return operation.result(operation.shape(), operation.tensor(1).dtype if operation.has(1) else "float32")
 
 
 def quantise(operation: Operation) -> list[Tensor]:
+    """Of its zero point's type."""
     if operation.has(2):
         return operation.result(operation.shape(), operation.tensor(2).dtype)
     return operation.result(operation.shape(), operation.attr("to", "uint8"))
 
 
 def quantise_dynamically(operation: Operation) -> list[Tensor]:
+    """The values, their scale and their zero point."""
     return [Tensor(operation.shape(), "uint8"), Tensor(()), Tensor((), "uint8")]
 
 
@@ -105,14 +114,17 @@ def _without(operation: Operation, axes: Sequence[int]) -> list[int]:
 
 
 def reduce(operation: Operation) -> list[Tensor]:
+    """Any of the Reduce operators."""
     return operation.result(_without(operation, reduced_axes(operation)))
 
 
 def arg_extreme(operation: Operation) -> list[Tensor]:
+    """ArgMax and ArgMin."""
     return operation.result(_without(operation, [operation.axis(0)]), operation.attr("to", "int64"))
 
 
 def top_k(operation: Operation) -> list[Tensor]:
+    """The values and their indices."""
     shape = list(operation.shape())
     axis = operation.axis(-1)
     (count,) = operation.required_ints("k", 1)
@@ -120,103 +132,3 @@ def top_k(operation: Operation) -> list[Tensor]:
         raise ShapeError(f"it takes the top {count} of only {shape[axis]} values")
     shape[axis] = count
     return operation.result(shape) + operation.result(shape, "int64")
-
-
-def _check_inner(given: int, expected: int) -> None:
-    if given != expected:
-        raise ShapeError(f"it is given {given} values a row, and its weights take {expected}")
-
-
-def product_type(operation: Operation) -> str:
-    """A quantised product has the type of its output's zero point."""
-    match operation.node.op:
-        case "MatMulInteger" | "ConvInteger":
-            return "int32"
-        case "QLinearMatMul" | "QLinearConv":
-            return operation.tensor(7).dtype
-        case "QGemm":
-            return operation.tensor(8).dtype if operation.has(8) else "float32"
-    return operation.tensor().dtype
-
-
-def _second_matrix(operation: Operation) -> Shape:
-    """The quantised forms put the first matrix's scale and zero point before it."""
-    return operation.shape(3 if operation.node.op in ("QGemm", "QLinearMatMul") else 1)
-
-
-def gemm(operation: Operation) -> list[Tensor]:
-    left = operation.shape()
-    right = _second_matrix(operation)
-    if operation.attr("transA"):
-        left = left[::-1]
-    if operation.attr("transB"):
-        right = right[::-1]
-    expected, columns = right
-    _check_inner(left[-1], expected)
-    return operation.result((*left[:-1], columns), product_type(operation))
-
-
-def matmul(operation: Operation) -> list[Tensor]:
-    left = operation.shape()
-    right = _second_matrix(operation)
-    dtype = product_type(operation)
-    if len(right) == 1:
-        _check_inner(left[-1], right[0])
-        return operation.result(left[:-1], dtype)
-    _check_inner(left[-1], right[-2])
-    batch = broadcast([left[:-2], right[:-2]])
-    return operation.result(batch + left[-2:-1] + right[-1:], dtype)
-
-
-def einsum_sides(operation: Operation) -> tuple[dict[str, int], str]:
-    """The length of each index, and the output's indices. An ellipsis becomes digits, with 0 for its last axis."""
-    terms, arrow, output = str(operation.attr("equation")).replace(" ", "").partition("->")
-    sides: dict[str, int] = {}
-    longest_ellipsis = ""
-    for index, term in enumerate(terms.split(",")):
-        shape = operation.shape(index)
-        unnamed_axes = len(shape) - len(term.replace("...", ""))
-        ellipsis = digits[:unnamed_axes][::-1]
-        longest_ellipsis = max(longest_ellipsis, ellipsis, key=len)
-        for letter, side in zip(term.replace("...", ellipsis), shape, strict=True):
-            (sides[letter],) = broadcast([(side,), (sides.get(letter, 1),)])
-    if not arrow:
-        unrepeated = sorted(letter for letter in sides if terms.count(letter) == 1)
-        output = "..." + "".join(unrepeated)
-    return sides, output.replace("...", longest_ellipsis)
-
-
-def einsum(operation: Operation) -> list[Tensor]:
-    sides, output = einsum_sides(operation)
-    return operation.result([sides[letter] for letter in output])
-
-
-def recurrent(operation: Operation) -> list[Tensor]:
-    """The whole sequence, then the last hidden and cell states."""
-    directions = operation.shape(1)[0]
-    hidden = operation.shape(2)[-1]
-    _check_inner(operation.shape()[2], operation.shape(1)[-1])
-    if operation.attr("layout"):
-        batch, steps, _ = operation.shape()
-        sequence = operation.result((batch, steps, directions, hidden))
-        return sequence + operation.result((batch, directions, hidden)) * 2
-    steps, batch, _ = operation.shape()
-    sequence = operation.result((steps, directions, batch, hidden))
-    return sequence + operation.result((directions, batch, hidden)) * 2
-
-
-def determinant(operation: Operation) -> list[Tensor]:
-    return operation.result(operation.shape()[:-2])
-
-
-def dense(operation: Operation) -> list[Tensor]:
-    """TFLite's fully connected layer, which folds its input into rows as long as its weights'."""
-    columns, inner = operation.shape(1)
-    shape = operation.shape()
-    if operation.attr("keep_dims"):
-        _check_inner(shape[-1], inner)
-        return operation.result((*shape[:-1], columns))
-    rows, left_over = divmod(prod(shape), inner)
-    if left_over:
-        _check_inner(prod(shape[1:]), inner)
-    return operation.result((rows, columns))

@@ -3,24 +3,28 @@
 from math import ceil
 
 from c7xsim.graph.ir import Tensor
-from c7xsim.graph.shapes.registry import Operation, positive_axis
+from c7xsim.graph.shapes.operation import Operation, positive_axis
 
 
 def shape_of(operation: Operation) -> list[Tensor]:
+    """One number for each axis from `start` to `end`."""
     return operation.result([len(operation.shape()[operation.attr("start", 0) : operation.attr("end")])], "int64")
 
 
 def size_of(operation: Operation) -> list[Tensor]:
+    """The count of elements."""
     return operation.result((), "int64")
 
 
 def filled(operation: Operation) -> list[Tensor]:
+    """A tensor of a given shape, of one value or of noise."""
     fill = operation.attr("value")
     dtype = fill.dtype if fill else operation.attr("to", "float32")
     return operation.result(operation.required_ints("shape", 0), dtype)
 
 
 def counted_range(operation: Operation) -> list[Tensor]:
+    """Range."""
     (start,) = operation.numbers("start", 0) or []
     (limit,) = operation.numbers("limit", 1) or []
     (delta,) = operation.numbers("delta", 2) or []
@@ -28,6 +32,7 @@ def counted_range(operation: Operation) -> list[Tensor]:
 
 
 def one_hot(operation: Operation) -> list[Tensor]:
+    """A new axis of `depth` at `axis`."""
     shape = list(operation.shape())
     axis = positive_axis(operation.attr("axis", -1), len(shape) + 1)
     shape.insert(axis, operation.required_ints("depth", 1)[0])
@@ -35,10 +40,12 @@ def one_hot(operation: Operation) -> list[Tensor]:
 
 
 def non_zero(operation: Operation) -> list[Tensor]:
+    """At most, every element's coordinates."""
     return operation.result((len(operation.shape()), operation.tensor().elements), "int64")
 
 
 def compress(operation: Operation) -> list[Tensor]:
+    """At most, as many as there are conditions."""
     if operation.attr("axis") is None:
         return operation.result(operation.shape(1))
     axis = operation.axis(0)
@@ -57,6 +64,7 @@ def unique(operation: Operation) -> list[Tensor]:
 
 
 def suppress(operation: Operation) -> list[Tensor]:
+    """At most, every class keeps all the boxes that it may."""
     batch, classes, boxes = operation.shape(1)
     each = boxes
     if operation.has(2) and operation.tensor(2).value is not None:
@@ -70,5 +78,6 @@ def detection(operation: Operation) -> list[Tensor]:
 
 
 def prior_boxes(operation: Operation) -> list[Tensor]:
+    """Caffe's: corners and variances of each prior. They depend only on the plane, so they are constant."""
     _, _, height, width = operation.shape()
     return [Tensor((1, 2, height * width * operation.attr("priors") * 4), constant=True)]

@@ -5,12 +5,13 @@ from math import prod
 from c7xsim.base.units import ceil_div, shape_text
 from c7xsim.graph.ir import Shape, Tensor
 from c7xsim.graph.shapes.arithmetic import broadcast
-from c7xsim.graph.shapes.registry import Operation, ShapeError, positive_axis
+from c7xsim.graph.shapes.operation import Operation, ShapeError, positive_axis
 
 _THE_REST = -1  # as the length of a piece
 
 
 def reshape(operation: Operation) -> list[Tensor]:
+    """A side of 0 copies the input's, and one of -1 takes up the rest."""
     source = operation.shape()
     target = operation.required_ints("shape", 1)
     sides = list(target)
@@ -26,12 +27,14 @@ def reshape(operation: Operation) -> list[Tensor]:
 
 
 def flatten(operation: Operation) -> list[Tensor]:
+    """A matrix: the axes before `axis`, by those from it on."""
     shape = operation.shape()
     axis = operation.attr("axis", 1)
     return operation.result((prod(shape[:axis]), prod(shape[axis:])))
 
 
 def squeeze(operation: Operation) -> list[Tensor]:
+    """Without axes, every side of 1 goes."""
     shape = operation.shape()
     named = operation.ints("axes", 1)
     if not named:
@@ -43,6 +46,7 @@ def squeeze(operation: Operation) -> list[Tensor]:
 
 
 def unsqueeze(operation: Operation) -> list[Tensor]:
+    """Its axes count in the output."""
     shape = list(operation.shape())
     axes = operation.required_ints("axes", 1)
     for axis in sorted(positive_axis(axis, len(shape) + len(axes)) for axis in axes):
@@ -60,10 +64,12 @@ def permutation(operation: Operation) -> list[int]:
 
 
 def transpose(operation: Operation) -> list[Tensor]:
+    """Without a permutation, the axes are reversed."""
     return operation.result([operation.shape()[axis] for axis in permutation(operation)])
 
 
 def concat(operation: Operation) -> list[Tensor]:
+    """Empty parts, which exporters leave in shape arithmetic, are passed over."""
     joined = operation.inputs[2::3] if operation.node.op == "QLinearConcat" else operation.inputs
     parts = [tensor for tensor in joined if tensor and tensor.shape != (0,)] or [operation.tensor()]
     first = parts[0].shape
@@ -81,6 +87,7 @@ def _with_side(shape: Shape, axis: int, side: int) -> Shape:
 
 
 def split(operation: Operation) -> list[Tensor]:
+    """Without lengths, the pieces are even but for the last."""
     shape = operation.shape()
     axis = operation.axis(0)
     count = len(operation.node.outputs)
@@ -106,6 +113,7 @@ def slices(operation: Operation) -> dict[int, slice]:
 
 
 def take_slice(operation: Operation) -> list[Tensor]:
+    """Bounds are clamped to the input, as Python's are."""
     shape = list(operation.shape())
     for axis, taken in slices(operation).items():
         shape[axis] = len(range(shape[axis])[taken])
@@ -121,6 +129,7 @@ def crop(operation: Operation) -> list[Tensor]:
 
 
 def centre_crop(operation: Operation) -> list[Tensor]:
+    """CenterCropPad."""
     shape = list(operation.shape())
     axes = operation.attr("axes") or range(len(shape))
     for axis, side in zip(axes, operation.required_ints("shape", 1), strict=True):
@@ -140,6 +149,7 @@ def padding(operation: Operation) -> list[tuple[int, int]]:
 
 
 def pad(operation: Operation) -> list[Tensor]:
+    """Negative padding crops."""
     sides = []
     for side, (before, after) in zip(operation.shape(), padding(operation), strict=True):
         sides.append(before + side + after)
@@ -147,6 +157,7 @@ def pad(operation: Operation) -> list[Tensor]:
 
 
 def gather(operation: Operation) -> list[Tensor]:
+    """The indices' shape takes the place of one axis."""
     shape = operation.shape()
     axis = operation.axis(0)
     picked = operation.shape(1)[operation.attr("batch_dims", 0) :]
@@ -154,19 +165,23 @@ def gather(operation: Operation) -> list[Tensor]:
 
 
 def gather_elements(operation: Operation) -> list[Tensor]:
+    """One value for each index."""
     return operation.result(operation.shape(1))
 
 
 def gather_nd(operation: Operation) -> list[Tensor]:
+    """Each row of indices picks a block."""
     *outer, depth = operation.shape(1)
     return operation.result((*outer, *operation.shape()[operation.attr("batch_dims", 0) + depth :]))
 
 
 def expand(operation: Operation) -> list[Tensor]:
+    """It broadcasts both ways, so a 1 in the target keeps the input's side."""
     return operation.result(broadcast([operation.shape(), tuple(operation.required_ints("shape", 1))]))
 
 
 def tile(operation: Operation) -> list[Tensor]:
+    """Each side times its repeats."""
     repeats = operation.required_ints("repeats", 1)
     return operation.result([side * times for side, times in zip(operation.shape(), repeats, strict=True)])
 
@@ -178,12 +193,14 @@ def _divided(side: int, block: int) -> int:
 
 
 def depth_to_space(operation: Operation) -> list[Tensor]:
+    """Channels become blocks of pixels."""
     batch, channels, height, width = operation.shape()
     block = operation.attr("blocksize")
     return operation.result((batch, _divided(channels, block * block), height * block, width * block))
 
 
 def space_to_depth(operation: Operation) -> list[Tensor]:
+    """Blocks of pixels become channels."""
     batch, channels, height, width = operation.shape()
     block = operation.attr("blocksize")
     return operation.result((batch, channels * block * block, _divided(height, block), _divided(width, block)))

@@ -2,7 +2,7 @@
 
 from c7xsim.graph.ir import Tensor
 from c7xsim.graph.onnx_file import type_number
-from c7xsim.graph.shapes.registry import Operation
+from c7xsim.graph.shapes.operation import Operation
 
 
 def standard_outputs(operation: Operation, opset: int) -> list[Tensor] | None:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from c7xsim.base.units import ceil_div, shape_text
 from c7xsim.graph.ir import Shape, Tensor
-from c7xsim.graph.shapes.arithmetic import product_type
-from c7xsim.graph.shapes.registry import Operation, ShapeError, positive_axis
+from c7xsim.graph.shapes.matrices import product_type
+from c7xsim.graph.shapes.operation import Operation, ShapeError, positive_axis
 
 CONVOLUTIONS = ("Conv", "ConvInteger", "QLinearConv", "DeformConv", "FusedConv")
 
@@ -120,6 +120,7 @@ def _check_channels(given: int, expected: int) -> None:
 
 
 def convolution(operation: Operation) -> list[Tensor]:
+    """Any of CONVOLUTIONS."""
     window = window_of(operation)
     weights = weights_shape(operation)
     _check_channels(operation.shape()[1], weights[1] * window.groups)
@@ -130,6 +131,7 @@ def convolution(operation: Operation) -> list[Tensor]:
 
 
 def transposed_convolution(operation: Operation) -> list[Tensor]:
+    """A stated `output_shape` wins over the padding."""
     window = window_of(operation)
     batch, channels = operation.shape()[:2]
     _check_channels(channels, operation.shape(1)[0])
@@ -146,15 +148,18 @@ def pool(operation: Operation) -> list[Tensor]:
 
 
 def global_pool(operation: Operation) -> list[Tensor]:
+    """One value for each channel."""
     return operation.result(operation.shape()[:2] + (1,) * len(operation.shape()[2:]))
 
 
 def unpool(operation: Operation) -> list[Tensor]:
+    """MaxUnpool, which undoes a pool unless it is told its output's shape."""
     spread = operation.shape()[:2] + _spread_plane(operation, window_of(operation))
     return operation.result(operation.ints("output_shape", 2) or spread)
 
 
 def resize(operation: Operation) -> list[Tensor]:
+    """By scales, or to sizes under a policy for the aspect ratio."""
     shape = list(operation.shape())
     axes = [positive_axis(axis, len(shape)) for axis in operation.attr("axes") or range(len(shape))]
     sizes = operation.ints("sizes", 3)
@@ -183,20 +188,24 @@ def _float32(value: float) -> float:
 
 
 def grid_sample(operation: Operation) -> list[Tensor]:
+    """The input's channels on the grid's plane."""
     return operation.result(operation.shape()[:2] + operation.shape(1)[1:-1])
 
 
 def affine_grid(operation: Operation) -> list[Tensor]:
+    """One set of coordinates for each position."""
     batch, _, *plane = operation.required_ints("size", 1)
     return operation.result((batch, *plane, len(plane)))
 
 
 def regions(operation: Operation) -> list[Tensor]:
+    """One pooled plane for each box."""
     plane = operation.attr("pooled_shape") or (operation.attr("output_height", 1), operation.attr("output_width", 1))
     return operation.result((operation.shape(1)[0], operation.shape()[1], *plane))
 
 
 def columns_to_image(operation: Operation) -> list[Tensor]:
+    """Col2Im, whose rows are channels times a block's elements."""
     batch, rows, _ = operation.shape()
     channels = rows // prod(operation.required_ints("block_shape", 2))
     return operation.result((batch, channels, *operation.required_ints("image", 1)))

@@ -5,7 +5,7 @@ from math import prod
 import numpy as np
 
 from c7xsim.graph.ir import Graph, Node, Shape, Tensor
-from c7xsim.graph.shapes.arithmetic import einsum_sides
+from c7xsim.graph.shapes.matrices import einsum_sides
 from c7xsim.graph.weights import derived
 from c7xsim.transforms.axes import transposed_in_steps
 from c7xsim.transforms.patch import NoMatchError, Patch, at_each
