@@ -68,6 +68,7 @@ from c7xsim.transforms.layout import (
 from c7xsim.transforms.pooling import (
     average_pool_as_conv,
     average_pool_chain,
+    channel_extreme_by_halves,
     channel_sum_as_conv,
     extreme_on_height,
     global_max_pool,
@@ -122,6 +123,7 @@ REWRITES = (
     reduction_as_pool.REWRITE,
     channel_sum_as_conv.REWRITE,
     extreme_on_height.REWRITE,
+    channel_extreme_by_halves.REWRITE,
     two_dimensions.REWRITE,
     depth_into_channels.REWRITE,
     odd_kernel.REWRITE,

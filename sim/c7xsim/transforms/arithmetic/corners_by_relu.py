@@ -1,5 +1,6 @@
 """A function made of two straight lines is one line, plus a ReLU for the corner."""
 
+from c7xsim.transforms.arithmetic.corners import extreme_of
 from c7xsim.transforms.patch import Patch, at_each
 from c7xsim.transforms.rewrite import Rewrite, Site
 
@@ -18,10 +19,7 @@ def _sites(patch: Patch) -> Site | None:
     bound = patch.tensor(other).value
     if bound is not None and bound.size == 1:
         return patch.site(patch.add("Clip", x, **{"min" if op == "Max" else "max": bound.item()}))
-    excess = patch.add("Relu", patch.add("Add", patch.add("Mul", x, -1), other))  # of the other over x
-    if op == "Max":
-        return patch.site(patch.add("Add", x, excess))
-    return patch.site(patch.add("Add", patch.add("Mul", excess, -1), other))
+    return patch.site(extreme_of(patch, op, x, other))
 
 
 REWRITE = Rewrite(
