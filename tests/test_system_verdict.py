@@ -49,6 +49,18 @@ def test_frames_lost_behind_a_long_call_do_not_hold_though_the_core_has_room():
     assert system(long, {"fps": 200, "queue": 30}).holds
 
 
+def test_a_frame_lost_only_after_the_rates_have_drifted_apart_counts():
+    """Only a long call that starts just before a short one's frame keeps it waiting until its next."""
+    long_ms, short_ms = (c7xsim.simulate(model).latency_ms.c7x for model in ("yolox_s_lite", "resnet18"))
+    fps = 1e3 / (long_ms + short_ms / 2)
+
+    def holds(long_fps):
+        return system({"fps": fps, "queue": 0}, {"model": "yolox_s_lite", "fps": long_fps}, duration_s=0.01).holds
+
+    assert holds(fps / 2)
+    assert not holds(fps / 2.002)
+
+
 def test_it_says_when_a_workload_holds_only_at_the_central_estimate():
     tight = system({"fps": 0.98 * fps_alone()})
     assert tight.holds and not tight.holds_at_worst

@@ -53,7 +53,7 @@ def _summary(choice: Choice, best: Candidate) -> str:
         if not best.system.fits:
             return "No built-in chip will do: the networks overflow the default heaps of each."
         reach = f", and holds at {_reach(best)} of the wanted rates" if best.rate_scale else ""
-        return f"No built-in chip keeps every rate. {best.device.upper()} comes nearest{reach}. {best.system.limit}"
+        return f"No built-in chip will do. {best.device.upper()} comes nearest{reach}. {best.system.limit}"
     text = f"{best.device.upper()} is the least chip that keeps every rate. {best.system.limit}"
     if best.system.holds_at_worst:
         return f"{text} It also holds if every network is at the slow end of its range."

@@ -12,11 +12,7 @@ def heap_use(product: Product, placement: Placement) -> tuple[HeapUse, ...]:
     """Each core's heaps, and then the region that the whole chip shares."""
     uses = []
     for core in range(product.device.core.count):
-        members = []
-        for member, first_core in zip(product.members, placement, strict=True):
-            if core in member.cores_from(first_core):
-                members.append(member)
-        uses += core_heap_use(members, core)
+        uses += core_heap_use(list(product.on_core(core, placement).values()), core)
     return (*uses, *_use(product.members, [_SHARED_HEAP], None))
 
 

@@ -74,17 +74,12 @@ def _lost_waiting(product: Product, placement: Placement, verdict: Verdict) -> s
         return f"Frames of {listed(names)} are lost while they wait for the ISP, scaler, codec or Arm."
     index = min(verdict.losing_networks)
     member = product.members[index]
-    waits_for = f"core {placement[index]}" if _shares_a_core(product, placement, index) else "its previous call"
+    shared = [core for core in member.cores_from(placement[index]) if len(product.on_core(core, placement)) > 1]
+    waits_for = f"core {shared[0]}" if shared else "its previous call"
     if any(network.drops for network in verdict.trial.networks):
         remedy = "A higher `priority` or a longer `queue` may mend it."
         return f"Frames of {member.stream.name} are lost while it waits for {waits_for}. {remedy}"
     return f"Calls of {member.stream.name} fall behind while it waits for {waits_for}."
-
-
-def _shares_a_core(product: Product, placement: Placement, index: int) -> bool:
-    cores = [set(member.cores_from(first)) for member, first in zip(product.members, placement, strict=True)]
-    own = cores.pop(index)
-    return any(own & other for other in cores)
 
 
 def _percent(load: float) -> str:

@@ -13,6 +13,7 @@ from c7xsim.studies.products.heaps import core_heap_use
 from c7xsim.studies.products.loads import least_loads
 from c7xsim.studies.products.product import Member, Placement, Product
 from c7xsim.studies.products.verdict import holds, judge
+from c7xsim.studies.products.waits import kept_waiting
 
 _SEARCH_STEPS = 4000  # partial placements kept, over all the networks
 _MOST_TRIALS = 16
@@ -77,8 +78,8 @@ def _ranked_placements(product: Product) -> list[Placement]:
         cores = [crowding(sharers) for sharers in _sharers(partial, product)]
         loads = sorted((core.load for core in cores), reverse=True)
         is_overloaded = loads[0] > 1
-        kept_waiting = 0 if is_overloaded else sum(core.kept_waiting for core in cores)
-        return _Rank(any(core.overflows for core in cores), is_overloaded, kept_waiting, loads)
+        waiting = 0 if is_overloaded else sum(core.kept_waiting for core in cores)
+        return _Rank(any(core.overflows for core in cores), is_overloaded, waiting, loads)
 
     partials = [given]
     for index in free:
@@ -134,11 +135,4 @@ def _core_load(member: Member, product: Product) -> float:
 def _crowding(members: Sequence[Member], product: Product) -> _Crowding:
     load = sum(_core_load(member, product) for member in members)
     overflows = any(heap.used > heap.capacity for heap in core_heap_use(members, core=0))
-    kept_waiting = 0
-    for member in members:
-        # At worst its call ends after one of every network that it does not outrank.
-        rivals = [other for other in members if other.stream.priority >= member.stream.priority]
-        worst_s = sum(other.compiled.core_cycles for other in rivals) / product.cycles_a_second
-        if worst_s > (member.stream.queue + 1) / member.calls_a_second:
-            kept_waiting += 1
-    return _Crowding(overflows, kept_waiting, round(load, 9))
+    return _Crowding(overflows, kept_waiting(members, product), round(load, 9))

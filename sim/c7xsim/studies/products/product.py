@@ -65,6 +65,11 @@ class Product:
     def cycles_a_second(self) -> float:
         return self.device.core.clock_mhz * 1e6
 
+    def on_core(self, core: int, placement: Placement) -> dict[int, Member]:
+        """The networks that use a core, by their indices."""
+        members = enumerate(self.members)
+        return {index: member for index, member in members if core in member.cores_from(placement[index])}
+
     def with_workload(self, workload: Workload) -> "Product":
         """The same networks, at other rates or on other cores."""
         return replace(self, workload=workload)

@@ -12,10 +12,12 @@ from math import lcm
 from c7xsim.engine.product.run import ProductRun
 from c7xsim.studies.products.loads import Loads, call_cost, least_loads, loads_of
 from c7xsim.studies.products.product import Estimate, Placement, Product
+from c7xsim.studies.products.waits import kept_waiting
 
 _SLOWEST_PERIODS = 8  # that a trial covers
-_USUAL_FRAMES = 600  # past these, it stops waiting for the rates' pattern to repeat
-_MOST_FRAMES = 4000  # and past these, for the slowest stream
+_MOST_FRAMES = 4000  # in a trial
+_FRAMES_IF_SAFE = 600  # spent on the rates' pattern, where it cannot matter much
+_SAFE_SLOWDOWN = 1.5  # a wait is harmless if it would be so with every call this much longer
 
 
 @dataclass(frozen=True)
@@ -59,17 +61,25 @@ def holds(product: Product, placement: Placement, estimate: Estimate = "central"
 def trial_of(product: Product, placement: Placement, estimate: Estimate) -> ProductRun:
     """Run once, however often it is asked for."""
     if (placement, estimate) not in product.trials:
-        product.trials[placement, estimate] = product.run(placement, _trial_s(product), estimate)
+        product.trials[placement, estimate] = product.run(placement, _trial_s(product, placement), estimate)
     return product.trials[placement, estimate]
 
 
-def _trial_s(product: Product) -> float:
+def _trial_s(product: Product, placement: Placement) -> float:
     """Long enough for the pattern in which the frames meet to come round twice."""
     rates = [member.calls_a_second for member in product.members]
     rates += [camera.fps for camera in product.workload.cameras]
-    for_slowest_s = min(_SLOWEST_PERIODS / min(rates), _MOST_FRAMES / sum(rates))
-    for_pattern_s = min(2 * _common_period_s(rates), _USUAL_FRAMES / sum(rates))
-    return max(for_slowest_s, for_pattern_s)
+    pattern_s = 2 * _common_period_s(rates)
+    if not _may_wait_too_long(product, placement):
+        pattern_s = min(pattern_s, _FRAMES_IF_SAFE / sum(rates))
+    return min(max(pattern_s, _SLOWEST_PERIODS / min(rates)), _MOST_FRAMES / sum(rates))
+
+
+def _may_wait_too_long(product: Product, placement: Placement) -> bool:
+    for core in range(product.device.core.count):
+        if kept_waiting(list(product.on_core(core, placement).values()), product, _SAFE_SLOWDOWN):
+            return True
+    return False
 
 
 def _common_period_s(rates: Sequence[float]) -> float:
@@ -109,10 +119,7 @@ def _last_in_line(product: Product, placement: Placement, loads: Loads, losing: 
     """A slight overload takes longer than the trial to show. It falls on the core's lowest priority."""
     last = set()
     for core, load in enumerate(loads.cores):
-        priorities = {}
-        for index, member in enumerate(product.members):
-            if core in member.cores_from(placement[index]):
-                priorities[index] = member.stream.priority
+        priorities = {index: member.stream.priority for index, member in product.on_core(core, placement).items()}
         if load > 1 and losing.isdisjoint(priorities):
             last |= {index for index, priority in priorities.items() if priority == min(priorities.values())}
     return last
