@@ -83,6 +83,15 @@ def test_the_sites_of_all_rewrites_can_be_applied_at_once(build, order):
     assert_same_values(to_onnx(apply_sites(context, sites).model), proto)
 
 
+def test_of_two_sites_at_one_node_the_first_is_applied():
+    context = context_of(read(network(pool("AveragePool", [4, 4], [4, 4]), *SHAPE)))
+    (chain,) = rewrite_named("average-pool-chain").sites(context)
+    (convolution,) = rewrite_named("average-pool-as-conv").sites(context)
+    result = apply_sites(context, [chain, convolution])
+    assert result.sites == (chain,)
+    assert operators(result.model) == ["AveragePool", "AveragePool"]
+
+
 def test_parallel_pool_chains_share_their_pools():
     model = rewritten(network(pyramid, *SHAPE), "max-pool-chain", "twin-nodes")
     assert operators(model).count("MaxPool") == 6
@@ -127,7 +136,14 @@ def padded_pool_of_conv(net, x):
     return pool("AveragePool", [3, 3], [2, 2], 1, count_include_pad=1)(net, net.conv(x, 4, 4))
 
 
+def split_of_an_output(net, x):
+    """The whole convolution would have to stay, beside its pieces."""
+    features = net.conv(x, 4, 4)
+    return [features, *net.Split(net.Relu(features), axis=1, outputs=2)]
+
+
 NEAR_MISSES = [
+    ("split-into-convs", split_of_an_output),
     ("odd-kernel", quantised_conv),
     ("subtraction-as-sum", after_non_zero),
     ("division-as-product", lambda net, x: net.Div(net.Cast(x, to=onnx.TensorProto.INT64), [2])),
