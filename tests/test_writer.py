@@ -228,6 +228,7 @@ def test_weights_are_loaded_on_demand_and_not_pickled(tmp_path):
 def test_file_that_changed_after_it_was_read_is_refused(tmp_path, convolution):
     model = read_onnx(saved(tmp_path, convolution))
     saved(tmp_path, without_weights(convolution))
+    assert model.has_weights  # asking reads nothing
     with pytest.raises(c7xsim.InputError, match="changed after it was read"):
         to_onnx(model)
 

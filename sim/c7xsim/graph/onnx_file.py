@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
@@ -91,21 +91,30 @@ def _stamp(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-@dataclass(frozen=True, slots=True)
-class StoredWeights:
+class StoredWeights(NamedTuple):
     """A tensor in an ONNX file, or in the external data beside it."""
 
     file: OnnxFile
     place: Place
+    is_inside: bool  # the file itself holds its values
+    external_name: str  # of the file that does, if it names one
+
+    @staticmethod
+    def of(tensor: "onnx.TensorProto", file: OnnxFile, place: Place) -> "StoredWeights":
+        """Notes where the values are, so that asking whether they exist never reads the model again."""
+        if tensor.data_location == tensor.EXTERNAL:
+            entries = {entry.key: entry.value for entry in tensor.external_data}
+            return StoredWeights(file, place, is_inside=False, external_name=str(entries.get("location", "")))
+        return StoredWeights(file, place, _holds_values(tensor), external_name="")
 
     def exist(self) -> bool:
-        tensor = self.file.find(self.place)
-        if tensor.data_location == tensor.EXTERNAL:
-            return self._external_file() is not None
-        if tensor.HasField("raw_data"):
-            return bool(tensor.raw_data)
-        lists = (tensor.float_data, tensor.double_data, tensor.int32_data, tensor.int64_data, tensor.uint64_data)
-        return any(lists) or bool(tensor.string_data)
+        """ONNX keeps external data inside the model's folder, so no other path is ever looked at."""
+        if self.is_inside or self.file.path is None:
+            return self.is_inside
+        location = Path(self.external_name)
+        if location.is_absolute() or ".." in location.parts:
+            return False
+        return is_file(self.file.path.parent / location)
 
     def load(self) -> Array:
         import onnx
@@ -138,13 +147,10 @@ class StoredWeights:
             name = self.file.find(self.place).name
             raise InputError(f"{self.file.path or 'the model'}: the weights {name} cannot be read: {error}") from None
 
-    def _external_file(self) -> Path | None:
-        """ONNX keeps external data inside the model's folder, so no other path is ever opened."""
-        if self.file.path is None:
-            return None
-        entries = {entry.key: entry.value for entry in self.file.find(self.place).external_data}
-        location = Path(entries.get("location", ""))
-        if location.is_absolute() or ".." in location.parts:
-            return None
-        path = self.file.path.parent / location
-        return path if is_file(path) else None
+
+def _holds_values(tensor: "onnx.TensorProto") -> bool:
+    """A weight-free file may leave the field out, or leave it empty."""
+    if tensor.HasField("raw_data"):
+        return bool(tensor.raw_data)
+    lists = (tensor.float_data, tensor.double_data, tensor.int32_data, tensor.int64_data, tensor.uint64_data)
+    return any(lists) or bool(tensor.string_data)

@@ -83,18 +83,24 @@ class GraphReader:
             raise ValueError
         dtype = _TYPE_NAMES.get(proto.data_type, "float32")
         most = LARGEST_FOLDED if dtype in ("int64", "int32", "bool") else LARGEST_FLOAT_PARAMETER
+        weights = StoredWeights.of(proto, self.file, place)
         value = None
-        if prod(shape) <= most and proto.data_location != TensorProto.EXTERNAL and dtype != "string":
-            try:
-                value = numpy_helper.to_array(proto)
-            except (ValueError, TypeError):
-                value = None  # the weights were stripped
-        return Tensor(shape, dtype, True, value, StoredWeights(self.file, place))
+        if prod(shape) <= most and (weights.is_inside or 0 in shape) and dtype != "string":
+            value = _values_if_whole(proto)
+        return Tensor(shape, dtype, True, value, weights)
 
     def _sparse_tensor(self, proto: onnx.SparseTensorProto, place: Place) -> Tensor:
         values = self._tensor(proto.values, (*place, "values"))
         indices = self._tensor(proto.indices, (*place, "indices"))
         return derived(proto.dims, values.dtype, _dense, values, indices, shape=tuple(proto.dims))
+
+
+def _values_if_whole(proto: TensorProto) -> "Array | None":
+    """A simulation needs no weights, so damaged ones are refused only when they are loaded."""
+    try:
+        return numpy_helper.to_array(proto)
+    except (ValueError, TypeError, onnx.checker.ValidationError):
+        return None
 
 
 def _dense(values: Array, indices: Array, shape: Shape) -> Array:

@@ -16,7 +16,7 @@ def tensor_proto(name: str, tensor: Tensor) -> TensorProto:
     """The constant with its values. Missing ones are marked as external data, so that nobody runs it on zeros."""
     if not tensor.has_values:
         return _absent(name, tensor)
-    if isinstance(tensor.weights, StoredWeights):
+    if isinstance(tensor.weights, StoredWeights) and tensor.weights.exist():
         proto = tensor.weights.proto()  # as it is, whatever its type
         proto.name = name
         return proto

@@ -23,7 +23,7 @@ def _adapt(graph: onnx.GraphProto, place: Place, file: OnnxFile, opset: int, res
                 for side in info.type.tensor_type.shape.dim:
                     side.Clear()
     for index, tensor in enumerate(graph.initializer):
-        weights = StoredWeights(file, (*place, "initializer", index))
+        weights = StoredWeights.of(tensor, file, (*place, "initializer", index))
         if weights.exist():
             tensor.CopyFrom(weights.proto())
     for index, node in enumerate(graph.node):
