@@ -1,0 +1,80 @@
+"""What the plots and the trace hold, read without a browser."""
+
+import json
+
+import pytest
+
+import c7xsim
+from c7xsim.report.activities import Activity
+from c7xsim.report.explorer.layers import shown_layers
+from c7xsim.report.figure import figure
+from c7xsim.report.plots import plots_of
+from c7xsim.report.plots.run.graph import assign_lanes
+from c7xsim.report.plots.run.timeline import timeline_plot
+from helpers import EXAMPLES
+
+YOLACT = EXAMPLES / "yolact/yolact_resnet50.onnx"
+
+
+@pytest.fixture(scope="module")
+def exact():
+    """Partly on the Arm, spilling, and with more blocks than the timeline has bars."""
+    return c7xsim.simulate(YOLACT, sdk="11.0", device="am62a", exact=True)
+
+
+@pytest.fixture(scope="module")
+def skipping():
+    return c7xsim.simulate(YOLACT, sdk="11.0", device="am62a")
+
+
+def traces_of(result, name):
+    (plot,) = (plot for plot in plots_of(result) if plot.name == name)
+    return {trace.get("name"): trace for trace in plot.figure["data"]}
+
+
+def busy_ms(result):
+    return {name: sum(trace["x"]) for name, trace in traces_of(result, "timeline").items()}
+
+
+def test_the_trace_is_as_busy_as_the_timeline(skipping, tmp_path):
+    skipping.save(tmp_path)
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    (thread,) = (event["tid"] for event in events if event["args"].get("name") == "DMA in")
+    slices = [event for event in events if event["ph"] == "X" and event["tid"] == thread]
+    assert sum(event["dur"] for event in slices) / 1e3 == pytest.approx(busy_ms(skipping)["DMA in"], rel=1e-3)
+
+
+def test_many_blocks_share_bars_and_keep_their_busy_time():
+    blocks = [Activity("MMA", "conv", 0, start, start + 0.25, busy_ms=0.25, blocks=1) for start in range(20_000)]
+    skipped = Activity("DMA in", "conv", 0, 0, 20_000, busy_ms=2_000, blocks=20_000)
+    compute, loads = timeline_plot([*blocks, skipped]).figure["data"]
+    assert len(compute["x"]) + len(loads["x"]) <= 5000
+    assert (sum(compute["x"]), sum(loads["x"])) == pytest.approx((5_000, 2_000))
+    assert max(loads["base"]) > 19_900, "skipped blocks are spread over their run"
+
+
+def test_the_graph_marks_the_layers_that_findings_name(exact):
+    traces = traces_of(exact, "graph")
+    (spill,) = (finding for finding in exact.findings if finding.id == "l3-spill")
+    assert [exact.layers[index].name for index in traces["spilled"]["x"]] == list(spill.nodes)
+    assert traces["Arm"]["x"] == [index for index, layer in enumerate(exact.layers) if layer.unit == "arm"]
+
+
+def test_a_size_that_fails_still_has_a_graph_with_its_node_marked():
+    result = c7xsim.simulate("yolox_s_lite", size=(333, 333))
+    (index,) = traces_of(result, "graph")["error"]["x"]
+    assert (shown_layers(result)[index].name,) == result.findings[0].nodes
+
+
+def test_no_edge_of_the_graph_runs_through_a_layer(exact):
+    layers = shown_layers(exact)
+    lanes = assign_lanes(layers)
+    assert sum(len(layer.sources) for layer in layers) > len(layers)
+    for layer in layers:
+        for source in layer.sources:
+            assert lanes[source] not in lanes[source + 1 : layer.index]
+
+
+def test_hover_values_are_rounded_and_take_the_axes_units():
+    (trace,) = figure([{"type": "scatter"}], {"title": "device", "type": "category"}, "Latency (ms)")["data"]
+    assert trace["hovertemplate"] == "device: %{x}<br>Latency: %{y:,.4~r} ms<extra></extra>"
