@@ -86,6 +86,7 @@ class View:
     findings: Sequence[Finding] = ()
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
+    commands: Sequence[str] = ()  # whole shell lines, which the terminal never wraps
     settings: Sequence[tuple[str, str]] = ()  # enough to repeat the result; only the page shows them
     summary: str = ""  # a sentence under the title
     gauges_title: str = "Memory"

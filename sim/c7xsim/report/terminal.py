@@ -78,6 +78,7 @@ def _paragraphs(view: View, width: int) -> Iterator[Iterator[Line]]:
             yield _table(table, width)
     for note in view.notes:
         yield _hanging(Text(""), Text(note), width)
+    yield ([Text(command)] for command in view.commands)
 
 
 def _hanging(lead: Text, body: Text, width: int) -> Iterator[Line]:
