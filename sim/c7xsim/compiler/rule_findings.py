@@ -85,17 +85,19 @@ def _described(subject: Subject) -> str:
 
 def _where_accepted(subject: Subject, device: Device, release: Release) -> str:
     """The nearest choice that takes the node as it is: a later release, another chip, or an earlier release."""
-    accepting = [other for other in RELEASES if _accepts(subject, device, other)]
-    for other in accepting:
-        if other == release.series:
-            return f"The latest patch of {other} accepts it."
-        if other > release:
+    if release != release.series and _accepts(subject, device, release.series):
+        return f"The latest patch of {release.series} accepts it."
+    for other in RELEASES:
+        if other > release and _accepts(subject, device, other):
             return f"Release {other} accepts it."
     for other in (release, NEWEST):
         chips = [chip.name for chip in _chips() if _accepts(subject, chip, other)]
         if chips:
             return f"On release {other}, {', '.join(chips)} would accept it."
-    return f"Release {accepting[-1]} accepted it." if accepting else ""
+    for other in reversed(RELEASES):
+        if other < release and _accepts(subject, device, other):
+            return f"Release {other} accepted it."
+    return ""
 
 
 def _accepts(subject: Subject, device: Device, release: Release) -> bool:
