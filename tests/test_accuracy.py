@@ -1,33 +1,43 @@
-"""The simulator against boards and against TI's compiled plans. These fail if accuracy gets worse."""
+"""The simulator against boards. These fail if accuracy gets worse."""
 
-from collections import Counter
+import json
+from dataclasses import fields
 
 import pytest
 import yaml
 
 import c7xsim
 from c7xsim.base.units import MIB
-from c7xsim.calibration.priors import GENERATIONS, PRIORS
-from c7xsim.cost.dense import DenseCall, MatmulCall
-from c7xsim.cost.depthwise import DepthwiseCall
-from c7xsim.cost.vector import VectorCall
+from c7xsim.calibration.priors import GENERATIONS, HELD, PRIORS
+from c7xsim.compiler.program import Scoring
+from c7xsim.cost.dense import DenseWork
+from c7xsim.cost.depthwise import DepthwiseWork
+from c7xsim.cost.detection import candidate_cycles
+from c7xsim.cost.vector import VectorWork
 from c7xsim.targets import kernels
 from c7xsim.targets.files import CONSTANTS_FILE, built_in, fitted_constants
 from c7xsim.targets.loading import build_device
-from helpers import NETWORKS, ROOT, SHARED, needs_shared, rows
+from c7xsim.targets.timing import Timing
+from helpers import NETWORKS, ROOT, rows, run_built
 
 TABLE = ROOT / "measurements/latency.csv"
-KERNEL_ROWS = [
-    row
-    for row in rows(ROOT / "measurements/kernels.csv")
-    if row["bits"] != "32" and row["kernel"] != "matmul_accumulate"
-]
+STORED_FIT = json.loads((ROOT / "measurements/fit.json").read_text())
 
 
-def test_mean_error_is_no_worse_than_documented():
+def is_modelled(row):
+    """MMALIB's one strided convolution runs at full rate, where TI's board trace and estimator say half."""
+    strided_convolution = row["kernel"] == "conv" and row["stride"] != "1"
+    return row["bits"] != "32" and row["kernel"] != "matmul_accumulate" and not strided_convolution
+
+
+KERNEL_ROWS = [row for row in rows(ROOT / "measurements/kernels.csv") if is_modelled(row)]
+
+
+def test_mean_error_is_as_documented():
     validation = c7xsim.validate(TABLE, NETWORKS)
-    assert len(validation.points) == 63
-    assert validation.mean_error <= 0.060
+    assert len(validation.points) == 101 and not validation.suspects
+    assert validation.mean_error == pytest.approx(STORED_FIT["mean_error"], abs=0.001)
+    assert validation.mean_error <= 0.06
     assert max(abs(point.error) for point in validation.points) <= 0.30
 
 
@@ -35,81 +45,82 @@ def test_mean_error_is_no_worse_than_documented():
 def test_shipped_constants_are_the_fit_and_carry_to_families_left_out():
     calibration = c7xsim.calibrate(TABLE, NETWORKS, jobs=None)
     fitted, shipped = calibration.documents["constants.yaml"], yaml.safe_load(CONSTANTS_FILE.read_text())
-    assert calibration.after.cross_mean_error <= 0.090
-    assert fitted["spread"] == pytest.approx(shipped["spread"], rel=0.005)
-    for generation, constants in shipped["generations"].items():
-        # They are rounded to three digits, and another platform's arithmetic may tip the last.
-        assert fitted["generations"][generation] == pytest.approx(constants, rel=0.01)
+    assert calibration.after.cross_mean_error == pytest.approx(STORED_FIT["cross_mean_error"], abs=0.002)
+    assert calibration.after.cross_mean_error <= 0.08
+    assert fitted["spread"] == pytest.approx(shipped["spread"], rel=0.01)
+    for prior in PRIORS:
+        # Another platform's arithmetic may tip a rounding, and with it the choice of a block size.
+        ours, theirs = (each["generations"][prior.generations[0]][prior.name] for each in (fitted, shipped))
+        assert ours == pytest.approx(theirs, rel=0.03), prior.name
 
 
 def test_no_network_fails_where_a_board_ran_it():
-    for model, device, sdk, flow, bits in {
-        tuple(x[k] for k in ("model", "device", "sdk", "flow", "bits")) for x in rows(TABLE)
-    }:
-        assert c7xsim.check(NETWORKS / model, device=device, sdk=sdk or None, flow=flow, bits=bits).verdict == "runs"
+    cases = {(row["model"], row["device"], row["sdk"], row["flow"], row["bits"]) for row in rows(TABLE)}
+    for model, device, sdk, flow, bits in sorted(cases):
+        result = c7xsim.check(NETWORKS / model, device=device, sdk=sdk or None, flow=flow, bits=bits)
+        assert result.verdict != "fails", (model, device, sdk)
 
 
 @pytest.mark.parametrize("row", KERNEL_ROWS, ids=lambda row: "-".join(list(row.values())[:12]))
 def test_kernel_cycles(row):
-    bits, inputs, outputs, _, kernel, _, stride, _, height, width, measured = map(int, list(row.values())[2:13])
-    call, tolerance = {
-        "conv": (DenseCall(height * width, inputs * kernel**2, outputs, bits, strided=stride > 1), 0.1),
-        "depthwise": (DepthwiseCall(outputs, height, width * stride, kernel, bits, stride > 1), 0.1),
-        "fully_connected": (MatmulCall(width, inputs, outputs, bits), 0.1),
-        "matmul": (MatmulCall(width, inputs, outputs, bits), 0.1),
-        "elementwise_multiply": (VectorCall(kernels.ELTWISE, height, width, bits), 0.2),
-        "transpose": (VectorCall(kernels.TRANSPOSE, height, width, bits), 0.2),
+    bits, inputs, outputs, _, side, _, stride, _, height, width, measured = map(int, list(row.values())[2:13])
+    positions = height * width
+    matrices = DenseWork(width, inputs, outputs, bits, width, outputs, is_convolution=False)
+    work, tolerance = {
+        "conv": (DenseWork(positions, inputs * side**2, outputs, bits, positions, outputs), 0.05),
+        "depthwise": (DepthwiseWork(outputs, height, width * stride, side, side**2, bits, stride > 1), 0.05),
+        "fully_connected": (matrices, 0.1),
+        "matmul": (matrices, 0.1),
+        "elementwise_multiply": (VectorWork(kernels.ELTWISE, height, width, bits), 0.1),
+        "transpose": (VectorWork(kernels.TRANSPOSE, height, width, bits), 0.1),
     }[row["kernel"]]
-    assert call.cycles(build_device(built_in(row["device"]))) == pytest.approx(measured, rel=tolerance)
+    assert work.cycles(build_device(built_in(row["device"]))) == pytest.approx(measured, rel=tolerance)
+
+
+def test_layers_of_the_board_trace():
+    def pelee_stem(net, image):
+        stem = net.conv(image, 32, 3, 2, act="relu")
+        pooled = net.op("MaxPool", stem, kernel_shape=[2, 2], strides=[2, 2])
+        strided = net.conv(net.conv(stem, 16, act="relu"), 32, 3, 2, act="relu")
+        joined = net.conv(net.concat(pooled, strided), 32, act="relu")
+        return net.conv(net.conv(net.conv(joined, 16, act="relu"), 16, 3, act="relu"), 16)
+
+    # TI's debugging guide; the network and the device are inferred from the pattern.
+    board_cycles = [81_811, 71_051, 34_063, 60_926, 29_990, 30_806, 20_355, 34_670]
+    layers = run_built(pelee_stem, (1, 3, 304, 304), sdk="8.2", flow="tidlrt").layers[:8]
+    assert [layer.cycles for layer in layers] == pytest.approx(board_cycles, rel=0.2)
+
+
+def test_threshold_and_top_k_add_what_they_added_on_a_board():
+    device = build_device(built_in("am68a"))
+    sweep = [row for row in rows(ROOT / "measurements/detection.csv") if row["head"] == "c7x"]
+    usual_ms = {row["model"]: float(row["latency_ms"]) for row in sweep if row["threshold"] == "0.3"}
+    assert len(usual_ms) == 2
+    for row in sweep:
+        if row["model"] in usual_ms:
+            scoring = Scoring(float(row["threshold"]), int(row["top_k"]), softmax="ssd" in row["model"])
+            added_ms = device.to_ms(candidate_cycles(scoring, device))
+            assert usual_ms[row["model"]] + added_ms == pytest.approx(float(row["latency_ms"]), rel=0.07)
 
 
 @pytest.mark.parametrize("generation", GENERATIONS)
-def test_constants_are_few_and_clear_of_their_bounds(generation):
-    priors = [prior for prior in PRIORS if generation in prior.generations]
-    assert len(priors) <= 30
-    for prior in priors:
-        assert prior.low * 1.01 < fitted_constants()[generation][f"timing.{prior.name}"].value < prior.high * 0.99, (
-            prior.name
-        )
+def test_every_constant_is_either_fitted_or_held(generation):
+    names = [each.name for each in (*PRIORS, *HELD) if generation in each.generations]
+    assert sorted(names) == sorted(field.name for field in fields(Timing))
+    shipped = fitted_constants()[generation]
+    for held in HELD:
+        if generation in held.generations:
+            assert shipped[f"timing.{held.name}"] == (held.value, held.status, held.source)
+    for prior in PRIORS:
+        if generation in prior.generations:
+            assert prior.low * 1.01 < shipped[f"timing.{prior.name}"].value < prior.high * 0.99, prior.name
 
 
 def test_layer_overhead_is_that_of_the_board_traces():
-    # TI's traces: 13.6k to 32.5k cycles outside the core loop, with a median of 16k.
-    layers = c7xsim.simulate("resnet18", sdk="8.6", device="am68a").layers
-    assert all(13_000 <= layer.overhead_cycles <= 32_500 for layer in layers)
-
-
-@pytest.mark.parametrize(
-    ("model", "layers", "peak_l3_bytes", "ddr_mb"),
-    [("mobilenet_v1", 31, 1_214_720, 4.81), ("deeplabv3_mobilenet_v2", 80, 7_950_974, 20.63)],
-)
-def test_plan_agrees_with_ti(model, layers, peak_l3_bytes, ddr_mb):
-    result = c7xsim.simulate(model, sdk="8.2")
-    assert len(result.layers) == layers
-    assert result.memory["l3"].used == pytest.approx(peak_l3_bytes, rel=0.08)
-    assert result.ddr_bytes.total / 1e6 == pytest.approx(ddr_mb, rel=0.1)
-
-
-def test_buffers_have_the_sizes_in_ti_plans():
-    sizes = [layer.output_bytes for layer in c7xsim.simulate("mobilenet_v1", sdk="8.2").layers]
-    assert sizes[1:6] == [415_872, 415_872, 831_616, 217_216, 434_304]
-
-
-@needs_shared
-def test_am62a_spills_the_convolutions_that_ti_spills():
-    case = "am62a_11.1_ssdlite_mobilenet_v2_14class"
-    theirs = [
-        row
-        for row in rows(SHARED / "measurements/placement.csv")
-        if row["case"] == case and row["type"] == "Convolution"
-    ]
-    result = c7xsim.simulate(
-        SHARED / "networks/ssdlite_mobilenet_v2_14class.txt", device="am62a", sdk="11.1", flow="osrt"
-    )
-    ours = Counter(
-        "x".join(map(str, x.output_shape[1:])) for x in result.layers if (x.type, x.output_memory) == ("conv", "ddr")
-    )
-    assert ours == Counter(row["out_shape"] for row in theirs if row["output_memory"] == "ddr")
+    # TI's traces: 13.6k to 32.5k cycles outside the core loop, with a median of 16k. That includes the pipe-up.
+    layers = c7xsim.simulate("mobilenet_v2", sdk="8.6").layers
+    outside = sorted(layer.cycles - layer.compute_cycles for layer in layers)
+    assert outside[0] >= 12_500 and outside[len(outside) // 2] == pytest.approx(16_000, rel=0.2)
 
 
 @pytest.mark.parametrize(

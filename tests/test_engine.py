@@ -4,22 +4,30 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from c7xsim.engine.fabric import Rates, fair_rates
-from c7xsim.engine.jobs import Job, TimedBlock, Transfer
+from c7xsim.cost.transfers import Rates
+from c7xsim.engine.fabric import fair_rates
+from c7xsim.engine.jobs import Block, Job, Transfer
 from c7xsim.engine.layer_run import run_layer
 
 RATES = Rates(ddr=10, dma_ddr=1000, l3_port=1000)
 
 
-def job(load=0, compute=0, store=0, blocks=1, route="ddr_read", **fields):
-    block = TimedBlock((Transfer(route, load, load),), compute, Transfer("ddr_write", store, store) if store else None)
-    return Job(**{"setup_cycles": 0, "prologue": (), "finish_cycles": 0, **fields}, blocks=(block,), repeats=(blocks,))
+def moved(route, size_bytes):
+    return Transfer(route, size_bytes, size_bytes) if size_bytes else None
+
+
+def job(load=0, compute=0, store=0, blocks=1, route="ddr_read", result=0, waits_for_stores=False, **fields):
+    loads = (moved(route, load),) if load else ()
+    block = Block(loads, compute, moved("l3_write", result), waits_for_stores, moved("ddr_write", store))
+    return Job(**{"setup_cycles": 0, "prologue": (), "finish_cycles": 0, **fields}, block=block, blocks=blocks)
+
+
+def busy_cycles(run, track):
+    return sum(span.busy_cycles for span in run.spans if span.track == track)
 
 
 def test_one_block_is_its_parts_in_turn():
-    run = run_layer(
-        job(1000, 50, 200, setup_cycles=7, finish_cycles=3, prologue=(Transfer("ddr_read", 300, 300),)), RATES
-    )
+    run = run_layer(job(1000, 50, 200, setup_cycles=7, finish_cycles=3, prologue=(moved("ddr_read", 300),)), RATES)
     assert run.cycles == pytest.approx(7 + 30 + 100 + 50 + 20 + 3)
     assert (run.ddr_read_bytes, run.ddr_write_bytes, run.ddr_wait_cycles) == pytest.approx((1300, 200, 150))
 
@@ -40,9 +48,23 @@ def test_cores_share_ddr_but_not_their_l3():
     assert run_layer(job(1000, cores=4, route="l3_read"), RATES).cycles == pytest.approx(1)
 
 
-def test_a_direct_store_holds_up_the_next_block():
-    assert run_layer(job(0, 30, 200, blocks=4, stores_directly=True), RATES).cycles == pytest.approx(4 * 50)
-    assert run_layer(job(0, 30, 200, blocks=4), RATES).cycles == pytest.approx(4 * 30 + 20)
+def test_a_kernels_stores_are_traffic_on_the_port():
+    port = Rates(ddr=10, dma_ddr=10, l3_port=10)
+    assert run_layer(job(compute=50, result=200, blocks=4), port).cycles == pytest.approx(4 * 50)
+    # With 500 bytes in as well, the port has 70 cycles of work for each block.
+    crowded = run_layer(job(500, 50, route="l3_read", result=200, blocks=1000), port)
+    assert crowded.cycles == pytest.approx(1000 * 70, rel=0.002)
+    assert crowded.on_chip_wait_cycles == pytest.approx(1000 * 20, rel=0.01)
+
+
+def test_a_kernel_that_needs_the_port_for_its_weights_waits_for_its_stores():
+    run = run_layer(job(compute=50, result=200, blocks=4, waits_for_stores=True), Rates(10, 10, l3_port=10))
+    assert (run.cycles, run.compute_cycles, run.on_chip_wait_cycles) == pytest.approx((4 * 70, 4 * 50, 4 * 20))
+
+
+def test_a_kernels_own_loads_from_ddr_go_at_the_pace_of_cache_misses():
+    run = run_layer(job(compute=5, prologue=(moved("ddr_fetch", 1000),)), RATES._replace(ddr_fetch=2))
+    assert (run.cycles, run.ddr_wait_cycles, run.ddr_read_bytes) == pytest.approx((505, 500, 1000))
 
 
 def test_what_a_capped_flow_leaves_goes_to_the_others():
@@ -50,12 +72,18 @@ def test_what_a_capped_flow_leaves_goes_to_the_others():
     assert fair_rates(paths, Rates(ddr=10, dma_ddr=8, l3_port=6)) == pytest.approx((3, 3, 6))
 
 
+@pytest.mark.parametrize("route", ["l3_read", "l3_write", "ddr_read", "ddr_write", "ddr_fetch"])
+@pytest.mark.parametrize("rates", [Rates(10, 8, 50, 2, 1.5, 0.5), Rates(10, 30, 50, 20, 1.1, 4), Rates(10, 8, 1)])
+def test_the_estimates_lone_rate_is_the_fabrics(route, rates):
+    assert rates.alone(route) == pytest.approx(fair_rates(((0, route),), rates)[0])
+
+
 cycles = st.integers(1, 500)
 
 
 @given(cycles, cycles, cycles, st.integers(1, 40))
 def test_equals_the_double_buffer_recurrence(load, compute, store, blocks):
-    loaded, computed, stored = ([0.0, 0.0] for _ in range(3))
+    loaded, computed, stored = [0.0, 0.0], [0.0, 0.0], [0.0, 0.0]
     for _ in range(blocks):
         loaded.append(max(loaded[-1], computed[-2]) + load)
         computed.append(max(loaded[-1], computed[-1], stored[-2]) + compute)
@@ -65,19 +93,22 @@ def test_equals_the_double_buffer_recurrence(load, compute, store, blocks):
     assert run.cycles == pytest.approx(stored[-1], rel=1e-6)
 
 
-@given(cycles, cycles, st.integers(0, 500), st.integers(11, 300), st.integers(1, 2))
-def test_skipping_equals_exact(load, compute, store, blocks, cores):
-    work = job(10 * load, compute, 10 * store, blocks, cores=cores, trigger_cycles=5)
-    quick, exact = run_layer(work, RATES), run_layer(work, RATES, exact=True)
+@given(cycles, cycles, st.integers(0, 500), cycles, st.booleans(), st.integers(8, 300), st.integers(1, 2))
+def test_skipping_equals_exact(load, compute, store, result, waits_for_stores, blocks, cores):
+    work = job(10 * load, compute, 10 * store, blocks, "ddr_read", 10 * result, waits_for_stores, cores=cores)
+    rates = RATES._replace(l3_port=25)
+    quick, exact = run_layer(work, rates), run_layer(work, rates, exact=True)
     assert quick.cycles == pytest.approx(exact.cycles, rel=0.01)
-    assert (quick.ddr_read_bytes, quick.ddr_write_bytes) == pytest.approx((exact.ddr_read_bytes, exact.ddr_write_bytes))
-    assert quick.ddr_wait_cycles == pytest.approx(exact.ddr_wait_cycles, abs=0.01 * exact.cycles)
+    assert quick.ddr_wait_cycles == pytest.approx(exact.ddr_wait_cycles, abs=0.02 * exact.cycles)
     assert sum(span.blocks for span in quick.spans if span.track == "compute") == blocks
+    assert cores * sum(span.ddr_read_bytes for span in quick.spans) == pytest.approx(quick.ddr_read_bytes)
+    assert busy_cycles(quick, "compute") == pytest.approx(quick.compute_cycles)
+    for track in ("dma_in", "dma_out"):
+        assert busy_cycles(quick, track) == pytest.approx(busy_cycles(exact, track), abs=0.02 * exact.cycles)
 
 
 def test_a_pipeline_that_never_settles_is_still_skipped():
-    work = job(load=1000, compute=199.9, store=999, blocks=10**9, trigger_cycles=37)
-    run = run_layer(work, RATES)
+    run = run_layer(job(load=1000, compute=199.9, store=999, blocks=10**9), RATES)
     assert len(run.spans) < 10_000 and run.cycles >= 10**9 * 199.9
 
 

@@ -1,6 +1,7 @@
 """What the plots and the trace hold, read without a browser."""
 
 import json
+from collections import Counter
 
 import pytest
 
@@ -34,6 +35,19 @@ def traces_of(result, name):
 
 def busy_ms(result):
     return {name: sum(trace["x"]) for name, trace in traces_of(result, "timeline").items()}
+
+
+def test_the_timeline_is_as_busy_as_the_simulation(exact, skipping):
+    for result in (exact, skipping):
+        ms_per_cycle = result.latency_ms.c7x / result.cycles
+        compute_ms = Counter()
+        for layer in result.layers:
+            compute_ms["MMA" if layer.unit == "mma" else "C7x"] += layer.compute_cycles * ms_per_cycle
+        busy = busy_ms(result)
+        assert busy["Arm"] == pytest.approx(result.latency_ms.invoke - result.latency_ms.c7x, rel=1e-4)
+        assert busy["MMA"] == pytest.approx(compute_ms["MMA"], rel=1e-4)
+        assert busy["C7x"] == pytest.approx(compute_ms["C7x"], rel=1e-4)
+    assert busy_ms(skipping) == pytest.approx(busy_ms(exact), rel=0.02)
 
 
 def test_the_trace_is_as_busy_as_the_timeline(skipping, tmp_path):

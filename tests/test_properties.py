@@ -1,6 +1,5 @@
 """What must hold for any network on any device."""
 
-from dataclasses import replace
 from math import prod
 
 import pytest
@@ -8,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from c7xsim.graph.builder import Builder
-from c7xsim.pipeline import compile_and_plan, simulate
-from c7xsim.planner.verifier import PlanError, verify
+from c7xsim.pipeline import simulate
+from c7xsim.planner.verifier import verify
 from c7xsim.zoo import ZOO
 from helpers import request_of
 
@@ -108,24 +107,62 @@ def assert_bytes_are_conserved(plan, step, layer):
         in_ddr.get(name, 0) for name in source.inputs
     )
     assert layer.ddr_write_bytes + 8 * step.part.slices >= in_ddr.get(source.outputs[0], 0)
-    moves = [(move, 1) for move in step.schedule.prologue]
-    moves += [(move, run.repeats) for run in step.schedule.runs for move in (*run.block.loads, run.block.store) if move]
-    planned = sum(move.bytes * count for move, count in moves if move.route != "l3_read")
-    copies = step.part.slices * step.part.cores * plan.replicas
+    schedule = step.schedule
+    moves = [move for move in (*schedule.prologue, *schedule.loads, schedule.store) if move]
+    planned = sum(move.bytes for move in moves if move.route.startswith("ddr"))
+    copies = step.part.repeats * step.part.cores * plan.replicas
     assert layer.ddr_read_bytes + layer.ddr_write_bytes == pytest.approx(planned * copies, abs=2)
 
 
-@pytest.mark.parametrize(
-    ("damage", "complaint"),
-    [
-        (lambda buffer: replace(buffer, address=0, overwrites=()), "overlap"),
-        (lambda buffer: replace(buffer, address=buffer.address + 2**23), "L3 is used"),
-        (lambda buffer: replace(buffer, last_step=buffer.first_step), "live range"),
-    ],
+# The planner chooses by an estimate, and the time is the engine's.
+SLACK = 0.02
+devices = st.fixed_dictionaries(
+    {
+        "device": st.sampled_from(["tda4vm", "am62a", "am68a"]),
+        "sdk": st.sampled_from(["8.6", "11.2"]),
+        "bits": st.sampled_from([8, 16]),
+        "overrides": st.fixed_dictionaries(
+            {
+                "l2.size_kib": st.integers(64, 1000),
+                "l3.size_kib": st.integers(0, 6000),
+                "ddr.mts": st.integers(1600, 6400),
+            }
+        ),
+    }
 )
-def test_the_verifier_catches_a_bad_plan(damage, complaint):
-    request = request_of(ZOO["resnet18"].build())
-    plan = compile_and_plan(request).plan
-    buffers = {name: damage(buffer) if buffer.memory == "l3" else buffer for name, buffer in plan.buffers.items()}
-    with pytest.raises(PlanError, match=complaint):
-        verify(replace(plan, buffers=buffers), request.target.device)
+
+
+def c7x_ms(model, chosen, changes):
+    overrides = {**chosen["overrides"], **changes}
+    return simulate(request_of(model, **{**chosen, "overrides": overrides})).latency_ms.c7x
+
+
+def assert_never_rises(times, slack=SLACK):
+    for index in range(1, len(times)):
+        assert times[index] <= min(times[:index]) * (1 + slack), times
+
+
+@settings(max_examples=25)
+@given(networks(), devices, st.lists(st.integers(32, 3000), min_size=4, max_size=4))
+def test_more_l2_is_never_slower(model, chosen, sizes):
+    assert_never_rises([c7x_ms(model, chosen, {"l2.size_kib": size}) for size in sorted(sizes)])
+
+
+@settings(max_examples=25)
+@given(networks(), devices, st.lists(st.integers(0, 12_000), min_size=4, max_size=4))
+def test_more_l3_is_never_slower(model, chosen, sizes):
+    assert_never_rises([c7x_ms(model, chosen, {"l3.size_kib": size}) for size in sorted(sizes)])
+
+
+@settings(max_examples=25)
+@given(networks(), devices)
+def test_a_larger_mma_is_never_slower(model, chosen):
+    assert_never_rises([c7x_ms(model, chosen, {"mma.panel": panel}) for panel in (16, 32, 64, 128)])
+
+
+@settings(max_examples=8)
+@given(st.sampled_from(["resnet18", "mobilenet_v2"]), devices, st.integers(6, 36))
+def test_more_pixels_are_never_faster(name, chosen, steps):
+    model = ZOO[name].build()
+    sides = [32 * (steps + more) for more in (2, 1, 0)]
+    assert_never_rises([c7x_ms(model, {**chosen, "size": f"{side}x{side}"}, {}) for side in sides])

@@ -1,122 +1,260 @@
 schema: 1
-source: c7xsim calibrate, on 63 points
+source: c7xsim calibrate, on 101 points
 spread:
-  low: 0.89
-  high: 1.168
+  low: 0.887
+  high: 1.178
 generations:
   c7100:
-    layer_setup_cycles: 6210.0
-    layer_finish_cycles: 4870.0
-    dma_start_cycles: 2250.0
-    pad_fill_cycles: 6570.0
-    layer_extra_cycles: 5390.0
-    dma_block_cycles: 143.0
-    ddr_row_bytes: 63.1
-    ddr_efficiency: 0.707
-    ddr_write_factor: 1.17
-    dma_ddr_gb_s: 12.5
-    l3_port_bytes_per_cycle: 60.6
-    l3_store_bytes_per_cycle: 99.3
-    mma_stall_factor: 1.04
-    strided_factor: 1.37
-    kernel_call_cycles: 488.0
-    kernel_dispatch_cycles: 425.0
-    group_call_cycles: 2320.0
-    group_cycles: 864.0
-    depthwise_factor: 1.02
-    depthwise_channel_cycles: 18.4
-    vector_factor: 1.22
-    bilinear_cycles: 11.6
-    detection_cycles: 78600.0
-    detection_vector_cycles: 14.2
-    message_us: 109.0
-    cache_us_per_mib: 55.4
-    python_call_us: 346.0
-    copy_us_per_mib: 366.0
+    layer_setup_cycles: 5420.0
+    layer_extra_cycles: 8240.0
+    ddr_efficiency: 0.666
+    ddr_latency_ns: 110.0
+    dma_ddr_gb_s: 11.9
+    strided_factor: 2.24
+    group_cycles: 909.0
+    group_call_cycles: 2610.0
+    depthwise_channel_cycles: 27.7
+    bilinear_cycles: 16.7
+    detection_vector_cycles: 7.56
+    message_us: 83.5
+    tensor_us: 84.0
+    python_call_us: 396.0
+    layer_finish_cycles: &id001
+      value: 5100
+      status: derived
+      source: TI's board traces
+    pad_fill_cycles: &id002
+      value: 1000
+      status: derived
+      source: TI's 8-layer board trace; its 2-layer trace has 7,000
+    dma_start_cycles: &id003
+      value: 2300
+      status: derived
+      source: the shortest pipe-up in TI's board traces
+    core_sync_cycles: &id004
+      value: 5000
+      status: assumed
+      source: as much as closing a layer
+    dma_block_cycles: &id005
+      value: 150
+      status: derived
+      source: half of core loop less kernel time in TI's board traces
+    kernel_dispatch_cycles: &id006
+      value: 150
+      status: derived
+      source: the other half
+    ddr_write_factor: &id007
+      value: 1.15
+      status: derived
+      source: 'TI''s estimator: mixed traffic is 10 to 20% slower'
+    ddr_row_bytes: &id008
+      value: 64
+      status: assumed
+      source: half of the 128 bytes that the DMA is tuned for
+    dma_write_factor: &id009
+      value: 0.75
+      status: derived
+      source: AM68A's DMA copies 16.1 GB/s into DDR, and 12.0 GB/s out
+    l3_port_bytes_per_cycle: &id010
+      value: 52
+      status: derived
+      source: TI's estimator, and a Concat's pipe-up in TI's board traces
+    l3_store_bytes_per_cycle: &id011
+      value: 256
+      status: assumed
+      source: a vector to each of MSMC's four banks
+    vector_store_bytes_per_cycle: &id012
+      value: 256
+      status: assumed
+      source: a vector to each of MSMC's four banks
+    mma_stall_factor: &id013
+      value: 1.05
+      status: derived
+      source: MMALIB 9.0 cycle counts
+    kernel_call_cycles: &id014
+      value: 480
+      status: derived
+      source: MMALIB 9.0 cycle counts
+    matmul_call_cycles: &id015
+      value: 380
+      status: derived
+      source: MMALIB 9.0 cycle counts
+    depthwise_call_cycles:
+      value: 100
+      status: derived
+      source: MMALIB 9.0 cycle counts
+    depthwise_factor: &id016
+      value: 1.02
+      status: derived
+      source: MMALIB 9.0 cycle counts
+    vector_call_cycles: &id017
+      value: 175
+      status: derived
+      source: MMALIB 9.0 cycle counts
+    vector_factor: &id018
+      value: 1
+      status: assumed
+      source: TI's estimates hold
+    strided_pool_factor: &id019
+      value: 3.4
+      status: derived
+      source: the one pool in TI's board traces
+    detection_cycles: &id020
+      value: 80000
+      status: assumed
+      source: TI's estimates run from 23,000 to 2,000,000
+    sigmoid_candidates_cycles: &id021
+      value: 30000
+      status: derived
+      source: 'TI''s sweep of thresholds on AM68A: YOLOv7-tiny'
+    softmax_candidates_cycles: &id022
+      value: 770000
+      status: derived
+      source: 'TI''s sweep of thresholds on AM68A: one SSD'
+    cache_us_per_mib: &id023
+      value: 60
+      status: assumed
+      source: a cache line every 4 ns
+    copy_us_per_mib: &id024
+      value: 400
+      status: derived
+      source: twice the Arm's STREAM copy
+    arm_node_us: &id025
+      value: 5
+      status: assumed
+      source: no measurement is published
   c7120:
-    layer_setup_cycles: 6210.0
-    layer_finish_cycles: 4870.0
-    dma_start_cycles: 2250.0
-    pad_fill_cycles: 1990.0
-    layer_extra_cycles: 5390.0
-    dma_block_cycles: 143.0
-    ddr_row_bytes: 63.1
-    ddr_efficiency: 0.707
-    ddr_write_factor: 1.17
-    dma_ddr_gb_s: 12.5
-    l3_port_bytes_per_cycle: 60.6
-    l3_store_bytes_per_cycle: 99.3
-    mma_stall_factor: 1.04
-    strided_factor: 1.02
-    kernel_call_cycles: 488.0
-    kernel_dispatch_cycles: 425.0
-    group_call_cycles: 2320.0
-    group_cycles: 864.0
-    depthwise_factor: 1.02
-    depthwise_channel_cycles: 18.4
-    vector_factor: 1.22
-    bilinear_cycles: 11.6
-    detection_cycles: 78600.0
-    detection_vector_cycles: 14.2
-    message_us: 109.0
-    cache_us_per_mib: 55.4
-    python_call_us: 346.0
-    copy_us_per_mib: 366.0
+    layer_setup_cycles: 5420.0
+    layer_extra_cycles: 8240.0
+    ddr_efficiency: 0.666
+    ddr_latency_ns: 110.0
+    dma_ddr_gb_s: 11.9
+    strided_factor: 2.24
+    group_cycles: 909.0
+    group_call_cycles: 2610.0
+    depthwise_channel_cycles: 27.7
+    bilinear_cycles: 16.7
+    detection_vector_cycles: 7.56
+    message_us: 83.5
+    tensor_us: 84.0
+    python_call_us: 396.0
+    layer_finish_cycles: *id001
+    pad_fill_cycles: *id002
+    dma_start_cycles: *id003
+    core_sync_cycles: *id004
+    dma_block_cycles: *id005
+    kernel_dispatch_cycles: *id006
+    ddr_write_factor: *id007
+    ddr_row_bytes: *id008
+    dma_write_factor: *id009
+    l3_port_bytes_per_cycle: *id010
+    l3_store_bytes_per_cycle: *id011
+    vector_store_bytes_per_cycle: *id012
+    mma_stall_factor: *id013
+    kernel_call_cycles: *id014
+    matmul_call_cycles: *id015
+    depthwise_call_cycles: &id026
+      value: 400
+      status: derived
+      source: MMALIB 9.0 cycle counts for AM68A
+    depthwise_factor: *id016
+    vector_call_cycles: *id017
+    vector_factor: *id018
+    strided_pool_factor: *id019
+    detection_cycles: *id020
+    sigmoid_candidates_cycles: *id021
+    softmax_candidates_cycles: *id022
+    cache_us_per_mib: *id023
+    copy_us_per_mib: *id024
+    arm_node_us: *id025
   c7504:
-    layer_setup_cycles: 6210.0
-    layer_finish_cycles: 4870.0
-    dma_start_cycles: 2250.0
-    pad_fill_cycles: 1990.0
-    layer_extra_cycles: 5390.0
-    dma_block_cycles: 143.0
-    ddr_row_bytes: 63.1
-    ddr_efficiency: 0.451
-    ddr_write_factor: 1.76
-    dma_ddr_gb_s: 12.0
-    l3_port_bytes_per_cycle: 15.9
-    l3_store_bytes_per_cycle: 14.0
-    mma_stall_factor: 1.13
-    strided_factor: 1.85
-    kernel_call_cycles: 488.0
-    kernel_dispatch_cycles: 425.0
-    group_call_cycles: 2320.0
-    group_cycles: 864.0
+    layer_setup_cycles: 5420.0
+    layer_extra_cycles: 8240.0
+    ddr_efficiency: 0.666
+    ddr_latency_ns: 110.0
+    dma_ddr_gb_s: 6.1
+    dma_write_factor: 1.31
+    l3_store_bytes_per_cycle: 8.07
+    mma_stall_factor: 1.19
+    strided_factor: 2.24
+    group_cycles: 909.0
+    group_call_cycles: 2610.0
     depthwise_factor: 1.23
-    depthwise_channel_cycles: 45.3
-    vector_factor: 1.22
-    bilinear_cycles: 11.6
-    detection_cycles: 78600.0
-    detection_vector_cycles: 14.2
-    message_us: 174.0
-    cache_us_per_mib: 55.4
-    python_call_us: 1460.0
-    copy_us_per_mib: 549.0
+    depthwise_channel_cycles: 27.7
+    bilinear_cycles: 16.7
+    detection_vector_cycles: 7.56
+    message_us: 83.5
+    tensor_us: 84.0
+    python_call_us: 1230.0
+    layer_finish_cycles: *id001
+    pad_fill_cycles: *id002
+    dma_start_cycles: *id003
+    core_sync_cycles: *id004
+    dma_block_cycles: *id005
+    kernel_dispatch_cycles: *id006
+    ddr_write_factor: *id007
+    ddr_row_bytes: *id008
+    l3_port_bytes_per_cycle: &id027
+      value: 26
+      status: assumed
+      source: half the wide cores'
+    vector_store_bytes_per_cycle: &id028
+      value: 128
+      status: assumed
+      source: half the wide cores'
+    kernel_call_cycles: *id014
+    matmul_call_cycles: *id015
+    depthwise_call_cycles: *id026
+    vector_call_cycles: *id017
+    vector_factor: *id018
+    strided_pool_factor: *id019
+    detection_cycles: *id020
+    sigmoid_candidates_cycles: *id021
+    softmax_candidates_cycles: *id022
+    cache_us_per_mib: *id023
+    copy_us_per_mib: &id029
+      value: 550
+      status: derived
+      source: twice the Arm's STREAM copy
+    arm_node_us: *id025
   c7524:
-    layer_setup_cycles: 6210.0
-    layer_finish_cycles: 4870.0
-    dma_start_cycles: 2250.0
-    pad_fill_cycles: 1990.0
-    layer_extra_cycles: 5390.0
-    dma_block_cycles: 143.0
-    ddr_row_bytes: 63.1
-    ddr_efficiency: 0.451
-    ddr_write_factor: 1.76
-    dma_ddr_gb_s: 12.0
-    l3_port_bytes_per_cycle: 15.9
-    l3_store_bytes_per_cycle: 14.0
-    mma_stall_factor: 1.13
-    strided_factor: 1.85
-    kernel_call_cycles: 488.0
-    kernel_dispatch_cycles: 425.0
-    group_call_cycles: 2320.0
-    group_cycles: 864.0
+    layer_setup_cycles: 5420.0
+    layer_extra_cycles: 8240.0
+    ddr_efficiency: 0.666
+    ddr_latency_ns: 110.0
+    dma_ddr_gb_s: 6.1
+    dma_write_factor: 1.31
+    l3_store_bytes_per_cycle: 8.07
+    mma_stall_factor: 1.19
+    strided_factor: 2.24
+    group_cycles: 909.0
+    group_call_cycles: 2610.0
     depthwise_factor: 1.23
-    depthwise_channel_cycles: 45.3
-    vector_factor: 1.22
-    bilinear_cycles: 11.6
-    detection_cycles: 78600.0
-    detection_vector_cycles: 14.2
-    message_us: 174.0
-    cache_us_per_mib: 55.4
-    python_call_us: 2310.0
-    copy_us_per_mib: 549.0
+    depthwise_channel_cycles: 27.7
+    bilinear_cycles: 16.7
+    detection_vector_cycles: 7.56
+    message_us: 83.5
+    tensor_us: 84.0
+    python_call_us: 2240.0
+    layer_finish_cycles: *id001
+    pad_fill_cycles: *id002
+    dma_start_cycles: *id003
+    core_sync_cycles: *id004
+    dma_block_cycles: *id005
+    kernel_dispatch_cycles: *id006
+    ddr_write_factor: *id007
+    ddr_row_bytes: *id008
+    l3_port_bytes_per_cycle: *id027
+    vector_store_bytes_per_cycle: *id028
+    kernel_call_cycles: *id014
+    matmul_call_cycles: *id015
+    depthwise_call_cycles: *id026
+    vector_call_cycles: *id017
+    vector_factor: *id018
+    strided_pool_factor: *id019
+    detection_cycles: *id020
+    sigmoid_candidates_cycles: *id021
+    softmax_candidates_cycles: *id022
+    cache_us_per_mib: *id023
+    copy_us_per_mib: *id029
+    arm_node_us: *id025

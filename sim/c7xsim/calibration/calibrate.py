@@ -1,109 +1,126 @@
-"""Fit the constants to timings or to a board's layer trace, and describe the resulting device files."""
+"""Fit the constants to timings or to a board's layer trace."""
 
+from dataclasses import replace
 from math import sqrt
-from pathlib import Path
-
-import numpy as np
 
 from c7xsim.base.errors import InputError
-from c7xsim.base.files import is_file
-from c7xsim.calibration.evidence import Case, Evidence, Observation
-from c7xsim.calibration.fitting import Fitter, check_can_fit
+from c7xsim.calibration.documents import constants_document, device_document
+from c7xsim.calibration.evidence import Case, Evidence, Observation, Reading
+from c7xsim.calibration.fitting import Fit, Fitter, check_can_fit
 from c7xsim.calibration.priors import GENERATIONS, PRIORS, Prior
-from c7xsim.calibration.validation import scored
+from c7xsim.calibration.suspects import suspect_rows, without
+from c7xsim.calibration.validation import scored, times_as_given
 from c7xsim.engine.call import TIMERS
 from c7xsim.graph.infer import NodeError
 from c7xsim.readers.traces import Reference
 from c7xsim.request import Request
-from c7xsim.results.answer import SCHEMA
 from c7xsim.results.calibration import Calibration, FittedConstant
-from c7xsim.studies.compare import line_up
+from c7xsim.studies.line_up import line_up
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.schema import SPECS
 
 _POINTS_FOR_A_FRESH_FIT = 40
 _FAMILIES_FOR_A_FRESH_FIT = 5
 _TRACE_WEIGHT = 3.0  # a whole trace counts as much as this squared in timings
+_RESTS_ON = 0.5  # a constant rests on a family without which less than this share of its determination is left
 
 
 def trace_evidence(request: Request, reference: Reference) -> Evidence:
+    """A point for each layer of the trace."""
     try:
         case = Case.of(request)
     except NodeError as error:
         raise InputError(f"{request.network.model.origin}: {error}.") from None
-    matches = line_up(case.plan, reference.layers)
-    layers = sum(step.layer.unit != "arm" for step in case.plan.steps)
-    if not matches or (len(reference.layers) != layers and any(how == "position" for _, how in matches.values())):
+    plan = case.plan({})
+    partners = line_up(plan, reference.layers)
+    layers = sum(step.layer.unit != "arm" for step in plan.steps)
+    by_position = any(partner.matched_by == "position" for partner in partners.values())
+    if not partners or (by_position and len(reference.layers) != layers):
         raise InputError(
             f"{reference.origin}: its {len(reference.layers)} layers cannot be lined up with the {layers} simulated. "
             "Put layer_info.txt beside it, and give the options that the network was compiled with."
         )
-    name, weight = request.network.source.name, _TRACE_WEIGHT / sqrt(len(matches))
-    observations = (
-        Observation(
-            case.plan.steps[step].layer.name,
-            case.device.name,
-            request.target.bits,
-            "layer",
-            name,
-            case.device.to_ms(cycles),
-            ((0, len(TIMERS) + step),),
-            weight,
-        )
-        for index, (step, _) in sorted(matches.items())
-        if (cycles := reference.layers[index].cycles) > 0
-    )
+
+    observations = []
+    for index, partner in sorted(partners.items()):
+        measured_ms = case.device.to_ms(reference.layers[index].cycles)
+        if measured_ms > 0:
+            observation = Observation(
+                model=plan.steps[partner.step].layer.name,
+                device=case.device.name,
+                bits=request.target.bits,
+                timer="layer",
+                family=request.network.source.name,
+                readings=(Reading(reference.origin, measured_ms, 0, len(TIMERS) + partner.step),),
+                weight=_TRACE_WEIGHT / sqrt(len(partners)),
+            )
+            observations.append(observation)
+    if not observations:
+        raise InputError(f"{reference.origin}: every layer of the trace has 0 cycles.")
     return Evidence((case,), tuple(observations))
 
 
 def calibrate(evidence: Evidence, start: str | None, workers: Workers) -> Calibration:
     """A large table is fitted afresh from the priors. A small one is pulled toward the shipped values."""
     check_can_fit()
-    observations = evidence.observations
-    families = len({observation.family for observation in observations})
-    large = len(observations) >= _POINTS_FOR_A_FRESH_FIT and families >= _FAMILIES_FOR_A_FRESH_FIT
-    start = start or ("priors" if large else "shipped")
-    priors = PRIORS if start == "priors" else _shipped_as_priors(evidence)
-    fitter = Fitter(evidence, priors, workers)
-    before = scored(evidence, fitter.simulate([np.array([prior.value for prior in priors], float)])[0].tolist())
-    fit = fitter.fit()
-    left_out = fitter.left_out_ms(fit).tolist() if start == "priors" and large else None
-    after = scored(evidence, fit.simulated_ms.tolist(), left_out)
+    suspects = suspect_rows(evidence, times_as_given(evidence, workers))
+    evidence = without(evidence, suspects)
+    if not evidence.observations:
+        raise InputError(f"{suspects[0]} No row is left to fit.")
 
-    source = f"c7xsim calibrate, on {len(observations)} points"
+    families = {observation.family for observation in evidence.observations}
+    large = len(evidence.observations) >= _POINTS_FOR_A_FRESH_FIT and len(families) >= _FAMILIES_FOR_A_FRESH_FIT
+    start = start or ("priors" if large else "shipped")
+    crossed = large and start == "priors"
+    fitter = Fitter(evidence, PRIORS if start == "priors" else _shipped_as_priors(evidence), workers)
+    before = scored(evidence, fitter.simulate(fitter.start)[0].tolist())
+    fit = fitter.fit()
+    after = scored(evidence, fit.simulated_ms.tolist(), fitter.left_out_ms(fit).tolist() if crossed else None)
+
+    source = f"c7xsim calibrate, on {len(evidence.observations)} points"
     documents = {}
     for case in evidence.cases:
         constants = fitter.constants(fit.values, case.device.generation)
-        timing = {name: {"value": value, "status": "fitted", "source": source} for name, value in constants.items()}
-        base = str(Path(case.extends).resolve()) if is_file(Path(case.extends)) else case.extends
-        documents[f"{case.device.name}.yaml"] = {
-            "schema": SCHEMA,
-            "name": f"{case.device.name}-fitted",
-            "extends": base,
-            "timing": timing,
-        }
-    if left_out:
-        low, high = np.quantile(
-            [x.measured_ms / simulated for x, simulated in zip(observations, left_out, strict=True)], (0.1, 0.9)
+        documents[f"{case.device.name}.yaml"] = device_document(case, constants, source)
+    if crossed:
+        fitted = {generation: fitter.constants(fit.values, generation) for generation in GENERATIONS}
+        documents["constants.yaml"] = constants_document(fitted, after.points, source)
+    return Calibration(start, _constants(fitter, fit, crossed), before, replace(after, suspects=suspects), documents)
+
+
+def _constants(fitter: Fitter, fit: Fit, crossed: bool) -> tuple[FittedConstant, ...]:
+    determined = fitter.determined(fit).tolist()
+    rests_on = [""] * len(determined)
+    for family, others in fitter.folds.items() if crossed else ():
+        for index, share in enumerate(fitter.determined(fit, others).tolist()):
+            if share < _RESTS_ON * determined[index]:
+                rests_on[index] = family
+
+    constants = []
+    for index, prior in enumerate(fitter.priors):
+        constant = FittedConstant(
+            name=prior.name,
+            generations=prior.generations,
+            unit=SPECS[f"timing.{prior.name}"].unit,
+            start=prior.value,
+            value=float(fit.values[index]),
+            low=prior.low,
+            high=prior.high,
+            basis=prior.basis,
+            determined=round(determined[index], 3),
+            rests_on=rests_on[index],
         )
-        spread = {"low": round(min(1.0, float(low)), 3), "high": round(max(1.0, float(high)), 3)}
-        generations = {generation: fitter.constants(fit.values, generation) for generation in GENERATIONS}
-        documents["constants.yaml"] = {"schema": SCHEMA, "source": source, "spread": spread, "generations": generations}
-    constants_table = tuple(
-        FittedConstant(x.name, x.generations, SPECS[f"timing.{x.name}"].unit, x.value, value, x.low, x.high, x.basis)
-        for x, value in zip(priors, fit.values.tolist(), strict=True)
-    )
-    return Calibration(start, constants_table, before, after, documents)
+        constants.append(constant)
+    return tuple(constants)
 
 
 def _shipped_as_priors(evidence: Evidence) -> tuple[Prior, ...]:
     """Each generation gets constants of its own, since a user's two boards need not agree."""
     devices = {case.device.generation: case.device for case in evidence.cases}
-    return tuple(
-        prior._replace(
-            generations=(generation,), value=min(max(getattr(device.timing, prior.name), prior.low), prior.high)
-        )
-        for generation, device in devices.items()
-        for prior in PRIORS
-        if generation in prior.generations
-    )
+    priors = []
+    for generation, device in devices.items():
+        for prior in PRIORS:
+            if generation in prior.generations:
+                value = min(max(getattr(device.timing, prior.name), prior.low), prior.high)
+                priors.append(prior._replace(generations=(generation,), value=value))
+    return tuple(priors)

@@ -1,45 +1,89 @@
 """Measurements, tied to the simulations that should reproduce them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 from typing import NamedTuple
 
 from c7xsim.base.errors import InputError
-from c7xsim.engine.call import TIMERS, run_call
+from c7xsim.compiler.program import Program
+from c7xsim.compiler.target import Target
+from c7xsim.cost.estimate import Estimator
+from c7xsim.engine.call import TIMERS, TimedTask, Timeline, call_tasks, run_call
 from c7xsim.graph.infer import NodeError
 from c7xsim.pipeline import compile_and_plan
 from c7xsim.planner.plan import Plan
+from c7xsim.planner.supertiling import best_plan
 from c7xsim.readers.timings import Timing
 from c7xsim.request import Request
+from c7xsim.targets.files import Description
 from c7xsim.targets.loading import with_timing
 from c7xsim.targets.options import Options
-from c7xsim.targets.releases import Release
 from c7xsim.targets.schema import Device
 
 Constants = Mapping[str, float]
+Times = Sequence[float]  # a case's three timers, then each of its steps, in ms
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One planned simulation. Plans do not depend on the constants, so a fit only runs the engine again."""
+    """One compiled network. The planner chooses by cost, so each set of constants gets its own plan."""
 
-    plan: Plan
-    device: Device
-    release: Release
-    extends: str  # the device as the user named it
+    program: Program
+    target: Target
+    description: Description
 
     @staticmethod
     def of(request: Request) -> "Case":
-        target = request.target
-        return Case(
-            compile_and_plan(request).plan, target.device, target.rules, request.options.device or target.device.name
-        )
+        """Raises NodeError if the network cannot take the size."""
+        return Case(compile_and_plan(request).plan.program, request.target, request.description)
 
-    def times_ms(self, constants: Constants) -> list[float]:
-        """The three timers, then each step."""
-        timeline = run_call(self.plan, with_timing(self.device, constants), self.release)
-        return [self.device.to_ms(cycles) for cycles in (*map(timeline.cycles, TIMERS), *timeline.step_cycles())]
+    @property
+    def device(self) -> Device:
+        """With the constants that it came with."""
+        return self.target.device
+
+    def plan(self, constants: Constants) -> Plan:
+        """As `run` would make it, on the device with these constants."""
+        target = replace(self.target, device=with_timing(self.device, constants))
+        return best_plan(self.program, target, lambda plan: run_call(plan, target.device, target.rules).step_cycles())
+
+    def times_ms(self, constants: Constants, nearby: Sequence[Constants] = ()) -> list[Times]:
+        """The engine's times; then, for each of `nearby`, those times moved by what the quick estimate says changes."""
+        plan = self.plan(constants)
+        simulated = self._read(run_call(plan, with_timing(self.device, constants), self.target.rules))
+        times: list[Times] = [simulated]
+        centre = self._estimated(plan, constants) if nearby else []
+        for other in nearby:
+            moved = zip(simulated, centre, self._estimated(plan, other), strict=True)
+            times.append([exact + after - before for exact, before, after in moved])
+        return times
+
+    def _estimated(self, plan: Plan, constants: Constants) -> Times:
+        device = with_timing(self.device, constants)
+        estimate = Estimator(device, self.target.cores)
+        entries = []
+        for task in call_tasks(plan, device, self.target.rules):
+            cycles = task.arm_cycles
+            if task.job and task.step is not None:
+                cycles = task.job.setup_cycles + task.job.finish_cycles
+                if task.job.blocks:
+                    cycles += estimate(plan.steps[task.step].schedule).cycles
+            entries.append(TimedTask(task, 0, cycles, None))
+        return self._read(Timeline(tuple(entries)))
+
+    def _read(self, timeline: Timeline) -> Times:
+        cycles = [timeline.cycles(timer) for timer in TIMERS] + timeline.step_cycles()
+        return [self.device.to_ms(each) for each in cycles]
+
+
+class Reading(NamedTuple):
+    """One measured time, and which simulated time answers to it."""
+
+    place: str
+    measured_ms: float
+    case: int
+    slot: int  # in the case's Times
 
 
 class Observation(NamedTuple):
@@ -50,52 +94,52 @@ class Observation(NamedTuple):
     bits: int
     timer: str
     family: str
-    measured_ms: float
-    readings: tuple[tuple[int, int], ...]  # for each row: its case, and which of that case's times
+    readings: tuple[Reading, ...]
     weight: float = 1
 
-    def simulated_ms(self, times: Mapping[int, Sequence[float]]) -> float:
-        return median(times[case][slot] for case, slot in self.readings)
+    @property
+    def measured_ms(self) -> float:
+        """The median of its rows."""
+        return median(reading.measured_ms for reading in self.readings)
+
+    def simulated_ms(self, times: Mapping[int, Times]) -> float:
+        """`times` are by case."""
+        return median(times[reading.case][reading.slot] for reading in self.readings)
 
 
 @dataclass(frozen=True)
 class Evidence:
+    """Points, and the cases that they refer to."""
+
     cases: tuple[Case, ...]
     observations: tuple[Observation, ...]
 
 
 def evidence_of(timings: Sequence[Timing]) -> Evidence:
+    """Each model is read once, and compiled once for each set of options."""
     requests: dict[str, Request] = {}
-    case_of: dict[tuple[str, Options], int] = {}
+    case_numbers: dict[tuple[str, Options], int] = {}
     cases: list[Case] = []
-    points: dict[tuple[object, ...], list[tuple[Timing, int]]] = {}
+    points: dict[tuple[object, ...], Observation] = {}
     for timing in timings:
         options = timing.options
-        try:
-            if timing.path not in requests:
-                requests[timing.path] = Request.read(timing.path, Options())
-            request = requests[timing.path].changed(options)
-            if case_of.setdefault((timing.path, options), len(cases)) == len(cases):
-                cases.append(Case.of(request))
-        except (InputError, NodeError) as error:
-            raise InputError(f"{timing.place}: {error}") from None
-        key = (
-            timing.model,
-            timing.device,
-            request.target.bits,
-            timing.timer,
-            options.size,
-            options.batch,
-            options.cores,
-        )
-        points.setdefault(key, []).append((timing, case_of[timing.path, options]))
-    return Evidence(tuple(cases), tuple(_observation(rows, int(str(key[2]))) for key, rows in points.items()))
+        if (timing.path, options) not in case_numbers:
+            case_numbers[timing.path, options] = len(cases)
+            cases.append(_case_of(timing, requests))
+        number = case_numbers[timing.path, options]
+        bits = cases[number].target.bits
+        reading = Reading(timing.place, timing.latency_ms, number, list(map(str, TIMERS)).index(timing.timer))
+
+        key = (timing.model, timing.device, bits, timing.timer, options.size, options.batch, options.cores)
+        point = points.get(key) or Observation(timing.model, timing.device, bits, timing.timer, timing.family, ())
+        points[key] = point._replace(readings=(*point.readings, reading))
+    return Evidence(tuple(cases), tuple(points.values()))
 
 
-def _observation(rows: list[tuple[Timing, int]], bits: int) -> Observation:
-    first = rows[0][0]
-    slot = [str(timer) for timer in TIMERS].index(first.timer)
-    measured_ms = median(timing.latency_ms for timing, _ in rows)
-    return Observation(
-        first.model, first.device, bits, first.timer, first.family, measured_ms, tuple((case, slot) for _, case in rows)
-    )
+def _case_of(timing: Timing, requests: dict[str, Request]) -> Case:
+    try:
+        if timing.path not in requests:
+            requests[timing.path] = Request.read(timing.path, Options())
+        return Case.of(requests[timing.path].changed(timing.options))
+    except (InputError, NodeError) as error:
+        raise InputError(f"{timing.place}: {error}") from None

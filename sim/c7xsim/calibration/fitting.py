@@ -6,114 +6,161 @@ Errors are taken in logarithms with a robust loss, and each constant is pulled t
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from c7xsim.base.errors import InputError
-from c7xsim.calibration.evidence import Case, Evidence, Observation
+from c7xsim.calibration.evidence import Case, Constants, Evidence, Times
 from c7xsim.calibration.priors import Prior
 from c7xsim.studies.workers import Workers
 
 Vector = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 _NOISE = 0.06  # one network on one device differs by this much between releases
 _BOUNDS_IN_SIGMAS = 4  # from the low bound to the high
-_STEP = 0.05
+_NUDGE = 0.05
 _LINEARISATIONS = 3
-_FOLD_CORRECTIONS = 2
 _DIGITS = 3
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(NamedTuple):
+    """Values of the constants, and the observations' times at and around them."""
+
     values: Vector
-    slopes: Vector  # of each observation's time, against each cost
     simulated_ms: Vector
+    slopes: Vector  # of each observation's time, against each cost
+
+
+class _Trial(NamedTuple):
+    case: Case
+    constants: Constants
+    nearby: list[Constants]
 
 
 @dataclass(frozen=True)
 class Fitter:
+    """Vectors of values are in the order of `priors`, and vectors of times in that of the observations."""
+
     evidence: Evidence
     priors: Sequence[Prior]
     workers: Workers
 
+    @property
+    def start(self) -> Vector:
+        """The priors' own values."""
+        return np.array([prior.value for prior in self.priors], float)
+
+    @property
+    def folds(self) -> dict[str, Mask]:
+        """For each family, the observations of all the others."""
+        families = [observation.family for observation in self.evidence.observations]
+        return {family: np.array(families) != family for family in families}
+
     def constants(self, values: Vector, generation: str) -> dict[str, float]:
-        pairs = zip(self.priors, values.tolist(), strict=True)
-        return {prior.name: value for prior, value in pairs if generation in prior.generations}
+        """Those that apply to one core generation, by name."""
+        constants = {}
+        for prior, value in zip(self.priors, values.tolist(), strict=True):
+            if generation in prior.generations:
+                constants[prior.name] = value
+        return constants
 
     def fit(self) -> Fit:
-        values = np.array([prior.value for prior in self.priors], float)
+        """To all the observations."""
+        values = self.start
         everything = np.ones(len(self.evidence.observations), bool)
         for _ in range(_LINEARISATIONS):
-            base = self._linearised(values)
-            values = self._solve(base, everything)
-        return Fit(values, base.slopes, self.simulate([values])[0])
+            around = self._linearised(values)
+            values = self._solve(around, everything)
+        return Fit(values, self.simulate(values)[0], around.slopes)
 
     def left_out_ms(self, whole: Fit) -> Vector:
-        """Each observation as simulated with constants fitted without its family.
+        """Each observation as planned and simulated with constants fitted without its family.
 
-        Every fold is solved from the priors on its own observations. The folds borrow only the whole fit's slopes,
-        which describe the simulator and not the boards, and the engine corrects each fold's times after every solve.
+        Every fold is solved from the priors on its own observations. It borrows the whole fit's slopes and plans, which
+        describe the simulator and not the boards, and is solved again from the times at its first answer.
         """
-        families = np.array([observation.family for observation in self.evidence.observations])
-        masks = [families != family for family in dict.fromkeys(families.tolist())]
-        folds = [whole] * len(masks)
-        for _ in range(_FOLD_CORRECTIONS):
-            solved = [self._solve(fold, mask) for fold, mask in zip(folds, masks, strict=True)]
-            folds = [
-                Fit(values, whole.slopes, times) for values, times in zip(solved, self.simulate(solved), strict=True)
-            ]
-        left_out: Vector = np.sum([fold.simulated_ms * ~mask for fold, mask in zip(folds, masks, strict=True)], axis=0)
+        masks = list(self.folds.values())
+        first_answers = [self._solve(whole, mask) for mask in masks]
+        times = self.simulate(whole.values, first_answers)[1:]
+        left_out = np.zeros(len(self.evidence.observations))
+        for mask, values, simulated_ms in zip(masks, first_answers, times, strict=True):
+            answer = self._solve(Fit(values, simulated_ms, whole.slopes), mask)
+            left_out[~mask] = self.simulate(answer, only=~mask)[0]
         return left_out
 
-    def simulate(self, candidates: Sequence[Vector]) -> Vector:
-        """For each set of values, every observation's time."""
-        cases, observations = self.evidence.cases, self.evidence.observations
-        work = [(case, [self.constants(values, case.device.generation) for values in candidates]) for case in cases]
-        by_case = list(self.workers.map(_run_case, work))
-        times = [{case: results[index] for case, results in enumerate(by_case)} for index in range(len(candidates))]
-        return np.array([[observation.simulated_ms(each) for observation in observations] for each in times])
+    def determined(self, fit: Fit, used: Mask | None = None) -> Vector:
+        """The share of each constant's prior variance that the observations remove."""
+        weights = np.array([observation.weight for observation in self.evidence.observations])
+        per_log = np.abs(self._costs(fit.values)) * self._prior_sigmas()
+        jacobian = fit.slopes * per_log * (weights / fit.simulated_ms / _NOISE)[:, None]
+        if used is not None:
+            jacobian = jacobian[used]
+        covariance = np.linalg.inv(jacobian.T @ jacobian + np.eye(len(self.priors)))
+        return np.asarray(1 - covariance.diagonal(), float)
+
+    def simulate(self, values: Vector, nearby: Sequence[Vector] = (), only: Mask | None = None) -> Vector:
+        """A row of the observations' times at `values`, and an estimated row for each of `nearby`."""
+        observations = list(self.evidence.observations)
+        if only is not None:
+            observations = [observations[index] for index in np.flatnonzero(only)]
+        trials = {}
+        for observation in observations:
+            for reading in observation.readings:
+                case = self.evidence.cases[reading.case]
+                others = [self.constants(each, case.device.generation) for each in nearby]
+                trials[reading.case] = _Trial(case, self.constants(values, case.device.generation), list(others))
+        outcomes = dict(zip(trials, self.workers.map(_run, list(trials.values())), strict=True))
+
+        rows = []
+        for row in range(1 + len(nearby)):
+            times = {case: outcome[row] for case, outcome in outcomes.items()}
+            rows.append([observation.simulated_ms(times) for observation in observations])
+        return np.array(rows)
 
     def _linearised(self, values: Vector) -> Fit:
-        """A case sees one generation, so all constants of one name can be nudged in the same run."""
-        names = list(dict.fromkeys(prior.name for prior in self.priors))
-        nudged = [values * [1 + _STEP * (prior.name == name) for prior in self.priors] for name in names]
-        base, *moved = self.simulate([values, *nudged])
-        steps = self._costs(values * (1 + _STEP)) - self._costs(values)
+        """A case sees one generation, so all constants of one name can be nudged together."""
+        names = np.array([prior.name for prior in self.priors])
+        distinct = list(dict.fromkeys(names.tolist()))
+        nudged = [np.where(names == name, values * (1 + _NUDGE), values) for name in distinct]
+        base, *moved = self.simulate(values, nudged)
+
+        generations = []
+        for observation in self.evidence.observations:
+            generations.append(self.evidence.cases[observation.readings[0].case].device.generation)
+        steps = self._costs(values * (1 + _NUDGE)) - self._costs(values)
         slopes = np.zeros((len(base), len(values)))
         for column, prior in enumerate(self.priors):
-            applies = [self._generation(observation) in prior.generations for observation in self.evidence.observations]
-            slopes[:, column] = (moved[names.index(prior.name)] - base) * applies / steps[column]
-        return Fit(values, slopes, base)
-
-    def _generation(self, observation: Observation) -> str:
-        return self.evidence.cases[observation.readings[0][0]].device.generation
+            change = moved[distinct.index(prior.name)] - base
+            slopes[:, column] = np.where(np.isin(generations, prior.generations), change / steps[column], 0)
+        return Fit(values, base, slopes)
 
     def _costs(self, values: Vector) -> Vector:
         return np.where([prior.is_rate for prior in self.priors], 1 / values, values)
 
-    def _solve(self, base: Fit, used: NDArray[np.bool_]) -> Vector:
-        observations = self.evidence.observations
-        measured, weights = np.array([(x.measured_ms, x.weight) for x in observations]).T
-        centre, low, high = np.log([(prior.value, prior.low, prior.high) for prior in self.priors]).T
+    def _prior_sigmas(self) -> Vector:
+        return np.log([prior.high / prior.low for prior in self.priors]) / _BOUNDS_IN_SIGMAS
+
+    def _solve(self, around: Fit, used: Mask) -> Vector:
+        measured = np.array([observation.measured_ms for observation in self.evidence.observations])
+        weights = np.array([observation.weight for observation in self.evidence.observations])
+        centre, sigmas = np.log(self.start), self._prior_sigmas()
+        bounds = np.log([prior.low for prior in self.priors]), np.log([prior.high for prior in self.priors])
 
         def residuals(logs: Vector) -> Vector:
-            predicted = base.simulated_ms + base.slopes @ (self._costs(np.exp(logs)) - self._costs(base.values))
+            predicted = around.simulated_ms + around.slopes @ (self._costs(np.exp(logs)) - self._costs(around.values))
             errors = np.log(np.maximum(predicted, 1e-9) / measured) / _NOISE
-            softened = errors * np.sqrt(
-                2 / (1 + np.sqrt(1 + errors**2))
-            )  # an outlier counts by its size, not its square
-            return np.concatenate([(softened * weights)[used], (logs - centre) * _BOUNDS_IN_SIGMAS / (high - low)])
+            # An outlier counts by its size, not its square.
+            softened = errors * np.sqrt(2 / (1 + np.sqrt(1 + errors**2)))
+            return np.concatenate([(softened * weights)[used], (logs - centre) / sigmas])
 
-        solution = _least_squares()(residuals, centre, bounds=(low, high), x_scale=high - low)
-        rounded = [float(f"{value:.{_DIGITS}g}") for value in np.exp(solution.x)]
-        return np.array(rounded)
+        solution = _least_squares()(residuals, centre, bounds=bounds, x_scale=sigmas)
+        return np.array([float(f"{value:.{_DIGITS}g}") for value in np.exp(solution.x)])
 
 
-def _run_case(work: tuple[Case, list[dict[str, float]]]) -> list[list[float]]:
-    case, candidates = work
-    return [case.times_ms(constants) for constants in candidates]
+def _run(trial: _Trial) -> list[Times]:
+    return trial.case.times_ms(trial.constants, trial.nearby)
 
 
 def _least_squares() -> Any:

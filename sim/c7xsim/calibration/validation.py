@@ -1,34 +1,55 @@
 """The simulator's error against measured latencies."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from c7xsim.base.errors import InputError
-from c7xsim.calibration.evidence import Case, Evidence
+from c7xsim.calibration.evidence import Case, Evidence, Times
+from c7xsim.calibration.suspects import suspect_rows
 from c7xsim.results.validation import ScoredPoint, Validation
 from c7xsim.studies.workers import Workers
 
+_DIGITS = 6
+
 
 def validate(evidence: Evidence, cross: bool, workers: Workers) -> Validation:
-    left_out = _left_out_ms(evidence, workers) if cross else None
-    times = dict(enumerate(workers.map(_as_shipped, evidence.cases)))
-    return scored(evidence, [observation.simulated_ms(times) for observation in evidence.observations], left_out)
+    """With the devices as given. Rows that look mistyped are named, and still scored."""
+    left_out_ms = _left_out_ms(evidence, workers) if cross else None
+    times = times_as_given(evidence, workers)
+    simulated_ms = [observation.simulated_ms(times) for observation in evidence.observations]
+    return replace(scored(evidence, simulated_ms, left_out_ms), suspects=suspect_rows(evidence, times))
+
+
+def times_as_given(evidence: Evidence, workers: Workers) -> dict[int, Times]:
+    """Of each case, with its device's own constants."""
+    return dict(enumerate(workers.map(_as_given, evidence.cases)))
 
 
 def scored(evidence: Evidence, simulated_ms: Sequence[float], left_out_ms: Sequence[float] | None = None) -> Validation:
+    """Both sequences follow the observations."""
     points = []
-    for index, (x, simulated) in enumerate(zip(evidence.observations, simulated_ms, strict=True)):
-        crossed = None if left_out_ms is None else round(left_out_ms[index] / x.measured_ms - 1, 6)
-        error = round(simulated / x.measured_ms - 1, 6)
-        points.append(
-            ScoredPoint(
-                x.model, x.family, x.device, x.bits, x.timer, x.measured_ms, round(simulated, 6), error, crossed
-            )
+    for index, observation in enumerate(evidence.observations):
+        measured_ms = observation.measured_ms
+        cross_error = None
+        if left_out_ms is not None:
+            cross_error = round(left_out_ms[index] / measured_ms - 1, _DIGITS)
+        point = ScoredPoint(
+            model=observation.model,
+            family=observation.family,
+            device=observation.device,
+            bits=observation.bits,
+            timer=observation.timer,
+            measured_ms=measured_ms,
+            simulated_ms=round(simulated_ms[index], _DIGITS),
+            error=round(simulated_ms[index] / measured_ms - 1, _DIGITS),
+            cross_error=cross_error,
         )
+        points.append(point)
     return Validation(tuple(points))
 
 
-def _as_shipped(case: Case) -> list[float]:
-    return case.times_ms({})
+def _as_given(case: Case) -> Times:
+    return case.times_ms({})[0]
 
 
 def _left_out_ms(evidence: Evidence, workers: Workers) -> list[float]:

@@ -1,11 +1,76 @@
-"""Layers that the Arm runs, in floating point."""
+"""What the Arm does: layers in floating point, and the hand-over to and from a subgraph."""
 
+from typing import NamedTuple
+
+from c7xsim.base.units import MIB
+from c7xsim.compiler.program import Layer, Program, Subgraph
+from c7xsim.graph import layer_kinds as kinds
 from c7xsim.targets.schema import Device
 
-NODE_US = 5.0  # assumed: the runtime's dispatch of one node
+
+class ArmWork(NamedTuple):
+    """One piece of it."""
+
+    name: str
+    time_us: float
+    read_bytes: int = 0
+    write_bytes: int = 0
 
 
-def arm_us(products: int, tensor_bytes: int, device: Device) -> float:
+def layer_work(layer: Layer, program: Program, replicas: int, device: Device) -> ArmWork:
+    """A layer, for all of a call's frames."""
+    write_bytes = sum(program.values[name].bytes for name in layer.outputs)
+    read_bytes = sum(program.values[name].bytes for name in layer.inputs)
+    if layer.kind is kinds.RESHAPE:
+        read_bytes = write_bytes = 0
+    elif layer.kind is kinds.SLICE:
+        read_bytes = write_bytes
+    read_bytes = (read_bytes + layer.weight_bytes + layer.body.tensor_bytes) * replicas
+    write_bytes *= replicas
+    time_us = _node_us(layer.products * replicas, read_bytes + write_bytes, device)
+    time_us += layer.body.nodes * replicas * device.timing.arm_node_us
+    return ArmWork(layer.name, time_us, read_bytes, write_bytes)
+
+
+def python_work(program: Program, replicas: int, device: Device) -> ArmWork:
+    """What the `python` timer sees and `invoke` does not."""
+    copies_us = device.timing.copy_us_per_mib * program.edge_bytes * replicas / MIB
+    return ArmWork("Python and copies", device.timing.python_call_us + copies_us)
+
+
+def before_subgraph(subgraph: Subgraph, program: Program, replicas: int, device: Device) -> list[ArmWork]:
+    """In order."""
+    copies_us = device.timing.copy_us_per_mib * subgraph.handover_bytes * replicas / MIB
+    input_convert_bytes, _ = subgraph.arm_convert_bytes
+    return [
+        ArmWork("copies between stages", copies_us),
+        _conversion(input_convert_bytes * replicas, device),
+        _cache_upkeep(subgraph.inputs, program, replicas, device),
+        ArmWork("message", device.timing.message_us / 2),
+    ]
+
+
+def after_subgraph(subgraph: Subgraph, program: Program, replicas: int, device: Device) -> list[ArmWork]:
+    """In order."""
+    _, output_convert_bytes = subgraph.arm_convert_bytes
+    return [
+        ArmWork("message", device.timing.message_us / 2),
+        _cache_upkeep(subgraph.outputs, program, replicas, device),
+        _conversion(output_convert_bytes * replicas, device),
+    ]
+
+
+def _conversion(tensor_bytes: int, device: Device) -> ArmWork:
+    return ArmWork("conversion", _node_us(0, tensor_bytes, device) if tensor_bytes else 0)
+
+
+def _cache_upkeep(names: tuple[str, ...], program: Program, replicas: int, device: Device) -> ArmWork:
+    """Each tensor is mapped, and flushed from the Arm's caches."""
+    shared_mib = sum(program.values[name].bytes for name in names) * replicas / MIB
+    return ArmWork("cache upkeep", len(names) * device.timing.tensor_us + shared_mib * device.timing.cache_us_per_mib)
+
+
+def _node_us(products: int, tensor_bytes: int, device: Device) -> float:
     """Both rates were fitted together, to whole networks, with the two times added up."""
     memory_gb_s = min(device.arm.tensor_gb_s, device.sustained_ddr_gb_s)
-    return NODE_US + (products / device.arm.gmac_s + tensor_bytes / memory_gb_s) / 1e3
+    return device.timing.arm_node_us + (products / device.arm.gmac_s + tensor_bytes / memory_gb_s) / 1e3

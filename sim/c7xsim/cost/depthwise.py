@@ -5,29 +5,30 @@ from typing import NamedTuple
 from c7xsim.base.units import ceil_div
 from c7xsim.targets.schema import Device
 
-# Derived from MMALIB 9.0's cycle counts: what is left over the rows, on TDA4VM and on AM68A.
-CALL_CYCLES = {False: 100, True: 400}
-_LARGEST_KERNEL = 7
+_LARGEST_KERNEL = 7  # in MMALIB; a larger one is assumed to be done in tiles of this size
 
 
-class DepthwiseCall(NamedTuple):
-    channels: int
-    rows: int  # of the output
+class DepthwiseWork(NamedTuple):
+    """Each of `planes` is a channel, or a piece of one."""
+
+    planes: int
+    rows: float  # of the output, in each plane
     in_width: int
     kernel_rows: int  # once dilated
+    taps: int
     bits: int
     strided: bool = False
+    calls: int = 1
+    slowdown: float = 1
 
     def cycles(self, device: Device) -> float:
-        one_pass = bool(device.mma.depthwise_one_pass)
-        # A kernel beyond the library's largest is assumed to be done in tiles of that size.
-        passes = ceil_div(self.kernel_rows, _LARGEST_KERNEL) ** 2 if one_pass and not self.strided else self.kernel_rows
-        row_cycles = self.rows * ceil_div(self.in_width, device.mma.panel_at(self.bits)) * passes
+        """Of all its calls."""
         timing = device.timing
-        return (
-            self.channels * (row_cycles * timing.depthwise_factor + timing.depthwise_channel_cycles)
-            + CALL_CYCLES[one_pass]
-        )
-
-    def calls(self, device: Device) -> int:
-        return 1
+        passes = self.kernel_rows
+        if device.mma.depthwise_one_pass and not self.strided:
+            passes = ceil_div(self.kernel_rows, _LARGEST_KERNEL) ** 2
+        panel = device.mma.panel_at(self.bits)
+        passes = max(passes, ceil_div(self.taps, panel))  # a pass has a panel's worth of multipliers for each output
+        columns = ceil_div(self.in_width, panel)
+        plane_cycles = self.rows * columns * passes * timing.depthwise_factor + timing.depthwise_channel_cycles
+        return (self.planes * plane_cycles + self.calls * timing.depthwise_call_cycles) * self.slowdown

@@ -4,74 +4,103 @@ from collections.abc import Iterator, Sequence
 from math import exp, hypot, log
 from typing import NamedTuple
 
+from c7xsim.compiler.program import Layer
 from c7xsim.compiler.target import Target
+from c7xsim.cost.detection import LARGEST_TOP_K, LOWEST_THRESHOLD, candidate_cycles
+from c7xsim.findings import timing
 from c7xsim.findings.finding import Finding
+from c7xsim.graph import layer_kinds as kinds
 from c7xsim.planner.plan import Plan
 from c7xsim.results.simulation import LayerResult
-from c7xsim.targets.kernels import ARM, KERNELS, VIEW, Kernel
+from c7xsim.targets import kernels
 
 _NOTABLE_SHARE = 0.15  # of the time
+_NOTABLE_SHARE_OF_CANDIDATES = 0.05  # less, since another image can multiply it
 _STRUCTURAL = ("mma.panel", "core.vector_bits", "l2.size_kib")
 
 
 class Uncertainty(NamedTuple):
-    reason: str
+    """A reason for a wider range."""
+
+    finding: Finding
     log_width: float  # assumed; added in quadrature to each side of the range
-    id: str = "unmeasured"
 
 
 def latency_range(
     invoke_ms: float, plan: Plan, layers: Sequence[LayerResult], target: Target
 ) -> tuple[tuple[float, float], list[Finding]]:
-    uncertainties = list(_uncertainties(invoke_ms, plan, layers, target))
-    spread, extra = target.device.spread, [uncertainty.log_width for uncertainty in uncertainties]
-    low, high = (
-        invoke_ms * exp(sign * hypot(log(ratio), *extra)) for sign, ratio in ((-1, spread.low), (1, spread.high))
-    )
-    fix = "Time it on a board; `c7xsim calibrate` fits a device file to the timings."
-    notes = [
-        Finding(uncertainty.id, "note", "computed", f"{uncertainty.reason} The latency range is wider for it.", fix)
-        for uncertainty in uncertainties
+    """Where 80% of boards' times should fall, and a finding for each thing that widens that."""
+    uncertainties = [
+        *_of_modes(plan, target),
+        *_of_kernels(invoke_ms, plan, layers),
+        *_of_detection(invoke_ms, plan, target),
     ]
-    return (round(low, 6), round(high, 6)), notes
+    widths = [uncertainty.log_width for uncertainty in uncertainties]
+    spread = target.device.spread
+    low_ms = invoke_ms / exp(hypot(log(spread.low), *widths))
+    high_ms = invoke_ms * exp(hypot(log(spread.high), *widths))
+    return (round(low_ms, 6), round(high_ms, 6)), [uncertainty.finding for uncertainty in uncertainties]
 
 
-def _uncertainties(
-    invoke_ms: float, plan: Plan, layers: Sequence[LayerResult], target: Target
-) -> Iterator[Uncertainty]:
-    def share(*kernels: Kernel) -> float:
-        return (
-            sum(x.time_ms for x, step in zip(layers, plan.steps, strict=True) if step.layer.kernel in kernels)
-            / invoke_ms
-        )
+def _of_modes(plan: Plan, target: Target) -> Iterator[Uncertainty]:
+    def unmeasured(what: str, log_width: float) -> Uncertainty:
+        return Uncertainty(timing.UNMEASURED.raised(what=what), log_width)
 
-    if any(layer.type in ("matmul", "layernorm") and layer.unit != "arm" for layer in layers):
-        yield Uncertainty("No transformer has a board measurement here.", 0.5)
+    if _is_transformer(plan):
+        yield unmeasured("A transformer", 0.5)
     if target.cores > 1:
-        yield Uncertainty("Running on several cores has no board measurement.", 0.3 if target.splits_layers else 0.1)
+        yield unmeasured("Running on several cores", 0.3 if target.splits_layers else 0.1)
     if target.batch > target.replicas:
-        yield Uncertainty("Batches have no board measurement.", 0.2)
+        yield unmeasured("A batch", 0.2)
     if plan.chains:
-        yield Uncertainty("High-resolution optimisation (super-tiling) has no board measurement.", 0.2)
-    if changed := [key for key in _STRUCTURAL if target.device.figures[key].status == "given"]:
-        yield Uncertainty(f"A device with a changed {' and '.join(changed)} has no board measurement.", 0.15)
-    unfitted = share(
-        *(
-            kernel
-            for kernel in KERNELS
-            if kernel is not VIEW and kernel.rate and kernel.rate.cycles_per_vector.status == "assumed"
-        )
-    )
-    unfitted += sum(layer.time_ms for layer in layers if layer.type == "deconv" and layer.unit != "arm") / invoke_ms
-    if unfitted > _NOTABLE_SHARE:
-        yield Uncertainty(
-            f"{unfitted:.0%} of the time is in kernels whose rates are assumed, with no measurement.",
-            0.7 * unfitted,
-            "assumed-kernels",
-        )
-    if share(ARM) > _NOTABLE_SHARE:
-        yield Uncertainty(
-            f"{share(ARM):.0%} of the time is on the Arm, whose rates were measured on whole networks only.",
-            0.6 * share(ARM),
-            "arm-estimate",
-        )
+        yield unmeasured("High-resolution optimisation (super-tiling)", 0.2)
+    changed = [key for key in _STRUCTURAL if target.device.figures[key].status == "given"]
+    if changed:
+        yield unmeasured(f"A device with a changed {' and '.join(changed)}", 0.15)
+
+
+def _is_transformer(plan: Plan) -> bool:
+    """Attention or layer norm makes up a tenth of its layers with arithmetic. YOLO26 has less, and was measured."""
+    offloaded = [step.layer for step in plan.steps if step.layer.kernel is not kernels.ARM]
+    typical = sum(layer.kind in (kinds.MATMUL, kinds.LAYERNORM) for layer in offloaded)
+    return typical > 0.1 * sum(layer.unit == "mma" for layer in offloaded)
+
+
+def _of_kernels(invoke_ms: float, plan: Plan, layers: Sequence[LayerResult]) -> Iterator[Uncertainty]:
+    assumed_share = arm_share = 0.0
+    for result, step in zip(layers, plan.steps, strict=True):
+        if step.layer.kernel is kernels.ARM:
+            arm_share += result.time_ms / invoke_ms
+        elif _rate_is_assumed(step.layer):
+            assumed_share += result.time_ms / invoke_ms
+    if assumed_share > _NOTABLE_SHARE:
+        yield Uncertainty(timing.ASSUMED_KERNELS.raised(share=assumed_share), 0.7 * assumed_share)
+    if arm_share > _NOTABLE_SHARE:
+        yield Uncertainty(timing.ARM_ESTIMATE.raised(share=arm_share), 0.6 * arm_share)
+
+
+def _rate_is_assumed(layer: Layer) -> bool:
+    if layer.kind is kinds.DECONV:
+        return True
+    rate = layer.kernel.rate
+    return layer.kernel is not kernels.VIEW and rate is not None and rate.cycles_per_vector.status == "assumed"
+
+
+def _of_detection(invoke_ms: float, plan: Plan, target: Target) -> Iterator[Uncertainty]:
+    for step in plan.steps:
+        scoring = step.layer.scoring
+        if scoring is None or step.layer.kernel is kernels.ARM:
+            continue
+        time_ms = target.device.to_ms(candidate_cycles(scoring, target.device))
+        beyond = scoring.threshold < LOWEST_THRESHOLD or not 0 < scoring.top_k <= LARGEST_TOP_K
+        if time_ms > _NOTABLE_SHARE_OF_CANDIDATES * invoke_ms or scoring.threshold < LOWEST_THRESHOLD:
+            limits = f" No threshold below {LOWEST_THRESHOLD} or top_k above {LARGEST_TOP_K} was measured: expect more."
+            finding = timing.TIME_DEPENDS_ON_IMAGE.raised(
+                step.layer.nodes,
+                scorer="softmax" if scoring.softmax else "sigmoid",
+                threshold=scoring.threshold,
+                top_k=scoring.top_k,
+                time_ms=time_ms,
+                beyond=limits if beyond else "",
+            )
+            yield Uncertainty(finding, time_ms / invoke_ms)

@@ -1,71 +1,79 @@
-"""A planned step with the device's constants applied: the time of each kernel call, the weight of each transfer."""
+"""A planned step with the device's constants applied: the time of a kernel's block, the weight of each transfer."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from c7xsim.graph import layer_kinds as kinds
-from c7xsim.planner.plan import Block, Move, Route, Step
-from c7xsim.targets import performance
+from c7xsim.cost.overhead import finish_cycles, setup_cycles
+from c7xsim.cost.schedule import Schedule, compute_of
+from c7xsim.cost.transfers import Move, Route
+from c7xsim.planner.plan import Step
 from c7xsim.targets.releases import Release
 from c7xsim.targets.schema import Device
 
-_SYNC_CYCLES = 5000  # assumed: cores meet after every layer that they share
-
 
 class Transfer(NamedTuple):
+    """One move over the fabric."""
+
     route: Route
     bytes: float
-    link_bytes: float  # with the bandwidth that part-used bursts waste
+    link_bytes: float  # what it takes from the links, with the bandwidth that it wastes
 
 
-class TimedBlock(NamedTuple):
+class Block(NamedTuple):
+    """What each stage of the pipeline does for one block."""
+
     loads: tuple[Transfer, ...]
-    compute_cycles: float
-    store: Transfer | None
+    kernel_cycles: float
+    result: Transfer | None = None  # the kernel's own stores
+    waits_for_stores: bool = False  # they follow its cycles; otherwise they pass meanwhile
+    store: Transfer | None = None  # the DMA's, to DDR
 
 
 class Job(NamedTuple):
+    """A layer as the engine runs it, on each of `cores`."""
+
     setup_cycles: float
     prologue: tuple[Transfer, ...]
-    blocks: tuple[TimedBlock, ...]
-    repeats: tuple[int, ...]  # of each block
     finish_cycles: float
-    trigger_cycles: float = 0  # before each block's transfers
-    stores_directly: bool = False
+    block: Block = Block((), 0)
+    blocks: int = 0
     cores: int = 1
+
+    def transfers(self) -> Iterator[tuple[Transfer, int]]:
+        """Each of one core's transfers, and how often it is made."""
+        for transfer in self.prologue:
+            yield transfer, 1
+        for each_block in (*self.block.loads, self.block.result, self.block.store):
+            if each_block:
+                yield each_block, self.blocks
 
 
 def job_of(step: Step, device: Device, release: Release, replicas: int) -> Job:
-    timing, schedule = device.timing, step.schedule
-    # TI's estimator sets a Concat up once for each input.
-    setup = timing.layer_setup_cycles * (len(step.layer.inputs) if step.layer.kind is kinds.CONCAT else 1)
-    setup += timing.layer_extra_cycles * performance.LAYERS_COST_MORE.on(release) + timing.dma_start_cycles * bool(
-        schedule.runs
-    )
+    """`replicas` are the cores that each run the whole step on their own frames."""
+    schedule = step.schedule
     return Job(
-        setup_cycles=setup,
-        prologue=tuple(_transfer(move, device) for move in schedule.prologue),
-        blocks=tuple(_timed(run.block, device, step.layer.slowdown) for run in schedule.runs),
-        repeats=tuple(run.repeats for run in schedule.runs),
-        finish_cycles=timing.layer_finish_cycles
-        + timing.pad_fill_cycles * step.fills_padding
-        + _SYNC_CYCLES * step.synchronises,
-        trigger_cycles=timing.dma_block_cycles,
-        stores_directly=schedule.stores_directly,
+        setup_cycles=setup_cycles(step.layer, schedule, device, release),
+        prologue=tuple([_transfer(move, device) for move in schedule.prologue]),
+        finish_cycles=finish_cycles(device, step.fills_padding, step.synchronises),
+        block=_block(schedule, device),
+        blocks=schedule.blocks,
         cores=step.part.cores * replicas,
     )
 
 
-def _timed(block: Block, device: Device, slowdown: float) -> TimedBlock:
-    timing = device.timing
-    # The kernels' published cycles are for results that stay in L2. TIDL has them store to L3, which stalls them.
-    kernel_cycles = block.call.cycles(device) * slowdown + block.result_bytes / timing.l3_store_bytes_per_cycle
-    return TimedBlock(
-        tuple(_transfer(move, device) for move in block.loads),
-        kernel_cycles + block.call.calls(device) * timing.kernel_dispatch_cycles,
-        _transfer(block.store, device) if block.store else None,
+def _block(schedule: Schedule, device: Device) -> Block:
+    blocks = schedule.blocks
+    if not blocks:
+        return Block((), 0)
+    compute = compute_of(schedule, device)
+    return Block(
+        loads=tuple([_transfer(move, device, blocks) for move in schedule.loads]),
+        kernel_cycles=compute.kernel_cycles / blocks,
+        result=Transfer("l3_write", schedule.result_bytes / blocks, compute.port_bytes / blocks),
+        waits_for_stores=compute.waits_for_stores,
+        store=_transfer(schedule.store, device, blocks) if schedule.store else None,
     )
 
 
-def _transfer(move: Move, device: Device) -> Transfer:
-    wasted_bytes = 0 if move.route == "l3_read" else move.rows * device.timing.ddr_row_bytes
-    return Transfer(move.route, move.bytes, move.bytes + wasted_bytes)
+def _transfer(move: Move, device: Device, pieces: int = 1) -> Transfer:
+    return Transfer(move.route, move.bytes / pieces, move.link_bytes(device) / pieces)

@@ -1,4 +1,4 @@
-"""Simulate one layer, skipping over identical blocks once its pipeline is steady.
+"""Simulate one layer, skipping over blocks once its pipeline is steady.
 
 A layer starts and ends with an empty pipeline, so it runs the same wherever it stands in the network.
 """
@@ -6,34 +6,60 @@ A layer starts and ends with an empty pipeline, so it runs the same wherever it 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import accumulate
 from typing import Literal, NamedTuple
 
 import simpy
 
-from c7xsim.engine.fabric import Fabric, Rates
+from c7xsim.cost.transfers import DDR_ROUTES, Rates
+from c7xsim.engine.fabric import Fabric
 from c7xsim.engine.jobs import Job, Transfer
 from c7xsim.engine.pipeline import Interval, Pipeline
 
 Track = Literal["overhead", "dma_in", "compute", "dma_out"]
-_FIRST_SAMPLE = 8  # blocks of a long run that are simulated before its period is trusted
-_LARGEST_SAMPLE = 2048  # a pipeline that has not settled by then is taken at its mean pace
-_LOOKAHEAD = 3  # the last blocks of a run already feel what follows it
-_STEADY = 0.002
+_FIRST_SAMPLE = 7  # blocks that are simulated before the pipeline's pace is trusted
+_LARGEST_SAMPLE = 1792  # a pipeline that has not settled by then is taken at its mean pace
+_LOOKAHEAD = 3  # the last blocks already feel that no more follow
+_STEADY = 0.002  # the most by which the stages' paces may differ
 
 
 class Span(NamedTuple):
+    """A stretch of one track, in cycles from the layer's start."""
+
     track: Track
-    start: float  # cycles from the layer's start
+    start: float
     end: float
-    blocks: int = 0  # more than one for a run that was skipped over
+    busy_cycles: float  # less than its length where it stands for many blocks, with waits between them
+    blocks: int = 0
     ddr_read_bytes: float = 0
     ddr_write_bytes: float = 0
 
 
+class Skip(NamedTuple):
+    """Blocks that were not simulated. They repeat the `sampled` ones, and would come right after those."""
+
+    blocks: int = 0
+    sampled: range = range(0)
+    block_cycles: float = 0
+
+    @property
+    def cycles(self) -> float:
+        """The time that they take."""
+        return self.blocks * self.block_cycles
+
+    def total(self, by_block: Sequence[float]) -> float:
+        """A sum over the simulated blocks, and the skipped ones."""
+        return sum(by_block) + self.of_skipped(by_block)
+
+    def of_skipped(self, by_block: Sequence[float]) -> float:
+        """A sum over the skipped blocks alone."""
+        if not self.blocks:
+            return 0
+        return sum(by_block[self.sampled.start : self.sampled.stop]) * self.blocks / len(self.sampled)
+
+
 @dataclass(frozen=True)
 class LayerRun:
-    """Spans are one core's; the cores of a job run in step. Bytes are all cores'."""
+    """Cycles and spans are one core's; the cores of a job run in step. Bytes are all cores'."""
 
     cycles: float
     compute_cycles: float
@@ -41,94 +67,143 @@ class LayerRun:
     on_chip_wait_cycles: float
     ddr_read_bytes: float
     ddr_write_bytes: float
-    spans: tuple[Span, ...]
+    log: "Log"
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        """What each track did, and when."""
+        return tuple(self.log.spans())
 
 
-class _Skip(NamedTuple):
-    blocks: int
-    period: float  # cycles for each block
+class Log(NamedTuple):
+    """The times that one core's pipeline kept."""
+
+    job: Job
+    prologue: Sequence[Interval]
+    loads: Sequence[Interval]
+    computes: Sequence[Interval]
+    stores: Sequence[Interval]
+    drained: float
+    skip: Skip
+
+    def spans(self) -> Iterator[Span]:
+        """With the skipped blocks put back in, as one span on each track."""
+        job, block = self.job, self.job.block
+        yield Span("overhead", 0, job.setup_cycles, job.setup_cycles)
+        for transfer, (start, end) in zip(job.prologue, self.prologue, strict=True):
+            yield Span("dma_in", start, end, end - start, 0, *_ddr_bytes([transfer], 1))
+        if block.loads:
+            yield from self._block_spans("dma_in", self.loads, block.loads)
+        kernels = [Interval(start, start + block.kernel_cycles) for start, _ in self.computes]
+        yield from self._block_spans("compute", kernels, ())
+        if block.store:
+            yield from self._block_spans("dma_out", self.stores, [block.store])
+        drained = self.drained + self.skip.cycles
+        yield Span("overhead", drained, drained + job.finish_cycles, job.finish_cycles)
+
+    def _block_spans(self, track: Track, intervals: Sequence[Interval], moved: Sequence[Transfer]) -> Iterator[Span]:
+        skip = self.skip
+        shift = 0.0
+        for index, (start, end) in enumerate(intervals):
+            if skip.blocks and index == skip.sampled.stop:
+                busy_cycles = skip.of_skipped([each.end - each.start for each in intervals])
+                last_end = intervals[index - 1].end + skip.cycles
+                yield Span(track, start, last_end, busy_cycles, skip.blocks, *_ddr_bytes(moved, skip.blocks))
+                shift = skip.cycles
+            yield Span(track, start + shift, end + shift, end - start, 1, *_ddr_bytes(moved, 1))
 
 
 @lru_cache(maxsize=2048)
 def run_layer(job: Job, rates: Rates, exact: bool = False) -> LayerRun:
-    sample = max(job.repeats, default=0) if exact else _FIRST_SAMPLE
+    """With `exact`, every block is simulated."""
+    sample = job.blocks if exact else _FIRST_SAMPLE
     while True:
         # An even number is skipped, since two buffers can make the pipeline repeat only every second block.
-        repeats = [count if count <= sample + 2 else sample + (count - sample) % 2 for count in job.repeats]
-        env = simpy.Environment()
-        fabric = Fabric(env, rates)
-        pipelines = [Pipeline(env, fabric, core, job, repeats) for core in range(job.cores)]
-        for pipeline in pipelines:
-            env.process(pipeline.run())
-        env.run()
-        skips = _skips(pipelines[0], job.repeats, repeats)
-        if skips is not None:
-            return _summary(job, pipelines[0], skips, env.now)
-        sample *= 4
+        skipped = max(0, job.blocks - sample) // 2 * 2
+        pipeline = _simulated(job._replace(blocks=job.blocks - skipped), rates)
+        skip = _steady_skip(pipeline, skipped) if skipped else Skip()
+        if skip is not None:
+            return _summary(job, pipeline, skip)
+        sample *= 2
 
 
-def _skips(pipeline: Pipeline, wanted: Sequence[int], simulated: Sequence[int]) -> dict[int, _Skip] | None:
-    """By the block before which they go. None unless all three stages of each shortened run keep the same pace."""
-    skips = {}
-    for count, done, end in zip(wanted, simulated, accumulate(simulated), strict=True):
-        if count > done:
-            pivot = end - _LOOKAHEAD
-            stages = (pipeline.computes, pipeline.loads, pipeline.stores)
-            window = done // 4 * 2 if done >= _LARGEST_SAMPLE else 2
-            periods = [(stage[pivot][1] - stage[pivot - window][1]) / window for stage in stages if stage]
-            if max(periods) - min(periods) > _STEADY * periods[0] and done < _LARGEST_SAMPLE:
-                return None
-            skips[pivot] = _Skip(count - done, periods[0])
-    return skips
+def _simulated(job: Job, rates: Rates) -> Pipeline:
+    """The first core's pipeline, once all have run."""
+    env = simpy.Environment()
+    fabric = Fabric(env, rates)
+    pipelines = [Pipeline(env, fabric, core, job) for core in range(job.cores)]
+    for pipeline in pipelines:
+        env.process(pipeline.run())
+    env.run()
+    return pipelines[0]
 
 
-def _summary(job: Job, pipeline: Pipeline, skips: dict[int, _Skip], simulated_cycles: float) -> LayerRun:
-    skipped_cycles = sum(skip.blocks * skip.period for skip in skips.values())
-    spans = [Span("overhead", 0, job.setup_cycles)]
-    waits = [0.0, 0.0]
-    for transfer, (start, end) in zip(job.prologue, pipeline.prologue, strict=True):
-        spans.append(_span("dma_in", (start, end), [transfer], 0))
-        waits[transfer.route == "l3_read"] += end - start
-    spans += _block_spans(pipeline, skips)
-    for index, wait in enumerate(pipeline.waits):
-        repeated = skips[index].blocks / 2 if index in skips else 0
-        for kind in (0, 1):
-            waits[kind] += wait[kind] + repeated * (wait[kind] + pipeline.waits[index - 1][kind])
-    if pipeline.computes:
-        waits[0] += pipeline.drained - pipeline.computes[-1][1]
-    spans.append(Span("overhead", pipeline.drained + skipped_cycles, simulated_cycles + skipped_cycles))
+def _steady_skip(pipeline: Pipeline, blocks: int) -> Skip | None:
+    """None unless all stages keep the same pace."""
+    simulated = len(pipeline.compute.intervals)
+    gives_up = simulated >= _LARGEST_SAMPLE
+    window = simulated // 4 * 2 if gives_up else 2
+    last = simulated - _LOOKAHEAD
+    paces = []
+    for stage in (pipeline.compute, pipeline.dma_in, pipeline.dma_out):
+        if stage.intervals:
+            paces.append((stage.intervals[last].end - stage.intervals[last - window].end) / window)
+    if max(paces) - min(paces) > _STEADY * paces[0] and not gives_up:
+        return None
+    return Skip(blocks, range(last + 1 - window, last + 1), paces[0])
+
+
+def _summary(job: Job, pipeline: Pipeline, skip: Skip) -> LayerRun:
+    loads, computes = pipeline.dma_in.intervals, pipeline.compute.intervals
+    cycles = pipeline.drained + skip.cycles + job.finish_cycles
+    compute_cycles = job.blocks * job.block.kernel_cycles
+    ddr_wait_cycles = _ddr_wait_cycles(job, pipeline, skip)
+    working_cycles = cycles - job.setup_cycles - job.finish_cycles
+
+    read_bytes = write_bytes = 0.0
+    for transfer, count in job.transfers():
+        read, written = _ddr_bytes([transfer], count * job.cores)
+        read_bytes += read
+        write_bytes += written
     return LayerRun(
-        cycles=simulated_cycles + skipped_cycles,
-        compute_cycles=sum(block.compute_cycles * count for block, count in zip(job.blocks, job.repeats, strict=True)),
-        ddr_wait_cycles=waits[0],
-        on_chip_wait_cycles=waits[1],
-        ddr_read_bytes=job.cores * sum(span.ddr_read_bytes for span in spans),
-        ddr_write_bytes=job.cores * sum(span.ddr_write_bytes for span in spans),
-        spans=tuple(spans),
+        cycles=cycles,
+        compute_cycles=compute_cycles,
+        ddr_wait_cycles=ddr_wait_cycles,
+        on_chip_wait_cycles=max(0.0, working_cycles - compute_cycles - ddr_wait_cycles),
+        ddr_read_bytes=read_bytes,
+        ddr_write_bytes=write_bytes,
+        log=Log(job, pipeline.prologue, loads, computes, pipeline.dma_out.intervals, pipeline.drained, skip),
     )
 
 
-def _block_spans(pipeline: Pipeline, skips: dict[int, _Skip]) -> Iterator[Span]:
-    shift = 0.0
-    for index, block in enumerate(pipeline.blocks):
-        stages: list[tuple[Track, Interval, Sequence[Transfer]]] = [
-            ("dma_in", pipeline.loads[index], block.loads),
-            ("compute", pipeline.computes[index], ()),
-        ]
-        if block.store:
-            stages.append(("dma_out", pipeline.stores[index], [block.store]))
-        if skip := skips.get(index):
-            for track, (start, end), transfers in stages:
-                last_end = min(end - skip.period, start) + skip.blocks * skip.period
-                yield _span(track, (start + shift, last_end + shift), transfers, skip.blocks)
-            shift += skip.blocks * skip.period
-        for track, (start, end), transfers in stages:
-            yield _span(track, (start + shift, end + shift), transfers, 1)
+def _ddr_wait_cycles(job: Job, pipeline: Pipeline, skip: Skip) -> float:
+    """The kernel stands idle for DDR in the prologue, before each block, and while the last block drains."""
+    cycles = 0.0
+    ready = job.setup_cycles
+    for transfer, interval in zip(job.prologue, pipeline.prologue, strict=True):
+        ready = interval.end
+        if transfer.route in DDR_ROUTES:
+            cycles += interval.end - interval.start
+
+    loads = pipeline.dma_in.intervals
+    ddr_share = 0.0  # of a wait for a load
+    if pipeline.ddr_load_cycles:
+        ddr_share = pipeline.ddr_load_cycles / sum(load.end - load.start for load in loads)
+    waits = []
+    for load, compute in zip(loads, pipeline.compute.intervals, strict=True):
+        for_input = max(0.0, load.end - ready)
+        for_output_buffer = compute.start - ready - for_input
+        waits.append(for_input * ddr_share + for_output_buffer)
+        ready = compute.end
+    return cycles + skip.total(waits) + pipeline.drained - ready
 
 
-def _span(track: Track, interval: Interval, transfers: Sequence[Transfer], blocks: int) -> Span:
+def _ddr_bytes(transfers: Sequence[Transfer], count: int) -> tuple[float, float]:
+    """Read, and written."""
     read = written = 0.0
     for transfer in transfers:
-        read += transfer.bytes * (transfer.route == "ddr_read")
-        written += transfer.bytes * (transfer.route == "ddr_write")
-    return Span(track, *interval, blocks, read * (blocks or 1), written * (blocks or 1))
+        if transfer.route == "ddr_write":
+            written += transfer.bytes * count
+        elif transfer.route in DDR_ROUTES:
+            read += transfer.bytes * count
+    return read, written

@@ -1,90 +1,117 @@
 """One layer on one core: DMA in, compute and DMA out, with two buffers between each and the next."""
 
-from collections.abc import Generator, Sequence
-from typing import Any
+from collections.abc import Generator
+from typing import Any, NamedTuple
 
 import simpy
 
 from c7xsim.engine.fabric import Fabric
-from c7xsim.engine.jobs import Job, TimedBlock, Transfer
+from c7xsim.engine.jobs import Job, Transfer
 
 Process = Generator[simpy.Event, Any, None]
-Interval = tuple[float, float]
 _BUFFERS = 2
+
+
+class Interval(NamedTuple):
+    """In cycles."""
+
+    start: float
+    end: float
+
+
+class Stage:
+    """One stage of the pipeline, and when it worked on each block."""
+
+    def __init__(self, env: simpy.Environment) -> None:
+        self._env = env
+        self._next_block_done: simpy.Event | None = None
+        self.intervals: list[Interval] = []
+
+    def record(self, start: float) -> None:
+        """The stage has just finished a block."""
+        self.intervals.append(Interval(start, self._env.now))
+        if self._next_block_done is not None:
+            self._next_block_done.succeed()
+            self._next_block_done = None
+
+    def next_block_done(self) -> simpy.Event:
+        """For a stage that must wait for this one."""
+        if self._next_block_done is None:
+            self._next_block_done = simpy.Event(self._env)
+        return self._next_block_done
 
 
 class Pipeline:
     """Runs a job, and keeps the times of all that happened."""
 
-    def __init__(self, env: simpy.Environment, fabric: Fabric, core: int, job: Job, repeats: Sequence[int]) -> None:
-        self._env, self._fabric, self._core, self._job = env, fabric, core, job
-        self.blocks: list[TimedBlock] = [
-            block for block, count in zip(job.blocks, repeats, strict=True) for _ in range(count)
-        ]
-        self._loaded, self._computed, self._stored = ([env.event() for _ in self.blocks] for _ in range(3))
+    def __init__(self, env: simpy.Environment, fabric: Fabric, core: int, job: Job) -> None:
+        self._env = env
+        self._fabric = fabric
+        self._core = core
+        self._job = job
         self.prologue: list[Interval] = []
-        self.loads: list[Interval] = []
-        self.computes: list[Interval] = []
-        self.stores: list[Interval] = []
-        self._ddr_shares: list[float] = []  # of each load's time
-        self.waits: list[tuple[float, float]] = []  # before each block: cycles waiting for DDR, and for on-chip moves
-        self.drained = 0.0
+        self.dma_in = Stage(env)
+        self.compute = Stage(env)
+        self.dma_out = Stage(env)
+        self.ddr_load_cycles = 0.0  # of DMA in's time, the part spent on DDR
+        self.drained = 0.0  # when the last block was out
 
     def run(self) -> Process:
+        """The whole layer, as a SimPy process."""
         env, job = self._env, self._job
         yield env.timeout(job.setup_cycles)
         for transfer in job.prologue:
             start = env.now
             yield self._move(transfer)
-            self.prologue.append((start, env.now))
-        env.process(self._dma_in())
-        writer = env.process(self._dma_out()) if self.blocks and self.blocks[0].store else None
-        yield from self._compute(1 if job.stores_directly else _BUFFERS, writer is not None)
-        if writer:
-            yield writer
+            self.prologue.append(Interval(start, env.now))
+        env.process(self._load_blocks())
+        if job.block.store:
+            env.process(self._compute_blocks())
+            yield from self._store_blocks(job.block.store)
+        else:
+            yield from self._compute_blocks()
         self.drained = env.now
         yield env.timeout(job.finish_cycles)
 
-    def _dma_in(self) -> Process:
+    def _load_blocks(self) -> Process:
         env = self._env
-        for index, block in enumerate(self.blocks):
-            if index >= _BUFFERS:
-                yield self._computed[index - _BUFFERS]
-            start, on_ddr = env.now, 0.0
-            yield env.timeout(self._job.trigger_cycles)
-            moving = env.now
-            for transfer in block.loads:
+        for index in range(self._job.blocks):
+            if len(self.compute.intervals) <= index - _BUFFERS:
+                yield self.compute.next_block_done()
+            start = env.now
+            for transfer in self._job.block.loads:
                 before = env.now
                 yield self._move(transfer)
-                on_ddr += (env.now - before) * (transfer.route != "l3_read")
-            self._ddr_shares.append(on_ddr / (env.now - moving) if on_ddr else 0)
-            self.loads.append((start, env.now))
-            self._loaded[index].succeed()
+                if transfer.route != "l3_read":
+                    self.ddr_load_cycles += env.now - before
+            self.dma_in.record(start)
 
-    def _compute(self, output_buffers: int, stores: bool) -> Process:
-        env = self._env
-        for index, block in enumerate(self.blocks):
-            ready = env.now
-            yield self._loaded[index]
-            starved = env.now - ready
-            if stores and index >= output_buffers:
-                yield self._stored[index - output_buffers]
-            start, on_chip = env.now, starved * (1 - self._ddr_shares[index])
-            self.waits.append((start - ready - on_chip, on_chip))
-            yield env.timeout(block.compute_cycles)
-            self.computes.append((start, env.now))
-            self._computed[index].succeed()
-
-    def _dma_out(self) -> Process:
-        env = self._env
-        for index, block in enumerate(self.blocks):
-            yield self._computed[index]
+    def _compute_blocks(self) -> Process:
+        env, block = self._env, self._job.block
+        for index in range(self._job.blocks):
+            if len(self.dma_in.intervals) <= index:
+                yield self.dma_in.next_block_done()
+            if block.store and len(self.dma_out.intervals) <= index - _BUFFERS:
+                yield self.dma_out.next_block_done()
             start = env.now
-            yield env.timeout(self._job.trigger_cycles)
-            if block.store:
-                yield self._move(block.store)
-            self.stores.append((start, env.now))
-            self._stored[index].succeed()
+            if block.result is None:
+                yield env.timeout(block.kernel_cycles)
+            elif block.waits_for_stores:
+                yield env.timeout(block.kernel_cycles)
+                yield self._move(block.result)
+            else:
+                stored = self._move(block.result)
+                yield env.timeout(block.kernel_cycles)
+                yield stored
+            self.compute.record(start)
+
+    def _store_blocks(self, store: Transfer) -> Process:
+        for index in range(self._job.blocks):
+            if len(self.compute.intervals) <= index:
+                yield self.compute.next_block_done()
+            start = self._env.now
+            yield self._move(store)
+            self.dma_out.record(start)
 
     def _move(self, transfer: Transfer) -> simpy.Event:
         return self._fabric.transfer(self._core, transfer.route, transfer.link_bytes)

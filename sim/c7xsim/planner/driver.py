@@ -1,114 +1,164 @@
-"""The planner: order, shares, padding, live ranges, then for each layer its addresses and blocks."""
+"""The planner: order, parts, padding and lives; then addresses and blocks, which are chosen together by cost."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Container, Mapping, Sequence
 
 from c7xsim.base.units import KIB
-from c7xsim.compiler.program import Layer, Program, dims_of
+from c7xsim.compiler.program import Layer, Program
 from c7xsim.compiler.target import Target
+from c7xsim.cost.schedule import Schedule
+from c7xsim.cost.transfers import Move
 from c7xsim.planner import core_split
 from c7xsim.planner.layout import carried_padding, layout_of, needed_padding
-from c7xsim.planner.order import buffer_homes, execution_order, live_ranges
-from c7xsim.planner.placement import Placer
-from c7xsim.planner.plan import Chain, Layout, Part, Plan, Schedule, Step
-from c7xsim.planner.priority import yielding_tensors
+from c7xsim.planner.memory.allocator import Allocation
+from c7xsim.planner.memory.ddr_packing import packed
+from c7xsim.planner.memory.in_place import in_place_outputs
+from c7xsim.planner.memory.placement import Costs, cheapest_allocation
+from c7xsim.planner.order import buffer_lives, execution_order, shared_buffer_names
+from c7xsim.planner.plan import Buffer, Chain, Layout, Part, Plan, Step
 from c7xsim.planner.supertiles import slice_rows
-from c7xsim.planner.tile_planes import tile_planes
-from c7xsim.planner.tile_products import tile_products
+from c7xsim.planner.tiling.choices import Cheapest
+from c7xsim.planner.tiling.geometry import Geometry, Room, geometry_of
+from c7xsim.planner.tiling.tiler import Tiler
 from c7xsim.planner.verifier import verify
-from c7xsim.planner.weights import streams_weights
-from c7xsim.planner.work import Operand, Work
 from c7xsim.targets import kernels
-from c7xsim.targets.schema import Device
 
 
 def make_plan(program: Program, target: Target, chains: Sequence[Chain] = ()) -> Plan:
-    device = target.device
-    layers = execution_order(program)
-    parts = _parts(layers, program, target, chains)
-    needs = needed_padding(layers, device, target.rules)
-    layouts = _layouts(layers, parts, program, carried_padding(layers, program, needs), chains, device)
-    homes = buffer_homes(layers, program)
-    ranges = live_ranges(layers, homes, chains)
-    yielding = yielding_tensors(layers, program, layouts, ranges, target)
-    placer = Placer(program, layouts, ranges, device.l3.usable_bytes)
-
-    chain_outputs = {first: layers[last].outputs[0] for first, last, _ in chains}
-    written: dict[str, Part] = {}
-    steps = []
-    for index, (layer, part) in enumerate(zip(layers, parts, strict=True)):
-        placer.advance(index)
-        if index in chain_outputs:
-            placer.place(chain_outputs[index], in_ddr=chain_outputs[index] in yielding)
-        for name in layer.inputs + layer.outputs:
-            writer = layer if name in layer.outputs and not streams_weights(layer, device) else None
-            placer.place(homes[name], writer, name in yielding)
-        in_l3 = {name: placer.buffers[homes[name]].memory == "l3" for name in layer.inputs + layer.outputs}
-        schedule = Schedule()
-        if layer.kernel is not kernels.ARM and homes[layer.outputs[0]] == layer.outputs[0]:
-            work = _work(layer, part, program, layouts, in_l3, device.l2.size_kib * KIB, placer.free_l3_bytes())
-            schedule = (
-                tile_products(work, device, target.rules) if layer.kernel.walk == "products" else tile_planes(work)
-            )
-            placer.reserve_work(index, schedule.l3_work_bytes)
-        if target.splits_layers:
-            local = (name for name in dict.fromkeys(layer.inputs) if in_l3[name])
-            trades = (core_split.exchange(layer, part, name, written[name], program, target.cores) for name in local)
-            schedule = replace(schedule, prologue=(*(move for moves in trades for move in moves), *schedule.prologue))
-        written.update(dict.fromkeys(layer.outputs, part))
-        steps.append(Step(layer, part, schedule, layer.outputs[0] in needs, target.splits_layers))
-    plan = Plan(program, tuple(steps), layouts, placer.finish(), homes, tuple(chains), target.replicas)
-    verify(plan, device)
+    """The cheapest plan that has these super-tiled chains. It has been verified."""
+    plan = _Planner(program, target, chains).plan()
+    verify(plan, target.device)
     return plan
+
+
+class _Planner:
+    def __init__(self, program: Program, target: Target, chains: Sequence[Chain]) -> None:
+        self._program = program
+        self._target = target
+        self._chains = tuple(chains)
+        self._layers = execution_order(program)
+        self._parts = _parts(self._layers, program, target, chains)
+        self._padding = needed_padding(self._layers, target.device, target.rules)
+        self._layouts = self._lay_out()
+        self._buffer_names = shared_buffer_names(self._layers, program)
+        self._lives = buffer_lives(self._layers, self._buffer_names, chains)
+
+        self._tiler = Tiler(target)
+        self._whole_room = Room(target.device.l2.size_kib * KIB, target.device.l3.usable_bytes)
+        self._geometries: dict[tuple[int, tuple[bool, ...]], Geometry] = {}
+        self._used_buffers = {}  # by step, for the steps that run a kernel on the C7x
+        for step, layer in enumerate(self._layers):
+            output = layer.outputs[0]
+            if layer.kernel is not kernels.ARM and self._buffer_names[output] == output:
+                self._used_buffers[step] = [self._buffer_names[name] for name in (*layer.inputs, output)]
+
+    def plan(self) -> Plan:
+        program, device = self._program, self._target.device
+        sizes = {}
+        for name in self._lives:
+            if not program.values[name].shared:
+                sizes[name] = self._layouts[name].size_bytes
+        chances = in_place_outputs(self._layers, program, self._layouts, self._buffer_names, self._lives, device)
+        costs = Costs(self._cycles, self._cycles_at_best)
+        allocation = cheapest_allocation(sizes, self._lives, chances, len(self._layers), device.l3.usable_bytes, costs)
+
+        steps = self._steps(allocation)
+        buffers = self._tensor_buffers(allocation, sizes)
+        for index, step in enumerate(steps):
+            if step.schedule.l3_work_bytes:
+                name, address = f"work of step {index}", allocation.gaps[index].address
+                buffers[name] = Buffer(name, "l3", address, step.schedule.l3_work_bytes, index, index, "work")
+        return Plan(program, steps, self._layouts, buffers, self._buffer_names, self._chains, self._target.replicas)
+
+    def _lay_out(self) -> dict[str, Layout]:
+        program = self._program
+        padding = carried_padding(self._layers, program, self._padding)
+        held = core_split.held_dims(self._layers, self._parts, program)
+        for chain in self._chains:  # its slices add up to its whole output
+            output = self._layers[chain.last_step].outputs[0]
+            held[output] = program.values[output].dims
+        layouts = {}
+        for name, dims in held.items():
+            layouts[name] = layout_of(program.values[name], dims, padding.get(name, 0), self._target.device)
+        return layouts
+
+    def _cycles_at_best(self, in_l3: Container[str]) -> float:
+        cycles = 0.0
+        for step in self._used_buffers:
+            cycles += self._cheapest(step, in_l3, self._whole_room).cycles * self._parts[step].repeats
+        return cycles
+
+    def _cycles(self, allocation: Allocation) -> float:
+        cycles = 0.0
+        for step in self._used_buffers:
+            cycles += self._cheapest_under(step, allocation).cycles * self._parts[step].repeats
+        return cycles
+
+    def _cheapest_under(self, step: int, allocation: Allocation) -> Cheapest:
+        in_place = self._layers[step].outputs[0] in allocation.in_place
+        room = Room(self._whole_room.l2_bytes, allocation.gaps[step].size_bytes, may_reread=not in_place)
+        return self._cheapest(step, allocation.addresses, room)
+
+    def _cheapest(self, step: int, buffers_in_l3: Container[str], room: Room) -> Cheapest:
+        in_l3 = tuple([name in buffers_in_l3 for name in self._used_buffers[step]])
+        geometry = self._geometries.get((step, in_l3))
+        if geometry is None:
+            geometry = geometry_of(self._layers[step], self._parts[step], self._program, self._layouts, in_l3)
+            self._geometries[step, in_l3] = geometry
+        return self._tiler.cheapest(geometry, room)
+
+    def _steps(self, allocation: Allocation) -> tuple[Step, ...]:
+        target = self._target
+        written: dict[str, Part] = {}
+        steps = []
+        for index, (layer, part) in enumerate(zip(self._layers, self._parts, strict=True)):
+            schedule = Schedule()
+            if index in self._used_buffers:
+                schedule = self._cheapest_under(index, allocation).schedule
+            if target.splits_layers:
+                schedule = self._with_exchanges(schedule, layer, part, written, allocation)
+                written.update(dict.fromkeys(layer.outputs, part))
+            steps.append(Step(layer, part, schedule, layer.outputs[0] in self._padding, target.splits_layers))
+        return tuple(steps)
+
+    def _with_exchanges(
+        self, schedule: Schedule, layer: Layer, part: Part, written: Mapping[str, Part], allocation: Allocation
+    ) -> Schedule:
+        """Cores that share a layer first trade what each lacks of the inputs in their own L3."""
+        moves: list[Move] = []
+        for name in dict.fromkeys(layer.inputs):
+            if self._buffer_names[name] in allocation.addresses:
+                moves += core_split.exchange(layer, part, self._program.values[name], written[name], self._target.cores)
+        return schedule._replace(prologue=(*moves, *schedule.prologue))
+
+    def _tensor_buffers(self, allocation: Allocation, sizes: Mapping[str, int]) -> dict[str, Buffer]:
+        spilled = {name: size for name, size in sizes.items() if name not in allocation.addresses}
+        ddr_addresses = packed(spilled, self._lives)
+        buffers = {}
+        shared_end = 0
+        for name, life in self._lives.items():
+            size_bytes = self._layouts[name].size_bytes
+            if name in allocation.addresses:
+                buffers[name] = Buffer(name, "l3", allocation.addresses[name], size_bytes, *life)
+            elif name in ddr_addresses:
+                buffers[name] = Buffer(name, "ddr", ddr_addresses[name], size_bytes, *life)
+            else:
+                buffers[name] = Buffer(name, "shared", shared_end, size_bytes, *life)
+                shared_end += size_bytes
+        return buffers
 
 
 def _parts(layers: Sequence[Layer], program: Program, target: Target, chains: Sequence[Chain]) -> list[Part]:
     if target.splits_layers:
-        return [core_split.split(layer, program, target.cores) for layer in layers]
-    parts = [core_split.whole(layer) for layer in layers]
-    for first, last, slices in chains:
-        for index, rows in enumerate(slice_rows(layers[first : last + 1], program, slices), first):
-            parts[index] = parts[index]._replace(rows=rows, slices=slices)
+        parts = [core_split.split(layer, program, target) for layer in layers]
+    else:
+        parts = [core_split.whole(layer) for layer in layers]
+    for chain in chains:
+        rows = slice_rows(layers[chain.first_step : chain.last_step + 1], program, chain.slices)
+        for step, step_rows in zip(chain.steps, rows, strict=True):
+            parts[step] = parts[step]._replace(rows=step_rows, slices=chain.slices)
+    if not target.stitches_frames:
+        frames = target.batch // target.replicas
+        for step, layer in enumerate(layers):
+            if layer.kernel is not kernels.ARM and len(layer.shape) >= 4 and layer.shape[0] == frames:
+                parts[step] = parts[step]._replace(turns=frames)
     return parts
-
-
-def _layouts(
-    layers: Sequence[Layer],
-    parts: Sequence[Part],
-    program: Program,
-    pads: Mapping[str, int],
-    chains: Sequence[Chain],
-    device: Device,
-) -> dict[str, Layout]:
-    held = core_split.held_dims(layers, parts, program)
-    for _, last, _ in chains:  # a chain's slices add up to its whole output
-        held[layers[last].outputs[0]] = program.values[layers[last].outputs[0]].dims
-    return {name: layout_of(program.values[name], dims, pads.get(name, 0), device) for name, dims in held.items()}
-
-
-def _work(
-    layer: Layer,
-    part: Part,
-    program: Program,
-    layouts: Mapping[str, Layout],
-    in_l3: Mapping[str, bool],
-    l2_bytes: int,
-    room_bytes: int,
-) -> Work:
-    full, result = dims_of(layer.shape), program.values[layer.outputs[0]]
-    operands = []
-    for name in layer.inputs:
-        value = program.values[name]
-        dims = core_split.needed_dims(layer, part, value.dims)
-        operands.append(Operand(dims, value.bits // 8, layouts[name].line_pitch, in_l3[name]))
-    padded_bytes = result.bytes * layouts[layer.outputs[0]].line_pitch // result.dims.width
-    return Work(
-        layer=layer,
-        dims=full._replace(channels=part.channels, height=part.rows),
-        inputs=tuple(operands),
-        output_bytes=max(1, padded_bytes * part.channels * part.rows // (full.channels * full.height)),
-        output_in_l3=in_l3[layer.outputs[0]],
-        weight_bytes=layer.weight_bytes * part.channels // full.channels,
-        l2_bytes=l2_bytes,
-        l3_room_bytes=room_bytes,
-    )

@@ -16,12 +16,14 @@ _GUARD_BYTES = 128
 
 
 def needed_padding(layers: Sequence[Layer], device: Device, release: Release) -> dict[str, int]:
-    """Zeros that a tensor's readers need around it. From 11.0 the newer cores pad on the fly."""
+    """Zeros that a tensor's readers need around it. On later releases the newer cores pad on the fly."""
     needs: dict[str, int] = {}
-    if device.mma.pads_in_memory or not performance.PADS_ON_THE_FLY.on(release):
-        for layer in layers:
-            if need := 1 if layer.kind is kinds.RESIZE else max(layer.window.pads):
-                needs[layer.inputs[0]] = max(need, needs.get(layer.inputs[0], 0))
+    if performance.PADS_ON_THE_FLY.on(release) and not device.mma.pads_in_memory:
+        return needs
+    for layer in layers:
+        need = 1 if layer.kind is kinds.RESIZE else max(layer.window.pads)
+        if need:
+            needs[layer.inputs[0]] = max(need, needs.get(layer.inputs[0], 0))
     return needs
 
 
@@ -31,23 +33,32 @@ def carried_padding(layers: Sequence[Layer], program: Program, needs: dict[str, 
     for layer in layers:
         if layer.kernel.keeps_pitch or (layer.kernel is kernels.DENSE and layer.kind is kinds.CONV):
             result = layer.outputs[0]
+            plane = program.values[result].dims[2:]
             for name in layer.inputs:
-                if program.values[name].dims[2:] == program.values[result].dims[2:]:
+                if program.values[name].dims[2:] == plane:
                     linked.setdefault(name, []).append(result)
                     linked.setdefault(result, []).append(name)
     pads: dict[str, int] = {}
-    for start, pad in sorted(needs.items(), key=lambda entry: -entry[1]):
+    for start in sorted(needs, key=lambda name: -needs[name]):
         if start not in pads:
-            pads.update(dict.fromkeys(depth_first([start], lambda name: linked.get(name, ())), pad))
+            for name in depth_first([start], lambda name: linked.get(name, ())):
+                pads[name] = needs[start]
     return pads
 
 
 def layout_of(value: Value, dims: Dims, pad: int, device: Device) -> Layout:
     """`dims` is the part of the value that the buffer holds."""
-    columns = pad * device.mma.pads_in_memory
+    columns = pad if device.mma.pads_in_memory else 0
     line_pitch = dims.width + columns
     pitch_bytes = (line_pitch * (dims.height + 2 * pad) + columns) * value.bits // 8
-    if not value.shared and pitch_bytes >= BANK_BYTES:
-        # An odd number of bank lines, so that neighbouring channels fall in different banks.
-        pitch_bytes = round_up(pitch_bytes - BANK_BYTES, 2 * BANK_BYTES) + BANK_BYTES
-    return Layout(pad, columns, line_pitch, pitch_bytes, dims.frames * dims.channels * pitch_bytes + _GUARD_BYTES)
+    if not value.shared:
+        pitch_bytes = bank_pitch(pitch_bytes)
+    planes = dims.frames * dims.channels
+    return Layout(pad, columns, line_pitch, pitch_bytes, planes, planes * pitch_bytes + _GUARD_BYTES)
+
+
+def bank_pitch(channel_bytes: int) -> int:
+    """An odd number of bank lines, so that neighbouring channels fall in different banks."""
+    if channel_bytes < BANK_BYTES:
+        return channel_bytes
+    return round_up(channel_bytes - BANK_BYTES, 2 * BANK_BYTES) + BANK_BYTES

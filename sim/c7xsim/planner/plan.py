@@ -1,30 +1,37 @@
-"""What the planner produces. Nothing here depends on a fitted constant."""
+"""What the planner produces."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from c7xsim.compiler.program import Layer, Program
-from c7xsim.cost.dense import DenseCall, MatmulCall
-from c7xsim.cost.depthwise import DepthwiseCall
-from c7xsim.cost.detection import DetectionCall
-from c7xsim.cost.vector import VectorCall
+from c7xsim.cost.schedule import Schedule
 
 Memory = Literal["l3", "ddr", "shared"]  # the last two are both DDR
-Route = Literal["l3_read", "ddr_read", "ddr_write"]
-KernelCall = DenseCall | MatmulCall | DepthwiseCall | VectorCall | DetectionCall
 
 
 class Layout(NamedTuple):
+    """How a tensor lies in its buffer: plane after plane."""
+
     pad_rows: int  # above and below each plane
     pad_columns: int  # between rows, and shared by them
     line_pitch: int  # elements
     channel_pitch_bytes: int
+    planes: int
     size_bytes: int
+
+
+class Life(NamedTuple):
+    """The steps for which a buffer must be kept."""
+
+    first_step: int
+    last_step: int
 
 
 @dataclass(frozen=True)
 class Buffer:
+    """A range of addresses, held for a range of steps."""
+
     name: str
     memory: Memory
     address: int
@@ -32,49 +39,16 @@ class Buffer:
     first_step: int
     last_step: int
     role: Literal["tensor", "work"] = "tensor"  # work: a layer's staged weights and outgoing blocks
-    overwrites: tuple[str, ...] = ()  # inputs that it is written over, in place
 
     @property
     def end(self) -> int:
+        """The first address past it."""
         return self.address + self.size_bytes
 
     @property
     def steps(self) -> range:
+        """Those in which it is live."""
         return range(self.first_step, self.last_step + 1)
-
-
-class Move(NamedTuple):
-    """One DMA transfer. Bytes may be fractional, where a tensor is spread evenly over blocks."""
-
-    route: Route
-    bytes: float
-    rows: float  # contiguous runs
-
-
-class Block(NamedTuple):
-    loads: tuple[Move, ...]
-    call: KernelCall
-    result_bytes: float
-    store: Move | None  # none if the kernel's own stores put the result in its place in L3
-
-
-class Run(NamedTuple):
-    block: Block
-    repeats: int
-
-
-@dataclass(frozen=True)
-class Schedule:
-    prologue: tuple[Move, ...] = ()  # done before the first block
-    runs: tuple[Run, ...] = ()
-    l2_bytes: int = 0
-    l3_work_bytes: int = 0
-    weights_path: str = "none"
-    stores_directly: bool = False  # no room to stage the output, so the kernel waits on DDR
-
-    @property
-    def blocks(self) -> int:
-        return sum(run.repeats for run in self.runs)
 
 
 class Part(NamedTuple):
@@ -84,6 +58,17 @@ class Part(NamedTuple):
     channels: int
     slices: int = 1  # times it is repeated, in a super-tiled chain
     cores: int = 1
+    turns: int = 1  # times it is repeated, where frames are not stitched together
+
+    @property
+    def is_whole(self) -> bool:
+        """It has all the rows and channels."""
+        return self.slices == 1 and self.cores == 1
+
+    @property
+    def repeats(self) -> int:
+        """How often the layer is set up and run in one call."""
+        return self.slices * self.turns
 
 
 class Chain(NamedTuple):
@@ -95,11 +80,13 @@ class Chain(NamedTuple):
 
     @property
     def steps(self) -> range:
+        """Its members."""
         return range(self.first_step, self.last_step + 1)
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
+    """A layer, and how it is run."""
+
     layer: Layer
     part: Part
     schedule: Schedule
@@ -109,21 +96,26 @@ class Step:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """A program's layers in the order that they run, and where every tensor lives."""
+
     program: Program
     steps: tuple[Step, ...]
     layouts: Mapping[str, Layout]
     buffers: Mapping[str, Buffer]
-    homes: Mapping[str, str]  # value -> its buffer; a reshape shares its input's
+    buffer_names: Mapping[str, str]  # of each value; a reshape shares its input's
     chains: tuple[Chain, ...] = ()
     replicas: int = 1
 
     def buffer_of(self, value: str) -> Buffer:
-        return self.buffers[self.homes[value]]
+        """Where a value lives."""
+        return self.buffers[self.buffer_names[value]]
 
     @property
     def l2_peak_bytes(self) -> int:
+        """The most that any layer takes."""
         return max((step.schedule.l2_bytes for step in self.steps), default=0)
 
     @property
     def l3_peak_bytes(self) -> int:
+        """The highest address in use."""
         return max((buffer.end for buffer in self.buffers.values() if buffer.memory == "l3"), default=0)

@@ -13,26 +13,40 @@ _LONGEST_CHAINS = (8, 3)
 
 
 def best_plan(program: Program, target: Target, step_cycles: Callable[[Plan], list[float]]) -> Plan:
+    """The plain plan, unless high-resolution optimisation is on and gains."""
     plain = make_plan(program, target)
     if not target.high_res or target.splits_layers:
         return plain
-    l3_bytes, untiled = target.device.l3.usable_bytes, step_cycles(plain)
+    untiled = step_cycles(plain)
     gains: dict[Chain, float] = {}
-    for fewest in dict.fromkeys(tuple(candidate_chains(plain, l3_bytes, longest)) for longest in _LONGEST_CHAINS):
-        for chains in (fewest, _finer(plain, fewest)) if fewest else ():
-            tiled = step_cycles(make_plan(program, target, chains))
-            gains |= {chain: sum(untiled[step] - tiled[step] for step in chain.steps) for chain in chains}
+    for chains in _trials(plain, target.device.l3.usable_bytes):
+        tiled = step_cycles(make_plan(program, target, chains))
+        for chain in chains:
+            gains[chain] = sum(untiled[step] - tiled[step] for step in chain.steps)
     chosen = _most_gainful(gains)
     if not chosen:
         return plain
-    plan = make_plan(plain.program, target, chosen)
+    plan = make_plan(program, target, chosen)
     return plan if sum(step_cycles(plan)) < sum(untiled) else plain
+
+
+def _trials(plain: Plan, l3_bytes: int) -> list[list[Chain]]:
+    """Sets of chains to simulate together."""
+    trials = []
+    for longest in _LONGEST_CHAINS:
+        chains = candidate_chains(plain, l3_bytes, longest)
+        if chains and chains not in trials:
+            trials += [chains, _finer(plain, chains)]
+    return trials
 
 
 def _finer(plan: Plan, chains: Sequence[Chain]) -> list[Chain]:
     """Twice the slices cost more overlap, but leave room for weights where the fewest do not."""
-    heights = (dims_of(plan.steps[chain.last_step].layer.shape).height for chain in chains)
-    return [chain._replace(slices=min(2 * chain.slices, height)) for chain, height in zip(chains, heights, strict=True)]
+    finer = []
+    for chain in chains:
+        height = dims_of(plan.steps[chain.last_step].layer.shape).height
+        finer.append(chain._replace(slices=min(2 * chain.slices, height)))
+    return finer
 
 
 def _most_gainful(gains: dict[Chain, float]) -> list[Chain]:

@@ -17,6 +17,8 @@ REQUIRED = ("model", "device", "timer", "latency_ms")
 
 @dataclass(frozen=True)
 class Timing:
+    """One row."""
+
     place: str
     model: str  # as the table has it
     path: str  # the file, or the zoo name
@@ -28,6 +30,7 @@ class Timing:
 
 
 def read_timings(path: Path, networks: Path | None) -> list[Timing]:
+    """`networks` is the folder of the models, if they are not beside the table."""
     refuse_mistaken_file(path)
     lines = read_text(path).split("\n")
     header = find_header(lines, REQUIRED)

@@ -74,7 +74,7 @@ def activities(plan: Plan, timeline: Timeline, device: Device) -> Iterator[Activ
                 layer=task.step,
                 start_ms=start_ms + device.to_ms(span.start),
                 end_ms=start_ms + device.to_ms(span.end),
-                busy_ms=device.to_ms(span.end - span.start),
+                busy_ms=device.to_ms(span.busy_cycles),
                 blocks=span.blocks,
                 ddr_read_bytes=span.ddr_read_bytes,
                 ddr_write_bytes=span.ddr_write_bytes,

@@ -12,6 +12,8 @@ _AT_BOUND = 0.02
 
 @dataclass(frozen=True)
 class FittedConstant:
+    """One constant, before and after."""
+
     name: str
     generations: tuple[str, ...]
     unit: str
@@ -20,14 +22,19 @@ class FittedConstant:
     low: float
     high: float
     basis: str
+    determined: float = 0  # the share of its prior variance that the timings remove
+    rests_on: str = ""  # a family without which they would remove less than half of that
 
     @property
     def at_bound(self) -> bool:
+        """The fit would have taken it further."""
         return min(self.value - self.low, self.high - self.value) < _AT_BOUND * min(self.value, self.high - self.low)
 
 
 @dataclass(frozen=True, repr=False)
 class Calibration(Answer):
+    """Fitted constants, and what they do to each timing's error. `after.suspects` are rows left out of the fit."""
+
     report: ClassVar[str] = "calibrate"
     table_name: ClassVar[str] = "constants"
 
@@ -38,13 +45,28 @@ class Calibration(Answer):
     documents: dict[str, dict[str, Any]]  # YAML files by name
 
     def to_dict(self) -> dict[str, Any]:
-        errors = {"start_mean_error": self.before.mean_error, **self.after.to_dict()}
-        return {**errors, "start": self.start, "constants": self.rows(), "files": list(self.documents)}
+        """What --json prints."""
+        errors = self.after.to_dict()
+        for row, before in zip(errors["points"], self.before.points, strict=True):
+            row["start_error"] = before.error
+        return {
+            "start_mean_error": self.before.mean_error,
+            **errors,
+            "start": self.start,
+            "constants": self.rows(),
+            "files": list(self.documents),
+        }
 
     def files(self) -> dict[str, str | bytes]:
+        """The device files."""
         import yaml
 
         return {Path(name).name: yaml.safe_dump(document, sort_keys=False) for name, document in self.documents.items()}
 
     def rows(self) -> list[Row]:
-        return [{**vars(x), "generations": " ".join(x.generations), "at_bound": x.at_bound} for x in self.constants]
+        """One for each constant."""
+        rows = []
+        for constant in self.constants:
+            generations = " ".join(constant.generations)
+            rows.append({**vars(constant), "generations": generations, "at_bound": constant.at_bound})
+        return rows

@@ -4,9 +4,8 @@ from collections import Counter
 
 import simpy
 
-from c7xsim.engine.fabric import Fabric, Rates
-from c7xsim.engine.product.layers import with_ddr_share
-from c7xsim.planner.plan import Route
+from c7xsim.cost.transfers import DDR_ROUTES, Rates, Route
+from c7xsim.engine.fabric import Fabric
 
 
 class Arbiter:
@@ -20,7 +19,7 @@ class Arbiter:
 
     def set_share(self, share: float) -> None:
         """The share of DDR's time that the cores have from here on."""
-        self._rates = with_ddr_share(self._full_rates, share)
+        self._rates = self._full_rates.with_ddr_share(share)
         self._divide()
 
     def count(self, core: int, change: int) -> None:
@@ -39,7 +38,7 @@ class _CoreFabric(Fabric):
         self._arbiter = arbiter
 
     def transfer(self, core: int, route: Route, size_bytes: float) -> simpy.Event:
-        if not route.startswith("ddr"):
+        if route not in DDR_ROUTES:
             return super().transfer(core, route, size_bytes)
         self._arbiter.count(core, 1)
         done = super().transfer(core, route, size_bytes)

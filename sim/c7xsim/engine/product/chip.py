@@ -7,7 +7,7 @@ from typing import Literal
 
 import simpy
 
-from c7xsim.engine.fabric import Rates
+from c7xsim.cost.transfers import Rates
 from c7xsim.engine.product.arbiter import Arbiter
 from c7xsim.engine.product.cores import Cores
 from c7xsim.engine.product.execution import ExactExecutor, Executor, PacedExecutor

@@ -36,7 +36,7 @@ class ExactExecutor:
         job = stretch.layers[first].job
         processes = []
         for core in self._cores[: job.cores]:
-            pipeline = Pipeline(self._env, self._arbiter.fabrics[core], core, job, job.repeats)
+            pipeline = Pipeline(self._env, self._arbiter.fabrics[core], core, job)
             processes.append(self._env.process(pipeline.run()))
         yield self._env.all_of(processes)
         return first + 1

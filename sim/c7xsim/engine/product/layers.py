@@ -6,11 +6,11 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, groupby
 from math import floor, log
 
+from c7xsim.cost.transfers import Rates, Route
 from c7xsim.engine.call import Task, Timeline
-from c7xsim.engine.fabric import Rates
 from c7xsim.engine.jobs import Job, Transfer
 from c7xsim.engine.layer_run import run_layer
-from c7xsim.planner.plan import Plan, Route
+from c7xsim.planner.plan import Plan
 
 _STRETCHES_IN_A_CALL = 12
 _GRID_STEP = 2**0.5  # between the DDR slowdowns at which layers are simulated
@@ -58,7 +58,7 @@ class Stretch:
     @cached_property
     def transfer_cycles(self) -> float:
         """How long it has a DDR transfer under way, when nothing else uses DDR."""
-        return self._cycles_with(with_ddr_share(self._rates, 1 / _CRAWL)) / _CRAWL
+        return self._cycles_with(self._rates.with_ddr_share(1 / _CRAWL)) / _CRAWL
 
     @cached_property
     def bus_cycles(self) -> float:
@@ -67,7 +67,7 @@ class Stretch:
 
     def _on_grid(self, point: int) -> float:
         if point not in self._grid:
-            self._grid[point] = self._cycles_with(with_ddr_share(self._rates, _GRID_STEP**-point))
+            self._grid[point] = self._cycles_with(self._rates.with_ddr_share(_GRID_STEP**-point))
         return self._grid[point]
 
     def _cycles_with(self, rates: Rates) -> float:
@@ -75,11 +75,6 @@ class Stretch:
 
 
 Phase = ArmWork | Stretch
-
-
-def with_ddr_share(rates: Rates, share: float) -> Rates:
-    """The rates of a C7x that has DDR for only this share of the time."""
-    return rates._replace(ddr=rates.ddr * share, dma_ddr=rates.dma_ddr * share)
 
 
 def phases_of(plan: Plan, timeline: Timeline, rates: Rates) -> list[Phase]:
@@ -100,7 +95,7 @@ def phases_of(plan: Plan, timeline: Timeline, rates: Rates) -> list[Phase]:
 @lru_cache(maxsize=1024)
 def context_move(route: Route, size_bytes: int, cores: int, rates: Rates) -> Stretch:
     """Each core saves what is live in its L3 to DDR, or restores it."""
-    job = Job(0, (Transfer(route, size_bytes, size_bytes),), (), (), 0, cores=cores)
+    job = Job(0, (Transfer(route, size_bytes, size_bytes),), 0, cores=cores)
     return Stretch([C7xLayer(job, 0)], rates)
 
 

@@ -1,22 +1,49 @@
 """The view of `calibrate`."""
 
-from c7xsim.report.content import Table, Tile, View
-from c7xsim.report.views.validate import error_tiles
-from c7xsim.results.calibration import Calibration
+from c7xsim.calibration.priors import GENERATIONS
+from c7xsim.report.content import Table, Tile, View, signed
+from c7xsim.report.views.validate import POINT_HEADINGS, error_cells, error_tiles, point_cells
+from c7xsim.results.calibration import Calibration, FittedConstant
+
+_UNTOUCHED = 0.05  # of a constant's prior variance
 
 
 def view(calibration: Calibration) -> View:
-    rows = [
-        (x.name, " ".join(x.generations), f"{x.start:g}", f"{x.value:g}", "at bound" * x.at_bound)
-        for x in calibration.constants
-    ]
-    pressed = any(constant.at_bound for constant in calibration.constants)
+    """Each timing's error before and after, then the constants."""
+    suspects = [f"{suspect} It was left out." for suspect in calibration.after.suspects]
+    notes = ["--out DIR writes the device files; use one with --device FILE."]
+    if any(constant.at_bound for constant in calibration.constants):
+        notes.insert(0, "A constant at its bound stands in for something else. Check the board's clock and DDR rate.")
     return View(
         f"Constants fitted from the {'priors' if calibration.start == 'priors' else 'shipped values'}",
+        summary=" ".join(suspects),
         tiles=[Tile("Before", f"{calibration.before.mean_error:.1%}", "mean error"), *error_tiles(calibration.after)],
-        tables=[Table("Constants", ("Constant", "~Cores", ">Start", ">Fitted", "Note"), rows)],
-        notes=[
-            *["A constant at its bound stands in for something else. Check the board's clock and DDR rate."] * pressed,
-            "--out DIR writes the device files; use one with --device FILE.",
-        ],
+        tables=[_timings(calibration), _constants(calibration)],
+        notes=notes,
     )
+
+
+def _timings(calibration: Calibration) -> Table:
+    rows = []
+    for before, after in zip(calibration.before.points, calibration.after.points, strict=True):
+        rows.append([*point_cells(after), signed(before.error), *error_cells(after)])
+    headings = [*POINT_HEADINGS, ">Before", ">After"]
+    if calibration.after.cross_mean_error is not None:
+        headings.append(">Left out")
+    return Table("Error of each timing", headings, rows, wraps=False)
+
+
+def _constants(calibration: Calibration) -> Table:
+    rows = []
+    for constant in calibration.constants:
+        cores = "all" if constant.generations == GENERATIONS else " ".join(constant.generations)
+        rows.append([constant.name, cores, f"{constant.start:g}", f"{constant.value:g}", _note(constant)])
+    return Table("Constants", ("Constant", "~Cores", ">Start", ">Fitted", "~Note"), rows)
+
+
+def _note(constant: FittedConstant) -> str:
+    if constant.at_bound:
+        return "at bound"
+    if constant.determined < _UNTOUCHED:
+        return "hardly measured"
+    return f"rests on {constant.rests_on}" if constant.rests_on else ""

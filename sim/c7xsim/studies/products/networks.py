@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from c7xsim.base.errors import InputError
-from c7xsim.engine.fabric import Rates
+from c7xsim.cost.transfers import Rates
 from c7xsim.engine.product.layers import ArmWork, Phase, Stretch, phases_of
 from c7xsim.pipeline import simulate
 from c7xsim.readers.workloads.workload import Stream, Workload

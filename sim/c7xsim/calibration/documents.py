@@ -1,0 +1,67 @@
+"""The files that a fit writes. Each stands alone, so it can be moved or shared."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from c7xsim.calibration.evidence import Case, Constants
+from c7xsim.calibration.priors import HELD
+from c7xsim.results.answer import SCHEMA
+from c7xsim.results.validation import ScoredPoint
+from c7xsim.targets.figure import Figure
+from c7xsim.targets.files import Description, built_in, built_in_names
+
+Document = dict[str, Any]
+_RANGE_QUANTILES = (0.1, 0.9)
+
+
+def device_document(case: Case, constants: Constants, source: str) -> Document:
+    """The case's device with these constants. A user's own device is copied in, and not named by its path."""
+    device, description = case.device, case.description
+    document: Document = {"schema": SCHEMA, "name": f"{device.name.removesuffix('-fitted')}-fitted"}
+    figures: dict[str, Figure] = {}
+    if device.name in built_in_names() and description == built_in(device.name):
+        document["extends"] = device.name
+    else:
+        document |= _whole(description)
+        figures |= description.figures
+    for key, _ in case.target.options.overrides or ():
+        figures[key] = device.figures[key]
+    for name, value in constants.items():
+        figures[f"timing.{name}"] = Figure(value, "fitted", source)
+    return document | _sections(figures)
+
+
+def _whole(description: Description) -> Document:
+    """All but its name and its figures."""
+    document: Document = {key: text for key, text in description.text.items() if key != "name"}
+    for key, entries in description.lists.items():
+        document[key] = list(entries)
+    for older in description.earlier_heaps:
+        if older.figures:
+            document.setdefault("earlier_heaps", {})[str(older.last_sdk)] = _sections(older.figures)["heaps"]
+    return document
+
+
+def constants_document(fitted: Mapping[str, Constants], points: Sequence[ScoredPoint], source: str) -> Document:
+    """What ships as device_configs/fitted/constants.yaml. The range comes from the left-out errors."""
+    ratios = [1 / (1 + point.cross_error) for point in points if point.cross_error is not None]
+    low, high = np.quantile(ratios, _RANGE_QUANTILES).tolist()
+    generations: dict[str, dict[str, object]] = {name: dict(constants) for name, constants in fitted.items()}
+    for held in HELD:
+        figure = {"value": held.value, "status": held.status, "source": held.source}
+        for name in held.generations:
+            generations[name][held.name] = figure  # one object, which YAML writes once
+    spread = {"low": round(min(1.0, low), 3), "high": round(max(1.0, high), 3)}
+    return {"schema": SCHEMA, "source": source, "spread": spread, "generations": generations}
+
+
+def _sections(figures: Mapping[str, Figure]) -> Document:
+    sections: Document = {}
+    for key, figure in figures.items():
+        section, _, name = key.partition(".")
+        # The source of a user's own figure is its file's path, which is no business of the fitted file's.
+        written = figure.value if figure.status == "given" else figure._asdict()
+        sections.setdefault(section, {})[name] = written
+    return sections

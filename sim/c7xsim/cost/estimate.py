@@ -1,0 +1,60 @@
+"""A quick estimate of a schedule's cycles, by which the planner chooses. Reported times come from the engine."""
+
+from typing import NamedTuple
+
+from c7xsim.cost.schedule import Schedule, compute_of
+from c7xsim.cost.transfers import Rates
+from c7xsim.targets.schema import Device
+
+
+class Estimate(NamedTuple):
+    """Cycles from a layer's first transfer to its last."""
+
+    cycles: float
+    floor_cycles: float  # no schedule that only has smaller blocks takes fewer
+
+
+class Estimator:
+    """The cost function of one core, of `cores` that share DDR."""
+
+    def __init__(self, device: Device, cores: int = 1) -> None:
+        self.device = device
+        rates = Rates.of(device)
+        self._rates = rates._replace(ddr=rates.ddr / cores)
+        self._read_rate = self._rates.alone("ddr_read")
+        self._write_rate = self._rates.alone("ddr_write")
+
+    def __call__(self, schedule: Schedule) -> Estimate:
+        """The busiest stage or link sets the pace. One block's other stages fill and drain the pipeline."""
+        device, rates = self.device, self._rates
+        prologue = 0.0
+        for move in schedule.prologue:
+            prologue += move.link_bytes(device) / rates.alone(move.route)
+
+        from_l3 = from_ddr = 0.0
+        for move in schedule.loads:
+            if move.route == "l3_read":
+                from_l3 += move.bytes
+            else:
+                from_ddr += move.link_bytes(device)
+        to_ddr = schedule.store.link_bytes(device) if schedule.store else 0.0
+
+        kernel_cycles, port_bytes, waits_for_stores = compute_of(schedule, device)
+        if waits_for_stores:
+            compute = kernel_cycles + port_bytes / rates.l3_port
+        else:
+            compute = max(kernel_cycles, port_bytes / rates.l3_port)
+        dma_in = from_l3 / rates.l3_port + from_ddr / self._read_rate
+        dma_out = to_ddr / self._write_rate
+
+        steady = max(
+            compute,
+            dma_in,
+            (from_ddr + to_ddr * rates.ddr_write_factor) / rates.ddr,
+            (from_ddr + to_ddr * rates.dma_write_factor) / rates.dma_ddr,
+            (from_l3 + from_ddr + port_bytes + to_ddr) / rates.l3_port,
+        )
+        cycles = prologue + steady + (dma_in + compute + dma_out - steady) / schedule.blocks
+        if schedule.weights and schedule.weights.mode == "resident":
+            return Estimate(cycles, prologue + steady)
+        return Estimate(cycles, steady)

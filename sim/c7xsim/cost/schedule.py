@@ -1,0 +1,79 @@
+"""What one layer asks of one core: its transfers and its kernel's work, cut into blocks."""
+
+from typing import Literal, NamedTuple
+
+from c7xsim.cost.dense import DenseWork
+from c7xsim.cost.depthwise import DepthwiseWork
+from c7xsim.cost.detection import DetectionWork
+from c7xsim.cost.transfers import Move
+from c7xsim.cost.vector import VectorWork
+from c7xsim.targets.schema import Device
+
+KernelWork = DenseWork | DepthwiseWork | VectorWork | DetectionWork
+Mode = Literal["resident", "streamed", "staged"]
+
+
+class WeightPath(NamedTuple):
+    """How a layer's weights reach its kernel."""
+
+    # resident: loaded whole before the first block.
+    # streamed: a chunk at a time, while the chunk before is used; again from the source for every further pass.
+    # staged: streamed, but kept whole in L3 for any further pass.
+    mode: Mode
+    memory: str = "L2"  # where the kernel reads them
+    passes: int = 1
+    source: str = "DDR"
+
+    def __str__(self) -> str:
+        times = "once" if self.passes == 1 else f"{self.passes} times"
+        if self.mode == "resident":
+            return f"{self.source} to {self.memory}, once"
+        if self.mode == "staged":
+            return "DDR through L3 and L2, once" if self.passes == 1 else f"DDR to L3 once, then through L2 {times}"
+        return f"{self.source} through {self.memory}, {times}"
+
+
+class Schedule(NamedTuple):
+    """Loads, work and results are the layer's totals. Every block takes an equal share of them."""
+
+    blocks: int = 0
+    work: KernelWork | None = None
+    prologue: tuple[Move, ...] = ()  # done before the first block
+    loads: tuple[Move, ...] = ()
+    result_bytes: float = 0  # which the kernel stores to L3
+    store: Move | None = None  # from there to DDR; None if L3 is where the output lives
+    l2_bytes: int = 0
+    l3_work_bytes: int = 0  # for weights, and for blocks on their way to DDR
+    weights: WeightPath | None = None
+    rereads_halo: bool = False  # L2 cannot keep the input rows that neighbouring blocks share
+
+    @property
+    def weights_path(self) -> str:
+        """The weights' way, in words."""
+        return str(self.weights) if self.weights else "none"
+
+    @property
+    def weight_reads(self) -> int:
+        """How many times the weights are brought to the kernel."""
+        return self.weights.passes if self.weights else 0
+
+
+class Compute(NamedTuple):
+    """The compute stage of a whole layer."""
+
+    kernel_cycles: float
+    port_bytes: float  # what its stores take from the L3 port, counted in bytes that the DMA could have moved
+    waits_for_stores: bool  # the kernel stands still while they pass
+
+
+def compute_of(schedule: Schedule, device: Device) -> Compute:
+    """The kernel's calls with TIDL's work around them, and its stores."""
+    work, timing = schedule.work, device.timing
+    assert work is not None, "a schedule with blocks has a kernel"
+    cycles = work.cycles(device) + work.calls * timing.kernel_dispatch_cycles
+    cycles += schedule.blocks * timing.dma_block_cycles
+    on_mma = isinstance(work, DenseWork | DepthwiseWork)
+    store_rate = timing.l3_store_bytes_per_cycle if on_mma else timing.vector_store_bytes_per_cycle
+    port_bytes = schedule.result_bytes * timing.l3_port_bytes_per_cycle / store_rate
+    # An MMA that reads its weights from L3 has none to work on while its results hold the port.
+    return Compute(cycles, port_bytes, on_mma and bool(device.mma.weights_from_l3))

@@ -1,0 +1,1 @@
+"""Give every tensor an address, in L3 or in DDR."""

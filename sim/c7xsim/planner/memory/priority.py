@@ -1,0 +1,48 @@
+"""Which tensors get L3, at every size of L3 at once.
+
+Tensors claim it in order of the room that they take, in bytes times steps. So a long-lived skip connection gives way
+to the many tensors that come and go meanwhile, as in TI's plan for AM62A 10.0. A tensor's threshold is the L3 that
+holds it and all that claimed before it. A tensor that is admitted at one size is admitted at every larger size.
+"""
+
+from collections.abc import Container, Mapping
+
+from c7xsim.planner.plan import Life
+
+
+def thresholds(sizes: Mapping[str, int], lives: Mapping[str, Life], overwritten: Container[str]) -> dict[str, int]:
+    """For each tensor in `sizes`. Those `overwritten` need no room of their own in their last step."""
+    steps = {}
+    for name in sizes:
+        first, last = lives[name]
+        steps[name] = range(first, last if name in overwritten else last + 1)
+    claims = _Claims(max((each.stop for each in steps.values()), default=0))
+    order = sorted(sizes, key=lambda name: sizes[name] * len(steps[name]))
+    return {name: claims.add(steps[name], sizes[name]) for name in order}
+
+
+class _Claims:
+    """Bytes claimed at each step, in a binary tree, so that a long life takes no longer than a short one."""
+
+    def __init__(self, steps: int) -> None:
+        self._steps = steps
+        self._throughout = [0] * (4 * steps)  # claimed for all of a node's steps
+        self._most = [0] * (4 * steps)  # at its busiest step, without its ancestors' claims
+
+    def add(self, steps: range, size_bytes: int) -> int:
+        """Returns the most that is now claimed at any of these steps."""
+        return self._add(steps, size_bytes, 1, 0, self._steps)
+
+    def _add(self, steps: range, size_bytes: int, node: int, start: int, stop: int) -> int:
+        if steps.start <= start and stop <= steps.stop:
+            self._throughout[node] += size_bytes
+            self._most[node] += size_bytes
+            return self._most[node]
+        middle = (start + stop) // 2
+        most = 0
+        if steps.start < middle:
+            most = self._add(steps, size_bytes, 2 * node, start, middle)
+        if steps.stop > middle:
+            most = max(most, self._add(steps, size_bytes, 2 * node + 1, middle, stop))
+        self._most[node] = self._throughout[node] + max(self._most[2 * node], self._most[2 * node + 1])
+        return self._throughout[node] + most

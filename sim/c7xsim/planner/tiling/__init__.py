@@ -1,0 +1,1 @@
+"""Cut one layer into blocks: weigh the legal loop nests, and take the cheapest."""

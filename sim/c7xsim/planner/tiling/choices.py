@@ -1,0 +1,75 @@
+"""What both tilers choose among. No list here depends on a memory's size, so more memory only adds legal choices."""
+
+from functools import lru_cache
+from itertools import count
+from typing import NamedTuple
+
+from c7xsim.base.units import ceil_div, round_up
+from c7xsim.cost.estimate import Estimator
+from c7xsim.cost.schedule import Schedule
+from c7xsim.planner.tiling.geometry import Geometry, Room
+
+BUFFERS = 2  # one is filled or emptied while the kernel works on the other
+
+
+@lru_cache(maxsize=1024)
+def piece_sizes(total: int, multiple: int = 1) -> tuple[int, ...]:
+    """Sizes to cut `total` into, from the whole down to 1: even pieces of whole multiples, then parts of one."""
+    sizes = [total]
+    pieces = 1
+    while sizes[-1] > multiple:
+        pieces += max(1, pieces // 4)
+        size = round_up(ceil_div(total, pieces), multiple)
+        if size < sizes[-1]:
+            sizes.append(size)
+    return (*sizes, *[size for size in fractions_of(multiple) if size < sizes[-1]])
+
+
+@lru_cache(maxsize=64)
+def fractions_of(whole: int) -> tuple[int, ...]:
+    """The whole, three quarters, a half, three eighths and so on, down to 1."""
+    sizes = []
+    for halvings in count():
+        size = whole >> halvings
+        if size == 0:
+            break
+        sizes += [size, ceil_div(3 * size, 4)]
+    return tuple(dict.fromkeys(sizes))
+
+
+class Use(NamedTuple):
+    """What a schedule takes of each memory."""
+
+    l2_bytes: int
+    l3_bytes: int
+
+
+def with_output_buffers(geometry: Geometry, blocks: int, use: Use, room: Room) -> Use | None:
+    """Results bound for DDR wait in L3, or in L2 if L3 is full, as in TI's plans. None if it does not all fit."""
+    l2_bytes, l3_bytes = use
+    if not geometry.output_in_l3:
+        waiting_bytes = min(BUFFERS, blocks) * ceil_div(geometry.output_bytes, blocks)
+        if l3_bytes + waiting_bytes <= room.l3_bytes:
+            l3_bytes += waiting_bytes
+        else:
+            l2_bytes += waiting_bytes
+    if l2_bytes > room.l2_bytes or l3_bytes > room.l3_bytes:
+        return None
+    return Use(l2_bytes, l3_bytes)
+
+
+class Cheapest:
+    """The best of the schedules offered so far. Of equals, the first."""
+
+    def __init__(self, estimate: Estimator) -> None:
+        self._estimate = estimate
+        self.schedule = Schedule()
+        self.cycles = float("inf")
+
+    def offer(self, schedule: Schedule) -> bool:
+        """Returns whether smaller blocks could still do better."""
+        cycles, floor_cycles = self._estimate(schedule)
+        if cycles < self.cycles:
+            self.schedule = schedule
+            self.cycles = cycles
+        return floor_cycles < self.cycles
