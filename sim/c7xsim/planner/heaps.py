@@ -4,6 +4,7 @@ TI publishes which of TIDL's memory records are cacheable and which persist, and
 """
 
 from collections import defaultdict
+from itertools import accumulate
 from typing import NamedTuple
 
 from c7xsim.base.units import KIB
@@ -91,11 +92,13 @@ def _spilled_tensors(plan: Plan) -> list[Demand]:
 
 
 def _live_at_peak(buffers: list[Buffer]) -> list[Buffer]:
-    live_at: defaultdict[int, list[Buffer]] = defaultdict(list)
+    changes = [0] * (max(buffer.last_step for buffer in buffers) + 2)
     for buffer in buffers:
-        for step in buffer.steps:
-            live_at[step].append(buffer)
-    return max(live_at.values(), key=_total_bytes)
+        changes[buffer.first_step] += buffer.size_bytes
+        changes[buffer.last_step + 1] -= buffer.size_bytes
+    live_bytes = list(accumulate(changes))
+    peak_step = live_bytes.index(max(live_bytes))
+    return [buffer for buffer in buffers if peak_step in buffer.steps]
 
 
 def _total_bytes(buffers: list[Buffer]) -> int:
