@@ -7,7 +7,7 @@ from c7xsim.base.units import counted
 from c7xsim.graph.ir import Model
 from c7xsim.targets.files import Description
 from c7xsim.targets.loading import build_device
-from c7xsim.targets.options import CONVERT_BOTH_WAYS, LOW_LATENCY, Options
+from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options
 from c7xsim.targets.releases import NEWEST, RELEASES, Release, nearest_release
 from c7xsim.targets.schema import Device
 
@@ -31,7 +31,7 @@ class Target:
     @property
     def splits_layers(self) -> bool:
         """Cores take whole frames if the batch divides among them; otherwise they share every layer."""
-        return self.cores > 1 and (self.batch % self.cores != 0 or self.options.inference_mode == LOW_LATENCY)
+        return self.batch % self.cores != 0
 
     @property
     def replicas(self) -> int:

@@ -17,7 +17,7 @@ from c7xsim.graph.topology import tensor_named
 from c7xsim.request import Request
 from c7xsim.results.build import Build
 from c7xsim.targets import behaviour
-from c7xsim.targets.options import HIGH_THROUGHPUT
+from c7xsim.targets.options import HIGH_THROUGHPUT, LOW_LATENCY
 from c7xsim.targets.releases import RELEASES
 
 _TRANSFORMER_OPS = ("MatMul", "LayerNormPattern", "LayerNormalization")
@@ -59,6 +59,9 @@ def config_findings(request: Request) -> Iterator[Finding]:
     yield from missing_names(options.features_16bit, known, "The list of 16-bit outputs")
     yield from missing_names(options.weights_16bit, known, "The list of 16-bit weights")
     yield from missing_names(options.allow, known, "The allow list")
+    yield from missing_names(options.single_core_layers, known, "The list of single-core layers")
+    yield from missing_names(options.height_split_layers, known, "The list of layers split by height")
+    yield from missing_names(options.channel_split_layers, known, "The list of layers split by channel")
     if options.deny:
         yield from _deny_findings(request)
     yield from _newer_options(request)
@@ -133,7 +136,7 @@ def mode_findings(build: Build) -> Iterator[Finding]:
     release = target.rules
     if not behaviour.USES_SEVERAL_CORES.on(release):
         yield modes.MULTI_CORE_RELEASE.raised(release=release, first=behaviour.USES_SEVERAL_CORES.first_with(True))
-    elif not target.splits_layers:
+    elif not target.splits_layers and target.options.inference_mode != LOW_LATENCY:
         if target.batch != target.cores and not behaviour.TAKES_SEVERAL_FRAMES_A_CORE.on(release):
             yield _wrong_batch(target, "the batch must equal the number of cores")
     elif target.options.inference_mode == HIGH_THROUGHPUT:

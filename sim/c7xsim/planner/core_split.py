@@ -10,6 +10,10 @@ from c7xsim.graph import layer_kinds as kinds
 from c7xsim.planner.plan import Part
 from c7xsim.targets import kernels
 
+# Assumed: TI does not say when a layer has too few channels to split. With fewer on each core than the panel of
+# the widest MMA, four cores would be slower than one on YOLOX.
+_FEWEST_CHANNELS = 64
+
 
 def whole(layer: Layer) -> Part:
     """All of its output, on one core."""
@@ -18,22 +22,41 @@ def whole(layer: Layer) -> Part:
 
 
 def split(layer: Layer, program: Program, target: Target) -> Part:
-    """By channel where that moves less (each core then fetches only its weights), else by height, else not at all."""
-    if layer.kernel is kernels.ARM:
-        return whole(layer)
-    dims, cores = dims_of(layer.shape), target.cores
-    has_rows = layer.kind.cut_by_rows != "never" and layer.kernel is not kernels.REDUCE
-    by_rows = has_rows and dims.height >= cores
-    dense = layer.kernel is kernels.DENSE and layer.window.groups == 1
-    has_channels = dense or layer.kernel.by_channel or layer.kind is kinds.MATMUL
-    by_channels = has_channels and dims.channels >= cores
-    heavy = dense and layer.weight_bytes > program.values[layer.inputs[0]].bytes
+    """One core's share of a layer.
 
-    if by_channels and (heavy or not by_rows):
-        return Part(dims.height, ceil_div(dims.channels, cores), cores=cores)
-    if by_rows:
-        return Part(ceil_div(dims.height, cores), dims.channels, cores=cores)
-    return whole(layer)
+    TI splits by batch, else by channel, else by height (edgeai-tidl-tools, multi_c7x.md). A batch that divides among
+    the cores never gets here: see Target.splits_layers. The user's lists of layers come before this order.
+    """
+    options = target.options
+    names = {*layer.nodes, *(program.values[name].origin for name in layer.outputs)}
+    if layer.kernel is kernels.ARM or names.intersection(options.single_core_layers or ()):
+        return whole(layer)
+    by_channel = _by_channel(layer, target.cores)
+    by_height = _by_height(layer, target.cores)
+    if by_height and names.intersection(options.height_split_layers or ()):
+        return by_height
+    if by_channel and names.intersection(options.channel_split_layers or ()):
+        return by_channel
+    if by_channel and by_channel.channels >= _FEWEST_CHANNELS:
+        return by_channel
+    return by_height or by_channel or whole(layer)
+
+
+def _by_channel(layer: Layer, cores: int) -> Part | None:
+    dims = dims_of(layer.shape)
+    is_dense = layer.kernel is kernels.DENSE and layer.window.groups == 1
+    can_split = is_dense or layer.kernel.by_channel or layer.kind is kinds.MATMUL
+    if not can_split or dims.channels < cores:
+        return None
+    return Part(dims.height, ceil_div(dims.channels, cores), cores=cores)
+
+
+def _by_height(layer: Layer, cores: int) -> Part | None:
+    dims = dims_of(layer.shape)
+    can_split = layer.kind.cut_by_rows != "never" and layer.kernel is not kernels.REDUCE
+    if not can_split or dims.height < cores:
+        return None
+    return Part(ceil_div(dims.height, cores), dims.channels, cores=cores)
 
 
 def rows_needed(layer: Layer, in_rows: int, out_rows: int) -> int:

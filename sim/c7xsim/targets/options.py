@@ -66,6 +66,9 @@ class Options:
     mixed_precision_factor: float | None = None  # the most latency allowed, as a multiple of the 8-bit time
     stitch_batch: bool | None = None  # a batch's frames go through each layer together
     scale_type: int | None = None  # TI's quantization_scale_type
+    single_core_layers: tuple[str, ...] | None = None  # these three overrule how cores share a layer
+    height_split_layers: tuple[str, ...] | None = None
+    channel_split_layers: tuple[str, ...] | None = None
     core_number: int | None = None  # the core of a network that takes one, counted from 1
     first_core: int | None = None  # the first of several, likewise
 
