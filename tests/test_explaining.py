@@ -52,7 +52,8 @@ def test_utilisation_and_the_ideal_time_are_against_the_peak_in_use(options, pea
         ((1, 128, 96, 96), lambda net, x: net.conv(x, 12, 3), "12 output channels fill 19% of panels 64 wide"),
         ((1, 2, 128, 128), lambda net, x: net.conv(net.conv(x, 256, 3), 1), "2 input channels at 3x3 fill 28%"),
         ((1, 128, 96, 96), lambda net, x: net.conv(x, 128, 3), "1,359.0 M MACs"),
-        ((1, 1024, 4, 4), lambda net, x: net.conv(x, 1024, 3), "fetches 9.0 MiB of weights, with 16 MACs for each"),
+        ((1, 256, 8, 8), lambda net, x: net.conv(x, 4096, 3), "fetches 9.0 MiB of weights, with 64 MACs for each"),
+        ((1, 1024, 32, 32), lambda net, x: net.conv(x, 128, 3), "output channels at a time, on a panel of 64"),
         ((1, 8, 4, 4), lambda net, x: net.conv(x, 8), "Setting up and closing take"),
         ((1, 64, 128, 128), lambda net, x: net.depthwise(x, 7), "its 64 channels one at a time"),
         ((1, 64, 32, 32), lambda net, x: net.op("LRN", x, size=3), "LRN is not offloaded"),
@@ -68,10 +69,13 @@ def test_a_spill_names_the_tensor_that_held_l3():
         first = net.conv(x, 64)
         return net.conv(net.op("Add", first, net.depthwise(first)), 1)
 
-    result = run_built(build, (1, 1, 128, 128), sdk="9.0", overrides={"l3.size_kib": 1600, "ddr.mts": 800})
-    (spilled,) = (layer for layer in result.layers if layer.name == "conv_2")
-    assert spilled.output_memory == "ddr"
-    assert "holds conv_1 (1.0 MiB) while conv_2 is needed" in spilled.why
+    result = run_built(build, (1, 1, 128, 128), overrides={"l3.size_kib": 1600, "ddr.mts": 800})
+    both = sorted(
+        (layer for layer in result.layers if layer.name in ("conv_1", "conv_2")), key=lambda x: x.output_memory
+    )
+    spilled, kept = both
+    assert (spilled.output_memory, kept.output_memory) == ("ddr", "l3")
+    assert f"holds {kept.name} (1.0 MiB) while {spilled.name} is needed" in spilled.why
 
 
 def test_a_tensor_larger_than_l3_says_so():

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from c7xsim.results.study import MovedLayer, Sensitivity, Study
     from c7xsim.results.sweep import Sweep
     from c7xsim.results.system import CameraResult, HeapUse, ResourceLoad, StreamResult, SystemResult
-    from c7xsim.results.validation import ScoredPoint, Validation
+    from c7xsim.results.validation import ScoredPoint, SuspectRow, Validation
 
 __all__ = [
     "Advice",
@@ -63,6 +63,7 @@ __all__ = [
     "StreamResult",
     "Study",
     "Suggestion",
+    "SuspectRow",
     "Sweep",
     "SystemResult",
     "Traffic",
@@ -97,7 +98,7 @@ _RESULT_TYPES = {
     "study": ("Sensitivity", "MovedLayer", "Study"),
     "sweep": ("Sweep",),
     "system": ("StreamResult", "CameraResult", "ResourceLoad", "HeapUse", "SystemResult"),
-    "validation": ("ScoredPoint", "Validation"),
+    "validation": ("ScoredPoint", "SuspectRow", "Validation"),
 }
 
 

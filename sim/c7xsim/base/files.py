@@ -1,6 +1,7 @@
 """Reading users' files, with errors that say what to do."""
 
 import re
+import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ from c7xsim.base.errors import InputError, did_you_mean, quoted
 from c7xsim.base.units import bytes_text
 
 _MOST_YAML_VALUES = limits.YAML_FILE_BYTES  # more than a file can hold without aliases
+_SETTLING_NS = 2 * 10**9  # the coarsest clock of a common file system
 
 
 def is_file(path: Path) -> bool:
@@ -30,6 +32,22 @@ def is_folder(path: Path) -> bool:
         return path.is_dir()
     except (OSError, ValueError):
         return False
+
+
+def settled_stamp(path: Path) -> tuple[int, ...] | None:
+    """What changes whenever the file, or the list of files beside it, does.
+
+    None if that was too lately to rely on: a file system's clock may give two writes the same time.
+    """
+    try:
+        file = path.stat()
+        folder = path.parent.stat()
+    except OSError:
+        return None
+    changed_ns = max(file.st_mtime_ns, file.st_ctime_ns, folder.st_mtime_ns)
+    if time.time_ns() - changed_ns < _SETTLING_NS:
+        return None
+    return file.st_dev, file.st_ino, file.st_size, changed_ns
 
 
 def read_bytes(path: Path, limit_bytes: int, first_bytes: int = -1) -> bytes:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from c7xsim.compiler.program import Layer
 from c7xsim.graph import layer_kinds as kinds
@@ -39,9 +38,9 @@ def _merged(first: Layer, second: Layer, between: Shape, fold_forward: bool) -> 
         return None
     nodes = tuple(dict.fromkeys(first.nodes + second.nodes))
     if _absorbs(first, second, between):
-        return replace(first, nodes=nodes, outputs=second.outputs, activated=first.activated or second.activated)
+        return first._replace(nodes=nodes, outputs=second.outputs, activated=first.activated or second.activated)
     if fold_forward and first.kind is kinds.BATCHNORM and not first.activated and second.kind is kinds.CONV:
-        return replace(second, nodes=nodes, inputs=first.inputs)
+        return second._replace(nodes=nodes, inputs=first.inputs)
     return None
 
 

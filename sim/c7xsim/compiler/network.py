@@ -1,6 +1,7 @@
 """Work out a model's shapes at the size that was asked for."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import prod
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ from c7xsim.compiler.extraction import cut
 from c7xsim.findings.finding import Finding
 from c7xsim.graph.infer import NodeError, TensorTooLargeError, infer
 from c7xsim.graph.ir import Graph, Input, Model, Shape, one_where_open
+from c7xsim.readers.heads import Heads
 from c7xsim.readers.source import Source
 from c7xsim.targets.options import Options
 
@@ -31,8 +33,8 @@ class Network:
     @staticmethod
     def of(source: Source) -> "Network":
         """Raises InputError if the model's shapes are wrong at its own size."""
-        model, findings = cut(source.model, source.options, source.heads)
-        return Network(source, model, _at_own_size(model), (*source.notes, *findings))
+        model, exported, findings = _cut_and_shaped(source.model, source.options, source.heads)
+        return Network(source, model, exported, (*source.notes, *findings))
 
     def with_model(self, model: Model) -> "Network":
         """The same source and config, with a changed model."""
@@ -106,6 +108,12 @@ class Network:
                 f"--size: the inputs {listed(names)} differ in size. Name one, as in --size {names[-1]}=256x256."
             )
         return sizes | {entry.name: sizes[""] for entry in unnamed}
+
+
+@lru_cache(maxsize=2)  # a search asks again for each candidate
+def _cut_and_shaped(whole: Model, options: Options, heads: Heads | None) -> tuple[Model, Graph | None, list[Finding]]:
+    model, findings = cut(whole, options, heads)
+    return model, _at_own_size(model), findings
 
 
 def _at_own_size(model: Model) -> Graph | None:

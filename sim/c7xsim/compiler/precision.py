@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from c7xsim.compiler.program import Layer
 from c7xsim.graph.topology import depth_first
@@ -28,7 +27,7 @@ def assign_precision(
         if layer.kernel is kernels.ARM or layer.bits == bits:
             assigned.append(layer)
         else:
-            assigned.append(replace(layer, bits=bits))
+            assigned.append(layer._replace(bits=bits))
     return assigned, tensor_bits
 
 

@@ -26,8 +26,7 @@ def dims_of(shape: Shape) -> Dims:
     return Dims(prod(padded[:-3]), *padded[-3:])
 
 
-@dataclass(frozen=True)
-class Value:
+class Value(NamedTuple):
     shape: Shape
     bits: int
     origin: str  # the graph's tensor, of which this may be one subgraph's copy
@@ -54,8 +53,7 @@ _NO_BODY = BodyWork(0, 0)
 _ONE_PIXEL = Window()
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(NamedTuple):
     name: str
     op: str  # of the node that it was lowered from
     kind: LayerKind
@@ -91,8 +89,7 @@ class Layer:
         return self.weights * self.bits // 8
 
 
-@dataclass(frozen=True)
-class Subgraph:
+class Subgraph(NamedTuple):
     stage: int
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]

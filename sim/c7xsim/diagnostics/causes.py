@@ -26,6 +26,8 @@ class Causes:
         layer = self._plan.steps[step].layer
         if layer.kernel is kernels.ARM:
             return _on_arm(layer, measured)
+        if measured.bound == "ddr" and layer.kernel is kernels.DETECTION:
+            return f"It scans {bytes_text(measured.ddr_read_bytes)} of heads in DDR, a cache line at a time."
         if measured.bound == "ddr":
             return (
                 f"It waits for DDR for {_share(measured.ddr_wait_cycles, measured)}: {self._traffic(layer, measured)}."
@@ -41,7 +43,7 @@ class Causes:
         if layer.slowdown > 1:
             return f"This release's kernel is about {layer.slowdown:g} times slower than TI's goal for it."
         if layer.unit == "mma":
-            return mma_cause(layer, measured, self._build)
+            return mma_cause(self._plan.steps[step], measured, self._build)
         return _on_vector_unit(layer, measured)
 
     def _traffic(self, layer: Layer, measured: LayerResult) -> str:

@@ -3,8 +3,10 @@
 from math import prod
 from typing import NamedTuple
 
-from c7xsim.base.units import counted, round_up, shape_text
+from c7xsim.base.units import bytes_text, counted, round_up, shape_text
 from c7xsim.compiler.program import Layer, dims_of
+from c7xsim.cost.dense import DenseWork
+from c7xsim.planner.plan import Step
 from c7xsim.results.build import Build
 from c7xsim.results.simulation import LayerResult
 from c7xsim.targets import kernels
@@ -20,8 +22,9 @@ class _Side(NamedTuple):
     words: str
 
 
-def mma_cause(layer: Layer, measured: LayerResult, build: Build) -> str:
+def mma_cause(step: Step, measured: LayerResult, build: Build) -> str:
     """The emptiest side of its panels, or else whatever else holds it below the peak."""
+    layer = step.layer
     panel = build.target.device.mma.panel_at(layer.bits)
     use = f"{measured.mma_utilisation or 0:.0%} of the MMA's peak"
     if layer.kernel is kernels.DEPTHWISE:
@@ -33,6 +36,12 @@ def mma_cause(layer: Layer, measured: LayerResult, build: Build) -> str:
     emptiest = min(_sides(layer, build), key=lambda side: _fill(side, panel))
     if _fill(emptiest, panel) < _WELL_FILLED:
         return f"Its {emptiest.words} fill {_fill(emptiest, panel):.0%} of panels {panel} wide, so it reaches {use}."
+    chunk = _narrow_chunk(step, panel)
+    if chunk:
+        return (
+            f"Its {bytes_text(layer.weight_bytes)} of weights fit on the chip only {chunk} output channels at a time, "
+            f"on a panel of {panel}, so it reaches {use}."
+        )
     work = f"It does {measured.macs / 1e6:,.1f} M MACs at {use}"
     if layer.bits == 16:
         work += " for 16 bits, which is a quarter of that for 8"
@@ -43,6 +52,14 @@ def mma_cause(layer: Layer, measured: LayerResult, build: Build) -> str:
     if max(layer.window.strides) > 1 and in_kernel < 1 - waiting:
         return f"{work}: panels are gathered at a stride of {max(layer.window.strides)}."
     return f"{work}: its kernel runs at {in_kernel:.0%}, and set-up and transfers take {waiting:.0%} of its time."
+
+
+def _narrow_chunk(step: Step, panel: int) -> int | None:
+    """The output channels of one kernel call, if memory holds them below a panel."""
+    work = step.schedule.work
+    if isinstance(work, DenseWork) and work.chunk_channels < _WELL_FILLED * min(panel, work.out_channels):
+        return work.chunk_channels
+    return None
 
 
 def _fill(side: _Side, panel: int) -> float:

@@ -25,7 +25,7 @@ class Spills:
         rivals = filter(None, self._largest_in_l3[buffer.first_step : buffer.last_step + 1])
         rival = max(rivals, key=lambda other: other.size_bytes, default=None)
         if rival is None:
-            return f"{name} would leave too little of L3 ({bytes_text(self._l3_bytes)}) for weights and staging"
+            return f"{name} would take L3 ({bytes_text(self._l3_bytes)}) from weights or shorter-lived tensors"
         held = f"{self._name(rival)} ({bytes_text(rival.size_bytes)})"
         return f"L3 ({bytes_text(self._l3_bytes)}) holds {held} while {name} is needed"
 

@@ -1,12 +1,13 @@
 """Open what a user gives as a model: a zoo name, a file, a package's folder, or a model in memory."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, Protocol
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError, did_you_mean
-from c7xsim.base.files import is_file, is_folder, read_bytes, read_text, text_of
+from c7xsim.base.files import is_file, is_folder, read_bytes, read_text, settled_stamp, text_of
 from c7xsim.base.units import bytes_text
 from c7xsim.graph.ir import Model
 from c7xsim.readers.packages import is_package, yaml_of
@@ -89,7 +90,19 @@ def _in_memory(data: bytes) -> Content:
 
 
 def read_model(content: Content) -> Model:
-    """The network itself."""
+    """The network itself. A search asks for it once for each candidate, so an unchanged file is read only once."""
+    if content.format == "zoo":
+        return _remembered(content, ())
+    stamp = None if content.data else settled_stamp(content.path)
+    return _remembered(content, stamp) if stamp else _read(content)
+
+
+@lru_cache(maxsize=2)
+def _remembered(content: Content, stamp: tuple[int, ...]) -> Model:
+    return _read(content)
+
+
+def _read(content: Content) -> Model:
     path = content.path
     # Each reader is imported when needed: its library is a large part of a run's time.
     match content.format:
