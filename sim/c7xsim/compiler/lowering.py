@@ -7,7 +7,7 @@ from c7xsim.compiler.rules.rule import Slow
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.control_flow import body_work
 from c7xsim.graph.ir import Graph, Node, Shape, real_rank
-from c7xsim.graph.macs import node_macs, node_products
+from c7xsim.graph.macs import node_products
 from c7xsim.graph.operators import operator_named
 from c7xsim.graph.shapes import Operation
 from c7xsim.graph.shapes.windows import window_of
@@ -52,6 +52,8 @@ def _plain_layer(graph: Graph, node: Node, stage: int) -> Layer:
         for tensor in graph.operands(node)[:2]:
             if tensor and tensor.constant and tensor.elements > 1:
                 weights += tensor.elements
+    products = node_products(graph, node)
+    is_published = operator.products is not None and operator.products.in_macs
     return Layer(
         name=node.name,
         op=node.op,
@@ -63,8 +65,8 @@ def _plain_layer(graph: Graph, node: Node, stage: int) -> Layer:
         shape=graph.out_shape(node),
         stage=stage,
         weights=weights,
-        macs=node_macs(graph, node),
-        products=node_products(graph, node),
+        macs=products if is_published else 0,
+        products=products,
     )
 
 
