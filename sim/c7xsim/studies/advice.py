@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from c7xsim.diagnostics.field_reports import was_seen_working
+from c7xsim.diagnostics.field_reports import REPORTS, was_seen_working
 from c7xsim.findings.finding import Finding
 from c7xsim.pipeline import simulate
 from c7xsim.request import Request
@@ -110,7 +110,7 @@ def _risks_left_open(baseline: Result, later: Result) -> list[Finding]:
     still_matching = {finding.id for finding in later.findings if finding.risk}
     risks = []
     for finding in baseline.findings:
-        is_report = finding.risk and finding.evidence == "field_report"
+        is_report = finding.risk and any(report.id == finding.id for report in REPORTS)
         if (
             is_report
             and finding.id not in still_matching

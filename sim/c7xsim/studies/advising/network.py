@@ -65,6 +65,7 @@ def _with_ending(request: Request, together: Candidate, ending: Ending) -> Itera
 
 def _trial(request: Request, candidate: Candidate, flags: list[str]) -> Trial:
     changes = [change for change in candidate.changes if change.id != SIZE]
+    changes.sort(key=lambda change: change.id == DECODING_ON_ARM)  # it comes with every suggestion, so it goes last
     first, *rest = dict.fromkeys(change.description.partition(": ")[0] for change in changes)
     sentence = "; ".join([first, *(text[0].lower() + text[1:] for text in rest)])
     effect: Effect = "keeps the result" if all(change.keeps_result for change in changes) else "needs retraining"

@@ -13,8 +13,9 @@ from c7xsim.graph.infer import NodeError
 from c7xsim.request import Request
 from c7xsim.results.fix import Change
 from c7xsim.results.simulation import Result
-from c7xsim.studies.fixing.steps import Step
+from c7xsim.studies.fixing.steps import Step, context_of
 from c7xsim.targets.options import Options
+from c7xsim.transforms.rewrite import Context, Rewrite, Site
 
 VERDICTS = ("runs", "runs_partly_on_arm", "at_risk", "fails")  # best first
 LEAST_GAIN = 0.005  # of the time; a change that gains less is not worth a different model
@@ -64,6 +65,7 @@ class Candidate:
     step: Step | None = None  # what made it of its parent
     origins: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the original's nodes, by new node
     simulated: Result | None = None  # the request's result, if the caller has it
+    _sites: dict[str, list[Site]] = field(default_factory=dict, init=False)
 
     @cached_property
     def result(self) -> Result:
@@ -80,6 +82,16 @@ class Candidate:
         if result.latency_ms is None and result.flow == "tidlrt":
             result = pipeline.simulate(self.request.changed(Options(flow="osrt")))
         return result.latency_ms.invoke if result.latency_ms else inf
+
+    @cached_property
+    def context(self) -> Context:
+        return context_of(self.request)
+
+    def sites_of(self, rewrite: Rewrite) -> list[Site]:
+        """Each finding asks for them again, so they are kept."""
+        if rewrite.id not in self._sites:
+            self._sites[rewrite.id] = rewrite.sites(self.context)
+        return self._sites[rewrite.id]
 
     def nodes_found(self, finding_id: str) -> set[str]:
         """The nodes that findings of this id are about."""

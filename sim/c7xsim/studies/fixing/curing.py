@@ -73,6 +73,8 @@ def _with_whole_pattern_replaced(candidate: Candidate, scope: Scope, finding: Fi
     for rewrite in scope.rewrites:
         sites = scope.sites(candidate, rewrite) if finding.id in rewrite.cures else []
         sites = [site for site in sites if not left.isdisjoint(site.nodes)]
+        if not sites:
+            continue
         attempt = candidate.then(Rewriting(rewrite, scope.grouped(candidate, sites), is_required=True))
         if attempt:
             candidate = attempt

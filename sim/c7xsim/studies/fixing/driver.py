@@ -17,10 +17,8 @@ from c7xsim.studies.fixing.search import search_from, stages_in
 from c7xsim.studies.fixing.start import Ending, start_of
 from c7xsim.studies.remedies import simulate_with_remedies
 from c7xsim.targets.options import Options
-from c7xsim.writers.opsets import OpsetError
 
 _STAGES_AROUND_THE_SEARCH = 3
-_OPSET = "opset"  # the id of that rewrite
 
 
 @dataclass(frozen=True)
@@ -43,15 +41,6 @@ def fix(request: Request, wishes: Wishes, progress: Callable[[int, int], None] |
     if source.model.format != "onnx" and not is_file(Path(source.model.origin)):
         raise InputError(f"{source.name}: its configs must name a file, and this model is in memory. Save it first.")
     scope = Scope(wishes.allowed).for_model(source.model)
-    try:
-        return _fix(request, wishes, scope, progress)
-    except OpsetError:  # only the writer knows all that an older opset cannot hold
-        if _OPSET not in scope.allowed:
-            raise
-        return _fix(request, wishes, Scope(scope.allowed - {_OPSET}), progress)
-
-
-def _fix(request: Request, wishes: Wishes, scope: Scope, progress: Callable[[int, int], None] | None) -> Fix:
     advance = _counter(stages_in(scope) + _STAGES_AROUND_THE_SEARCH, progress)
     before = simulate_with_remedies(request)
     start = start_of(request, scope, wishes.ending, simulated=before)

@@ -66,7 +66,7 @@ def _session(deployment: Deployment) -> dict[str, Any]:
         "num_inputs": len(model.inputs),
     }
     session.update({key: value for key, value in own.session.items() if key not in _STALE_SESSION_KEYS})
-    if request.options.size or deployment.changes_outputs:
+    if request.options.size or request.network.source.network_given or deployment.changes_outputs:
         session.update(input_details=None, output_details=None)
     session["model_path"] = deployment.model_path
     session["target_device"] = request.target.device.chip.upper()

@@ -7,7 +7,7 @@ from c7xsim.base.errors import InputError, did_you_mean, quoted
 from c7xsim.base.units import ceil_div
 from c7xsim.graph.ir import Model, Shape
 from c7xsim.studies.fixing.candidate import Candidate
-from c7xsim.studies.fixing.steps import SiteGroup, context_of
+from c7xsim.studies.fixing.steps import SiteGroup
 from c7xsim.targets.options import Options
 from c7xsim.transforms.catalogue import REWRITES
 from c7xsim.transforms.rewrite import Rewrite, Site
@@ -69,16 +69,15 @@ class Scope:
 
     def sites(self, candidate: Candidate, rewrite: Rewrite) -> list[Site]:
         """Nodes that a deny list keeps on the Arm are left as they are."""
-        context = context_of(candidate.request)
         denied = candidate.nodes_found("denied")
-        sites = [site for site in rewrite.sites(context) if denied.isdisjoint(site.nodes)]
+        sites = [site for site in candidate.sites_of(rewrite) if denied.isdisjoint(site.nodes)]
         if self.needs_values:
             return [site for site in sites if not site.lacks_weights]
         return sites
 
     def grouped(self, candidate: Candidate, sites: list[Site]) -> tuple[SiteGroup, ...]:
         """Sites of one shape gain or lose alike, so they share a group. Where there are many, near sizes do too."""
-        graph = context_of(candidate.request).graph
+        graph = candidate.context.graph
         shape_of = {node.name: graph.out_shape(node) for node in graph.nodes}
         by_shape: dict[tuple[Shape, ...], set[str]] = {}
         for site in sites:
