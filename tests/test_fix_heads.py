@@ -50,6 +50,11 @@ def test_the_tail_is_shortened_only_where_the_arm_would_slow_the_network():
     assert not softmax_is_on_arm(device="am68a")
 
 
+def test_a_package_that_is_fixed_again_needs_nothing(tmp_path):
+    c7xsim.fix(yolov8()).save(tmp_path)
+    assert c7xsim.fix(tmp_path / "config.yaml").changes == ()
+
+
 def test_masks_stay_on_the_c7x():
     model = yolov8(task="segment")
     (masks,) = (node.name for node in model.graph.node if model.graph.output[1].name in node.output)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import c7xsim
-from c7xsim.studies.fixing import proof, scope
+from c7xsim.studies.fixing import scope
+from c7xsim.studies.fixing.proving import proof
 from c7xsim.transforms.catalogue import REWRITES, rewrite_named
 from detectors import Net
 

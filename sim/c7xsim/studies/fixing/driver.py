@@ -10,8 +10,8 @@ from c7xsim.base.files import is_file
 from c7xsim.request import Request
 from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE, Change, Fix
 from c7xsim.studies.fixing.notes import UNCHECKED, notes_on, on_import_config
-from c7xsim.studies.fixing.package import package_of, read_back
-from c7xsim.studies.fixing.proof import prove
+from c7xsim.studies.fixing.packing.package import package_of, read_back
+from c7xsim.studies.fixing.proving.proof import prove
 from c7xsim.studies.fixing.scope import Scope
 from c7xsim.studies.fixing.search import search_from, stages_in
 from c7xsim.studies.fixing.start import Ending, start_of

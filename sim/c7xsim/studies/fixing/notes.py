@@ -6,10 +6,11 @@ from dataclasses import replace
 from c7xsim.base.units import listed, shape_text
 from c7xsim.results.fix import CONFIG_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE
 from c7xsim.results.simulation import Result
-from c7xsim.studies.fixing import prototxt
 from c7xsim.studies.fixing.candidate import Candidate, troubles_of
+from c7xsim.studies.fixing.heads import prototxt
+from c7xsim.studies.fixing.heads.endings import can_detect
 from c7xsim.studies.fixing.scope import DECODING_ON_ARM, RISK_ON_ARM, Scope
-from c7xsim.studies.fixing.start import Start, can_detect
+from c7xsim.studies.fixing.start import Start
 from c7xsim.targets import behaviour
 
 UNCHECKED = "TI's compiler has not checked these files. Compile them, and measure the accuracy on your own data."
@@ -82,6 +83,8 @@ def _on_the_model(start: Start, best: Candidate, scope: Scope) -> Iterator[str]:
         yield f"The model does not hold its weights, so {MODEL_FILE} does not either.{untried}"
     if model.format == "tflite" and best.request.options.size:
         yield "The figures are for the size asked for. Export the model at that size, since c7xsim cannot write it so."
+    if model.format == "onnx" and any(entry.shape[:1] == (None,) for entry in model.inputs):
+        yield f"The model's batch is open, and TIDL needs a fixed one: {MODEL_FILE} takes one frame a call."
     if target.batch != target.model_batch and target.flow == "osrt":
         yield f"The runtime takes the batch from the model: export it with a batch of {target.batch}, and fix that."
 

@@ -26,19 +26,29 @@ def with_best_sites(candidate: Candidate, scope: Scope, rewrite: Rewrite, tried:
     groups = scope.grouped(candidate, sites)
     best = candidate
     chosen: tuple[SiteGroup, ...] = ()
-    everywhere = candidate.then(Rewriting(rewrite, groups))
+    everywhere = _rewritten(candidate, rewrite, groups)
     if everywhere and everywhere.beats(candidate, LEAST_SITE_GAIN):
         best, chosen = everywhere, groups
     for group in groups if len(groups) > 1 else ():
         adding = group not in chosen
         others = (*chosen, group) if adding else tuple(other for other in chosen if other != group)
-        attempt = candidate.then(Rewriting(rewrite, others))
+        attempt = _rewritten(candidate, rewrite, others)
         if attempt is None:
             continue
         is_better = attempt.beats(best, LEAST_SITE_GAIN) if adding else not best.beats(attempt, LEAST_SITE_GAIN)
         if is_better:
             best, chosen = attempt, others
     return best
+
+
+def _rewritten(candidate: Candidate, rewrite: Rewrite, groups: tuple[SiteGroup, ...]) -> Candidate | None:
+    """None too if it merely hides a layer from a field report, with no evidence that the fault goes with it."""
+    attempt = candidate.then(Rewriting(rewrite, groups))
+    for finding in candidate.result.findings:
+        is_uncured_report = finding.risk and finding.evidence == "field_report" and finding.id not in rewrite.cures
+        if attempt and is_uncured_report and finding.nodes and not attempt.nodes_found(finding.id):
+            return None
+    return attempt
 
 
 def with_small_subgraphs_on_arm(candidate: Candidate, scope: Scope) -> Candidate:

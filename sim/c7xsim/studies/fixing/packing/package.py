@@ -13,10 +13,10 @@ from c7xsim.request import Request
 from c7xsim.results.fix import CONFIG_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE, NEW_OUTPUTS
 from c7xsim.results.simulation import Result
 from c7xsim.studies.fixing.candidate import Candidate
-from c7xsim.studies.fixing.deployment import Deployment, own_config
-from c7xsim.studies.fixing.import_config import import_config
 from c7xsim.studies.fixing.model_file import model_bytes
-from c7xsim.studies.fixing.model_yaml import model_yaml
+from c7xsim.studies.fixing.packing.deployment import Deployment, own_config
+from c7xsim.studies.fixing.packing.import_config import import_config
+from c7xsim.studies.fixing.packing.model_yaml import model_yaml
 from c7xsim.studies.fixing.start import Start
 from c7xsim.studies.remedies import simulate_with_remedies
 from c7xsim.targets.options import Options

@@ -1,0 +1,1 @@
+"""Comparing the values of the original and the result."""
