@@ -18,6 +18,7 @@ def view(advice: Advice) -> View:
         tables=[_table(advice)] if advice.advice else [],
         notes=list(_notes(advice)),
         settings=settings_of(baseline),
+        commands=[f"{item.command}  # {number}" for number, item in enumerate(advice.advice, 1) if item.command],
     )
 
 
@@ -49,5 +50,9 @@ def _notes(advice: Advice) -> Iterator[str]:
         yield advice.baseline.reason
     if not advice.advice:
         yield "No change that was tried mends anything or gains 1%."
+    detail = advice.baseline.detail
+    points_to_fix = any(item.command and item.options is None for item in advice.advice)
+    if points_to_fix and detail and not detail.request.network.model.has_weights:
+        yield "The model does not hold its weights, so `fix` will skip the changes that need them."
     if advice.interrupted:
         yield INTERRUPTED

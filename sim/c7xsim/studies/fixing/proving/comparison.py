@@ -84,9 +84,9 @@ def compare(before: Version, after: Version, shapes: Mapping[str, Shape], ignore
             if errors[name] > _NOISE_MARGIN * noise[name]:
                 return Comparison(output_error, f"{name} is off by {errors[name]:.1e} of its largest value")
         noisy_errors.append(output_error)
-    error = max(clean_errors) if clean_errors else min(noisy_errors)
+    largest = max(clean_errors) if clean_errors else min(noisy_errors)
     is_alive = any(not np.array_equal(wanted[0][name], wanted[1][name]) for name in names)
-    return Comparison(error, "", len(names) - len(outputs), is_alive and error <= _FLOAT16.error)
+    return Comparison(largest, "", len(names) - len(outputs), is_alive and largest <= _FLOAT16.error)
 
 
 def _errors(tolerances: Mapping[str, Tolerance], wanted: Tensors, got: Tensors) -> dict[str, float]:

@@ -32,6 +32,7 @@ class Runner:
         options.log_severity_level = _FATAL_ONLY
         onnxruntime.set_default_logger_severity(_FATAL_ONLY)  # its kernels warn through this one
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # two sessions share the cores
         self._names = list(names)
         self._types = {info.name: info.type.tensor_type.elem_type for info in proto.graph.input}
         try:
