@@ -97,4 +97,5 @@ def test_ddr_traffic_follows_the_measured_pipelines(monkeypatch):
 
     errors = [pipeline.error() for pipeline in products.from_sources(*products.HARDWARE_SOURCES)]
     assert len(errors) == 25
+    assert all(pipeline.holds for pipeline in products.pipelines())
     assert fmean(map(abs, errors)) < 0.12

@@ -30,6 +30,7 @@ class Pipeline:
     row: dict[str, str]
     measured: float
     simulated: float
+    holds: bool
     megapixels_a_second: np.ndarray  # that each fitted figure is paid on
 
     def error(self, figures: np.ndarray = SHIPPED) -> float:
@@ -65,7 +66,7 @@ def _pipeline(row: dict[str, str]) -> Pipeline:
     window_pixels = prod(map(min, camera.size, DISPLAY)) if row["display"] == "yes" else 0
     pixels = np.array([coded_pixels, prod(result.networks[0].size), window_pixels, jpeg_pixels])
     measured = float(row["ddr_read_mb_s"]) + float(row["ddr_write_mb_s"])
-    return Pipeline(row, measured, 1e3 * result.ddr_gb_s, pixels * camera.fps / 1e6)
+    return Pipeline(row, measured, 1e3 * result.ddr_gb_s, result.holds, pixels * camera.fps / 1e6)
 
 
 def from_sources(*sources: str) -> list[Pipeline]:

@@ -75,5 +75,7 @@ def _with_another(chances: dict[int, float], cores: int, duty: float) -> dict[in
 def _speed(contender: _Contender, other_cores: int) -> float:
     """Cores that transfer at once get equal shares of DDR. One that needs less than its share is not slowed."""
     stretch = contender.stretch
+    if not stretch.bus_cycles:
+        return 1.0
     fair_share = stretch.cores / (contender.cores + other_cores)
     return min(1.0, fair_share * stretch.transfer_cycles / stretch.bus_cycles)

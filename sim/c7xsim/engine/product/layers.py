@@ -1,12 +1,12 @@
 """A network's call as the product's engine runs it: work on the Arm, and stretches of C7x layers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate, groupby
 from math import floor, log
 
-from c7xsim.cost.transfers import Rates, Route
+from c7xsim.cost.transfers import DDR_ROUTES, Rates, Route
 from c7xsim.engine.call import Task, Timeline
 from c7xsim.engine.jobs import Job, Transfer
 from c7xsim.engine.layer_run import run_layer
@@ -14,7 +14,6 @@ from c7xsim.planner.plan import Plan
 
 _STRETCHES_IN_A_CALL = 12
 _GRID_STEP = 2**0.5  # between the DDR slowdowns at which layers are simulated
-_CRAWL = 1000  # with DDR this much slower, a layer's time is that of its transfers
 _ARM_LAYER_THREADS = 2  # the Arm's rates were measured with two
 
 
@@ -56,22 +55,29 @@ class Stretch:
         return (1 - beyond) * self._on_grid(point) + beyond * self._on_grid(point + 1)
 
     @cached_property
-    def transfer_cycles(self) -> float:
-        """How long it has a DDR transfer under way, when nothing else uses DDR."""
-        return self._cycles_with(self._rates.with_ddr_share(1 / _CRAWL)) / _CRAWL
+    def bus_cycles(self) -> float:
+        """How long the transfers of all its cores would fill the chip's DDR, part-used bursts included."""
+        bus_bytes = 0.0
+        for layer in self.layers:
+            for route, link_bytes in _ddr_transfers(layer.job):
+                factor = self._rates.ddr_write_factor if route == "ddr_write" else 1
+                bus_bytes += layer.job.cores * link_bytes * factor
+        return bus_bytes / self._rates.ddr
 
     @cached_property
-    def bus_cycles(self) -> float:
-        """How long its transfers would fill the chip's DDR, part-used bursts included."""
-        return self._cycles_with(self._rates._replace(ddr=self._rates.ddr / _CRAWL)) / _CRAWL
+    def transfer_cycles(self) -> float:
+        """How long it has a DDR transfer under way, when nothing else uses DDR."""
+        one_core_cycles = 0.0
+        for layer in self.layers:
+            for route, link_bytes in _ddr_transfers(layer.job):
+                one_core_cycles += link_bytes / self._rates.alone(route)
+        return max(one_core_cycles, self.bus_cycles)
 
     def _on_grid(self, point: int) -> float:
         if point not in self._grid:
-            self._grid[point] = self._cycles_with(self._rates.with_ddr_share(_GRID_STEP**-point))
+            rates = self._rates.with_ddr_share(_GRID_STEP**-point)
+            self._grid[point] = sum(run_layer(layer.job, rates).cycles for layer in self.layers)
         return self._grid[point]
-
-    def _cycles_with(self, rates: Rates) -> float:
-        return sum(run_layer(layer.job, rates).cycles for layer in self.layers)
 
 
 Phase = ArmWork | Stretch
@@ -97,6 +103,13 @@ def context_move(route: Route, size_bytes: int, cores: int, rates: Rates) -> Str
     """Each core saves what is live in its L3 to DDR, or restores it."""
     job = Job(0, (Transfer(route, size_bytes, size_bytes),), 0, cores=cores)
     return Stretch([C7xLayer(job, 0)], rates)
+
+
+def _ddr_transfers(job: Job) -> Iterator[tuple[Route, float]]:
+    """What one core takes from the links."""
+    for transfer, count in job.transfers():
+        if transfer.route in DDR_ROUTES:
+            yield transfer.route, transfer.link_bytes * count
 
 
 def _arm_threads(task: Task) -> int:
