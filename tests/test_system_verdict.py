@@ -85,6 +85,13 @@ def test_each_block_can_be_the_limit(block, words, given):
     assert not result.holds and not result.networks[0].keeps_up and not result.cameras[0].keeps_up
 
 
+def test_the_limit_names_every_overload_but_no_core_that_only_waits_for_ddr():
+    cameras = [camera(size="2160x3840", fps=60)]
+    result = system({"fps": 50}, device="am62a", cameras=cameras, background_ddr_gb_s=8.5, duration_s=0.01)
+    assert result.limit.startswith("The ISP is overloaded, at 158%; so is DDR (")
+    assert "core" not in result.limit
+
+
 def test_strict_demands_that_it_holds_and_fits(tmp_path):
     def status(*networks, flags=("--strict",)):
         path = tmp_path / "w.yaml"

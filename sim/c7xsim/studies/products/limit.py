@@ -36,12 +36,12 @@ def limit_of(product: Product, placement: Placement, verdict: Verdict) -> str:
     loads = _loads_by_words(verdict.loads)
     if verdict.holds:
         return _tightest(product, verdict, loads)
+    blamed = loads
     if verdict.loads.ddr > 1:  # cores that only wait for it are not to blame
-        loads = _loads_by_words(replace(verdict.loads, cores=least_loads(product, placement).cores))
-    overloaded = sorted((name for name in loads if loads[name] > 1), key=lambda name: -loads[name])
+        blamed = _loads_by_words(replace(verdict.loads, cores=least_loads(product, placement).cores))
+    overloaded = sorted((name for name in blamed if blamed[name] > 1), key=lambda name: -blamed[name])
     if overloaded:
-        parts = [f"{name} is overloaded, at {_percent(loads[name])}" for name in overloaded]
-        return _sentence("; ".join(parts))
+        return _overloads({name: loads[name] for name in overloaded})
     if max(verdict.loads.networks, default=0) > 1:
         return _sentence(f"{_own_load(product, verdict)}, and it has only one call in flight")
     return _lost_waiting(product, placement, verdict)
@@ -51,6 +51,15 @@ def _loads_by_words(loads: Loads) -> dict[str, float]:
     by_words = {f"core {core}": load for core, load in enumerate(loads.cores)}
     by_words[_WORDS["ddr"]] = loads.ddr
     return by_words | {_WORDS[block]: load for block, load in loads.blocks.items()}
+
+
+def _overloads(loads: dict[str, float]) -> str:
+    first, *others = loads
+    text = f"{first} is overloaded, at {_percent(loads[first])}"
+    if others:
+        verb = "is" if len(others) == 1 else "are"
+        text += f"; so {verb} " + ", ".join(f"{name} ({_percent(loads[name])})" for name in others)
+    return _sentence(text)
 
 
 def _tightest(product: Product, verdict: Verdict, loads: dict[str, float]) -> str:
