@@ -44,11 +44,29 @@ def test_a_rewrite_is_not_made_where_the_release_needs_none():
 
 def test_a_cure_that_leads_nowhere_is_dropped():
     """Between two layers that stay on the Arm, offloading the pool would only add a hand-over."""
-    net = Net((1, 16, 16, 16))
-    x = net.op("Softsign", net.conv("x", 16, 16, 3))
+    net = Net((1, 3, 128, 128))
+    x = net.op("Softsign", net.conv(net.conv("x", 3, 32, 6, 2, pad=2), 32, 1, 3, 2))
     x = net.op("Softsign", net.op("MaxPool", x, kernel_shape=[5, 5], pads=[2] * 4))
-    fix = c7xsim.fix(net.model(x))
-    assert "pool-kernel" in ids(fix.after) and changes(fix) == []
+    fix = c7xsim.fix(net.model(x), sdk="9.2", only="odd-kernel,max-pool-chain")
+    assert "pool-kernel" in ids(fix.after) and changes(fix) == ["odd-kernel"]
+
+
+def test_a_cure_that_needs_a_cure_of_its_own_is_found():
+    """The depthwise convolution is refused as 1-D, and then as oblong."""
+    net = Net((1, 32, 256))
+    model = net.model(net.op("Conv", "x", net.random.standard_normal((32, 1, 5)), group=32, pads=[2, 2]))
+    fix = c7xsim.fix(model)
+    assert fix.after.verdict == "runs" and changes(fix)[:2] == ["two-dimensions", "square-depthwise"]
+
+
+def test_a_rewrite_is_made_only_at_the_sites_where_it_gains():
+    """Narrow convolutions fill a panel better together. Wide ones gain nothing, and pay for a Split."""
+    net = Net((1, 64, 128, 128))
+    wide = [net.op("Relu", net.conv("x", 64, 64)) for _ in range(2)]
+    x = net.conv(net.op("Concat", *wide, axis=2), 64, 256, 3, 2)
+    narrow = [net.op("Relu", net.conv(x, 256, 8, 3)) for _ in range(2)]
+    (change,) = c7xsim.fix(net.model(net.op("Add", *narrow)), only="sibling-convs").changes
+    assert {"n6", "n8"} <= set(change.nodes) and "n0" not in change.nodes
 
 
 def test_a_network_that_needs_nothing_is_told_so_and_gets_its_config():
