@@ -22,7 +22,10 @@ EXAMPLES = {
     "check.txt": "check examples/yolov5_pooling/import_reported.txt --sdk 8.2",
     "sweep.txt": f"sweep {DETECTOR} --device am62a --sizes 320x320,416x416,640x640,736x1280",
     "advise.txt": f"advise {DETECTOR} --device am67a",
+    "fix.txt": "fix examples/yolov5_pooling/yolov5s_9class.onnx",
+    "diff.txt": f"diff measurements/networks/yolox_s_lite_1class.txt {DETECTOR}",
     "system.txt": "system examples/workload.yaml",
+    "choose.txt": "choose examples/workload.yaml",
     "validate.txt": "validate measurements/latency.csv --networks measurements/networks",
     "resnet18.json": "run resnet18 --json",
 }
