@@ -39,7 +39,8 @@ def on_import_config(imported: Result, start: Start) -> Iterator[str]:
 
 
 def _on_outputs(start: Start, best: Candidate, before: Result, after: Result) -> Iterator[str]:
-    old, new = ([f"{buffer.name} ({shape_text(buffer.shape)})" for buffer in x.outputs] for x in (before, after))
+    old = _outputs_of(before)
+    new = _outputs_of(after)
     if start.detector:
         yield (
             f"The outputs change, from {listed(old)} to {listed(new)}. Each row is one box after suppression: x1, y1, "
@@ -50,18 +51,24 @@ def _on_outputs(start: Start, best: Candidate, before: Result, after: Result) ->
         yield f"The outputs change, from {listed(old)} to {listed(new, 12)}. The application must decode them."
 
 
+def _outputs_of(result: Result) -> list[str]:
+    return [f"{buffer.name} ({shape_text(buffer.shape)})" for buffer in result.outputs]
+
+
 def _on_the_arm(start: Start, best: Candidate, before: Result, after: Result) -> Iterator[str]:
     ids = {change.id for change in best.changes}
     is_slower = before.latency_ms and after.latency_ms and after.latency_ms.invoke > before.latency_ms.invoke
     if is_slower and DECODING_ON_ARM in ids:
         yield (
-            "A call takes longer than before, when the box decoding ran on the C7x and lost the scores to rounding. "
+            "A call takes longer than before, when the C7x decoded the boxes and held scores on their scale. "
             f"--skip {DECODING_ON_ARM} leaves it there."
         )
     if is_slower and RISK_ON_ARM in ids:
         yield f"Avoiding the risk costs time. --skip {RISK_ON_ARM} takes the risk, and keeps the speed."
     if is_slower and before.verdict != after.verdict and ids.isdisjoint((DECODING_ON_ARM, RISK_ON_ARM)):
         yield "A call takes longer than before: the better verdict comes first."
+    if best.lineage()[0] is start.with_shortest_tail:
+        yield "To save time, the Arm takes only positions in pixels. Offsets from each cell are computed on the C7x."
     if start.decoding and can_detect(start.candidate.request):
         yield "--detect hands the decoding, and the suppression of boxes, to TIDL's own layer on the C7x."
     target = best.request.target

@@ -7,18 +7,14 @@ from c7xsim.studies.fixing.pruning import LEAST_SITE_GAIN
 from c7xsim.studies.fixing.scope import DATA_CONVERT, HIGH_RES, SUBGRAPH_NODES, SUBGRAPH_ON_ARM, Scope
 from c7xsim.studies.fixing.steps import KeepOnArm, Rewriting, Setting, SiteGroup, tensors_at_16_bits
 from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options
-from c7xsim.transforms.rewrite import Rewrite
+from c7xsim.transforms.rewrite import Rewrite, Site
 
 _RUNNERS_SUBGRAPH_NODES = 3000  # what TI's own runner allows (edgeai-tidlrunner)
 
 
 def with_best_sites(candidate: Candidate, scope: Scope, rewrite: Rewrite, tried: set[tuple[str, str]]) -> Candidate:
     """Start from all of the rewrite's sites or from none, and turn each group over once. Adds the sites to `tried`."""
-    request = candidate.request
-    wide = tensors_at_16_bits(request.network.model, request.options)
-    settled = {node.name for node in request.network.model.nodes if not wide.isdisjoint(node.outputs)}
-    sites = [site for site in scope.sites(candidate, rewrite) if settled.isdisjoint(site.nodes)]
-    sites = [site for site in sites if (rewrite.id, site.name) not in tried]
+    sites = _untried_sites(candidate, scope, rewrite, tried)
     if not sites:
         return candidate
     tried.update((rewrite.id, site.name) for site in sites)
@@ -29,16 +25,31 @@ def with_best_sites(candidate: Candidate, scope: Scope, rewrite: Rewrite, tried:
     everywhere = _rewritten(candidate, rewrite, groups)
     if everywhere and everywhere.beats(candidate, LEAST_SITE_GAIN):
         best, chosen = everywhere, groups
-    for group in groups if len(groups) > 1 else ():
-        adding = group not in chosen
-        others = (*chosen, group) if adding else tuple(other for other in chosen if other != group)
-        attempt = _rewritten(candidate, rewrite, others)
-        if attempt is None:
-            continue
-        is_better = attempt.beats(best, LEAST_SITE_GAIN) if adding else not best.beats(attempt, LEAST_SITE_GAIN)
-        if is_better:
-            best, chosen = attempt, others
+    if len(groups) == 1:
+        return best
+    for group in groups:
+        if group in chosen:
+            fewer = tuple(other for other in chosen if other != group)
+            attempt = _rewritten(candidate, rewrite, fewer)
+            if attempt and not best.beats(attempt, LEAST_SITE_GAIN):
+                best, chosen = attempt, fewer
+        else:
+            attempt = _rewritten(candidate, rewrite, (*chosen, group))
+            if attempt and attempt.beats(best, LEAST_SITE_GAIN):
+                best, chosen = attempt, (*chosen, group)
     return best
+
+
+def _untried_sites(candidate: Candidate, scope: Scope, rewrite: Rewrite, tried: set[tuple[str, str]]) -> list[Site]:
+    """A layer that the config puts at 16 bits is not changed merely for speed."""
+    model = candidate.request.network.model
+    wide_tensors = tensors_at_16_bits(model, candidate.request.options)
+    wide_nodes = {node.name for node in model.nodes if not wide_tensors.isdisjoint(node.outputs)}
+    sites = []
+    for site in scope.sites(candidate, rewrite):
+        if wide_nodes.isdisjoint(site.nodes) and (rewrite.id, site.name) not in tried:
+            sites.append(site)
+    return sites
 
 
 def _rewritten(candidate: Candidate, rewrite: Rewrite, groups: tuple[SiteGroup, ...]) -> Candidate | None:
