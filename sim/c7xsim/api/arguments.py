@@ -79,10 +79,12 @@ def request_of(model: ModelSource, arguments: Mapping[str, Any]) -> Request:
 
 
 def workers_of(jobs: int | None, scheduler: str | None, progress: Progress | None) -> Workers:
+    """Where a study's points run."""
     from c7xsim.studies.workers import Workers
 
     return Workers(None if jobs is None else as_int(jobs, "--jobs", 1, _MOST_JOBS), scheduler, progress)
 
 
 def rate_of(fps: float | None) -> float | None:
+    """A frame rate to hold, checked."""
     return None if fps is None else as_number(fps, "--fps", 0.001)

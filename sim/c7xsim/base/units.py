@@ -18,14 +18,17 @@ def element_bits(element_type: str) -> int:
 
 
 def ceil_div(value: int, divisor: int) -> int:
+    """Division of whole numbers, rounded up."""
     return -(-value // divisor)
 
 
 def round_up(value: int, step: int) -> int:
+    """To a multiple of the step."""
     return ceil_div(value, step) * step
 
 
 def bytes_text(count: float) -> str:
+    """As 448 KiB or 7.7 MiB."""
     for unit, size in (("GiB", 1024 * MIB), ("MiB", MIB), ("KiB", KIB)):
         if count >= size:
             return f"{count / size:.{0 if count >= 100 * size else 1}f} {unit}"
@@ -33,6 +36,7 @@ def bytes_text(count: float) -> str:
 
 
 def shape_text(shape: Sequence[int | None]) -> str:
+    """As 1x3x224x224, with ? for an open side."""
     return "x".join("?" if side is None else str(side) for side in shape) or "scalar"
 
 
@@ -42,9 +46,11 @@ def printable(text: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """As 1 layer or 2 layers."""
     return f"{count} {noun}" + ("" if count == 1 else "s")
 
 
 def listed(names: Sequence[str], most: int = 4) -> str:
+    """The first few, and how many more there are."""
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest

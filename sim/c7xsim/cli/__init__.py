@@ -52,6 +52,7 @@ def commands() -> None:
 
 
 def main() -> None:
+    """Run the command, and turn every way that it can end into a status and a plain message."""
     # Nothing here multiplies large matrices, and start-up makes many objects but little garbage.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000, 10, 10)

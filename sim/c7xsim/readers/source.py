@@ -14,9 +14,7 @@ from c7xsim.graph.ir import Model
 from c7xsim.readers.config import Config
 from c7xsim.readers.content import Content, Given, identify, read_model
 from c7xsim.readers.heads import Heads, read_heads
-from c7xsim.readers.import_config import read_import_config
 from c7xsim.readers.key_values import Setting
-from c7xsim.readers.model_yaml import read_model_yaml
 from c7xsim.readers.packages import HEADS_SUFFIXES, MODEL_SUFFIXES, is_package, sole_file
 from c7xsim.readers.paths import base_name, locate
 from c7xsim.readers.runtime_options import LIBRARY_DEFAULTS, read_runtime_options
@@ -79,9 +77,14 @@ def _is_package_folder(given: Given) -> bool:
 
 
 def _read_config(content: Content) -> Config:
+    # A reader is imported only for its own files, since imports are most of a run's time.
     if content.format == "import_config":
+        from c7xsim.readers.import_config import read_import_config
+
         return read_import_config(content.text, content.path)
     if content.format == "model_yaml":
+        from c7xsim.readers.model_yaml import read_model_yaml
+
         return read_model_yaml(content.text, content.path)
     return Config(Options())
 

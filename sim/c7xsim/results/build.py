@@ -11,6 +11,8 @@ from c7xsim.request import Request
 
 @dataclass(frozen=True, eq=False)
 class Build:
+    """What each stage up to the plan made of one request."""
+
     request: Request
     graph: Graph  # at the size asked for, before the compiler's passes
     compiled: Compiled

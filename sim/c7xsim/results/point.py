@@ -15,6 +15,8 @@ Settings = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Point:
+    """The settings that were varied, and their result."""
+
     settings: Settings
     result: Result | None  # None if these settings cannot be used together
     error: str = ""

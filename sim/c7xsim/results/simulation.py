@@ -20,6 +20,8 @@ Verdict = Literal["runs", "runs_partly_on_arm", "at_risk", "fails"]
 
 @dataclass(frozen=True)
 class Latency:
+    """One call by each timer, in ms. Each includes the one before."""
+
     c7x: float
     invoke: float
     python: float
@@ -27,6 +29,8 @@ class Latency:
 
 @dataclass(frozen=True)
 class Traffic:
+    """Bytes that one call moves through DDR."""
+
     read: int
     write: int
 
@@ -37,12 +41,16 @@ class Traffic:
 
 @dataclass(frozen=True)
 class MemoryUse:
+    """In bytes."""
+
     used: int
     capacity: int
 
 
 @dataclass(frozen=True)
 class NodeCount:
+    """Of the source file's nodes that do any work."""
+
     total: int
     offloaded: int
 
@@ -64,6 +72,8 @@ class BufferInfo:
 
 @dataclass(frozen=True)
 class LayerResult:
+    """One compiled layer, in one call."""
+
     name: str
     nodes: tuple[str, ...]
     type: str

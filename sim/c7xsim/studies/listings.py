@@ -15,6 +15,7 @@ from c7xsim.zoo import ZOO
 
 
 def list_devices() -> Listing:
+    """From the least capable to the most."""
     return Listing("devices", tuple(map(_summary, built_in_devices())))
 
 
@@ -33,18 +34,19 @@ def _summary(device: Device) -> Row:
 
 
 def list_figures(name: str, options: Options) -> Listing:
+    """Every figure of one device, with its source."""
     device = build_device(describe_device(name), options.sdk or NEWEST, options.overrides or ())
-    entries = (
-        {"key": key, "unit": SPECS[key].unit, "meaning": SPECS[key].meaning, **x._asdict()}
-        for key, x in device.figures.items()
-    )
+    entries = []
+    for key, figure in device.figures.items():
+        entries.append({"key": key, "unit": SPECS[key].unit, "meaning": SPECS[key].meaning, **figure._asdict()})
     return Listing("figures", tuple(entries), f"{device.name}: {device.description}")
 
 
 def list_zoo() -> Listing:
-    requests = {name: Request.read(name, Options()) for name in ZOO}
-    entries = (
-        {"name": name, "task": ZOO[name].task, "size": shape_text(x.size or ()), "macs": graph_macs(resize(x))}
-        for name, x in requests.items()
-    )
+    """Each built-in network at its usual size."""
+    entries = []
+    for name, network in ZOO.items():
+        request = Request.read(name, Options())
+        size = shape_text(request.size or ())
+        entries.append({"name": name, "task": network.task, "size": size, "macs": graph_macs(resize(request))})
     return Listing("networks", tuple(entries))

@@ -17,6 +17,7 @@ Simulator = Callable[[Request], Result]
 
 
 def check_point_count(count: int, flag: str) -> None:
+    """Refuse a study that is too large, before any of it runs."""
     if count > limits.POINTS:
         raise InputError(f"{flag}: {count:,} points is over the limit of {limits.POINTS:,}.")
 

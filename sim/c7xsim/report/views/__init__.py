@@ -7,5 +7,6 @@ from c7xsim.results.answer import Answer
 
 
 def view_of(answer: Answer) -> View:
+    """Only the module of this kind of result is imported."""
     view: View = import_module(f"{__name__}.{answer.report}").view(answer)
     return view

@@ -12,6 +12,7 @@ _PARTING_LAYERS = 8
 
 
 def view(comparison: Comparison) -> View:
+    """The totals, the layers that part most, and then all of them."""
     pairs = comparison.layers
     whose = "Board" if comparison.from_board else "Estimator"
     their_cycles = sum(pair.reference_cycles for pair in pairs)

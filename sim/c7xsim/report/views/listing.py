@@ -3,34 +3,49 @@
 from c7xsim.report.content import Table, View
 from c7xsim.results.listing import Listing
 
+_DEVICE_COLUMNS = {
+    "cores": ">Cores",
+    "clock_mhz": ">MHz",
+    "tops": ">TOPS",
+    "l2_kib": ">L2 KiB",
+    "l3_kib": ">L3 KiB",
+    "ddr_gb_s": ">DDR GB/s",
+}
+
 
 def view(listing: Listing) -> View:
-    entries = listing.entries
+    """The devices, one device's figures, or the networks."""
     if listing.kind == "devices":
-        sizes = [
-            [x["name"], *(f"{x[key]:g}" for key in ("cores", "clock_mhz", "tops", "l2_kib", "l3_kib", "ddr_gb_s"))]
-            for x in entries
-        ]
-        tables = [
-            Table("", ("Device", ">Cores", ">MHz", ">TOPS", ">L2 KiB", ">L3 KiB", ">DDR GB/s"), sizes),
-            Table("", ("Device", "~Also known as"), [(x["name"], ", ".join(x["aliases"])) for x in entries]),
-        ]
-        return View(
-            "Built-in devices", tables=tables, notes=["`c7xsim devices NAME` lists every figure with its source."]
-        )
+        return _devices_view(listing)
     if listing.kind == "figures":
-        figures = [
-            (
-                x["key"],
-                f"{x['value']:g} {x['unit']}".removesuffix(" flag"),
-                f"{x['meaning']} ({x['status']}: {x['source']})",
-            )
-            for x in entries
-        ]
-        return View(listing.title, tables=[Table("", ("Key", ">Value", "~Meaning and source"), figures)])
-    networks = [(x["name"], x["task"], x["size"], f"{x['macs'] / 1e9:.2f}") for x in entries]
-    return View(
-        "Built-in networks",
-        tables=[Table("", ("Name", "Task", "Size", ">GMAC"), networks)],
-        notes=["Each takes any --size."],
-    )
+        return _figures_view(listing)
+    return _networks_view(listing)
+
+
+def _devices_view(listing: Listing) -> View:
+    sizes = []
+    aliases = []
+    for device in listing.entries:
+        sizes.append([device["name"], *(f"{device[key]:g}" for key in _DEVICE_COLUMNS)])
+        aliases.append((device["name"], ", ".join(device["aliases"])))
+    tables = [
+        Table("", ("Device", *_DEVICE_COLUMNS.values()), sizes),
+        Table("", ("Device", "~Also known as"), aliases),
+    ]
+    return View("Built-in devices", tables=tables, notes=["`c7xsim devices NAME` lists every figure with its source."])
+
+
+def _figures_view(listing: Listing) -> View:
+    rows = []
+    for figure in listing.entries:
+        value = f"{figure['value']:g} {figure['unit']}".removesuffix(" flag")
+        rows.append((figure["key"], value, f"{figure['meaning']} ({figure['status']}: {figure['source']})"))
+    return View(listing.title, tables=[Table("", ("Key", ">Value", "~Meaning and source"), rows)])
+
+
+def _networks_view(listing: Listing) -> View:
+    rows = []
+    for network in listing.entries:
+        rows.append((network["name"], network["task"], network["size"], f"{network['macs'] / 1e9:.2f}"))
+    table = Table("", ("Name", "Task", "Size", ">GMAC"), rows)
+    return View("Built-in networks", tables=[table], notes=["Each takes any --size."])

@@ -29,6 +29,7 @@ def points_title(points: Sequence[Point], varied: tuple[str, ...]) -> str:
 
 
 def bound_cell(point: Point) -> str:
+    """What most of the point's time goes to."""
     if point.result is None or point.result.bound is None:
         return "-"
     return BOUND_WORDS[point.result.bound]

@@ -21,6 +21,7 @@ _SHORT_MEMORIES = {
 
 
 def view(sweep: Sweep) -> View:
+    """Every size that was asked for, or the few at the limit that a search found."""
     return _sizes_view(sweep) if sweep.limit is None else _search_view(sweep)
 
 

@@ -12,6 +12,7 @@ _MOST_NAMED = 6
 
 
 def view(study: Study) -> View:
+    """The baseline, then a row for each point."""
     keys = tuple(study.points[0].settings) if study.points else ()
     tiles = [_baseline_tile(study)]
     if study.wanted_fps and study.points:
