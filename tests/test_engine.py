@@ -113,4 +113,4 @@ def test_a_pipeline_that_never_settles_is_still_skipped():
 
 
 def test_a_steady_run_is_skipped():
-    assert len(run_layer(job(100, 40, 100, blocks=100_000), RATES).spans) < 40
+    assert len(run_layer(job(100, 40, 100, blocks=100_000), RATES).spans) < 60

@@ -10,8 +10,9 @@ from c7xsim.cost.estimate import Estimator
 from c7xsim.graph.builder import Builder
 from c7xsim.pipeline import compile_and_plan, run_plan
 from c7xsim.planner.memory.ddr_packing import packed
-from c7xsim.planner.memory.priority import thresholds
+from c7xsim.planner.memory.priority import priorities
 from c7xsim.planner.plan import Life
+from c7xsim.planner.tiling import choices
 from c7xsim.planner.tiling.choices import Cheapest
 from c7xsim.planner.verifier import PlanError, verify
 from c7xsim.zoo import ZOO
@@ -79,9 +80,14 @@ def test_stopping_early_loses_no_cheaper_schedule(monkeypatch, device):
         plan = compile_and_plan(request_of(ZOO["yolox_s_lite"].build(), device=device, size="320x416")).plan
         return [step.schedule for step in plan.steps]
 
-    pruned = schedules()
-    offer = Cheapest.offer
-    monkeypatch.setattr(Cheapest, "offer", lambda best, schedule: offer(best, schedule) or schedule.blocks < 3000)
+    def weigh_all(best, candidates):
+        for candidate in filter(None, candidates):
+            weigh(best, [candidate])
+            if choices._has_small_blocks(candidate):
+                return
+
+    pruned, weigh = schedules(), Cheapest.weigh
+    monkeypatch.setattr(Cheapest, "weigh", weigh_all)
     assert schedules() == pruned
 
 
@@ -93,7 +99,7 @@ def test_the_estimate_is_near_the_engine(model, device):
     for entry in run_plan(build).entries:
         if entry.run and entry.task.job.blocks:
             overhead = entry.task.job.setup_cycles + entry.task.job.finish_cycles
-            estimated = estimate(build.plan.steps[entry.task.step].schedule).cycles
+            estimated = estimate(build.plan.steps[entry.task.step].schedule)
             assert estimated + overhead == pytest.approx(entry.cycles, rel=0.15)
 
 
@@ -122,7 +128,7 @@ def test_a_tensor_gives_l3_up_to_weights_that_need_it_more():
 @pytest.mark.parametrize("seed", range(5))
 def test_tensors_within_their_thresholds_fit_together(seed):
     sizes, lives = random_lives(60, seed)
-    threshold_of = thresholds(sizes, lives, overwritten=())
+    threshold_of = random.Random(seed).choice(list(priorities(sizes, lives, overwritten=(), heads=["t3"])))
     for l3_bytes in set(threshold_of.values()):
         admitted = [name for name in sizes if threshold_of[name] <= l3_bytes]
         for step in range(70):

@@ -68,7 +68,7 @@ class Case:
             if task.job and task.step is not None:
                 cycles = task.job.setup_cycles + task.job.finish_cycles
                 if task.job.blocks:
-                    cycles += estimate(plan.steps[task.step].schedule).cycles
+                    cycles += estimate(plan.steps[task.step].schedule)
             entries.append(TimedTask(task, 0, cycles, None))
         return self._read(Timeline(tuple(entries)))
 

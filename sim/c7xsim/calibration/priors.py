@@ -44,7 +44,8 @@ _ESTIMATOR = "TI's estimator"
 _SWEEP = "TI's sweep of thresholds on AM68A"
 
 PRIORS = (
-    Prior("layer_setup_cycles", _ALL, 6500, 3000, 13_000, _TRACES),
+    Prior("layer_setup_cycles", _WIDE, 6500, 3000, 13_000, _TRACES),
+    Prior("layer_setup_cycles", _NARROW, 7100, 3000, 16_000, _ESTIMATOR),
     Prior("layer_extra_cycles", _ALL, 5000, 1000, 15_000, "single networks timed on several releases"),
     Prior("ddr_efficiency", _ALL, 0.7, 0.45, 0.92, f"{_ESTIMATOR} has 0.6; AM68A's DMA reaches 0.75 of one interface"),
     Prior("ddr_latency_ns", _ALL, 100, 30, 300, "assumed"),
@@ -54,7 +55,6 @@ PRIORS = (
     Prior("l3_store_bytes_per_cycle", _NARROW, 16, 4, 64, "assumed: a vector every second cycle"),
     Prior("mma_stall_factor", _NARROW, 1.12, 1.0, 1.45, _ESTIMATOR),
     Prior("strided_factor", _ALL, 2.3, 1.0, 3.5, f"{_TRACES} and {_ESTIMATOR}"),
-    Prior("group_cycles", _ALL, 480, 120, 3000, "assumed: as much as a call"),
     Prior("group_call_cycles", _ALL, 1300, 400, 6500, f"the lightest set-ups in {_TRACES}"),
     Prior("depthwise_factor", _NARROW, 1.3, 1.0, 3.0, _ESTIMATOR),
     Prior("depthwise_channel_cycles", _ALL, 40, 10, 150, f"{_MMALIB}, loosely"),
@@ -84,6 +84,7 @@ HELD = (
     Held("vector_store_bytes_per_cycle", _NARROW, 128, "assumed", "half the wide cores'"),
     Held("mma_stall_factor", _WIDE, 1.05, "derived", _MMALIB),
     Held("kernel_call_cycles", _ALL, 480, "derived", _MMALIB),
+    Held("group_cycles", _ALL, 780, "assumed", "as much as a call, with its dispatch and its block's trigger"),
     Held("matmul_call_cycles", _ALL, 380, "derived", _MMALIB),
     Held("depthwise_call_cycles", ("c7100",), 100, "derived", _MMALIB),
     Held("depthwise_call_cycles", ("c7120", *_NARROW), 400, "derived", f"{_MMALIB} for AM68A"),

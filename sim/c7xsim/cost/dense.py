@@ -5,6 +5,8 @@ from typing import NamedTuple
 from c7xsim.base.units import ceil_div
 from c7xsim.targets.schema import Device
 
+_SMALLEST_PANEL = 8
+
 
 class DenseWork(NamedTuple):
     """`groups` products of [out_channels x taps] weights with [taps x positions] of input."""
@@ -40,7 +42,7 @@ class DenseWork(NamedTuple):
         if self.is_convolution:
             taps += device.mma.bias_in_weights
         cycles = self._product_cycles(taps, panel)
-        while self.chunk_channels <= panel // 2 and self.block_positions <= 2 * panel:
+        while self.chunk_channels <= panel // 2 and panel > _SMALLEST_PANEL:
             panel //= 2
             cycles = min(cycles, self._product_cycles(taps, panel))
         return cycles

@@ -1,17 +1,8 @@
 """A quick estimate of a schedule's cycles, by which the planner chooses. Reported times come from the engine."""
 
-from typing import NamedTuple
-
 from c7xsim.cost.schedule import Schedule, compute_of
 from c7xsim.cost.transfers import Rates
 from c7xsim.targets.schema import Device
-
-
-class Estimate(NamedTuple):
-    """Cycles from a layer's first transfer to its last."""
-
-    cycles: float
-    floor_cycles: float  # no schedule that only has smaller blocks takes fewer
 
 
 class Estimator:
@@ -24,8 +15,11 @@ class Estimator:
         self._read_rate = self._rates.alone("ddr_read")
         self._write_rate = self._rates.alone("ddr_write")
 
-    def __call__(self, schedule: Schedule) -> Estimate:
-        """The busiest stage or link sets the pace. One block's other stages fill and drain the pipeline."""
+    def __call__(self, schedule: Schedule) -> float:
+        """Cycles from the layer's first transfer to its last.
+
+        The busiest stage or link sets the pace. One block's other stages fill and drain the pipeline.
+        """
         device, rates = self.device, self._rates
         prologue = 0.0
         for move in schedule.prologue:
@@ -54,7 +48,4 @@ class Estimator:
             (from_ddr + to_ddr * rates.dma_write_factor) / rates.dma_ddr,
             (from_l3 + from_ddr + port_bytes + to_ddr) / rates.l3_port,
         )
-        cycles = prologue + steady + (dma_in + compute + dma_out - steady) / schedule.blocks
-        if schedule.weights and schedule.weights.mode == "resident":
-            return Estimate(cycles, prologue + steady)
-        return Estimate(cycles, steady)
+        return prologue + steady + (dma_in + compute + dma_out - steady) / schedule.blocks

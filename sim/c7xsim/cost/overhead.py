@@ -8,15 +8,20 @@ from c7xsim.targets.releases import Release
 from c7xsim.targets.schema import Device
 
 
-def setup_cycles(layer: Layer, schedule: Schedule, device: Device, release: Release) -> float:
-    """Before its first transfer."""
+def setup_cycles(layer: Layer, schedule: Schedule, frames: int, device: Device, release: Release) -> float:
+    """Before its first transfer.
+
+    Each of the stitched `frames` is assumed to need its own: TI quotes a gain of 30 to 50% from stitching, and with one
+    set-up for all of them MobileNet would gain 150%.
+    """
     timing = device.timing
     cycles = timing.layer_setup_cycles
     if layer.kind is kinds.CONCAT:
         cycles *= len(layer.inputs)  # as TI's estimator has it, and its board trace
     if schedule.blocks:
         cycles += timing.dma_start_cycles
-    return cycles + timing.layer_extra_cycles * performance.SHARE_OF_EXTRA_LAYER_COST.on(release)
+    cycles += timing.layer_extra_cycles * performance.SHARE_OF_EXTRA_LAYER_COST.on(release)
+    return frames * cycles
 
 
 def finish_cycles(device: Device, fills_padding: bool, synchronises: bool) -> float:

@@ -9,6 +9,7 @@ from c7xsim.cost.transfers import Move
 from c7xsim.cost.vector import VectorWork
 from c7xsim.targets.schema import Device
 
+BUFFERS = 2  # between two stages: one is filled while the other is emptied
 KernelWork = DenseWork | DepthwiseWork | VectorWork | DetectionWork
 Mode = Literal["resident", "streamed", "staged"]
 

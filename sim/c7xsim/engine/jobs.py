@@ -52,7 +52,7 @@ def job_of(step: Step, device: Device, release: Release, replicas: int) -> Job:
     """`replicas` are the cores that each run the whole step on their own frames."""
     schedule = step.schedule
     return Job(
-        setup_cycles=setup_cycles(step.layer, schedule, device, release),
+        setup_cycles=setup_cycles(step.layer, schedule, step.part.stitched, device, release),
         prologue=tuple([_transfer(move, device) for move in schedule.prologue]),
         finish_cycles=finish_cycles(device, step.fills_padding, step.synchronises),
         block=_block(schedule, device),

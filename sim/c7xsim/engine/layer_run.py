@@ -3,62 +3,23 @@
 A layer starts and ends with an empty pipeline, so it runs the same wherever it stands in the network.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import simpy
 
+from c7xsim.cost.schedule import BUFFERS
 from c7xsim.cost.transfers import DDR_ROUTES, Rates
 from c7xsim.engine.fabric import Fabric
-from c7xsim.engine.jobs import Job, Transfer
-from c7xsim.engine.pipeline import Interval, Pipeline
+from c7xsim.engine.jobs import Job
+from c7xsim.engine.log import Log, Skip, Span
+from c7xsim.engine.pipeline import Pipeline
 
-Track = Literal["overhead", "dma_in", "compute", "dma_out"]
-_FIRST_SAMPLE = 7  # blocks that are simulated before the pipeline's pace is trusted
-_LARGEST_SAMPLE = 1792  # a pipeline that has not settled by then is taken at its mean pace
-_LOOKAHEAD = 3  # the last blocks already feel that no more follow
-_STEADY = 0.002  # the most by which the stages' paces may differ
+_LARGEST_SAMPLE = 1500  # blocks; a pipeline that has not settled by then is taken at its mean pace
+_STEADY = 0.003  # the most by which the stages' paces may differ
 
 
-class Span(NamedTuple):
-    """A stretch of one track, in cycles from the layer's start."""
-
-    track: Track
-    start: float
-    end: float
-    busy_cycles: float  # less than its length where it stands for many blocks, with waits between them
-    blocks: int = 0
-    ddr_read_bytes: float = 0
-    ddr_write_bytes: float = 0
-
-
-class Skip(NamedTuple):
-    """Blocks that were not simulated. They repeat the `sampled` ones, and would come right after those."""
-
-    blocks: int = 0
-    sampled: range = range(0)
-    block_cycles: float = 0
-
-    @property
-    def cycles(self) -> float:
-        """The time that they take."""
-        return self.blocks * self.block_cycles
-
-    def total(self, by_block: Sequence[float]) -> float:
-        """A sum over the simulated blocks, and the skipped ones."""
-        return sum(by_block) + self.of_skipped(by_block)
-
-    def of_skipped(self, by_block: Sequence[float]) -> float:
-        """A sum over the skipped blocks alone."""
-        if not self.blocks:
-            return 0
-        return sum(by_block[self.sampled.start : self.sampled.stop]) * self.blocks / len(self.sampled)
-
-
-@dataclass(frozen=True)
-class LayerRun:
+class LayerRun(NamedTuple):
     """Cycles and spans are one core's; the cores of a job run in step. Bytes are all cores'."""
 
     cycles: float
@@ -67,7 +28,7 @@ class LayerRun:
     on_chip_wait_cycles: float
     ddr_read_bytes: float
     ddr_write_bytes: float
-    log: "Log"
+    log: Log
 
     @property
     def spans(self) -> tuple[Span, ...]:
@@ -75,53 +36,17 @@ class LayerRun:
         return tuple(self.log.spans())
 
 
-class Log(NamedTuple):
-    """The times that one core's pipeline kept."""
-
-    job: Job
-    prologue: Sequence[Interval]
-    loads: Sequence[Interval]
-    computes: Sequence[Interval]
-    stores: Sequence[Interval]
-    drained: float
-    skip: Skip
-
-    def spans(self) -> Iterator[Span]:
-        """With the skipped blocks put back in, as one span on each track."""
-        job, block = self.job, self.job.block
-        yield Span("overhead", 0, job.setup_cycles, job.setup_cycles)
-        for transfer, (start, end) in zip(job.prologue, self.prologue, strict=True):
-            yield Span("dma_in", start, end, end - start, 0, *_ddr_bytes([transfer], 1))
-        if block.loads:
-            yield from self._block_spans("dma_in", self.loads, block.loads)
-        kernels = [Interval(start, start + block.kernel_cycles) for start, _ in self.computes]
-        yield from self._block_spans("compute", kernels, ())
-        if block.store:
-            yield from self._block_spans("dma_out", self.stores, [block.store])
-        drained = self.drained + self.skip.cycles
-        yield Span("overhead", drained, drained + job.finish_cycles, job.finish_cycles)
-
-    def _block_spans(self, track: Track, intervals: Sequence[Interval], moved: Sequence[Transfer]) -> Iterator[Span]:
-        skip = self.skip
-        shift = 0.0
-        for index, (start, end) in enumerate(intervals):
-            if skip.blocks and index == skip.sampled.stop:
-                busy_cycles = skip.of_skipped([each.end - each.start for each in intervals])
-                last_end = intervals[index - 1].end + skip.cycles
-                yield Span(track, start, last_end, busy_cycles, skip.blocks, *_ddr_bytes(moved, skip.blocks))
-                shift = skip.cycles
-            yield Span(track, start + shift, end + shift, end - start, 1, *_ddr_bytes(moved, 1))
-
-
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=512)
 def run_layer(job: Job, rates: Rates, exact: bool = False) -> LayerRun:
     """With `exact`, every block is simulated."""
-    sample = job.blocks if exact else _FIRST_SAMPLE
+    # DMA in runs this far ahead of the last stage. So many blocks fill the pipeline, and as many feel it drain.
+    lead = 2 * BUFFERS if job.block.store else BUFFERS
+    sample = job.blocks if exact else 2 * lead + 3
     while True:
         # An even number is skipped, since two buffers can make the pipeline repeat only every second block.
         skipped = max(0, job.blocks - sample) // 2 * 2
         pipeline = _simulated(job._replace(blocks=job.blocks - skipped), rates)
-        skip = _steady_skip(pipeline, skipped) if skipped else Skip()
+        skip = _steady_skip(pipeline, skipped, lead) if skipped else Skip()
         if skip is not None:
             return _summary(job, pipeline, skip)
         sample *= 2
@@ -138,23 +63,21 @@ def _simulated(job: Job, rates: Rates) -> Pipeline:
     return pipelines[0]
 
 
-def _steady_skip(pipeline: Pipeline, blocks: int) -> Skip | None:
+def _steady_skip(pipeline: Pipeline, blocks: int, lead: int) -> Skip | None:
     """None unless all stages keep the same pace."""
-    simulated = len(pipeline.compute.intervals)
-    gives_up = simulated >= _LARGEST_SAMPLE
-    window = simulated // 4 * 2 if gives_up else 2
-    last = simulated - _LOOKAHEAD
+    simulated = pipeline.compute.blocks_done
+    last = simulated - lead - 1
+    window = max(2, last // 4 * 2)  # the longer, the less a slow beat between stages matters
     paces = []
     for stage in (pipeline.compute, pipeline.dma_in, pipeline.dma_out):
-        if stage.intervals:
-            paces.append((stage.intervals[last].end - stage.intervals[last - window].end) / window)
-    if max(paces) - min(paces) > _STEADY * paces[0] and not gives_up:
+        if stage.blocks_done:
+            paces.append((stage.times.ends[last] - stage.times.ends[last - window]) / window)
+    if max(paces) - min(paces) > _STEADY * paces[0] and simulated < _LARGEST_SAMPLE:
         return None
-    return Skip(blocks, range(last + 1 - window, last + 1), paces[0])
+    return Skip(blocks, range(last + 1 - window, last + 1), max(paces))
 
 
 def _summary(job: Job, pipeline: Pipeline, skip: Skip) -> LayerRun:
-    loads, computes = pipeline.dma_in.intervals, pipeline.compute.intervals
     cycles = pipeline.drained + skip.cycles + job.finish_cycles
     compute_cycles = job.blocks * job.block.kernel_cycles
     ddr_wait_cycles = _ddr_wait_cycles(job, pipeline, skip)
@@ -162,9 +85,11 @@ def _summary(job: Job, pipeline: Pipeline, skip: Skip) -> LayerRun:
 
     read_bytes = write_bytes = 0.0
     for transfer, count in job.transfers():
-        read, written = _ddr_bytes([transfer], count * job.cores)
-        read_bytes += read
-        write_bytes += written
+        if transfer.route == "ddr_write":
+            write_bytes += transfer.bytes * count * job.cores
+        elif transfer.route in DDR_ROUTES:
+            read_bytes += transfer.bytes * count * job.cores
+    stages = pipeline.dma_in.times, pipeline.compute.times, pipeline.dma_out.times
     return LayerRun(
         cycles=cycles,
         compute_cycles=compute_cycles,
@@ -172,7 +97,7 @@ def _summary(job: Job, pipeline: Pipeline, skip: Skip) -> LayerRun:
         on_chip_wait_cycles=max(0.0, working_cycles - compute_cycles - ddr_wait_cycles),
         ddr_read_bytes=read_bytes,
         ddr_write_bytes=write_bytes,
-        log=Log(job, pipeline.prologue, loads, computes, pipeline.dma_out.intervals, pipeline.drained, skip),
+        log=Log(job, pipeline.prologue, *stages, pipeline.drained, skip),
     )
 
 
@@ -180,30 +105,19 @@ def _ddr_wait_cycles(job: Job, pipeline: Pipeline, skip: Skip) -> float:
     """The kernel stands idle for DDR in the prologue, before each block, and while the last block drains."""
     cycles = 0.0
     ready = job.setup_cycles
-    for transfer, interval in zip(job.prologue, pipeline.prologue, strict=True):
-        ready = interval.end
+    for transfer, start, end in zip(job.prologue, *pipeline.prologue, strict=True):
+        ready = end
         if transfer.route in DDR_ROUTES:
-            cycles += interval.end - interval.start
+            cycles += end - start
 
-    loads = pipeline.dma_in.intervals
+    loads = pipeline.dma_in.times
     ddr_share = 0.0  # of a wait for a load
     if pipeline.ddr_load_cycles:
-        ddr_share = pipeline.ddr_load_cycles / sum(load.end - load.start for load in loads)
+        ddr_share = pipeline.ddr_load_cycles / (sum(loads.ends) - sum(loads.starts))
     waits = []
-    for load, compute in zip(loads, pipeline.compute.intervals, strict=True):
-        for_input = max(0.0, load.end - ready)
-        for_output_buffer = compute.start - ready - for_input
+    for loaded, start, end in zip(loads.ends, *pipeline.compute.times, strict=True):
+        for_input = max(0.0, loaded - ready)
+        for_output_buffer = start - ready - for_input
         waits.append(for_input * ddr_share + for_output_buffer)
-        ready = compute.end
+        ready = end
     return cycles + skip.total(waits) + pipeline.drained - ready
-
-
-def _ddr_bytes(transfers: Sequence[Transfer], count: int) -> tuple[float, float]:
-    """Read, and written."""
-    read = written = 0.0
-    for transfer in transfers:
-        if transfer.route == "ddr_write":
-            written += transfer.bytes * count
-        elif transfer.route in DDR_ROUTES:
-            read += transfer.bytes * count
-    return read, written

@@ -4,19 +4,20 @@ from collections.abc import Generator
 from typing import Any, NamedTuple
 
 import simpy
+from simpy import Timeout
 
+from c7xsim.cost.schedule import BUFFERS
 from c7xsim.engine.fabric import Fabric
 from c7xsim.engine.jobs import Job, Transfer
 
 Process = Generator[simpy.Event, Any, None]
-_BUFFERS = 2
 
 
-class Interval(NamedTuple):
-    """In cycles."""
+class Times(NamedTuple):
+    """When each piece of some work began and ended, in cycles."""
 
-    start: float
-    end: float
+    starts: list[float]
+    ends: list[float]
 
 
 class Stage:
@@ -25,11 +26,14 @@ class Stage:
     def __init__(self, env: simpy.Environment) -> None:
         self._env = env
         self._next_block_done: simpy.Event | None = None
-        self.intervals: list[Interval] = []
+        self.times = Times([], [])
+        self.blocks_done = 0
 
     def record(self, start: float) -> None:
         """The stage has just finished a block."""
-        self.intervals.append(Interval(start, self._env.now))
+        self.times.starts.append(start)
+        self.times.ends.append(self._env.now)
+        self.blocks_done += 1
         if self._next_block_done is not None:
             self._next_block_done.succeed()
             self._next_block_done = None
@@ -49,7 +53,7 @@ class Pipeline:
         self._fabric = fabric
         self._core = core
         self._job = job
-        self.prologue: list[Interval] = []
+        self.prologue = Times([], [])
         self.dma_in = Stage(env)
         self.compute = Stage(env)
         self.dma_out = Stage(env)
@@ -59,11 +63,11 @@ class Pipeline:
     def run(self) -> Process:
         """The whole layer, as a SimPy process."""
         env, job = self._env, self._job
-        yield env.timeout(job.setup_cycles)
+        yield Timeout(env, job.setup_cycles)
         for transfer in job.prologue:
-            start = env.now
+            self.prologue.starts.append(env.now)
             yield self._move(transfer)
-            self.prologue.append(Interval(start, env.now))
+            self.prologue.ends.append(env.now)
         env.process(self._load_blocks())
         if job.block.store:
             env.process(self._compute_blocks())
@@ -71,12 +75,12 @@ class Pipeline:
         else:
             yield from self._compute_blocks()
         self.drained = env.now
-        yield env.timeout(job.finish_cycles)
+        yield Timeout(env, job.finish_cycles)
 
     def _load_blocks(self) -> Process:
         env = self._env
         for index in range(self._job.blocks):
-            if len(self.compute.intervals) <= index - _BUFFERS:
+            if self.compute.blocks_done <= index - BUFFERS:
                 yield self.compute.next_block_done()
             start = env.now
             for transfer in self._job.block.loads:
@@ -89,25 +93,25 @@ class Pipeline:
     def _compute_blocks(self) -> Process:
         env, block = self._env, self._job.block
         for index in range(self._job.blocks):
-            if len(self.dma_in.intervals) <= index:
+            if self.dma_in.blocks_done <= index:
                 yield self.dma_in.next_block_done()
-            if block.store and len(self.dma_out.intervals) <= index - _BUFFERS:
+            if block.store and self.dma_out.blocks_done <= index - BUFFERS:
                 yield self.dma_out.next_block_done()
             start = env.now
             if block.result is None:
-                yield env.timeout(block.kernel_cycles)
+                yield Timeout(env, block.kernel_cycles)
             elif block.waits_for_stores:
-                yield env.timeout(block.kernel_cycles)
+                yield Timeout(env, block.kernel_cycles)
                 yield self._move(block.result)
             else:
                 stored = self._move(block.result)
-                yield env.timeout(block.kernel_cycles)
+                yield Timeout(env, block.kernel_cycles)
                 yield stored
             self.compute.record(start)
 
     def _store_blocks(self, store: Transfer) -> Process:
         for index in range(self._job.blocks):
-            if len(self.compute.intervals) <= index:
+            if self.compute.blocks_done <= index:
                 yield self.compute.next_block_done()
             start = self._env.now
             yield self._move(store)

@@ -9,16 +9,17 @@ from c7xsim.cost.schedule import Schedule
 from c7xsim.cost.transfers import Move
 from c7xsim.planner import core_split
 from c7xsim.planner.layout import carried_padding, layout_of, needed_padding
-from c7xsim.planner.memory.allocator import Allocation
+from c7xsim.planner.memory.allocator import Allocation, Allocator
 from c7xsim.planner.memory.ddr_packing import packed
 from c7xsim.planner.memory.in_place import in_place_outputs
 from c7xsim.planner.memory.placement import Costs, cheapest_allocation
+from c7xsim.planner.memory.priority import priorities
 from c7xsim.planner.order import buffer_lives, execution_order, shared_buffer_names
 from c7xsim.planner.plan import Buffer, Chain, Layout, Part, Plan, Step
 from c7xsim.planner.supertiles import slice_rows
 from c7xsim.planner.tiling.choices import Cheapest
-from c7xsim.planner.tiling.geometry import Geometry, Room, geometry_of
-from c7xsim.planner.tiling.tiler import Tiler
+from c7xsim.planner.tiling.geometry import Room, geometry_of
+from c7xsim.planner.tiling.tiler import Tiler, Tilings
 from c7xsim.planner.verifier import verify
 from c7xsim.targets import kernels
 
@@ -44,7 +45,7 @@ class _Planner:
 
         self._tiler = Tiler(target)
         self._whole_room = Room(target.device.l2.size_kib * KIB, target.device.l3.usable_bytes)
-        self._geometries: dict[tuple[int, tuple[bool, ...]], Geometry] = {}
+        self._tilings: dict[tuple[int, tuple[bool, ...]], Tilings] = {}  # by step, and which of its tensors are in L3
         self._used_buffers = {}  # by step, for the steps that run a kernel on the C7x
         for step, layer in enumerate(self._layers):
             output = layer.outputs[0]
@@ -52,14 +53,12 @@ class _Planner:
                 self._used_buffers[step] = [self._buffer_names[name] for name in (*layer.inputs, output)]
 
     def plan(self) -> Plan:
-        program, device = self._program, self._target.device
+        program = self._program
         sizes = {}
         for name in self._lives:
             if not program.values[name].shared:
                 sizes[name] = self._layouts[name].size_bytes
-        chances = in_place_outputs(self._layers, program, self._layouts, self._buffer_names, self._lives, device)
-        costs = Costs(self._cycles, self._cycles_at_best)
-        allocation = cheapest_allocation(sizes, self._lives, chances, len(self._layers), device.l3.usable_bytes, costs)
+        allocation = self._allocate(sizes)
 
         steps = self._steps(allocation)
         buffers = self._tensor_buffers(allocation, sizes)
@@ -81,6 +80,23 @@ class _Planner:
             layouts[name] = layout_of(program.values[name], dims, padding.get(name, 0), self._target.device)
         return layouts
 
+    def _allocate(self, sizes: Mapping[str, int]) -> Allocation:
+        layers, device = self._layers, self._target.device
+        chances = in_place_outputs(layers, self._program, self._layouts, self._buffer_names, self._lives, device)
+        overwritten: set[str] = set()
+        for chance in chances.values():
+            overwritten.update(chance.inputs)
+        heads: set[str] = set()
+        for layer in layers:
+            if layer.kernel is kernels.DETECTION:
+                heads.update(self._buffer_names[name] for name in layer.inputs)
+        return cheapest_allocation(
+            Allocator(sizes, self._lives, chances, len(layers)),
+            priorities(sizes, self._lives, overwritten, heads),
+            device.l3.usable_bytes,
+            Costs(self._cycles, self._cycles_at_best),
+        )
+
     def _cycles_at_best(self, in_l3: Container[str]) -> float:
         cycles = 0.0
         for step in self._used_buffers:
@@ -100,11 +116,11 @@ class _Planner:
 
     def _cheapest(self, step: int, buffers_in_l3: Container[str], room: Room) -> Cheapest:
         in_l3 = tuple([name in buffers_in_l3 for name in self._used_buffers[step]])
-        geometry = self._geometries.get((step, in_l3))
-        if geometry is None:
+        tilings = self._tilings.get((step, in_l3))
+        if tilings is None:
             geometry = geometry_of(self._layers[step], self._parts[step], self._program, self._layouts, in_l3)
-            self._geometries[step, in_l3] = geometry
-        return self._tiler.cheapest(geometry, room)
+            tilings = self._tilings[step, in_l3] = self._tiler.tilings(geometry)
+        return tilings.cheapest(room)
 
     def _steps(self, allocation: Allocation) -> tuple[Step, ...]:
         target = self._target
@@ -156,9 +172,12 @@ def _parts(layers: Sequence[Layer], program: Program, target: Target, chains: Se
         rows = slice_rows(layers[chain.first_step : chain.last_step + 1], program, chain.slices)
         for step, step_rows in zip(chain.steps, rows, strict=True):
             parts[step] = parts[step]._replace(rows=step_rows, slices=chain.slices)
-    if not target.stitches_frames:
-        frames = target.batch // target.replicas
-        for step, layer in enumerate(layers):
-            if layer.kernel is not kernels.ARM and len(layer.shape) >= 4 and layer.shape[0] == frames:
-                parts[step] = parts[step]._replace(turns=frames)
+    frames = target.batch // target.replicas
+    for step, layer in enumerate(layers if frames > 1 else ()):
+        if layer.kernel is kernels.ARM or layer.shape[:1] != (frames,):
+            continue
+        if not target.stitches_frames and len(layer.shape) >= 4:
+            parts[step] = parts[step]._replace(turns=frames)
+        else:
+            parts[step] = parts[step]._replace(stitched=frames)
     return parts

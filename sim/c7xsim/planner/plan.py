@@ -58,6 +58,7 @@ class Part(NamedTuple):
     channels: int
     slices: int = 1  # times it is repeated, in a super-tiled chain
     cores: int = 1
+    stitched: int = 1  # frames that go through it side by side
     turns: int = 1  # times it is repeated, where frames are not stitched together
 
     @property

@@ -38,6 +38,10 @@ class Allocator:
             self._born[lives[name].first_step].append(name)
             self._dying[lives[name].last_step].append(name)
 
+    def count_within(self, l3_bytes: int) -> int:
+        """How many tensors would fit an empty L3."""
+        return sum(size_bytes <= l3_bytes for size_bytes in self._sizes.values())
+
     def allocate(self, admitted: Container[str], budget_bytes: int, l3_bytes: int) -> Allocation:
         """Tensors stay below the budget. A layer's own buffers may use all of L3."""
         sizes = self._sizes

@@ -1,20 +1,17 @@
-"""Choose how much of L3 the tensors get, by what the whole network then costs.
+"""Choose which tensors get L3, by what the whole network then costs.
 
 What tensors leave of L3 is for the layers' weights and outgoing blocks, and a tensor that only just fits can push
 others out. So the fullest L3 is not always the fastest. The allocation under a budget does not depend on L3's size, and
 the cheapest of all budgets up to that size is taken: a larger L3 has every choice that a smaller one has.
 """
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import NamedTuple
 
 from c7xsim.planner.memory.allocator import Allocation, Allocator
-from c7xsim.planner.memory.in_place import InPlace
-from c7xsim.planner.memory.priority import thresholds
-from c7xsim.planner.plan import Life
 
 _BUDGET_BITS = 8  # budgets have this many significant bits, so that they are few, and the same for any L3
-_TOLERANCE = 0.002  # the search ends when no smaller budget can save more than this share
+_TOLERANCE = 0.002  # a search ends when no smaller budget can save more than this share
 
 
 class Costs(NamedTuple):
@@ -25,38 +22,33 @@ class Costs(NamedTuple):
 
 
 def cheapest_allocation(
-    sizes: Mapping[str, int],
-    lives: Mapping[str, Life],
-    chances: Mapping[str, InPlace],
-    steps: int,
-    l3_bytes: int,
-    costs: Costs,
+    allocator: Allocator, priorities: Iterable[Mapping[str, int]], l3_bytes: int, costs: Costs
 ) -> Allocation:
-    """Try budgets from the largest down, for as long as the tensors that they admit could still do better."""
-    allocator = Allocator(sizes, lives, chances, steps)
-    overwritten: set[str] = set()
-    for chance in chances.values():
-        overwritten.update(chance.inputs)
-    threshold_of = thresholds(sizes, lives, overwritten)
+    """Each of `priorities` gives every tensor the budget from which it is admitted.
 
+    Budgets are tried from the largest down, for as long as the tensors that they admit could still do better.
+    """
     best = None
     best_cycles = float("inf")
-    budget_bytes = _rounded_down(l3_bytes)
-    while budget_bytes >= 0:
-        admitted = {name for name in sizes if threshold_of[name] <= budget_bytes}
-        floor_cycles = costs.at_best(admitted) * (1 + _TOLERANCE)
-        if floor_cycles >= best_cycles:
-            break
-        allocation = allocator.allocate(admitted, budget_bytes, l3_bytes)
-        cycles = costs.of_allocation(allocation)
-        if cycles < best_cycles:
-            best = allocation
-            best_cycles = cycles
-        if floor_cycles >= best_cycles:
-            break
-        # Every budget down to what was just needed gives the same allocation.
-        needed_bytes = max([allocation.peak_bytes, *(threshold_of[name] for name in admitted)])
-        budget_bytes = _rounded_down(needed_bytes - 1)
+    for thresholds in priorities:
+        budget_bytes = _rounded_down(l3_bytes)
+        while budget_bytes >= 0:
+            admitted = {name for name, threshold in thresholds.items() if threshold <= budget_bytes}
+            floor_cycles = costs.at_best(admitted) * (1 + _TOLERANCE)
+            if floor_cycles >= best_cycles:
+                break
+            allocation = allocator.allocate(admitted, budget_bytes, l3_bytes)
+            cycles = costs.of_allocation(allocation)
+            if best is None or cycles < best_cycles:
+                best = allocation
+                best_cycles = cycles
+            if cycles <= floor_cycles:
+                if len(admitted) == allocator.count_within(l3_bytes):
+                    return best  # all that could be in L3 is, so no other priority can do better
+                break
+            # Every budget down to what was just needed gives the same allocation.
+            needed_bytes = max([allocation.peak_bytes, *(thresholds[name] for name in admitted)])
+            budget_bytes = _rounded_down(needed_bytes - 1)
     assert best is not None
     return best
 

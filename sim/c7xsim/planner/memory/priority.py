@@ -1,23 +1,37 @@
 """Which tensors get L3, at every size of L3 at once.
 
-Tensors claim it in order of the room that they take, in bytes times steps. So a long-lived skip connection gives way
-to the many tensors that come and go meanwhile, as in TI's plan for AM62A 10.0. A tensor's threshold is the L3 that
-holds it and all that claimed before it. A tensor that is admitted at one size is admitted at every larger size.
+Tensors claim L3 in some order. A tensor's threshold is the L3 that holds it and all that claimed before it. So a
+tensor that is admitted at one size is admitted at every larger size.
 """
 
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from c7xsim.planner.plan import Life
 
 
-def thresholds(sizes: Mapping[str, int], lives: Mapping[str, Life], overwritten: Container[str]) -> dict[str, int]:
-    """For each tensor in `sizes`. Those `overwritten` need no room of their own in their last step."""
+def priorities(
+    sizes: Mapping[str, int], lives: Mapping[str, Life], overwritten: Collection[str], heads: Collection[str]
+) -> Iterator[dict[str, int]]:
+    """The thresholds of the tensors in `sizes`, under each order that is worth trying.
+
+    Those `overwritten` need no room of their own in their last step. `heads` are what a detection layer reads.
+    """
     steps = {}
     for name in sizes:
         first, last = lives[name]
         steps[name] = range(first, last if name in overwritten else last + 1)
+
+    # A long-lived skip connection gives way to the many tensors that come and go, as in TI's plan for AM62A 10.0.
+    by_room = sorted(sizes, key=lambda name: sizes[name] * len(steps[name]))
+    yield _thresholds(by_room, sizes, steps)
+    # No tensor is then kept out by one that is itself too large.
+    yield _thresholds(sorted(sizes, key=lambda name: sizes[name]), sizes, steps)
+    if heads:  # which cost far more in DDR than other tensors do
+        yield _thresholds(sorted(by_room, key=lambda name: name not in heads), sizes, steps)
+
+
+def _thresholds(order: Sequence[str], sizes: Mapping[str, int], steps: Mapping[str, range]) -> dict[str, int]:
     claims = _Claims(max((each.stop for each in steps.values()), default=0))
-    order = sorted(sizes, key=lambda name: sizes[name] * len(steps[name]))
     return {name: claims.add(steps[name], sizes[name]) for name in order}
 
 

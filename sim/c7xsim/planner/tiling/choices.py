@@ -1,15 +1,17 @@
 """What both tilers choose among. No list here depends on a memory's size, so more memory only adds legal choices."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
-from c7xsim.base.units import ceil_div, round_up
+from c7xsim.base.units import KIB, ceil_div, round_up
 from c7xsim.cost.estimate import Estimator
-from c7xsim.cost.schedule import Schedule
+from c7xsim.cost.schedule import BUFFERS, Schedule
 from c7xsim.planner.tiling.geometry import Geometry, Room
 
-BUFFERS = 2  # one is filled or emptied while the kernel works on the other
+# Blocks are cut no finer than this unless they must be: TI's are as large as L2 allows.
+_SMALL_BLOCK_BYTES = 16 * KIB
 
 
 @lru_cache(maxsize=1024)
@@ -44,9 +46,8 @@ class Use(NamedTuple):
     l3_bytes: int
 
 
-def with_output_buffers(geometry: Geometry, blocks: int, use: Use, room: Room) -> Use | None:
+def with_output_buffers(geometry: Geometry, blocks: int, l2_bytes: int, l3_bytes: int, room: Room) -> Use | None:
     """Results bound for DDR wait in L3, or in L2 if L3 is full, as in TI's plans. None if it does not all fit."""
-    l2_bytes, l3_bytes = use
     if not geometry.output_in_l3:
         waiting_bytes = min(BUFFERS, blocks) * ceil_div(geometry.output_bytes, blocks)
         if l3_bytes + waiting_bytes <= room.l3_bytes:
@@ -59,17 +60,34 @@ def with_output_buffers(geometry: Geometry, blocks: int, use: Use, room: Room) -
 
 
 class Cheapest:
-    """The best of the schedules offered so far. Of equals, the first."""
+    """The best of the schedules weighed so far. Of equals, the first."""
 
     def __init__(self, estimate: Estimator) -> None:
         self._estimate = estimate
         self.schedule = Schedule()
         self.cycles = float("inf")
 
-    def offer(self, schedule: Schedule) -> bool:
-        """Returns whether smaller blocks could still do better."""
-        cycles, floor_cycles = self._estimate(schedule)
-        if cycles < self.cycles:
-            self.schedule = schedule
-            self.cycles = cycles
-        return floor_cycles < self.cycles
+    def weigh(self, schedules: Iterable[Schedule | None]) -> None:
+        """One loop nest with ever smaller blocks; None where it does not fit.
+
+        Smaller blocks fill and drain the pipeline sooner, but each costs a call. So cycles fall and then rise, and the
+        first rise ends the search.
+        """
+        previous_cycles = float("inf")
+        for schedule in schedules:
+            if schedule is None:
+                continue
+            cycles = self._estimate(schedule)
+            if cycles < self.cycles:
+                self.schedule = schedule
+                self.cycles = cycles
+            if cycles >= previous_cycles or _has_small_blocks(schedule):
+                return
+            previous_cycles = cycles
+
+
+def _has_small_blocks(schedule: Schedule) -> bool:
+    moved_bytes = schedule.result_bytes
+    for move in schedule.loads:
+        moved_bytes += move.bytes
+    return moved_bytes <= schedule.blocks * _SMALL_BLOCK_BYTES

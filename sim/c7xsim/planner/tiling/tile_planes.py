@@ -14,11 +14,11 @@ from c7xsim.base.units import KIB, ceil_div
 from c7xsim.compiler.program import Dims
 from c7xsim.cost.depthwise import DepthwiseWork
 from c7xsim.cost.estimate import Estimator
-from c7xsim.cost.schedule import KernelWork, Schedule, WeightPath
+from c7xsim.cost.schedule import BUFFERS, KernelWork, Schedule, WeightPath
 from c7xsim.cost.transfers import Move, Route
 from c7xsim.cost.vector import VectorWork
 from c7xsim.graph import layer_kinds as kinds
-from c7xsim.planner.tiling.choices import BUFFERS, Cheapest, Use, piece_sizes, with_output_buffers
+from c7xsim.planner.tiling.choices import Cheapest, piece_sizes, with_output_buffers
 from c7xsim.planner.tiling.geometry import Geometry, Operand, Room
 from c7xsim.targets import kernels
 
@@ -44,10 +44,7 @@ def tile_planes(geometry: Geometry, room: Room, estimate: Estimator) -> Cheapest
     dims = _swept_dims(geometry)
     loads = _loads(geometry)
     best = Cheapest(estimate)
-    for cut in _cuts(dims):
-        schedule = _schedule(geometry, dims, loads, cut, room)
-        if schedule and not best.offer(schedule):
-            break
+    best.weigh(_schedule(geometry, dims, loads, cut, room) for cut in _cuts(dims, sum(loads.values()), room))
     return best
 
 
@@ -75,11 +72,12 @@ def _bytes_read(geometry: Geometry, operand: Operand) -> int:
     return operand.bytes
 
 
-def _cuts(dims: Dims) -> Iterator[Cut]:
-    """From the largest blocks to the smallest. The strips go on without end, so that some cut always fits."""
+def _cuts(dims: Dims, in_bytes: int, room: Room) -> Iterator[Cut]:
+    """From the largest blocks that could fit to the smallest. The strips have no end, so some cut always fits."""
     planes = dims.frames * dims.channels
     for size in piece_sizes(planes):
-        yield Cut(ceil_div(planes, size))
+        if in_bytes * size <= room.l2_bytes * planes:
+            yield Cut(ceil_div(planes, size))
     for size in piece_sizes(dims.height)[1:]:
         yield Cut(planes, ceil_div(dims.height, size))
     strips = 1
@@ -102,7 +100,7 @@ def _schedule(geometry: Geometry, dims: Dims, loads: dict[Route, int], cut: Cut,
         l2_bytes += strip_bytes * min(1, halo_rows / geometry.inputs[0].dims.height)
     rereads = cut.strips > 1 and max(window.reach) > 1
     resident_bytes = geometry.weight_bytes if geometry.weight_bytes <= RESIDENT_BYTES else 0
-    use = with_output_buffers(geometry, blocks, Use(ceil(l2_bytes) + resident_bytes, 0), room)
+    use = with_output_buffers(geometry, blocks, ceil(l2_bytes) + resident_bytes, 0, room)
     if use is None or (rereads and not room.may_reread):
         return None
 
