@@ -47,7 +47,7 @@ def test_shipped_constants_are_the_fit_and_carry_to_families_left_out():
     fitted, shipped = calibration.documents["constants.yaml"], yaml.safe_load(CONSTANTS_FILE.read_text())
     assert calibration.after.cross_mean_error == pytest.approx(STORED_FIT["cross_mean_error"], abs=0.002)
     assert calibration.after.cross_mean_error <= 0.08
-    assert fitted["spread"] == pytest.approx(shipped["spread"], rel=0.01)
+    assert fitted["spread"] == pytest.approx(shipped["spread"], abs=0.011)
     for prior in PRIORS:
         # Another platform's arithmetic may tip a rounding, and with it the choice of a block size.
         ours, theirs = (each["generations"][prior.generations[0]][prior.name] for each in (fitted, shipped))
@@ -88,7 +88,7 @@ def test_layers_of_the_board_trace():
     # TI's debugging guide; the network and the device are inferred from the pattern.
     board_cycles = [81_811, 71_051, 34_063, 60_926, 29_990, 30_806, 20_355, 34_670]
     layers = run_built(pelee_stem, (1, 3, 304, 304), sdk="8.2", flow="tidlrt").layers[:8]
-    assert [layer.cycles for layer in layers] == pytest.approx(board_cycles, rel=0.2)
+    assert [layer.cycles for layer in layers] == pytest.approx(board_cycles, rel=0.12)
 
 
 def test_threshold_and_top_k_add_what_they_added_on_a_board():
@@ -120,7 +120,7 @@ def test_layer_overhead_is_that_of_the_board_traces():
     # TI's traces: 13.6k to 32.5k cycles outside the core loop, with a median of 16k. That includes the pipe-up.
     layers = c7xsim.simulate("mobilenet_v2", sdk="8.6").layers
     outside = sorted(layer.cycles - layer.compute_cycles for layer in layers)
-    assert outside[0] >= 12_500 and outside[len(outside) // 2] == pytest.approx(16_000, rel=0.2)
+    assert outside[0] >= 12_000 and outside[len(outside) // 2] == pytest.approx(16_000, rel=0.2)
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,11 @@
 """Tables of timings, TI's traces, and fitting a user's own board."""
 
 import pytest
+import yaml
 
 import c7xsim
 from c7xsim.readers.traces import parse_reference
-from helpers import EXAMPLES, SHARED, needs_shared
+from helpers import EXAMPLES, SHARED, command, needs_shared
 
 TABLE = "model,device,sdk,timer,latency_ms\nresnet18,tda4vm,8.6,invoke,2.5\n"
 TRACE_HEADER = "Layer, Layer Cycles, kernelOnlyCycles,"
@@ -52,7 +53,7 @@ def test_a_point_is_the_median_of_its_rows(tmp_path):
 
 def test_a_few_timings_fit_a_board_and_carry_to_another_network(tmp_path):
     def board_ms(model):
-        return c7xsim.simulate(model, device="am62a", overrides={"timing.ddr_efficiency": 0.33}).latency_ms.c7x
+        return c7xsim.simulate(model, device="am62a", overrides={"timing.dma_ddr_gb_s": 4}).latency_ms.c7x
 
     lines = (f"{model},am62a,c7x,{board_ms(model)}" for model in ("resnet18", "mobilenet_v1", "deeplabv3_mobilenet_v2"))
     (tmp_path / "timings.csv").write_text("\n".join(["model,device,timer,latency_ms", *lines]))
@@ -65,6 +66,69 @@ def test_a_few_timings_fit_a_board_and_carry_to_another_network(tmp_path):
     assert abs(fitted - board_ms("resnet50")) < abs(shipped - board_ms("resnet50")) / 2
     unseen = next(constant for constant in calibration.constants if constant.name == "python_call_us")
     assert unseen.value == unseen.start
+
+
+def write_timings(folder, *times_ms, device="am62a"):
+    models = ("resnet18", "mobilenet_v1", "mobilenet_v2")
+    lines = [f"{model},{device},invoke,{time_ms}" for model, time_ms in zip(models, times_ms, strict=False)]
+    (folder / "timings.csv").write_text("\n".join(["model,device,timer,latency_ms", *lines]))
+    return folder / "timings.csv"
+
+
+def test_each_timing_is_shown_before_and_after(tmp_path):
+    table = write_timings(tmp_path, 7.5, 4.2, 5.9)
+    points = c7xsim.calibrate(table).to_dict()["points"]
+    assert [point["start_error"] for point in points] == [point.error for point in c7xsim.validate(table).points]
+    shown = command("calibrate", table, "--jobs", 1).stdout
+    for point in points:
+        (line,) = [line for line in shown.splitlines() if line.startswith(point["model"])]
+        assert line.split()[-2:] == [f"{point['start_error']:+.1%}", f"{point['error']:+.1%}"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "advice"), [(52, "Did you mean 5.2?"), (0.0052, "mean 5.2?"), (21, "Check its model")]
+)
+def test_a_mistyped_row_is_named_and_left_out(tmp_path, typed, advice):
+    clean = c7xsim.calibrate(write_timings(tmp_path, 7.0, 3.9))
+    table = write_timings(tmp_path, 7.0, 3.9, typed)
+    calibration = c7xsim.calibrate(table)
+    (suspect,) = calibration.after.suspects
+    assert "timings.csv, row 4 looks mistyped" in str(suspect) and advice in str(suspect)
+    assert calibration.constants == clean.constants
+    assert "row 4" in str(calibration) and "clock" not in str(calibration)
+    assert c7xsim.validate(table).suspects == (suspect,)
+
+
+def test_a_board_that_is_slow_throughout_is_no_typing_error(tmp_path):
+    calibration = c7xsim.calibrate(write_timings(tmp_path, 22, 13, 17))
+    assert not calibration.after.suspects and "clock" in str(calibration)
+
+
+def test_a_table_in_microseconds_is_refused(tmp_path):
+    with pytest.raises(c7xsim.InputError, match=r"row 2 looks mistyped.* Did you mean 6\? No row is left"):
+        c7xsim.calibrate(write_timings(tmp_path, 6000, 3500))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("mine.yaml", "extends: am62a\ncore: {clock_mhz: 1000}\nheaps: {scratch_mib: 50}"),
+        ("am62a.yaml", "extends: am68a\nl3: {size_kib: 2000}"),
+        ("device_config.cfg", "L2MEMSIZE_KB = 224\nMSMCSIZE_KB = 900\nDEVICE_NAME = 4\n"),
+    ],
+)
+def test_a_fitted_file_stands_alone(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    before = c7xsim.simulate("resnet18", device=tmp_path / name, sdk="10.0")
+    table = write_timings(tmp_path, c7xsim.simulate("resnet18", device=tmp_path / name).latency_ms.invoke, device=name)
+    ((fitted_name, fitted),) = c7xsim.calibrate(table).files().items()
+    assert str(tmp_path) not in fitted and "fitted" in yaml.safe_load(fitted)["name"]
+
+    (tmp_path / name).unlink()
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere" / fitted_name).write_text(fitted)
+    after = c7xsim.simulate("resnet18", device=tmp_path / "elsewhere" / fitted_name, sdk="10.0")
+    assert (after.cycles, after.latency_ms, after.memory) == (before.cycles, before.latency_ms, before.memory)
 
 
 def test_cross_validation_does_not_see_the_left_out_family(tmp_path):

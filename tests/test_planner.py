@@ -76,9 +76,10 @@ def test_an_l2_too_small_for_one_channels_taps_still_gets_a_schedule():
 
 @pytest.mark.parametrize("device", ["tda4vm", "am62a"])
 def test_stopping_early_loses_no_cheaper_schedule(monkeypatch, device):
-    def schedules():
-        plan = compile_and_plan(request_of(ZOO["yolox_s_lite"].build(), device=device, size="320x416")).plan
-        return [step.schedule for step in plan.steps]
+    def estimates():
+        build = compile_and_plan(request_of(ZOO["yolox_s_lite"].build(), device=device, size="320x416"))
+        estimate = Estimator(build.target.device)
+        return [estimate(step.schedule) for step in build.plan.steps if step.schedule.blocks]
 
     def weigh_all(best, candidates):
         for candidate in filter(None, candidates):
@@ -86,9 +87,9 @@ def test_stopping_early_loses_no_cheaper_schedule(monkeypatch, device):
             if choices._has_small_blocks(candidate):
                 return
 
-    pruned, weigh = schedules(), Cheapest.weigh
+    pruned, weigh = estimates(), Cheapest.weigh
     monkeypatch.setattr(Cheapest, "weigh", weigh_all)
-    assert schedules() == pruned
+    assert estimates() == pytest.approx(pruned, rel=0.01)
 
 
 @pytest.mark.parametrize("device", ["tda4vm", "am62a"])

@@ -1,23 +1,22 @@
 schema: 1
 source: c7xsim calibrate, on 101 points
 spread:
-  low: 0.924
-  high: 1.191
+  low: 0.91
+  high: 1.22
 generations:
   c7100:
-    layer_setup_cycles: 4930.0
-    layer_extra_cycles: 8070.0
-    ddr_efficiency: 0.682
+    layer_setup_cycles: 4450.0
+    layer_extra_cycles: 8210.0
+    ddr_efficiency: 0.741
     ddr_latency_ns: 117.0
-    dma_ddr_gb_s: 11.7
-    strided_factor: 2.3
-    group_call_cycles: 2570.0
-    depthwise_channel_cycles: 23.9
-    bilinear_cycles: 17.0
-    detection_vector_cycles: 7.54
-    message_us: 77.6
-    tensor_us: 89.9
-    python_call_us: 405.0
+    dma_ddr_gb_s: 12.3
+    strided_factor: 2.21
+    group_call_cycles: 2370.0
+    depthwise_channel_cycles: 19.2
+    bilinear_cycles: 17.6
+    detection_vector_cycles: 8.49
+    tensor_us: 87.7
+    python_call_us: 415.0
     layer_finish_cycles: &id001
       value: 5100
       status: derived
@@ -54,31 +53,35 @@ generations:
       value: 0.75
       status: derived
       source: AM68A's DMA copies 16.1 GB/s into DDR, and 12.0 GB/s out
-    l3_port_bytes_per_cycle: &id010
+    weight_lead_kib: &id010
+      value: 324
+      status: derived
+      source: TI's plans for TDA4VM load weights up to this size whole
+    l3_port_bytes_per_cycle: &id011
       value: 52
       status: derived
       source: TI's estimator, and a Concat's pipe-up in TI's board traces
-    l3_store_bytes_per_cycle: &id011
+    l3_store_bytes_per_cycle: &id012
       value: 256
       status: assumed
       source: a vector to each of MSMC's four banks
-    vector_store_bytes_per_cycle: &id012
+    vector_store_bytes_per_cycle: &id013
       value: 256
       status: assumed
       source: a vector to each of MSMC's four banks
-    mma_stall_factor: &id013
+    mma_stall_factor: &id014
       value: 1.05
       status: derived
       source: MMALIB 9.0 cycle counts
-    kernel_call_cycles: &id014
+    kernel_call_cycles: &id015
       value: 480
       status: derived
       source: MMALIB 9.0 cycle counts
-    group_cycles: &id015
+    group_cycles: &id016
       value: 780
       status: assumed
       source: as much as a call, with its dispatch and its block's trigger
-    matmul_call_cycles: &id016
+    matmul_call_cycles: &id017
       value: 380
       status: derived
       source: MMALIB 9.0 cycle counts
@@ -86,60 +89,63 @@ generations:
       value: 100
       status: derived
       source: MMALIB 9.0 cycle counts
-    depthwise_factor: &id017
+    depthwise_factor: &id018
       value: 1.02
       status: derived
       source: MMALIB 9.0 cycle counts
-    vector_call_cycles: &id018
+    vector_call_cycles: &id019
       value: 175
       status: derived
       source: MMALIB 9.0 cycle counts
-    vector_factor: &id019
+    vector_factor: &id020
       value: 1
       status: assumed
       source: TI's estimates hold
-    strided_pool_factor: &id020
+    strided_pool_factor: &id021
       value: 3.4
       status: derived
       source: the one pool in TI's board traces
-    detection_cycles: &id021
+    detection_cycles: &id022
       value: 80000
       status: assumed
       source: TI's estimates run from 23,000 to 2,000,000
-    sigmoid_candidates_cycles: &id022
+    sigmoid_candidates_cycles: &id023
       value: 30000
       status: derived
       source: 'TI''s sweep of thresholds on AM68A: YOLOv7-tiny'
-    softmax_candidates_cycles: &id023
+    softmax_candidates_cycles: &id024
       value: 770000
       status: derived
       source: 'TI''s sweep of thresholds on AM68A: one SSD'
-    cache_us_per_mib: &id024
+    message_us: &id025
+      value: 100
+      status: assumed
+      source: about half of invoke less C7x time on TDA4VM
+    cache_us_per_mib: &id026
       value: 60
       status: assumed
       source: a cache line every 4 ns
-    copy_us_per_mib: &id025
+    copy_us_per_mib: &id027
       value: 400
       status: derived
       source: twice the Arm's STREAM copy
-    arm_node_us: &id026
+    arm_node_us: &id028
       value: 5
       status: assumed
       source: no measurement is published
   c7120:
-    layer_setup_cycles: 4930.0
-    layer_extra_cycles: 8070.0
-    ddr_efficiency: 0.682
+    layer_setup_cycles: 4450.0
+    layer_extra_cycles: 8210.0
+    ddr_efficiency: 0.741
     ddr_latency_ns: 117.0
-    dma_ddr_gb_s: 11.7
-    strided_factor: 2.3
-    group_call_cycles: 2570.0
-    depthwise_channel_cycles: 23.9
-    bilinear_cycles: 17.0
-    detection_vector_cycles: 7.54
-    message_us: 77.6
-    tensor_us: 89.9
-    python_call_us: 405.0
+    dma_ddr_gb_s: 12.3
+    strided_factor: 2.21
+    group_call_cycles: 2370.0
+    depthwise_channel_cycles: 19.2
+    bilinear_cycles: 17.6
+    detection_vector_cycles: 8.49
+    tensor_us: 87.7
+    python_call_us: 415.0
     layer_finish_cycles: *id001
     pad_fill_cycles: *id002
     dma_start_cycles: *id003
@@ -149,45 +155,45 @@ generations:
     ddr_write_factor: *id007
     ddr_row_bytes: *id008
     dma_write_factor: *id009
-    l3_port_bytes_per_cycle: *id010
-    l3_store_bytes_per_cycle: *id011
-    vector_store_bytes_per_cycle: *id012
-    mma_stall_factor: *id013
-    kernel_call_cycles: *id014
-    group_cycles: *id015
-    matmul_call_cycles: *id016
-    depthwise_call_cycles: &id027
+    weight_lead_kib: *id010
+    l3_port_bytes_per_cycle: *id011
+    l3_store_bytes_per_cycle: *id012
+    vector_store_bytes_per_cycle: *id013
+    mma_stall_factor: *id014
+    kernel_call_cycles: *id015
+    group_cycles: *id016
+    matmul_call_cycles: *id017
+    depthwise_call_cycles: &id029
       value: 400
       status: derived
       source: MMALIB 9.0 cycle counts for AM68A
-    depthwise_factor: *id017
-    vector_call_cycles: *id018
-    vector_factor: *id019
-    strided_pool_factor: *id020
-    detection_cycles: *id021
-    sigmoid_candidates_cycles: *id022
-    softmax_candidates_cycles: *id023
-    cache_us_per_mib: *id024
-    copy_us_per_mib: *id025
-    arm_node_us: *id026
+    depthwise_factor: *id018
+    vector_call_cycles: *id019
+    vector_factor: *id020
+    strided_pool_factor: *id021
+    detection_cycles: *id022
+    sigmoid_candidates_cycles: *id023
+    softmax_candidates_cycles: *id024
+    message_us: *id025
+    cache_us_per_mib: *id026
+    copy_us_per_mib: *id027
+    arm_node_us: *id028
   c7504:
-    layer_setup_cycles: 8460.0
-    layer_extra_cycles: 8070.0
-    ddr_efficiency: 0.682
+    layer_setup_cycles: 7370.0
+    layer_extra_cycles: 8210.0
+    ddr_efficiency: 0.741
     ddr_latency_ns: 117.0
-    dma_ddr_gb_s: 6.29
-    dma_write_factor: 1.5
-    l3_store_bytes_per_cycle: 10.8
-    mma_stall_factor: 1.2
-    strided_factor: 2.3
-    group_call_cycles: 2570.0
-    depthwise_factor: 1.25
-    depthwise_channel_cycles: 23.9
-    bilinear_cycles: 17.0
-    detection_vector_cycles: 7.54
-    message_us: 77.6
-    tensor_us: 89.9
-    python_call_us: 1130.0
+    dma_ddr_gb_s: 6.23
+    dma_write_factor: 1.56
+    l3_store_bytes_per_cycle: 14.3
+    mma_stall_factor: 1.21
+    strided_factor: 2.21
+    group_call_cycles: 2370.0
+    depthwise_channel_cycles: 19.2
+    bilinear_cycles: 17.6
+    detection_vector_cycles: 8.49
+    tensor_us: 87.7
+    python_call_us: 1080.0
     layer_finish_cycles: *id001
     pad_fill_cycles: *id002
     dma_start_cycles: *id003
@@ -196,48 +202,52 @@ generations:
     kernel_dispatch_cycles: *id006
     ddr_write_factor: *id007
     ddr_row_bytes: *id008
-    l3_port_bytes_per_cycle: &id028
+    weight_lead_kib: *id010
+    l3_port_bytes_per_cycle: &id030
       value: 26
       status: assumed
       source: half the wide cores'
-    vector_store_bytes_per_cycle: &id029
+    vector_store_bytes_per_cycle: &id031
       value: 128
       status: assumed
       source: half the wide cores'
-    kernel_call_cycles: *id014
-    group_cycles: *id015
-    matmul_call_cycles: *id016
-    depthwise_call_cycles: *id027
-    vector_call_cycles: *id018
-    vector_factor: *id019
-    strided_pool_factor: *id020
-    detection_cycles: *id021
-    sigmoid_candidates_cycles: *id022
-    softmax_candidates_cycles: *id023
-    cache_us_per_mib: *id024
-    copy_us_per_mib: &id030
+    kernel_call_cycles: *id015
+    group_cycles: *id016
+    matmul_call_cycles: *id017
+    depthwise_call_cycles: *id029
+    depthwise_factor: &id032
+      value: 1.18
+      status: derived
+      source: TI's estimator, release 11.1
+    vector_call_cycles: *id019
+    vector_factor: *id020
+    strided_pool_factor: *id021
+    detection_cycles: *id022
+    sigmoid_candidates_cycles: *id023
+    softmax_candidates_cycles: *id024
+    message_us: *id025
+    cache_us_per_mib: *id026
+    copy_us_per_mib: &id033
       value: 550
       status: derived
       source: twice the Arm's STREAM copy
-    arm_node_us: *id026
+    arm_node_us: *id028
   c7524:
-    layer_setup_cycles: 8460.0
-    layer_extra_cycles: 8070.0
-    ddr_efficiency: 0.682
+    layer_setup_cycles: 7370.0
+    layer_extra_cycles: 8210.0
+    ddr_efficiency: 0.741
     ddr_latency_ns: 117.0
-    dma_ddr_gb_s: 6.29
-    dma_write_factor: 1.5
-    l3_store_bytes_per_cycle: 10.8
-    mma_stall_factor: 1.2
-    strided_factor: 2.3
-    group_call_cycles: 2570.0
-    depthwise_factor: 1.25
-    depthwise_channel_cycles: 23.9
-    bilinear_cycles: 17.0
-    detection_vector_cycles: 7.54
-    message_us: 77.6
-    tensor_us: 89.9
-    python_call_us: 2190.0
+    dma_ddr_gb_s: 6.23
+    dma_write_factor: 1.56
+    l3_store_bytes_per_cycle: 14.3
+    mma_stall_factor: 1.21
+    strided_factor: 2.21
+    group_call_cycles: 2370.0
+    depthwise_channel_cycles: 19.2
+    bilinear_cycles: 17.6
+    detection_vector_cycles: 8.49
+    tensor_us: 87.7
+    python_call_us: 2140.0
     layer_finish_cycles: *id001
     pad_fill_cycles: *id002
     dma_start_cycles: *id003
@@ -246,18 +256,21 @@ generations:
     kernel_dispatch_cycles: *id006
     ddr_write_factor: *id007
     ddr_row_bytes: *id008
-    l3_port_bytes_per_cycle: *id028
-    vector_store_bytes_per_cycle: *id029
-    kernel_call_cycles: *id014
-    group_cycles: *id015
-    matmul_call_cycles: *id016
-    depthwise_call_cycles: *id027
-    vector_call_cycles: *id018
-    vector_factor: *id019
-    strided_pool_factor: *id020
-    detection_cycles: *id021
-    sigmoid_candidates_cycles: *id022
-    softmax_candidates_cycles: *id023
-    cache_us_per_mib: *id024
-    copy_us_per_mib: *id030
-    arm_node_us: *id026
+    weight_lead_kib: *id010
+    l3_port_bytes_per_cycle: *id030
+    vector_store_bytes_per_cycle: *id031
+    kernel_call_cycles: *id015
+    group_cycles: *id016
+    matmul_call_cycles: *id017
+    depthwise_call_cycles: *id029
+    depthwise_factor: *id032
+    vector_call_cycles: *id019
+    vector_factor: *id020
+    strided_pool_factor: *id021
+    detection_cycles: *id022
+    sigmoid_candidates_cycles: *id023
+    softmax_candidates_cycles: *id024
+    message_us: *id025
+    cache_us_per_mib: *id026
+    copy_us_per_mib: *id033
+    arm_node_us: *id028

@@ -1,6 +1,7 @@
 """The files that a fit writes. Each stands alone, so it can be moved or shared."""
 
 from collections.abc import Mapping, Sequence
+from math import ceil, floor
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from c7xsim.targets.figure import Figure
 from c7xsim.targets.files import Description, built_in, built_in_names
 
 Document = dict[str, Any]
-_RANGE_QUANTILES = (0.1, 0.9)
+_OUTSIDE_EACH_END = 0.1
 
 
 def device_document(case: Case, constants: Constants, source: str) -> Document:
@@ -47,13 +48,14 @@ def _whole(description: Description) -> Document:
 def constants_document(fitted: Mapping[str, Constants], points: Sequence[ScoredPoint], source: str) -> Document:
     """What ships as device_configs/fitted/constants.yaml. The range comes from the left-out errors."""
     ratios = [1 / (1 + point.cross_error) for point in points if point.cross_error is not None]
-    low, high = np.quantile(ratios, _RANGE_QUANTILES).tolist()
+    low = floor(100 * np.quantile(ratios, _OUTSIDE_EACH_END)) / 100
+    high = ceil(100 * np.quantile(ratios, 1 - _OUTSIDE_EACH_END)) / 100
     generations: dict[str, dict[str, object]] = {name: dict(constants) for name, constants in fitted.items()}
     for held in HELD:
         figure = {"value": held.value, "status": held.status, "source": held.source}
         for name in held.generations:
             generations[name][held.name] = figure  # one object, which YAML writes once
-    spread = {"low": round(min(1.0, low), 3), "high": round(max(1.0, high), 3)}
+    spread = {"low": min(1.0, low), "high": max(1.0, high)}
     return {"schema": SCHEMA, "source": source, "spread": spread, "generations": generations}
 
 

@@ -53,11 +53,6 @@ class Schedule(NamedTuple):
         """The weights' way, in words."""
         return str(self.weights) if self.weights else "none"
 
-    @property
-    def weight_reads(self) -> int:
-        """How many times the weights are brought to the kernel."""
-        return self.weights.passes if self.weights else 0
-
 
 class Compute(NamedTuple):
     """The compute stage of a whole layer."""

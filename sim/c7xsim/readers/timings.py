@@ -13,6 +13,7 @@ from c7xsim.targets.options import Options, parse_options
 from c7xsim.zoo import ZOO
 
 REQUIRED = ("model", "device", "timer", "latency_ms")
+_OPTION_COLUMNS = ("sdk", "flow", "bits", "size", "batch", "cores")
 
 
 @dataclass(frozen=True)
@@ -50,22 +51,28 @@ def _timing(row: Row, networks: Path, beside: Path) -> Timing:
     for column in REQUIRED:
         if not row.get(column):
             raise InputError(f"{row.place}: {column} is empty.")
-    model, latency_ms = row.get("model"), row.number("latency_ms", -float("inf"))
+    model = row.get("model")
+    latency_ms = row.number("latency_ms", -float("inf"))
     if latency_ms <= 0:
         raise InputError(f"{row.place}, latency_ms: {quoted(row.get('latency_ms'))} is not a positive number.")
     if not is_file(networks / model) and model not in ZOO:
         hint = did_you_mean(model, [*(path.name for path in networks.iterdir()), *ZOO])
         raise InputError(f"{row.place}, model: {model} is not in {networks}, nor in the zoo.{hint}")
-    device, board = (_device(row, column, beside) for column in ("device", "board"))
-    given = {key: row.get(key).replace(",", ".") or None for key in ("sdk", "flow", "bits", "size", "batch", "cores")}
-    given["bits"] = given["bits"] and given["bits"].removesuffix(".0")
+    device = _device(row, "device", beside)
+    given = {"device": _device(row, "board", beside) or device}
+    for column in _OPTION_COLUMNS:
+        if row.get(column):
+            given[column] = row.get(column).replace(",", ".")
+    for column in ("bits", "batch", "cores"):  # a spreadsheet may save whole numbers as 8.0
+        if column in given:
+            given[column] = given[column].removesuffix(".0")
     return Timing(
         place=row.place,
         model=model,
         path=str(networks / model) if is_file(networks / model) else model,
         family=row.get("family") or Path(model).stem,
         device=Path(device).stem,
-        options=parse_options({**given, "device": board or device}, f"{row.place},"),
+        options=parse_options(given, f"{row.place},"),
         timer=as_choice(row.get("timer"), f"{row.place}, timer", ("c7x", "invoke", "python")),
         latency_ms=latency_ms,
     )
@@ -73,6 +80,8 @@ def _timing(row: Row, networks: Path, beside: Path) -> Timing:
 
 def _device(row: Row, column: str, beside: Path) -> str:
     name = row.get(column)
+    if not name:
+        return ""
     if is_file(beside / name):
         return str(beside / name)
-    return name and named(name, f"{row.place}, {column}").text["name"]
+    return named(name, f"{row.place}, {column}").text["name"]

@@ -25,6 +25,7 @@ class Timing:
     ddr_latency_ns: float = figure("ns", 1, 1e5, "A kernel's wait for one 128-byte cache line from DDR")
     dma_ddr_gb_s: float = figure("GB/s", 0.1, 1e4, "Fastest that one core's DMA reads DDR")
     dma_write_factor: float = figure("ratio", 0.1, 10, "The DMA's time for a byte written to DDR, over one read")
+    weight_lead_kib: float = figure("KiB", 1, 1e6, "Streamed weights that a layer waits for before it starts")
     l3_port_bytes_per_cycle: float = figure("B/cycle", 1, 4096, "Rate at which the L3 port serves the DMA")
     l3_store_bytes_per_cycle: float = figure("B/cycle", 1, 4096, "Rate at which it takes the MMA's scattered results")
     vector_store_bytes_per_cycle: float = figure("B/cycle", 1, 4096, "Rate at which it takes other kernels' results")

@@ -12,6 +12,9 @@ from c7xsim.planner.tiling.geometry import Geometry, Room
 
 # Blocks are cut no finer than this unless they must be: TI's are as large as L2 allows.
 _SMALL_BLOCK_BYTES = 16 * KIB
+_LEAST_GAIN = 0.001  # nor once a step finer has gained less than this share of the layer's time
+# Plainer nests come first. One that DDR paces could otherwise waste most of the MMA to save next to nothing.
+_LEAST_GAIN_OF_A_NEST = 0.005
 
 
 @lru_cache(maxsize=1024)
@@ -73,15 +76,16 @@ class Cheapest:
         Smaller blocks fill and drain the pipeline sooner, but each costs a call. So cycles fall and then rise, and the
         first rise ends the search.
         """
+        to_beat = self.cycles * (1 - _LEAST_GAIN_OF_A_NEST)
         previous_cycles = float("inf")
         for schedule in schedules:
             if schedule is None:
                 continue
             cycles = self._estimate(schedule)
-            if cycles < self.cycles:
+            if cycles < min(to_beat, self.cycles):
                 self.schedule = schedule
                 self.cycles = cycles
-            if cycles >= previous_cycles or _has_small_blocks(schedule):
+            if cycles >= previous_cycles * (1 - _LEAST_GAIN) or _has_small_blocks(schedule):
                 return
             previous_cycles = cycles
 

@@ -3,7 +3,7 @@
 from math import ceil
 from typing import NamedTuple
 
-from c7xsim.base.units import ceil_div
+from c7xsim.base.units import KIB, ceil_div
 from c7xsim.cost.dense import DenseWork
 from c7xsim.cost.schedule import BUFFERS, Mode, Schedule, WeightPath
 from c7xsim.cost.transfers import Move
@@ -44,6 +44,8 @@ class NestScheduler:
         self.panel = device.mma.panel_at(geometry.bits)
         self.weights_from_l3 = bool(device.mma.weights_from_l3) and product.weight_route == "ddr_read"
         self._weights = Move(product.weight_route, product.weight_bytes, product.groups * product.out_channels)
+
+        self._lead_bytes = device.timing.weight_lead_kib * KIB
 
         source = geometry.inputs[0]
         self._element_bytes = max(geometry.bits // 8, source.element_bytes)  # L2 holds it as wide as the layer computes
@@ -158,8 +160,11 @@ class NestScheduler:
             return (whole,), (source,)
 
         prologue, loads = [], []
-        if weights.passes == 1:  # each chunk goes on to the kernel as it arrives
-            loads.append(whole)
+        if weights.passes == 1:
+            waited_share = min(1, self._lead_bytes / whole.bytes)
+            prologue.append(whole.times(waited_share))
+            if waited_share < 1:
+                loads.append(whole.times(1 - waited_share))
         elif weights.mode == "staged":
             prologue.append(whole)
             loads.append(Move("l3_read", whole.bytes * weights.passes))

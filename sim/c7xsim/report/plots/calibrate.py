@@ -8,4 +8,5 @@ from c7xsim.results.calibration import Calibration
 
 
 def plots(calibration: Calibration) -> Iterator[Plot]:
+    """Those of `validate`, with the fitted constants."""
     return validate.plots(calibration.after)
