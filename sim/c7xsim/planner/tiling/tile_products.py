@@ -33,7 +33,7 @@ def tile_products(geometry: Geometry, room: Room, estimate: Estimator, groups_sh
                 break  # the kernel alone takes longer, and narrower chunks only waste more of the panel
         too_large: list[Nest] = []
         best.weigh(_fitting(scheduler, _nests(scheduler, room, chunk), too_large))
-        if product.halo_elements and room.may_reread:
+        if too_large and product.halo_elements and room.may_reread:
             # Larger blocks may fit if L2 drops the rows that they share, and fetches those again.
             best.weigh(scheduler.schedule(nest._replace(keeps_halo=False)) for nest in too_large)
 
@@ -74,10 +74,8 @@ def _nests(scheduler: NestScheduler, room: Room, chunk: Chunk) -> Iterator[Nest]
 def _run_lengths(positions: int, panel: int) -> list[int]:
     """Whole panels. Where L2 holds only a few, quarters too: the lengths that a smaller MMA would have."""
     lengths = set(piece_sizes(positions, panel))
-    for length in piece_sizes(positions, ceil_div(panel, 4)):
-        if panel < length < 4 * panel:
-            lengths.add(length)
-    return sorted(lengths - {positions}, reverse=True)
+    lengths.update(range(panel, 4 * panel, ceil_div(panel, 4)))
+    return sorted([length for length in lengths if length < positions], reverse=True)
 
 
 def _fitting(scheduler: NestScheduler, nests: Iterator[Nest], too_large: list[Nest]) -> Iterator[Schedule]:
