@@ -91,7 +91,8 @@ def calibrate(evidence: Evidence, start: str | None, workers: Workers) -> Calibr
 def _constants(fitter: Fitter, fit: Fit, crossed: bool) -> tuple[FittedConstant, ...]:
     determined = fitter.determined(fit).tolist()
     rests_on = [""] * len(determined)
-    for family, others in fitter.folds.items() if crossed else ():
+    folds = fitter.folds if crossed else {}
+    for family, others in folds.items():
         for index, share in enumerate(fitter.determined(fit, others).tolist()):
             if share < _RESTS_ON * determined[index]:
                 rests_on[index] = family

@@ -173,8 +173,8 @@ def _parts(layers: Sequence[Layer], program: Program, target: Target, chains: Se
         for step, step_rows in zip(chain.steps, rows, strict=True):
             parts[step] = parts[step]._replace(rows=step_rows, slices=chain.slices)
     frames = target.batch // target.replicas
-    for step, layer in enumerate(layers if frames > 1 else ()):
-        if layer.kernel is kernels.ARM or layer.shape[:1] != (frames,):
+    for step, layer in enumerate(layers):
+        if frames == 1 or layer.kernel is kernels.ARM or layer.shape[:1] != (frames,):
             continue
         if not target.stitches_frames and len(layer.shape) >= 4:
             parts[step] = parts[step]._replace(turns=frames)

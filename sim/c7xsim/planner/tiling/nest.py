@@ -161,7 +161,7 @@ class NestScheduler:
 
         prologue, loads = [], []
         if weights.passes == 1:
-            waited_share = min(1, self._lead_bytes / whole.bytes)
+            waited_share = self._lead_bytes / max(whole.bytes, self._lead_bytes)
             prologue.append(whole.times(waited_share))
             if waited_share < 1:
                 loads.append(whole.times(1 - waited_share))
