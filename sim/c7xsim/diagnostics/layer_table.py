@@ -84,7 +84,7 @@ def _measured(build: Build, step: Step, entries: list[TimedTask]) -> LayerResult
         ddr_read_bytes=round(read_bytes),
         ddr_write_bytes=round(write_bytes),
         bound=_bound(parts, cycles, step.schedule.blocks),
-        blocks=step.schedule.blocks * step.part.slices,
+        blocks=step.schedule.blocks * step.part.repeats,
         slices=step.part.slices,
         weight_bytes=layer.weight_bytes,
         weights_path=step.schedule.weights_path,
