@@ -95,7 +95,8 @@ def test_a_mistyped_row_is_named_and_left_out(tmp_path, typed, advice):
     (suspect,) = calibration.after.suspects
     assert "timings.csv, row 4 looks mistyped" in str(suspect) and advice in str(suspect)
     assert calibration.constants == clean.constants
-    assert "row 4" in str(calibration) and "clock" not in str(calibration)
+    shown = " ".join(str(calibration).split())
+    assert "row 4 looks mistyped" in shown and "clock" not in shown
     assert c7xsim.validate(table).suspects == (suspect,)
 
 
