@@ -140,3 +140,9 @@ def keras_layer_norm(net, x):
     mean = net.ReduceMean(x, axes=[0, 2, 3], keepdims=0)
     variance = net.ReduceMean(net.Mul(x, x), axes=[0, 2, 3], keepdims=0)
     return net.BatchNormalization(x, net.weights(4), net.weights(4), mean, variance, epsilon=0.1)
+
+
+def centre_and_size(net, x):
+    near = net.Sub(net.weights(1, 2, 12), x)
+    far = net.Add(net.weights(1, 2, 12), net.Relu(x))
+    return net.Concat(net.Div(net.Add(near, far), 2), net.Sub(far, near), axis=1)

@@ -167,3 +167,13 @@ def test_the_users_own_prototxt_is_kept_and_resized(tmp_path):
     assert block(fix, "tidl_yolo").integer("in_width", 0) == 128
     assert fix.after.verdict == "runs" and "detection" in [layer.type for layer in fix.after.layers]
     assert [values.shape for values in run(written(fix)).values()] == [(1, 3 * (256 + 64 + 16), 8)]
+
+
+def test_the_shortest_tail_leaves_the_arm_one_sum_for_boxes_and_one_for_keypoints():
+    fix = c7xsim.fix(yolov8(task="pose"), device="am68a", size=320)
+    layers = fix.after.layers
+    assert [layer.type for layer in layers if layer.unit == "arm"].count("eltwise") == 2
+    assert fix.after.subgraphs == 1
+    assert {layer.bits for layer in layers if layer.unit == "c7x" and layer.type == "concat"} == {8, 16}
+    assert "--skip decoding-on-arm" in fix.why_slower
+    assert fix.max_error < 1e-5

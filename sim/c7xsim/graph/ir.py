@@ -18,7 +18,7 @@ Array: TypeAlias = "NDArray[Any]"
 
 def real_rank(shape: Shape) -> int:
     """Axes longer than 1."""
-    return sum(side > 1 for side in shape)
+    return len(shape) - shape.count(1) - shape.count(0)
 
 
 def one_where_open(sides: Iterable[int | None]) -> Shape:

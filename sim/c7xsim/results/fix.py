@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from c7xsim.results.answer import SCHEMA, Answer, Row
+from c7xsim.results.plain import overrides_cell
 from c7xsim.results.simulation import Result
 
 MODEL_FILE = "model.onnx"
@@ -40,6 +41,7 @@ class Fix(Answer):
     max_error: float | None  # as a share of the output's largest value; None where values were not compared
     proof: str  # what was compared, or why nothing was
     notes: tuple[str, ...]
+    why_slower: str  # empty unless a call takes longer than before
     package: Mapping[str, str | bytes] = field(compare=False)  # by file name
     sources: tuple[Path, ...] = field(default=(), compare=False)  # the user's files that it was made from
 
@@ -52,11 +54,13 @@ class Fix(Answer):
             "max_error": self.max_error,
             "proof": self.proof,
             "notes": list(self.notes),
+            "why_slower": self.why_slower,
             "files": list(self.package),
         }
 
     def rows(self) -> list[Row]:
-        return [{**vars(change), "nodes": ", ".join(change.nodes)} for change in self.changes]
+        overrides = overrides_cell(self.after.overrides)
+        return [{**vars(change), "nodes": ", ".join(change.nodes), **overrides} for change in self.changes]
 
     def files(self) -> dict[str, str | bytes]:
         return dict(self.package)

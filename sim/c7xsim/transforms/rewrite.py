@@ -94,7 +94,7 @@ def is_a(op: str) -> Callable[[Graph, Node], bool]:
 class TiRule:
     """A rule of TI's ONNX model optimizer that a rewrite stands for."""
 
-    name: str  # as `model_surgery` names it
+    name: str  # as `model_surgery` is assumed to spell it; not checked against TI's tool
     on_by_default: bool
     takes: Callable[[Graph, Node], bool] = _always  # where TI's rule matches less than the rewrite does
 

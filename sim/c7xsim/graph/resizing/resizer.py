@@ -7,6 +7,7 @@ from c7xsim.graph.ir import Graph, Node, Tensor
 from c7xsim.graph.resizing.grids import GRID_READERS, regridded
 from c7xsim.graph.resizing.parameters import DERIVATIONS
 from c7xsim.graph.resizing.planes import Change, Planes
+from c7xsim.graph.resizing.sides import SCALING, for_new_sides
 from c7xsim.graph.shapes import Operation
 
 
@@ -17,6 +18,8 @@ class Resizer:
         self._exported = exported
         self._origin = origin
         self._planes = Planes()
+        self._inputs = inputs
+        self._positions: set[str] = set()  # the tensors that are computed from a grid
         for name, tensor in inputs.items():
             self._planes.note_plane(exported.tensors[name].shape, tensor.shape, is_feature_map=True)
 
@@ -28,19 +31,24 @@ class Resizer:
         return Operation.of(self._exported, node)
 
     def rederived(self, operation: Operation, tensors: dict[str, Tensor]) -> Operation:
-        """The operation with parameters and grids that suit the new size. New grids are added to `tensors`."""
+        """The operation with parameters and grids that suit the new size. New constants are added to `tensors`."""
         node = operation.node
         if node.op in DERIVATIONS:
             change = self._change(operation)
             attrs = DERIVATIONS[node.op](change, self._planes) if change else None
             if attrs:
                 return operation._replace(node=replace(node, attrs={**node.attrs, **attrs}))
-        elif node.op in GRID_READERS and _reads_a_table(operation):
-            return self._with_new_grids(operation, tensors)
+            return operation
+        if node.op in GRID_READERS and _reads_a_table(operation):
+            operation = self._with_new_grids(operation, tensors)
+        if node.op in SCALING and not self._positions.isdisjoint(node.inputs):
+            operation = self._with_new_sides(operation, tensors)
         return operation
 
     def note(self, node: Node, tensors: Mapping[str, Tensor]) -> None:
         """Learn from a node's new output how planes, and the axes made of them, have changed."""
+        if node.op not in _MAKERS_OF_PLANES and not self._positions.isdisjoint(node.inputs):
+            self._positions.update(node.outputs)
         old = self._exported.tensors.get(node.outputs[0])
         if old is None:
             return
@@ -64,19 +72,38 @@ class Resizer:
         change = self._change(operation)
         if change is None:
             return operation
-        names = list(operation.node.inputs)
-        operands = list(operation.inputs)
-        for index, name in enumerate(operation.node.inputs):
+        for index in range(len(operation.inputs)):
             grid = regridded(change, index, self._planes, self._origin)
             if grid:
-                names[index] = f"{name}_resized"
-                operands[index] = tensors.setdefault(names[index], grid)  # several nodes may read one grid
-        if tuple(names) == operation.node.inputs:
+                operation = _with_constant(operation, index, grid, tensors)
+                self._positions.update(operation.node.outputs)
+        return operation
+
+    def _with_new_sides(self, operation: Operation, tensors: dict[str, Tensor]) -> Operation:
+        """Positions that are scaled by the picture's sides become fractions of it."""
+        name, picture = next(iter(self._inputs.items()))
+        if len(self._inputs) > 1 or len(picture.shape) != 4:
             return operation
-        return Operation(replace(operation.node, inputs=tuple(names)), operands)
+        old, new = self._exported.tensors[name].shape, picture.shape
+        axis = 2 if old[1] < old[3] else 1  # of the height: the channels are the shortest
+        old_plane, new_plane = old[axis : axis + 2], new[axis : axis + 2]
+        for index, operand in enumerate(operation.inputs):
+            is_baked = operand is self._exported.tensors.get(operation.node.inputs[index])
+            sides = for_new_sides(operand, old_plane, new_plane) if operand and is_baked else None
+            if sides:
+                operation = _with_constant(operation, index, sides, tensors)
+        return operation
 
 
 _MAKERS_OF_PLANES = frozenset({"Conv", "ConvTranspose", "MaxPool", "AveragePool", "Resize", "Pad", "DepthToSpace"})
+
+
+def _with_constant(operation: Operation, index: int, constant: Tensor, tensors: dict[str, Tensor]) -> Operation:
+    names = list(operation.node.inputs)
+    operands = list(operation.inputs)
+    names[index] += "_resized"
+    operands[index] = tensors.setdefault(names[index], constant)  # several nodes may read one constant
+    return Operation(replace(operation.node, inputs=tuple(names)), operands)
 
 
 def _reads_a_table(operation: Operation) -> bool:

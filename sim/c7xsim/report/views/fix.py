@@ -38,7 +38,8 @@ def _summary(fix: Fix) -> str:
         return f"After {changes}, it still fails."
     if before is None:
         return f"After {changes}, a call takes {ms(after.invoke)} ms."
-    return f"After {changes}, a call takes {ms(after.invoke)} ms: {after.invoke / before.invoke:.0%} of the time."
+    share = after.invoke / before.invoke
+    return f"After {changes}, a call takes {ms(after.invoke)} ms: {share:.0%} of the time. {fix.why_slower}".rstrip()
 
 
 def _figures(result: Result) -> dict[str, str]:

@@ -9,7 +9,7 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file
 from c7xsim.request import Request
 from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE, Change, Fix
-from c7xsim.studies.fixing.notes import UNCHECKED, notes_on, on_import_config
+from c7xsim.studies.fixing.notes import UNCHECKED, notes_on, on_import_config, why_slower
 from c7xsim.studies.fixing.packing.package import package_of, read_back
 from c7xsim.studies.fixing.proving.proof import prove
 from c7xsim.studies.fixing.scope import Scope
@@ -63,6 +63,7 @@ def fix(request: Request, wishes: Wishes, progress: Callable[[int, int], None] |
         max_error=proof.max_error,
         proof=proof.sentence,
         notes=tuple(notes),
+        why_slower=why_slower(best, before, after),
         package=package,
         sources=_files_of(request),
     )

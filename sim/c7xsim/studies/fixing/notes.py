@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from c7xsim.base.units import listed, shape_text
+from c7xsim.graph.resizing.sides import nodes_with_old_sizes
 from c7xsim.results.fix import CONFIG_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE
 from c7xsim.results.simulation import Result
 from c7xsim.studies.fixing.candidate import Candidate, troubles_of
 from c7xsim.studies.fixing.heads import prototxt
+from c7xsim.studies.fixing.heads.arm_tail import source_names
 from c7xsim.studies.fixing.heads.endings import can_detect
 from c7xsim.studies.fixing.scope import DECODING_ON_ARM, RISK_ON_ARM, Scope
-from c7xsim.studies.fixing.start import Start
+from c7xsim.studies.fixing.start import SIZE, Start
 from c7xsim.targets import behaviour
 
 UNCHECKED = "TI's compiler has not checked these files. Compile them, and measure the accuracy on your own data."
@@ -25,9 +27,27 @@ def notes_on(start: Start, best: Candidate, scope: Scope, before: Result, after:
         yield "No change that was tried helps. The config is written for the network as it is."
     if not all(change.keeps_result for change in best.changes):
         yield "Some changes alter the values. Make them in your own model and train it again; do not deploy this one."
+    yield from _on_old_sizes(start)
     yield from _on_outputs(start, best, before, after)
-    yield from _on_the_arm(start, best, before, after)
+    yield from _on_the_arm(start, best)
     yield from _on_the_model(start, best, scope)
+
+
+def why_slower(best: Candidate, before: Result, after: Result) -> str:
+    """Empty unless a call takes longer than it did."""
+    if before.latency_ms is None or after.latency_ms is None or after.latency_ms.invoke <= before.latency_ms.invoke:
+        return ""
+    ids = {change.id for change in best.changes}
+    if DECODING_ON_ARM in ids:
+        return (
+            "It is slower because the Arm decodes the boxes. On the C7x, scores shared a scale with coordinates, "
+            f"which loses them or makes them coarse. --skip {DECODING_ON_ARM} leaves the decoding there."
+        )
+    if RISK_ON_ARM in ids:
+        return f"It is slower because it avoids a risk. --skip {RISK_ON_ARM} takes the risk, and keeps the speed."
+    if before.verdict != after.verdict:
+        return "It is slower because the better verdict comes first."
+    return ""
 
 
 def on_import_config(imported: Result, start: Start) -> Iterator[str]:
@@ -36,6 +56,19 @@ def on_import_config(imported: Result, start: Start) -> Iterator[str]:
         yield f"{IMPORT_FILE} is for TIDL-RT, which leaves no layer to the Arm, and it fails there: {imported.reason}"
     elif start.decoding:
         yield f"{IMPORT_FILE} ends at the head convolutions: with TIDL-RT, the application decodes the boxes."
+
+
+def _on_old_sizes(start: Start) -> Iterator[str]:
+    request = start.candidate.request
+    exported = request.network.exported
+    if exported is None or all(change.id != SIZE for change in start.candidate.changes):
+        return
+    nodes = source_names(nodes_with_old_sizes(exported, request.network.at(request.shapes)))
+    if nodes:
+        yield (
+            f"Check {listed(nodes, 8)}: a number there equals a size of the original export, and was left as it is. "
+            f"If it stands for that size, the values of {MODEL_FILE} are wrong, and you must export at the new size."
+        )
 
 
 def _on_outputs(start: Start, best: Candidate, before: Result, after: Result) -> Iterator[str]:
@@ -55,18 +88,7 @@ def _outputs_of(result: Result) -> list[str]:
     return [f"{buffer.name} ({shape_text(buffer.shape)})" for buffer in result.outputs]
 
 
-def _on_the_arm(start: Start, best: Candidate, before: Result, after: Result) -> Iterator[str]:
-    ids = {change.id for change in best.changes}
-    is_slower = before.latency_ms and after.latency_ms and after.latency_ms.invoke > before.latency_ms.invoke
-    if is_slower and DECODING_ON_ARM in ids:
-        yield (
-            "A call takes longer than before, when the C7x decoded the boxes and held scores on their scale. "
-            f"--skip {DECODING_ON_ARM} leaves it there."
-        )
-    if is_slower and RISK_ON_ARM in ids:
-        yield f"Avoiding the risk costs time. --skip {RISK_ON_ARM} takes the risk, and keeps the speed."
-    if is_slower and before.verdict != after.verdict and ids.isdisjoint((DECODING_ON_ARM, RISK_ON_ARM)):
-        yield "A call takes longer than before: the better verdict comes first."
+def _on_the_arm(start: Start, best: Candidate) -> Iterator[str]:
     if best.lineage()[0] is start.with_shortest_tail:
         yield "To save time, the Arm takes only positions in pixels. Offsets from each cell are computed on the C7x."
     if start.decoding and can_detect(start.candidate.request):

@@ -73,7 +73,7 @@ def start_of(request: Request, scope: Scope, ending: Ending = "keep", simulated:
     decoding = box_decoding(graph) if DECODING_ON_ARM in scope.allowed else None
     if decoding is None:
         return start
-    return _with_decoding_off_the_c7x(replace(start, decoding=decoding), graph, decoding)
+    return _with_decoding_off_the_c7x(replace(start, decoding=decoding), scope, graph, decoding)
 
 
 def _at_its_size(request: Request, simulated: Result | None) -> Start:
@@ -101,7 +101,7 @@ def _whole(request: Request) -> Model:
     return cut(source.model, source.options, None)[0]
 
 
-def _with_decoding_off_the_c7x(start: Start, graph: Graph, decoding: Tail) -> Start:
+def _with_decoding_off_the_c7x(start: Start, scope: Scope, graph: Graph, decoding: Tail) -> Start:
     candidate = start.candidate
     request = candidate.request
     if request.target.flow == "tidlrt":
@@ -109,7 +109,7 @@ def _with_decoding_off_the_c7x(start: Start, graph: Graph, decoding: Tail) -> St
     if set(request.options.deny or ()).issuperset(source_names(coordinates_of(graph, decoding))):
         return start  # the user's own deny list has seen to it
     usual = with_whole_tail(candidate, decoding)
-    return replace(start, candidate=usual, with_shortest_tail=with_shortest_tail(candidate, graph, decoding))
+    return replace(start, candidate=usual, with_shortest_tail=with_shortest_tail(candidate, scope))
 
 
 def _ended(start: Start, ended: Ended) -> Start:

@@ -1,15 +1,20 @@
 """Keep a YOLO's box decoding on the Arm, as one tail. There is a choice of where the tail begins."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-from c7xsim.graph.ir import Graph, Node
-from c7xsim.graph.tails import Tail, arithmetic_of, coordinates_of
+from c7xsim.graph.ir import Node
+from c7xsim.graph.tails import Tail, adds_grid, arithmetic_of, box_decoding, coordinates_of
 from c7xsim.graph.topology import descendants
 from c7xsim.studies.fixing.candidate import Candidate, troubles_of
-from c7xsim.studies.fixing.scope import DECODING_ON_ARM
-from c7xsim.studies.fixing.steps import KeepOnArm
+from c7xsim.studies.fixing.scope import DECODING_ON_ARM, Scope
+from c7xsim.studies.fixing.steps import KeepOnArm, Rewriting, Setting
+from c7xsim.targets.options import Options
+from c7xsim.transforms.arithmetic import boxes_from_offsets, scale_before_offset
+from c7xsim.transforms.rewrite import Rewrite
 
 WHY = "8 bits cannot hold box coordinates and scores in one tensor"
+_OFFSETS_AT_16_BITS = "offsets-at-16-bits"  # the id of that change
 
 
 def with_whole_tail(candidate: Candidate, decoding: Tail) -> Candidate:
@@ -25,9 +30,40 @@ def with_whole_tail(candidate: Candidate, decoding: Tail) -> Candidate:
     return early if early.beats(late) else late
 
 
-def with_shortest_tail(candidate: Candidate, graph: Graph, decoding: Tail) -> Candidate:
-    """Only positions in the picture are in floating point. Offsets from a cell are small enough for 8 bits."""
-    return _denying(candidate, coordinates_of(graph, decoding))
+def with_shortest_tail(candidate: Candidate, scope: Scope) -> Candidate:
+    """Only positions in the picture are in floating point. The C7x works on offsets from a cell, which are small."""
+    rewritten = candidate
+    for rewrite in (boxes_from_offsets.REWRITE, scale_before_offset.REWRITE):
+        if rewrite.id in scope.allowed:
+            rewritten = _with_grid_added_later(rewritten, scope, rewrite)
+    rewritten = _with_new_offsets_at_16_bits(rewritten, candidate)
+    return _denying(rewritten, _coordinates(rewritten))
+
+
+def _coordinates(candidate: Candidate) -> list[Node]:
+    graph = candidate.context.graph
+    decoding = box_decoding(graph)
+    return coordinates_of(graph, decoding) if decoding else []
+
+
+def _with_grid_added_later(candidate: Candidate, scope: Scope, rewrite: Rewrite) -> Candidate:
+    graph = candidate.context.graph
+    grids = set(source_names(node for node in _coordinates(candidate) if adds_grid(graph, node)))
+    sites = [site for site in scope.sites(candidate, rewrite) if not grids.isdisjoint(site.nodes)]
+    return candidate.then_each([Rewriting(rewrite, scope.grouped(candidate, sites))])
+
+
+def _with_new_offsets_at_16_bits(rewritten: Candidate, original: Candidate) -> Candidate:
+    """Offsets of all strides share one scale, at which 8 bits would be too coarse for the small boxes."""
+    coordinates = _coordinates(rewritten)
+    offsets = []
+    for node in rewritten.context.graph.nodes:
+        if node.outputs[0] not in original.context.graph.tensors and node not in coordinates:
+            offsets.append(node.outputs[0])
+    if not offsets or original.request.target.bits > 8:
+        return rewritten
+    wide = Options(features_16bit=(*(original.request.options.features_16bit or ()), *offsets))
+    return rewritten.then_each([Setting(_OFFSETS_AT_16_BITS, "Hold the offsets from each cell at 16 bits", wide)])
 
 
 def source_names(nodes: Iterable[Node]) -> tuple[str, ...]:
@@ -42,4 +78,4 @@ def _denying(candidate: Candidate, nodes: Iterable[Node]) -> Candidate:
     """With no parent, so that pruning cannot undo it."""
     description = f"Keep the box decoding on the Arm, as one tail: {WHY}"
     moved = candidate.then_each([KeepOnArm(DECODING_ON_ARM, description, source_names(nodes))])
-    return Candidate(moved.request, moved.changes)
+    return replace(moved, parent=None, step=None)
