@@ -85,7 +85,7 @@ def test_a_pipeline_given_to_run_points_to_system(pipeline):
         ("", "it needs `flows`"),
         ("    f: [input0, model0]", r"flow f: expected \[input, model, output\]"),
         ("    f: [input9, model0, output0]", "flow f: no input is named 'input9'. Did you mean"),
-        ("    f: [input0, unused, output0]", "model unused: /opt/model_zoo/absent"),
+        ("    f: [input0, unused, output0]", "model unused: /opt/model_zoo/absent.*copy the folder absent beside demo"),
         ("    f: [input0, model0, output0, [1, 2]]", "flow f: a window is"),
     ],
 )
@@ -142,3 +142,19 @@ def test_bad_network(network, cause):
 def test_bad_cameras(top, cause):
     with pytest.raises(c7xsim.InputError, match=cause):
         system({"fps": 1}, **top)
+
+
+def test_other_spellings_and_empty_keys_mean_the_same():
+    plain = system({"camera": "c"}, cameras=[camera(fps=29.97, format="yuv422", record="h265")])
+    network = {"camera": "c", "fps": "30000/1001", "core": None, "queue": None, "priority": None}
+    assert system(network, cameras=[camera(fps=29.97, format="YUYV", record="HEVC", show=None)]) == plain
+
+
+def test_a_test_pattern_with_a_debug_entry_and_no_picture_is_read(pipeline):
+    path = pipeline("    f: [pattern, model0, nowhere, [], debug0]")
+    pattern = "inputs:\n    pattern: {source: videotestsrc, format: RGB, width: 640, height: 480, framerate: 30}\n"
+    text = path.read_text().replace("inputs:\n", pattern)
+    path.write_text(text.replace("outputs:\n", "outputs:\n    nowhere: {sink: fakesink}\n"))
+    result = c7xsim.system(path)
+    assert result.assumptions == ("Input pattern is rgb, which is simulated as yuv422.",)
+    assert "display" not in result.ddr_traffic_gb_s

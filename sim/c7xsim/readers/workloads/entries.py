@@ -1,15 +1,21 @@
 """The parts that both workload formats are made of."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from c7xsim.base.errors import InputError, did_you_mean, quoted
-from c7xsim.base.values import as_number
+from c7xsim.base.values import as_choice, as_number
 from c7xsim.readers.packages import locate_model
 from c7xsim.readers.workloads.workload import HIGHEST_FPS, LOWEST_FPS
 
 Entry = Mapping[Any, Any]
+
+# As V4L2 and GStreamer name them. Formats that differ only in the order of their bytes cost the same.
+_OTHER_FORMAT_NAMES = {
+    "jpeg": "mjpeg", "jpg": "mjpeg", "mjpg": "mjpeg", "h.264": "h264", "h.265": "h265", "hevc": "h265",
+    "yuyv": "yuv422", "yuy2": "yuv422", "uyvy": "yuv422", "nv21": "nv12", "i420": "nv12", "yuv420": "nv12",
+}  # fmt: skip
 
 
 def as_entry(value: object, place: str, required: tuple[str, ...] = ()) -> Entry:
@@ -28,6 +34,15 @@ def as_fps(value: object, place: str) -> float:
     if slash:
         value = as_number(frames, place) / as_number(seconds, place, 1)
     return as_number(value, place, LOWEST_FPS, HIGHEST_FPS)
+
+
+def as_format(value: object, place: str, formats: Sequence[str]) -> str:
+    """One of the formats, by any of its names."""
+    written = str(value).strip().lower()
+    if written == "raw":
+        raise InputError(f"{place}: say how many bits a raw pixel has, from raw8 to raw16.")
+    usual_name = _OTHER_FORMAT_NAMES.get(written)
+    return as_choice(usual_name if usual_name in formats else value, place, formats)
 
 
 def as_name(value: object, place: str) -> str:

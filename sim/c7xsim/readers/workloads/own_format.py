@@ -5,10 +5,11 @@ from pathlib import Path
 
 from c7xsim.base.errors import InputError, quoted
 from c7xsim.base.files import check_keys, check_schema, is_file
-from c7xsim.base.values import as_choice, as_flag, as_int, as_number, as_size
-from c7xsim.readers.workloads.entries import Entry, as_entry, as_fps, as_name, known_name, model_path
+from c7xsim.base.values import as_flag, as_int, as_number, as_size
+from c7xsim.readers.workloads.entries import Entry, as_entry, as_format, as_fps, as_name, known_name, model_path
 from c7xsim.readers.workloads.workload import (
     CODED_FORMATS,
+    DEFAULT_DISPLAY_FPS,
     DEFAULT_DURATION_S,
     FORMATS,
     Camera,
@@ -24,19 +25,19 @@ _CAMERA_KEYS = ("name", "size", "fps", "format", "record", "show")
 _DISPLAY_KEYS = ("size", "fps", "record")
 _COMPILE_KEYS = ("flow", "size", "bits", "batch", "cores", "high_res", "input_type", "data_convert", "deny")
 _NETWORK_KEYS = ("name", "model", "fps", "camera", "core", "priority", "queue", *_COMPILE_KEYS)
-_DISPLAY_FPS = 60
+_SAME_RATE = 1.0001  # 29.97 and 30000/1001 are one rate
 
 
 def read_own_format(document: Entry, path: Path) -> Workload:
     """Paths in the document start from the folder of `path`."""
     check_schema(document, path)
-    check_keys(document, _KEYS, str(path))
+    document = _filled_in(document, _KEYS, str(path))
 
     cameras: dict[str, Camera] = {}
     windows = []
     for number, value in enumerate(_listed(document, "cameras", path), 1):
         place = f"{path}, camera {number}"
-        entry = as_entry(value, place)
+        entry = _filled_in(value, _CAMERA_KEYS, place, required=("size", "fps", "format"))
         camera = _camera(entry, f"camera{number}", place)
         _refuse_repeat(camera.name, cameras, "camera", place)
         cameras[camera.name] = camera
@@ -46,14 +47,14 @@ def read_own_format(document: Entry, path: Path) -> Workload:
     streams: dict[str, Stream] = {}
     for number, value in enumerate(_listed(document, "networks", path), 1):
         place = f"{path}, network {number}"
-        stream = _stream(as_entry(value, place), cameras, path, place)
+        stream = _stream(_filled_in(value, _NETWORK_KEYS, place), cameras, path, place)
         _refuse_repeat(stream.name, streams, "network", place)
         streams[stream.name] = stream
     if not streams and not cameras:
         raise InputError(f"{path}: `networks` must list at least one, as in `- {{model: resnet18, fps: 30}}`.")
 
     outputs = []
-    if document.get("display") is not None:
+    if "display" in document:
         outputs.append(_display(document["display"], windows, f"{path}, display"))
     return Workload(
         origin=str(path),
@@ -65,6 +66,13 @@ def read_own_format(document: Entry, path: Path) -> Workload:
         background_ddr_gb_s=as_number(document.get("background_ddr_gb_s") or 0, f"{path}, background_ddr_gb_s", 0),
         notes=tuple(_upright_notes(cameras.values())),
     )
+
+
+def _filled_in(value: object, keys: Sequence[str], place: str, required: tuple[str, ...] = ()) -> Entry:
+    """Without the keys that were left empty, so that they take their defaults."""
+    check_keys(as_entry(value, place), keys, place)  # first, since a missing key is often a misspelt one
+    entry = as_entry(value, place, required)
+    return {key: given for key, given in entry.items() if given is not None}
 
 
 def _listed(document: Entry, key: str, path: Path) -> Sequence[object]:
@@ -87,21 +95,13 @@ def _common_options(document: Entry, path: Path) -> Options:
 
 
 def _camera(entry: Entry, default_name: str, place: str) -> Camera:
-    check_keys(entry, _CAMERA_KEYS, place)
-    as_entry(entry, place, required=("size", "fps", "format"))
     return Camera(
         name=as_name(entry.get("name", default_name), f"{place}, name"),
         size=as_size(entry["size"], f"{place}, size"),
         fps=as_fps(entry["fps"], f"{place}, fps"),
-        format=_format(entry["format"], f"{place}, format"),
+        format=as_format(entry["format"], f"{place}, format", FORMATS),
         record=_record(entry, place),
     )
-
-
-def _format(value: object, place: str) -> str:
-    if str(value).strip().lower() == "raw":
-        raise InputError(f"{place}: say how many bits a raw pixel has, from raw8 to raw16.")
-    return as_choice(value, place, FORMATS)
 
 
 def _upright_notes(cameras: Iterable[Camera]) -> Iterator[str]:
@@ -113,25 +113,22 @@ def _upright_notes(cameras: Iterable[Camera]) -> Iterator[str]:
 
 
 def _display(value: object, windows: Sequence[Window], place: str) -> Output:
-    entry = as_entry(value, place)
-    check_keys(entry, _DISPLAY_KEYS, place)
-    as_entry(entry, place, required=("size",))
+    entry = _filled_in(value, _DISPLAY_KEYS, place, required=("size",))
     return Output(
         size=as_size(entry["size"], f"{place}, size"),
         windows=tuple(windows),
-        refresh_fps=as_fps(entry.get("fps", _DISPLAY_FPS), f"{place}, fps"),
+        refresh_fps=as_fps(entry.get("fps", DEFAULT_DISPLAY_FPS), f"{place}, fps"),
         record=_record(entry, place),
     )
 
 
 def _record(entry: Entry, place: str) -> str | None:
-    return as_choice(entry["record"], f"{place}, record", CODED_FORMATS) if entry.get("record") else None
+    return as_format(entry["record"], f"{place}, record", CODED_FORMATS) if entry.get("record") else None
 
 
 def _stream(entry: Entry, cameras: Mapping[str, Camera], path: Path, place: str) -> Stream:
-    check_keys(entry, _NETWORK_KEYS, place)
     camera = None
-    if entry.get("camera") is not None:
+    if "camera" in entry:
         camera = cameras[known_name(entry["camera"], cameras, "camera", f"{place}, camera")]
     if "model" not in entry or ("fps" not in entry and not camera):
         raise InputError(f"{place}: it needs a `model` and an `fps`, or a `model` and a `camera`.")
@@ -157,9 +154,9 @@ def _stream_fps(entry: Entry, camera: Camera | None, place: str) -> float:
     if camera is None:
         return as_fps(entry["fps"], place)
     fps = as_fps(entry.get("fps", camera.fps), place)
-    if fps > camera.fps:
+    if fps > camera.fps * _SAME_RATE:
         raise InputError(f"{place}: {fps:g} is more than the {camera.fps:g} of its camera, {camera.name}.")
-    return fps
+    return min(fps, camera.fps)
 
 
 def _core(value: object, place: str) -> int | None:

@@ -51,8 +51,7 @@ def _check_limits(workload: Workload) -> None:
     for what, count in (("networks", len(workload.streams)), ("cameras", len(workload.cameras))):
         if count > MOST_STREAMS:
             raise InputError(f"{workload.origin}: {count} {what} is over the limit of {MOST_STREAMS}.")
-    frames_a_second = sum(stream.fps for stream in workload.streams) + sum(camera.fps for camera in workload.cameras)
-    if workload.duration_s * frames_a_second > limits.WORKLOAD_FRAMES:
+    if workload.duration_s * workload.frames_a_second > limits.WORKLOAD_FRAMES:
         raise InputError(
             f"{workload.origin}, duration_s: {workload.duration_s:g} s is over the limit of "
             f"{limits.WORKLOAD_FRAMES:,} frames."

@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from c7xsim.base.errors import InputError, quoted
+from c7xsim.base.errors import InputError
+from c7xsim.base.files import is_file
 from c7xsim.base.values import Size, as_size
-from c7xsim.readers.workloads.entries import Entry, as_entry, as_fps, known_name, model_path
-from c7xsim.readers.workloads.workload import FORMATS, Camera, Output, Stream, Window, Workload
+from c7xsim.readers.packages import is_package
+from c7xsim.readers.workloads.entries import Entry, as_entry, as_format, as_fps, known_name, model_path
+from c7xsim.readers.workloads.workload import DEFAULT_DISPLAY_FPS, FORMATS, Camera, Output, Stream, Window, Workload
 from c7xsim.targets.options import Options
 
-_DISPLAY_FPS = 60  # assumed: the file does not say
 _BAYER = re.compile(r"[rgbi]{4}(\d+)?")  # rggb, bggr10, bggi10
-_FORMAT_NAMES = {"jpeg": "mjpeg", "jpg": "mjpeg", "hevc": "h265", "yuyv": "yuv422", "yuy2": "yuv422", "uyvy": "yuv422"}
+_NEAREST_FORMAT = {"rgb": "yuv422", "bgr": "yuv422", "gray8": "nv12"}  # in bytes a pixel, of those that need no ISP
 _FORMAT_OF_SUFFIX = {
     ".h264": "h264", ".mp4": "h264", ".mov": "h264", ".avi": "h264", ".mkv": "h264",
     ".h265": "h265", ".jpg": "mjpeg", ".jpeg": "mjpeg", ".png": "mjpeg",
@@ -61,12 +62,13 @@ def read_ti_format(document: Entry, path: Path) -> Workload:
     if not cameras:
         raise InputError(f"{path}: `flows` must hold at least one, as in `flow0: [input0, model0, output0]`.")
 
+    pictures = [_output(outputs[name], shown, f"{path}, output {name}") for name, shown in windows.items()]
     return Workload(
         origin=str(path),
         options=Options(),
         streams=tuple(streams),
         cameras=tuple(cameras.values()),
-        outputs=tuple(_output(outputs[name], shown, f"{path}, output {name}") for name, shown in windows.items()),
+        outputs=tuple(picture for picture in pictures if picture),
         takes_device_from_model=True,
         notes=tuple(notes),
     )
@@ -82,9 +84,10 @@ def _flows(entries: Entry, path: Path) -> Iterator[_Flow]:
         place = f"{path}, flow {name}"
         if isinstance(entry, dict):
             yield from _flows_in_mapping(name, as_entry(entry, place, required=("input", "models", "outputs")), place)
-        elif isinstance(entry, list) and len(entry) in (3, 4):
-            window = _window(entry[3], place) if len(entry) == 4 else None
-            yield _Flow(name, place, entry[0], entry[1], entry[2], window)
+        elif isinstance(entry, list) and len(entry) >= 3:
+            source, model, output, *extras = entry  # what follows a window is for debugging
+            window = _window(extras[0], place) if extras and extras[0] else None
+            yield _Flow(name, place, source, model, output, window)
         else:
             raise InputError(f"{place}: expected [input, model, output], and perhaps [x, y, width, height] after them.")
 
@@ -120,6 +123,9 @@ def _camera(name: str, value: object, place: str, notes: list[str]) -> Camera:
     if written == "auto":
         pixel_format = _format_of_source(str(entry["source"]))
         notes.append(f"Input {name} gives no `format`, and is taken to be {pixel_format}.")
+    elif written in _NEAREST_FORMAT:
+        pixel_format = _NEAREST_FORMAT[written]
+        notes.append(f"Input {name} is {written}, which is simulated as {pixel_format}.")
     else:
         pixel_format = _format(written, f"{place}, format")
     if entry.get("ldc"):
@@ -129,11 +135,7 @@ def _camera(name: str, value: object, place: str, notes: list[str]) -> Camera:
 
 def _format(written: str, place: str) -> str:
     bayer = _BAYER.fullmatch(written)
-    name = f"raw{bayer[1] or 8}" if bayer else _FORMAT_NAMES.get(written, written)
-    if name not in FORMATS:
-        known = "jpeg, h264, h265, nv12, yuyv, or a Bayer pattern such as rggb or rggb12"
-        raise InputError(f"{place}: {quoted(written)} is not {known}.")
-    return name
+    return as_format(f"raw{bayer[1] or 8}" if bayer else written, place, FORMATS)
 
 
 def _format_of_source(source: str) -> str:
@@ -147,17 +149,23 @@ def _stream(flow: _Flow, models: Entry, camera: Camera, path: Path) -> Stream:
     place = f"{path}, model {name}"
     entry = as_entry(models[name], place, required=("model_path",))
     model = model_path(entry["model_path"], path, f"{place}, model_path")
+    if model.startswith("/") and not is_file(Path(model)) and not is_package(Path(model)):
+        remedy = f"If that is its place on the board, copy the folder {PurePosixPath(model).name} beside {path.name}."
+        raise InputError(f"{place}: {model} is no compiled package on this computer. {remedy}")
     return Stream(place, flow.name, model, camera.fps, core=None, options=Options(), camera=camera.name)
 
 
-def _output(value: object, windows: list[Window], place: str) -> Output:
+def _output(value: object, windows: list[Window], place: str) -> Output | None:
+    """None if no picture is put together for it."""
     entry = as_entry(value, place, required=("sink",))
     sink = str(entry["sink"])
+    if sink == "fakesink" and "width" not in entry:
+        return None
     size = _size(entry, place)
     if sink == "remote":
         encoding = str(entry.get("encoding", "h264")).lower()
-        return Output(size, tuple(windows), None, "mjpeg" if encoding == "jpeg" else "h264")
+        return Output(size, tuple(windows), None, _FORMAT_OF_SUFFIX.get(f".{encoding}", "h264"))
     record = _FORMAT_OF_SUFFIX.get(PurePosixPath(sink).suffix.lower())
     if record or sink == "fakesink":
         return Output(size, tuple(windows), None, record)
-    return Output(size, tuple(windows), _DISPLAY_FPS)
+    return Output(size, tuple(windows), DEFAULT_DISPLAY_FPS)

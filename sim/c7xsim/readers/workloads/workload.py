@@ -9,6 +9,7 @@ RAW_FORMATS = tuple(f"raw{bits}" for bits in range(8, 17))
 CODED_FORMATS = ("h264", "h265", "mjpeg")
 FORMATS = (*RAW_FORMATS, "yuv422", "nv12", *CODED_FORMATS)
 DEFAULT_DURATION_S = 2.0
+DEFAULT_DISPLAY_FPS = 60
 LOWEST_FPS = 0.001
 HIGHEST_FPS = 100_000
 
@@ -70,6 +71,11 @@ class Workload:
     background_ddr_gb_s: float = 0
     takes_device_from_model: bool = False  # where none is named; else the default device applies
     notes: tuple[str, ...] = ()  # what the reader had to assume
+
+    @property
+    def frames_a_second(self) -> float:
+        """Of all the cameras and networks together."""
+        return sum(stream.fps for stream in self.streams) + sum(camera.fps for camera in self.cameras)
 
     def at_rates(self, scale: float) -> "Workload":
         """Every camera and network so many times as fast. The display and the background stay as they are."""
