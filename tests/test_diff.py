@@ -150,3 +150,13 @@ def test_the_command_gates_and_writes_its_files(tmp_path):
     assert slower.stdout == (tmp_path / "diff.md").read_text()
     assert slower.stdout.startswith("### Does not pass: From resnet18 to resnet50")
     assert json.loads((tmp_path / "result.json").read_text())["passes"] is False
+
+
+def test_a_model_that_names_no_device_takes_the_other_sides(tmp_path):
+    saved_on_am62a = c7xsim.simulate("resnet18", device="am62a", sdk="10.1")
+    assert c7xsim.diff(saved_on_am62a, "resnet18").change == 0
+    assert c7xsim.diff(saved_on_am62a, "resnet18", device="am68a").change < 0
+
+    model = NETWORKS / "mobilenet_v1.onnx"
+    (tmp_path / "config.yaml").write_text(f"session: {{target_device: AM67A, model_path: '{model}'}}")
+    assert c7xsim.diff(model, tmp_path / "config.yaml").before.device == "am67a"

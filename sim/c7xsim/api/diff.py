@@ -14,6 +14,7 @@ from c7xsim.targets.options import Options
 if TYPE_CHECKING:
     from c7xsim.results.diff import Diff
     from c7xsim.results.simulation import Result
+    from c7xsim.studies.diff.sides import Side
 
 
 @public
@@ -40,6 +41,7 @@ def diff(
     """What changed between two models, layer by layer?
 
     The options are those of `simulate`. They apply to each side that is a model; a result stays as it was simulated.
+    A model that names no device takes the other side's device and release.
 
     Args:
         before: A model as `simulate` takes it, a `Result`, or the JSON that `run` saved.
@@ -54,6 +56,7 @@ def diff(
     from c7xsim.results.simulation import Result
     from c7xsim.studies.diff.changes import caveats, layer_changes
     from c7xsim.studies.diff.saved import saved_result_at
+    from c7xsim.studies.diff.sides import result_of
 
     limit = _percent(max_slowdown)
     before_file = saved_result_at(before)
@@ -62,8 +65,10 @@ def diff(
     if nothing_to_simulate and (runtime_options or options_in(arguments) != Options()):
         raise InputError("Both sides are results already, so options such as --device cannot apply. Leave them out.")
 
-    earlier = _result_of(before, before_file, arguments)
-    later = _result_of(after, after_file, arguments)
+    first = _side(before, before_file, arguments)
+    second = _side(after, after_file, arguments)
+    earlier = result_of(first, second)
+    later = result_of(second, first)
     return Diff(
         before=earlier,
         after=later,
@@ -80,13 +85,12 @@ def _percent(given: float | str | None) -> float | None:
     return as_number(given.removesuffix("%") if isinstance(given, str) else given, "--max-slowdown", -100)
 
 
-def _result_of(given: ModelSource | Result, saved_file: Path | None, arguments: Mapping[str, Any]) -> Result:
+def _side(given: ModelSource | Result, saved_file: Path | None, arguments: Mapping[str, Any]) -> Side:
     from c7xsim.results.simulation import Result
     from c7xsim.studies.diff.saved import read_result
-    from c7xsim.studies.remedies import simulate_with_remedies
 
     if isinstance(given, Result):
         return given
     if saved_file:
         return read_result(saved_file)
-    return simulate_with_remedies(request_of(given, arguments))
+    return request_of(given, arguments)

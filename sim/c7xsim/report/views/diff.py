@@ -50,10 +50,11 @@ def _largest_changes_first(diff: Diff) -> list[LayerChange]:
 
 
 def _title(diff: Diff) -> str:
-    settings = describe(diff.after).removeprefix(diff.after.model)
-    if settings == describe(diff.before).removeprefix(diff.before.model):
-        return f"From {diff.before.model} to {diff.after.model}{settings}"
-    return f"From {describe(diff.before)} to {describe(diff.after)}"
+    before = describe(diff.before).removeprefix(f"{diff.before.model}: ")
+    after = describe(diff.after).removeprefix(f"{diff.after.model}: ")
+    if before == after:
+        return f"From {diff.before.model} to {diff.after.model}: {after}"
+    return f"From {diff.before.model} ({before}) to {diff.after.model} ({after})"
 
 
 def _tiles(diff: Diff) -> list[Tile]:
