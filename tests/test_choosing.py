@@ -3,6 +3,8 @@
 import itertools
 import json
 import random
+import re
+from dataclasses import replace
 
 import pytest
 
@@ -115,3 +117,39 @@ def test_the_command_gives_the_same_on_two_processes_and_writes_its_page(tmp_pat
     assert document == c7xsim.choose(path, overrides={"ddr.mts": 3200}).to_dict()
     assert document["overrides"] == {"ddr.mts": 3200}
     assert "AM62A is the least chip" in (tmp_path / "o/report.html").read_text(encoding="utf-8")
+
+
+def test_the_rate_reached_is_that_of_the_best_placement_at_that_rate():
+    long = {"model": "yolox_s_lite", "fps": FULL_FPS / 15}
+    networks = [long, on_am67a(1.2), on_am67a(1.2)]
+    scale = chip(c7xsim.choose(workload(*networks, duration_s=0.01)), "am67a").rate_scale
+
+    def holds_at(share):
+        slowed = [{**network, "fps": share * network["fps"], "core": "auto"} for network in networks]
+        return system(*slowed, device="am67a", duration_s=0.01).holds
+
+    assert holds_at(scale)
+    assert not holds_at(1.05 * scale)
+
+
+def test_a_chip_that_is_ruled_out_runs_briefly_and_says_what_that_rests_on():
+    choice = c7xsim.choose(workload(cameras=[camera(fps=300)], duration_s=5), overrides={"ddr.mts": 6400})
+    assert chip(choice, "am68a").system.duration_s < chip(choice, "am69a").system.duration_s == 5
+    text = " ".join(str(choice).split())
+    assert text.count("That rests on an assumed rate.") == 3, "AM67A, AM68A and J742S2; AM62A's ISP is documented"
+    assert {row["overrides"] for row in choice.rows()} == {"ddr.mts=6400"}
+
+
+def test_a_chip_whose_heaps_overflow_reaches_no_rate_in_its_outcome():
+    choice = c7xsim.choose(workload({"fps": 200}, {"fps": 200}, duration_s=0.01), overrides={"heaps.shared_mib": 16})
+    assert choice.least is None
+    assert re.search(r"am62a +[\d.]+ +does not fit", str(choice))
+
+
+def test_a_network_at_risk_is_named_beside_the_chip_that_holds():
+    choice = c7xsim.choose(workload({"fps": 10}, duration_s=0.1))
+    least = choice.devices[0]
+    at_risk = replace(least.system, networks=(replace(least.system.networks[0], verdict="at_risk"),))
+    for answer in (at_risk, replace(choice, devices=(replace(least, system=at_risk),))):
+        headline = str(answer).split("\n\n")[0]
+        assert "At risk of failing on the board: n0." in " ".join(headline.split())

@@ -123,3 +123,8 @@ def test_overrides_are_recorded():
     )
     assert result.to_dict()["overrides"] == {"ddr.mts": 3200, "l3.size_kib": 2048}
     assert "l3.size_kib=2048" in str(result)
+    assert result.rows()[0]["overrides"] == "ddr.mts=3200, l3.size_kib=2048"
+
+
+def test_a_run_too_short_for_a_call_says_so():
+    assert "No call of n0 ended in 0.001 s" in str(system({"fps": 30}, duration_s=0.001))

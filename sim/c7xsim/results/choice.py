@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from c7xsim.results.answer import SCHEMA, Answer, Row
+from c7xsim.results.plain import overrides_cell
 from c7xsim.results.system import SystemResult
 
 
@@ -67,6 +68,7 @@ class Candidate:
             "ddr_gb_s": system.ddr_gb_s,
             "placement": ", ".join(f"{network.name}: {network.core}" for network in system.networks),
             "limit": system.limit,
+            **overrides_cell(system.overrides),
         }
 
 

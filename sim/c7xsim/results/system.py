@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
-from c7xsim.base.units import shape_text
+from c7xsim.base.units import listed, shape_text
 from c7xsim.base.values import Size
 from c7xsim.results.answer import SCHEMA, Answer, Row
+from c7xsim.results.plain import as_plain, overrides_cell
 from c7xsim.targets.figure import Figure
 
 NOTE = "No board measurement covers several networks sharing a chip, or more than one camera."
@@ -38,7 +39,7 @@ class StreamResult:
 
     def to_dict(self) -> dict[str, Any]:
         """Its entry in the JSON."""
-        entry = _as_json(self)
+        entry: dict[str, Any] = as_plain(self)
         entry["latency_ms"] = {"mean": entry.pop("mean_ms"), "p99": entry.pop("p99_ms")}
         return entry
 
@@ -141,6 +142,12 @@ class SystemResult(Answer):
         moves = "; ".join(f"{', '.join(names)} on core {core}" for core, names in sorted(moved.items()))
         return f"Another placement would hold: {moves}. `core: auto` finds it."
 
+    @property
+    def risk(self) -> str:
+        """A sentence that names the networks that may fail on the board, however well rates hold; or empty."""
+        names = [network.name for network in self.networks if network.verdict == "at_risk"]
+        return f"At risk of failing on the board: {listed(names)}." if names else ""
+
     def to_dict(self) -> dict[str, Any]:
         own = {key: value for key, value in vars(self).items() if key not in _ONLY_FOR_REPORTS}
         return {
@@ -148,9 +155,9 @@ class SystemResult(Answer):
             **own,
             "networks": [network.to_dict() for network in self.networks],
             "core_load": list(self.core_load),
-            "heaps": [_as_json(heap) for heap in self.heaps],
-            "resources": [{**_as_json(resource), "margin": resource.margin} for resource in self.resources],
-            "cameras": [_as_json(camera) for camera in self.cameras],
+            "heaps": as_plain(self.heaps),
+            "resources": [{**as_plain(resource), "margin": resource.margin} for resource in self.resources],
+            "cameras": as_plain(self.cameras),
             "assumptions": list(self.assumptions),
             "fits": self.fits,
             "advice": self.advice,
@@ -158,8 +165,4 @@ class SystemResult(Answer):
         }
 
     def rows(self) -> list[Row]:
-        return [network.row() for network in self.networks]
-
-
-def _as_json(part: StreamResult | CameraResult | ResourceLoad | HeapUse) -> dict[str, Any]:
-    return {key: list(value) if isinstance(value, tuple) else value for key, value in vars(part).items()}
+        return [network.row() | overrides_cell(self.overrides) for network in self.networks]

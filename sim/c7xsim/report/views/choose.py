@@ -35,7 +35,7 @@ def view(choice: Choice) -> View:
     return View(
         with_overrides(title, choice.overrides),
         verdict=verdict_of(system),
-        summary=_summary(choice, best),
+        summary=f"{_summary(choice, best)} {system.risk}".strip(),
         tiles=_tiles(choice),
         tables=tables,
         notes=caveats(system),
@@ -62,7 +62,7 @@ def _summary(choice: Choice, best: Candidate) -> str:
 
 
 def _tiles(choice: Choice) -> list[Tile]:
-    descriptions = {candidate.device: candidate.description for candidate in choice.devices}
+    descriptions = {chip.device: chip.description.removeprefix(f"{chip.device.upper()}, ") for chip in choice.devices}
     picks = (("Least that holds", choice.least), ("Least that holds at worst", choice.least_at_worst))
     tiles = []
     for label, name in picks:
@@ -78,7 +78,8 @@ def _chips_table(choice: Choice) -> Table:
         "Every chip",
         ("Chip", ">TOPS", "Outcome", "~What limits it"),
         rows,
-        "A chip that does not hold reaches that share of the wanted frame rates. "
+        "A chip that does not hold reaches that share of the wanted frame rates. One that barely holds would not if "
+        "the networks were at the slow end of their range. "
         "Chips are in order of peak rate (TOPS), then on-chip memory. Power and price are not compared.",
         alarming_rows=_ruled_out(choice),
         first=True,
@@ -88,10 +89,10 @@ def _chips_table(choice: Choice) -> Table:
 def _outcome(candidate: Candidate) -> str:
     if not candidate.can_run:
         return "cannot run"
-    if not candidate.system.holds:
-        return f"reaches {_reach(candidate)}"
     if not candidate.system.fits:
         return "does not fit"
+    if not candidate.system.holds:
+        return f"reaches {_reach(candidate)}"
     return "holds" if candidate.system.holds_at_worst else "holds, barely"
 
 
@@ -101,9 +102,16 @@ def _reach(candidate: Candidate) -> str:
 
 
 def _limit(candidate: Candidate) -> str:
-    if candidate.system.fits:
-        return candidate.system.limit
-    return f"The networks overflow the heaps. {candidate.system.limit}"
+    system = candidate.system
+    sentences = [system.limit]
+    if not system.fits:
+        sentences.insert(0, "The networks overflow the heaps.")
+    overloaded = [resource for resource in system.resources if resource.load > 1]
+    if overloaded and all(resource.capacity_status == "assumed" for resource in overloaded):
+        sentences.append("That rests on an assumed rate.")
+    if not system.fits and not system.holds:
+        sentences.append(f"With larger heaps it would reach {_reach(candidate)}.")
+    return " ".join([*sentences, system.risk]).strip()
 
 
 def _margins_table(choice: Choice) -> Table:

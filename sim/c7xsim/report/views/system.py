@@ -38,7 +38,7 @@ def view(system: SystemResult) -> View:
         gauges=_load_gauges(system) + _heap_gauges(system),
         gauges_title="Load and memory",
         tables=tables,
-        notes=caveats(system),
+        notes=_untimed_notes(system) + caveats(system),
         settings=hardware_settings(system),
     )
 
@@ -51,7 +51,14 @@ def _summary(system: SystemResult) -> str:
         sentences.append(
             f"It holds only at the central estimate. At the slow end of the range: {system.limit_at_worst}"
         )
-    return " ".join([*sentences, system.advice]).strip()
+    return " ".join(filter(None, [*sentences, system.advice, system.risk]))
+
+
+def _untimed_notes(system: SystemResult) -> list[str]:
+    names = [network.name for network in system.networks if network.mean_ms is None]
+    if not names:
+        return []
+    return [f"No call of {listed(names)} ended in {system.duration_s:g} s. Raise `duration_s` for a latency."]
 
 
 def _rates_tile(system: SystemResult) -> Tile:

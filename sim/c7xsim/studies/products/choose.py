@@ -23,6 +23,7 @@ from c7xsim.targets.schema import Device
 
 _RATE_PRECISION = 0.01  # of the rate that a chip would reach
 _LEAST_SCALE = 0.001  # below this share of the wanted rates, it reaches none
+_FRAMES_IF_RULED_OUT = 1000  # a longer run could not change the verdict
 
 
 def choose_chip(workload: Workload, given: Options, workers: Workers) -> Choice:
@@ -34,7 +35,7 @@ def choose_chip(workload: Workload, given: Options, workers: Workers) -> Choice:
     requests = read_networks(workload, options)
     candidates = tuple(workers.map(partial(_candidate, workload, requests, options), chips))
     if not any(candidate.can_run for candidate in candidates):
-        raise InputError(candidates[-1].system.limit)
+        raise InputError(f"{workload.origin}: no chip runs it. On {chips[-1].name}: {candidates[-1].system.limit}")
     return Choice(workload.origin, candidates, overrides)
 
 
@@ -44,11 +45,30 @@ def _candidate(workload: Workload, requests: Sequence[Request], options: Options
     try:
         product = compile_product(workload, [on_chip[request] for request in requests], options)
     except InputError as error:
-        return Candidate(_refusal(workload, options, chip, str(error)), chip.description, round(chip.tops, 1), None)
-    placement = best_placement(product)
-    system = system_result(product, placement)
-    scale = 1.0 if system.holds else _reachable_scale(product, placement)
+        reason = str(error).removeprefix(f"{workload.origin}, ")
+        return Candidate(_refusal(workload, options, chip, reason), chip.description, round(chip.tops, 1), None)
+    system, scale = _best_on(product)
     return Candidate(system, chip.description, round(product.device.tops, 1), scale)
+
+
+def _best_on(product: Product) -> tuple[SystemResult, float]:
+    """The product with its best placement, and the share of the wanted rates that this holds."""
+    placement = best_placement(product)
+    if holds(product, placement):
+        system = system_result(product, placement)
+        return system, 1.0 if system.holds else _reachable_scale(product, placement)
+
+    # An overload is best spread evenly. At rates that can be held, it also matters who waits behind whom.
+    scale = _reachable_scale(product, placement)
+    faster = _at_rates(product, min(1.0, max(scale, _LEAST_SCALE) * (1 + 2 * _RATE_PRECISION)))
+    rival = best_placement(faster)
+    if rival != placement and holds(faster, rival):
+        placement = rival
+        scale = _reachable_scale(product, rival)
+
+    workload = product.workload
+    duration_s = min(workload.duration_s, _FRAMES_IF_RULED_OUT / workload.frames_a_second)
+    return system_result(product.with_workload(replace(workload, duration_s=duration_s)), placement), scale
 
 
 def _refusal(workload: Workload, options: Options, chip: Device, reason: str) -> SystemResult:
@@ -71,16 +91,16 @@ def _refusal(workload: Workload, options: Options, chip: Device, reason: str) ->
 
 def _reachable_scale(product: Product, placement: Placement) -> float:
     """The largest share of every camera's and network's rate at which this placement was seen to hold; or 0."""
-
-    def holds_at(scale: float) -> bool:
-        return holds(product.with_workload(product.workload.at_rates(scale)), placement)
-
     held = 0.0
     failed = 1.0
     while failed - held > _RATE_PRECISION * failed and failed > _LEAST_SCALE:
         middle = (held + failed) / 2
-        if holds_at(middle):
+        if holds(_at_rates(product, middle), placement):
             held = middle
         else:
             failed = middle
     return floor(held * 1e4) / 1e4
+
+
+def _at_rates(product: Product, scale: float) -> Product:
+    return product.with_workload(product.workload.at_rates(scale))
