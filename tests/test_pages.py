@@ -1,4 +1,4 @@
-"""The reports, in a real browser. One browser serves all, and most tests share one open page."""
+"""The reports, in a real browser. Tests share tabs, since a new one compiles Plotly again, and most share one page."""
 
 import shutil
 from contextlib import contextmanager
@@ -7,6 +7,7 @@ import pytest
 
 import c7xsim
 from helpers import EXAMPLES, node, onnx_model, saved
+from products import workload
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
@@ -22,21 +23,34 @@ OTHER_PAGES = {
     "advise": lambda: c7xsim.advise("resnet18", bits=16, jobs=1),
     "diff": lambda: c7xsim.diff("resnet18", "resnet50", max_slowdown=5),
     "system": lambda: c7xsim.system(EXAMPLES / "workload.yaml"),
+    "choose": lambda: c7xsim.choose(workload({"fps": 300}, duration_s=0.1)),
     "compare": lambda: c7xsim.compare(EXAMPLES / "multi_output/import.txt", EXAMPLES / "trace/board_trace.txt"),
     "validate": lambda: c7xsim.validate(EXAMPLES / "my_timings.csv"),
 }
 
 
 @pytest.fixture(scope="module")
+def browser():
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture(scope="module")
+def phone(browser):
+    return browser.new_page(**PHONE)
+
+
+@pytest.fixture(scope="module")
 def opened(tmp_path_factory):
-    """Opens a result's page. It must raise no error and fetch nothing."""
+    """Opens a result's page in a tab. It must raise no error and fetch nothing."""
 
     @contextmanager
-    def open_page(answer, **device):
+    def open_page(answer, page):
         folder = tmp_path_factory.mktemp("page")
         answer.save(folder)
         address = (folder / "report.html").as_uri()
-        page = browser.new_page(**device)
         problems, requests = [], set()
         page.on("console", lambda message: problems.append(message.text) if message.type == "error" else None)
         page.on("pageerror", lambda error: problems.append(str(error)))
@@ -44,14 +58,10 @@ def opened(tmp_path_factory):
         page.goto(address)
         page.wait_for_selector("body[data-ready]")
         yield page
-        page.close()
         assert not problems
         assert requests == {address}
 
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
-        yield open_page
-        browser.close()
+    return open_page
 
 
 @pytest.fixture(scope="module")
@@ -60,8 +70,8 @@ def resnet():
 
 
 @pytest.fixture(scope="module")
-def resnet_page(opened, resnet):
-    with opened(resnet, **DESKTOP, permissions=["clipboard-read", "clipboard-write"]) as page:
+def resnet_page(browser, opened, resnet):
+    with opened(resnet, browser.new_page(**DESKTOP, permissions=["clipboard-read", "clipboard-write"])) as page:
         yield page
 
 
@@ -200,10 +210,10 @@ def test_the_theme_follows_the_system_and_reaches_the_plots(page):
     assert brightness("#plot-timeline .xtick text", "fill") < 60 < 200 < brightness(".card", "backgroundColor")
 
 
-def test_a_failing_model_ties_every_node_of_a_finding_to_the_graph_on_a_phone(opened):
+def test_a_failing_model_ties_every_node_of_a_finding_to_the_graph_on_a_phone(opened, phone):
     result = c7xsim.check(EXAMPLES / "yolov5_pooling/import_reported.txt", sdk="8.2")
     number, finding = max(enumerate(result.findings), key=lambda entry: len(entry[1].nodes))
-    with opened(result, **PHONE) as page:
+    with opened(result, phone) as page:
         card = page.locator(f"#finding-{number}")
         card.locator(".more summary").tap()
         card.get_by_role("button", name=finding.nodes[-1], exact=True).tap()
@@ -222,16 +232,16 @@ def test_a_failing_model_ties_every_node_of_a_finding_to_the_graph_on_a_phone(op
 
 
 @pytest.mark.parametrize("name", OTHER_PAGES)
-def test_every_plot_draws_and_the_page_fits_a_phone(opened, name):
-    with opened(OTHER_PAGES[name](), **PHONE) as page:
+def test_every_plot_draws_and_the_page_fits_a_phone(opened, phone, name):
+    with opened(OTHER_PAGES[name](), phone) as page:
         assert page.locator(".plot:has(.main-svg .trace, .main-svg .hm)").count() == page.locator(".plot").count() > 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-def test_markup_in_a_name_stays_text(opened, tmp_path):
+def test_markup_in_a_name_stays_text(opened, phone, tmp_path):
     name = "</script><img/src=x/id=injected><b>bold</b>"
     model = saved(tmp_path, onnx_model([node("Erf", "x", name)], {"x": (1, 3, 8, 8)}, [name]))
-    with opened(c7xsim.simulate(model), **DESKTOP) as page:
+    with opened(c7xsim.simulate(model), phone) as page:
         page.locator("#plot-layers .bars .point").first.click(force=True)
         page.wait_for_selector("#detail:visible")
         assert name in page.inner_text("#detail h2")
