@@ -40,6 +40,7 @@ COLOURS = {
     "clear": "rgba(0, 0, 0, 0)",
 }
 SERIES = (_BLUE, _ORANGE, _TEAL, _PURPLE, _RED, _GREY, "#b5a01e", "#d36ba6", "#5bb5e0", "#a5764d")
+SERIES_WITHOUT_RED = tuple(colour for colour in SERIES if colour != _RED)  # for a plot in which red marks a fault
 _HOVER_DIGITS = ",.4~r"
 _TITLE_WITH_UNIT = re.compile(r"(?P<quantity>.*) \((?P<unit>[^()]*)\)")
 

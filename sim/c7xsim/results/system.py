@@ -93,6 +93,10 @@ class HeapUse:
         """How full it is; above 1 if it overflows."""
         return self.used / max(1, self.capacity)
 
+    @property
+    def overflows(self) -> bool:
+        return self.used > self.capacity
+
 
 @dataclass(frozen=True, repr=False)
 class SystemResult(Answer):
@@ -128,7 +132,7 @@ class SystemResult(Answer):
     @property
     def fits(self) -> bool:
         """Whether the heaps hold all the networks at once."""
-        return all(heap.used <= heap.capacity for heap in self.heaps)
+        return not any(heap.overflows for heap in self.heaps)
 
     @property
     def advice(self) -> str:

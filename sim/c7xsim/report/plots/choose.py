@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from c7xsim.report.figure import COLOURS, SERIES, Plot, figure
+from c7xsim.report.figure import COLOURS, SERIES_WITHOUT_RED, Plot, figure
 from c7xsim.report.views.products import RESOURCE_WORDS
 from c7xsim.results.choice import Choice
 
@@ -12,10 +12,9 @@ _HIGHEST_PERCENT = 200  # a larger overload would flatten the bars that matter
 def plots(choice: Choice) -> Iterator[Plot]:
     """Every resource of every chip, against its capacity."""
     chips = [candidate for candidate in choice.devices if candidate.can_run]
-    colours = [colour for colour in SERIES if colour != COLOURS["fails"]]
     traces = []
     highest = 100.0
-    for (kind, words), colour in zip(RESOURCE_WORDS.items(), colours, strict=False):
+    for (kind, words), colour in zip(RESOURCE_WORDS.items(), SERIES_WITHOUT_RED, strict=False):
         percents = [100 * chip.loads.get(kind, 0) for chip in chips]
         if any(percents):
             names = [chip.device for chip in chips]

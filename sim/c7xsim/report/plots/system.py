@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from c7xsim.report.figure import COLOURS, SERIES, Plot, Trace, figure, text
+from c7xsim.report.figure import COLOURS, SERIES_WITHOUT_RED, Plot, Trace, figure, text
 from c7xsim.report.plots.common import LATENCY_AXIS, bar_plot
 from c7xsim.results.system import SystemResult
 
@@ -12,7 +12,6 @@ Item = TypeVar("Item")
 _MOST_POINTS = 2000  # of each network
 _FIRST_FRAMES = 6  # of the slowest network
 _ROW_HEIGHT = 36
-_NETWORK_COLOURS = [colour for colour in SERIES if colour != COLOURS["fails"]]  # red is kept for lost frames
 _MASTER_WORDS = {
     "c7x": "C7x",
     "isp": "ISP",
@@ -124,4 +123,4 @@ def _thinned(items: Sequence[Item]) -> Sequence[Item]:
 
 
 def _colour(index: int) -> str:
-    return _NETWORK_COLOURS[index % len(_NETWORK_COLOURS)]
+    return SERIES_WITHOUT_RED[index % len(SERIES_WITHOUT_RED)]

@@ -98,7 +98,7 @@ def _heap_gauges(system: SystemResult) -> list[Gauge]:
         fullest[heap.core] = heap
     gauges = []
     for heap in system.heaps:
-        if heap is fullest[heap.core] or heap.share > 1:
+        if heap is fullest[heap.core] or heap.overflows:
             label = MEMORY_WORDS[heap.heap]
             if heap.core is not None and len(system.core_load) > 1:
                 label += f", core {heap.core}"

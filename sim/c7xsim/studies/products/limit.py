@@ -38,7 +38,8 @@ def limit_of(product: Product, placement: Placement, verdict: Verdict) -> str:
         return _tightest(product, verdict, loads)
     blamed = loads
     if verdict.loads.ddr > 1:  # cores that only wait for it are not to blame
-        blamed = _loads_by_words(replace(verdict.loads, cores=least_loads(product, placement).cores))
+        unhindered_cores = least_loads(product, placement).cores
+        blamed = _loads_by_words(replace(verdict.loads, cores=unhindered_cores))
     overloaded = sorted((name for name in blamed if blamed[name] > 1), key=lambda name: -blamed[name])
     if overloaded:
         return _overloads({name: loads[name] for name in overloaded})

@@ -134,5 +134,5 @@ def _core_load(member: Member, product: Product) -> float:
 
 def _crowding(members: Sequence[Member], product: Product) -> _Crowding:
     load = sum(_core_load(member, product) for member in members)
-    overflows = any(heap.used > heap.capacity for heap in core_heap_use(members, core=0))
+    overflows = any(heap.overflows for heap in core_heap_use(members, core=0))
     return _Crowding(overflows, kept_waiting(members, product), round(load, 9))

@@ -56,6 +56,11 @@ def _stream_result(product: Product, index: int, core: int, runs: Runs) -> Strea
     # A count of the frames that ended would miss those in flight when the run stops.
     finished_fps = len(latencies) * alone.batch / product.workload.duration_s
     fps = stream.fps if keeps_up else min(stream.fps, finished_fps)
+    mean_ms = p99_ms = range_ms = None
+    if latencies:
+        mean_ms = round(fmean(latencies), 4)
+        p99_ms = round(latencies[ceil(0.99 * len(latencies)) - 1], 4)
+        range_ms = _range_ms(product, index, mean_ms, runs)
     return StreamResult(
         name=stream.name,
         core=core,
@@ -64,8 +69,8 @@ def _stream_result(product: Product, index: int, core: int, runs: Runs) -> Strea
         wanted_fps=stream.fps,
         fps=round(fps, 3),
         alone_ms=member.compiled.alone_ms,
-        mean_ms=round(fmean(latencies), 4) if latencies else None,
-        p99_ms=round(latencies[ceil(0.99 * len(latencies)) - 1], 4) if latencies else None,
+        mean_ms=mean_ms,
+        p99_ms=p99_ms,
         dropped=len(run.drops) * alone.batch,
         preemptions=run.preemptions,
         model=alone.model,
@@ -74,7 +79,7 @@ def _stream_result(product: Product, index: int, core: int, runs: Runs) -> Strea
         cores=alone.cores,
         camera=stream.camera,
         keeps_up=keeps_up,
-        latency_range_ms=_range_ms(product, index, fmean(latencies), runs) if latencies else None,
+        latency_range_ms=range_ms,
     )
 
 

@@ -69,7 +69,7 @@ def overrides_of(options: Options) -> dict[str, float]:
 
 
 def _fits(product: Product, placement: Placement) -> bool:
-    return all(heap.used <= heap.capacity for heap in heap_use(product, placement))
+    return not any(heap.overflows for heap in heap_use(product, placement))
 
 
 def _better_placement(product: Product) -> dict[str, int] | None:

@@ -121,5 +121,6 @@ def _last_in_line(product: Product, placement: Placement, loads: Loads, losing: 
     for core, load in enumerate(loads.cores):
         priorities = {index: member.stream.priority for index, member in product.on_core(core, placement).items()}
         if load > 1 and losing.isdisjoint(priorities):
-            last |= {index for index, priority in priorities.items() if priority == min(priorities.values())}
+            lowest = min(priorities.values())
+            last |= {index for index, priority in priorities.items() if priority == lowest}
     return last
