@@ -25,13 +25,13 @@ class Media:
         "MB/s", 0, 1e5, "DDR traffic of an idle system", Figure(25, "documented", "TDA4VM: 23 to 26 (Fox-Red-Labs)")
     )
     codec_extra_bytes: float = figure(
-        "B/pixel", 0, 1000, "DDR traffic of an H.264 or H.265 frame, beyond one pass", Figure(6.4, "fitted", _FIT)
+        "B/pixel", 0, 1000, "DDR traffic of an H.264 or H.265 frame, beyond one pass", Figure(6.3, "fitted", _FIT)
     )
     jpeg_extra_bytes: float = figure(
-        "B/pixel", 0, 1000, "DDR traffic of a JPEG camera's frame, beyond one pass", Figure(48.9, "fitted", _FIT)
+        "B/pixel", 0, 1000, "DDR traffic of a JPEG camera's frame, beyond one pass", Figure(49.1, "fitted", _FIT)
     )
     input_extra_bytes: float = figure(
-        "B/pixel", 0, 1000, "DDR traffic of a network's input, beyond its passes", Figure(41.0, "fitted", _FIT)
+        "B/pixel", 0, 1000, "DDR traffic of a network's input, beyond its passes", Figure(40.3, "fitted", _FIT)
     )
     window_extra_bytes: float = figure(
         "B/pixel", 0, 1000, "DDR traffic of a window on the display, beyond its passes", Figure(3.0, "fitted", _FIT)
