@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from c7xsim.base.units import counted, shape_text
 from c7xsim.report.content import Table, ms, rate
 from c7xsim.report.views.points import SHORT_VERDICTS
+from c7xsim.results.plain import overrides_text
 from c7xsim.results.system import NOTE, StreamResult, SystemResult
 from c7xsim.targets.figure import Figure
 
@@ -136,7 +137,7 @@ def with_overrides(title: str, overrides: Mapping[str, float]) -> str:
     """A changed device must not pass for the stock one."""
     if not overrides:
         return title
-    return f"{title}, with " + ", ".join(f"{key}={value:g}" for key, value in overrides.items())
+    return f"{title}, with {overrides_text(overrides)}"
 
 
 def cores_text(network: StreamResult) -> str:
