@@ -87,7 +87,10 @@ def test_each_block_can_be_the_limit(block, words, given):
 
 def test_the_limit_names_every_overload_but_no_core_that_only_waits_for_ddr():
     cameras = [camera(size="2160x3840", fps=60)]
-    result = system({"fps": 50}, device="am62a", cameras=cameras, background_ddr_gb_s=8.5, duration_s=0.01)
+    ten_gb_s = {"ddr.mts": 3200, "timing.ddr_efficiency": 0.78}  # whatever the fit gives
+    result = system(
+        {"fps": 50}, device="am62a", set=ten_gb_s, cameras=cameras, background_ddr_gb_s=8.5, duration_s=0.01
+    )
     assert result.limit.startswith("The ISP is overloaded, at 158%; so is DDR (")
     assert "core" not in result.limit
 
