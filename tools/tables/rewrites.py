@@ -32,7 +32,7 @@ def ti_rules() -> str:
     for rewrite in REWRITES:
         for rule in rewrite.ti_rules:
             rows.append((f"`{rule.name}`", "yes" if rule.on_by_default else "no", f"`{rewrite.id}`"))
-    return table("TI's rule|On by default|Rewrite", sorted(rows))
+    return table("TI's rule (name assumed)|On by default|Rewrite", sorted(rows))
 
 
 def uncured() -> str:

@@ -9,7 +9,7 @@ SURGERY_APPLIED = Kind(
     severity="note",
     evidence="inferred",
     meaning="TI's runner rewrites the network before it compiles it, and the figures are of the rewritten one.",
-    message="TI's runner rewrites these nodes before it compiles ({rules}). "
+    message="TI's runner rewrites these nodes before it compiles, by the rules whose names are assumed to be {rules}. "
     "The figures are of c7xsim's own rewrites to the same end, whose nodes may differ from TI's.",
     fix="To see the file as it is, set model_surgery: false.",
     source=_OPTIMIZER,
@@ -19,7 +19,8 @@ SURGERY_RULE_UNKNOWN = Kind(
     severity="note",
     evidence="computed",
     meaning="`model_surgery` names a rule of TI's optimizer that c7xsim has no rewrite for.",
-    message="c7xsim has no rewrite for {rules} of model_surgery, so the figures leave that out.",
-    fix="Check the spelling, or run TI's optimizer first and simulate the model that it writes.",
+    message="c7xsim has no rewrite named {rules} in model_surgery, so the figures leave that out.",
+    fix="c7xsim's spellings of TI's rule names are assumed, so yours may be right. "
+    "Run TI's optimizer first, and simulate the model that it writes.",
     source=_OPTIMIZER,
 )
