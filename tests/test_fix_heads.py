@@ -177,3 +177,9 @@ def test_the_shortest_tail_leaves_the_arm_one_sum_for_boxes_and_one_for_keypoint
     assert {layer.bits for layer in layers if layer.unit == "c7x" and layer.type == "concat"} == {8, 16}
     assert "--skip decoding-on-arm" in fix.why_slower
     assert fix.max_error < 1e-5
+
+
+def test_advice_says_that_the_detection_layer_changes_the_outputs():
+    advice = c7xsim.advise(yolov8(), sdk="9.2", jobs=1).advice
+    (suggestion,) = (item for item in advice if item.effect == "changes the outputs")
+    assert "detection layer" in suggestion.change

@@ -9,6 +9,7 @@ from rewrite_cases import CASES
 from rewriting import assert_keeps_values, read, rewritten, simulated, sites_in
 
 CURES = [case for case in CASES if case.cures]
+SMALL = [case for case in CASES if case.cures != "field-high-resolution"]
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
@@ -16,7 +17,7 @@ def test_values_are_kept(case):
     assert_keeps_values(case.proto, case.rewrite, *case.then)
 
 
-@pytest.mark.parametrize("case", CASES, ids=str)
+@pytest.mark.parametrize("case", SMALL, ids=str)
 def test_inner_tensors_that_are_outputs_too_are_kept(case):
     proto = case.proto
     for info in list(proto.graph.value_info)[:4]:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 from c7xsim.results.answer import SCHEMA, Answer, Row
 from c7xsim.results.simulation import Result
 
-Effect = Literal["keeps the result", "changes accuracy", "needs retraining"]
+Effect = Literal["keeps the result", "changes the outputs", "changes accuracy", "needs retraining"]
 
 
 @dataclass(frozen=True)
@@ -51,4 +51,5 @@ class Advice(Answer):
 
 def _as_dict(suggestion: Suggestion) -> dict[str, Any]:
     options = None if suggestion.options is None else list(suggestion.options)
-    return {**vars(suggestion), "options": options, "keeps_result": suggestion.effect == "keeps the result"}
+    keeps_result = suggestion.effect in ("keeps the result", "changes the outputs")  # the same boxes, in other tensors
+    return {**vars(suggestion), "options": options, "keeps_result": keeps_result}

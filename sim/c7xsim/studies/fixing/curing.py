@@ -4,6 +4,7 @@ One cure often gains nothing while another refusal still cuts the network at the
 nodes left in trouble, and pruning later drops those that led nowhere.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from c7xsim.findings.finding import Finding
@@ -11,8 +12,6 @@ from c7xsim.studies.fixing.candidate import Candidate, troubles_of
 from c7xsim.studies.fixing.scope import RISK_ON_ARM, Scope
 from c7xsim.studies.fixing.steps import KeepOnArm, Rewriting
 from c7xsim.transforms.rewrite import Rewrite
-
-_FURTHER_REWRITES = 2  # that may follow one which did not help by itself
 
 
 class Complaint(NamedTuple):
@@ -22,16 +21,14 @@ class Complaint(NamedTuple):
     nodes: tuple[str, ...]
 
 
-def cured(
-    candidate: Candidate, scope: Scope, ignored: frozenset[Complaint] = frozenset(), further: int = _FURTHER_REWRITES
-) -> Candidate:
+def cured(candidate: Candidate, scope: Scope, ignored: frozenset[Complaint] = frozenset()) -> Candidate:
     """Take the findings one by one, gravest first, until none that is left has a cure."""
     given_up: set[Complaint] = set()
     while True:
         waiting = [x for x in troubles_of(candidate.result) if _complaint(x) not in ignored.union(given_up)]
         if not waiting:
             return candidate
-        cure = _best_cure(candidate, scope, waiting[0], further)
+        cure = _best_cure(candidate, scope, waiting[0])
         if cure is None:
             given_up.add(_complaint(waiting[0]))
             continue
@@ -40,12 +37,12 @@ def cured(
         given_up = {complaint for complaint in given_up if complaint.nodes}
 
 
-def _best_cure(candidate: Candidate, scope: Scope, finding: Finding, further: int) -> Candidate | None:
+def _best_cure(candidate: Candidate, scope: Scope, finding: Finding) -> Candidate | None:
     """The one that leaves least trouble, and of those the fastest."""
     whole = _with_whole_pattern_replaced(candidate, scope, finding)
     if whole and whole.trouble < candidate.trouble:
         return whole
-    attempts = [_attempt(candidate, scope, rewrite, finding, further) for rewrite in scope.rewrites]
+    attempts = [_attempt(candidate, scope, rewrite, finding) for rewrite in scope.rewrites]
     cures = [attempt for attempt in attempts if attempt and attempt.trouble < candidate.trouble]
     return min(cures, key=lambda cure: (cure.trouble, cure.time_ms), default=None)
 
@@ -83,7 +80,7 @@ def _with_whole_pattern_replaced(candidate: Candidate, scope: Scope, finding: Fi
     return candidate if steps > 1 else None
 
 
-def _attempt(candidate: Candidate, scope: Scope, rewrite: Rewrite, finding: Finding, further: int) -> Candidate | None:
+def _attempt(candidate: Candidate, scope: Scope, rewrite: Rewrite, finding: Finding) -> Candidate | None:
     is_known_cure = finding.id in rewrite.cures
     # Any rewrite that replaces a refused node may cure it. A risk names ordinary layers, which many rewrites touch.
     if finding.risk and not is_known_cure:
@@ -95,11 +92,12 @@ def _attempt(candidate: Candidate, scope: Scope, rewrite: Rewrite, finding: Find
     if not sites:
         return None
     attempt = candidate.then(Rewriting(rewrite, scope.grouped(candidate, sites)))
-    if attempt is None or not further or not is_known_cure:
+    if attempt is None or not scope.further_rewrites or not is_known_cure:
         return attempt
     # What the rewrite made may be refused in its turn, and have a cure of its own.
     others = [other for other in troubles_of(candidate.result) if other is not finding]
-    return cured(attempt, scope, frozenset(map(_complaint, others)), further - 1)
+    deeper = replace(scope, further_rewrites=scope.further_rewrites - 1)
+    return cured(attempt, deeper, frozenset(map(_complaint, others)))
 
 
 def _complaint(finding: Finding) -> Complaint:

@@ -56,6 +56,7 @@ class Scope:
     allowed: frozenset[str]  # ids of changes
     needs_values: bool = True  # the model will be written, so a site whose weights are missing is of no use
     most_groups: int = 6  # of one rewrite's sites; each costs a simulation
+    further_rewrites: int = 2  # that may follow a cure which did not help by itself
 
     @property
     def rewrites(self) -> list[Rewrite]:
