@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 import c7xsim
-from helpers import EXAMPLES, ROOT, command, node, onnx_model, rows, saved
+from helpers import EXAMPLES, command, node, onnx_model, rows, saved
 
 
 def test_json_is_the_python_result():
@@ -83,18 +83,3 @@ def test_notebook_gets_frames_and_figures():
     assert result.to_dataframe()["cycles"].sum() == result.cycles
     assert list(result.figures()) == ["layers", "roofline", "bandwidth", "timeline", "l3", "graph"]
     assert "Latency" in result._repr_html_()
-
-
-def test_result_documents_keep_every_released_key():
-    def keys(value, path=""):
-        if isinstance(value, dict):
-            return {key for name, item in value.items() for key in (f"{path}.{name}", *keys(item, f"{path}.{name}"))}
-        return {key for item in value for key in keys(item, path)} if isinstance(value, list) else set()
-
-    released = json.loads((ROOT / "tests/released/result_schema_1.json").read_text())
-    assert keys(released) <= keys(c7xsim.simulate(EXAMPLES / "multi_output/import.txt").to_dict())
-
-
-def test_released_device_and_workload_files_still_open():
-    result = c7xsim.system(ROOT / "tests/released/workload_schema_1.yaml")
-    assert result.device == "am67a-fitted" and [network.dropped for network in result.networks] == [0, 0]

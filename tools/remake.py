@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import chdir
 from importlib import import_module
 from pathlib import Path
 
@@ -61,8 +62,9 @@ def pages() -> list[Path]:
 def take_picture(chromium: str) -> None:
     from playwright.sync_api import sync_playwright
 
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        c7xsim.simulate(ROOT / DETECTOR, device="am68a").save(folder)
+    # The page quotes the model's path, which must be the relative one.
+    with chdir(ROOT), tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        c7xsim.simulate(DETECTOR, device="am68a").save(folder)
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
         page = browser.new_page(viewport={"width": 1400, "height": 1380})
         page.goto(Path(folder, "report.html").as_uri())

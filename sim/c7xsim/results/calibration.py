@@ -8,6 +8,19 @@ from c7xsim.results.answer import Answer, Row
 from c7xsim.results.validation import Validation
 
 _AT_BOUND = 0.02
+_COLUMNS = (
+    "name",
+    "generations",
+    "unit",
+    "start",
+    "value",
+    "low",
+    "high",
+    "basis",
+    "at_bound",
+    "determined",
+    "rests_on",
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,11 @@ class FittedConstant:
     def at_bound(self) -> bool:
         """The fit would have taken it further."""
         return min(self.value - self.low, self.high - self.value) < _AT_BOUND * min(self.value, self.high - self.low)
+
+    def row(self) -> Row:
+        """As the table has it."""
+        row = {column: getattr(self, column) for column in _COLUMNS}
+        return row | {"generations": " ".join(self.generations)}
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,8 +83,4 @@ class Calibration(Answer):
 
     def rows(self) -> list[Row]:
         """One for each constant."""
-        rows = []
-        for constant in self.constants:
-            generations = " ".join(constant.generations)
-            rows.append({**vars(constant), "generations": generations, "at_bound": constant.at_bound})
-        return rows
+        return [constant.row() for constant in self.constants]

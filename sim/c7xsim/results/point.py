@@ -7,7 +7,7 @@ from typing import Any
 from c7xsim.base.units import shape_text
 from c7xsim.findings.studies import INVALID_POINT
 from c7xsim.results.answer import SCHEMA, Row
-from c7xsim.results.plain import as_plain
+from c7xsim.results.plain import as_plain, overrides_cell
 from c7xsim.results.simulation import Result
 
 Settings = Mapping[str, Any]
@@ -60,11 +60,12 @@ class Point:
             **dict.fromkeys(("cycles", "latency_ms", "latency_range_ms", "fps", "ddr_bytes", "memory")),
         }
 
-    def row(self) -> Row:
-        """The settings and the totals."""
+    def row(self, marks: Row) -> Row:
+        """The settings, the totals, what the study says of the point, and any overrides."""
         settings = {key: setting_text(value) for key, value in self.settings.items()}
         figures = self.result.summary_row() if self.result else {"verdict": "fails"}
-        return {**settings, **figures, "reason": self.reason}
+        overrides = self.result.overrides if self.result else {}
+        return {**settings, **figures, "reason": self.reason, **marks, **overrides_cell(overrides)}
 
 
 def setting_text(value: Any) -> Any:

@@ -106,13 +106,16 @@ class LayerResult:
         return self.ddr_read_bytes + self.ddr_write_bytes
 
 
-@dataclass(frozen=True, eq=False)
 class Detail:
-    """What reports draw from. Not part of the public API."""
+    """What reports draw from. Not part of the public API.
 
-    request: Request
-    build: Build | None = None
-    timeline: Timeline | None = None
+    It is no dataclass, so that `dataclasses.asdict` of a result does not descend into it.
+    """
+
+    def __init__(self, request: Request, build: Build | None = None, timeline: Timeline | None = None) -> None:
+        self.request = request
+        self.build = build
+        self.timeline = timeline
 
     @property
     def plan(self) -> Plan | None:
@@ -196,7 +199,7 @@ class Result(Answer):
         }
         for name, use in (self.memory or {}).items():
             row[f"{name}_used_bytes"] = use.used
-        return row | overrides_cell(self.overrides)
+        return row
 
     def holds(self, fps: float | None) -> bool:
         """It does not fail, and reaches this rate if one is given."""

@@ -81,7 +81,7 @@ class Study(Answer):
         if not self.points:
             overrides = self.baseline.result.overrides if self.baseline.result else {}
             return [vars(entry) | overrides_cell(overrides) for entry in self.sensitivity]
-        return [point.row() | self._marks(index) for index, point in enumerate(self.points)]
+        return [point.row(self._marks(index)) for index, point in enumerate(self.points)]
 
 
 def time_change(baseline: Point, point: Point) -> float | None:

@@ -56,7 +56,7 @@ class Sweep(Answer):
     def rows(self) -> list[Row]:
         rows = []
         for point, spills in zip(self.points, self.first_spills, strict=True):
-            rows.append({**point.row(), "first_spills": ", ".join(spills), **self._marks(point)})
+            rows.append(point.row({"first_spills": ", ".join(spills), **self._marks(point)}))
         return rows
 
     def _marks(self, point: Point) -> Row:
