@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ class Dims(NamedTuple):
     width: int
 
 
+@lru_cache(maxsize=1024)  # a network has few shapes, and every pass asks
 def dims_of(shape: Shape) -> Dims:
     """TIDL aligns axes to the right: [1, N] is 1x1x1xN."""
     padded = (1, 1, 1, *shape)

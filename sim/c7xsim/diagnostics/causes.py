@@ -4,10 +4,11 @@ from math import prod
 
 from c7xsim.base.units import bytes_text
 from c7xsim.compiler.program import Layer
+from c7xsim.diagnostics.measuring import Measured
 from c7xsim.diagnostics.mma_causes import mma_cause
 from c7xsim.diagnostics.spills import Spills
+from c7xsim.planner.plan import Plan, Step
 from c7xsim.results.build import Build
-from c7xsim.results.simulation import LayerResult
 from c7xsim.targets import kernels
 
 _READ_AGAIN = 1.25  # of the bytes that it needs; less is padding and the rows that blocks share
@@ -21,16 +22,16 @@ class Causes:
         self._plan = build.plan
         self._spills = Spills(build.plan, build.target.device.l3.usable_bytes)
 
-    def of(self, step: int, measured: LayerResult) -> str:
+    def of(self, step: Step, measured: Measured) -> str:
         """`measured` is what the timeline shows of that step."""
-        layer = self._plan.steps[step].layer
+        layer = step.layer
         if layer.kernel is kernels.ARM:
             return _on_arm(layer, measured)
         if measured.bound == "ddr" and layer.kernel is kernels.DETECTION:
             return f"It scans {bytes_text(measured.ddr_read_bytes)} of heads in DDR, a cache line at a time."
         if measured.bound == "ddr":
             return (
-                f"It waits for DDR for {_share(measured.ddr_wait_cycles, measured)}: {self._traffic(layer, measured)}."
+                f"It waits for DDR for {_share(measured.ddr_wait_cycles, measured)}: {self._traffic(step, measured)}."
             )
         if measured.bound == "on_chip":
             moved_bytes = sum(self._plan.program.values[name].bytes for name in layer.inputs)
@@ -39,28 +40,30 @@ class Causes:
                 f"it does little work on each byte of its {bytes_text(moved_bytes)} input."
             )
         if measured.bound == "overhead":
-            return _overhead(measured)
+            return _overhead(step, measured)
         if layer.slowdown > 1:
             return f"This release's kernel is about {layer.slowdown:g} times slower than TI's goal for it."
         if layer.unit == "mma":
-            return mma_cause(self._plan.steps[step], measured, self._build)
-        return _on_vector_unit(layer, measured)
+            return mma_cause(step, measured, self._build)
+        return _on_vector_unit(layer, measured, self._plan)
 
-    def _traffic(self, layer: Layer, measured: LayerResult) -> str:
+    def _traffic(self, step: Step, measured: Measured) -> str:
         """The largest of the layer's streams to and from DDR, and why it is there."""
-        plan = self._plan
+        plan, layer = self._plan, step.layer
         in_ddr = [name for name in layer.inputs if plan.buffer_of(name).memory != "l3"]
         input_bytes = sum(plan.buffer_of(name).size_bytes for name in in_ddr) * plan.replicas
-        weight_bytes = measured.weight_bytes * plan.replicas
+        weight_bytes = layer.weight_bytes * plan.replicas
         needed_bytes = input_bytes + weight_bytes
-        if self._build.target.splits_layers and measured.ddr_write_bytes and measured.output_memory == "l3":
+        output_in_l3 = plan.buffer_of(layer.outputs[0]).memory == "l3"
+        if self._build.target.splits_layers and measured.ddr_write_bytes and output_in_l3:
             return (
                 f"the cores trade parts of its input through DDR, and it moves {bytes_text(measured.ddr_bytes)} in all"
             )
         if measured.ddr_read_bytes > max(_READ_AGAIN * needed_bytes, measured.ddr_write_bytes):
             return (
                 f"it reads {bytes_text(measured.ddr_read_bytes)} for {bytes_text(needed_bytes)} of weights and input, "
-                f"which do not fit on the chip together and are read again (weights: {measured.weights_path})"
+                "which do not fit on the chip together and are read again "
+                f"(weights: {step.schedule.weights_path})"
             )
         if weight_bytes >= max(input_bytes, measured.ddr_write_bytes):
             uses = measured.macs / max(1, layer.weights * plan.replicas)
@@ -73,11 +76,11 @@ class Causes:
         return f"its {bytes_text(measured.ddr_write_bytes)} output goes there, because {reason}"
 
 
-def _share(cycles: int, measured: LayerResult) -> str:
+def _share(cycles: int, measured: Measured) -> str:
     return f"{cycles / measured.cycles:.0%} of its time"
 
 
-def _on_arm(layer: Layer, measured: LayerResult) -> str:
+def _on_arm(layer: Layer, measured: Measured) -> str:
     work = f"moves {bytes_text(measured.ddr_bytes)}"
     if layer.products:
         work = f"does {layer.products / 1e6:,.1f} M multiply-adds in floating point and {work}"
@@ -86,8 +89,8 @@ def _on_arm(layer: Layer, measured: LayerResult) -> str:
     return f"It is costed on the Arm, as a finding explains, where it {work}."
 
 
-def _overhead(measured: LayerResult) -> str:
-    if not measured.blocks:
+def _overhead(step: Step, measured: Measured) -> str:
+    if not step.schedule.blocks:
         return f"It moves no data, but any layer takes {measured.cycles:,} cycles to set up and close."
     return (
         f"Setting up and closing take {measured.overhead_cycles:,} of its {measured.cycles:,} cycles; "
@@ -95,10 +98,11 @@ def _overhead(measured: LayerResult) -> str:
     )
 
 
-def _on_vector_unit(layer: Layer, measured: LayerResult) -> str:
-    elements = prod(measured.output_shape)
+def _on_vector_unit(layer: Layer, measured: Measured, plan: Plan) -> str:
+    walked = layer.outputs[:1]
     if layer.kernel.walk == "input" or layer.kernel is kernels.DETECTION:
-        elements = sum(map(prod, measured.input_shapes))
+        walked = layer.inputs
+    elements = plan.replicas * sum(prod(plan.program.values[name].shape) for name in walked)
     pace = f"{elements:,} elements at {elements / max(1, measured.compute_cycles):.3g} a cycle"
     if layer.kernel is kernels.LOOKUP_UNAIDED:
         return f"This device does not accelerate look-up tables, so {layer.op} works through {pace}."

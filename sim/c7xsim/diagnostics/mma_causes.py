@@ -6,9 +6,9 @@ from typing import NamedTuple
 from c7xsim.base.units import bytes_text, counted, round_up, shape_text
 from c7xsim.compiler.program import Layer, dims_of
 from c7xsim.cost.dense import DenseWork
+from c7xsim.diagnostics.measuring import Measured
 from c7xsim.planner.plan import Step
 from c7xsim.results.build import Build
-from c7xsim.results.simulation import LayerResult
 from c7xsim.targets import kernels
 
 _WELL_FILLED = 0.8
@@ -22,7 +22,7 @@ class _Side(NamedTuple):
     words: str
 
 
-def mma_cause(step: Step, measured: LayerResult, build: Build) -> str:
+def mma_cause(step: Step, measured: Measured, build: Build) -> str:
     """The emptiest side of its panels, or else whatever else holds it below the peak."""
     layer = step.layer
     panel = build.target.device.mma.panel_at(layer.bits)

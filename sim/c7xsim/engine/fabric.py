@@ -50,12 +50,23 @@ class Fabric:
 
     def _advance(self) -> None:
         now = self._env.now
-        for flow in self._flows:
-            flow.left_bytes -= flow.rate * (now - self._since)
+        elapsed = now - self._since
         self._since = now
+        for flow in self._flows:
+            flow.left_bytes -= flow.rate * elapsed
 
     def _reschedule(self) -> None:
         """Share the links out again, and wake when the first flow ends."""
+        first = self._flows[0]
+        if len(self._flows) == 1:
+            first.rate = self._rates.alone(first.path[1])
+        else:
+            first = self._share()
+        self._timer = simpy.Timeout(self._env, max(0.0, first.left_bytes / first.rate), first)
+        self._timer.callbacks.append(self._finish)
+
+    def _share(self) -> _Flow:
+        """Returns the flow that will end first."""
         flows = self._flows
         rates = fair_rates(tuple([flow.path for flow in flows]), self._rates)
         first = flows[0]
@@ -65,14 +76,16 @@ class Fabric:
             if flow.left_bytes < soonest * flow.rate:
                 first = flow
                 soonest = flow.left_bytes / flow.rate
-        self._timer = simpy.Timeout(self._env, max(0.0, soonest), first)
-        self._timer.callbacks.append(self._finish)
+        return first
 
     def _finish(self, timer: simpy.Event) -> None:
         if timer is not self._timer:
             return  # the shares changed after this was set
-        self._advance()
         first = timer.value
+        if len(self._flows) == 1:
+            self._flows.pop().done.succeed()
+            return
+        self._advance()
         going_on = []
         for flow in self._flows:
             if flow is first or flow.left_bytes < _DONE_BYTES:

@@ -1,8 +1,7 @@
 """The planner: order, parts, padding and lives; then addresses and blocks, which are chosen together by cost."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from c7xsim.base.units import KIB
 from c7xsim.compiler.program import Layer, Program
 from c7xsim.compiler.target import Target
 from c7xsim.cost.schedule import Schedule
@@ -16,10 +15,8 @@ from c7xsim.planner.memory.placement import Costs, cheapest_allocation
 from c7xsim.planner.memory.priority import priorities
 from c7xsim.planner.order import buffer_lives, execution_order, shared_buffer_names
 from c7xsim.planner.plan import Buffer, Chain, Layout, Part, Plan, Step
+from c7xsim.planner.step_costs import StepCosts
 from c7xsim.planner.supertiles import slice_rows
-from c7xsim.planner.tiling.choices import Cheapest
-from c7xsim.planner.tiling.geometry import Room, geometry_of
-from c7xsim.planner.tiling.tiler import Tiler, Tilings
 from c7xsim.planner.verifier import verify
 from c7xsim.targets import kernels
 
@@ -42,15 +39,7 @@ class _Planner:
         self._layouts = self._lay_out()
         self._buffer_names = shared_buffer_names(self._layers, program)
         self._lives = buffer_lives(self._layers, self._buffer_names, chains)
-
-        self._tiler = Tiler(target)
-        self._whole_room = Room(target.device.l2.size_kib * KIB, target.device.l3.usable_bytes)
-        self._tilings: dict[tuple[int, tuple[bool, ...]], Tilings] = {}  # by step, and which of its tensors are in L3
-        self._used_buffers = {}  # by step, for the steps that run a kernel on the C7x
-        for step, layer in enumerate(self._layers):
-            output = layer.outputs[0]
-            if layer.kernel is not kernels.ARM and self._buffer_names[output] == output:
-                self._used_buffers[step] = [self._buffer_names[name] for name in (*layer.inputs, output)]
+        self._costs = StepCosts(self._layers, self._parts, program, self._layouts, self._buffer_names, target)
 
     def plan(self) -> Plan:
         program = self._program
@@ -94,42 +83,15 @@ class _Planner:
             Allocator(sizes, self._lives, chances, len(layers)),
             priorities(sizes, self._lives, overwritten, heads),
             device.l3.usable_bytes,
-            Costs(self._cycles, self._cycles_at_best),
+            Costs(self._costs.of_allocation, self._costs.at_best),
         )
-
-    def _cycles_at_best(self, in_l3: Container[str]) -> float:
-        cycles = 0.0
-        for step in self._used_buffers:
-            cycles += self._cheapest(step, in_l3, self._whole_room).cycles * self._parts[step].repeats
-        return cycles
-
-    def _cycles(self, allocation: Allocation) -> float:
-        cycles = 0.0
-        for step in self._used_buffers:
-            cycles += self._cheapest_under(step, allocation).cycles * self._parts[step].repeats
-        return cycles
-
-    def _cheapest_under(self, step: int, allocation: Allocation) -> Cheapest:
-        in_place = self._layers[step].outputs[0] in allocation.in_place
-        room = Room(self._whole_room.l2_bytes, allocation.gaps[step].size_bytes, may_reread=not in_place)
-        return self._cheapest(step, allocation.addresses, room)
-
-    def _cheapest(self, step: int, buffers_in_l3: Container[str], room: Room) -> Cheapest:
-        in_l3 = tuple([name in buffers_in_l3 for name in self._used_buffers[step]])
-        tilings = self._tilings.get((step, in_l3))
-        if tilings is None:
-            geometry = geometry_of(self._layers[step], self._parts[step], self._program, self._layouts, in_l3)
-            tilings = self._tilings[step, in_l3] = self._tiler.tilings(geometry)
-        return tilings.cheapest(room)
 
     def _steps(self, allocation: Allocation) -> tuple[Step, ...]:
         target = self._target
         written: dict[str, Part] = {}
         steps = []
         for index, (layer, part) in enumerate(zip(self._layers, self._parts, strict=True)):
-            schedule = Schedule()
-            if index in self._used_buffers:
-                schedule = self._cheapest_under(index, allocation).schedule
+            schedule = self._costs.schedule(index, allocation)
             if target.splits_layers:
                 schedule = self._with_exchanges(schedule, layer, part, written, allocation)
                 written.update(dict.fromkeys(layer.outputs, part))

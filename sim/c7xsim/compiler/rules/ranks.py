@@ -19,7 +19,12 @@ def _any_has_over_four_long_axes(subject: Subject) -> bool:
 
 
 def _any_has_over_six_long_axes(subject: Subject) -> bool:
-    return max(map(real_rank, _shapes(subject))) > 6
+    """Asked of every node, so it looks no further than it must."""
+    for name in (*subject.node.inputs, subject.node.outputs[0]):
+        tensor = subject.graph.tensors.get(name)
+        if tensor and len(tensor.shape) > 6:
+            return max(map(real_rank, _shapes(subject))) > 6
+    return False
 
 
 def _gives_over_six_axes(subject: Subject) -> bool:

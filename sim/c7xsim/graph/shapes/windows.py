@@ -24,6 +24,8 @@ class Window(NamedTuple):
     @property
     def reach(self) -> Shape:
         """The kernel's extent once dilated."""
+        if max(self.dilations) == 1:
+            return self.kernel
         return tuple((side - 1) * gap + 1 for side, gap in zip(self.kernel, self.dilations, strict=True))
 
     def is_depthwise(self, in_channels: int) -> bool:

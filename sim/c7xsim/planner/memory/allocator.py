@@ -56,10 +56,11 @@ class Allocator:
                 if name not in admitted:
                     continue
                 address = _first_fit(free, sizes[name], budget_bytes)
-                overlapping = self._over_inputs(name, free, addresses, budget_bytes)
-                if overlapping is not None and (address is None or overlapping < address):
-                    address = overlapping
-                    in_place.add(name)
+                if address != 0:
+                    overlapping = self._over_inputs(name, free, addresses, budget_bytes)
+                    if overlapping is not None and (address is None or overlapping < address):
+                        address = overlapping
+                        in_place.add(name)
                 if address is not None:
                     addresses[name] = address
                     free.remove(address, address + sizes[name])

@@ -6,6 +6,7 @@ the cheapest of all budgets up to that size is taken: a larger L3 has every choi
 """
 
 from collections.abc import Callable, Container, Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from c7xsim.planner.memory.allocator import Allocation, Allocator
@@ -18,7 +19,7 @@ class Costs(NamedTuple):
     """A whole network's estimated cycles."""
 
     of_allocation: Callable[[Allocation], float]
-    at_best: Callable[[Container[str]], float]  # with these tensors in L3, and all of it for each layer besides
+    at_best: Callable[[frozenset[str]], float]  # with these tensors in L3, and all of it for each layer besides
 
 
 def cheapest_allocation(
@@ -28,13 +29,14 @@ def cheapest_allocation(
 
     Budgets are tried from the largest down, for as long as the tensors that they admit could still do better.
     """
+    at_best = cache(costs.at_best)  # orders and budgets often admit the same tensors
     best = None
     best_cycles = float("inf")
     for thresholds in priorities:
         budget_bytes = _rounded_down(l3_bytes)
         while budget_bytes >= 0:
-            admitted = {name for name, threshold in thresholds.items() if threshold <= budget_bytes}
-            floor_cycles = costs.at_best(admitted) * (1 + _TOLERANCE)
+            admitted = frozenset([name for name, threshold in thresholds.items() if threshold <= budget_bytes])
+            floor_cycles = at_best(admitted) * (1 + _TOLERANCE)
             if floor_cycles >= best_cycles:
                 break
             allocation = allocator.allocate(admitted, budget_bytes, l3_bytes)
