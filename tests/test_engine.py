@@ -3,6 +3,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from c7xsim.cost.transfers import Rates
 from c7xsim.engine.fabric import fair_rates
@@ -63,7 +64,7 @@ def test_a_kernel_that_needs_the_port_for_its_weights_waits_for_its_stores():
 
 
 def test_a_kernels_own_loads_from_ddr_go_at_the_pace_of_cache_misses():
-    run = run_layer(job(compute=5, prologue=(moved("ddr_fetch", 1000),)), RATES._replace(ddr_fetch=2))
+    run = run_layer(job(compute=5, prologue=(moved("ddr_fetch", 1000),)), replace(RATES, ddr_fetch=2))
     assert (run.cycles, run.ddr_wait_cycles, run.ddr_read_bytes) == pytest.approx((505, 500, 1000))
 
 
@@ -96,7 +97,7 @@ def test_equals_the_double_buffer_recurrence(load, compute, store, blocks):
 @given(cycles, cycles, st.integers(0, 500), cycles, st.booleans(), st.integers(8, 300), st.integers(1, 2))
 def test_skipping_equals_exact(load, compute, store, result, waits_for_stores, blocks, cores):
     work = job(10 * load, compute, 10 * store, blocks, "ddr_read", 10 * result, waits_for_stores, cores=cores)
-    rates = RATES._replace(l3_port=25)
+    rates = replace(RATES, l3_port=25)
     quick, exact = run_layer(work, rates), run_layer(work, rates, exact=True)
     assert quick.cycles == pytest.approx(exact.cycles, rel=0.01)
     assert quick.ddr_wait_cycles == pytest.approx(exact.ddr_wait_cycles, abs=0.02 * exact.cycles)

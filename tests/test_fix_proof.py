@@ -1,9 +1,8 @@
 """The proof catches a rewrite that changes the values, and says when it proves nothing."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 import c7xsim
 from c7xsim.studies.fixing import scope

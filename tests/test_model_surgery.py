@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
 from c7xsim.transforms.surgery import after_surgery
 from c7xsim.writers.onnx_model import to_onnx
@@ -55,7 +56,7 @@ def test_what_only_c7xsim_can_cure_is_left(build):
 
 def test_only_onnx_is_operated_on():
     context = context_for(pyramid)
-    assert not after_surgery(replace(context, model=replace(context.model, format="tflite"))).findings
+    assert not after_surgery(replace(context, model=structs.replace(context.model, format="tflite"))).findings
 
 
 def test_the_default_rules_keep_the_values_of_every_case():

@@ -1,9 +1,9 @@
 """What the planner chooses, and the verifier that checks it."""
 
 import random
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 import c7xsim
 from c7xsim.cost.estimate import Estimator

@@ -1,12 +1,12 @@
 """Models written back as ONNX, at their own opset and at others, compute what they did."""
 
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import onnx
 import onnx.parser
 import pytest
+from msgspec.structs import replace
 
 import c7xsim
 from c7xsim.graph.ir import MissingWeightsError

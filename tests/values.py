@@ -1,11 +1,11 @@
 """Run ONNX models, and compare what they compute."""
 
 import zlib
-from dataclasses import replace
 
 import numpy as np
 import onnx
 import onnxruntime
+from msgspec.structs import replace
 
 from c7xsim.compiler.network import Network
 from c7xsim.readers.onnx_model import read_onnx_bytes

@@ -1,7 +1,8 @@
 """The way from a request to its result: resize, compile, plan, time, judge. `Request.read` is the step before."""
 
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from c7xsim.compiler import mixed_precision
 from c7xsim.compiler.driver import Compiled, compile_graph

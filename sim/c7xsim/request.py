@@ -1,9 +1,11 @@
 """What was asked: a network, its options and its device."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.base.values import Size
 from c7xsim.compiler.network import Network
@@ -17,8 +19,7 @@ from c7xsim.targets.loading import DEFAULT_DEVICE
 from c7xsim.targets.options import Options
 
 
-@dataclass(frozen=True, eq=False)
-class Request:
+class Request(Struct, frozen=True, eq=False, dict=True):
     """Holds all that was read from disk, so it can be sent to another process or machine."""
 
     network: Network

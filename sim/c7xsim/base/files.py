@@ -3,12 +3,12 @@
 import re
 import time
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import webencodings
 import yaml
+from msgspec import Struct, field
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError, did_you_mean, quoted
@@ -146,8 +146,7 @@ def _place(path: Path, mark: Any) -> str:
     return f"{path}, line {mark.line + 1}" if mark else str(path)
 
 
-@dataclass
-class _OpenCollection:
+class _OpenCollection(Struct):
     is_mapping: bool
     items: int = 0  # a mapping's keys and values both count
     keys: set[str] = field(default_factory=set)

@@ -1,7 +1,9 @@
 """Fit the constants to timings or to a board's layer trace."""
 
-from dataclasses import replace
+import dataclasses
 from math import sqrt
+
+from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError
 from c7xsim.calibration.documents import constants_document, device_document
@@ -85,7 +87,9 @@ def calibrate(evidence: Evidence, start: str | None, workers: Workers) -> Calibr
     if crossed:
         fitted = {generation: fitter.constants(fit.values, generation) for generation in GENERATIONS}
         documents["constants.yaml"] = constants_document(fitted, after.points, source)
-    return Calibration(start, _constants(fitter, fit, crossed), before, replace(after, suspects=suspects), documents)
+    return Calibration(
+        start, _constants(fitter, fit, crossed), before, dataclasses.replace(after, suspects=suspects), documents
+    )
 
 
 def _constants(fitter: Fitter, fit: Fit, crossed: bool) -> tuple[FittedConstant, ...]:
@@ -123,5 +127,5 @@ def _shipped_as_priors(evidence: Evidence) -> tuple[Prior, ...]:
         for prior in PRIORS:
             if generation in prior.generations:
                 value = min(max(getattr(device.timing, prior.name), prior.low), prior.high)
-                priors.append(prior._replace(generations=(generation,), value=value))
+                priors.append(replace(prior, generations=(generation,), value=value))
     return tuple(priors)

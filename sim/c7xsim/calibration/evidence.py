@@ -1,9 +1,10 @@
 """Measurements, tied to the simulations that should reproduce them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from statistics import median
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError
 from c7xsim.compiler.program import Program
@@ -25,8 +26,7 @@ Constants = Mapping[str, float]
 Times = Sequence[float]  # a case's three timers, then each of its steps, in ms
 
 
-@dataclass(frozen=True, eq=False)
-class Case:
+class Case(Struct, frozen=True, eq=False):
     """One compiled network. The planner chooses by cost, so each set of constants gets its own plan."""
 
     program: Program
@@ -77,7 +77,7 @@ class Case:
         return [self.device.to_ms(each) for each in cycles]
 
 
-class Reading(NamedTuple):
+class Reading(Struct, frozen=True):
     """One measured time, and which simulated time answers to it."""
 
     place: str
@@ -86,7 +86,7 @@ class Reading(NamedTuple):
     slot: int  # in the case's Times
 
 
-class Observation(NamedTuple):
+class Observation(Struct, frozen=True):
     """A point: one model, device, precision and timer, at the median of its rows."""
 
     model: str
@@ -107,8 +107,7 @@ class Observation(NamedTuple):
         return median(times[reading.case][reading.slot] for reading in self.readings)
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     """Points, and the cases that they refer to."""
 
     cases: tuple[Case, ...]
@@ -132,7 +131,7 @@ def evidence_of(timings: Sequence[Timing]) -> Evidence:
 
         key = (timing.model, timing.device, bits, timing.timer, options.size, options.batch, options.cores)
         point = points.get(key) or Observation(timing.model, timing.device, bits, timing.timer, timing.family, ())
-        points[key] = point._replace(readings=(*point.readings, reading))
+        points[key] = replace(point, readings=(*point.readings, reading))
     return Evidence(tuple(cases), tuple(points.values()))
 
 

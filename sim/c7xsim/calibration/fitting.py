@@ -5,10 +5,10 @@ Errors are taken in logarithms with a robust loss, and each constant is pulled t
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from c7xsim.base.errors import InputError
@@ -25,7 +25,7 @@ _LINEARISATIONS = 3
 _DIGITS = 3
 
 
-class Fit(NamedTuple):
+class Fit(Struct, frozen=True):
     """Values of the constants, and the observations' times at and around them."""
 
     values: Vector
@@ -33,14 +33,13 @@ class Fit(NamedTuple):
     slopes: Vector  # of each observation's time, against each cost
 
 
-class _Trial(NamedTuple):
+class _Trial(Struct, frozen=True):
     case: Case
     constants: Constants
     nearby: list[Constants]
 
 
-@dataclass(frozen=True)
-class Fitter:
+class Fitter(Struct, frozen=True):
     """Vectors of values are in the order of `priors`, and vectors of times in that of the observations."""
 
     evidence: Evidence

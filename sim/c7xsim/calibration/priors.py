@@ -4,7 +4,7 @@ A constant is fitted only if whole-network times can tell it from the others. Th
 of them directly, or at an assumption.
 """
 
-from typing import NamedTuple
+from msgspec import Struct
 
 GENERATIONS = ("c7100", "c7120", "c7504", "c7524")
 _ALL = GENERATIONS
@@ -12,7 +12,7 @@ _WIDE = ("c7100", "c7120")  # 512-bit cores, which come with A72s
 _NARROW = ("c7504", "c7524")  # 256-bit cores, which come with A53s
 
 
-class Prior(NamedTuple):
+class Prior(Struct, frozen=True):
     """A fitted constant: who shares it, where it starts, and its bounds."""
 
     name: str  # a field of Timing
@@ -28,7 +28,7 @@ class Prior(NamedTuple):
         return self.name.endswith(("efficiency", "gb_s", "per_cycle"))
 
 
-class Held(NamedTuple):
+class Held(Struct, frozen=True):
     """A constant that no fit moves."""
 
     name: str

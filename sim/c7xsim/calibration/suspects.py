@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from math import log10
 from statistics import median
 
+from msgspec.structs import replace
+
 from c7xsim.calibration.evidence import Evidence, Reading, Times
 from c7xsim.results.validation import SuspectRow
 
@@ -36,7 +38,7 @@ def without(evidence: Evidence, suspects: tuple[SuspectRow, ...]) -> Evidence:
     for observation in evidence.observations:
         readings = tuple(reading for reading in observation.readings if reading.place not in places)
         if readings:
-            observations.append(observation._replace(readings=readings))
+            observations.append(replace(observation, readings=readings))
     return Evidence(evidence.cases, tuple(observations))
 
 

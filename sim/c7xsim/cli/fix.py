@@ -1,10 +1,10 @@
 """`c7xsim fix`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from c7xsim.api.fixing import fix
 from c7xsim.cli import flags

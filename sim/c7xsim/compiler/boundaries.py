@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from math import prod
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from c7xsim.base.units import element_bits
 from c7xsim.compiler.network import nth
@@ -73,8 +75,7 @@ def _own_copy(name: str, stage: int) -> str:
     return f"{name}@{stage}"
 
 
-@dataclass
-class _Side:
+class _Side(Struct):
     """A subgraph's way in, or its way out."""
 
     shared: list[str] = field(default_factory=list)  # the tensors in memory that the Arm can reach
@@ -96,7 +97,7 @@ class _Edges:
 
     def hold_for_arm(self, names: Iterable[str]) -> None:
         for name in names:
-            self.values.setdefault(name, self._fixed[name]._replace(bits=self._host_bits(name), shared=True))
+            self.values.setdefault(name, replace(self._fixed[name], bits=self._host_bits(name), shared=True))
 
     def enclose(self, members: list[Layer], read_in: Mapping[str, set[int]]) -> tuple[list[Layer], Subgraph]:
         stage = members[0].stage
@@ -112,10 +113,10 @@ class _Edges:
                 if name in self._graph.outputs or read_in[name] - {stage}:
                     self._leave(name, layer, outward)
                 elif layer.kind is kinds.DETECTION:
-                    self.values[_own_copy(name, stage)] = self._fixed[name]._replace(bits=32)
+                    self.values[_own_copy(name, stage)] = replace(self._fixed[name], bits=32)
             inputs = tuple(_own_copy(name, stage) for name in layer.inputs)
             outputs = tuple(_own_copy(name, stage) for name in layer.outputs)
-            inside.append(layer._replace(inputs=inputs, outputs=outputs))
+            inside.append(replace(layer, inputs=inputs, outputs=outputs))
         subgraph = Subgraph(
             stage=stage,
             inputs=tuple(inward.shared),
@@ -135,9 +136,9 @@ class _Edges:
         host_bits = self._host_bits(name)
         is_taken_as_given = name in self._types and host_bits <= 16
         if is_taken_as_given:
-            self.values[copy] = fixed._replace(shared=True, bits=host_bits)
+            self.values[copy] = replace(fixed, shared=True, bits=host_bits)
         else:
-            self.values[copy] = fixed._replace(shared=True)
+            self.values[copy] = replace(fixed, shared=True)
             side.arm_convert_bytes += self._arm_convert_bytes(name)
         self._share(name, copy, side)
 
@@ -148,7 +149,7 @@ class _Edges:
         if wants_convert and not final_bits:
             self._convert_on_c7x(name, copy, name, producer.stage, side)
             return
-        self.values[copy] = self._fixed[name]._replace(shared=True, bits=final_bits or self._fixed[name].bits)
+        self.values[copy] = replace(self._fixed[name], shared=True, bits=final_bits or self._fixed[name].bits)
         if not final_bits and self._target.flow == "osrt":  # TIDL-RT hands the application its integers
             side.arm_convert_bytes += self._arm_convert_bytes(name)
         self._share(name, copy, side)

@@ -1,6 +1,7 @@
 """The compiler, as a list of passes."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.compiler.boundaries import add_boundaries, input_types
 from c7xsim.compiler.fusion import fuse_layers
@@ -21,8 +22,7 @@ from c7xsim.graph.topology import tensor_named
 from c7xsim.targets import kernels
 
 
-@dataclass(frozen=True, eq=False)
-class Compiled:
+class Compiled(Struct, frozen=True, eq=False):
     graph: Graph  # with patterns fused, as the rules saw it
     partition: Partition
     program: Program

@@ -1,8 +1,9 @@
 """Cut a model where its config says: at named inputs and outputs, and at its detection heads."""
 
 from collections.abc import Collection
-from dataclasses import asdict, replace
 from typing import Any
+
+from msgspec.structs import asdict, replace
 
 from c7xsim.base.errors import did_you_mean
 from c7xsim.findings.configs import NAME_NOT_IN_MODEL

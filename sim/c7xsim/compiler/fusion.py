@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from c7xsim.compiler.program import Layer
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.ir import Graph, Shape, real_rank
@@ -38,9 +40,9 @@ def _merged(first: Layer, second: Layer, between: Shape, fold_forward: bool) -> 
         return None
     nodes = tuple(dict.fromkeys(first.nodes + second.nodes))
     if _absorbs(first, second, between):
-        return first._replace(nodes=nodes, outputs=second.outputs, activated=first.activated or second.activated)
+        return replace(first, nodes=nodes, outputs=second.outputs, activated=first.activated or second.activated)
     if fold_forward and first.kind is kinds.BATCHNORM and not first.activated and second.kind is kinds.CONV:
-        return second._replace(nodes=nodes, inputs=first.inputs)
+        return replace(second, nodes=nodes, inputs=first.inputs)
     return None
 
 

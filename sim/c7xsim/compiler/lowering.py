@@ -2,6 +2,8 @@
 
 from math import prod
 
+from msgspec.structs import replace
+
 from c7xsim.compiler.program import Layer, Scoring, dims_of
 from c7xsim.compiler.rules.rule import Slow
 from c7xsim.graph import layer_kinds as kinds
@@ -24,7 +26,7 @@ _USUAL_TOP_K = 200
 def arm_layer(graph: Graph, node: Node, stage: int, refused: bool) -> Layer:
     """The node as the Arm runs it, in floating point."""
     layer = _plain_layer(graph, node, stage)
-    return layer._replace(kernel=kernels.ARM, bits=32, refused=refused, body=body_work(graph, node))
+    return replace(layer, kernel=kernels.ARM, bits=32, refused=refused, body=body_work(graph, node))
 
 
 def lower(graph: Graph, node: Node, stage: int, release: Release, slow: list[Slow]) -> list[Layer]:
@@ -41,7 +43,7 @@ def lower(graph: Graph, node: Node, stage: int, release: Release, slow: list[Slo
     if node.op == "SiLU" and not behaviour.SILU_IS_ONE_LAYER.on(release):
         return _gate_and_product(layer, node)
     if len(layer.outputs) > 1:  # the others are statistics or masks, which TIDL does not compute
-        return [layer._replace(outputs=layer.outputs[:1])]
+        return [replace(layer, outputs=layer.outputs[:1])]
     return [layer]
 
 
@@ -76,27 +78,27 @@ def _specialised(layer: Layer, graph: Graph, node: Node, release: Release) -> La
     if layer.kernel is kernels.DENSE:
         window = window_of(operation)
         is_depthwise = window.is_depthwise(in_channels=operation.shape()[1])
-        return layer._replace(window=window, kernel=kernels.DEPTHWISE if is_depthwise else kernels.DENSE)
+        return replace(layer, window=window, kernel=kernels.DEPTHWISE if is_depthwise else kernels.DENSE)
     if layer.kernel is kernels.POOL:
-        return layer._replace(window=window_of(operation))
+        return replace(layer, window=window_of(operation))
     if layer.kind is kinds.FC:
         kind = kinds.FC if operation.tensor(1).constant else kinds.MATMUL
-        return layer._replace(kind=kind, inner=layer.macs // prod(layer.shape))
+        return replace(layer, kind=kind, inner=layer.macs // prod(layer.shape))
     if layer.kind is kinds.ELTWISE and _is_affine(graph, node):
-        return layer._replace(kind=kinds.BATCHNORM, kernel=kernels.BATCHNORM)
+        return replace(layer, kind=kinds.BATCHNORM, kernel=kernels.BATCHNORM)
     if layer.kind is kinds.BATCHNORM and node.op != "BatchNormalization":
-        return layer._replace(activated=True)
+        return replace(layer, activated=True)
     if layer.kind is kinds.RESHAPE and behaviour.RESHAPE_MOVES_DATA.on(release):
-        return layer._replace(kernel=kernels.COPY)
+        return replace(layer, kernel=kernels.COPY)
     if layer.kind is kinds.RESIZE and operation.attr("mode", "nearest") != "nearest":
-        return layer._replace(kernel=kernels.RESIZE_LINEAR)
+        return replace(layer, kernel=kernels.RESIZE_LINEAR)
     return layer
 
 
 def _slowed(layer: Layer, limit: Slow) -> Layer:
     if limit.unaided_lookup and layer.kernel is kernels.LOOKUP:
-        return layer._replace(kernel=kernels.LOOKUP_UNAIDED)
-    return layer._replace(slowdown=layer.slowdown * limit.slowdown)
+        return replace(layer, kernel=kernels.LOOKUP_UNAIDED)
+    return replace(layer, slowdown=layer.slowdown * limit.slowdown)
 
 
 def _is_affine(graph: Graph, node: Node) -> bool:
@@ -114,13 +116,14 @@ def _is_affine(graph: Graph, node: Node) -> bool:
 def _for_output(graph: Graph, layer: Layer, output: str) -> Layer:
     index = layer.outputs.index(output)
     name = f"{layer.name}:{index}" if index else layer.name
-    return layer._replace(name=name, outputs=(output,), shape=graph.tensors[output].shape)
+    return replace(layer, name=name, outputs=(output,), shape=graph.tensors[output].shape)
 
 
 def _gate_and_product(layer: Layer, node: Node) -> list[Layer]:
     """SiLU as its Sigmoid and its Mul."""
-    gate = layer._replace(nodes=node.sources[:1], outputs=(f"{node.name}:gate",))
-    product = layer._replace(
+    gate = replace(layer, nodes=node.sources[:1], outputs=(f"{node.name}:gate",))
+    product = replace(
+        layer,
         name=node.sources[-1] if node.sources else node.name,
         kind=kinds.ELTWISE,
         kernel=kernels.ELTWISE,
@@ -141,9 +144,9 @@ def _resize_steps(layer: Layer, source: Shape) -> list[Layer]:
         scale //= _LARGEST_RESIZE_STEP
         shape = (*source[:-2], layer.shape[-2] // scale, layer.shape[-1] // scale)
         name = f"{layer.name}:x{_LARGEST_RESIZE_STEP}_{len(steps) + 1}"
-        steps.append(layer._replace(name=name, inputs=inputs, outputs=(name,), shape=shape))
+        steps.append(replace(layer, name=name, inputs=inputs, outputs=(name,), shape=shape))
         inputs = (name,)
-    return [*steps, layer._replace(inputs=inputs)]
+    return [*steps, replace(layer, inputs=inputs)]
 
 
 def _detection_steps(graph: Graph, node: Node, layer: Layer) -> list[Layer]:
@@ -155,9 +158,9 @@ def _detection_steps(graph: Graph, node: Node, layer: Layer) -> list[Layer]:
         top_k=node.attrs.get("top_k", _USUAL_TOP_K),
         softmax=node.attrs.get("score_converter") == "softmax",
     )
-    search = layer._replace(outputs=(f"{layer.name}:boxes",), shape=records, weights=0, scoring=scoring)
-    reformat = layer._replace(kind=kinds.REFORMAT, kernel=kernels.REFORMAT, nodes=(), inputs=search.outputs, weights=0)
+    search = replace(layer, outputs=(f"{layer.name}:boxes",), shape=records, weights=0, scoring=scoring)
+    reformat = replace(layer, kind=kinds.REFORMAT, kernel=kernels.REFORMAT, nodes=(), inputs=search.outputs, weights=0)
     steps = [search]
     for name in layer.outputs:
-        steps.append(_for_output(graph, reformat, name)._replace(name=name))
+        steps.append(replace(_for_output(graph, reformat, name), name=name))
     return steps

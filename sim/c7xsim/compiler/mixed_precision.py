@@ -7,7 +7,8 @@ is the slowest outcome, so layers are widened until the cap is reached.
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.compiler.program import Program
 from c7xsim.compiler.target import Target
@@ -16,7 +17,7 @@ from c7xsim.findings.modes import MIXED_PRECISION_ASSUMED
 from c7xsim.targets.options import Options
 
 
-class Widening(NamedTuple):
+class Widening(Struct, frozen=True):
     """The options that name the 16-bit layers, and a note that says how they were chosen."""
 
     options: Options

@@ -1,9 +1,11 @@
 """Work out a model's shapes at the size that was asked for."""
 
-from dataclasses import dataclass, replace
 from functools import lru_cache
 from math import prod
 from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError, did_you_mean
@@ -21,8 +23,7 @@ Item = TypeVar("Item")
 _COLOURS = 3  # assumed for an image whose channels are left open
 
 
-@dataclass(frozen=True, eq=False)
-class Network:
+class Network(Struct, frozen=True, eq=False):
     """A source's model, cut as its config says, and ready to take any size."""
 
     source: Source

@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from math import inf
+
+from msgspec import Struct
 
 from c7xsim.compiler.target import Target
 from c7xsim.findings.finding import Finding
@@ -17,8 +18,7 @@ _MOST_INPUTS = 32
 _MOST_OUTPUTS = 128
 
 
-@dataclass(frozen=True)
-class Partition:
+class Partition(Struct, frozen=True):
     stage_of: dict[Node, int]
     subgraph_stages: frozenset[int]
     findings: tuple[Finding, ...]

@@ -1,7 +1,8 @@
 """Pass: remove the nodes that do no work once TIDL has quantised the network and taken over its edges."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Graph, Node
 from c7xsim.targets import behaviour

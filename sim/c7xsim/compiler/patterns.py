@@ -1,8 +1,10 @@
 """Pass: turn the runs of nodes that TIDL recognises into one node each."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Graph, Node
 from c7xsim.graph.shapes import MALFORMED, Operation, ShapeError
@@ -14,7 +16,7 @@ _BEFORE_DETECTION = ("Reshape", "Flatten", "Transpose", "Concat", "Softmax", "Si
 _SWAP_OF_CHANNEL_GROUPS = [0, 2, 1, 3, 4]
 
 
-class Match(NamedTuple):
+class Match(Struct, frozen=True):
     members: Sequence[Node]
     fused: Node
 

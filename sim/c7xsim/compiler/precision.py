@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from c7xsim.compiler.program import Layer
 from c7xsim.graph.topology import depth_first
 from c7xsim.targets import kernels
@@ -27,7 +29,7 @@ def assign_precision(
         if layer.kernel is kernels.ARM or layer.bits == bits:
             assigned.append(layer)
         else:
-            assigned.append(layer._replace(bits=bits))
+            assigned.append(replace(layer, bits=bits))
     return assigned, tensor_bits
 
 

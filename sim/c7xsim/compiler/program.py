@@ -1,10 +1,11 @@
 """What the compiler produces: layers, and the tensors between them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.control_flow import BodyWork
@@ -28,7 +29,7 @@ def dims_of(shape: Shape) -> Dims:
     return Dims(prod(padded[:-3]), *padded[-3:])
 
 
-class Value(NamedTuple):
+class Value(Struct, frozen=True):
     shape: Shape
     bits: int
     origin: str  # the graph's tensor, of which this may be one subgraph's copy
@@ -43,7 +44,7 @@ class Value(NamedTuple):
         return prod(self.shape) * self.bits // 8
 
 
-class Scoring(NamedTuple):
+class Scoring(Struct, frozen=True):
     """What decides how many boxes a detection layer must sort and suppress."""
 
     threshold: float
@@ -55,7 +56,7 @@ _NO_BODY = BodyWork(0, 0)
 _ONE_PIXEL = Window()
 
 
-class Layer(NamedTuple):
+class Layer(Struct, frozen=True):
     name: str
     op: str  # of the node that it was lowered from
     kind: LayerKind
@@ -91,7 +92,7 @@ class Layer(NamedTuple):
         return self.weights * self.bits // 8
 
 
-class Subgraph(NamedTuple):
+class Subgraph(Struct, frozen=True):
     stage: int
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
@@ -99,8 +100,7 @@ class Subgraph(NamedTuple):
     handover_bytes: int  # copied between it and other stages
 
 
-@dataclass(frozen=True, eq=False)
-class Program:
+class Program(Struct, frozen=True, eq=False):
     """What one core runs in one call."""
 
     layers: tuple[Layer, ...]

@@ -1,6 +1,6 @@
 """Pass: judge every node by the release's rules and the user's deny and allow lists."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from c7xsim.compiler.rule_findings import rule_findings
 from c7xsim.compiler.rules import failed_checks
@@ -15,8 +15,7 @@ from c7xsim.targets.releases import Release
 _PATTERN_PARTS = {"SiLU": ("Sigmoid", "Mul"), "Shuffle": ("Reshape", "Transpose"), "GeluPattern": ("Erf",)}
 
 
-@dataclass(frozen=True)
-class Support:
+class Support(Struct, frozen=True):
     refused: frozenset[Node]
     slow: dict[Node, list[Slow]]  # the limits that call each node slow
     findings: tuple[Finding, ...]

@@ -1,6 +1,6 @@
 """The device, release and modes to compile for, with every default filled in."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from c7xsim.base.errors import InputError
 from c7xsim.base.units import counted
@@ -12,8 +12,7 @@ from c7xsim.targets.releases import NEWEST, RELEASES, Release, nearest_release
 from c7xsim.targets.schema import Device
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     """What a network is compiled for."""
 
     device: Device

@@ -1,6 +1,6 @@
 """What the Arm does: layers in floating point, and the hand-over to and from a subgraph."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from c7xsim.base.units import MIB
 from c7xsim.compiler.program import Layer, Program, Subgraph
@@ -8,7 +8,7 @@ from c7xsim.graph import layer_kinds as kinds
 from c7xsim.targets.schema import Device
 
 
-class ArmWork(NamedTuple):
+class ArmWork(Struct, frozen=True):
     """One piece of it."""
 
     name: str

@@ -1,6 +1,6 @@
 """Convolutions and matrix products on the MMA."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from c7xsim.base.units import ceil_div
 from c7xsim.targets.schema import Device
@@ -8,7 +8,7 @@ from c7xsim.targets.schema import Device
 _SMALLEST_PANEL = 8
 
 
-class DenseWork(NamedTuple):
+class DenseWork(Struct, frozen=True):
     """`groups` products of [out_channels x taps] weights with [taps x positions] of input."""
 
     positions: int  # output pixels, as one flat run

@@ -1,6 +1,6 @@
 """Depthwise convolution: the MMA slides down columns of the plane, one panel wide."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from c7xsim.base.units import ceil_div
 from c7xsim.targets.schema import Device
@@ -8,7 +8,7 @@ from c7xsim.targets.schema import Device
 _LARGEST_KERNEL = 7  # in MMALIB; a larger one is assumed to be done in tiles of this size
 
 
-class DepthwiseWork(NamedTuple):
+class DepthwiseWork(Struct, frozen=True):
     """Each of `planes` is a channel, or a piece of one."""
 
     planes: int

@@ -1,6 +1,6 @@
 """Box decoding and suppression. On a board its time also depends on the image."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from c7xsim.compiler.program import Scoring
 from c7xsim.cost.vector import vectors
@@ -15,7 +15,7 @@ _SOFTMAX_EXPONENT = 1.15
 _SORT_AS_TOP_K = 100  # sorting the candidates costs as much as suppressing this many more
 
 
-class DetectionWork(NamedTuple):
+class DetectionWork(Struct, frozen=True):
     """A scan of the heads, then sorting and suppression of the boxes that pass the threshold."""
 
     scores: int

@@ -1,5 +1,7 @@
 """A quick estimate of a schedule's cycles, by which the planner chooses. Reported times come from the engine."""
 
+from msgspec.structs import replace
+
 from c7xsim.cost.schedule import Schedule, compute_of
 from c7xsim.cost.transfers import Rates
 from c7xsim.targets.schema import Device
@@ -11,7 +13,7 @@ class Estimator:
     def __init__(self, device: Device, cores: int = 1) -> None:
         self.device = device
         rates = Rates.of(device)
-        self._rates = rates._replace(ddr=rates.ddr / cores)
+        self._rates = replace(rates, ddr=rates.ddr / cores)
         self._read_rate = self._rates.alone("ddr_read")
         self._write_rate = self._rates.alone("ddr_write")
 
@@ -33,11 +35,12 @@ class Estimator:
                 from_ddr += move.link_bytes(device)
         to_ddr = schedule.store.link_bytes(device) if schedule.store else 0.0
 
-        kernel_cycles, port_bytes, waits_for_stores = compute_of(schedule, device)
-        if waits_for_stores:
-            compute = kernel_cycles + port_bytes / rates.l3_port
+        kernel = compute_of(schedule, device)
+        store_cycles = kernel.port_bytes / rates.l3_port
+        if kernel.waits_for_stores:
+            compute = kernel.kernel_cycles + store_cycles
         else:
-            compute = max(kernel_cycles, port_bytes / rates.l3_port)
+            compute = max(kernel.kernel_cycles, store_cycles)
         dma_in = from_l3 / rates.l3_port + from_ddr / self._read_rate
         dma_out = to_ddr / self._write_rate
 
@@ -46,6 +49,6 @@ class Estimator:
             dma_in,
             (from_ddr + to_ddr * rates.ddr_write_factor) / rates.ddr,
             (from_ddr + to_ddr * rates.dma_write_factor) / rates.dma_ddr,
-            (from_l3 + from_ddr + port_bytes + to_ddr) / rates.l3_port,
+            (from_l3 + from_ddr + kernel.port_bytes + to_ddr) / rates.l3_port,
         )
         return prologue + steady + (dma_in + compute + dma_out - steady) / schedule.blocks

@@ -1,6 +1,8 @@
 """What one layer asks of one core: its transfers and its kernel's work, cut into blocks."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from c7xsim.cost.dense import DenseWork
 from c7xsim.cost.depthwise import DepthwiseWork
@@ -14,7 +16,7 @@ KernelWork = DenseWork | DepthwiseWork | VectorWork | DetectionWork
 Mode = Literal["resident", "streamed", "staged"]
 
 
-class WeightPath(NamedTuple):
+class WeightPath(Struct, frozen=True):
     """How a layer's weights reach its kernel."""
 
     # resident: loaded whole before the first block.
@@ -34,7 +36,7 @@ class WeightPath(NamedTuple):
         return f"{self.source} through {self.memory}, {times}"
 
 
-class Schedule(NamedTuple):
+class Schedule(Struct, frozen=True):
     """Loads, work and results are the layer's totals. Every block takes an equal share of them."""
 
     blocks: int = 0
@@ -54,7 +56,7 @@ class Schedule(NamedTuple):
         return str(self.weights) if self.weights else "none"
 
 
-class Compute(NamedTuple):
+class Compute(Struct, frozen=True):
     """The compute stage of a whole layer."""
 
     kernel_cycles: float

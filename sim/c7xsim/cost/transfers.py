@@ -1,6 +1,9 @@
 """What a transfer takes from the links that it crosses."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.targets.schema import Device
 
@@ -11,7 +14,7 @@ DDR_ROUTES = ("ddr_read", "ddr_write", "ddr_fetch")
 CACHE_LINE_BYTES = 128
 
 
-class Move(NamedTuple):
+class Move(Struct, frozen=True):
     """Bytes to be moved one way."""
 
     route: Route
@@ -29,7 +32,7 @@ class Move(NamedTuple):
         return self.bytes
 
 
-class Rates(NamedTuple):
+class Rates(Struct, frozen=True):
     """The links' capacities, in bytes for each C7x cycle."""
 
     ddr: float  # the chip's, shared by its cores
@@ -55,7 +58,7 @@ class Rates(NamedTuple):
 
     def with_ddr_share(self, share: float) -> "Rates":
         """DDR serves the C7x for only this share of the time."""
-        return self._replace(ddr=self.ddr * share, dma_ddr=self.dma_ddr * share, ddr_fetch=self.ddr_fetch * share)
+        return replace(self, ddr=self.ddr * share, dma_ddr=self.dma_ddr * share, ddr_fetch=self.ddr_fetch * share)
 
     def alone(self, route: Route) -> float:
         """The rate of a transfer that shares no link."""

@@ -1,13 +1,13 @@
 """Layers on the C7x's vector unit: so many cycles for each vector of elements."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from c7xsim.base.units import ceil_div
 from c7xsim.targets.kernels import Kernel
 from c7xsim.targets.schema import Device
 
 
-class VectorWork(NamedTuple):
+class VectorWork(Struct, frozen=True):
     """A kernel's walk over `rows` runs of elements."""
 
     kernel: Kernel

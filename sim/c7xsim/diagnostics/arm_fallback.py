@@ -3,7 +3,8 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from c7xsim.base.units import counted
 from c7xsim.engine.call import Timeline
@@ -16,8 +17,7 @@ from c7xsim.targets.schema import Device
 _MOST_CUTS = 16
 
 
-@dataclass
-class _Cut:
+class _Cut(Struct):
     """The Arm's work between two subgraphs, before the first or after the last."""
 
     refused: list[str] = field(default_factory=list)

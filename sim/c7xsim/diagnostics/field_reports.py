@@ -5,7 +5,8 @@ that nothing sets apart from that one.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from c7xsim.compiler.rules.fixes import without_lookup
 from c7xsim.compiler.rules.rule import EVERY_RELEASE, releases_in
@@ -21,8 +22,7 @@ _MO_62A = "github.com/inhandnet/mo-62a"
 Wording = Callable[[Build, list[str]], str]  # of the build, and the nodes that matched
 
 
-@dataclass(frozen=True, kw_only=True)
-class FieldReport:
+class FieldReport(Struct, frozen=True, kw_only=True):
     id: str
     chip: str
     release: str

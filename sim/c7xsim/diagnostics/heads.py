@@ -1,8 +1,9 @@
 """Does the detection file fit the network, and the detection type?"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from c7xsim.diagnostics.head_tensors import tensor_findings
 from c7xsim.findings import heads as kinds
@@ -16,8 +17,7 @@ from c7xsim.targets.trait import Trait
 _NO_BACKGROUND = -1
 
 
-@dataclass(frozen=True)
-class _Architecture:
+class _Architecture(Struct, frozen=True):
     networks: str
     blocks: tuple[str, ...]
     code_types: tuple[str, ...] = ()  # those in TI's own files

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from msgspec.structs import asdict
+
 from c7xsim.diagnostics.causes import Causes
 from c7xsim.diagnostics.measuring import Measured, measure
 from c7xsim.engine.call import Timeline
@@ -54,7 +56,7 @@ def _layer_result(plan: Plan, step: Step, measured: Measured, why: str) -> Layer
         weight_bytes=layer.weight_bytes,
         weights_path=step.schedule.weights_path,
         why=why,
-        **measured._asdict(),
+        **asdict(measured),
     )
 
 

@@ -1,6 +1,6 @@
 """Read one step's figures off the timeline."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from c7xsim.diagnostics.breakdown import peak_macs_per_cycle
 from c7xsim.engine.call import TimedTask
@@ -12,7 +12,7 @@ _PACING_SHARE = 0.2
 _STEADY_BLOCKS = 3
 
 
-class Measured(NamedTuple):
+class Measured(Struct, frozen=True):
     """In one call, and named as in LayerResult."""
 
     macs: int

@@ -1,7 +1,8 @@
 """Why a layer that the MMA paces gets the share of its peak that it does."""
 
 from math import prod
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.base.units import bytes_text, counted, round_up, shape_text
 from c7xsim.compiler.program import Layer, dims_of
@@ -15,7 +16,7 @@ _WELL_FILLED = 0.8
 _WELL_USED = 0.6
 
 
-class _Side(NamedTuple):
+class _Side(Struct, frozen=True):
     """One side of the matrix product, which the MMA rounds up to whole panels."""
 
     length: int

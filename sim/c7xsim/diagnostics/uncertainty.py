@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from math import exp, hypot, log
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.compiler.program import Layer
 from c7xsim.compiler.target import Target
@@ -19,7 +20,7 @@ _NOTABLE_SHARE_OF_CANDIDATES = 0.05  # less, since another image can multiply it
 _STRUCTURAL = ("mma.panel", "core.vector_bits", "l2.size_kib")
 
 
-class Uncertainty(NamedTuple):
+class Uncertainty(Struct, frozen=True):
     """A reason for a wider range."""
 
     finding: Finding

@@ -1,9 +1,10 @@
 """One call of a network: the Arm's work and the C7x's layers, in the order that they happen."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
@@ -20,7 +21,7 @@ Timer = Literal["c7x", "invoke", "python"]  # each includes those before it
 TIMERS: tuple[Timer, ...] = ("c7x", "invoke", "python")
 
 
-class Task(NamedTuple):
+class Task(Struct, frozen=True):
     """A layer on the C7x if it has a job; otherwise work on the Arm."""
 
     name: str
@@ -33,7 +34,7 @@ class Task(NamedTuple):
     arm_write_bytes: int = 0
 
 
-class TimedTask(NamedTuple):
+class TimedTask(Struct, frozen=True):
     """A task, and when it ran."""
 
     task: Task
@@ -42,8 +43,7 @@ class TimedTask(NamedTuple):
     run: LayerRun | None  # None on the Arm
 
 
-@dataclass(frozen=True)
-class Timeline:
+class Timeline(Struct, frozen=True):
     """One call's tasks, in order."""
 
     entries: tuple[TimedTask, ...]

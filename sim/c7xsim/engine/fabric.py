@@ -1,9 +1,9 @@
 """The links that transfers contend for: DDR, shared by the whole chip, and each core's DMA engine and L3 port."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 
 import simpy
+from msgspec import Struct
 
 from c7xsim.cost.transfers import Rates, Route
 
@@ -13,8 +13,7 @@ _CHIP = -1
 _DONE_BYTES = 1e-6
 
 
-@dataclass(slots=True)
-class _Flow:
+class _Flow(Struct):
     path: Path
     left_bytes: float
     done: simpy.Event

@@ -1,7 +1,8 @@
 """A planned step with the device's constants applied: the time of a kernel's block, the weight of each transfer."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.cost.overhead import finish_cycles, setup_cycles
 from c7xsim.cost.schedule import Schedule, compute_of
@@ -11,7 +12,7 @@ from c7xsim.targets.releases import Release
 from c7xsim.targets.schema import Device
 
 
-class Transfer(NamedTuple):
+class Transfer(Struct, frozen=True):
     """One move over the fabric."""
 
     route: Route
@@ -19,7 +20,7 @@ class Transfer(NamedTuple):
     link_bytes: float  # what it takes from the links, with the bandwidth that it wastes
 
 
-class Block(NamedTuple):
+class Block(Struct, frozen=True):
     """What each stage of the pipeline does for one block."""
 
     loads: tuple[Transfer, ...]
@@ -29,7 +30,7 @@ class Block(NamedTuple):
     store: Transfer | None = None  # the DMA's, to DDR
 
 
-class Job(NamedTuple):
+class Job(Struct, frozen=True):
     """A layer as the engine runs it, on each of `cores`."""
 
     setup_cycles: float

@@ -4,9 +4,10 @@ A layer starts and ends with an empty pipeline, so it runs the same wherever it 
 """
 
 from functools import lru_cache
-from typing import NamedTuple
 
 import simpy
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.cost.schedule import BUFFERS
 from c7xsim.cost.transfers import DDR_ROUTES, Rates
@@ -19,7 +20,7 @@ _LARGEST_SAMPLE = 1500  # blocks; a pipeline that has not settled by then is tak
 _STEADY = 0.003  # the most by which the stages' paces may differ
 
 
-class LayerRun(NamedTuple):
+class LayerRun(Struct, frozen=True):
     """Cycles and spans are one core's; the cores of a job run in step. Bytes are all cores'."""
 
     cycles: float
@@ -45,7 +46,7 @@ def run_layer(job: Job, rates: Rates, exact: bool = False) -> LayerRun:
     while True:
         # An even number is skipped, since two buffers can make the pipeline repeat only every second block.
         skipped = max(0, job.blocks - sample) // 2 * 2
-        pipeline = _simulated(job._replace(blocks=job.blocks - skipped), rates)
+        pipeline = _simulated(replace(job, blocks=job.blocks - skipped), rates)
         skip = _steady_skip(pipeline, skipped, lead) if skipped else Skip()
         if skip is not None:
             return _summary(job, pipeline, skip)

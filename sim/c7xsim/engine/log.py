@@ -1,7 +1,9 @@
 """The times that a layer's pipeline kept, and the spans that reports draw from them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from c7xsim.cost.transfers import DDR_ROUTES
 from c7xsim.engine.jobs import Job, Transfer
@@ -10,7 +12,7 @@ from c7xsim.engine.pipeline import Times
 Track = Literal["overhead", "dma_in", "compute", "dma_out"]
 
 
-class Span(NamedTuple):
+class Span(Struct, frozen=True):
     """A stretch of one track, in cycles from the layer's start."""
 
     track: Track
@@ -22,7 +24,7 @@ class Span(NamedTuple):
     ddr_write_bytes: float = 0
 
 
-class Skip(NamedTuple):
+class Skip(Struct, frozen=True):
     """Blocks that were not simulated. They repeat the `sampled` ones, and would come right after those."""
 
     blocks: int = 0
@@ -45,7 +47,7 @@ class Skip(NamedTuple):
         return sum(by_block[self.sampled.start : self.sampled.stop]) * self.blocks / len(self.sampled)
 
 
-class Log(NamedTuple):
+class Log(Struct, frozen=True):
     """One core's, of the blocks that were simulated."""
 
     job: Job

@@ -1,13 +1,14 @@
 """One entry of the catalogue."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.findings.finding import Evidence, Finding, Severity
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(Struct, frozen=True):
     """`message` and `fix` are format strings, filled in by the check that raises the finding."""
 
     id: str

@@ -1,7 +1,8 @@
 """If, Loop and Scan: their outputs, and what their subgraphs run."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.base.units import ceil_div, element_bits
 from c7xsim.graph.ir import Body, Branch, Graph, Node, Tensor, body_of, captured_by
@@ -17,14 +18,14 @@ _ENDLESS = 2**31 - 1  # exporters write a `while` as a Loop of at least this man
 InferBranch = Callable[[Branch, Mapping[str, Tensor]], Graph]
 
 
-class Shaped(NamedTuple):
+class Shaped(Struct, frozen=True):
     """A control-flow node at one size."""
 
     outputs: list[Tensor]
     body: Body
 
 
-class BodyWork(NamedTuple):
+class BodyWork(Struct, frozen=True):
     """What a node's subgraph does in all its passes, besides multiplying."""
 
     nodes: int

@@ -1,6 +1,6 @@
 """Nodes whose inputs are all constant. Shape arithmetic is worked out at once, and weights when they are asked for."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from c7xsim.base.units import ELEMENT_BITS
 from c7xsim.graph.ir import Array, Tensor, constant_of
@@ -30,8 +30,7 @@ def folded(operation: Operation, outputs: list[Tensor]) -> list[Tensor]:
     return constants
 
 
-@dataclass(frozen=True)
-class Folded:
+class Folded(Struct, frozen=True):
     """One output of a node whose inputs are all constant."""
 
     operation: Operation

@@ -1,7 +1,8 @@
 """Give every tensor of a model its shape, and fold away what is constant."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from c7xsim.base import limits
 from c7xsim.base.units import shape_text
@@ -125,9 +126,9 @@ class _Inference:
             shaped = control_flow.shaped(operation, self._infer_branch)
         except NodeError as error:
             without_body = replace(node, attrs={**node.attrs, "shaped_body": None})
-            return operation._replace(node=without_body), self._stated_outputs(operation, f"in its subgraph, {error}")
+            return replace(operation, node=without_body), self._stated_outputs(operation, f"in its subgraph, {error}")
         with_body = replace(node, attrs={**node.attrs, "shaped_body": shaped.body})
-        return operation._replace(node=with_body), shaped.outputs
+        return replace(operation, node=with_body), shaped.outputs
 
     def _infer_branch(self, branch: Branch, given: Mapping[str, Tensor]) -> Graph:
         stated = {} if self._resizer else branch.stated  # they hold only at the exported size

@@ -1,10 +1,11 @@
 """Tensors, nodes, and the two forms of a network: a Model, and its Graph at one size."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from math import ceil, prod
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+from msgspec import Struct, field
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -40,8 +41,7 @@ class Weights(Protocol):
         """Read or compute the values."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Tensor:
+class Tensor(Struct, frozen=True, eq=False):
     """A tensor's shape and element type. A constant also knows where its values are."""
 
     shape: Shape
@@ -75,8 +75,7 @@ def constant_of(value: Array) -> Tensor:
     return Tensor(value.shape, value.dtype.name, True, value)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Node:
+class Node(Struct, frozen=True, eq=False):
     """One operator, by ONNX's name for it and with ONNX's attributes, whatever the file's format."""
 
     name: str
@@ -98,8 +97,7 @@ def read_by(nodes: Iterable[Node]) -> list[str]:
     return [name for name in dict.fromkeys(names) if name]
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(Struct, frozen=True):
     """One of a model's inputs, as its file states it."""
 
     name: str
@@ -121,7 +119,7 @@ class Input:
         return self.shape[self.axes[1] : self.axes[2] + 1]
 
 
-class Branch(NamedTuple):
+class Branch(Struct, frozen=True):
     """A subgraph: one arm of an ONNX If, or the body of a Loop or Scan."""
 
     nodes: tuple[Node, ...]
@@ -142,8 +140,7 @@ def captured_by(attrs: Mapping[str, Any]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
+class Model(Struct, frozen=True, eq=False):
     """A network as its file has it, with its nodes in dependency order."""
 
     origin: str  # the file or zoo name, for messages
@@ -173,8 +170,7 @@ class Model:
         return {name: self.constants[name] for name in read_by(self.nodes) if name in self.constants}
 
 
-@dataclass(frozen=True, eq=False)
-class Graph:
+class Graph(Struct, frozen=True, eq=False, dict=True):
     """A model at one size, with every shape known."""
 
     nodes: tuple[Node, ...]  # in dependency order; nodes that only compute constants are gone
@@ -223,7 +219,7 @@ class Graph:
         return readers[0] if len(readers) == 1 and name not in self.outputs else None
 
 
-class Body(NamedTuple):
+class Body(Struct, frozen=True):
     """What an If, Loop or Scan runs, at the size of the graph that holds it."""
 
     graph: Graph  # of an If, the arm with more work

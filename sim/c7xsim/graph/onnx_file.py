@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
@@ -45,8 +46,7 @@ def standard_opset(proto: "onnx.ModelProto") -> int:
     return 0
 
 
-@dataclass(frozen=True)
-class OnnxFile:
+class OnnxFile(Struct, frozen=True, dict=True):
     """A file on disk, or a model's bytes in memory."""
 
     path: Path | None = None
@@ -91,7 +91,7 @@ def _stamp(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-class StoredWeights(NamedTuple):
+class StoredWeights(Struct, frozen=True):
     """A tensor in an ONNX file, or in the external data beside it."""
 
     file: OnnxFile

@@ -5,7 +5,8 @@ PatchMerge and the names that end in Pattern are runs of nodes that the compiler
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph import products
@@ -19,8 +20,7 @@ from c7xsim.targets.kernels import Kernel
 ShapeRule = Callable[[Operation], list[Tensor]]
 
 
-@dataclass(frozen=True)
-class Operator:
+class Operator(Struct, frozen=True):
     """Every field must be given, so that none is forgotten."""
 
     name: str

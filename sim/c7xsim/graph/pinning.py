@@ -1,8 +1,7 @@
 """Make a model that is as if it had been exported at one size."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from c7xsim.graph.control_flow import DATA_DEPENDENT, has_fixed_shapes
 from c7xsim.graph.ir import Graph, Model, Node, Tensor, constant_of, read_by

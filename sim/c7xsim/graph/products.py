@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from math import prod
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.graph.shapes import Operation
 from c7xsim.graph.shapes.matrices import einsum_sides
 from c7xsim.graph.shapes.windows import weights_shape
 
 
-class Products(NamedTuple):
+class Products(Struct, frozen=True):
     """How to count one operator's multiply-accumulates."""
 
     formula: Callable[[Operation, int], int]  # of the operation and its output's elements

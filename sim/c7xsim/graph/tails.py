@@ -1,6 +1,6 @@
 """Where a network's learned layers end, and whether what follows decodes boxes. Found by structure, never by name."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from c7xsim.graph.ir import Graph, Node
 from c7xsim.graph.topology import descendants, needed_nodes
@@ -14,8 +14,7 @@ _QUANTISERS = ("QuantizeLinear", "DequantizeLinear")
 _SMALLEST_GRID = 8  # values; a shorter constant is an offset for each coordinate, not for each cell
 
 
-@dataclass(frozen=True)
-class Tail:
+class Tail(Struct, frozen=True):
     """Nodes that follow the last learned layers, and the tensors that they take from those."""
 
     nodes: tuple[Node, ...]

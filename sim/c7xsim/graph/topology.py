@@ -1,8 +1,9 @@
 """Order a model's nodes, and cut it at named tensors."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import replace
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError

@@ -1,14 +1,14 @@
 """Constants that are stated in terms of others, and computed only if their values are asked for."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from c7xsim.graph.ir import Array, Shape, Tensor
 
 
-@dataclass(frozen=True)
-class Derived:
+class Derived(Struct, frozen=True):
     """`function` of the values of `operands`, with `settings` as its keyword arguments."""
 
     shape: Shape

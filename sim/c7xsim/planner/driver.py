@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from c7xsim.compiler.program import Layer, Program
 from c7xsim.compiler.target import Target
 from c7xsim.cost.schedule import Schedule
@@ -106,7 +108,7 @@ class _Planner:
         for name in dict.fromkeys(layer.inputs):
             if self._buffer_names[name] in allocation.addresses:
                 moves += core_split.exchange(layer, part, self._program.values[name], written[name], self._target.cores)
-        return schedule._replace(prologue=(*moves, *schedule.prologue))
+        return replace(schedule, prologue=(*moves, *schedule.prologue))
 
     def _tensor_buffers(self, allocation: Allocation, sizes: Mapping[str, int]) -> dict[str, Buffer]:
         spilled = {name: size for name, size in sizes.items() if name not in allocation.addresses}
@@ -133,13 +135,13 @@ def _parts(layers: Sequence[Layer], program: Program, target: Target, chains: Se
     for chain in chains:
         rows = slice_rows(layers[chain.first_step : chain.last_step + 1], program, chain.slices)
         for step, step_rows in zip(chain.steps, rows, strict=True):
-            parts[step] = parts[step]._replace(rows=step_rows, slices=chain.slices)
+            parts[step] = replace(parts[step], rows=step_rows, slices=chain.slices)
     frames = target.batch // target.replicas
     for step, layer in enumerate(layers):
         if frames == 1 or layer.kernel is kernels.ARM or layer.shape[:1] != (frames,):
             continue
         if not target.stitches_frames and len(layer.shape) >= 4:
-            parts[step] = parts[step]._replace(turns=frames)
+            parts[step] = replace(parts[step], turns=frames)
         else:
-            parts[step] = parts[step]._replace(stitched=frames)
+            parts[step] = replace(parts[step], stitched=frames)
     return parts

@@ -5,7 +5,8 @@ TI publishes which of TIDL's memory records are cacheable and which persist, and
 
 from collections import defaultdict
 from itertools import accumulate
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.base.units import KIB
 from c7xsim.compiler.target import Target
@@ -15,7 +16,7 @@ from c7xsim.targets import behaviour, kernels
 _HEAPS = ("persistent", "scratch", "shared", "nc_persistent", "nc_scratch")
 
 
-class Demand(NamedTuple):
+class Demand(Struct, frozen=True):
     """One thing that a heap must hold."""
 
     what: str

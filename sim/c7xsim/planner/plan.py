@@ -1,8 +1,9 @@
 """What the planner produces."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.compiler.program import Layer, Program
 from c7xsim.cost.schedule import Schedule
@@ -10,7 +11,7 @@ from c7xsim.cost.schedule import Schedule
 Memory = Literal["l3", "ddr", "shared"]  # the last two are both DDR
 
 
-class Layout(NamedTuple):
+class Layout(Struct, frozen=True):
     """How a tensor lies in its buffer: plane after plane."""
 
     pad_rows: int  # above and below each plane
@@ -28,8 +29,7 @@ class Life(NamedTuple):
     last_step: int
 
 
-@dataclass(frozen=True)
-class Buffer:
+class Buffer(Struct, frozen=True):
     """A range of addresses, held for a range of steps."""
 
     name: str
@@ -51,7 +51,7 @@ class Buffer:
         return range(self.first_step, self.last_step + 1)
 
 
-class Part(NamedTuple):
+class Part(Struct, frozen=True):
     """The piece of a layer's output that one core computes at a time."""
 
     rows: int
@@ -72,7 +72,7 @@ class Part(NamedTuple):
         return self.slices * self.turns
 
 
-class Chain(NamedTuple):
+class Chain(Struct, frozen=True, order=True):
     """Steps that run in turn on each horizontal slice."""
 
     first_step: int
@@ -85,7 +85,7 @@ class Chain(NamedTuple):
         return range(self.first_step, self.last_step + 1)
 
 
-class Step(NamedTuple):
+class Step(Struct, frozen=True):
     """A layer, and how it is run."""
 
     layer: Layer
@@ -95,8 +95,7 @@ class Step(NamedTuple):
     synchronises: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(Struct, frozen=True, eq=False):
     """A program's layers in the order that they run, and where every tensor lives."""
 
     program: Program

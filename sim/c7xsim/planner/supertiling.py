@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from c7xsim.compiler.program import Program, dims_of
 from c7xsim.compiler.target import Target
 from c7xsim.planner.driver import make_plan
@@ -45,7 +47,7 @@ def _finer(plan: Plan, chains: Sequence[Chain]) -> list[Chain]:
     finer = []
     for chain in chains:
         height = dims_of(plan.steps[chain.last_step].layer.shape).height
-        finer.append(chain._replace(slices=min(2 * chain.slices, height)))
+        finer.append(replace(chain, slices=min(2 * chain.slices, height)))
     return finer
 
 

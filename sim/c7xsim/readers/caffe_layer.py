@@ -1,7 +1,8 @@
 """One layer of a Caffe network, as its translator is given it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.graph.ir import Shape
 from c7xsim.readers.draft import Draft
@@ -13,7 +14,7 @@ def kind_of(message: Message) -> str:
     return message.text("type").replace("_", "").lower()
 
 
-class Layer(NamedTuple):
+class Layer(Struct, frozen=True):
     """A layer's text, with its blobs' names in the model."""
 
     message: Message

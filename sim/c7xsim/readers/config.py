@@ -1,8 +1,9 @@
 """What any kind of config comes down to."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from c7xsim.base.errors import did_you_mean
 from c7xsim.base.values import Size
@@ -14,8 +15,7 @@ from c7xsim.targets.options import Options
 MOST_NOTES = 50  # of one file; each costs a search for the key that was meant
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(Struct, frozen=True):
     """Options, and the files that the config names, as they are written."""
 
     options: Options

@@ -1,9 +1,10 @@
 """Open what a user gives as a model: a zoo name, a file, a package's folder, or a model in memory."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal, Protocol
+
+from msgspec import Struct
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError, did_you_mean
@@ -26,8 +27,7 @@ class Serialisable(Protocol):
 Given = str | Path | bytes | bytearray | memoryview | Serialisable
 
 
-@dataclass(frozen=True)
-class Content:
+class Content(Struct, frozen=True):
     """Something whose format is known."""
 
     path: Path

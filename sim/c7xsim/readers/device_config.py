@@ -3,8 +3,9 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file, read_text

@@ -5,10 +5,11 @@ simulating a network does. The tests check this reader and tflite_schema.py agai
 """
 
 import struct
-from typing import NamedTuple
+
+from msgspec import Struct
 
 
-class Table(NamedTuple):
+class Table(Struct, frozen=True):
     """Fields go by their position in the schema, and types by `struct`'s letters. Damage raises struct.error."""
 
     data: bytes

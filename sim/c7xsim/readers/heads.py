@@ -1,8 +1,9 @@
 """Detection files: the prototxts and pipeline configs that tell TIDL where a detector's heads are."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct
 
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import read_text
@@ -19,8 +20,7 @@ _OBJECT_POSE_VALUES = 9  # six for the rotation and three for the translation
 _OBJECT_POSE_CODE = "1"
 
 
-@dataclass(frozen=True)
-class Head:
+class Head(Struct, frozen=True):
     """One tensor that the detection layer reads."""
 
     tensor: str
@@ -29,8 +29,7 @@ class Head:
     formula: str = ""
 
 
-@dataclass(frozen=True)
-class Scoring:
+class Scoring(Struct, frozen=True):
     """How candidate boxes are scored and thinned out. None where the file is silent."""
 
     score_converter: str  # softmax, sigmoid or identity
@@ -39,8 +38,7 @@ class Scoring:
     keep_top_k: int  # boxes in the result
 
 
-@dataclass(frozen=True)
-class Heads:
+class Heads(Struct, frozen=True):
     """A detection file."""
 
     origin: str

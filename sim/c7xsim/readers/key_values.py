@@ -1,7 +1,9 @@
 """The `key = value` syntax of TI's import and device configs."""
 
 import re
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError, quoted
 
@@ -15,8 +17,7 @@ _FLAG = re.compile(r"""(?:^|\s)--(\w+)[ =\t]*+("[^"]*+"|(?:(?!\s--\w).)*+)""")
 _QUOTED_VALUE = re.compile(rf"[{_QUOTES}]([^\"\u201c\u201d]*)[{_QUOTES}]\s*+;?\s*+(#.*|//.*)?$")
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(Struct, frozen=True):
     """One key of a config, as it is written."""
 
     key: str

@@ -1,10 +1,12 @@
 """TI's model YAML: a config of its model zoo and runner, or the param.yaml or config.yaml of a compiled package."""
 
+import dataclasses
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError, nearest
 from c7xsim.base.files import is_file, parse_yaml, read_text, read_yaml
@@ -20,7 +22,7 @@ from c7xsim.targets.files import named
 from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options, parse_options
 
 # What TI's runner passes for a key that the YAML lacks (edgeai-tidlrunner).
-_RUNNER_DEFAULTS = replace(
+_RUNNER_DEFAULTS = dataclasses.replace(
     LIBRARY_DEFAULTS, data_convert=CONVERT_BOTH_WAYS, max_subgraph_nodes=3000, model_surgery=True, by_runner=True
 )
 
@@ -54,7 +56,7 @@ def _own_options(given: Mapping[str, Any], path: Path) -> Options:
     """What TI's keys cannot say, such as the release. TI's tools pass over `model_info`, where these stand."""
     options = parse_options(given, f"{path}, model_info.c7xsim,")
     if options.device and is_file(path.parent / options.device):
-        return replace(options, device=str(path.parent / options.device))
+        return dataclasses.replace(options, device=str(path.parent / options.device))
     return options
 
 
@@ -63,7 +65,7 @@ def _with_defaults(document: Mapping[str, Any], path: Path) -> Config:
     defaults = _RUNNER_DEFAULTS
     if config.model_folder:
         config = _completed_from_package(config, config.model_folder, path)
-        defaults = replace(defaults, model_surgery=False)  # the package holds the model as it was compiled
+        defaults = dataclasses.replace(defaults, model_surgery=False)  # the package holds the model as it was compiled
     return replace(config, options=config.options.over(defaults))
 
 
@@ -97,7 +99,7 @@ def _stated(document: Mapping[str, Any], path: Path) -> Config:
     )
     offload = session.get("tidl_offload")
     if offload is not None and not as_flag(offload, f"{path}, tidl_offload"):
-        of_session = replace(of_session, max_subgraphs=0)
+        of_session = dataclasses.replace(of_session, max_subgraphs=0)
     return replace(
         config,
         options=of_session.over(config.options),

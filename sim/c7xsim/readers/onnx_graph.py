@@ -1,11 +1,12 @@
 """The nodes, constants and stated shapes of one ONNX graph or subgraph."""
 
-from dataclasses import dataclass, replace
 from math import prod
 from typing import Any
 
 import numpy as np
 import onnx
+from msgspec import Struct
+from msgspec.structs import replace
 from onnx import AttributeProto, TensorProto, numpy_helper
 
 from c7xsim.graph.fold import LARGEST_FLOAT_PARAMETER, LARGEST_FOLDED
@@ -23,8 +24,7 @@ _TYPE_ATTRIBUTES = {"Cast": "to", "QuantizeLinear": "output_dtype", **dict.fromk
 _RUNTIME_DOMAIN = "com.microsoft"  # ONNX Runtime's own operators, which have shape rules like the standard ones
 
 
-@dataclass(frozen=True)
-class GraphReader:
+class GraphReader(Struct, frozen=True):
     """Reads the graphs of one file."""
 
     file: OnnxFile

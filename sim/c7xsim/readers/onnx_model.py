@@ -1,11 +1,11 @@
 """ONNX models, from a file or from memory. Weights stay where they are until a tensor is asked for its values."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 import onnx
 from google.protobuf.message import DecodeError
+from msgspec.structs import replace
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError

@@ -1,7 +1,8 @@
 """Exporters write `split`, `unbind` and `stack` with ONNX's sequence type. This spells them with tensors alone."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Node, Tensor
 

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError, quoted
@@ -21,15 +21,14 @@ _TOKEN = re.compile(
 _INT32 = 2**31
 
 
-class Scalar(NamedTuple):
+class Scalar(Struct, frozen=True):
     """A field's value, as it is written."""
 
     text: str
     place: str
 
 
-@dataclass
-class Message:
+class Message(Struct):
     """Fields by name. Every field may repeat; where one value is wanted, the last counts."""
 
     origin: str
@@ -84,7 +83,7 @@ class Message:
         return as_flag(last.text, last.place)
 
 
-class _Token(NamedTuple):
+class _Token(Struct, frozen=True):
     kind: str  # string, mark, word or end
     text: str
     line: int

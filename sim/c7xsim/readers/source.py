@@ -1,9 +1,12 @@
 """Everything that MODEL leads to: the network, its options and its detection file."""
 
+import dataclasses
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file
@@ -22,8 +25,7 @@ from c7xsim.targets.options import Options
 from c7xsim.zoo import ZOO
 
 
-@dataclass(frozen=True, eq=False)
-class Source:
+class Source(Struct, frozen=True, eq=False):
     """Everything that was read from disk. Simulating it again at other settings reads nothing."""
 
     name: str
@@ -123,7 +125,7 @@ def _with_cores_in_use(config: Config) -> Config:
     if options.inference_mode or (options.cores or 1) == 1:
         return config
     note = CORES_UNUSED.raised(cores=options.cores)
-    return replace(config, options=replace(options, cores=None), notes=(*config.notes, note))
+    return replace(config, options=dataclasses.replace(options, cores=None), notes=(*config.notes, note))
 
 
 def _with_fed_size(config: Config, model: Model) -> Config:
@@ -132,7 +134,7 @@ def _with_fed_size(config: Config, model: Model) -> Config:
     if not (config.fed_size and first.is_image and None in first.plane):
         return config
     height, width = config.fed_size
-    return replace(config, options=replace(config.options, input_heights=(height,), input_widths=(width,)))
+    return replace(config, options=dataclasses.replace(config.options, input_heights=(height,), input_widths=(width,)))
 
 
 def _with_device_file(config: Config, path: Path) -> Config:
@@ -140,6 +142,6 @@ def _with_device_file(config: Config, path: Path) -> Config:
         return config
     found = locate(config.device.value, path)
     if found:
-        return replace(config, options=replace(config.options, device=str(found)))
+        return replace(config, options=dataclasses.replace(config.options, device=str(found)))
     note = DEVICE_CONFIG_MISSING.raised(place=config.device.place, file=config.device.value)
     return replace(config, notes=(*config.notes, note))

@@ -3,8 +3,9 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.base.errors import InputError, quoted
 from c7xsim.base.values import as_number
@@ -26,8 +27,7 @@ class Header(NamedTuple):
     columns: list[str]  # by `column_key`
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Struct, frozen=True):
     """One row below the header."""
 
     place: str

@@ -2,7 +2,9 @@
 
 import re
 import struct
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.base import limits
 from c7xsim.graph.fold import LARGEST_FLOAT_PARAMETER, LARGEST_FOLDED
@@ -22,7 +24,7 @@ _STRUCT_LETTERS = {
 }  # fmt: skip
 
 
-class FileTensor(NamedTuple):
+class FileTensor(Struct, frozen=True):
     """A tensor as the file states it."""
 
     name: str
@@ -31,7 +33,7 @@ class FileTensor(NamedTuple):
     numbers: tuple[float, ...] | None  # of a small constant
 
 
-class Operator(NamedTuple):
+class Operator(Struct, frozen=True):
     """An operator as the file states it. Tensors go by their index."""
 
     kind: str  # the builtin's name, or the custom operator's
@@ -65,7 +67,7 @@ class Operator(NamedTuple):
         return float(entry.AsFloat) if entry.IsNumeric or entry.IsBool else None
 
 
-class Contents(NamedTuple):
+class Contents(Struct, frozen=True):
     """A file's main graph."""
 
     tensors: tuple[FileTensor, ...]
@@ -87,7 +89,7 @@ def unpack(data: bytes, origin: str) -> Contents:
     for index, entry in enumerate(graph.tables(SubgraphField.TENSORS)):
         tensor = _tensor(entry, buffers)
         if tensor.name in taken:
-            tensor = tensor._replace(name=f"{tensor.name}#{index}")
+            tensor = replace(tensor, name=f"{tensor.name}#{index}")
         taken.add(tensor.name)
         tensors.append(tensor)
 

@@ -1,8 +1,9 @@
 """TFLite keeps channels last, TIDL first. This tracks which way each tensor is held, and turns it when needed."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Node, Shape, Tensor, constant_of
 from c7xsim.readers.draft import Draft

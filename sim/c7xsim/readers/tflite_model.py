@@ -1,8 +1,9 @@
 """TFLite models, translated to the operators and the planar layout that ONNX models have."""
 
 import struct
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
@@ -55,7 +56,7 @@ def _translated(contents: Contents, origin: str) -> Model:
 
 
 def _unpacked(weights: FileTensor) -> FileTensor:
-    return weights._replace(tensor=replace(weights.tensor, dtype="float32"))
+    return replace(weights, tensor=replace(weights.tensor, dtype="float32"))
 
 
 def _translate(draft: LayoutDraft, operator: Operator) -> None:

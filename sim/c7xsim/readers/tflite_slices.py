@@ -1,6 +1,6 @@
 """TFLite's two slices. One whose bounds are not constant adds no node."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from c7xsim.readers.tflite_file import Operator
 from c7xsim.readers.tflite_layout import LayoutDraft, held_axis
@@ -8,7 +8,7 @@ from c7xsim.readers.tflite_layout import LayoutDraft, held_axis
 _FAR = 2**62
 
 
-class _Index(NamedTuple):
+class _Index(Struct, frozen=True):
     """What a NumPy-style index such as `x[..., None, 2, ::2]` does."""
 
     taken: dict[int, slice]  # by the input's axis

@@ -1,7 +1,8 @@
 """Tables of latencies measured on boards."""
 
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from c7xsim.base.errors import InputError, did_you_mean, quoted
 from c7xsim.base.files import is_file, read_text
@@ -16,8 +17,7 @@ REQUIRED = ("model", "device", "timer", "latency_ms")
 _OPTION_COLUMNS = ("sdk", "flow", "bits", "size", "batch", "cores")
 
 
-@dataclass(frozen=True)
-class Timing:
+class Timing(Struct, frozen=True):
     """One row."""
 
     place: str

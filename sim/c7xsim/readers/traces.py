@@ -1,9 +1,11 @@
 """TI's per-layer cycles: a board's layer trace, or the estimator's CSV in any of its three layouts."""
 
 import re
-from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import read_text
@@ -28,8 +30,7 @@ _TYPES = {
 }  # fmt: skip
 
 
-@dataclass(frozen=True)
-class ReferenceLayer:
+class ReferenceLayer(Struct, frozen=True):
     """One layer, as TI timed or estimated it."""
 
     number: int
@@ -40,8 +41,7 @@ class ReferenceLayer:
     shape: tuple[int, ...] = ()
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(Struct, frozen=True):
     """A whole trace or estimate."""
 
     origin: str

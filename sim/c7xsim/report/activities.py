@@ -1,7 +1,9 @@
 """One call as activities on the units that do the work. The page and the Chrome trace are both drawn from these."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.engine.call import Timeline
 from c7xsim.planner.plan import Plan
@@ -11,7 +13,7 @@ UNITS = ("Arm", "C7x", "MMA", "DMA in", "DMA out")
 _UNIT_OF_TRACK = {"overhead": "C7x", "compute": "C7x", "dma_in": "DMA in", "dma_out": "DMA out"}
 
 
-class Activity(NamedTuple):
+class Activity(Struct, frozen=True):
     """A stretch of work on one unit. Bytes are one core's; the cores of a layer run in step."""
 
     unit: str
@@ -37,7 +39,8 @@ class Activity(NamedTuple):
             first_block = piece * self.blocks // count
             end_block = (piece + 1) * self.blocks // count
             share = (end_block - first_block) / self.blocks
-            yield self._replace(
+            yield replace(
+                self,
                 start_ms=self.start_ms + first_block * block_ms,
                 end_ms=self.start_ms + end_block * block_ms,
                 busy_ms=self.busy_ms * share,

@@ -1,8 +1,9 @@
 """What a result shows, in words and tables. The terminal and the page lay out the same view."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.findings.finding import Finding
 
@@ -37,7 +38,7 @@ MEMORY_WORDS = {
 }
 
 
-class Tile(NamedTuple):
+class Tile(Struct, frozen=True):
     """A headline figure."""
 
     label: str
@@ -45,7 +46,7 @@ class Tile(NamedTuple):
     note: str = ""
 
 
-class Gauge(NamedTuple):
+class Gauge(Struct, frozen=True):
     """How much of something is used."""
 
     label: str
@@ -54,8 +55,7 @@ class Gauge(NamedTuple):
     alarming: bool
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     """A heading that starts with ">" is a column of numbers, and one that starts with "~" may wrap or be cut."""
 
     title: str
@@ -75,8 +75,7 @@ class Table:
         return replace(self, rows=self.rows[: self.most_rows], caption=caption.strip())
 
 
-@dataclass(frozen=True)
-class View:
+class View(Struct, frozen=True):
     """In a summary, note or caption, backticks mark code, and the page offers to copy a c7xsim command."""
 
     title: str

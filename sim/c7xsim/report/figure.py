@@ -5,7 +5,9 @@ Backgrounds are clear and colours are mid-tones, so one figure serves the light 
 
 import re
 from html import escape
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 Trace = dict[str, Any]
 Axis = dict[str, Any]
@@ -45,7 +47,7 @@ _HOVER_DIGITS = ",.4~r"
 _TITLE_WITH_UNIT = re.compile(r"(?P<quantity>.*) \((?P<unit>[^()]*)\)")
 
 
-class Plot(NamedTuple):
+class Plot(Struct, frozen=True):
     """A figure, and the words that the page sets around it."""
 
     name: str

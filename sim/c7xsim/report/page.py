@@ -1,10 +1,10 @@
 """One HTML page that holds everything it needs, so that it works offline and can be mailed."""
 
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from msgspec.structs import replace
 
 from c7xsim.report import content
 from c7xsim.report.explorer.content import explorer_of

@@ -2,7 +2,9 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.base.units import listed, printable
 from c7xsim.findings.finding import Finding
@@ -30,7 +32,7 @@ _NARROWEST = 40
 _WIDEST = 140
 
 
-class Text(NamedTuple):
+class Text(Struct, frozen=True):
     words: str
     colour: str | None = None
     bold: bool = False
@@ -85,7 +87,7 @@ def _hanging(lead: Text, body: Text, width: int) -> Iterator[Line]:
     """The body, wrapped beside its lead."""
     room = max(width - len(lead.words), NARROWEST_COLUMN)
     for part in textwrap.wrap(body.words, room, break_on_hyphens=False) or [""]:
-        yield [lead, body._replace(words=part)]
+        yield [lead, replace(body, words=part)]
         lead = Text(" " * len(lead.words))
 
 

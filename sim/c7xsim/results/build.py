@@ -1,6 +1,6 @@
 """A request, compiled and planned: all that the checks and reports read besides the timeline. Not public."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from c7xsim.compiler.driver import Compiled
 from c7xsim.compiler.target import Target
@@ -9,8 +9,7 @@ from c7xsim.planner.plan import Plan
 from c7xsim.request import Request
 
 
-@dataclass(frozen=True, eq=False)
-class Build:
+class Build(Struct, frozen=True, eq=False):
     """What each stage up to the plan made of one request."""
 
     request: Request

@@ -1,6 +1,8 @@
 """Try real changes, simulate each, and rank them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from c7xsim.diagnostics.field_reports import REPORTS, was_seen_working
 from c7xsim.findings.finding import Finding
@@ -21,8 +23,7 @@ from c7xsim.targets.releases import parse_release
 _LEAST_GAIN = 0.01
 
 
-@dataclass(frozen=True, order=True)
-class _Standing:
+class _Standing(Struct, frozen=True, order=True):
     """Less is better."""
 
     verdict: int

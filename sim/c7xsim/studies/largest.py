@@ -1,8 +1,9 @@
 """Search for the largest input, at the model's aspect ratio, that works."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from math import prod
+
+from msgspec.structs import replace
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError

@@ -2,7 +2,8 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.compiler.program import Layer, Program, dims_of
 from c7xsim.graph import layer_kinds as kinds
@@ -12,12 +13,12 @@ from c7xsim.readers.traces import ReferenceLayer
 from c7xsim.targets import kernels
 
 
-class Partner(NamedTuple):
+class Partner(Struct, frozen=True):
     step: int
     matched_by: str  # name, shape, type or position
 
 
-class _Way(NamedTuple):
+class _Way(Struct, frozen=True):
     """Two layers match if their key is among our keys."""
 
     name: str

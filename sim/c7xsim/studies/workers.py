@@ -5,8 +5,9 @@ import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import TypeVar
+
+from msgspec import Struct
 
 from c7xsim.base.errors import InputError
 
@@ -15,8 +16,7 @@ Outcome = TypeVar("Outcome")
 Progress = Callable[[int, int], None]  # done, total
 
 
-@dataclass(frozen=True)
-class Workers:
+class Workers(Struct, frozen=True):
     jobs: int | None = 1  # None is every core
     scheduler: str | None = None
     progress: Progress | None = None

@@ -3,6 +3,8 @@
 from dataclasses import MISSING, field
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 STATUSES = ("documented", "derived", "fitted", "assumed", "given")
 
 
@@ -14,7 +16,7 @@ class Figure(NamedTuple):
     source: str
 
 
-class Spec(NamedTuple):
+class Spec(Struct, frozen=True):
     """What a device file may give for one key."""
 
     unit: str

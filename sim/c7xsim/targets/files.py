@@ -1,10 +1,12 @@
 """Device files: the built-in ones, and users' that extend them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError, did_you_mean, quoted
@@ -28,16 +30,14 @@ _KEYS = ("schema", "extends", "aliases", "earlier_heaps", *_TEXT_KEYS, *_LIST_KE
 _WITHOUT_C7X = ("am62", "am62x", "am625", "am62p", "am67", "am68", "am69")
 
 
-@dataclass(frozen=True)
-class MemoryMap:
+class MemoryMap(Struct, frozen=True):
     """The heaps of older releases, where they differ from today's."""
 
     last_sdk: Release
     figures: Mapping[str, Figure]
 
 
-@dataclass(frozen=True)
-class Description:
+class Description(Struct, frozen=True):
     """A device file, with what it extends merged in."""
 
     origin: str

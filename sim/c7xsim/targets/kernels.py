@@ -1,7 +1,9 @@
 """The kernels that run layers: what the planner and the cost model need to know of each."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from c7xsim.targets.figure import Figure
 
@@ -11,7 +13,7 @@ Unit = Literal["mma", "c7x", "dma", "arm"]
 Walk = Literal["products", "rows", "flat", "input", "none"]
 
 
-class Rate(NamedTuple):
+class Rate(Struct, frozen=True):
     """The speed of a kernel that works a vector at a time."""
 
     cycles_per_vector: Figure  # unless the device gives its own

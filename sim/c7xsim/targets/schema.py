@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from msgspec.structs import replace
+
 from c7xsim.base.units import KIB
 from c7xsim.targets.figure import Figure, Spec, figure
 from c7xsim.targets.kernels import KERNELS
@@ -169,7 +171,7 @@ def _specs() -> dict[str, Spec]:
     specs = {}
     for section, kind in SECTIONS.items():
         for member in fields(kind):
-            specs[f"{section}.{member.name}"] = member.metadata["spec"]._replace(whole=member.type is int)
+            specs[f"{section}.{member.name}"] = replace(member.metadata["spec"], whole=member.type is int)
     for kernel in KERNELS:
         if kernel.rate:
             meaning = f"Cycles of the {kernel.name} kernel for each vector"

@@ -1,6 +1,6 @@
 """The activation after a layer, which may be one node or a gate and its product."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from c7xsim.graph.ir import Graph, Node
 from c7xsim.transforms.patch import Patch
@@ -9,8 +9,7 @@ GATES = ("Sigmoid", "HardSigmoid")
 _SINGLE = ("Relu", "Clip", "LeakyRelu", "Elu", "Tanh", "HardSwish", "Mish", "Swish", "Gelu", *GATES)
 
 
-@dataclass(frozen=True)
-class Activation:
+class Activation(Struct, frozen=True):
     """Nodes that treat every element alike, and whose inner tensors nothing else needs. There may be none."""
 
     source: str

@@ -1,15 +1,16 @@
 """Make the changes that rewrites have found."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Branch, Model, Node
 from c7xsim.graph.topology import depth_first, needed_nodes
 from c7xsim.transforms.rewrite import Context, Site
 
 
-@dataclass(frozen=True, eq=False)
-class Rewritten:
+class Rewritten(Struct, frozen=True, eq=False):
     """A model with the same inputs and outputs as before, as if exported at the size that it was rewritten at."""
 
     model: Model

@@ -1,8 +1,7 @@
 """Nodes that only choose, reorder or add empty channels."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from c7xsim.graph.ir import Array, Graph, Node
 from c7xsim.graph.shapes import Operation
@@ -13,8 +12,7 @@ ZEROS = -1  # in place of a channel's number
 PICK_FINDINGS = ("field-high-resolution", "slice-step", "slice-bounds", "gather-rows", "pad-mode", "operator-too-new")
 
 
-@dataclass(frozen=True)
-class ChannelPick:
+class ChannelPick(Struct, frozen=True):
     source: str
     channels: list[int]  # of the source, for each channel of the result
     nodes: tuple[Node, ...]

@@ -1,9 +1,10 @@
 """A two-dimensional convolution as a value, and the ways to restate one that keep its result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Array, Graph, Node, Shape, Tensor
 from c7xsim.graph.shapes import Operation
@@ -14,8 +15,7 @@ from c7xsim.transforms.patch import NoMatchError, Patch
 LARGEST_LISTED_KERNEL = 7  # that TI's tables list for a depthwise convolution, and for any at stride 2
 
 
-@dataclass(frozen=True)
-class Convolution:
+class Convolution(Struct, frozen=True):
     """Its methods load no weights: each states the new ones in terms of the old."""
 
     weights: Tensor  # output channels, input channels of a group, height, width
@@ -58,7 +58,7 @@ class Convolution:
     @property
     def is_pointwise(self) -> bool:
         """1x1 at stride 1, with no padding and no groups."""
-        return self.window._replace(dilations=(1, 1)) == Window()
+        return replace(self.window, dilations=(1, 1)) == Window()
 
     @property
     def is_listed_at_stride_2(self) -> bool:

@@ -1,11 +1,11 @@
 """Write the nodes that take the place of others."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from itertools import count
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Graph, Node, Shape, Tensor, constant_of
 from c7xsim.graph.operators import operator_named

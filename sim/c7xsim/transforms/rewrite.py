@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import msgspec
+from msgspec import Struct
+
 from c7xsim.graph.ir import Graph, Model, Node, Shape, Tensor
 from c7xsim.graph.pinning import pinned, sized_at_run_time
 from c7xsim.targets.releases import Release
@@ -50,8 +53,7 @@ class Context:
         return frozenset(self.graph.tensors).union(node.name for node in self.model.nodes)
 
 
-@dataclass(frozen=True, eq=False)
-class Site:
+class Site(Struct, frozen=True, eq=False):
     """One place where a rewrite applies, and the change that it makes there.
 
     In a rewrite that keeps the result, a tensor that keeps its name keeps its values. So any sites that replace
@@ -62,8 +64,8 @@ class Site:
     nodes: tuple[str, ...] = ()  # the file's nodes that it touches, as findings name them
     replaced: frozenset[str] = frozenset()  # names of the graph's nodes that go
     added: tuple[Node, ...] = ()
-    constants: Mapping[str, Tensor] = field(default_factory=dict)
-    aliases: Mapping[str, str] = field(default_factory=dict)  # a tensor that goes -> one with the same values
+    constants: Mapping[str, Tensor] = msgspec.field(default_factory=dict)
+    aliases: Mapping[str, str] = msgspec.field(default_factory=dict)  # a tensor that goes -> one with the same values
     least_opset: int = 0  # that has the added operators
     file_change: Callable[[Model], Model] | None = None  # made after the nodes have changed
 
@@ -90,8 +92,7 @@ def is_a(op: str) -> Callable[[Graph, Node], bool]:
     return lambda _, node: node.op == op
 
 
-@dataclass(frozen=True)
-class TiRule:
+class TiRule(Struct, frozen=True):
     """A rule of TI's ONNX model optimizer that a rewrite stands for."""
 
     name: str  # as `model_surgery` is assumed to spell it; not checked against TI's tool
@@ -102,8 +103,7 @@ class TiRule:
 Finder = Callable[[Context], list[Site]]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Rewrite:
+class Rewrite(Struct, frozen=True, kw_only=True):
     """A change to a network that TIDL may take better. Whether it does is for the simulation to say."""
 
     id: str

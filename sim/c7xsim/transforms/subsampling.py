@@ -1,8 +1,7 @@
 """Strides that TIDL's convolutions and pools lack, as layers that it has."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from c7xsim.base.units import ceil_div
 from c7xsim.graph.ir import Array, Shape

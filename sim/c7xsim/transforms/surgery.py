@@ -1,7 +1,9 @@
 """What TI's runner does to an ONNX model before it compiles it: the option `model_surgery`."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from c7xsim.base.units import listed
 from c7xsim.findings import surgery as kinds
@@ -13,8 +15,7 @@ from c7xsim.transforms.catalogue import REWRITES
 from c7xsim.transforms.rewrite import Context, Rewrite, Site, TiRule
 
 
-@dataclass(frozen=True, eq=False)
-class Surgery:
+class Surgery(Struct, frozen=True, eq=False):
     """The network as TI's compiler gets it."""
 
     model: Model

@@ -1,11 +1,12 @@
 """A node as an ONNX message, with each parameter an attribute or an input as the opset demands."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 import onnx
+from msgspec import Struct, field
+from msgspec.structs import replace
 from onnx import AttributeProto, helper
 from onnx.defs import OpSchema
 
@@ -18,7 +19,7 @@ from c7xsim.writers.spelling import InexpressibleError
 from c7xsim.writers.subgraphs import subgraph_proto
 
 
-class Parameter(NamedTuple):
+class Parameter(Struct, frozen=True):
     """A value that a node may hold as the attribute `name`, or read as its input `position`."""
 
     name: str
@@ -41,8 +42,7 @@ _PARAMETERS = {
 _OLD_RESIZE_PARAMETERS = (Parameter("scales", 1, "float32"),)
 
 
-@dataclass
-class NodeWriter:
+class NodeWriter(Struct):
     """Writes the nodes of one model, and gathers the constants that their parameters become."""
 
     tensors: Mapping[str, Tensor]

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError
 from c7xsim.graph.ir import Graph, Model, Node

@@ -1,9 +1,10 @@
 """One node being spelt for an opset, as the nodes that take its place."""
 
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Graph, Node, Shape, Tensor, constant_of
 from c7xsim.graph.shapes import Operation
@@ -13,8 +14,7 @@ class InexpressibleError(Exception):
     """A node has no equal at an opset. The message says why, and does not name the node."""
 
 
-@dataclass
-class Spelling:
+class Spelling(Struct):
     """While `nodes` is empty, the node stays as it is."""
 
     node: Node

@@ -1,13 +1,14 @@
 """Well-known networks, written with the builder, so that no download is needed."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.graph.ir import Model
 from c7xsim.zoo import deeplab, mobilenet, resnet, yolox
 
 
-class ZooNetwork(NamedTuple):
+class ZooNetwork(Struct, frozen=True):
     """What a network is for, and how to make it."""
 
     task: str

@@ -1,7 +1,8 @@
 """Limits of fully connected layers and matrix products."""
 
-from dataclasses import replace
 from math import prod
+
+from msgspec.structs import replace
 
 from c7xsim.compiler.rules.activations import clip_bounds
 from c7xsim.compiler.rules.rule import TRANSFORMERS, Refused, Rule, Slow

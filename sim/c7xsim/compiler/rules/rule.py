@@ -1,8 +1,9 @@
 """A rule is one public finding id. Its limits say what breaks it, on which releases and chips, and to what effect."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
+
+from msgspec import Struct
 
 from c7xsim.compiler.rules.subject import Subject
 from c7xsim.targets.releases import NEWEST, RELEASES, Release, parse_release
@@ -37,8 +38,7 @@ def _always(_: Subject) -> bool:
     return True
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Limit:
+class Limit(Struct, frozen=True, kw_only=True, eq=False):
     """One line of TI's tables, or one thing that TI's compiler was seen to do."""
 
     releases: str  # as `releases_in` reads them
@@ -62,24 +62,22 @@ class Limit:
         return release.series in releases_in(self.releases)
 
 
-class Refused(Limit):
+class Refused(Limit, frozen=True):
     """An error in the import tool; with the open-source runtimes, the node runs on the Arm."""
 
 
-class Unsafe(Limit):
+class Unsafe(Limit, frozen=True):
     """Accepted, but a user's results were bad."""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Slow(Limit):
+class Slow(Limit, frozen=True, kw_only=True, eq=False):
     """Accepted, but slow or not validated by TI."""
 
     slowdown: float = 1  # of the kernel, where TI gave a figure
     unaided_lookup: bool = False  # a look-up table is read without the hardware made for it
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Rule:
+class Rule(Struct, frozen=True, kw_only=True, eq=False):
     id: str
     ops: str  # separated by spaces
     limits: tuple[Limit, ...]
@@ -91,8 +89,7 @@ class Rule:
         return (limit.ops or self.ops).split()
 
 
-@dataclass(frozen=True)
-class Check:
+class Check(Struct, frozen=True):
     """One limit, with the rule that it belongs to."""
 
     rule: Rule

@@ -1,7 +1,9 @@
 """The view of a node that limits and fixes are written against."""
 
-from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Graph, Model, Node, Shape, real_rank
 from c7xsim.graph.operators import operator_named
@@ -12,8 +14,7 @@ WIDTH, HEIGHT, CHANNELS, BATCH = 1, 2, 3, 4  # TIDL aligns axes to the right, so
 _MOST_BOX_BINS = 32
 
 
-@dataclass(frozen=True)
-class Subject:
+class Subject(Struct, frozen=True, dict=True):
     model: Model
     graph: Graph
     node: Node

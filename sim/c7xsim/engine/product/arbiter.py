@@ -3,6 +3,7 @@
 from collections import Counter
 
 import simpy
+from msgspec.structs import replace
 
 from c7xsim.cost.transfers import DDR_ROUTES, Rates, Route
 from c7xsim.engine.fabric import Fabric
@@ -29,7 +30,7 @@ class Arbiter:
 
     def _divide(self) -> None:
         for core in self._transfers:
-            self.fabrics[core].set_rates(self._rates._replace(ddr=self._rates.ddr / len(self._transfers)))
+            self.fabrics[core].set_rates(replace(self._rates, ddr=self._rates.ddr / len(self._transfers)))
 
 
 class _CoreFabric(Fabric):

@@ -1,8 +1,9 @@
 """A camera's frames on their way through the media blocks, from memory to memory, to networks and screens."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from math import ceil
+
+from msgspec import Struct, field
 
 from c7xsim.engine.pipeline import Process
 from c7xsim.engine.product.chip import Block, Chip
@@ -13,8 +14,7 @@ _FRAME_BUFFERS = 6  # assumed: a frame that finds so many still on their way is 
 _ROUNDING = 1e-9
 
 
-@dataclass(frozen=True)
-class Pass:
+class Pass(Struct, frozen=True):
     """One block's work on one frame."""
 
     block: Block
@@ -22,8 +22,7 @@ class Pass:
     ddr_bytes: float
 
 
-@dataclass(frozen=True, eq=False)
-class Branch:
+class Branch(Struct, frozen=True, eq=False):
     """Passes in order, and then the branches that take their result."""
 
     fps: float  # one that is slower than its parent skips frames
@@ -39,14 +38,12 @@ class Branch:
             yield from branch.walk()
 
 
-@dataclass(frozen=True)
-class _Frame:
+class _Frame(Struct, frozen=True):
     arrival: float
     number: int  # among those that the branch takes
 
 
-@dataclass
-class CameraRun:
+class CameraRun(Struct):
     """Delivers a camera's frames, and keeps their record."""
 
     root: Branch

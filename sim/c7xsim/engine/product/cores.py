@@ -1,16 +1,15 @@
 """The C7x cores. One network holds a core at a time, and the highest priority that waits is next."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 
 import simpy
+from msgspec import Struct, field
 from simpy.resources.resource import PriorityRequest
 
 from c7xsim.engine.pipeline import Process
 
 
-@dataclass(eq=False)
-class Claim:
+class Claim(Struct, eq=False):
     """A network's need of some cores."""
 
     cores: Sequence[int]

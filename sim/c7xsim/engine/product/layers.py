@@ -1,10 +1,11 @@
 """A network's call as the product's engine runs it: work on the Arm, and stretches of C7x layers."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate, groupby
 from math import floor, log
+
+from msgspec import Struct
 
 from c7xsim.cost.transfers import DDR_ROUTES, Rates, Route
 from c7xsim.engine.call import Task, Timeline
@@ -17,8 +18,7 @@ _GRID_STEP = 2**0.5  # between the DDR slowdowns at which layers are simulated
 _ARM_LAYER_THREADS = 2  # the Arm's rates were measured with two
 
 
-@dataclass(frozen=True)
-class ArmWork:
+class ArmWork(Struct, frozen=True):
     """What the Arm does between two subgraphs, or at either end of a call."""
 
     cycles: float
@@ -26,8 +26,7 @@ class ArmWork:
     threads: int
 
 
-@dataclass(frozen=True)
-class C7xLayer:
+class C7xLayer(Struct, frozen=True):
     job: Job
     live_l3_bytes: int  # before it starts: what must be saved if the network loses its cores there
 

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from c7xsim.engine.pipeline import Process
 from c7xsim.engine.product.chip import Chip
@@ -12,8 +13,7 @@ from c7xsim.engine.product.layers import ArmWork, Phase, Stretch, context_move
 from c7xsim.engine.product.sharing import Activity
 
 
-@dataclass(frozen=True)
-class Network:
+class Network(Struct, frozen=True):
     """A compiled network, and how it is scheduled."""
 
     phases: Sequence[Phase]
@@ -24,8 +24,7 @@ class Network:
     slowdown: float = 1  # of all its work, for the ends of its latency range
 
 
-@dataclass(slots=True)
-class Inference:
+class Inference(Struct):
     """What happened to one call."""
 
     arrival: float

@@ -1,7 +1,8 @@
 """Run a product for a while."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from c7xsim.engine.product.camera import Branch, CameraRun
 from c7xsim.engine.product.chip import Chip
@@ -9,8 +10,7 @@ from c7xsim.engine.product.network import Network, NetworkRun
 from c7xsim.targets.schema import Device
 
 
-@dataclass(frozen=True)
-class ProductRun:
+class ProductRun(Struct, frozen=True):
     """The record of a run."""
 
     cycles: float

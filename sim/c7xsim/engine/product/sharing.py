@@ -10,10 +10,10 @@ The Arm's threads share its cores equally.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from math import inf
 
 import simpy
+from msgspec import Struct
 
 from c7xsim.engine.product.contention import paces
 from c7xsim.engine.product.layers import Stretch
@@ -22,8 +22,7 @@ _STALLED = 1e-9  # stands for a share of nothing, which cannot be divided by
 _FINISHED_CYCLES = 1e-3
 
 
-@dataclass(eq=False, slots=True)
-class Activity:
+class Activity(Struct, eq=False):
     """A pass of a media block, some work on the Arm, or a stretch of C7x layers."""
 
     left_cycles: float  # if nothing slowed it

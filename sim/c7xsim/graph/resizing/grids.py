@@ -4,9 +4,9 @@ A learnt position embedding has such a shape too, but no values for other cells.
 values show that it is one, or if it has a shape that only a box decoder uses, so that weight-free files resize too.
 """
 
-from dataclasses import dataclass
 from math import prod
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.base.errors import InputError
 from c7xsim.base.units import shape_text
@@ -19,7 +19,7 @@ GRID_READERS = frozenset({*_BROADCASTING, *_PICKING, "ScatterND"})
 _MOST_COORDINATES = 8  # that a decoder adds to a cell; an embedding has a whole vector of channels
 
 
-class Cells(NamedTuple):
+class Cells(Struct, frozen=True):
     """Where a constant's cells lie: along one axis, or along a plane's two."""
 
     first_axis: int
@@ -31,8 +31,7 @@ class Cells(NamedTuple):
         return self.first_axis + len(self.new_sides)
 
 
-@dataclass(frozen=True)
-class Regridded:
+class Regridded(Struct, frozen=True):
     """The values of an exported grid, continued to the new size."""
 
     exported: Tensor

@@ -1,14 +1,14 @@
 """What became of each feature map's plane at the new size, and of the axes that planes were flattened into."""
 
-from dataclasses import dataclass, field
 from math import prod
-from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from c7xsim.graph.ir import Shape
 from c7xsim.graph.shapes import Operation
 
 
-class Change(NamedTuple):
+class Change(Struct, frozen=True):
     """One node at the new size and as it was exported."""
 
     now: Operation
@@ -36,7 +36,7 @@ class Change(NamedTuple):
         return True
 
 
-class Level(NamedTuple):
+class Level(Struct, frozen=True):
     """A stretch of an axis that holds a plane row by row: `copies` times over, with `per_cell` values in each cell."""
 
     old: Shape
@@ -53,8 +53,7 @@ class Level(NamedTuple):
         return self.copies * prod(self.new) * self.per_cell
 
 
-@dataclass
-class Planes:
+class Planes(Struct):
     """The tables are keyed by what the exported graph has, and hold only what changed."""
 
     sides: dict[Shape, Shape] = field(default_factory=dict)  # a plane's height and width -> the new ones

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from c7xsim.graph.ir import Shape
 from c7xsim.graph.resizing.planes import Change, Planes
 
 
-class Group(NamedTuple):
+class Group(Struct, frozen=True):
     """A run of axes that holds the same elements before and after a reshape."""
 
     old: Shape  # of the input, as exported

@@ -1,7 +1,8 @@
 """Follow a graph at a new size beside the same graph as it was exported."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Graph, Node, Tensor
 from c7xsim.graph.resizing.grids import GRID_READERS, regridded
@@ -37,7 +38,7 @@ class Resizer:
             change = self._change(operation)
             attrs = DERIVATIONS[node.op](change, self._planes) if change else None
             if attrs:
-                return operation._replace(node=replace(node, attrs={**node.attrs, **attrs}))
+                return replace(operation, node=replace(node, attrs={**node.attrs, **attrs}))
             return operation
         if node.op in GRID_READERS and _reads_a_table(operation):
             operation = self._with_new_grids(operation, tensors)

@@ -1,7 +1,9 @@
 """What a shape rule is given, and how it refuses."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from c7xsim.graph.ir import Graph, Node, Shape, Tensor
 
@@ -14,7 +16,7 @@ class ShapeError(Exception):
 MALFORMED = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError)
 
 
-class Operation(NamedTuple):
+class Operation(Struct, frozen=True):
     """A node with the tensors that reach it."""
 
     node: Node

@@ -2,7 +2,9 @@
 
 from array import array
 from math import floor, prod
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.base.units import ceil_div, shape_text
 from c7xsim.graph.ir import Shape, Tensor
@@ -12,7 +14,7 @@ from c7xsim.graph.shapes.operation import Operation, ShapeError, positive_axis
 CONVOLUTIONS = ("Conv", "ConvInteger", "QLinearConv", "DeformConv", "FusedConv")
 
 
-class Window(NamedTuple):
+class Window(Struct, frozen=True):
     """What a convolution or pool slides over its input."""
 
     kernel: Shape = (1, 1)
@@ -62,7 +64,7 @@ def window_of(operation: Operation) -> Window:
     if min(*kernel, *window.strides, *window.dilations, window.groups) < 1:
         raise ShapeError("its kernel, stride, dilation and group must all be at least 1")
     if attrs.get("auto_pad", "").startswith("SAME"):
-        return window._replace(pads=_same_pads(operation, window))
+        return replace(window, pads=_same_pads(operation, window))
     return window
 
 

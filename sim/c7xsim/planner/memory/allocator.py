@@ -1,21 +1,22 @@
 """First-fit allocation of L3, in execution order. An admitted tensor spills only because no gap takes it."""
 
 from collections.abc import Container, Mapping
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.planner.memory.in_place import InPlace
 from c7xsim.planner.memory.ranges import Ranges
 from c7xsim.planner.plan import Life
 
 
-class Gap(NamedTuple):
+class Gap(Struct, frozen=True):
     """Free L3."""
 
     address: int
     size_bytes: int
 
 
-class Allocation(NamedTuple):
+class Allocation(Struct, frozen=True):
     """Of the tensors that got L3."""
 
     addresses: dict[str, int]

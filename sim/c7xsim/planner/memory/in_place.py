@@ -3,7 +3,8 @@ its read."""
 
 from collections.abc import Mapping, Sequence
 from math import prod
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.base.units import KIB
 from c7xsim.compiler.program import Layer, Program
@@ -14,7 +15,7 @@ from c7xsim.targets import kernels
 from c7xsim.targets.schema import Device
 
 
-class InPlace(NamedTuple):
+class InPlace(Struct, frozen=True):
     """The inputs that die at an output's birth, and that it may overlap."""
 
     inputs: tuple[str, ...]

@@ -5,9 +5,10 @@ others out. So the fullest L3 is not always the fastest. The allocation under a 
 the cheapest of all budgets up to that size is taken: a larger L3 has every choice that a smaller one has.
 """
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.planner.memory.allocator import Allocation, Allocator
 
@@ -15,7 +16,7 @@ _BUDGET_BITS = 8  # budgets have this many significant bits, so that they are fe
 _TOLERANCE = 0.002  # a search ends when no smaller budget can save more than this share
 
 
-class Costs(NamedTuple):
+class Costs(Struct, frozen=True):
     """A whole network's estimated cycles."""
 
     of_allocation: Callable[[Allocation], float]

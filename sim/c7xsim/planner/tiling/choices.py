@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import count
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.base.units import KIB, ceil_div, round_up
 from c7xsim.cost.estimate import Estimator
@@ -42,7 +43,7 @@ def fractions_of(whole: int) -> tuple[int, ...]:
     return tuple(dict.fromkeys(sizes))
 
 
-class Use(NamedTuple):
+class Use(Struct, frozen=True):
     """What a schedule takes of each memory."""
 
     l2_bytes: int

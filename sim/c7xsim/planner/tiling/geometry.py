@@ -1,7 +1,8 @@
 """A layer as the tilers see it. Layers that are equal here get the same schedule."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.compiler.program import Dims, Layer, Program, Scoring, dims_of
 from c7xsim.cost.transfers import Route
@@ -12,7 +13,7 @@ from c7xsim.planner.plan import Layout, Part
 from c7xsim.targets.kernels import Kernel
 
 
-class Operand(NamedTuple):
+class Operand(Struct, frozen=True):
     """The piece of an input that a layer reads."""
 
     dims: Dims
@@ -32,7 +33,7 @@ class Operand(NamedTuple):
         return "l3_read" if self.in_l3 else "ddr_read"
 
 
-class Geometry(NamedTuple):
+class Geometry(Struct, frozen=True):
     """The part of a layer that one core computes at a time, and where its data lives."""
 
     kind: LayerKind
@@ -49,7 +50,7 @@ class Geometry(NamedTuple):
     output_in_l3: bool
 
 
-class Room(NamedTuple):
+class Room(Struct, frozen=True):
     """What a schedule may use."""
 
     l2_bytes: int

@@ -1,7 +1,8 @@
 """What one loop nest of tile_products.py holds in memory, moves and computes."""
 
 from math import ceil
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.base.units import KIB, ceil_div
 from c7xsim.cost.dense import DenseWork
@@ -15,7 +16,7 @@ from c7xsim.targets import kernels
 from c7xsim.targets.schema import Device
 
 
-class Chunk(NamedTuple):
+class Chunk(Struct, frozen=True):
     """The weights that the kernel is given at a time."""
 
     channels: int  # of each group in the block
@@ -23,7 +24,7 @@ class Chunk(NamedTuple):
     tap_pieces: int = 1
 
 
-class Nest(NamedTuple):
+class Nest(Struct, frozen=True):
     """The step of each loop."""
 
     groups: int

@@ -1,7 +1,8 @@
 """Convolutions and matrix products, reduced to the one shape that their tiler needs."""
 
 from math import prod
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.base.units import ceil_div
 from c7xsim.cost.transfers import Route
@@ -10,7 +11,7 @@ from c7xsim.planner.tiling.geometry import Geometry
 from c7xsim.targets import kernels
 
 
-class Product(NamedTuple):
+class Product(Struct, frozen=True):
     """`groups` independent products of the same shape: a convolution's groups, or a batch of matrices."""
 
     groups: int

@@ -8,7 +8,9 @@ for each bundle of planes:
 
 from collections.abc import Iterator
 from math import ceil, prod
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.base.units import KIB, ceil_div
 from c7xsim.compiler.program import Dims
@@ -26,7 +28,7 @@ RESIDENT_BYTES = 8 * KIB  # larger constants come with each block; this much fit
 _POOL_TAPS = 9  # the pool kernel's rate is for a 3x3 window
 
 
-class Cut(NamedTuple):
+class Cut(Struct, frozen=True):
     """The count of each loop."""
 
     bundles: int
@@ -164,7 +166,7 @@ def _depthwise_work(geometry: Geometry, dims: Dims, cut: Cut) -> DepthwiseWork:
     # Each phase of the output sees only some of the kernel.
     kernel_rows = ceil_div(window.kernel[0], window.strides[0])
     taps = kernel_rows * ceil_div(window.kernel[1], window.strides[1])
-    return work._replace(in_width=ceil_div(dims.width, cut.strips), kernel_rows=kernel_rows, taps=taps, strided=False)
+    return replace(work, in_width=ceil_div(dims.width, cut.strips), kernel_rows=kernel_rows, taps=taps, strided=False)
 
 
 def _widest_bits(geometry: Geometry) -> int:

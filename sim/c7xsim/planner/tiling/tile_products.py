@@ -13,6 +13,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import count
 
+from msgspec.structs import replace
+
 from c7xsim.base.units import ceil_div
 from c7xsim.cost.estimate import Estimator
 from c7xsim.cost.schedule import BUFFERS, Schedule
@@ -35,7 +37,7 @@ def tile_products(geometry: Geometry, room: Room, estimate: Estimator, groups_sh
         best.weigh(_fitting(scheduler, _nests(scheduler, room, chunk), too_large))
         if too_large and product.halo_elements and room.may_reread:
             # Larger blocks may fit if L2 drops the rows that they share, and fetches those again.
-            best.weigh(scheduler.schedule(nest._replace(keeps_halo=False)) for nest in too_large)
+            best.weigh(scheduler.schedule(replace(nest, keeps_halo=False)) for nest in too_large)
 
     if not best.schedule.blocks:
         # A last resort for an L2 that cannot hold even one channel's taps. It costs more than any nest above.

@@ -5,8 +5,9 @@ Such a file lists more inputs, models and outputs than it uses. Only those that 
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+
+from msgspec import Struct
 
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file
@@ -24,8 +25,7 @@ _FORMAT_OF_SUFFIX = {
 }  # fmt: skip
 
 
-@dataclass(frozen=True)
-class _Flow:
+class _Flow(Struct, frozen=True):
     name: str
     place: str
     input: object

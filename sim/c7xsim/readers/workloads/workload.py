@@ -1,6 +1,7 @@
 """What a workload comes down to, whichever format it was written in."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.base.values import Size
 from c7xsim.targets.options import Options
@@ -14,8 +15,7 @@ LOWEST_FPS = 0.001
 HIGHEST_FPS = 100_000
 
 
-@dataclass(frozen=True)
-class Camera:
+class Camera(Struct, frozen=True):
     """A source of frames: a sensor, or a coded stream from a file or a network."""
 
     name: str
@@ -25,16 +25,14 @@ class Camera:
     record: str | None = None  # the format in which its frames are also encoded
 
 
-@dataclass(frozen=True)
-class Window:
+class Window(Struct, frozen=True):
     """A camera's place in an output."""
 
     camera: str
     size: Size | None = None  # None for an equal share
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(Struct, frozen=True):
     """A picture that is put together from windows, to be shown or encoded."""
 
     size: Size
@@ -43,8 +41,7 @@ class Output:
     record: str | None = None
 
 
-@dataclass(frozen=True)
-class Stream:
+class Stream(Struct, frozen=True):
     """A network, and the frames that it must keep up with."""
 
     place: str  # in the file, for errors
@@ -58,8 +55,7 @@ class Stream:
     queue: int = 1
 
 
-@dataclass(frozen=True)
-class Workload:
+class Workload(Struct, frozen=True):
     """A product, apart from the chip that runs it."""
 
     origin: str

@@ -1,7 +1,8 @@
 """All that the page of one simulation adds to its view."""
 
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from c7xsim.report.content import Table
 from c7xsim.report.explorer.details import layer_details, layer_intervals
@@ -11,8 +12,7 @@ from c7xsim.report.plots.run import call_activities
 from c7xsim.results.simulation import Result
 
 
-@dataclass(frozen=True)
-class Explorer:
+class Explorer(Struct, frozen=True):
     table: Table | None
     layers: list[dict[str, Any]]
     layers_by_name: dict[str, list[int]]

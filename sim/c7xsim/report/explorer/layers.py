@@ -1,7 +1,8 @@
 """The layers of a result as its page shows them, whichever stage the simulation reached."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from c7xsim.base.units import shape_text
 from c7xsim.findings.finding import Finding
@@ -20,8 +21,7 @@ UNIT_WORDS = {
 FLAG_WORDS = {"fails": "error", "at_risk": "at risk", "warning": "warning", "spilled": "spilled"}
 
 
-@dataclass
-class ShownLayer:
+class ShownLayer(Struct):
     """A compiled layer or, if the network did not compile, a node of the file."""
 
     index: int

@@ -1,6 +1,6 @@
 """The view of `system`."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from c7xsim.base.units import bytes_text, listed
 from c7xsim.report.content import MEMORY_WORDS, Gauge, Tile, View

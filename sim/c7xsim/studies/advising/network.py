@@ -1,7 +1,8 @@
 """Changes to the network: the rewrites of `fix`, each alone and then together, in a shorter search than its own."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError
 from c7xsim.request import Request

@@ -1,13 +1,12 @@
 """One change to try."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from c7xsim.request import Request
 from c7xsim.results.advice import Effect
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(Struct, frozen=True):
     """The request with the change made, and how a user would make it."""
 
     change: str

@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from c7xsim.graph.ir import Shape
@@ -25,7 +26,7 @@ _SAME_NAME = 2
 _SAME_SHAPES = 1  # for the inputs, and again for the output
 
 
-class Structure(NamedTuple):
+class Structure(Struct, frozen=True):
     """What a layer computes, as far as a saved result tells."""
 
     type: str

@@ -4,8 +4,8 @@ One cure often gains nothing while another refusal still cuts the network at the
 nodes left in trouble, and pruning later drops those that led nowhere.
 """
 
-from dataclasses import replace
-from typing import NamedTuple
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.findings.finding import Finding
 from c7xsim.studies.fixing.candidate import Candidate, troubles_of
@@ -14,7 +14,7 @@ from c7xsim.studies.fixing.steps import KeepOnArm, Rewriting
 from c7xsim.transforms.rewrite import Rewrite
 
 
-class Complaint(NamedTuple):
+class Complaint(Struct, frozen=True):
     """What makes a finding the same one in another simulation."""
 
     id: str

@@ -1,9 +1,11 @@
 """The way from a request to its package: start, search, prove, write, read back."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file
@@ -21,8 +23,7 @@ from c7xsim.targets.options import Options
 _STAGES_AROUND_THE_SEARCH = 3
 
 
-@dataclass(frozen=True)
-class Wishes:
+class Wishes(Struct, frozen=True):
     """What `fix` was asked for, beyond `run`'s options."""
 
     allowed: frozenset[str]  # ids of changes

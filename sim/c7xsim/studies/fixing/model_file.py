@@ -1,6 +1,6 @@
 """A candidate as a whole ONNX model: its rewritten part, and the rest of the file that the compiler is not shown."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError
 from c7xsim.graph.infer import NodeError

@@ -1,7 +1,8 @@
 """What a user must know before deploying the package."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from c7xsim.base.units import listed, shape_text
 from c7xsim.graph.resizing.sides import nodes_with_old_sizes

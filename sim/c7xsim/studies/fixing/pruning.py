@@ -1,6 +1,6 @@
 """Keep nothing that does not help: leave each change out in turn, and see whether it is missed."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from c7xsim.studies.fixing.candidate import Candidate
 from c7xsim.studies.fixing.steps import Rewriting, Step

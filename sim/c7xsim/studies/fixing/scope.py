@@ -1,7 +1,9 @@
 """What one search may change, and the sites at which it may apply a rewrite."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError, did_you_mean, quoted
 from c7xsim.base.units import ceil_div
@@ -49,8 +51,7 @@ def allowed_changes(retrain: bool, only: Sequence[str], skip: Sequence[str], giv
     return allowed.difference(skip)
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(Struct, frozen=True):
     """The search's limits."""
 
     allowed: frozenset[str]  # ids of changes

@@ -1,8 +1,9 @@
 """Combine rewrites and compile options: first for the best verdict, then for time."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from math import inf
+
+from msgspec.structs import replace
 
 from c7xsim.results.simulation import Result
 from c7xsim.studies.fixing.candidate import Candidate

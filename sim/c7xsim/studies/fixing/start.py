@@ -1,9 +1,11 @@
 """Where the search starts: the user's network, with the changes that are asked for or needed whatever they cost."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError
@@ -30,8 +32,7 @@ Ending = Literal["keep", "detect", "cut"]
 SIZE = "size"  # the id of that change
 
 
-@dataclass(frozen=True)
-class Start:
+class Start(Struct, frozen=True):
     """The first candidate, and what the package needs besides the last."""
 
     candidate: Candidate

@@ -1,7 +1,9 @@
 """The three kinds of change that the search makes. Each can be made again on another network, or found not to apply."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim import pipeline
 from c7xsim.graph.ir import Model
@@ -15,8 +17,7 @@ from c7xsim.transforms.rewrite import Context, Rewrite
 SiteGroup = frozenset[str]  # the names of sites that are tried together
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     """What a step made of a request."""
 
     request: Request
@@ -24,8 +25,7 @@ class Outcome:
     sources: dict[str, tuple[str, ...]]  # for each new node, the nodes that it stands for
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(Struct, frozen=True):
     """Set a compile option."""
 
     id: str
@@ -36,8 +36,7 @@ class Setting:
         return Outcome(request.changed(self.options), Change(self.id, (), self.description, True), {})
 
 
-@dataclass(frozen=True)
-class KeepOnArm:
+class KeepOnArm(Struct, frozen=True):
     """Put nodes on the deny list, or take them off the allow list."""
 
     id: str
@@ -59,8 +58,7 @@ class KeepOnArm:
         return Outcome(request.changed(lists), Change(self.id, nodes, self.description, True), {})
 
 
-@dataclass(frozen=True)
-class Rewriting:
+class Rewriting(Struct, frozen=True):
     """Apply a rewrite at some of its sites."""
 
     rewrite: Rewrite

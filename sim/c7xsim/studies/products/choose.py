@@ -1,9 +1,11 @@
 """One product on every built-in chip."""
 
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from math import floor
+
+from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError
 from c7xsim.readers.workloads.workload import Workload
@@ -30,7 +32,7 @@ def choose_chip(workload: Workload, given: Options, workers: Workers) -> Choice:
     """The workload's `device` and cores are set aside: each chip gets its own best placement."""
     chips = [device for device in built_in_devices() if device.name == device.chip]
     workload = workload.freely_placed()
-    options = replace(given.over(workload.options), device=chips[0].name)
+    options = dataclasses.replace(given.over(workload.options), device=chips[0].name)
     overrides = overrides_of(options)
     requests = read_networks(workload, options)
     candidates = tuple(workers.map(partial(_candidate, workload, requests, options), chips))
@@ -40,7 +42,7 @@ def choose_chip(workload: Workload, given: Options, workers: Workers) -> Choice:
 
 
 def _candidate(workload: Workload, requests: Sequence[Request], options: Options, chip: Device) -> Candidate:
-    options = replace(options, device=chip.name)
+    options = dataclasses.replace(options, device=chip.name)
     on_chip = {request: request.changed(Options(device=chip.name)) for request in requests}
     try:
         product = compile_product(workload, [on_chip[request] for request in requests], options)

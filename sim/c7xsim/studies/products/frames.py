@@ -6,8 +6,10 @@ camera -> ISP or decoder -+-> encoder
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from math import ceil, prod, sqrt
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.base.units import ceil_div
 from c7xsim.base.values import Size
@@ -22,16 +24,14 @@ _MOST_SHRINK = 4  # each way, in one pass of the scaler (SPRAD74, section 5)
 _SCALER_OUTPUTS = 10  # from one pass (the same)
 
 
-@dataclass(frozen=True)
-class Frames:
+class Frames(Struct, frozen=True):
     """A workload's cameras and outputs, on one device."""
 
     cameras: Sequence[Branch]
     steady_gb_s: dict[str, float]  # by master
 
 
-@dataclass(frozen=True)
-class _Consumer:
+class _Consumer(Struct, frozen=True):
     """What needs a camera's frames at another size."""
 
     size: Size

@@ -1,6 +1,6 @@
 """Each resource's load by name, and the sentence that says what limits a product."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from c7xsim.base.units import listed
 from c7xsim.engine.product.chip import MEDIA_BLOCKS

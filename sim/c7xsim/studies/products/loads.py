@@ -1,16 +1,16 @@
 """What a product asks of each resource in the long run, over what the resource can give. No queue hides any of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import fmean
+
+from msgspec import Struct
 
 from c7xsim.engine.product.chip import MEDIA_BLOCKS, Block, units_of
 from c7xsim.engine.product.network import Inference
 from c7xsim.studies.products.product import Estimate, Member, Placement, Product
 
 
-@dataclass(frozen=True)
-class CallCost:
+class CallCost(Struct, frozen=True):
     """What one call takes of the chip, in cycles."""
 
     core_cycles: float
@@ -18,8 +18,7 @@ class CallCost:
     context_bus_cycles: float = 0
 
 
-@dataclass(frozen=True)
-class Loads:
+class Loads(Struct, frozen=True):
     """Above 1, a backlog grows for ever."""
 
     cores: Sequence[float]

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
+
+from msgspec import Struct
 
 from c7xsim.base.errors import InputError
 from c7xsim.cost.transfers import Rates
@@ -16,8 +18,7 @@ from c7xsim.targets.loading import DEFAULT_DEVICE
 from c7xsim.targets.options import Options
 
 
-@dataclass(frozen=True, eq=False)
-class CompiledNetwork:
+class CompiledNetwork(Struct, frozen=True, eq=False, dict=True):
     """A network as it runs alone on the chip."""
 
     result: Result

@@ -4,10 +4,10 @@ Placements are ranked by a quick estimate, built up a network at a time. The bes
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from math import inf
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.studies.products.heaps import core_heap_use
 from c7xsim.studies.products.loads import least_loads
@@ -23,7 +23,7 @@ Partial = dict[int, int]  # the first core of each network placed so far, by its
 Sharers = tuple[int, ...]  # the networks on one core
 
 
-class _Crowding(NamedTuple):
+class _Crowding(Struct, frozen=True):
     """Of one core."""
 
     overflows: bool  # a heap does
@@ -31,8 +31,7 @@ class _Crowding(NamedTuple):
     load: float
 
 
-@dataclass(frozen=True, order=True)
-class _Rank:
+class _Rank(Struct, frozen=True, order=True):
     """The lower is the better, and each field counts for more than those after it."""
 
     overflows: bool

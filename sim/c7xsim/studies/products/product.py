@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
+from msgspec import Struct
+
 from c7xsim.base.errors import InputError
 from c7xsim.engine.product.network import Network
 from c7xsim.engine.product.run import ProductRun, run_product
@@ -22,8 +24,7 @@ Placement = tuple[int, ...]  # each network's first core
 Estimate = Literal["fast", "central", "slow"]  # where in its latency range every network is taken to be
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(Struct, frozen=True):
     """One of the product's networks."""
 
     stream: Stream

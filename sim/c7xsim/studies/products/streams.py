@@ -1,9 +1,10 @@
 """Read each network's and camera's figures off the runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import ceil
 from statistics import fmean
+
+from msgspec import Struct
 
 from c7xsim.engine.product.network import NetworkRun
 from c7xsim.engine.product.run import ProductRun
@@ -12,8 +13,7 @@ from c7xsim.studies.products.product import Placement, Product
 from c7xsim.studies.products.verdict import Verdict
 
 
-@dataclass(frozen=True)
-class Runs:
+class Runs(Struct, frozen=True):
     """The run that the user asked to see, and the trials at each estimate."""
 
     shown: ProductRun

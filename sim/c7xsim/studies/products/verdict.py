@@ -5,9 +5,10 @@ The trial's length follows from the rates, so the verdict does not depend on how
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from math import lcm
+
+from msgspec import Struct
 
 from c7xsim.engine.product.run import ProductRun
 from c7xsim.studies.products.loads import Loads, call_cost, least_loads, loads_of
@@ -20,8 +21,7 @@ _FRAMES_IF_SAFE = 600  # spent on the rates' pattern, where it cannot matter muc
 _SAFE_SLOWDOWN = 1.5  # a wait is harmless if it would be so with every call this much longer
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Struct, frozen=True):
     """Networks and cameras are given by their indices."""
 
     trial: ProductRun

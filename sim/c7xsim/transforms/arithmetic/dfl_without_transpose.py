@@ -1,8 +1,7 @@
 """YOLO's box head (its distribution focal loss, DFL) transposes its bins to the channels only to sum them there."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from c7xsim.graph.shapes import Operation
 from c7xsim.graph.shapes.layout import permutation

@@ -1,7 +1,8 @@
 """A 1x1 convolution mixes channels and a Resize mixes pixels, so the convolution can run on the smaller plane."""
 
-from dataclasses import replace
 from math import prod
+
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Graph, Node
 from c7xsim.graph.shapes import Operation

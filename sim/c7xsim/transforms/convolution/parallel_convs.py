@@ -1,8 +1,7 @@
 """The sum of convolutions of one tensor is one convolution, as when a RepVGG block is made ready for inference."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Tensor
 from c7xsim.graph.weights import derived

@@ -1,8 +1,7 @@
 """Convolutions of the same input can share one pass over it, and one panel of the MMA."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Array, Graph, Node, Tensor
 from c7xsim.graph.weights import derived

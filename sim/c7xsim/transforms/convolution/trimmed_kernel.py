@@ -1,6 +1,6 @@
 """On a small plane, the outer taps of a large or dilated kernel only ever meet padding."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from c7xsim.transforms.convolutions import Convolution, taken
 from c7xsim.transforms.patch import Patch, at_each

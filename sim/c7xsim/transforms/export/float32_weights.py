@@ -1,9 +1,9 @@
 """Every float16 number is a float32 one too, and TIDL quantises the weights itself."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Model, Node, Tensor, constant_of
 from c7xsim.graph.weights import derived

@@ -1,7 +1,8 @@
 """Without the shapes of inner tensors, TI's tools may refuse layers for an unknown dimension."""
 
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Model, Tensor
 from c7xsim.transforms.rewrite import Context, Rewrite, Site

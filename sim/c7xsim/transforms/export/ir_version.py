@@ -1,7 +1,8 @@
 """The IR version says which ONNX library can parse a file, and exporters stamp their own whatever the file holds."""
 
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from c7xsim.targets.onnx_versions import newest_ir_version
 from c7xsim.transforms.rewrite import Context, Rewrite, Site

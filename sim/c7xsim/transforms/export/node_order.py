@@ -1,7 +1,8 @@
 """ONNX Runtime sorts a file's nodes as it loads them, but TI's importer does not."""
 
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from c7xsim.transforms.rewrite import Context, Rewrite, Site
 

@@ -1,7 +1,8 @@
 """Each release loads opsets up to some version, and most networks can be spelt in an older one."""
 
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Model, Shape

@@ -1,8 +1,7 @@
 """A convolution can take its input channels in any order, and skip some, if its weights are laid out to match."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Array
 from c7xsim.graph.weights import derived

@@ -1,5 +1,7 @@
 """The mean of a window is the mean of its 2x2 blocks' means."""
 
+from msgspec.structs import replace
+
 from c7xsim.transforms.patch import Patch, at_each
 from c7xsim.transforms.pooling.windows import floored_window, is_listed
 from c7xsim.transforms.rewrite import Rewrite, Site
@@ -14,7 +16,7 @@ def _sites(patch: Patch) -> Site | None:
     while not is_listed(window) and all(side % 2 == 0 for side in window.kernel + window.strides):
         result = patch.add("AveragePool", result, kernel_shape=[2, 2], strides=[2, 2])
         kernel = tuple(side // 2 for side in window.kernel)
-        window = window._replace(kernel=kernel, strides=tuple(stride // 2 for stride in window.strides))
+        window = replace(window, kernel=kernel, strides=tuple(stride // 2 for stride in window.strides))
     if result == patch.source:
         return None
     return patch.site(patch.add("AveragePool", result, kernel_shape=list(window.kernel), strides=list(window.strides)))

@@ -1,6 +1,7 @@
 """A pool's window, and a large max pool as a chain of small ones."""
 
-from typing import NamedTuple
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.graph.shapes.windows import Window, window_of
 from c7xsim.transforms.patch import NoMatchError, Patch
@@ -9,7 +10,7 @@ from c7xsim.transforms.subsampling import subsampled
 LARGEST_POOL = 3  # that every release takes
 
 
-class Span(NamedTuple):
+class Span(Struct, frozen=True):
     """A window along one axis."""
 
     kernel: int
@@ -32,7 +33,7 @@ def floored_window(patch: Patch) -> Window:
     pads = list(window.pads)
     for axis in (0, 1):
         pads[axis + 2] = max(pads[axis + 2], _overhang(patch, window, axis))
-    return window._replace(pads=tuple(pads))
+    return replace(window, pads=tuple(pads))
 
 
 def spans_of(patch: Patch) -> list[Span]:

@@ -1,10 +1,9 @@
 """The ways that an export moves each block of pixels into channels."""
 
-from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from c7xsim.graph.ir import Array, Graph, Node
 from c7xsim.graph.shapes import Operation
@@ -15,7 +14,7 @@ SPACE_TO_DEPTH_ENDS = ("SpaceToDepth", "Concat", "Reshape")  # the operators tha
 _CHANNEL, _ROW, _COLUMN = 1, 3, 5  # of a tensor reshaped to batch, channels, height, row, width, column
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True):
     """Where in a block a channel of the result comes from."""
 
     channel: int
@@ -23,8 +22,7 @@ class Place(NamedTuple):
     column: int
 
 
-@dataclass(frozen=True)
-class SpaceToDepth:
+class SpaceToDepth(Struct, frozen=True):
     source: str
     block: int
     places: list[Place]  # for each channel of the result

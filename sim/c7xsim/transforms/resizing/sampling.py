@@ -1,8 +1,8 @@
 """Which pixels a Resize takes, and in what shares, as ONNX defines it."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Array, Graph, Node
 from c7xsim.graph.shapes import Operation
@@ -15,8 +15,7 @@ _HALF = np.float32(0.5)
 _TIE = 1e-6  # this near to half-way, ONNX Runtime takes a position for a tie
 
 
-@dataclass(frozen=True)
-class Sampling:
+class Sampling(Struct, frozen=True):
     """A Resize along one axis."""
 
     before: int  # pixels

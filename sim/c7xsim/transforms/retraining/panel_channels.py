@@ -1,6 +1,6 @@
 """A few channels over a multiple of the panel cost the MMA a whole pass."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from c7xsim.graph.ir import Graph, Model, Node, Tensor
 from c7xsim.transforms.activations import GATES

@@ -1,7 +1,8 @@
 """Where each buffer lies in L3, and for how long."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from c7xsim.base.units import MIB, bytes_text
 from c7xsim.planner.plan import Buffer, Plan
@@ -16,7 +17,7 @@ _OUTLINE = "#14202e"
 _CAPTION = "A box is a buffer; boxes overlap where a layer writes in place. A chosen layer's buffers are outlined."
 
 
-class _Box(NamedTuple):
+class _Box(Struct, frozen=True):
     buffer: Buffer
     start_ms: float
     end_ms: float

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from math import ceil
 
+from msgspec.structs import replace
+
 from c7xsim.base.units import counted
 from c7xsim.report.activities import UNITS, Activity
 from c7xsim.report.content import ms
@@ -68,7 +70,7 @@ def _can_join(bar: Activity, piece: Activity, grain_ms: float) -> bool:
 
 
 def _joined(bar: Activity, piece: Activity) -> Activity:
-    return bar._replace(end_ms=piece.end_ms, busy_ms=bar.busy_ms + piece.busy_ms, blocks=bar.blocks + piece.blocks)
+    return replace(bar, end_ms=piece.end_ms, busy_ms=bar.busy_ms + piece.busy_ms, blocks=bar.blocks + piece.blocks)
 
 
 def _trace(name: str, bars: Sequence[Activity]) -> Trace:

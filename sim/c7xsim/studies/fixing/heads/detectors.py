@@ -1,10 +1,10 @@
 """Recognise the heads that TIDL's detection layer can take: those of YOLOv5, YOLOX, and YOLOv8 and YOLO11."""
 
-from dataclasses import dataclass
 from math import prod
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from c7xsim.base.units import counted, listed
 from c7xsim.base.values import Size
@@ -21,8 +21,7 @@ class UnknownHeadError(Exception):
     """The network's head is none that TIDL's layer decodes. The message says why."""
 
 
-@dataclass(frozen=True)
-class Level:
+class Level(Struct, frozen=True):
     """The predictions on one feature map."""
 
     plane: Size
@@ -32,8 +31,7 @@ class Level:
     joined: str = ""  # YOLOX: the output of the Concat that joins the three
 
 
-@dataclass(frozen=True)
-class Detector:
+class Detector(Struct, frozen=True):
     """All that the detection layer must know of a head."""
 
     family: Family

@@ -1,6 +1,9 @@
 """Other ways for a detector to end: at its heads, or in TIDL's detection layer."""
 
-from dataclasses import dataclass, replace
+import dataclasses
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError
@@ -21,8 +24,7 @@ from c7xsim.targets import behaviour
 from c7xsim.targets.options import Options
 
 
-@dataclass(frozen=True)
-class Ended:
+class Ended(Struct, frozen=True):
     """A request whose network ends another way."""
 
     request: Request
@@ -49,7 +51,7 @@ def cut_at_heads(request: Request, graph: Graph) -> Ended:
     if not tail.inputs:
         raise InputError(f"--cut: nothing follows the last convolutions of {request.network.source.name}.")
     model = _ending_at(pinned(request.network.model, graph), outputs_before(graph, tail))
-    request = replace(request, options=replace(request.options, meta_arch_type=None))
+    request = replace(request, options=dataclasses.replace(request.options, meta_arch_type=None))
     description = "Cut the network at its heads, and decode in the application (whose time is not counted)"
     return Ended(_reading(request, model, ""), Change("cut", source_names(tail.nodes), description, True), model)
 
@@ -110,7 +112,7 @@ def _ending_at_heads(model: Model, detector: Detector) -> Model:
 
 def _reading(request: Request, model: Model, heads_text: str) -> Request:
     """The same request, as if its config named this model, uncut, and this prototxt or none."""
-    options = replace(request.options, input_names=None, output_names=None)
+    options = dataclasses.replace(request.options, input_names=None, output_names=None)
     heads = parse_heads(heads_text, HEADS_FILE) if heads_text else None
     source = replace(request.network.source, model=model, options=options, heads=heads)
     return replace(request, network=Network.of(source), options=options)

@@ -1,9 +1,10 @@
 """All that the two configs must say, gathered from the search and from the user's own config."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from c7xsim.base.files import is_file, parse_yaml, read_text
 from c7xsim.readers.content import identify
@@ -12,8 +13,7 @@ from c7xsim.readers.source import Source
 from c7xsim.request import Request
 
 
-@dataclass(frozen=True)
-class OwnConfig:
+class OwnConfig(Struct, frozen=True):
     """What the user's config said, so that keys which c7xsim has no use for are kept. Empty for a bare model."""
 
     document: Mapping[str, Any]  # of a model YAML
@@ -46,8 +46,7 @@ def _settings(path: Path) -> dict[str, str]:
     return {setting.key: setting.value for setting in parse_settings(read_text(path), path)}
 
 
-@dataclass(frozen=True)
-class Deployment:
+class Deployment(Struct, frozen=True):
     """One network, to be described to both of TI's flows."""
 
     request: Request  # with the options that the search chose

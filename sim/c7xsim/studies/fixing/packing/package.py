@@ -1,9 +1,11 @@
 """The files that `fix` writes, and what `run` makes of them."""
 
+import dataclasses
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
 
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError
@@ -47,13 +49,16 @@ def read_back(package: Package, config: str, options: Options) -> Result:
             except OSError as error:
                 raise InputError(f"{folder}: cannot write {file} there, to check it: {error.strerror}.") from None
         result = simulate_with_remedies(Request.read(folder / config, options))
-    findings = [replace(finding, message=finding.message.replace(f"{folder}/", "")) for finding in result.findings]
-    return replace(result, findings=tuple(findings))
+    findings = []
+    for finding in result.findings:
+        message = finding.message.replace(f"{folder}/", "")
+        findings.append(dataclasses.replace(finding, message=message))
+    return dataclasses.replace(result, findings=tuple(findings))
 
 
 def _deployment(asked: Request, start: Start, best: Candidate, runtime_options: Mapping[str, object]) -> Deployment:
     source, whole = asked.network.source, start.whole
-    request = replace(best.request, options=replace(best.request.options, exact=asked.options.exact))
+    request = replace(best.request, options=dataclasses.replace(best.request.options, exact=asked.options.exact))
     own = own_config(source)
     return Deployment(
         request=request,

@@ -5,11 +5,11 @@ write are compared too.
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from math import inf
 
 import numpy as np
 import onnx
+from msgspec import Struct
 
 from c7xsim.base.units import ceil_div
 from c7xsim.graph.ir import Model, Shape
@@ -27,8 +27,7 @@ _MOST_INNER_TENSORS = 48  # all are held in memory at once, for both models
 _NOISE_MARGIN = 10
 
 
-@dataclass(frozen=True)
-class Version:
+class Version(Struct, frozen=True):
     """The network at some point of the search."""
 
     model: Model
@@ -44,8 +43,7 @@ class Version:
         return proto
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Struct, frozen=True):
     """How two versions differ."""
 
     output_error: float  # as a share of the output's largest value

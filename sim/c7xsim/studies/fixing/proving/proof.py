@@ -1,9 +1,10 @@
 """Show that the result computes what the original does, or find the change that is at fault."""
 
-from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import pairwise
 from math import inf
+
+from msgspec import Struct
 
 from c7xsim.base.errors import InputError
 from c7xsim.base.units import counted
@@ -14,8 +15,7 @@ from c7xsim.studies.fixing.proving.values import RunError
 from c7xsim.studies.fixing.start import Start
 
 
-@dataclass(frozen=True)
-class Proof:
+class Proof(Struct, frozen=True):
     """What was compared, and with what outcome."""
 
     max_error: float | None

@@ -1,11 +1,11 @@
 """Run two ONNX models on the same seeded inputs, and measure how far their tensors differ."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import onnx
+from msgspec import Struct
 
 from c7xsim.graph.ir import Array, Shape
 
@@ -77,8 +77,7 @@ def nudged(inputs: Tensors) -> Tensors:
     return changed
 
 
-@dataclass(frozen=True)
-class Tolerance:
+class Tolerance(Struct, frozen=True):
     """When two tensors count as the same. Errors are shares of the original's largest value."""
 
     error: float
