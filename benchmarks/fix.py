@@ -1,4 +1,4 @@
-"""Time `c7xsim fix` as a whole process. docs/fixing.md has the results.
+"""Time `c7xsim fix` as a whole process. docs/performance.md has the results.
 
 usage: fix.py MODEL.onnx [--repeats N]
 

@@ -1,4 +1,4 @@
-"""Time `system` and `choose` on ten cameras, as whole processes. docs/products.md has the results.
+"""Time `system` and `choose` on ten cameras, as whole processes. docs/performance.md has the results.
 
 usage: system.py [--repeats N]
 """
