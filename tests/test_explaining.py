@@ -8,6 +8,9 @@ import onnx
 import pytest
 
 import c7xsim
+from c7xsim.compiler.program import Program, Value
+from c7xsim.diagnostics.spills import Spills
+from c7xsim.planner.plan import Buffer, Plan
 from helpers import EXAMPLES, NETWORKS, command, rows, run_built
 
 
@@ -35,6 +38,12 @@ def test_silu_counts_as_activation_whether_it_is_one_layer_or_two(sdk):
     assert result.time_breakdown_ms["activation"] == pytest.approx(sum(layer.time_ms for layer in others), abs=1e-5)
 
 
+def test_a_relu_that_nothing_takes_in_counts_as_activation():
+    result = run_built(lambda net, x: net.op("Relu", net.max_pool(x, 2, 2)))
+    (relu,) = (layer for layer in result.layers if layer.type == "batchnorm")
+    assert result.time_breakdown_ms["activation"] == relu.time_ms
+
+
 @pytest.mark.parametrize(
     ("options", "peak"), [({}, 64**2), ({"bits": 16}, 32**2), ({"batch": 4, "cores": 4}, 4 * 64**2)]
 )
@@ -43,6 +52,7 @@ def test_utilisation_and_the_ideal_time_are_against_the_peak_in_use(options, pea
     for layer in result.layers:
         expected = pytest.approx(layer.macs / layer.cycles / peak, abs=1e-6) if layer.unit == "mma" else None
         assert layer.mma_utilisation == expected
+    assert sum(layer.macs for layer in result.layers) == result.macs
     assert result.ideal_mac_ms == pytest.approx(result.macs / peak / 1e6, abs=1e-6)
 
 
@@ -76,6 +86,35 @@ def test_a_spill_names_the_tensor_that_held_l3():
     spilled, kept = both
     assert (spilled.output_memory, kept.output_memory) == ("ddr", "l3")
     assert f"holds {kept.name} (1.0 MiB) while {spilled.name} is needed" in spilled.why
+
+
+def test_of_the_tensors_in_l3_during_a_spill_the_largest_is_named():
+    buffers = [
+        Buffer("dead by then", "l3", 0, 9000, 0, 1),
+        Buffer("small", "l3", 0, 2000, 2, 2),
+        Buffer("large", "l3", 0, 5000, 3, 4),
+        Buffer("spilled", "ddr", 0, 6000, 2, 3),
+    ]
+    values = {buffer.name: Value((1,), 8, buffer.name) for buffer in buffers}
+    by_name = {buffer.name: buffer for buffer in buffers}
+    plan = Plan(Program((), values), (None,) * 5, {}, by_name, {name: name for name in by_name})
+    assert "holds large (4.9 KiB) while spilled is needed" in Spills(plan, 10_000).reason("spilled")
+
+
+def test_weights_that_are_read_again_pace_a_layer_that_mostly_computes():
+    little = {"l3.size_kib": 512, "ddr.mts": 800}
+    conv = run_built(lambda net, x: net.conv(x, 1024, 3), (1, 256, 40, 40), overrides=little).layers[1]
+    assert conv.bound == "ddr" and conv.compute_cycles > conv.ddr_wait_cycles
+    assert f"are read again (weights: {conv.weights_path})" in conv.why
+
+
+def test_a_reduction_counts_the_elements_that_it_reads_on_every_core():
+    def build(net, x):
+        return net.op("ArgMax", net.op("Sigmoid", x), axis=1)
+
+    result = run_built(build, (1, 64, 128, 128), device="am69a", batch=2, cores=2)
+    (argmax,) = (layer for layer in result.layers if layer.type == "argmax")
+    assert f"works through {2 * 64 * 128 * 128:,} elements" in argmax.why
 
 
 def test_a_tensor_larger_than_l3_says_so():

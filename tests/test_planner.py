@@ -9,9 +9,11 @@ import c7xsim
 from c7xsim.cost.estimate import Estimator
 from c7xsim.graph.builder import Builder
 from c7xsim.pipeline import compile_and_plan, run_plan
+from c7xsim.planner.memory.allocator import Allocation, Gap
 from c7xsim.planner.memory.ddr_packing import packed
 from c7xsim.planner.memory.priority import priorities
 from c7xsim.planner.plan import Life
+from c7xsim.planner.step_costs import StepCosts
 from c7xsim.planner.tiling import choices
 from c7xsim.planner.tiling.choices import Cheapest
 from c7xsim.planner.verifier import PlanError, verify
@@ -221,3 +223,28 @@ def test_layers_do_run_in_place():
     assert {buffer.address for buffer in plan.buffers.values() if (buffer.memory, buffer.role) == ("l3", "tensor")} == {
         0
     }
+
+
+def test_a_layer_in_place_keeps_the_rows_that_it_could_not_fetch_again():
+    def build(net, x):
+        return net.op("Sigmoid", net.conv(net.op("Sigmoid", x), 128, 3))
+
+    plan = planned(build, (1, 128, 32, 256), overrides={"l2.size_kib": 224}).plan
+    conv = plan.steps[2]
+    source, result = plan.buffer_of(conv.layer.inputs[0]), plan.buffer_of(conv.layer.outputs[0])
+    assert source.address < result.end and result.address < source.end
+    assert not conv.schedule.rereads_halo
+
+
+def test_a_step_that_is_repeated_costs_each_of_its_turns():
+    build = planned(lambda net, x: net.conv(x, 64, 3), (1, 64, 32, 32), data_convert=0)
+    plan = build.plan
+    (step,) = plan.steps
+    nothing_in_l3 = Allocation({}, set(), [Gap(0, 2**20)], 0)
+
+    def costs(slices):
+        parts = [replace(step.part, slices=slices)]
+        costs = StepCosts([step.layer], parts, plan.program, plan.layouts, plan.buffer_names, build.target)
+        return costs.at_best(()), costs.of_allocation(nothing_in_l3)
+
+    assert costs(3) == pytest.approx([3 * cycles for cycles in costs(1)])

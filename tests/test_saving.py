@@ -10,6 +10,7 @@ import pytest
 
 import c7xsim
 from c7xsim.report.folder import check_writable, write_files
+from c7xsim.report.saving import as_csv
 from helpers import ROOT
 
 RELEASED_OUTPUT = ROOT / "tests/released/output"
@@ -108,3 +109,8 @@ def test_a_closed_pipe_leaves_the_status_to_the_verdict(options, status):
     done = subprocess.run(RUN + options, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (status, b"")
+
+
+@pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1+1", "\t=1+1"])
+def test_text_that_a_spreadsheet_would_run_is_quoted(name):
+    assert as_csv([{"name": name, "change": -1}]).splitlines()[1] == f"'{name},-1"
