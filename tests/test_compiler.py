@@ -149,3 +149,13 @@ def test_sixteen_subgraphs_at_most():
 def test_deny_and_allow_lists(runtime_options, offloaded):
     result = c7xsim.check("resnet18", runtime_options=runtime_options)
     assert (result.verdict, result.nodes.total, result.nodes.offloaded) == ("runs_partly_on_arm", 49, offloaded)
+
+
+def test_a_norm_is_not_folded_through_a_reshape_into_a_convolution():
+    def build(net, x):
+        return net.conv(net.op("Reshape", norm(net, x), shape=[1, 16, 8, 8]), 4)
+
+    result = run_built(build, (1, 1024, 1, 1))
+    assert types(result) == ["batchnorm", "conv"]
+    (conv,) = (layer for layer in result.layers if layer.type == "conv")
+    assert conv.input_shapes == ((1, 16, 8, 8),)

@@ -41,7 +41,9 @@ def _merged(first: Layer, second: Layer, between: Shape, fold_forward: bool) -> 
     nodes = tuple(dict.fromkeys(first.nodes + second.nodes))
     if _absorbs(first, second, between):
         return replace(first, nodes=nodes, outputs=second.outputs, activated=first.activated or second.activated)
-    if fold_forward and first.kind is kinds.BATCHNORM and not first.activated and second.kind is kinds.CONV:
+    # Once it has taken in a Reshape, its channels are no longer the convolution's.
+    is_plain_norm = first.kind is kinds.BATCHNORM and not first.activated and first.shape == between
+    if fold_forward and is_plain_norm and second.kind is kinds.CONV:
         return replace(second, nodes=nodes, inputs=first.inputs)
     return None
 
