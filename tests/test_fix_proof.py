@@ -1,14 +1,18 @@
 """The proof catches a rewrite that changes the values, and says when it proves nothing."""
 
 import numpy as np
+import onnx
 import pytest
 from msgspec.structs import replace
 
 import c7xsim
+from c7xsim.graph import fold
 from c7xsim.studies.fixing import scope
-from c7xsim.studies.fixing.proving import proof
+from c7xsim.studies.fixing.proving import comparison, proof
 from c7xsim.transforms.catalogue import REWRITES, rewrite_named
+from c7xsim.writers.onnx_model import to_onnx
 from detectors import Net
+from values import assert_same_values
 
 
 def pooling(after=lambda net, x: x, scale=1.0):
@@ -53,3 +57,38 @@ def test_without_onnx_runtime_the_model_is_still_written(monkeypatch):
     fix = c7xsim.fix(pooling(), sdk="9.2")
     assert fix.max_error is None and "needs ONNX Runtime" in fix.proof
     assert fix.after.verdict == "runs"
+
+
+def with_computed_positions():
+    """A position embedding as exporters leave it: constant, but through an operator that c7xsim does not evaluate."""
+
+    def add_positions(net, x):
+        waves = net.op("Sin", np.arange(16 * 16 * 16.0).reshape(1, 16, 16, 16))
+        return net.op("Add", x, net.op("Transpose", waves, perm=[0, 3, 1, 2]))
+
+    return pooling(add_positions)
+
+
+def test_a_constant_that_is_not_evaluated_keeps_the_nodes_that_compute_it():
+    model = with_computed_positions()
+    fix = c7xsim.fix(model, sdk="9.2")
+    assert fix.max_error < 1e-4
+    assert_same_values(onnx.load_from_string(fix.package["model.onnx"]), model)
+
+
+def test_a_model_that_would_lose_a_constant_is_not_written_even_without_onnx_runtime(monkeypatch):
+    monkeypatch.setattr(fold, "_reads_unevaluated", lambda operation: False)
+    monkeypatch.setattr(proof, "find_spec", lambda name: None)
+    with pytest.raises(c7xsim.InputError, match="a constant would lose its values"):
+        c7xsim.fix(with_computed_positions(), sdk="9.2")
+
+
+def test_a_fault_of_the_writer_is_not_taken_for_an_original_that_cannot_run(monkeypatch):
+    def unloadable(model):
+        proto = to_onnx(model)
+        proto.graph.node[0].op_type = "NoSuchOperator"
+        return proto
+
+    monkeypatch.setattr(comparison, "to_onnx", unloadable)
+    with pytest.raises(c7xsim.InputError, match="cannot write this model back"):
+        c7xsim.fix(pooling(), sdk="9.2")

@@ -158,3 +158,10 @@ def test_a_finding_with_no_cure_promises_none():
 def test_bad_wishes_are_refused(options, message):
     with pytest.raises(c7xsim.InputError, match=message):
         c7xsim.fix("resnet18", **options)
+
+
+def test_a_slower_result_says_that_the_original_is_faster():
+    net = Net((1, 4, 8, 8))
+    fix = c7xsim.fix(net.model(net.op("MaxPool", "x", kernel_shape=[5, 5], pads=[2] * 4)))
+    assert fix.after.verdict == "runs" and fix.after.latency_ms.invoke > fix.before.latency_ms.invoke
+    assert "the original is the faster" in fix.why_slower

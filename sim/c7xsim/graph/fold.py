@@ -15,7 +15,7 @@ def folded(operation: Operation, outputs: list[Tensor]) -> list[Tensor]:
     from c7xsim.graph.evaluation import EVALUATED, evaluate
 
     plain_types = all(output.dtype in ELEMENT_BITS and output.dtype != "bfloat16" for output in outputs)
-    if operation.node.op not in EVALUATED or not plain_types:
+    if operation.node.op not in EVALUATED or not plain_types or _reads_unevaluated(operation):
         return [Tensor(output.shape, output.dtype, constant=True) for output in outputs]
 
     small = all(output.elements <= LARGEST_FOLDED for output in outputs)
@@ -28,6 +28,16 @@ def folded(operation: Operation, outputs: list[Tensor]) -> list[Tensor]:
         weights = Folded(operation, outputs, index)
         constants.append(Tensor(output.shape, output.dtype, constant=True, weights=weights))
     return constants
+
+
+def _reads_unevaluated(operation: Operation) -> bool:
+    """It needs the values of a constant that has no source for them, such as the output of a Sin."""
+    if operation.node.op in ("Shape", "Size"):
+        return False
+    for tensor in operation.inputs:
+        if tensor and tensor.elements and tensor.value is None and tensor.weights is None:
+            return True
+    return False
 
 
 class Folded(Struct, frozen=True):

@@ -46,6 +46,11 @@ def why_slower(best: Candidate, before: Result, after: Result) -> str:
         )
     if RISK_ON_ARM in ids:
         return f"It is slower because it avoids a risk. --skip {RISK_ON_ARM} takes the risk, and keeps the speed."
+    if before.verdict == "runs_partly_on_arm" and after.verdict == "runs":
+        return (
+            "It is slower because the better verdict comes first, and the Arm was quicker over the refused nodes. "
+            "With the open-source runtimes, the original is the faster to deploy."
+        )
     if before.verdict != after.verdict:
         return "It is slower because the better verdict comes first."
     return ""

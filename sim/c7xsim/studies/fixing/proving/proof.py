@@ -28,10 +28,12 @@ def prove(start: Start, best: Candidate) -> Proof:
         return _not_compared("the model itself is not changed")
     if not start.whole.has_weights:
         return _not_compared("the model does not hold its weights")
+    first_run, *later_runs = _exact_runs(best)
+    if not whole_model(start, first_run[-1]).has_weights:
+        raise _unwritable(start.whole.origin, "a constant would lose its values")
     if find_spec("onnxruntime") is None:
         return _not_compared("that needs ONNX Runtime. In c7xsim's folder, run: pip install '.[proof]'")
     original = Version(start.original, is_users_file=True) if start.original else _version(start, start.candidate)
-    first_run, *later_runs = _exact_runs(best)
     try:
         comparison = _checked_run(start, original, first_run)
         if later_runs:
@@ -88,15 +90,22 @@ def _checked_run(start: Start, first: Version, run: list[Candidate]) -> Comparis
         return comparison
     origin = first.model.origin
     for before, after in pairwise(run):
-        fault = _compare(start, _version(start, before), _version(start, after)).fault
+        try:
+            fault = _compare(start, _version(start, before), _version(start, after)).fault
+        except RunError:  # it was broken before any rewrite
+            break
         if fault:
             culprit = after.changes[-1].id
             raise InputError(
                 f"{origin}: the rewrite {culprit} changes what the model computes: {fault}. "
                 f"Nothing was written. Leave it out with --skip {culprit}."
             )
-    raise InputError(
-        f"{origin}: c7xsim cannot write this model back with the same values: {comparison.fault}. Nothing was written."
+    raise _unwritable(origin, comparison.fault)
+
+
+def _unwritable(origin: str, fault: str) -> InputError:
+    return InputError(
+        f"{origin}: c7xsim cannot write this model back with the same values: {fault}. Nothing was written."
     )
 
 
