@@ -108,6 +108,24 @@ def test_weights_that_are_read_again_pace_a_layer_that_mostly_computes():
     assert f"are read again (weights: {conv.weights_path})" in conv.why
 
 
+def test_short_rows_are_named_where_they_waste_most_of_ddr():
+    def why_of_relu(shape):
+        layers = run_built(lambda net, x: net.op("Relu", x), shape, device="am62a").layers
+        return next(layer.why for layer in layers if layer.type != "convert")
+
+    assert "rows average 4 bytes, so part-used bursts waste 94%" in why_of_relu((1, 400_000, 2, 2))
+    long_rows = why_of_relu((1, 64, 256, 256))
+    assert "waits for DDR" in long_rows and "bursts" not in long_rows
+
+
+def test_short_rows_are_named_where_a_layer_only_writes_them():
+    def build(net, x):
+        return net.op("Concat", *[net.op("Relu", x)] * 4, axis=1)
+
+    concat = run_built(build, (1, 100_000, 2, 2), device="am62a").layers[2]
+    assert concat.ddr_read_bytes == 0 and "rows average 4 bytes" in concat.why
+
+
 def test_a_reduction_counts_the_elements_that_it_reads_on_every_core():
     def build(net, x):
         return net.op("ArgMax", net.op("Sigmoid", x), axis=1)

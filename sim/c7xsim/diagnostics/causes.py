@@ -4,12 +4,14 @@ from math import prod
 
 from c7xsim.base.units import bytes_text
 from c7xsim.compiler.program import Layer
+from c7xsim.cost.transfers import DDR_ROUTES
 from c7xsim.diagnostics.measuring import Measured
 from c7xsim.diagnostics.mma_causes import mma_cause
 from c7xsim.diagnostics.spills import Spills
 from c7xsim.planner.plan import Plan, Step
 from c7xsim.results.build import Build
 from c7xsim.targets import kernels
+from c7xsim.targets.schema import Device
 
 _READ_AGAIN = 1.25  # of the bytes that it needs; less is padding and the rows that blocks share
 
@@ -30,9 +32,8 @@ class Causes:
         if measured.bound == "ddr" and layer.kernel is kernels.DETECTION:
             return f"It scans {bytes_text(measured.ddr_read_bytes)} of heads in DDR, a cache line at a time."
         if measured.bound == "ddr":
-            return (
-                f"It waits for DDR for {_share(measured.ddr_wait_cycles, measured)}: {self._traffic(step, measured)}."
-            )
+            wait = f"It waits for DDR for {_share(measured.ddr_wait_cycles, measured)}"
+            return f"{wait}: {self._traffic(step, measured)}.{_short_rows(step, self._build.target.device)}"
         if measured.bound == "on_chip":
             moved_bytes = sum(self._plan.program.values[name].bytes for name in layer.inputs)
             return (
@@ -78,6 +79,20 @@ class Causes:
 
 def _share(cycles: int, measured: Measured) -> str:
     return f"{cycles / measured.cycles:.0%} of its time"
+
+
+def _short_rows(step: Step, device: Device) -> str:
+    """A second sentence, if part-used bursts take more of DDR than the data does."""
+    schedule = step.schedule
+    moves = (*schedule.prologue, *schedule.loads, schedule.store)
+    ddr_moves = [move for move in moves if move and move.route in DDR_ROUTES]
+    data_bytes = sum(move.bytes for move in ddr_moves)
+    wasted_bytes = sum(move.link_bytes(device) for move in ddr_moves) - data_bytes
+    if wasted_bytes <= data_bytes:
+        return ""
+    row_bytes = data_bytes / sum(move.rows for move in ddr_moves)
+    wasted_share = wasted_bytes / (data_bytes + wasted_bytes)
+    return f" Its rows average {row_bytes:,.0f} bytes, so part-used bursts waste {wasted_share:.0%} of the bandwidth."
 
 
 def _on_arm(layer: Layer, measured: Measured) -> str:
