@@ -75,6 +75,8 @@ CASES = [
     Case("reduction-as-pool", lambda net, x: net.ReduceMean(x, axes=[3]), cures="operator-too-new", on="8.6 10.1 11.0"),
     Case("reduction-as-pool", lambda net, x: net.ReduceSum(x, axes=[1]), (1, 6, 5), "operator-too-new", "9.2 11.0"),
     Case("channel-sum-as-conv", lambda net, x: net.ReduceMean(x, axes=[1]), cures="operator-too-new", on="8.2 11.0"),
+    Case("short-sum-as-adds", lambda net, x: net.ReduceSum(x, axes=[1], keepdims=0), (1, 2, 4, 6, 5),
+         "operator-too-new", "9.2 11.0"),
     Case("extreme-on-height", lambda net, x: net.ReduceMax(x, axes=[1]), cures="reduce-axis", on=FROM_10),
     Case("channel-extreme-by-halves", lambda net, x: net.Add(net.ReduceMax(x, axes=[1]), net.ReduceMin(x, axes=[1])),
          (1, 11, 4, 4), "operator-too-new", "8.2 9.2"),

@@ -181,6 +181,21 @@ def test_reductions(data, shape, op, keepdims):
 
 
 @EXAMPLES
+@given(st.data(), st.sampled_from([(), (1,), (2,), (1, 1)]), st.sampled_from(["ReduceMean", "ReduceSum"]))
+def test_short_sums(data, outer, op):
+    terms = data.draw(st.integers(2, 8))
+    inner = data.draw(st.lists(st.integers(1, 4), min_size=0 if outer else 1, max_size=3))
+    keepdims = data.draw(st.integers(0, 1))
+    proto = network(lambda net, x: getattr(net, op)(x, axes=[len(outer)], keepdims=keepdims), *outer, terms, *inner)
+    assert_keeps_values(proto, "short-sum-as-adds")
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((1, 9, 4, 4), 1), ((1, 3, 2, 4), 2)])
+def test_a_long_or_an_inner_axis_is_not_summed_by_adds(shape, axis):
+    assert not sites_in(network(lambda net, x: net.ReduceSum(x, axes=[axis]), *shape), "short-sum-as-adds")
+
+
+@EXAMPLES
 @given(st.lists(st.booleans(), min_size=4, max_size=4), st.booleans(), st.sampled_from(["Add", "Mul", "Sub"]))
 def test_broadcasting(is_whole, is_constant, op):
     shape = (2, 3, 5, 6)

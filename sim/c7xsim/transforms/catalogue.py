@@ -82,6 +82,7 @@ from c7xsim.transforms.pooling import (
     pool_without_indices,
     reduction_as_pool,
     row_pairs_as_channels,
+    short_sum_as_adds,
 )
 from c7xsim.transforms.resizing import (
     blocks_by_transposes,
@@ -125,6 +126,7 @@ REWRITES = (
     global_max_pool.REWRITE,
     reduction_as_pool.REWRITE,
     channel_sum_as_conv.REWRITE,
+    short_sum_as_adds.REWRITE,
     extreme_on_height.REWRITE,
     channel_extreme_by_halves.REWRITE,
     two_dimensions.REWRITE,
