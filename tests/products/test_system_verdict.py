@@ -6,7 +6,7 @@ import pytest
 
 import c7xsim
 from helpers import command
-from products import camera, fps_alone, load, system, workload
+from workloads import camera, fps_alone, load, system, workload
 
 
 @pytest.mark.parametrize("duration_s", [0.001, 0.5])

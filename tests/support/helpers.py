@@ -18,7 +18,7 @@ from c7xsim.request import Request
 from c7xsim.studies.remedies import simulate_with_remedies
 from c7xsim.targets.options import Options, parse_options
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 NETWORKS, EXAMPLES, SHARED = ROOT / "measurements/networks", ROOT / "examples", ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(
     not (SHARED / "inputs").is_dir(), reason="other people's files are not beside the project"

@@ -7,7 +7,7 @@ import pytest
 
 import c7xsim
 from helpers import EXAMPLES, node, onnx_model, saved
-from products import workload
+from workloads import workload
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")

@@ -6,7 +6,7 @@ import pytest
 
 import c7xsim
 from helpers import NETWORKS
-from products import camera, system
+from workloads import camera, system
 
 PIPELINE = """
 title: Two cameras

@@ -9,7 +9,7 @@ import c7xsim
 from c7xsim.targets.files import built_in
 from c7xsim.targets.loading import build_device
 from helpers import ROOT
-from products import camera, system
+from workloads import camera, system
 
 PIXELS = 1080 * 1920
 

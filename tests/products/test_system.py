@@ -5,7 +5,7 @@ import random
 import pytest
 
 import c7xsim
-from products import camera, fps_alone, load, system
+from workloads import camera, fps_alone, load, system
 
 
 def test_one_network_alone_is_its_run():

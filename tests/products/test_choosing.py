@@ -10,7 +10,7 @@ import pytest
 
 import c7xsim
 from helpers import command
-from products import camera, fps_alone, load, system, workload
+from workloads import camera, fps_alone, load, system, workload
 
 FULL_FPS = fps_alone("mobilenet_v1", "am67a")
 
