@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Protocol, TypeVar
 
-from c7xsim.base.errors import InputError, did_you_mean, quoted
+from c7xsim.base.errors import InputError, Option, did_you_mean, quoted
 from c7xsim.base.values import as_int, as_number
 from c7xsim.targets.options import PARSERS, Options, parse_options
 
@@ -37,28 +36,19 @@ Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
 
 _MOST_JOBS = 1024
-_FLAG = re.compile(r"(?<!\S)--([a-z]+(?:-[a-z]+)*)(?![\w/-])")
-_OTHERWISE_NAMED = {"set": "overrides", "model": "network"}
 
 
 def public(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
-    """Make a function's errors name its arguments. The stages below it name the command line's flags."""
+    """Answer a misspelt keyword with an InputError that suggests the right one."""
     code = function.__code__
     parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-
-    def as_argument(flag: re.Match[str]) -> str:
-        name = _OTHERWISE_NAMED.get(flag[1], flag[1].replace("-", "_"))
-        return f"`{name}`" if name in parameters else flag[0]
 
     @wraps(function)
     def checked(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Returned:
         for key in keywords:
             if key not in parameters:
                 raise InputError(f"{function.__name__}: unknown option {quoted(key)}.{did_you_mean(key, parameters)}")
-        try:
-            return function(*arguments, **keywords)
-        except InputError as error:
-            raise error.reworded(_FLAG.sub(as_argument, str(error))) from None
+        return function(*arguments, **keywords)
 
     return checked
 
@@ -82,9 +72,9 @@ def workers_of(jobs: int | None, scheduler: str | None, progress: Progress | Non
     """Where a study's points run."""
     from c7xsim.studies.workers import Workers
 
-    return Workers(None if jobs is None else as_int(jobs, "--jobs", 1, _MOST_JOBS), scheduler, progress)
+    return Workers(None if jobs is None else as_int(jobs, Option("jobs"), 1, _MOST_JOBS), scheduler, progress)
 
 
 def rate_of(fps: float | None) -> float | None:
     """A frame rate to hold, checked."""
-    return None if fps is None else as_number(fps, "--fps", 0.001)
+    return None if fps is None else as_number(fps, Option("fps"), 0.001)

@@ -3,21 +3,49 @@
 import difflib
 from collections.abc import Iterable
 
+from msgspec import Struct
+
+_FLAGS_NAMED_OTHERWISE = {"overrides": "set", "network": "model"}
+
+
+class Option(Struct, frozen=True):
+    """An option that a message mentions, by its keyword in Python, with a value if the message suggests one."""
+
+    keyword: str
+    value: object = ""
+
+    @property
+    def flag(self) -> str:
+        """The option's name on the command line."""
+        return "--" + _FLAGS_NAMED_OTHERWISE.get(self.keyword, self.keyword).replace("_", "-")
+
+    def __str__(self) -> str:
+        return f"{self.flag} {self.value}".rstrip()
+
+    def in_python(self) -> str:
+        """Spell the option for a caller who gave keywords and not flags."""
+        return f"`{self.keyword}` {self.value}".rstrip()
+
+
+Place = str | Option  # where a value came from: a place in a file, or an option
+
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the file, the place and the cause."""
+    """Input that cannot be used. The message names the file, the place and the cause.
 
-    _with_flags: str | None = None
+    The message is given in parts, as in `InputError(Option("size"), ": it is too large.")`, so that the command line
+    and Python can each spell an option in their own way.
+    """
 
-    def reworded(self, message: str) -> "InputError":
-        """The same error for a caller in Python, who gave arguments and not flags."""
-        error = InputError(message)
-        error._with_flags = self.for_command_line()
-        return error
+    def __init__(self, *parts: str | Option) -> None:
+        super().__init__(*parts)
+
+    def __str__(self) -> str:
+        return "".join(part.in_python() if isinstance(part, Option) else str(part) for part in self.args)
 
     def for_command_line(self) -> str:
-        """The message, with options named by their flags."""
-        return self._with_flags or str(self)
+        """Return the message with options named by their flags."""
+        return "".join(map(str, self.args))
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:

@@ -7,7 +7,7 @@ from numbers import Real
 from typing import TypeVar
 
 from c7xsim.base import limits
-from c7xsim.base.errors import InputError, did_you_mean, quoted
+from c7xsim.base.errors import InputError, Place, did_you_mean, quoted
 
 Size = tuple[int, int]
 Choice = TypeVar("Choice", int, str)
@@ -16,14 +16,14 @@ _ON = ("1", "true", "yes", "on")
 _OFF = ("0", "false", "no", "off")
 
 
-def as_number(value: object, place: str, low: float = -math.inf, high: float = math.inf) -> float:
+def as_number(value: object, place: Place, low: float = -math.inf, high: float = math.inf) -> float:
     """A finite number within the bounds."""
     number = _to_float(value)
     if not math.isfinite(number):
-        raise InputError(f"{place}: {quoted(value)} is not a number.")
+        raise InputError(place, f": {quoted(value)} is not a number.")
     if not low <= number <= high:
         allowed = f"at least {low:.10g}" if high == math.inf else f"between {low:.10g} and {high:.10g}"
-        raise InputError(f"{place}: {number:.10g} is out of range; it must be {allowed}.")
+        raise InputError(place, f": {number:.10g} is out of range; it must be {allowed}.")
     return number
 
 
@@ -36,29 +36,29 @@ def _to_float(value: object) -> float:
         return math.nan
 
 
-def as_int(value: object, place: str, low: float = -math.inf, high: float = math.inf) -> int:
+def as_int(value: object, place: Place, low: float = -math.inf, high: float = math.inf) -> int:
     """A whole number within the bounds."""
     number = as_number(value, place, low, high)
     if not number.is_integer():
-        raise InputError(f"{place}: {quoted(value)} is not a whole number.")
+        raise InputError(place, f": {quoted(value)} is not a whole number.")
     return int(number)
 
 
-def as_flag(value: object, place: str) -> bool:
+def as_flag(value: object, place: Place) -> bool:
     """On or off, in any of the usual words."""
     word = str(value).strip().lower()
     if word not in _ON + _OFF:
-        raise InputError(f"{place}: {quoted(value)} is neither on (1, true) nor off (0, false).")
+        raise InputError(place, f": {quoted(value)} is neither on (1, true) nor off (0, false).")
     return word in _ON
 
 
-def as_choice(value: object, place: str, choices: Sequence[Choice]) -> Choice:
+def as_choice(value: object, place: Place, choices: Sequence[Choice]) -> Choice:
     """One of the choices, typed in any case."""
     by_text = {str(choice).lower(): choice for choice in choices}
     word = str(value).strip().lower()
     if word not in by_text:
         spelled = [str(choice) for choice in choices]
-        raise InputError(f"{place}: {quoted(value)} is not one of {', '.join(spelled)}.{did_you_mean(word, spelled)}")
+        raise InputError(place, f": {quoted(value)} is not one of {', '.join(spelled)}.{did_you_mean(word, spelled)}")
     return by_text[word]
 
 
@@ -72,11 +72,11 @@ def as_names(value: object) -> tuple[str, ...]:
     return tuple(filter(None, names))
 
 
-def as_size(value: object, place: str) -> Size:
+def as_size(value: object, place: Place) -> Size:
     """Height and width, from a pair, "512x1024", or one number for a square."""
     sides = value if isinstance(value, tuple | list) else re.split(r"\s*[xX*\u00d7]\s*", str(value).strip())
     if len(sides) not in (1, 2) or not all(re.fullmatch(r"-?\d+", str(side)) for side in sides):
-        raise InputError(f"{place}: {quoted(value)} is not a size. Write height x width, as in 512x1024.")
+        raise InputError(place, f": {quoted(value)} is not a size. Write height x width, as in 512x1024.")
     height = as_int(sides[0], place, 1, limits.SIDE_PIXELS)
     width = as_int(sides[-1], place, 1, limits.SIDE_PIXELS)
     return height, width

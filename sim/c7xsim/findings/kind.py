@@ -27,6 +27,10 @@ class Kind(Struct, frozen=True):
         fix = self.fix.format(**values)
         return Finding(self.id, self.severity, self.evidence, message, fix, self.source, tuple(nodes), self.risk)
 
+    def matches(self, finding: Finding) -> bool:
+        """Tell whether the finding is of this kind."""
+        return finding.id == self.id
+
     def as_error(self, is_error: bool) -> "Kind":
         """The same kind, where this case of it certainly stops the network."""
         assert self.may_be_error

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from c7xsim.base import limits
-from c7xsim.base.errors import InputError, did_you_mean, quoted
+from c7xsim.base.errors import InputError, Option, Place, did_you_mean, quoted
 from c7xsim.base.values import Size, as_choice, as_flag, as_int, as_names, as_size
 from c7xsim.targets.releases import Release, parse_sdk
 
@@ -17,7 +17,7 @@ CONVERT_BOTH_WAYS = 3  # of add_data_convert_ops: inputs and outputs
 HIGH_THROUGHPUT = 1  # of inference_mode: a frame on each core
 LOW_LATENCY = 2  # cores share each frame
 
-Parser = Callable[[Any, str], Any]  # takes a user's value, and its place for the error
+Parser = Callable[[Any, Place], Any]  # takes a user's value, and its place for the error
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Options:
         return replace(base, **said)
 
 
-def _input_sizes(value: Any, place: str) -> tuple[tuple[str, Size], ...]:
+def _input_sizes(value: Any, place: Place) -> tuple[tuple[str, Size], ...]:
     """From one size, a mapping of sizes by input, or texts such as `left=512x1024`."""
     if isinstance(value, Mapping):
         return tuple((str(name), as_size(size, place)) for name, size in value.items())
@@ -95,7 +95,7 @@ def _input_sizes(value: Any, place: str) -> tuple[tuple[str, Size], ...]:
     return tuple(sizes)
 
 
-def _overrides(value: Any, place: str) -> tuple[tuple[str, str], ...]:
+def _overrides(value: Any, place: Place) -> tuple[tuple[str, str], ...]:
     """From a mapping of figures by key, or texts such as `l3.size_kib=2048`."""
     if isinstance(value, Mapping):
         return tuple((str(key), str(figure)) for key, figure in value.items())
@@ -104,12 +104,12 @@ def _overrides(value: Any, place: str) -> tuple[tuple[str, str], ...]:
     for text in texts:
         key, equals, figure = str(text).partition("=")
         if not equals:
-            raise InputError(f"{place}: {quoted(key)} has no value. Write KEY=VALUE, as in l3.size_kib=2048.")
+            raise InputError(place, f": {quoted(key)} has no value. Write KEY=VALUE, as in l3.size_kib=2048.")
         overrides.append((key.strip(), figure.strip()))
     return tuple(overrides)
 
 
-def parse_names(value: Any, _place: str) -> tuple[str, ...]:
+def parse_names(value: Any, _place: Place) -> tuple[str, ...]:
     """`as_names`, as a Parser."""
     return as_names(value)
 
@@ -140,10 +140,6 @@ def parse_options(given: Mapping[str, Any], place: str = "") -> Options:
             raise InputError(f"{place or 'options'}: unknown option {quoted(key)}.{did_you_mean(key, PARSERS)}")
         if value is None or value == ():
             continue
-        where = f"{place} {key}" if place else _flag(key)
+        where = f"{place} {key}" if place else Option(key)
         parsed[key] = PARSERS[key](value, where)
     return Options(**parsed)
-
-
-def _flag(key: str) -> str:
-    return "--set" if key == "overrides" else "--" + key.replace("_", "-")

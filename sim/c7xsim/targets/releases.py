@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from c7xsim.base.errors import InputError, quoted
+from c7xsim.base.errors import InputError, Option, Place, quoted
 
 _LATEST_PATCH = 1000
 _SPELLING = re.compile(r"[rv]?(\d{1,2})(?:[._](\d{1,2})(?:[._](\d{1,3})(?:[._]\d{1,3}){0,2})?)?")
@@ -12,6 +12,8 @@ _SPELLING = re.compile(r"[rv]?(\d{1,2})(?:[._](\d{1,2})(?:[._](\d{1,3})(?:[._]\d
 # SDK's first patch: 11_02_04_00 lacks the operators of SDK 11.2.1 (documented), and 11_02_17_00 is the first that
 # is known to have followed it. Those between are assumed to lack them.
 _COMPILER_PATCHES_OF_FIRST_SDK = {"11.2": range(4, 17)}
+
+_SDK = Option("sdk")
 
 
 class Release(NamedTuple):
@@ -44,16 +46,16 @@ class Release(NamedTuple):
         return self.patch >= wanted.patch
 
 
-def parse_sdk(text: object, place: str = "--sdk") -> Release:
+def parse_sdk(text: object, place: Place = _SDK) -> Release:
     """Read 8.2, or TI's spellings: 8.02, 08_02_00_05, 09.02.07.00. Without a patch number, the latest is meant."""
     match = _SPELLING.fullmatch(str(text).strip().lower())
     if not match:
-        raise InputError(f"{place}: {quoted(text)} is not a release. Write it as 9.2 or 09_02_07_00.")
+        raise InputError(place, f": {quoted(text)} is not a release. Write it as 9.2 or 09_02_07_00.")
     major, minor, patch = match.groups()
     return Release(int(major), int(minor or 0), int(patch or _LATEST_PATCH))
 
 
-def parse_release(text: object, place: str = "--sdk") -> Release:
+def parse_release(text: object, place: Place = _SDK) -> Release:
     """The same, without the patch."""
     return parse_sdk(text, place).series
 
