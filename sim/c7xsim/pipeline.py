@@ -1,4 +1,4 @@
-"""The way from a request to its result: resize, compile, plan, time, judge. `Request.read` is the step before."""
+"""One simulation resizes, compiles, plans, times and judges a network that `Request.read` has read."""
 
 from functools import partial
 
@@ -20,7 +20,7 @@ from c7xsim.targets.options import Options
 
 
 def simulate(request: Request) -> Result:
-    """Go as far as the network allows. A fault ends the way with a finding, not an exception."""
+    """Simulate one call. Errors in the network are returned as findings, with whatever was known by then."""
     findings = checks.of_request(request)
     try:
         build = compile_and_plan(request)
@@ -37,17 +37,17 @@ def simulate(request: Request) -> Result:
 
 
 def resize(request: Request) -> Graph:
-    """Every tensor's shape at the size asked for. Raises NodeError if the network cannot take it."""
+    """Infer every tensor's shape at the size asked for. Raise NodeError if the network cannot take that size."""
     return request.network.at(request.shapes)
 
 
 def compile_at(request: Request, graph: Graph) -> Compiled:
-    """The layers that TIDL would make of the resized graph."""
+    """Compile the resized graph into the layers that TIDL would make of it."""
     return compile_graph(request.network.model, graph, request.target)
 
 
 def compile_and_plan(request: Request) -> Build:
-    """Raises NodeError if the network cannot take the size."""
+    """Resize, compile and plan the network. Raise NodeError if it cannot take the size."""
     graph = resize(request)
     build = _build(request, graph)
     if mixed_precision.is_automatic(request.target):
@@ -56,7 +56,7 @@ def compile_and_plan(request: Request) -> Build:
 
 
 def run_plan(build: Build) -> Timeline:
-    """One call of the network, on the event model."""
+    """Run one call of the network on the event model."""
     target = build.target
     return run_call(build.plan, target.device, target.rules, bool(target.options.exact))
 

@@ -20,7 +20,7 @@ from c7xsim.targets.options import Options
 
 
 class Request(Struct, frozen=True, eq=False, dict=True):
-    """Holds all that was read from disk, so it can be sent to another process or machine."""
+    """A request holds all that was read from disk, so it can be sent to another process or machine."""
 
     network: Network
     options: Options
@@ -39,16 +39,16 @@ class Request(Struct, frozen=True, eq=False, dict=True):
         return Request(Network.of(source), options, describe_device(options.device or DEFAULT_DEVICE))
 
     def changed(self, changes: Options) -> "Request":
-        """The same question with some options changed."""
+        """Return the same request with some options changed."""
         description = describe_device(changes.device) if changes.device else self.description
         return replace(self, options=changes.over(self.options), description=description)
 
     def with_model(self, model: Model) -> "Request":
-        """The same question of a rewritten network."""
+        """Return the same request for a rewritten network."""
         return replace(self, network=self.network.with_model(model))
 
     def at_size(self, size: Size) -> "Request":
-        """Where image inputs differ in size, only the first is resized."""
+        """Return the same request at another size. Where image inputs differ in size, only the first is resized."""
         images = self.network.images
         if len({entry.plane for entry in images}) <= 1:
             return self.changed(Options(size=(("", size),)))

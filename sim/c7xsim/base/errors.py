@@ -49,20 +49,20 @@ class InputError(ValueError):
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
-    """The known word that `word` is most likely a misspelling of."""
+    """Return the known word of which `word` is most likely a misspelling."""
     by_lower_case = {name.lower(): name for name in known}
     matches = difflib.get_close_matches(word.lower()[:200], by_lower_case, n=1, cutoff=0.7)
     return by_lower_case[matches[0]] if matches else None
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence to append to a message, or nothing if no known word is close."""
+    """Return a sentence that suggests a known word, or nothing if no known word is close."""
     match = nearest(word, known)
     return f" Did you mean {match}?" if match else ""
 
 
 def quoted(value: object) -> str:
-    """A user's value, short enough for a message."""
+    """Quote a user's value, cut short enough for a message."""
     if isinstance(value, list | dict):
         return "a list" if isinstance(value, list) else "a mapping"
     text = str(value)

@@ -35,9 +35,9 @@ def is_folder(path: Path) -> bool:
 
 
 def settled_stamp(path: Path) -> tuple[int, ...] | None:
-    """What changes whenever the file, or the list of files beside it, does.
+    """Return a stamp that changes whenever the file, or the list of files beside it, does.
 
-    None if that was too lately to rely on: a file system's clock may give two writes the same time.
+    It is None if the last change is too recent to rely on: a file system's clock may give two writes the same time.
     """
     try:
         file = path.stat()
@@ -51,7 +51,7 @@ def settled_stamp(path: Path) -> tuple[int, ...] | None:
 
 
 def read_bytes(path: Path, limit_bytes: int, first_bytes: int = -1) -> bytes:
-    """The content of an ordinary file that is neither empty nor over the limit; or only its start."""
+    """Read an ordinary file, or only its first bytes. One that is empty or over the limit is refused."""
     try:
         _check_ordinary_file(path)
         size_bytes = path.stat().st_size
@@ -76,18 +76,18 @@ def _check_ordinary_file(path: Path) -> None:
 
 
 def text_of(data: bytes) -> str:
-    """UTF-8, or UTF-16 with a mark, with its line ends as newlines. A stray byte becomes U+FFFD."""
+    """Decode UTF-8, or UTF-16 with a byte-order mark, and make line ends newlines. A stray byte becomes U+FFFD."""
     text: str = webencodings.decode(data, "utf-8")[0]
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path, limit_bytes: int = limits.TEXT_FILE_BYTES) -> str:
-    """The text of a file."""
+    """Read the text of a file."""
     return text_of(read_bytes(path, limit_bytes))
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """Safe YAML that loses nothing of what was typed."""
+    """This safe loader loses nothing of what was typed."""
 
 
 def _number_or_text(loader: _Loader, node: yaml.ScalarNode) -> object:
@@ -112,7 +112,7 @@ _Loader.add_multi_constructor("tag:yaml.org,2002:python/", _without_python_type)
 
 
 def parse_yaml(text: str, path: Path) -> dict[str, Any]:
-    """A YAML document that is a mapping."""
+    """Parse a YAML document, which must be a mapping."""
     text = _as_meant(text)
     try:
         _check_yaml_structure(text, path)
@@ -138,7 +138,7 @@ def _as_meant(text: str) -> str:
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    """A YAML file that is a mapping."""
+    """Read a YAML file, which must hold a mapping."""
     return parse_yaml(read_text(path, limits.YAML_FILE_BYTES), path)
 
 

@@ -13,22 +13,22 @@ ELEMENT_BITS = {
 
 
 def element_bits(element_type: str) -> int:
-    """Exotic types (4-bit, float8) are held in a byte."""
+    """Return the width of an element. Exotic types (4-bit, float8) are held in a byte."""
     return ELEMENT_BITS.get(element_type, 8)
 
 
 def ceil_div(value: int, divisor: int) -> int:
-    """Division of whole numbers, rounded up."""
+    """Divide whole numbers, and round up."""
     return -(-value // divisor)
 
 
 def round_up(value: int, step: int) -> int:
-    """To a multiple of the step."""
+    """Round a value up to a multiple of the step."""
     return ceil_div(value, step) * step
 
 
 def bytes_text(count: float) -> str:
-    """As 448 KiB or 7.7 MiB."""
+    """Write a number of bytes as in "448 KiB" or "7.7 MiB"."""
     for unit, size in (("GiB", 1024 * MIB), ("MiB", MIB), ("KiB", KIB)):
         if count >= size:
             return f"{count / size:.{0 if count >= 100 * size else 1}f} {unit}"
@@ -36,21 +36,21 @@ def bytes_text(count: float) -> str:
 
 
 def shape_text(shape: Sequence[int | None]) -> str:
-    """As 1x3x224x224, with ? for an open side."""
+    """Write a shape as in "1x3x224x224", with ? for an open side."""
     return "x".join("?" if side is None else str(side) for side in shape) or "scalar"
 
 
 def printable(text: str) -> str:
-    """A name from a file must not be able to drive the terminal."""
+    """Replace control characters, so that a name from a file cannot drive the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", text)
 
 
 def counted(count: int, noun: str) -> str:
-    """As 1 layer or 2 layers."""
+    """Write a count with its noun, as in "1 layer" or "2 layers"."""
     return f"{count} {noun}" + ("" if count == 1 else "s")
 
 
 def listed(names: Sequence[str], most: int = 4) -> str:
-    """The first few, and how many more there are."""
+    """List the first few names, and say how many more there are."""
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest

@@ -17,7 +17,7 @@ _OFF = ("0", "false", "no", "off")
 
 
 def as_number(value: object, place: Place, low: float = -math.inf, high: float = math.inf) -> float:
-    """A finite number within the bounds."""
+    """Read a finite number within the bounds."""
     number = _to_float(value)
     if not math.isfinite(number):
         raise InputError(place, f": {quoted(value)} is not a number.")
@@ -37,7 +37,7 @@ def _to_float(value: object) -> float:
 
 
 def as_int(value: object, place: Place, low: float = -math.inf, high: float = math.inf) -> int:
-    """A whole number within the bounds."""
+    """Read a whole number within the bounds."""
     number = as_number(value, place, low, high)
     if not number.is_integer():
         raise InputError(place, f": {quoted(value)} is not a whole number.")
@@ -45,7 +45,7 @@ def as_int(value: object, place: Place, low: float = -math.inf, high: float = ma
 
 
 def as_flag(value: object, place: Place) -> bool:
-    """On or off, in any of the usual words."""
+    """Read on or off, in any of the usual words."""
     word = str(value).strip().lower()
     if word not in _ON + _OFF:
         raise InputError(place, f": {quoted(value)} is neither on (1, true) nor off (0, false).")
@@ -53,7 +53,7 @@ def as_flag(value: object, place: Place) -> bool:
 
 
 def as_choice(value: object, place: Place, choices: Sequence[Choice]) -> Choice:
-    """One of the choices, typed in any case."""
+    """Read one of the choices, typed in any case."""
     by_text = {str(choice).lower(): choice for choice in choices}
     word = str(value).strip().lower()
     if word not in by_text:
@@ -63,7 +63,7 @@ def as_choice(value: object, place: Place, choices: Sequence[Choice]) -> Choice:
 
 
 def as_names(value: object) -> tuple[str, ...]:
-    """A comma-separated string, or a list of them."""
+    """Read names from a comma-separated string, or from a list of such strings."""
     parts = value if isinstance(value, list | tuple) else [value]
     names = []
     for part in parts:
@@ -73,7 +73,7 @@ def as_names(value: object) -> tuple[str, ...]:
 
 
 def as_size(value: object, place: Place) -> Size:
-    """Height and width, from a pair, "512x1024", or one number for a square."""
+    """Read a height and width from a pair, "512x1024", or one number for a square."""
     sides = value if isinstance(value, tuple | list) else re.split(r"\s*[xX*\u00d7]\s*", str(value).strip())
     if len(sides) not in (1, 2) or not all(re.fullmatch(r"-?\d+", str(side)) for side in sides):
         raise InputError(place, f": {quoted(value)} is not a size. Write height x width, as in 512x1024.")
