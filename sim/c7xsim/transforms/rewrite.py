@@ -7,6 +7,7 @@ from functools import cached_property
 import msgspec
 from msgspec import Struct
 
+from c7xsim.findings.finding import Finding
 from c7xsim.graph.ir import Graph, Model, Node, Shape, Tensor
 from c7xsim.graph.pinning import pinned, sized_at_run_time
 from c7xsim.targets.releases import Release
@@ -115,3 +116,7 @@ class Rewrite(Struct, frozen=True, kw_only=True):
     may_be_faster: bool  # worth trying where nothing is refused
     sites: Finder  # loads no weights
     ti_rules: tuple[TiRule, ...] = ()
+
+    def is_cure_for(self, finding: Finding) -> bool:
+        """Tell whether the rewrite can remove findings of this kind."""
+        return finding.id in self.cures
