@@ -28,8 +28,8 @@ def system(
     With `exact`, every block of every frame is simulated.
     """
     options = options_in(locals())
-    from c7xsim.readers.workloads.reading import read_workload
-    from c7xsim.studies.products.system import simulate_system
+    from c7xsim.products.system import simulate_system
+    from c7xsim.products.workloads.reading import read_workload
 
     return simulate_system(read_workload(workload), options)
 
@@ -48,7 +48,7 @@ def choose(
     The workload's own `device` and cores are set aside. `overrides` apply to every chip.
     """
     options = options_in(locals())
-    from c7xsim.readers.workloads.reading import read_workload
-    from c7xsim.studies.products.choose import choose_chip
+    from c7xsim.products.choose import choose_chip
+    from c7xsim.products.workloads.reading import read_workload
 
     return choose_chip(read_workload(workload), options, workers_of(jobs, None, progress))

@@ -8,15 +8,15 @@ from math import floor
 from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError
-from c7xsim.readers.workloads.workload import Workload
+from c7xsim.products.networks import read_networks
+from c7xsim.products.placement import best_placement
+from c7xsim.products.product import Placement, Product, compile_product
+from c7xsim.products.system import overrides_of, system_result
+from c7xsim.products.verdict import holds
+from c7xsim.products.workloads.workload import Workload
 from c7xsim.request import Request
 from c7xsim.results.choice import Candidate, Choice
 from c7xsim.results.system import SystemResult
-from c7xsim.studies.products.networks import read_networks
-from c7xsim.studies.products.placement import best_placement
-from c7xsim.studies.products.product import Placement, Product, compile_product
-from c7xsim.studies.products.system import overrides_of, system_result
-from c7xsim.studies.products.verdict import holds
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.loading import built_in_devices
 from c7xsim.targets.options import Options

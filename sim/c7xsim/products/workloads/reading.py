@@ -7,11 +7,11 @@ from typing import Any
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import read_yaml
+from c7xsim.products.workloads.own_format import read_own_format
+from c7xsim.products.workloads.ti_format import is_ti_format, read_ti_format
+from c7xsim.products.workloads.workload import Workload
 from c7xsim.readers.content import identify
 from c7xsim.readers.sniff import refuse_mistaken_file
-from c7xsim.readers.workloads.own_format import read_own_format
-from c7xsim.readers.workloads.ti_format import is_ti_format, read_ti_format
-from c7xsim.readers.workloads.workload import Workload
 
 MOST_STREAMS = 256  # networks, and cameras
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from c7xsim.base.errors import InputError, quoted
 from c7xsim.base.files import check_keys, check_schema, is_file
 from c7xsim.base.values import as_flag, as_int, as_number, as_size
-from c7xsim.readers.workloads.entries import Entry, as_entry, as_format, as_fps, as_name, known_name, model_path
-from c7xsim.readers.workloads.workload import (
+from c7xsim.products.workloads.entries import Entry, as_entry, as_format, as_fps, as_name, known_name, model_path
+from c7xsim.products.workloads.workload import (
     CODED_FORMATS,
     DEFAULT_DISPLAY_FPS,
     DEFAULT_DURATION_S,

@@ -6,8 +6,8 @@ from typing import Any
 
 from c7xsim.base.errors import InputError, did_you_mean, quoted
 from c7xsim.base.values import as_choice, as_number
+from c7xsim.products.workloads.workload import HIGHEST_FPS, LOWEST_FPS
 from c7xsim.readers.packages import locate_model
-from c7xsim.readers.workloads.workload import HIGHEST_FPS, LOWEST_FPS
 
 Entry = Mapping[Any, Any]
 

@@ -10,10 +10,10 @@ from math import lcm
 
 from msgspec import Struct
 
-from c7xsim.engine.product.run import ProductRun
-from c7xsim.studies.products.loads import Loads, call_cost, least_loads, loads_of
-from c7xsim.studies.products.product import Estimate, Placement, Product
-from c7xsim.studies.products.waits import kept_waiting
+from c7xsim.products.engine.run import ProductRun
+from c7xsim.products.loads import Loads, call_cost, least_loads, loads_of
+from c7xsim.products.product import Estimate, Placement, Product
+from c7xsim.products.waits import kept_waiting
 
 _SLOWEST_PERIODS = 8  # that a trial covers
 _MOST_FRAMES = 4000  # in a trial

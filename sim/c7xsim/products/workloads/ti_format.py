@@ -12,9 +12,9 @@ from msgspec import Struct
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file
 from c7xsim.base.values import Size, as_size
+from c7xsim.products.workloads.entries import Entry, as_entry, as_format, as_fps, known_name, model_path
+from c7xsim.products.workloads.workload import DEFAULT_DISPLAY_FPS, FORMATS, Camera, Output, Stream, Window, Workload
 from c7xsim.readers.packages import is_package
-from c7xsim.readers.workloads.entries import Entry, as_entry, as_format, as_fps, known_name, model_path
-from c7xsim.readers.workloads.workload import DEFAULT_DISPLAY_FPS, FORMATS, Camera, Output, Stream, Window, Workload
 from c7xsim.targets.options import Options
 
 _BAYER = re.compile(r"[rgbi]{4}(\d+)?")  # rggb, bggr10, bggi10

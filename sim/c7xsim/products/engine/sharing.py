@@ -15,8 +15,8 @@ from math import inf
 import simpy
 from msgspec import Struct
 
-from c7xsim.engine.product.contention import paces
-from c7xsim.engine.product.layers import Stretch
+from c7xsim.products.engine.contention import paces
+from c7xsim.products.engine.layers import Stretch
 
 _STALLED = 1e-9  # stands for a share of nothing, which cannot be divided by
 _FINISHED_CYCLES = 1e-3

@@ -3,11 +3,11 @@
 from msgspec.structs import replace
 
 from c7xsim.base.units import listed
-from c7xsim.engine.product.chip import MEDIA_BLOCKS
+from c7xsim.products.engine.chip import MEDIA_BLOCKS
+from c7xsim.products.loads import Loads, least_loads
+from c7xsim.products.product import Placement, Product
+from c7xsim.products.verdict import Verdict
 from c7xsim.results.system import ResourceLoad
-from c7xsim.studies.products.loads import Loads, least_loads
-from c7xsim.studies.products.product import Placement, Product
-from c7xsim.studies.products.verdict import Verdict
 
 _WORDS = {"ddr": "DDR", "isp": "the ISP", "scaler": "the scaler", "codec": "the codec", "arm": "the Arm"}
 _NOTABLY_TIGHTER = 0.05  # a network's own load is always a little above what it puts on its core

@@ -7,9 +7,9 @@ from typing import Any, Protocol
 import simpy
 
 from c7xsim.engine.pipeline import Pipeline
-from c7xsim.engine.product.arbiter import Arbiter
-from c7xsim.engine.product.layers import Stretch
-from c7xsim.engine.product.sharing import Activity, Sharing
+from c7xsim.products.engine.arbiter import Arbiter
+from c7xsim.products.engine.layers import Stretch
+from c7xsim.products.engine.sharing import Activity, Sharing
 
 Progress = Generator[simpy.Event, Any, int]
 

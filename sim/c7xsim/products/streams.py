@@ -6,11 +6,11 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from c7xsim.engine.product.network import NetworkRun
-from c7xsim.engine.product.run import ProductRun
+from c7xsim.products.engine.network import NetworkRun
+from c7xsim.products.engine.run import ProductRun
+from c7xsim.products.product import Placement, Product
+from c7xsim.products.verdict import Verdict
 from c7xsim.results.system import CameraResult, StreamResult
-from c7xsim.studies.products.product import Placement, Product
-from c7xsim.studies.products.verdict import Verdict
 
 
 class Runs(Struct, frozen=True):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from c7xsim.products.product import Member, Placement, Product
 from c7xsim.results.system import HeapUse
-from c7xsim.studies.products.product import Member, Placement, Product
 
 _SHARED_HEAP = "ddr_shared"
 

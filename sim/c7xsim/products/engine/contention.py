@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from c7xsim.engine.product.layers import Stretch
+from c7xsim.products.engine.layers import Stretch
 
 _ROUNDS = 3
 

@@ -8,10 +8,10 @@ from typing import Literal
 import simpy
 
 from c7xsim.cost.transfers import Rates
-from c7xsim.engine.product.arbiter import Arbiter
-from c7xsim.engine.product.cores import Cores
-from c7xsim.engine.product.execution import ExactExecutor, Executor, PacedExecutor
-from c7xsim.engine.product.sharing import Sharing
+from c7xsim.products.engine.arbiter import Arbiter
+from c7xsim.products.engine.cores import Cores
+from c7xsim.products.engine.execution import ExactExecutor, Executor, PacedExecutor
+from c7xsim.products.engine.sharing import Sharing
 from c7xsim.targets.schema import Device
 
 Block = Literal["isp", "scaler", "codec", "arm"]

@@ -6,9 +6,9 @@ from math import ceil
 from msgspec import Struct, field
 
 from c7xsim.engine.pipeline import Process
-from c7xsim.engine.product.chip import Block, Chip
-from c7xsim.engine.product.network import NetworkRun
-from c7xsim.engine.product.sharing import Activity
+from c7xsim.products.engine.chip import Block, Chip
+from c7xsim.products.engine.network import NetworkRun
+from c7xsim.products.engine.sharing import Activity
 
 _FRAME_BUFFERS = 6  # assumed: a frame that finds so many still on their way is lost
 _ROUNDING = 1e-9

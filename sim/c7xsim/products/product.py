@@ -8,13 +8,13 @@ from typing import Literal
 from msgspec import Struct
 
 from c7xsim.base.errors import InputError
-from c7xsim.engine.product.network import Network
-from c7xsim.engine.product.run import ProductRun, run_product
+from c7xsim.products.engine.network import Network
+from c7xsim.products.engine.run import ProductRun, run_product
+from c7xsim.products.frames import Frames, frames_of
+from c7xsim.products.networks import CompiledNetwork, compile_networks
+from c7xsim.products.workloads.workload import Stream, Workload
 from c7xsim.readers.device_config import describe_device
-from c7xsim.readers.workloads.workload import Stream, Workload
 from c7xsim.request import Request
-from c7xsim.studies.products.frames import Frames, frames_of
-from c7xsim.studies.products.networks import CompiledNetwork, compile_networks
 from c7xsim.targets.loading import DEFAULT_DEVICE, build_device
 from c7xsim.targets.options import Options
 from c7xsim.targets.releases import NEWEST, Release

@@ -13,10 +13,10 @@ from msgspec.structs import replace
 
 from c7xsim.base.units import ceil_div
 from c7xsim.base.values import Size
-from c7xsim.engine.product.camera import Branch, Pass
-from c7xsim.engine.product.chip import Block
-from c7xsim.readers.workloads.workload import CODED_FORMATS, RAW_FORMATS, Camera, Output, Window, Workload
-from c7xsim.studies.products.networks import CompiledNetwork
+from c7xsim.products.engine.camera import Branch, Pass
+from c7xsim.products.engine.chip import Block
+from c7xsim.products.networks import CompiledNetwork
+from c7xsim.products.workloads.workload import CODED_FORMATS, RAW_FORMATS, Camera, Output, Window, Workload
 from c7xsim.targets.schema import Device
 
 _NV12_BYTES = 1.5  # a pixel, in the format that the blocks hand each other

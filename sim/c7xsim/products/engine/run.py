@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from c7xsim.engine.product.camera import Branch, CameraRun
-from c7xsim.engine.product.chip import Chip
-from c7xsim.engine.product.network import Network, NetworkRun
+from c7xsim.products.engine.camera import Branch, CameraRun
+from c7xsim.products.engine.chip import Chip
+from c7xsim.products.engine.network import Network, NetworkRun
 from c7xsim.targets.schema import Device
 
 

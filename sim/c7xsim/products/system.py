@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
-from c7xsim.engine.product.chip import MEDIA_BLOCKS
-from c7xsim.engine.product.run import ProductRun
-from c7xsim.readers.workloads.workload import Workload
+from c7xsim.products.engine.chip import MEDIA_BLOCKS
+from c7xsim.products.engine.run import ProductRun
+from c7xsim.products.heaps import heap_use
+from c7xsim.products.limit import limit_of, resource_loads
+from c7xsim.products.networks import read_networks
+from c7xsim.products.placement import best_placement
+from c7xsim.products.product import Placement, Product, compile_product
+from c7xsim.products.streams import Runs, camera_results, stream_results
+from c7xsim.products.verdict import holds, judge, trial_of
+from c7xsim.products.workloads.workload import Workload
 from c7xsim.results.system import SystemResult
-from c7xsim.studies.products.heaps import heap_use
-from c7xsim.studies.products.limit import limit_of, resource_loads
-from c7xsim.studies.products.networks import read_networks
-from c7xsim.studies.products.placement import best_placement
-from c7xsim.studies.products.product import Placement, Product, compile_product
-from c7xsim.studies.products.streams import Runs, camera_results, stream_results
-from c7xsim.studies.products.verdict import holds, judge, trial_of
 from c7xsim.targets.files import parse_figure
 from c7xsim.targets.options import Options
 

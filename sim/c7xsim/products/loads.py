@@ -5,9 +5,9 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from c7xsim.engine.product.chip import MEDIA_BLOCKS, Block, units_of
-from c7xsim.engine.product.network import Inference
-from c7xsim.studies.products.product import Estimate, Member, Placement, Product
+from c7xsim.products.engine.chip import MEDIA_BLOCKS, Block, units_of
+from c7xsim.products.engine.network import Inference
+from c7xsim.products.product import Estimate, Member, Placement, Product
 
 
 class CallCost(Struct, frozen=True):

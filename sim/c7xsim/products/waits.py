@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from c7xsim.studies.products.product import Member, Product
+from c7xsim.products.product import Member, Product
 
 
 def kept_waiting(members: Sequence[Member], product: Product, slowdown: float = 1) -> int:

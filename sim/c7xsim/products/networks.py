@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from c7xsim.base.errors import InputError
 from c7xsim.cost.transfers import Rates
-from c7xsim.engine.product.layers import ArmWork, Phase, Stretch, phases_of
 from c7xsim.pipeline import simulate
-from c7xsim.readers.workloads.workload import Stream, Workload
+from c7xsim.products.engine.layers import ArmWork, Phase, Stretch, phases_of
+from c7xsim.products.workloads.workload import Stream, Workload
 from c7xsim.request import Request
 from c7xsim.results.simulation import Result
 from c7xsim.targets.loading import DEFAULT_DEVICE

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from c7xsim.engine.pipeline import Process
-from c7xsim.engine.product.chip import Chip
-from c7xsim.engine.product.cores import Claim
-from c7xsim.engine.product.execution import Executor, Progress
-from c7xsim.engine.product.layers import ArmWork, Phase, Stretch, context_move
-from c7xsim.engine.product.sharing import Activity
+from c7xsim.products.engine.chip import Chip
+from c7xsim.products.engine.cores import Claim
+from c7xsim.products.engine.execution import Executor, Progress
+from c7xsim.products.engine.layers import ArmWork, Phase, Stretch, context_move
+from c7xsim.products.engine.sharing import Activity
 
 
 class Network(Struct, frozen=True):

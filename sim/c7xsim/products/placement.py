@@ -9,11 +9,11 @@ from math import inf
 
 from msgspec import Struct
 
-from c7xsim.studies.products.heaps import core_heap_use
-from c7xsim.studies.products.loads import least_loads
-from c7xsim.studies.products.product import Member, Placement, Product
-from c7xsim.studies.products.verdict import holds, judge
-from c7xsim.studies.products.waits import kept_waiting
+from c7xsim.products.heaps import core_heap_use
+from c7xsim.products.loads import least_loads
+from c7xsim.products.product import Member, Placement, Product
+from c7xsim.products.verdict import holds, judge
+from c7xsim.products.waits import kept_waiting
 
 _SEARCH_STEPS = 4000  # partial placements kept, over all the networks
 _MOST_TRIALS = 16
