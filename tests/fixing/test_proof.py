@@ -6,9 +6,9 @@ import pytest
 from msgspec.structs import replace
 
 import c7xsim
+from c7xsim.fixing import comparison, proof
+from c7xsim.fixing.search import budget
 from c7xsim.graph import fold
-from c7xsim.studies.fixing import scope
-from c7xsim.studies.fixing.proving import comparison, proof
 from c7xsim.transforms.catalogue import REWRITES, rewrite_named
 from c7xsim.writers.onnx_model import to_onnx
 from detectors import Net
@@ -32,7 +32,7 @@ def broken_pools(monkeypatch):
         return [replace(site, added=(*site.added[:-1], replace(site.added[-1], op="AveragePool"))) for site in found]
 
     others = [rewrite for rewrite in REWRITES if "pool" not in rewrite.id]
-    monkeypatch.setattr(scope, "REWRITES", (*others, replace(sound, sites=sites)))
+    monkeypatch.setattr(budget, "REWRITES", (*others, replace(sound, sites=sites)))
 
 
 def test_the_rewrite_at_fault_is_named(broken_pools):

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from c7xsim.diagnostics.field_reports import REPORTS, was_seen_working
 from c7xsim.findings.finding import Finding
+from c7xsim.fixing.remedies import simulate_with_remedies
+from c7xsim.fixing.search.candidate import VERDICTS, Trouble, trouble_of
 from c7xsim.pipeline import simulate
 from c7xsim.request import Request
 from c7xsim.results.advice import Advice, Suggestion
@@ -13,9 +15,7 @@ from c7xsim.results.simulation import Result, Verdict
 from c7xsim.studies.advising.network import network_trials
 from c7xsim.studies.advising.options import RELEASE, option_trials
 from c7xsim.studies.advising.trial import Trial
-from c7xsim.studies.fixing.candidate import VERDICTS, Trouble, trouble_of
 from c7xsim.studies.points import run_points
-from c7xsim.studies.remedies import simulate_with_remedies
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.options import Options
 from c7xsim.targets.releases import parse_release

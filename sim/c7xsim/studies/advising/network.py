@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError
+from c7xsim.fixing.heads.endings import can_detect
+from c7xsim.fixing.search.budget import DATA_CONVERT, DECODING_ON_ARM, HIGH_RES, Scope, change_ids
+from c7xsim.fixing.search.candidate import Candidate, troubles_of
+from c7xsim.fixing.search.driver import search, search_from
+from c7xsim.fixing.start import SIZE, Ending, start_of
 from c7xsim.request import Request
 from c7xsim.results.advice import Effect
 from c7xsim.results.fix import Change
 from c7xsim.results.simulation import Result
 from c7xsim.studies.advising.trial import Trial
 from c7xsim.studies.commands import command_line
-from c7xsim.studies.fixing.candidate import Candidate, troubles_of
-from c7xsim.studies.fixing.heads.endings import can_detect
-from c7xsim.studies.fixing.scope import DATA_CONVERT, DECODING_ON_ARM, HIGH_RES, Scope, change_ids
-from c7xsim.studies.fixing.search import search, search_from
-from c7xsim.studies.fixing.start import SIZE, Ending, start_of
 from c7xsim.targets.options import Options
 from c7xsim.transforms.catalogue import REWRITES
 

@@ -6,12 +6,12 @@ from math import prod
 from c7xsim.base.units import shape_text
 from c7xsim.base.values import Size
 from c7xsim.diagnostics.memory import spilled_layers
+from c7xsim.fixing.sizes import doubling_sizes, nearest_sizes, size_that_fits_heaps, smaller_size, untiled_build
 from c7xsim.request import Request
 from c7xsim.results.advice import Effect
 from c7xsim.results.simulation import Result
 from c7xsim.studies.advising.trial import Trial
 from c7xsim.studies.commands import command_line, flags_for
-from c7xsim.studies.sizes import doubling_sizes, nearest_sizes, size_that_fits_heaps, smaller_size, untiled_build
 from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options
 from c7xsim.targets.releases import RELEASES
 

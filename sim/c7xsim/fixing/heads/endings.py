@@ -8,6 +8,10 @@ from msgspec.structs import replace
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError
 from c7xsim.compiler.network import Network
+from c7xsim.fixing.heads.arm_tail import WHY, source_names
+from c7xsim.fixing.heads.detectors import Detector, UnknownHeadError, find_detector
+from c7xsim.fixing.heads.prototxt import META_ARCH_TYPES, prototxt_of
+from c7xsim.fixing.search.budget import DECODING_ON_ARM
 from c7xsim.graph.infer import NodeError
 from c7xsim.graph.ir import Graph, Model
 from c7xsim.graph.pinning import pinned
@@ -16,10 +20,6 @@ from c7xsim.graph.topology import needed_nodes
 from c7xsim.readers.heads import parse_heads
 from c7xsim.request import Request
 from c7xsim.results.fix import HEADS_FILE, Change
-from c7xsim.studies.fixing.heads.arm_tail import WHY, source_names
-from c7xsim.studies.fixing.heads.detectors import Detector, UnknownHeadError, find_detector
-from c7xsim.studies.fixing.heads.prototxt import META_ARCH_TYPES, prototxt_of
-from c7xsim.studies.fixing.scope import DECODING_ON_ARM
 from c7xsim.targets import behaviour
 from c7xsim.targets.options import Options
 

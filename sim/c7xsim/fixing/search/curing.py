@@ -8,9 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from c7xsim.findings.finding import Finding
-from c7xsim.studies.fixing.candidate import Candidate, troubles_of
-from c7xsim.studies.fixing.scope import RISK_ON_ARM, Scope
-from c7xsim.studies.fixing.steps import KeepOnArm, Rewriting
+from c7xsim.fixing.search.budget import RISK_ON_ARM, Scope
+from c7xsim.fixing.search.candidate import Candidate, troubles_of
+from c7xsim.fixing.search.steps import KeepOnArm, Rewriting
 from c7xsim.transforms.rewrite import Rewrite
 
 

@@ -8,13 +8,13 @@ from c7xsim import pipeline
 from c7xsim.base.errors import InputError
 from c7xsim.diagnostics import checks, summary
 from c7xsim.findings.finding import Finding
+from c7xsim.fixing.search.candidate import troubles_of
+from c7xsim.fixing.search.steps import context_of
 from c7xsim.graph.infer import NodeError
 from c7xsim.graph.tails import arithmetic_of, box_decoding
 from c7xsim.request import Request
 from c7xsim.results.build import Build
 from c7xsim.results.simulation import Result
-from c7xsim.studies.fixing.candidate import troubles_of
-from c7xsim.studies.fixing.steps import context_of
 from c7xsim.transforms.applying import apply_sites
 from c7xsim.transforms.catalogue import REWRITES
 from c7xsim.transforms.rewrite import Context, Site

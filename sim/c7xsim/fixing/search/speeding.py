@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from c7xsim.studies.fixing.candidate import Candidate
-from c7xsim.studies.fixing.pruning import LEAST_SITE_GAIN
-from c7xsim.studies.fixing.scope import DATA_CONVERT, HIGH_RES, SUBGRAPH_NODES, SUBGRAPH_ON_ARM, Scope
-from c7xsim.studies.fixing.steps import KeepOnArm, Rewriting, Setting, SiteGroup, tensors_at_16_bits
+from c7xsim.fixing.search.budget import DATA_CONVERT, HIGH_RES, SUBGRAPH_NODES, SUBGRAPH_ON_ARM, Scope
+from c7xsim.fixing.search.candidate import Candidate
+from c7xsim.fixing.search.pruning import LEAST_SITE_GAIN
+from c7xsim.fixing.search.steps import KeepOnArm, Rewriting, Setting, SiteGroup, tensors_at_16_bits
 from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options
 from c7xsim.transforms.rewrite import Rewrite, Site
 

@@ -3,13 +3,13 @@
 from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError
+from c7xsim.fixing.heads.postprocessing import append_detection
+from c7xsim.fixing.search.candidate import Candidate
+from c7xsim.fixing.start import Start
 from c7xsim.graph.infer import NodeError
 from c7xsim.graph.ir import Model
 from c7xsim.graph.pinning import pinned
 from c7xsim.graph.topology import checked, needed_nodes
-from c7xsim.studies.fixing.candidate import Candidate
-from c7xsim.studies.fixing.heads.postprocessing import append_detection
-from c7xsim.studies.fixing.start import Start
 from c7xsim.writers.onnx_model import to_onnx
 
 

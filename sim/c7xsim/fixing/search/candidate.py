@@ -9,11 +9,11 @@ from typing import NamedTuple
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError
 from c7xsim.findings.finding import Finding, is_fault
+from c7xsim.fixing.search.steps import Step, context_of
 from c7xsim.graph.infer import NodeError
 from c7xsim.request import Request
 from c7xsim.results.fix import Change
 from c7xsim.results.simulation import Result
-from c7xsim.studies.fixing.steps import Step, context_of
 from c7xsim.targets.options import Options
 from c7xsim.transforms.rewrite import Context, Rewrite, Site
 

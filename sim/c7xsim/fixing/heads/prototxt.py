@@ -4,7 +4,7 @@ import json
 import re
 
 from c7xsim.base.values import Size
-from c7xsim.studies.fixing.heads.detectors import Detector, Family
+from c7xsim.fixing.heads.detectors import Detector, Family
 
 OUTPUT = "detections"
 # A network says nothing of these. They are the usual ones for deployment, and the user's to edit.

@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 
 from c7xsim.base.files import is_file
+from c7xsim.fixing.package.deployment import Deployment
 from c7xsim.results.fix import HEADS_FILE, IMPORT_FILE
-from c7xsim.studies.fixing.packing.deployment import Deployment
 from c7xsim.targets.options import INPUT_TYPES, Options
 
 _HEADER = """\

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from c7xsim.studies.fixing.candidate import Candidate
-from c7xsim.studies.fixing.steps import Rewriting, Step
+from c7xsim.fixing.search.candidate import Candidate
+from c7xsim.fixing.search.steps import Rewriting, Step
 
 LEAST_SITE_GAIN = 0.0005  # of the time, for one group of a change's sites
 

@@ -9,18 +9,18 @@ from msgspec.structs import replace
 
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError
+from c7xsim.fixing.model_file import model_bytes
+from c7xsim.fixing.package.deployment import Deployment, own_config
+from c7xsim.fixing.package.import_config import import_config
+from c7xsim.fixing.package.model_yaml import model_yaml
+from c7xsim.fixing.remedies import simulate_with_remedies
+from c7xsim.fixing.search.candidate import Candidate
+from c7xsim.fixing.start import Start
 from c7xsim.graph.tails import box_decoding, outputs_before
 from c7xsim.graph.topology import tensor_named
 from c7xsim.request import Request
 from c7xsim.results.fix import CONFIG_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE, NEW_OUTPUTS
 from c7xsim.results.simulation import Result
-from c7xsim.studies.fixing.candidate import Candidate
-from c7xsim.studies.fixing.model_file import model_bytes
-from c7xsim.studies.fixing.packing.deployment import Deployment, own_config
-from c7xsim.studies.fixing.packing.import_config import import_config
-from c7xsim.studies.fixing.packing.model_yaml import model_yaml
-from c7xsim.studies.fixing.start import Start
-from c7xsim.studies.remedies import simulate_with_remedies
 from c7xsim.targets.options import Options
 
 Package = dict[str, str | bytes]

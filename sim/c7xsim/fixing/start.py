@@ -12,18 +12,18 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.files import read_text
 from c7xsim.base.units import shape_text
 from c7xsim.compiler.extraction import cut
+from c7xsim.fixing.heads import prototxt
+from c7xsim.fixing.heads.arm_tail import source_names, with_shortest_tail, with_whole_tail
+from c7xsim.fixing.heads.detectors import Detector
+from c7xsim.fixing.heads.endings import Ended, cut_at_heads, imported_up_to_heads, with_detection_layer
+from c7xsim.fixing.search.budget import DECODING_ON_ARM, Scope
+from c7xsim.fixing.search.candidate import Candidate
 from c7xsim.graph.infer import NodeError
 from c7xsim.graph.ir import Graph, Model
 from c7xsim.graph.tails import Tail, box_decoding, coordinates_of
 from c7xsim.request import Request
 from c7xsim.results.fix import Change
 from c7xsim.results.simulation import Result
-from c7xsim.studies.fixing.candidate import Candidate
-from c7xsim.studies.fixing.heads import prototxt
-from c7xsim.studies.fixing.heads.arm_tail import source_names, with_shortest_tail, with_whole_tail
-from c7xsim.studies.fixing.heads.detectors import Detector
-from c7xsim.studies.fixing.heads.endings import Ended, cut_at_heads, imported_up_to_heads, with_detection_layer
-from c7xsim.studies.fixing.scope import DECODING_ON_ARM, Scope
 from c7xsim.targets.options import Options
 
 # What becomes of all that follows the head convolutions: it stays, TIDL's layer takes it, or the application does.

@@ -8,9 +8,9 @@ import onnx
 from numpy.typing import ArrayLike
 from onnx import helper, numpy_helper
 
+from c7xsim.fixing.heads.detectors import BINS, BOX_AND_OBJECTNESS, Detector
+from c7xsim.fixing.heads.prototxt import CONFIDENCE_THRESHOLD, MOST_BOXES, NMS_THRESHOLD, OUTPUT
 from c7xsim.graph.ir import Array
-from c7xsim.studies.fixing.heads.detectors import BINS, BOX_AND_OBJECTNESS, Detector
-from c7xsim.studies.fixing.heads.prototxt import CONFIDENCE_THRESHOLD, MOST_BOXES, NMS_THRESHOLD, OUTPUT
 
 _NO_BOX = [0.0, 0.0, 0.0, 0.0, 0.0, -1.0]
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from c7xsim.fixing.package.deployment import Deployment
 from c7xsim.readers.import_config import ELEMENT_TYPES
 from c7xsim.results.fix import HEADS_FILE
-from c7xsim.studies.fixing.packing.deployment import Deployment
 
 _HEADER = """\
 # Written by c7xsim fix. TI's compiler has not checked it.

@@ -12,9 +12,9 @@ import onnx
 from msgspec import Struct
 
 from c7xsim.base.units import ceil_div
+from c7xsim.fixing.values import RunError, Runner, Tensors, Tolerance, nudged, seeded_inputs
 from c7xsim.graph.ir import Model, Shape
 from c7xsim.graph.topology import descendants
-from c7xsim.studies.fixing.proving.values import RunError, Runner, Tensors, Tolerance, nudged, seeded_inputs
 from c7xsim.writers.onnx_model import to_onnx
 
 _FLOAT32 = Tolerance(1e-4)

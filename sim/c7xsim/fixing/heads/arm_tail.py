@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from c7xsim.fixing.search.budget import DECODING_ON_ARM, Scope
+from c7xsim.fixing.search.candidate import Candidate, troubles_of
+from c7xsim.fixing.search.steps import KeepOnArm, Rewriting, Setting
 from c7xsim.graph.ir import Node
 from c7xsim.graph.tails import Tail, adds_grid, arithmetic_of, box_decoding, coordinates_of
 from c7xsim.graph.topology import descendants
-from c7xsim.studies.fixing.candidate import Candidate, troubles_of
-from c7xsim.studies.fixing.scope import DECODING_ON_ARM, Scope
-from c7xsim.studies.fixing.steps import KeepOnArm, Rewriting, Setting
 from c7xsim.targets.options import Options
 from c7xsim.transforms.arithmetic import boxes_from_offsets, scale_before_offset
 from c7xsim.transforms.rewrite import Rewrite

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from c7xsim.base.units import listed, shape_text
+from c7xsim.fixing.heads import prototxt
+from c7xsim.fixing.heads.arm_tail import source_names
+from c7xsim.fixing.heads.endings import can_detect
+from c7xsim.fixing.search.budget import DECODING_ON_ARM, RISK_ON_ARM, Scope
+from c7xsim.fixing.search.candidate import Candidate, troubles_of
+from c7xsim.fixing.start import SIZE, Start
 from c7xsim.graph.resizing.sides import nodes_with_old_sizes
 from c7xsim.results.fix import CONFIG_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE
 from c7xsim.results.simulation import Result
-from c7xsim.studies.fixing.candidate import Candidate, troubles_of
-from c7xsim.studies.fixing.heads import prototxt
-from c7xsim.studies.fixing.heads.arm_tail import source_names
-from c7xsim.studies.fixing.heads.endings import can_detect
-from c7xsim.studies.fixing.scope import DECODING_ON_ARM, RISK_ON_ARM, Scope
-from c7xsim.studies.fixing.start import SIZE, Start
 from c7xsim.targets import behaviour
 
 UNCHECKED = "TI's compiler has not checked these files. Compile them, and measure the accuracy on your own data."

@@ -5,13 +5,13 @@ from math import inf
 
 from msgspec.structs import replace
 
+from c7xsim.fixing.search.budget import Scope, change_ids
+from c7xsim.fixing.search.candidate import Candidate
+from c7xsim.fixing.search.curing import cured, with_risks_on_arm
+from c7xsim.fixing.search.pruning import pruned
+from c7xsim.fixing.search.speeding import with_best_options, with_best_sites, with_small_subgraphs_on_arm
+from c7xsim.fixing.start import Start
 from c7xsim.results.simulation import Result
-from c7xsim.studies.fixing.candidate import Candidate
-from c7xsim.studies.fixing.curing import cured, with_risks_on_arm
-from c7xsim.studies.fixing.pruning import pruned
-from c7xsim.studies.fixing.scope import Scope, change_ids
-from c7xsim.studies.fixing.speeding import with_best_options, with_best_sites, with_small_subgraphs_on_arm
-from c7xsim.studies.fixing.start import Start
 from c7xsim.transforms.rewrite import Rewrite
 
 _MOST_ROUNDS = 3  # a rewrite may make sites for another, or for itself

@@ -8,11 +8,11 @@ from msgspec import Struct
 
 from c7xsim.base.errors import InputError
 from c7xsim.base.units import counted
-from c7xsim.studies.fixing.candidate import Candidate
-from c7xsim.studies.fixing.model_file import whole_model
-from c7xsim.studies.fixing.proving.comparison import Comparison, Version, compare
-from c7xsim.studies.fixing.proving.values import RunError
-from c7xsim.studies.fixing.start import Start
+from c7xsim.fixing.comparison import Comparison, Version, compare
+from c7xsim.fixing.model_file import whole_model
+from c7xsim.fixing.search.candidate import Candidate
+from c7xsim.fixing.start import Start
+from c7xsim.fixing.values import RunError
 
 
 class Proof(Struct, frozen=True):

@@ -1,1 +1,0 @@
-"""Comparing the values of the original and the result."""
