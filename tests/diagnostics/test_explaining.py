@@ -9,7 +9,7 @@ import pytest
 
 import c7xsim
 from c7xsim.compiler.program import Program, Value
-from c7xsim.diagnostics.spills import Spills
+from c7xsim.diagnostics.memory import Spills
 from c7xsim.planner.plan import Buffer, Plan
 from helpers import EXAMPLES, NETWORKS, command, rows, run_built
 

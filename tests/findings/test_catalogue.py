@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 import c7xsim
-from c7xsim.findings.catalogue import catalogue
+from c7xsim.findings.finding import catalogue
 from helpers import ROOT
 
 SOURCES = sorted((ROOT / "sim/c7xsim").rglob("*.py"))

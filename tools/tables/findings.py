@@ -1,13 +1,12 @@
 """The catalogue of findings."""
 
-from c7xsim.findings.catalogue import catalogue
-from c7xsim.findings.kind import Kind
+from c7xsim.findings.finding import Kind, catalogue
 from tables.markdown import table
 
 
 def kinds() -> str:
     rows = [(f"`{kind.id}`", _grade(kind), kind.meaning, kind.source or "computed") for kind in catalogue()]
-    return table("Id|Raises|Meaning|Source", rows)
+    return table("Id|Severity|Meaning|Source", rows)
 
 
 def _grade(kind: Kind) -> str:

@@ -1,1 +1,1 @@
-"""The checks that raise findings, and the reading of a simulation into a result."""
+"""The checks that raise findings, and the code that turns a simulation into a result."""

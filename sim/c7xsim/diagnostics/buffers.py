@@ -1,11 +1,14 @@
-"""The inputs and outputs that an application must allocate."""
+"""The input and output buffers that an application must allocate, and the findings about them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from math import prod
 
-from c7xsim.base.units import element_bits
+from c7xsim.base.units import element_bits, listed, shape_text
 from c7xsim.compiler.network import nth, with_frames
 from c7xsim.compiler.program import Layer, dims_of
+from c7xsim.findings.finding import Finding
+from c7xsim.findings.memory import OUTPUT_SCALE, OUTPUT_SIX_AXES
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.ir import Graph, Shape
 from c7xsim.results.build import Build
@@ -14,8 +17,8 @@ from c7xsim.targets import behaviour
 
 
 def input_buffers(build: Build) -> tuple[BufferInfo, ...]:
-    """In the source file's order."""
-    graph = _whole_call(build)
+    """Describe the network's input buffers, in the order of the model's file."""
+    graph = _batched_graph(build)
     shared = _shared_values(build)
     buffers = []
     for name in graph.inputs:
@@ -27,8 +30,8 @@ def input_buffers(build: Build) -> tuple[BufferInfo, ...]:
 
 
 def output_buffers(build: Build) -> tuple[BufferInfo, ...]:
-    """In the source file's order."""
-    graph = _whole_call(build)
+    """Describe the network's output buffers, in the order of the model's file."""
+    graph = _batched_graph(build)
     shared = _shared_values(build)
     producers: dict[str, Layer] = {}
     for layer in build.plan.program.layers:
@@ -41,7 +44,7 @@ def output_buffers(build: Build) -> tuple[BufferInfo, ...]:
         value = shared.get(name)
         if value in producers and build.target.flow == "tidlrt":
             element_type = nth(build.target.options.output_types, index)
-            element_type = element_type or _own_type(build, name, value, producers[value]) or tensor.dtype
+            element_type = element_type or _integer_type(build, name, value, producers[value]) or tensor.dtype
             buffer = _as_planned(replace(buffer, element_type=element_type), build, value, spare_planes=0)
         if value in producers and (build.target.flow == "tidlrt" or build.request.network.model.format == "onnx"):
             extra_axes = behaviour.OUTPUT_AXES.on(build.target.rules) - len(tensor.shape)
@@ -50,12 +53,12 @@ def output_buffers(build: Build) -> tuple[BufferInfo, ...]:
     return tuple(buffers)
 
 
-def _whole_call(build: Build) -> Graph:
+def _batched_graph(build: Build) -> Graph:
     return with_frames(build.graph, build.target.batch, build.target.model_batch)
 
 
 def _shared_values(build: Build) -> dict[str, str]:
-    """For each of the graph's tensors at a subgraph's edge, the program's value that the application can reach."""
+    """Map each tensor at a subgraph's edge to the program's value that the application can reach."""
     program = build.plan.program
     shared = {}
     for subgraph in program.subgraphs:
@@ -64,8 +67,8 @@ def _shared_values(build: Build) -> dict[str, str]:
     return shared
 
 
-def _own_type(build: Build, name: str, value: str, producer: Layer) -> str | None:
-    """The integers that a layer leaves; None if its output has the model's type."""
+def _integer_type(build: Build, name: str, value: str, producer: Layer) -> str | None:
+    """Return the integer type that the layer writes, or None if its output has the model's own type."""
     bits = build.plan.program.values[value].bits
     if bits >= 32 or producer.kind is kinds.CONVERT:
         return None
@@ -76,7 +79,7 @@ def _own_type(build: Build, name: str, value: str, producer: Layer) -> str | Non
 
 
 def _plain_buffer(name: str, shape: Shape, element_type: str) -> BufferInfo:
-    """As the open-source runtimes hand it over: they hide padding and scales."""
+    """Describe a buffer as the open-source runtimes hand it over, with padding and scale hidden."""
     dims = dims_of(shape)
     return BufferInfo(
         name=name,
@@ -105,3 +108,17 @@ def _as_planned(buffer: BufferInfo, build: Build, value: str, spare_planes: int)
         channel_pitch=channel_pitch,
         scaled_by="runtime" if element_bytes >= 4 else "application",
     )
+
+
+def output_findings(build: Build) -> Iterator[Finding]:
+    """Report outputs that come back with extra axes, or as integers that the application must scale."""
+    outputs = output_buffers(build)
+    longer = [output for output in outputs if len(output.runtime_shape) == 6 and len(output.shape) < 6]
+    if longer and build.target.flow == "osrt":
+        first = longer[0]
+        yield OUTPUT_SIX_AXES.raised(
+            name=first.name, runtime_shape=shape_text(first.runtime_shape), shape=shape_text(first.shape)
+        )
+    unscaled = [output.name for output in outputs if output.scaled_by == "application"]
+    if unscaled:
+        yield OUTPUT_SCALE.raised(names=listed(unscaled))

@@ -1,13 +1,15 @@
-"""Does the plan fit the device's memories?"""
+"""Check that a plan fits the device's memories, and explain why a tensor spills from L3 to DDR."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from heapq import heappop, heappush
 from math import ceil
 
 from c7xsim.base.units import KIB, MIB, bytes_text, counted
 from c7xsim.findings import memory as kinds
 from c7xsim.findings.finding import Finding
 from c7xsim.planner.heaps import Demand, heap_demands
-from c7xsim.planner.plan import Plan
+from c7xsim.planner.plan import Buffer, Plan
 from c7xsim.results.build import Build
 from c7xsim.results.simulation import MemoryUse
 from c7xsim.targets.schema import Device
@@ -17,12 +19,12 @@ _DEMANDS_NAMED = 3
 
 
 def heap_bytes(device: Device, heap: str) -> int:
-    """The size of a heap, by its name in the device file less `_mib`."""
+    """Return the size of a heap. `heap` is its key in the device file, without `_mib`."""
     return int(getattr(device.heaps, f"{heap}_mib") * MIB)
 
 
 def memory_use(build: Build) -> dict[str, MemoryUse]:
-    """L2, L3 and each DDR heap."""
+    """Return the use and capacity of L2, L3 and each DDR heap."""
     plan = build.plan
     device = build.target.device
     uses = {
@@ -43,7 +45,7 @@ def _is_safe(demands: Iterable[Demand], device: Device, heap: str) -> bool:
 
 
 def memory_findings(build: Build) -> Iterator[Finding]:
-    """Heaps that are full or nearly so, and tensors that spill from L3."""
+    """Report heaps that are full or nearly so, and tensors that spill from L3."""
     device = build.target.device
     for heap, demands in heap_demands(build.plan, build.target).items():
         if not _is_safe(demands, device, heap):
@@ -74,7 +76,7 @@ def _full_heap(heap: str, demands: list[Demand], device: Device) -> Finding:
 
 
 def _doubt(heap: str, demands: list[Demand], device: Device) -> str:
-    """Why an overflow of this heap may not happen; nothing if it is certain."""
+    """Return a sentence on why the heap may not really overflow, or nothing if the overflow is certain."""
     status = device.figures[f"heaps.{heap}_mib"].status
     if status == "given":
         return ""
@@ -89,13 +91,13 @@ def _doubt(heap: str, demands: list[Demand], device: Device) -> str:
 
 
 def fits_heaps(build: Build) -> bool:
-    """With the margin that the verdict asks for."""
+    """Tell whether every heap keeps the margin that the verdict `runs` requires."""
     by_heap = heap_demands(build.plan, build.target)
     return all(_is_safe(demands, build.target.device, heap) for heap, demands in by_heap.items())
 
 
 def could_fit_when_smaller(build: Build) -> bool:
-    """False if some heap is too full with what no size changes, such as the weights."""
+    """Tell whether the heaps have room for all that a smaller input would not shrink, such as the weights."""
     for heap, demands in heap_demands(build.plan, build.target).items():
         fixed = [demand for demand in demands if not demand.follows_size]
         if not _is_safe(fixed, build.target.device, heap):
@@ -104,7 +106,7 @@ def could_fit_when_smaller(build: Build) -> bool:
 
 
 def spilled_layers(plan: Plan) -> list[str]:
-    """The layers whose output goes to DDR for want of room in L3."""
+    """Return the names of the layers whose output goes to DDR because L3 has no room."""
     return [step.layer.name for step in plan.steps if plan.buffer_of(step.layer.outputs[0]).memory == "ddr"]
 
 
@@ -117,3 +119,46 @@ def _spill_note(plan: Plan, device: Device) -> Iterator[Finding]:
     yield kinds.L3_SPILL.raised(
         names, capacity=capacity, layers=counted(len(names), "layer"), largest=bytes_text(largest_bytes)
     )
+
+
+class Spills:
+    """Explains why tensors of a plan are in DDR."""
+
+    def __init__(self, plan: Plan, l3_bytes: int) -> None:
+        self._plan = plan
+        self._l3_bytes = l3_bytes
+
+    def reason(self, value: str) -> str:
+        """Return why the value is in DDR, as a clause that can follow "because"."""
+        buffer = self._plan.buffer_of(value)
+        name = self._name(buffer)
+        if buffer.memory == "shared":
+            return f"the Arm must be able to reach {name}"
+        if buffer.size_bytes > self._l3_bytes:
+            return f"{name} is larger than L3 ({bytes_text(self._l3_bytes)})"
+        rivals = filter(None, self._largest_in_l3[buffer.first_step : buffer.last_step + 1])
+        rival = max(rivals, key=lambda other: other.size_bytes, default=None)
+        if rival is None:
+            return f"{name} would take L3 ({bytes_text(self._l3_bytes)}) from weights or shorter-lived tensors"
+        held = f"{self._name(rival)} ({bytes_text(rival.size_bytes)})"
+        return f"L3 ({bytes_text(self._l3_bytes)}) holds {held} while {name} is needed"
+
+    def _name(self, buffer: Buffer) -> str:
+        return self._plan.program.values[buffer.name].origin
+
+    @cached_property
+    def _largest_in_l3(self) -> list[Buffer | None]:
+        """List the largest tensor that is live in L3 at each step."""
+        born_at: list[list[Buffer]] = [[] for _ in self._plan.steps]
+        for buffer in self._plan.buffers.values():
+            if buffer.memory == "l3" and buffer.role == "tensor":
+                born_at[buffer.first_step].append(buffer)
+        live: list[tuple[int, str, Buffer]] = []  # a heap, with the largest on top
+        largest: list[Buffer | None] = []
+        for step, born in enumerate(born_at):
+            for buffer in born:
+                heappush(live, (-buffer.size_bytes, buffer.name, buffer))
+            while live and live[0][-1].last_step < step:
+                heappop(live)
+            largest.append(live[0][-1] if live else None)
+        return largest

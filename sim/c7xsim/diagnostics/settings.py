@@ -1,4 +1,4 @@
-"""Faults in the options and the config, and each release's limits on the use of several cores."""
+"""Check the options and the config against the model, the device and the release."""
 
 from collections.abc import Iterator
 
@@ -25,7 +25,7 @@ _ASYMMETRIC_SCALE_TYPES = (3, 4)
 
 
 def release_findings(request: Request) -> Iterator[Finding]:
-    """What the release and the device rule out, whatever the network."""
+    """Report settings that the release or the device rules out for any network."""
     target = request.target
     device = target.device
     if target.sdk.series != target.rules:
@@ -53,7 +53,7 @@ def _skipped_release(target: Target) -> Finding:
 
 
 def config_findings(request: Request) -> Iterator[Finding]:
-    """Where the options do not fit the model."""
+    """Report options that do not fit the model."""
     options = request.options
     known = tensor_named(request.network.source.model)
     yield from missing_names(options.features_16bit, known, "The list of 16-bit outputs")
@@ -129,7 +129,7 @@ def _raw_input_findings(request: Request, index: int, name: str) -> Iterator[Fin
 
 
 def mode_findings(build: Build) -> Iterator[Finding]:
-    """Whether this release can run this network on several cores."""
+    """Check that the release can run this network on several cores."""
     target = build.target
     if target.cores == 1:
         return

@@ -1,27 +1,32 @@
-"""Read a result off the stages that a request reached."""
+"""Build a result from the stages that a request reached."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from msgspec.structs import asdict
+
 from c7xsim.compiler.driver import Compiled
 from c7xsim.compiler.target import Target
-from c7xsim.diagnostics.breakdown import ideal_mac_ms, time_breakdown_ms
 from c7xsim.diagnostics.buffers import input_buffers, output_buffers
-from c7xsim.diagnostics.layer_table import layer_results, overall_bound
+from c7xsim.diagnostics.causes import Causes
 from c7xsim.diagnostics.memory import memory_use
+from c7xsim.diagnostics.timeline import LayerTotals, ideal_mac_ms, layer_totals, time_breakdown_ms
 from c7xsim.diagnostics.uncertainty import latency_range
 from c7xsim.engine.call import TIMERS, Timeline
 from c7xsim.findings.finding import Finding, grouped
+from c7xsim.graph.ir import Shape
 from c7xsim.graph.macs import graph_macs
+from c7xsim.planner.plan import Plan, Step
 from c7xsim.request import Request
 from c7xsim.results.build import Build
-from c7xsim.results.simulation import Detail, Latency, NodeCount, Result, Traffic, Verdict
+from c7xsim.results.simulation import Detail, Latency, LayerResult, NodeCount, Result, Traffic, Verdict
 
 _SHORTEST_CALL_MS = 1e-6
 
 
 def of_request(request: Request, findings: Sequence[Finding], partly_on_arm: bool = False) -> Result:
-    """The settings and the verdict."""
+    """Return a result that holds only the settings, the findings and the verdict."""
     target = request.target
     return Result(
         model=request.network.source.name,
@@ -41,7 +46,7 @@ def of_request(request: Request, findings: Sequence[Finding], partly_on_arm: boo
 
 
 def of_build(build: Build, findings: Sequence[Finding]) -> Result:
-    """Those, and what the compiler made of the network."""
+    """Return a result for a network that was compiled but not timed."""
     target, compiled = build.target, build.compiled
     partly_on_arm = not all(map(compiled.partition.is_offloaded, compiled.graph.nodes))
     return replace(
@@ -56,9 +61,9 @@ def of_build(build: Build, findings: Sequence[Finding]) -> Result:
 
 
 def of_timeline(build: Build, timeline: Timeline, findings: Sequence[Finding]) -> Result:
-    """Those, and every time and byte."""
+    """Return the full result of a network that was timed."""
     target, device = build.target, build.target.device
-    layers = layer_results(build, timeline)
+    layers = _layer_results(build, timeline)
     latency = Latency(*(round(device.to_ms(timeline.cycles(timer)), 6) for timer in TIMERS))
     invoke_ms = max(latency.invoke, _SHORTEST_CALL_MS)
     range_ms, range_notes = latency_range(invoke_ms, build.plan, layers, target)
@@ -74,7 +79,7 @@ def of_timeline(build: Build, timeline: Timeline, findings: Sequence[Finding]) -
         fps=round(1e3 * target.batch / invoke_ms, 6),
         ddr_bytes=traffic,
         memory=memory_use(build),
-        bound=overall_bound(layers),
+        bound=_overall_bound(layers),
         layers=layers,
         time_breakdown_ms=time_breakdown_ms(build.plan, timeline, device),
         ideal_mac_ms=ideal_mac_ms(build.plan, target),
@@ -83,7 +88,7 @@ def of_timeline(build: Build, timeline: Timeline, findings: Sequence[Finding]) -
 
 
 def overrides_of(target: Target) -> dict[str, float]:
-    """The figures that --set gave, as numbers."""
+    """Return the device figures that the user overrode, as numbers."""
     overrides: dict[str, float] = {}
     for key, _ in target.options.overrides or ():
         if key in target.device.figures:
@@ -101,7 +106,7 @@ def _verdict(findings: Sequence[Finding], partly_on_arm: bool) -> Verdict:
 
 
 def _node_count(compiled: Compiled) -> NodeCount:
-    """Of the file's nodes, however the compiler merged them."""
+    """Count the nodes of the model's file, and the offloaded ones, however the compiler merged them."""
     every: set[str] = set()
     on_arm: set[str] = set()
     for node in compiled.graph.nodes:
@@ -109,3 +114,54 @@ def _node_count(compiled: Compiled) -> NodeCount:
         if not compiled.partition.is_offloaded(node):
             on_arm.update(node.sources + node.absorbed)
     return NodeCount(total=len(every), offloaded=len(every - on_arm))
+
+
+def _layer_results(build: Build, timeline: Timeline) -> tuple[LayerResult, ...]:
+    """Return each layer's result, in the order in which the layers run."""
+    causes = Causes(build)
+    layers = []
+    for index, entries in timeline.by_step().items():
+        step = build.plan.steps[index]
+        totals = layer_totals(build, step, entries)
+        layers.append(_layer_result(build.plan, step, totals, causes.of(step, totals)))
+    return tuple(layers)
+
+
+def bound_of(layer: LayerResult) -> str:
+    """Return what limits the layer's speed, which is "arm" for any layer that runs on the Arm."""
+    return "arm" if layer.unit == "arm" else layer.bound
+
+
+def _overall_bound(layers: Sequence[LayerResult]) -> str:
+    """Return the bound that accounts for the most time, over all layers."""
+    time_ms: defaultdict[str, float] = defaultdict(float)
+    for layer in layers:
+        time_ms[bound_of(layer)] += layer.time_ms
+    return max(time_ms, key=time_ms.__getitem__, default="overhead")
+
+
+def _layer_result(plan: Plan, step: Step, totals: LayerTotals, why: str) -> LayerResult:
+    layer, values = step.layer, plan.program.values
+    buffer = plan.buffer_of(layer.outputs[0])
+    return LayerResult(
+        name=layer.name,
+        nodes=layer.nodes,
+        type=layer.type,
+        unit=layer.unit,
+        bits=layer.bits,
+        input_shapes=tuple([_batched_shape(values[name].shape, plan.replicas) for name in layer.inputs]),
+        output_shape=_batched_shape(values[layer.outputs[0]].shape, plan.replicas),
+        output_memory="l3" if buffer.memory == "l3" else "ddr",
+        output_bytes=buffer.size_bytes,
+        blocks=step.schedule.blocks * step.part.repeats,
+        slices=step.part.slices,
+        weight_bytes=layer.weight_bytes,
+        weights_path=step.schedule.weights_path,
+        why=why,
+        **asdict(totals),
+    )
+
+
+def _batched_shape(shape: Shape, replicas: int) -> Shape:
+    """Scale a shape from one core's frames, which a plan describes, to the whole batch."""
+    return (shape[0] * replicas, *shape[1:]) if shape else shape

@@ -1,4 +1,4 @@
-"""How far a result can be trusted. The range widens where it leans on what no board has measured."""
+"""Work out the latency range, which widens where a result relies on what no board has measured."""
 
 from collections.abc import Iterator, Sequence
 from math import exp, hypot, log
@@ -20,7 +20,7 @@ _NOTABLE_SHARE_OF_CANDIDATES = 0.05  # less, since another image can multiply it
 _STRUCTURAL = ("mma.panel", "core.vector_bits", "l2.size_kib")
 
 
-class Uncertainty(Struct, frozen=True):
+class _Uncertainty(Struct, frozen=True):
     """A reason for a wider range."""
 
     finding: Finding
@@ -30,11 +30,11 @@ class Uncertainty(Struct, frozen=True):
 def latency_range(
     invoke_ms: float, plan: Plan, layers: Sequence[LayerResult], target: Target
 ) -> tuple[tuple[float, float], list[Finding]]:
-    """Where 80% of boards' times should fall, and a finding for each thing that widens that."""
+    """Return the range in which 80% of boards' times should fall, and a finding for each thing that widens it."""
     uncertainties = [
-        *_of_modes(plan, target),
-        *_of_kernels(invoke_ms, plan, layers),
-        *_of_detection(invoke_ms, plan, target),
+        *_unmeasured_modes(plan, target),
+        *_unmeasured_kernels(invoke_ms, plan, layers),
+        *_image_dependence(invoke_ms, plan, target),
     ]
     widths = [uncertainty.log_width for uncertainty in uncertainties]
     spread = target.device.spread
@@ -43,16 +43,16 @@ def latency_range(
     return (round(low_ms, 6), round(high_ms, 6)), [uncertainty.finding for uncertainty in uncertainties]
 
 
-def _of_modes(plan: Plan, target: Target) -> Iterator[Uncertainty]:
-    def unmeasured(what: str, log_width: float) -> Uncertainty:
-        return Uncertainty(timing.UNMEASURED.raised(what=what), log_width)
+def _unmeasured_modes(plan: Plan, target: Target) -> Iterator[_Uncertainty]:
+    def unmeasured(what: str, log_width: float) -> _Uncertainty:
+        return _Uncertainty(timing.UNMEASURED.raised(what=what), log_width)
 
     if _is_transformer(plan):
         yield unmeasured("A transformer", 0.5)
     if target.cores > 1:
         yield unmeasured("Running on several cores", 0.3 if target.splits_layers else 0.1)
     if target.batch > target.replicas:
-        yield unmeasured("A batch", 0.2)
+        yield unmeasured("Running several frames on one core", 0.2)
     if plan.chains:
         yield unmeasured("High-resolution optimisation (super-tiling)", 0.2)
     changed = [key for key in _STRUCTURAL if target.device.figures[key].status == "given"]
@@ -61,13 +61,16 @@ def _of_modes(plan: Plan, target: Target) -> Iterator[Uncertainty]:
 
 
 def _is_transformer(plan: Plan) -> bool:
-    """Attention or layer norm makes up a tenth of its layers with arithmetic. YOLO26 has less, and was measured."""
+    """Tell whether MatMul and layer norm layers number over a tenth of the MMA's layers.
+
+    YOLO26 has fewer, and was measured on a board.
+    """
     offloaded = [step.layer for step in plan.steps if step.layer.kernel is not kernels.ARM]
     typical = sum(layer.kind in (kinds.MATMUL, kinds.LAYERNORM) for layer in offloaded)
     return typical > 0.1 * sum(layer.unit == "mma" for layer in offloaded)
 
 
-def _of_kernels(invoke_ms: float, plan: Plan, layers: Sequence[LayerResult]) -> Iterator[Uncertainty]:
+def _unmeasured_kernels(invoke_ms: float, plan: Plan, layers: Sequence[LayerResult]) -> Iterator[_Uncertainty]:
     assumed_share = arm_share = 0.0
     for result, step in zip(layers, plan.steps, strict=True):
         if step.layer.kernel is kernels.ARM:
@@ -75,9 +78,9 @@ def _of_kernels(invoke_ms: float, plan: Plan, layers: Sequence[LayerResult]) -> 
         elif _rate_is_assumed(step.layer):
             assumed_share += result.time_ms / invoke_ms
     if assumed_share > _NOTABLE_SHARE:
-        yield Uncertainty(timing.ASSUMED_KERNELS.raised(share=assumed_share), 0.7 * assumed_share)
+        yield _Uncertainty(timing.ASSUMED_KERNELS.raised(share=assumed_share), 0.7 * assumed_share)
     if arm_share > _NOTABLE_SHARE:
-        yield Uncertainty(timing.ARM_ESTIMATE.raised(share=arm_share), 0.6 * arm_share)
+        yield _Uncertainty(timing.ARM_ESTIMATE.raised(share=arm_share), 0.6 * arm_share)
 
 
 def _rate_is_assumed(layer: Layer) -> bool:
@@ -87,7 +90,7 @@ def _rate_is_assumed(layer: Layer) -> bool:
     return layer.kernel is not kernels.VIEW and rate is not None and rate.cycles_per_vector.status == "assumed"
 
 
-def _of_detection(invoke_ms: float, plan: Plan, target: Target) -> Iterator[Uncertainty]:
+def _image_dependence(invoke_ms: float, plan: Plan, target: Target) -> Iterator[_Uncertainty]:
     for step in plan.steps:
         scoring = step.layer.scoring
         if scoring is None or step.layer.kernel is kernels.ARM:
@@ -95,7 +98,10 @@ def _of_detection(invoke_ms: float, plan: Plan, target: Target) -> Iterator[Unce
         time_ms = target.device.to_ms(candidate_cycles(scoring, target.device))
         beyond = scoring.threshold < LOWEST_THRESHOLD or not 0 < scoring.top_k <= LARGEST_TOP_K
         if time_ms > _NOTABLE_SHARE_OF_CANDIDATES * invoke_ms or scoring.threshold < LOWEST_THRESHOLD:
-            limits = f" No threshold below {LOWEST_THRESHOLD} or top_k above {LARGEST_TOP_K} was measured: expect more."
+            limits = (
+                f" No threshold below {LOWEST_THRESHOLD} or top_k above {LARGEST_TOP_K} was measured, "
+                "so expect a longer time."
+            )
             finding = timing.TIME_DEPENDS_ON_IMAGE.raised(
                 step.layer.nodes,
                 scorer="softmax" if scoring.softmax else "sigmoid",
@@ -104,4 +110,4 @@ def _of_detection(invoke_ms: float, plan: Plan, target: Target) -> Iterator[Unce
                 time_ms=time_ms,
                 beyond=limits if beyond else "",
             )
-            yield Uncertainty(finding, time_ms / invoke_ms)
+            yield _Uncertainty(finding, time_ms / invoke_ms)

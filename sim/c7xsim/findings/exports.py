@@ -1,6 +1,6 @@
-"""Findings about an ONNX file that TIDL may not load, whatever its layers."""
+"""Findings about how a model was exported: a file that TIDL may not load, or a size that the model cannot take."""
 
-from c7xsim.findings.kind import Kind
+from c7xsim.findings.finding import Kind
 
 _RETRONET = "github.com/ceptontech/edgeai-tidl-tools, retronet"
 
@@ -9,8 +9,8 @@ FLOAT16_WEIGHTS = Kind(
     severity="warning",
     evidence="field_report",
     meaning="The ONNX file has half-precision weights.",
-    message="The file has float16 weights ({names}). A user's did not import on 11.1, and no release is known to "
-    "take them.",
+    message="The file has float16 weights ({names}). One user's float16 model did not import on release 11.1, and no "
+    "release is known to accept such weights.",
     fix="Export in float32. TIDL quantises the weights itself, so nothing gets larger or slower.",
     source=_RETRONET,
     risk=True,
@@ -20,8 +20,8 @@ IR_VERSION = Kind(
     severity="warning",
     evidence="field_report",
     meaning="The ONNX file's format version is newer than the release loads.",
-    message="The file has ONNX IR version {version}, and release {release} is expected to load {newest} at most. "
-    "A user's version 10 did not import on 11.1.",
+    message="The file has ONNX IR version {version}, and release {release} is expected to load {newest} at most. One "
+    "user's file of version 10 did not import on release 11.1.",
     fix="Set the model's ir_version to {newest}, and save it again.",
     source=_RETRONET,
     risk=True,
@@ -30,9 +30,9 @@ OPSET_TOO_NEW = Kind(
     id="export-opset",
     severity="warning",
     evidence="field_report",
-    meaning="The ONNX opset is too far past the release's list to load.",
-    message="The model has opset {opset}, and release {release} lists opsets up to {newest}, so it is not expected "
-    "to load. On 8.5 and 8.6, which list 11, a user's opset 14 did not.",
+    meaning="The ONNX opset is so much newer than those that the release lists that it is not expected to load.",
+    message="The model has opset {opset}, and release {release} lists opsets up to {newest}, so it is not expected to "
+    "load. One user's model of opset 14 did not load on 8.5 and 8.6, which list opsets up to 11.",
     fix="Export at opset {newest}.",
     source="github.com/Arrowes/Blog",
     risk=True,
@@ -51,8 +51,8 @@ UNSORTED_NODES = Kind(
     severity="warning",
     evidence="field_report",
     meaning="The ONNX file lists a node before one whose result it reads.",
-    message="The file lists {nodes} before a node whose result is needed there. ONNX forbids that, and a user's "
-    "such file did not import on 11.1.",
+    message="The file lists {nodes} before the node that computes one of the inputs. ONNX forbids that, and one "
+    "user's unsorted file did not import on release 11.1.",
     fix="Sort the nodes topologically, and save the model again.",
     source=_RETRONET,
     risk=True,
@@ -61,9 +61,17 @@ NO_INNER_SHAPES = Kind(
     id="export-inner-shapes",
     severity="note",
     evidence="field_report",
-    meaning="The ONNX file states no shapes between its nodes.",
-    message="The file states no shapes for its inner tensors. Unless your flow infers them first, as many do, "
-    "TIDL refuses layers for an unknown dimension, as two users saw on 11.0.",
+    meaning="The ONNX file states no shapes for its intermediate tensors.",
+    message="The file states no shapes for its intermediate tensors. Unless your scripts infer them first, as many "
+    "do, TIDL refuses layers because a dimension is unknown. Two users saw that on release 11.0.",
     fix="Run onnx.shape_inference on the file before compiling.",
     source="github.com/Mohamed-Khalid1/beaglebone-ai64-adas; github.com/saeedahmadicp/ti-edgeai-skills",
+)
+SIZE_IMPOSSIBLE = Kind(
+    id="size-impossible",
+    severity="error",
+    evidence="computed",
+    meaning="A node cannot take the shapes that this input size gives it.",
+    message="The network cannot take an input of {size}. It fails at {place}.",
+    fix="If that node holds a constant made for one size, export the model again at this size.",
 )

@@ -1,20 +1,20 @@
 """Findings about the release, the precision and the use of several cores."""
 
-from c7xsim.findings.kind import Kind
+from c7xsim.base.errors import Option
+from c7xsim.findings.finding import Kind
 
 _COMPATIBILITY = "edgeai-tidl-tools, sdk_version_compatibility_table.md"
 _MULTI_CORE = "edgeai-tidl-tools, tidl_fsg_multi_c7x.md"
 _OPTIONS = "edgeai-tidl-tools, compilation options"
-_WHOLE_FRAMES = "Use --batch {cores}, so that each core takes a whole frame."
+_WHOLE_FRAMES = f"Use {Option('batch', '{cores}')}, so that each core takes a whole frame."
 
 RELEASE_UNLISTED = Kind(
     id="release-unlisted",
     severity="note",
     evidence="inferred",
-    meaning="The release is not a known one, so the nearest one's rules are used.",
+    meaning="c7xsim does not know the release, so it uses the rules of the nearest one.",
     message="Release {sdk} is not one that c7xsim knows; the rules of {rules} are used.",
     fix="Check the verdict against that release's notes.",
-    source="",
 )
 RELEASE_LACKS_DEVICE = Kind(
     id="release-lacks-device",
@@ -31,15 +31,17 @@ RELEASE_NEEDS_PATCH = Kind(
     evidence="documented",
     meaning="This release reaches this chip only as a firmware patch on an earlier SDK.",
     message="{chip} gets the {release} tools only as a firmware patch on an earlier SDK.",
-    fix="Patch the board's firmware and compile with c7x_firmware_version, or give the board's own release with --sdk.",
+    fix="Patch the board's firmware and compile with c7x_firmware_version, "
+    f"or give the board's own release with {Option('sdk')}.",
     source=_COMPATIBILITY,
 )
 FLOAT_ON_PC_ONLY = Kind(
     id="float-on-pc-only",
     severity="error",
     evidence="documented",
-    meaning="32 bits was asked for, which no board runs.",
-    message="32 bits is floating point, which runs on the PC only. It checks a model's import, not a board.",
+    meaning="The network is to run at 32 bits, which only TI's emulator on a PC can do.",
+    message="At 32 bits TIDL computes in floating point, which runs on the PC only. It serves to check that a model "
+    "imports correctly, and no board runs it.",
     fix="Compile at 8 or 16 bits (tensor_bits, or numParamBits and numFeatureBits).",
     source="edgeai-tidl-tools, debugging.md",
 )
@@ -49,8 +51,9 @@ MIXED_PRECISION_ASSUMED = Kind(
     evidence="inferred",
     meaning="`mixed_precision_factor` leaves the 16-bit layers to TI's calibration, so the slowest outcome is shown.",
     message="mixed_precision_factor lets TI's compiler widen layers to 16 bits until the latency is {factor:g} times "
-    "the 8-bit time. Which it picks depends on the calibration images. Here {widened} of {layers} are widened, "
-    "the smallest first, for {reached:.2f} times; expect a time between the 8-bit one and the cap.",
+    "the 8-bit time. Which layers it picks depends on the calibration images. Here {widened} of {layers} are "
+    "widened, the smallest first, which gives {reached:.2f} times the 8-bit time. Expect a latency between "
+    "the 8-bit time and that limit.",
     fix="For an exact figure, name the layers that the compiler chose in output_feature_16bit_names_list.",
     source=_OPTIONS,
 )
@@ -68,8 +71,8 @@ MULTI_CORE_RELEASE = Kind(
     severity="error",
     evidence="documented",
     meaning="This release runs a network on one core only.",
-    message="On release {release}, a network runs on one core.",
-    fix="Use {first} or later, or one network on each core.",
+    message="On release {release}, a network can run on one core only.",
+    fix="Use release {first} or later, or run a separate network on each core.",
     source=_MULTI_CORE,
 )
 MULTI_CORE_BATCH = Kind(
@@ -87,7 +90,7 @@ MULTI_CORE_SPLIT = Kind(
     evidence="documented",
     meaning="On this release, cores cannot share a frame of this network.",
     message="On release {release}, {limit}.",
-    fix="Use {first} or later. Or else: " + _WHOLE_FRAMES,
+    fix=f"Use release {{first}} or later, or give each core a whole frame with {Option('batch', '{cores}')}.",
     source=_MULTI_CORE,
 )
 MULTI_CORE_TRANSFORMER = Kind(
@@ -107,5 +110,4 @@ HIGH_RES_UNUSED = Kind(
     message="High-resolution optimisation is not simulated while cores share a frame; "
     "how TIDL combines them is not published.",
     fix=_WHOLE_FRAMES,
-    source="",
 )
