@@ -10,7 +10,7 @@ from c7xsim.graph.ir import Node
 from c7xsim.graph.tails import Tail, adds_grid, arithmetic_of, box_decoding, coordinates_of
 from c7xsim.graph.topology import descendants
 from c7xsim.targets.options import Options
-from c7xsim.transforms.arithmetic import boxes_from_offsets, scale_before_offset
+from c7xsim.transforms.catalogue import rewrite_named
 from c7xsim.transforms.rewrite import Rewrite
 
 WHY = "8 bits cannot hold box coordinates and scores in one tensor"
@@ -33,7 +33,7 @@ def with_whole_tail(candidate: Candidate, decoding: Tail) -> Candidate:
 def with_shortest_tail(candidate: Candidate, scope: Scope) -> Candidate:
     """Only positions in the picture are in floating point. The C7x works on offsets from a cell, which are small."""
     rewritten = candidate
-    for rewrite in (boxes_from_offsets.REWRITE, scale_before_offset.REWRITE):
+    for rewrite in (rewrite_named("boxes-from-offsets"), rewrite_named("scale-before-offset")):
         if rewrite.id in scope.allowed:
             rewritten = _with_grid_added_later(rewritten, scope, rewrite)
     rewritten = _with_new_offsets_at_16_bits(rewritten, candidate)
