@@ -7,17 +7,17 @@ Every submodule is internal.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from c7xsim.api.accuracy import calibrate, validate
-from c7xsim.api.diff import diff
-from c7xsim.api.fixing import advise, fix
-from c7xsim.api.listings import devices, zoo_networks
-from c7xsim.api.products import choose, system
-from c7xsim.api.simulation import check, simulate
-from c7xsim.api.studies import compare, sweep, whatif
 from c7xsim.base.errors import InputError
 from c7xsim.findings.finding import Finding
 
 if TYPE_CHECKING:
+    from c7xsim.api.accuracy import calibrate, compare, validate
+    from c7xsim.api.diff import diff
+    from c7xsim.api.fixing import advise, fix
+    from c7xsim.api.listings import devices, zoo_networks
+    from c7xsim.api.products import choose, system
+    from c7xsim.api.simulation import check, simulate
+    from c7xsim.api.studies import sweep, whatif
     from c7xsim.results.advice import Advice, Suggestion
     from c7xsim.results.calibration import Calibration, FittedConstant
     from c7xsim.results.choice import Candidate, Choice
@@ -25,10 +25,8 @@ if TYPE_CHECKING:
     from c7xsim.results.diff import Diff, LayerChange
     from c7xsim.results.fix import Change, Fix
     from c7xsim.results.listing import Listing
-    from c7xsim.results.point import Point
     from c7xsim.results.simulation import BufferInfo, Latency, LayerResult, MemoryUse, NodeCount, Result, Traffic
-    from c7xsim.results.study import MovedLayer, Sensitivity, Study
-    from c7xsim.results.sweep import Sweep
+    from c7xsim.results.studies import MovedLayer, Point, Sensitivity, Study, Sweep
     from c7xsim.results.system import CameraResult, HeapUse, ResourceLoad, StreamResult, SystemResult
     from c7xsim.results.validation import ScoredPoint, SuspectRow, Validation
 
@@ -85,26 +83,38 @@ __all__ = [
     "zoo_networks",
 ]
 
-_RESULT_TYPES = {
-    "advice": ("Suggestion", "Advice"),
-    "calibration": ("FittedConstant", "Calibration"),
-    "choice": ("Candidate", "Choice"),
-    "comparison": ("LayerPair", "Unmatched", "Comparison"),
-    "diff": ("LayerChange", "Diff"),
-    "fix": ("Change", "Fix"),
-    "listing": ("Listing",),
-    "point": ("Point",),
-    "simulation": ("Latency", "Traffic", "MemoryUse", "NodeCount", "BufferInfo", "LayerResult", "Result"),
-    "study": ("Sensitivity", "MovedLayer", "Study"),
-    "sweep": ("Sweep",),
-    "system": ("StreamResult", "CameraResult", "ResourceLoad", "HeapUse", "SystemResult"),
-    "validation": ("ScoredPoint", "SuspectRow", "Validation"),
-}
+# A public name is looked for in these modules, in this order.
+_MODULES = (
+    "api.simulation",
+    "api.studies",
+    "api.fixing",
+    "api.diff",
+    "api.products",
+    "api.accuracy",
+    "api.listings",
+    "results.simulation",
+    "results.studies",
+    "results.advice",
+    "results.fix",
+    "results.diff",
+    "results.system",
+    "results.choice",
+    "results.comparison",
+    "results.validation",
+    "results.calibration",
+    "results.listing",
+)
 
 
 def __getattr__(name: str) -> Any:
-    """The result types load on first use, like the code behind each function."""
-    for module, names in _RESULT_TYPES.items():
-        if name in names:
-            return getattr(import_module(f"c7xsim.results.{module}"), name)
+    """Load a public name when it is first used, because imports are most of a run's time."""
+    if name in __all__:
+        for module_name in _MODULES:
+            module = import_module(f"{__name__}.{module_name}")
+            if hasattr(module, name):
+                return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -7,11 +7,11 @@ import pytest
 
 import c7xsim
 from c7xsim.report.activities import Activity
+from c7xsim.report.explorer.graph import assign_lanes
 from c7xsim.report.explorer.layers import shown_layers
+from c7xsim.report.explorer.time_plots import timeline_plot
 from c7xsim.report.figure import figure
-from c7xsim.report.plots import plots_of
-from c7xsim.report.plots.run.graph import assign_lanes
-from c7xsim.report.plots.run.timeline import timeline_plot
+from c7xsim.report.presenter import Presenter
 from helpers import EXAMPLES
 
 YOLACT = EXAMPLES / "yolact/yolact_resnet50.onnx"
@@ -29,7 +29,7 @@ def skipping():
 
 
 def traces_of(result, name):
-    (plot,) = (plot for plot in plots_of(result) if plot.name == name)
+    (plot,) = (plot for plot in Presenter(result).plots() if plot.name == name)
     return {trace.get("name"): trace for trace in plot.figure["data"]}
 
 

@@ -1,6 +1,4 @@
-"""The public functions. Each mirrors a command, and imports its own machinery: imports are most of a run's time."""
+"""The public functions, in one module for each family of commands.
 
-from c7xsim.report.presenter import Reports
-from c7xsim.results.answer import Answer
-
-Answer.presenter = Reports()
+Each function imports its own machinery when it is called, because imports are most of a run's time.
+"""

@@ -1,29 +1,37 @@
-"""The simulator against boards."""
+"""`compare`, `validate` and `calibrate` hold the simulator against timings from boards."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from c7xsim.api.arguments import (
     File,
-    Flow,
-    InputSize,
-    Names,
-    Overrides,
+    ModelSource,
     Progress,
-    options_in,
+    SimulationOptions,
+    any_given,
     public,
     request_of,
     workers_of,
 )
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, Option
 from c7xsim.base.values import as_choice
 
 if TYPE_CHECKING:
     from c7xsim.results.calibration import Calibration
+    from c7xsim.results.comparison import Comparison
     from c7xsim.results.validation import Validation
+
+
+@public
+def compare(model: ModelSource, trace: File, **options: Unpack[SimulationOptions]) -> "Comparison":
+    """Set the simulated layers beside a board's layer trace, or the CSV of TI's estimator.
+
+    The options are those of `simulate`.
+    """
+    from c7xsim.readers.traces import read_reference
+    from c7xsim.studies import compare as study
+
+    return study.compare(request_of(model, options), read_reference(Path(trace)))
 
 
 @public
@@ -34,10 +42,10 @@ def validate(
     cross: bool = False,
     jobs: int | None = 1,
     progress: Progress | None = None,
-) -> Validation:
-    """The error against the latencies in `table`, whose models are in `networks`.
+) -> "Validation":
+    """Measure the simulator's error against the latencies in `table`, whose models are in the folder `networks`.
 
-    `cross` also refits with each family left out.
+    `cross` also refits the constants with each family of networks left out, and gives the error on that family.
     """
     from c7xsim.calibration import validation
     from c7xsim.calibration.evidence import evidence_of
@@ -56,42 +64,28 @@ def calibrate(
     model: File | None = None,
     jobs: int | None = 1,
     progress: Progress | None = None,
-    device: File | None = None,
-    sdk: str | None = None,
-    flow: Flow | None = None,
-    size: InputSize | None = None,
-    bits: int | None = None,
-    batch: int | None = None,
-    cores: int | None = None,
-    high_res: bool | None = None,
-    input_type: str | None = None,
-    data_convert: int | None = None,
-    deny: Names | None = None,
-    overrides: Overrides | None = None,
-    exact: bool | None = None,
-    network: File | None = None,
-    runtime_options: Mapping[str, object] | None = None,
-) -> Calibration:
+    **options: Unpack[SimulationOptions],
+) -> "Calibration":
     """Fit the constants to timings, or to a board's layer trace of `model`. `save` writes the device files.
 
     `start` is what the fit is pulled toward: "priors" or "shipped". The options of `simulate` go with `model`.
     """
-    arguments = dict(locals())
     from c7xsim.base.files import read_text
     from c7xsim.calibration import calibrate as fitting
     from c7xsim.calibration.evidence import evidence_of
     from c7xsim.readers.timings import read_timings
     from c7xsim.readers.traces import is_board_trace, read_reference
-    from c7xsim.targets.options import Options
 
     path = Path(table)
     if is_board_trace(read_text(path)):
         if model is None:
-            raise InputError(f"{path}: this is a layer trace. Give its model too, and its device with --device.")
-        evidence = fitting.trace_evidence(request_of(model, arguments), read_reference(path))
-    elif model or network or runtime_options or options_in(arguments) != Options():
+            raise InputError(
+                f"{path}: this is a layer trace. Give its ", Option("model"), " and its ", Option("device"), " too."
+            )
+        evidence = fitting.trace_evidence(request_of(model, options), read_reference(path))
+    elif model or any_given(options):
         raise InputError(f"{path}: this is no layer trace, and a table's rows carry their own model and options.")
     else:
         evidence = evidence_of(read_timings(path, Path(networks) if networks else None))
-    start = start and as_choice(start, "--start", ("priors", "shipped"))
+    start = start and as_choice(start, Option("start"), ("priors", "shipped"))
     return fitting.calibrate(evidence, start, workers_of(jobs, None, progress))

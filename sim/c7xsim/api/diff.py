@@ -1,15 +1,11 @@
-"""Two models, side by side."""
+"""`diff` sets two models side by side."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Unpack
 
-from c7xsim.api.arguments import File, Flow, InputSize, ModelSource, Names, Overrides, options_in, public, request_of
-from c7xsim.base.errors import InputError
+from c7xsim.api.arguments import CompileOptions, ModelSource, SimulationOptions, any_given, public, request_of
+from c7xsim.base.errors import InputError, Option
 from c7xsim.base.values import as_number
-from c7xsim.targets.options import Options
 
 if TYPE_CHECKING:
     from c7xsim.results.diff import Diff
@@ -19,25 +15,12 @@ if TYPE_CHECKING:
 
 @public
 def diff(
-    before: ModelSource | Result,
-    after: ModelSource | Result,
+    before: "ModelSource | Result",
+    after: "ModelSource | Result",
     *,
     max_slowdown: float | None = None,
-    device: File | None = None,
-    sdk: str | None = None,
-    flow: Flow | None = None,
-    size: InputSize | None = None,
-    bits: int | None = None,
-    batch: int | None = None,
-    cores: int | None = None,
-    high_res: bool | None = None,
-    input_type: str | None = None,
-    data_convert: int | None = None,
-    deny: Names | None = None,
-    overrides: Overrides | None = None,
-    exact: bool | None = None,
-    runtime_options: Mapping[str, object] | None = None,
-) -> Diff:
+    **options: Unpack[CompileOptions],
+) -> "Diff":
     """What changed between two models, layer by layer?
 
     The options are those of `simulate`. They apply to each side that is a model; a result stays as it was simulated.
@@ -51,22 +34,23 @@ def diff(
     Raises:
         InputError: A file or an argument cannot be used.
     """
-    arguments = {**locals(), "network": None}
     from c7xsim.results.diff import Diff
     from c7xsim.results.simulation import Result
     from c7xsim.studies.diff.changes import caveats, layer_changes
-    from c7xsim.studies.diff.saved import saved_result_at
-    from c7xsim.studies.diff.sides import result_of
+    from c7xsim.studies.diff.sides import result_of, saved_result_at
 
     limit = _percent(max_slowdown)
+    given: SimulationOptions = {**options}
     before_file = saved_result_at(before)
     after_file = saved_result_at(after)
     nothing_to_simulate = (before_file or isinstance(before, Result)) and (after_file or isinstance(after, Result))
-    if nothing_to_simulate and (runtime_options or options_in(arguments) != Options()):
-        raise InputError("Both sides are results already, so options such as --device cannot apply. Leave them out.")
+    if nothing_to_simulate and any_given(given):
+        raise InputError(
+            "Both sides are results already, so options such as ", Option("device"), " cannot apply. Leave them out."
+        )
 
-    first = _side(before, before_file, arguments)
-    second = _side(after, after_file, arguments)
+    first = _side(before, before_file, given)
+    second = _side(after, after_file, given)
     earlier = result_of(first, second)
     later = result_of(second, first)
     return Diff(
@@ -82,15 +66,15 @@ def diff(
 def _percent(given: float | str | None) -> float | None:
     if given is None:
         return None
-    return as_number(given.removesuffix("%") if isinstance(given, str) else given, "--max-slowdown", -100)
+    return as_number(given.removesuffix("%") if isinstance(given, str) else given, Option("max_slowdown"), -100)
 
 
-def _side(given: ModelSource | Result, saved_file: Path | None, arguments: Mapping[str, Any]) -> Side:
+def _side(given: "ModelSource | Result", saved_file: Path | None, options: SimulationOptions) -> "Side":
     from c7xsim.results.simulation import Result
-    from c7xsim.studies.diff.saved import read_result
+    from c7xsim.studies.diff.sides import read_result
 
     if isinstance(given, Result):
         return given
     if saved_file:
         return read_result(saved_file)
-    return request_of(given, arguments)
+    return request_of(given, options)

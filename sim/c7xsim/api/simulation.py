@@ -1,51 +1,19 @@
-"""One simulation."""
+"""`simulate` and `check` make one simulation."""
 
-from __future__ import annotations
-
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
-from c7xsim.api.arguments import (
-    File,
-    Flow,
-    InputSize,
-    ModelSource,
-    Names,
-    Overrides,
-    public,
-    rate_of,
-    request_of,
-)
+from c7xsim.api.arguments import ModelSource, SimulationOptions, public, rate_of, request_of
 
 if TYPE_CHECKING:
     from c7xsim.results.simulation import Result
 
 
 @public
-def simulate(
-    model: ModelSource,
-    *,
-    fps: float | None = None,
-    device: File | None = None,
-    sdk: str | None = None,
-    flow: Flow | None = None,
-    size: InputSize | None = None,
-    bits: int | None = None,
-    batch: int | None = None,
-    cores: int | None = None,
-    high_res: bool | None = None,
-    input_type: str | None = None,
-    data_convert: int | None = None,
-    deny: Names | None = None,
-    overrides: Overrides | None = None,
-    exact: bool | None = None,
-    network: File | None = None,
-    runtime_options: Mapping[str, object] | None = None,
-) -> Result:
+def simulate(model: ModelSource, *, fps: float | None = None, **options: Unpack[SimulationOptions]) -> "Result":
     """Will it run, how fast, and where does the time go?
 
-    An option left at None takes the value in the model's config, or else the default shown here.
+    An option that is left out or None takes the value in the model's config, or else the default shown here.
 
     Args:
         model: A zoo name, a model file, a TIDL config or compiled package, an onnx.ModelProto, or a file's bytes.
@@ -69,8 +37,8 @@ def simulate(
     Raises:
         InputError: A file or an argument cannot be used.
     """
-    request = request_of(model, locals())
-    from c7xsim.studies.remedies import simulate_with_remedies
+    request = request_of(model, options)
+    from c7xsim.fixing.remedies import simulate_with_remedies
 
     return replace(simulate_with_remedies(request), wanted_fps=rate_of(fps))
 

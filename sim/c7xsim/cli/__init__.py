@@ -13,33 +13,36 @@ from c7xsim.base.units import printable
 
 INTERRUPTED = 130
 _BAD_INPUT = 2
-_OWN_FAULT = 3
-_COMMANDS = (
-    "run",
-    "check",
-    "sweep",
-    "whatif",
-    "advise",
-    "fix",
-    "diff",
-    "system",
-    "choose",
-    "compare",
-    "validate",
-    "calibrate",
-    "devices",
-    "zoo",
-)
+_INTERNAL_ERROR = 3
+_FAMILIES = {  # the module that holds each command, in the order of --help
+    "run": "simulation",
+    "check": "simulation",
+    "sweep": "studies",
+    "whatif": "studies",
+    "advise": "fixing",
+    "fix": "fixing",
+    "diff": "diff",
+    "system": "products",
+    "choose": "products",
+    "compare": "accuracy",
+    "validate": "accuracy",
+    "calibrate": "accuracy",
+    "devices": "listings",
+    "zoo": "listings",
+}
 
 
 class _Commands(click.Group):
-    """Only the command that is asked for is imported."""
+    """This group imports only the family of the command that is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return list(_FAMILIES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
+        if cmd_name not in _FAMILIES:
+            return None
+        command: click.Command = getattr(import_module(f"{__name__}.{_FAMILIES[cmd_name]}"), cmd_name)
+        return command
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -71,9 +74,7 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("C7XSIM_DEBUG"):
             raise
-        click.echo(
-            f"c7xsim failed, through its own fault: {printable(repr(error))}. C7XSIM_DEBUG=1 shows where.", err=True
-        )
-        sys.exit(_OWN_FAULT)
+        click.echo(f"c7xsim has a bug: {printable(repr(error))}. Set C7XSIM_DEBUG=1 to see where.", err=True)
+        sys.exit(_INTERNAL_ERROR)
     finally:
         gc.freeze()  # spares the collections at exit

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,7 +13,6 @@ from c7xsim.base.errors import InputError
 from c7xsim.cli import INTERRUPTED
 from c7xsim.report.content import View
 from c7xsim.results.answer import Answer
-from c7xsim.results.point import Point
 from c7xsim.results.simulation import Result
 
 
@@ -29,26 +28,15 @@ def deliver(answer: Answer, as_json: bool, out: Path | None = None, view: View |
 
 
 def result_status(result: Result, strict: bool) -> int:
-    """1 if it fails or, with --strict, does anything but run at the wanted rate."""
+    """Return 1 if the network fails or, with --strict, does anything but run at the wanted rate."""
     if strict:
         return int(result.verdict != "runs" or not result.holds(result.wanted_fps))
     return int(result.verdict == "fails")
 
 
-def points_status(points: Sequence[Point], fps: float | None, strict: bool) -> int:
-    """A point that fails is one of a study's answers, so it is a fault only with --strict."""
-    all_pass = all(point.verdict == "runs" and point.holds(fps) for point in points)
-    return int(strict and not (points and all_pass))
-
-
-def study_status(verdicts: Iterable[str], strict: bool) -> int:
-    """With --strict, 1 unless every verdict is `runs`."""
-    return int(strict and any(verdict != "runs" for verdict in verdicts))
-
-
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int], None] | None]:
-    """A function to report progress to, if a terminal is there to show it."""
+    """Yield a function to report progress to, or None if no terminal is there to show it."""
     if not sys.stderr.isatty():
         yield None
         return
@@ -66,10 +54,13 @@ def _text_of(answer: Answer, view: View | str | None) -> str:
     if isinstance(view, str):
         return view
     from c7xsim.report.terminal import rendered
-    from c7xsim.report.views import view_of
 
+    if view is None:
+        from c7xsim.report.presenter import Presenter  # loads every report, which `run` has no time for
+
+        view = Presenter(answer).view()
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    return rendered(view or view_of(answer), shutil.get_terminal_size().columns, colour)
+    return rendered(view, shutil.get_terminal_size().columns, colour)
 
 
 def _print(text: str) -> None:

@@ -20,6 +20,8 @@ VERDICT_WORDS = {
     "gate_passed": "Passes",
     "gate_failed": "Does not pass",
 }
+SHORT_VERDICTS = {"runs": "runs", "runs_partly_on_arm": "part Arm", "at_risk": "at risk", "fails": "fails"}
+INTERRUPTED = "Interrupted: this is what was finished."
 BOUND_WORDS = {"compute": "compute", "ddr": "DDR", "on_chip": "on-chip", "overhead": "overhead", "arm": "Arm"}
 EVIDENCE_WORDS = {
     "documented": "documented",

@@ -4,6 +4,7 @@ Backgrounds are clear and colours are mid-tones, so one figure serves the light 
 """
 
 import re
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -45,6 +46,7 @@ SERIES = (_BLUE, _ORANGE, _TEAL, _PURPLE, _RED, _GREY, "#b5a01e", "#d36ba6", "#5
 SERIES_WITHOUT_RED = tuple(colour for colour in SERIES if colour != _RED)  # for a plot in which red marks a fault
 _HOVER_DIGITS = ",.4~r"
 _TITLE_WITH_UNIT = re.compile(r"(?P<quantity>.*) \((?P<unit>[^()]*)\)")
+LATENCY_AXIS = {"title": "Latency (ms)", "rangemode": "tozero"}
 
 
 class Plot(Struct, frozen=True):
@@ -132,3 +134,19 @@ def _hover_line(letter: str, axis: Axis, is_range: bool) -> str:
     if parts:
         return f"{parts['quantity']}: {value} {parts['unit']}"
     return f"{title}: {value}" if title else value
+
+
+def bar_plot(
+    name: str,
+    title: str,
+    labels: Sequence[str],
+    series: Mapping[str, Sequence[Any]],
+    x_title: str,
+    row_height: int = 30,
+) -> Plot:
+    """A row for each label, with a bar from each series. Pass users' names through `text` first."""
+    traces = []
+    for series_name, values in series.items():
+        traces.append({"type": "bar", "orientation": "h", "name": series_name, "x": list(values), "y": list(labels)})
+    y_axis = {"autorange": "reversed", "type": "category", "ticksuffix": " "}
+    return Plot(name, title, "", figure(traces, x_title, y_axis, 110 + row_height * len(labels)))

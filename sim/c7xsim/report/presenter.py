@@ -1,34 +1,112 @@
-"""What a result's own methods call. Each report is imported when first used, since imports are most of a run's time."""
+"""Find a result's report, and lay it out as text, Markdown, figures or a page."""
 
+from collections.abc import Iterator
+from importlib import import_module  # FORWARD
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
+from msgspec.structs import replace
+
+from c7xsim.report.content import View
+from c7xsim.report.figure import Plot
+from c7xsim.report.markdown import markdown
+from c7xsim.report.terminal import rendered
+from c7xsim.report.views import (
+    advise,
+    calibrate,
+    choose,
+    compare,
+    diff,
+    fix,
+    listing,
+    run,
+    sweep,
+    system,
+    validate,
+    whatif,
+)
+from c7xsim.results.advice import Advice
 from c7xsim.results.answer import Answer
+from c7xsim.results.calibration import Calibration
+from c7xsim.results.choice import Choice
+from c7xsim.results.comparison import Comparison
+from c7xsim.results.diff import Diff
+from c7xsim.results.fix import Fix
+from c7xsim.results.listing import Listing
+from c7xsim.results.simulation import Result
+from c7xsim.results.studies import Study, Sweep
+from c7xsim.results.system import SystemResult
+from c7xsim.results.validation import Validation
 
 
-class Reports:
-    def text(self, answer: Answer) -> str:
-        from c7xsim.report.terminal import as_text
+class Report(Protocol):
+    """Every module in report/views that is named below has these functions."""
 
-        return as_text(answer)
+    def view(self, answer: Any, /) -> View: ...
 
-    def html(self, answer: Answer) -> str:
+    def plots(self, answer: Any, /) -> Iterator[Plot]: ...
+
+
+_REPORTS: dict[type[Answer], Report] = {
+    Result: run,
+    Sweep: sweep,
+    Study: whatif,
+    Advice: advise,
+    Fix: fix,
+    Diff: diff,
+    SystemResult: system,
+    Choice: choose,
+    Comparison: compare,
+    Validation: validate,
+    Calibration: calibrate,
+    Listing: listing,
+}
+
+
+class Presenter:
+    """A result's own methods call this to print, plot and save it. Jinja and Plotly load only when they are needed."""
+
+    def __init__(self, answer: Answer) -> None:
+        self._answer = answer
+        self._report = next(report for kind, report in _REPORTS.items() if isinstance(answer, kind))
+
+    def view(self) -> View:
+        return self._report.view(self._answer)
+
+    def plots(self) -> Iterator[Plot]:
+        if not hasattr(self._report, "plots"):  # FORWARD
+            return import_module(self._report.__name__.replace("views", "plots")).plots(self._answer)  # type: ignore
+        return self._report.plots(self._answer)
+
+    def text(self) -> str:
+        return rendered(self.view(), width=80, colour=False)
+
+    def markdown(self) -> str:
+        return markdown(self.view())
+
+    def figures(self) -> dict[str, Any]:
+        from plotly.graph_objects import Figure
+
+        # A notebook does not recolour the text to suit a clear background, as the page does.
+        return {plot.name: Figure(plot.figure).update_layout(paper_bgcolor="white") for plot in self.plots()}
+
+    def summary_html(self) -> str:
         from c7xsim.report.page import summary_html
 
-        return summary_html(answer)
+        view = self.view()
+        return summary_html(replace(view, tables=()) if isinstance(self._answer, Result) else view)
 
-    def markdown(self, answer: Answer) -> str:
-        from c7xsim.report.markdown import markdown
-        from c7xsim.report.views import view_of
+    def page_html(self) -> str:
+        from c7xsim.report.explorer.page import explorer_html
+        from c7xsim.report.page import page_html
 
-        return markdown(view_of(answer))
+        if isinstance(self._answer, Result):
+            return explorer_html(self._answer)
+        if isinstance(self._answer, Advice):
+            return page_html(replace(self.view(), tables=()), self.plots(), "advise.html", advice=self._answer)
+        return page_html(self.view(), self.plots())
 
-    def figures(self, answer: Answer) -> dict[str, Any]:
-        from c7xsim.report.page import figures
-
-        return figures(answer)
-
-    def save(self, answer: Answer, folder: Path) -> list[Path]:
+    def save(self, folder: Path) -> list[Path]:
         from c7xsim.report.saving import save
 
-        return save(answer, folder)
+        return save(self._answer, self.page_html(), folder)

@@ -7,25 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from c7xsim.base.errors import InputError
-from c7xsim.report.folder import check_writable, write_files
-from c7xsim.report.page import page_html
-from c7xsim.report.trace import chrome_trace
+from c7xsim.report.activities import chrome_trace
+from c7xsim.report.folder import write_files
 from c7xsim.results.answer import Answer, Row
 from c7xsim.results.simulation import Result
-
-__all__ = ["as_csv", "check_writable", "save"]
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def save(answer: Answer, folder: Path) -> list[Path]:
+def save(answer: Answer, page: str, folder: Path) -> list[Path]:
     """Write all the result's files, or none."""
     files: dict[str, str | bytes] = {
         **answer.files(),
         "result.json": answer.to_json(),
         f"{answer.table_name}.csv": as_csv(answer.rows()),
         **_trace_file(answer),
-        "report.html": page_html(answer),
+        "report.html": page,
     }
     needed = {path.resolve() for path in answer.needed_files()}
     for name in files:

@@ -1,36 +1,23 @@
-"""What every command's result can do."""
+"""What every command's result can do, and how its values go into JSON and tables."""
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
     import pandas
+
+    from c7xsim.report.presenter import Presenter
 
 SCHEMA = 1
 Row = dict[str, Any]
 
 
-class Presenter(Protocol):
-    """Prints, plots and saves results. The reports import the result types, so they are handed in from above."""
-
-    def text(self, answer: "Answer") -> str: ...
-
-    def html(self, answer: "Answer") -> str: ...
-
-    def markdown(self, answer: "Answer") -> str: ...
-
-    def figures(self, answer: "Answer") -> dict[str, Any]: ...
-
-    def save(self, answer: "Answer", folder: Path) -> list[Path]: ...
-
-
 class Answer(ABC):
     """The base of every result."""
 
-    presenter: ClassVar[Presenter]
-    report: ClassVar[str]  # names its modules in report/views and report/plots
     table_name: ClassVar[str] = "points"
     optional_files: ClassVar[tuple[str, ...]] = ()  # an earlier result's are removed if this one has none
 
@@ -56,7 +43,7 @@ class Answer(ABC):
 
     def to_markdown(self) -> str:
         """The summary as Markdown, for a pull request."""
-        return self.presenter.markdown(self)
+        return self._presenter().markdown()
 
     def to_dataframe(self) -> "pandas.DataFrame":
         """The main table."""
@@ -66,17 +53,43 @@ class Answer(ABC):
 
     def figures(self) -> dict[str, Any]:
         """The report's plots, as Plotly figures, by name."""
-        return self.presenter.figures(self)
+        return self._presenter().figures()
 
     def save(self, folder: str | Path) -> list[Path]:
         """Write what --out writes, and return the files."""
-        return self.presenter.save(self, Path(folder))
+        return self._presenter().save(Path(folder))
 
     def __str__(self) -> str:
-        return self.presenter.text(self)
+        return self._presenter().text()
 
     def __repr__(self) -> str:
         return str(self)
 
     def _repr_html_(self) -> str:
-        return self.presenter.html(self)
+        return self._presenter().summary_html()
+
+    def _presenter(self) -> "Presenter":
+        # This is the one import that runs upward: reports are built on results, yet a result must print itself.
+        from c7xsim.report.presenter import Presenter
+
+        return Presenter(self)
+
+
+def as_plain(value: Any) -> Any:
+    """Dictionaries, lists and scalars, as JSON would give them back."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, tuple | list):
+        return [as_plain(item) for item in value]
+    fields = value if isinstance(value, Mapping) else vars(value)
+    return {key: as_plain(item) for key, item in fields.items()}
+
+
+def overrides_text(overrides: Mapping[str, float]) -> str:
+    """As they are typed after --set."""
+    return ", ".join(f"{key}={value:.10g}" for key, value in overrides.items())
+
+
+def overrides_cell(overrides: Mapping[str, float]) -> dict[str, str]:
+    """A column for a table's rows, if the device was altered."""
+    return {"overrides": overrides_text(overrides)} if overrides else {}

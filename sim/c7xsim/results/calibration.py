@@ -53,7 +53,6 @@ class FittedConstant:
 class Calibration(Answer):
     """Fitted constants, and what they do to each timing's error. `after.suspects` are rows left out of the fit."""
 
-    report: ClassVar[str] = "calibrate"
     table_name: ClassVar[str] = "constants"
 
     start: str  # "priors" or "shipped"

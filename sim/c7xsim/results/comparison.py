@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from c7xsim.results.answer import SCHEMA, Answer, Row
-from c7xsim.results.plain import overrides_cell
+from c7xsim.results.answer import SCHEMA, Answer, Row, overrides_cell
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,6 @@ class Unmatched:
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Answer):
-    report: ClassVar[str] = "compare"
     table_name: ClassVar[str] = "layers"
 
     model: str

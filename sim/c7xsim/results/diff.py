@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal, get_args
 
-from c7xsim.results.answer import SCHEMA, Answer, Row
-from c7xsim.results.plain import overrides_text
+from c7xsim.results.answer import SCHEMA, Answer, Row, overrides_text
 from c7xsim.results.simulation import Result, Verdict
 
 Status = Literal["same", "changed", "added", "removed"]
@@ -34,7 +33,6 @@ class LayerChange:
 class Diff(Answer):
     """Two simulations, layer by layer. There are no layers unless both were timed."""
 
-    report: ClassVar[str] = "diff"
     table_name: ClassVar[str] = "layers"
 
     before: Result

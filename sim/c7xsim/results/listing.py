@@ -8,7 +8,6 @@ from c7xsim.results.answer import SCHEMA, Answer, Row
 
 @dataclass(frozen=True, repr=False)
 class Listing(Answer):
-    report: ClassVar[str] = "listing"
     table_name: ClassVar[str] = "listing"
 
     kind: str  # devices, figures or networks

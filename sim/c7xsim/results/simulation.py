@@ -1,21 +1,36 @@
-"""The result of one simulation."""
+"""The result of one simulation, and what the stages before it made."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar, Literal
 
+from msgspec import Struct
+
 from c7xsim.base.units import shape_text
 from c7xsim.base.values import Size
+from c7xsim.compiler.driver import Compiled
+from c7xsim.compiler.target import Target
 from c7xsim.engine.call import Timeline
 from c7xsim.findings.finding import Finding, is_fault
-from c7xsim.graph.ir import Shape
+from c7xsim.graph.ir import Graph, Shape
 from c7xsim.planner.plan import Plan
 from c7xsim.request import Request
-from c7xsim.results.answer import SCHEMA, Answer, Row
-from c7xsim.results.build import Build
-from c7xsim.results.plain import as_plain, overrides_cell
+from c7xsim.results.answer import SCHEMA, Answer, Row, as_plain, overrides_cell
 
 Verdict = Literal["runs", "runs_partly_on_arm", "at_risk", "fails"]
+
+
+class Build(Struct, frozen=True, eq=False):
+    """What each stage up to the plan made of one request."""
+
+    request: Request
+    graph: Graph  # at the size asked for, before the compiler's passes
+    compiled: Compiled
+    plan: Plan
+
+    @property
+    def target(self) -> Target:
+        return self.request.target
 
 
 @dataclass(frozen=True)
@@ -126,7 +141,6 @@ class Detail:
 class Result(Answer):
     """All figures are for one call. They are None when there is nothing to simulate."""
 
-    report: ClassVar[str] = "run"
     table_name: ClassVar[str] = "layers"
     optional_files: ClassVar[tuple[str, ...]] = ("trace.json",)
 

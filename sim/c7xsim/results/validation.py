@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
-from typing import Any, ClassVar
+from typing import Any
 
 from c7xsim.results.answer import SCHEMA, Answer, Row
 
@@ -41,8 +41,6 @@ class SuspectRow:
 @dataclass(frozen=True, repr=False)
 class Validation(Answer):
     """Simulated against measured times."""
-
-    report: ClassVar[str] = "validate"
 
     points: tuple[ScoredPoint, ...]
     suspects: tuple[SuspectRow, ...] = ()

@@ -1,16 +1,99 @@
-"""Simulated layers beside a board's trace or TI's estimate."""
+"""Find the simulated layer behind each layer of a board's trace or of TI's estimate, and compare their cycles."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Mapping, Sequence
+
+from msgspec import Struct
 
 from c7xsim.base.errors import InputError
+from c7xsim.compiler.program import Layer, Program, dims_of
+from c7xsim.graph import layer_kinds as kinds
+from c7xsim.graph.ir import Shape
 from c7xsim.pipeline import simulate
-from c7xsim.readers.traces import Reference
+from c7xsim.planner.plan import Plan
+from c7xsim.readers.traces import Reference, ReferenceLayer
 from c7xsim.request import Request
 from c7xsim.results.comparison import Comparison, LayerPair, Unmatched
 from c7xsim.results.simulation import LayerResult
-from c7xsim.studies.line_up import Partner, line_up
+from c7xsim.targets import kernels
 
-__all__ = ["compare", "line_up"]
+
+class Partner(Struct, frozen=True):
+    step: int
+    matched_by: str  # name, shape, type or position
+
+
+class _Way(Struct, frozen=True):
+    """Two layers match if their key is among our keys."""
+
+    name: str
+    their_key: Callable[[ReferenceLayer], Hashable]
+    our_keys: Callable[[Layer, Program], Sequence[Hashable]]
+
+
+def line_up(plan: Plan, theirs: Sequence[ReferenceLayer]) -> dict[int, Partner]:
+    """By the index of each of their layers that has a partner. Surer evidence goes first."""
+    partners: dict[int, Partner] = {}
+    _match(_BY_NAME, plan, theirs, partners)
+    on_c7x = sum(step.layer.kernel is not kernels.ARM for step in plan.steps)
+    if any(layer.type for layer in theirs):
+        for way in _BY_GEOMETRY:
+            _match(way, plan, theirs, partners)
+    elif not partners or len(theirs) == on_c7x:
+        _match(_BY_POSITION, plan, theirs, partners)
+    return partners
+
+
+def _match(way: _Way, plan: Plan, theirs: Sequence[ReferenceLayer], partners: dict[int, Partner]) -> None:
+    """Add to `partners`: each of their layers that has none takes the earliest free step with its key."""
+    steps_by_key: defaultdict[Hashable, deque[int]] = defaultdict(deque)
+    for index, step in enumerate(plan.steps):
+        if step.layer.kernel is not kernels.ARM:
+            for key in way.our_keys(step.layer, plan.program):
+                steps_by_key[key].append(index)
+    taken = {partner.step for partner in partners.values()}
+    for index, layer in enumerate(theirs):
+        candidates = steps_by_key[way.their_key(layer)]
+        while candidates and index not in partners:
+            candidate = candidates.popleft()
+            if candidate not in taken:
+                partners[index] = Partner(candidate, way.name)
+                taken.add(candidate)
+
+
+def _shape(layer: Layer) -> Shape:
+    """Channels, height and width."""
+    return dims_of(layer.shape)[1:]
+
+
+def _names(layer: Layer, program: Program) -> list[Hashable]:
+    """A trace has names without shapes; an estimate has both."""
+    if layer.kind is kinds.CONVERT:
+        return []
+    keys: list[Hashable] = []
+    for name in (*layer.nodes, *(program.values[output].origin for output in layer.outputs)):
+        keys += [(name, ()), (name, _shape(layer))]
+    return keys
+
+
+def _type_shape_and_inputs(layer: Layer, program: Program) -> list[Hashable]:
+    in_channels = sum(program.values[name].dims.channels for name in layer.inputs)
+    return [(layer.type, _shape(layer), in_channels)]
+
+
+def _type_alone(layer: Layer, _: Program) -> list[Hashable]:
+    """There are too many convolutions for that to tell them apart."""
+    return [] if layer.kind is kinds.CONV else [layer.type]
+
+
+_BY_NAME = _Way("name", lambda theirs: (theirs.name, theirs.shape), _names)
+_BY_GEOMETRY = (
+    _Way("shape", lambda theirs: (theirs.type, theirs.shape, theirs.in_channels), _type_shape_and_inputs),
+    _Way("shape", lambda theirs: (theirs.type, theirs.shape), lambda ours, _: [(ours.type, _shape(ours))]),
+    _Way("type", lambda theirs: (theirs.type, theirs.shape[1:]), lambda ours, _: [(ours.type, _shape(ours)[1:])]),
+    _Way("type", lambda theirs: theirs.type, _type_alone),
+)
+_BY_POSITION = _Way("position", lambda _: True, lambda ours, _: [True])
 
 
 def compare(request: Request, reference: Reference) -> Comparison:

@@ -9,8 +9,8 @@ from c7xsim.base.errors import InputError
 from c7xsim.diagnostics.memory import spilled_layers
 from c7xsim.pipeline import simulate
 from c7xsim.request import Request
-from c7xsim.results.point import Point, Settings
 from c7xsim.results.simulation import Result
+from c7xsim.results.studies import Point, Settings
 from c7xsim.studies.workers import Workers
 
 Simulator = Callable[[Request], Result]

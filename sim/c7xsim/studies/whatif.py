@@ -1,21 +1,22 @@
-"""Every combination of some settings, each planned and simulated afresh."""
+"""Simulate every combination of some settings, and find those that hold a frame rate with the least hardware."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import product
 from math import prod
 from typing import Any
 
 from c7xsim.base.errors import InputError, did_you_mean, quoted
 from c7xsim.base.values import as_size
+from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.readers.device_config import describe_device
 from c7xsim.request import Request
-from c7xsim.results.point import Point, Settings
-from c7xsim.results.study import Sensitivity, Study, time_change
-from c7xsim.studies.minimal import minimal_points
+from c7xsim.results.studies import Point, Sensitivity, Settings, Study, time_change
 from c7xsim.studies.points import check_point_count, run_points
-from c7xsim.studies.remedies import simulate_with_remedies
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.files import parse_figure
+from c7xsim.targets.loading import build_device, capability
 from c7xsim.targets.options import PARSERS, Options, parse_options
 from c7xsim.targets.schema import SPECS
 
@@ -30,6 +31,7 @@ _HARDWARE = (
     "ddr.bus_bits",
     "timing.dma_ddr_gb_s",
 )
+Needs = tuple[Any, ...]  # how much of each resource
 
 
 def whatif(
@@ -105,3 +107,41 @@ def _options_of(settings: Settings) -> Options:
     options = {key: value for key, value in settings.items() if key in _OPTION_KEYS}
     overrides = {key: value for key, value in settings.items() if key not in _OPTION_KEYS}
     return parse_options({**options, "overrides": overrides or None})
+
+
+def minimal_points(points: Sequence[Point], fps: float) -> tuple[int, ...]:
+    """Points that safely hold the rate, where no other does with less of one resource and no more of the rest.
+
+    Resources are the device, its figures and the cores. Points that differ in anything else are not compared.
+    """
+    rank_of_device = cache(lambda name: capability(build_device(describe_device(name))))
+    rivals: defaultdict[tuple[Any, ...], dict[int, Needs]] = defaultdict(dict)
+    for index, point in enumerate(points):
+        if not point.safely_holds(fps):
+            continue
+        needs = []
+        others = []
+        for key, value in point.settings.items():
+            if key == "device":
+                needs.append(rank_of_device(value))
+            elif key == "cores" or key in SPECS:
+                needs.append(value)
+            else:
+                others.append(value)
+        rivals[tuple(others)][index] = tuple(needs)
+    minimal = []
+    for group in rivals.values():
+        minimal += _least_of(group)
+    return tuple(sorted(minimal))
+
+
+def _least_of(group: dict[int, Needs]) -> list[int]:
+    least: dict[int, Needs] = {}
+    for index in sorted(group, key=group.__getitem__):
+        if not any(_is_less(other, group[index]) for other in least.values()):
+            least[index] = group[index]
+    return list(least)
+
+
+def _is_less(first: Needs, second: Needs) -> bool:
+    return first != second and all(mine <= theirs for mine, theirs in zip(first, second, strict=True))

@@ -1,7 +1,11 @@
-"""The view of `calibrate`."""
+"""The report of `calibrate`."""
+
+from collections.abc import Iterator
 
 from c7xsim.calibration.priors import GENERATIONS
 from c7xsim.report.content import Table, Tile, View, signed
+from c7xsim.report.figure import Plot
+from c7xsim.report.views import validate
 from c7xsim.report.views.validate import POINT_HEADINGS, error_cells, error_tiles, point_cells
 from c7xsim.results.calibration import Calibration, FittedConstant
 
@@ -47,3 +51,8 @@ def _note(constant: FittedConstant) -> str:
     if constant.determined < _UNTOUCHED:
         return "hardly measured"
     return f"rests on {constant.rests_on}" if constant.rests_on else ""
+
+
+def plots(calibration: Calibration) -> Iterator[Plot]:
+    """Yield the plots of `validate`, with the fitted constants in force."""
+    return validate.plots(calibration.after)

@@ -1,6 +1,9 @@
-"""The view of `devices` and `zoo`."""
+"""The report of `devices` and `zoo`."""
+
+from collections.abc import Iterator
 
 from c7xsim.report.content import Table, View
+from c7xsim.report.figure import Plot
 from c7xsim.results.listing import Listing
 
 _DEVICE_COLUMNS = {
@@ -49,3 +52,8 @@ def _networks_view(listing: Listing) -> View:
         rows.append((network["name"], network["task"], network["size"], f"{network['macs'] / 1e9:.2f}"))
     table = Table("", ("Name", "Task", "Size", ">GMAC"), rows)
     return View("Built-in networks", tables=[table], notes=["Each takes any --size."])
+
+
+def plots(listing: Listing) -> Iterator[Plot]:
+    """A listing has no plots."""
+    return iter(())

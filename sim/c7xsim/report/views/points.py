@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from c7xsim.report.content import BOUND_WORDS
+from c7xsim.report.content import BOUND_WORDS, INTERRUPTED
+from c7xsim.report.content import SHORT_VERDICTS as SHORT_VERDICTS  # FORWARD
 from c7xsim.report.views.run import describe
-from c7xsim.results.point import Point, setting_text
+from c7xsim.results.studies import Point, setting_text
 
-SHORT_VERDICTS = {"runs": "runs", "runs_partly_on_arm": "part Arm", "at_risk": "at risk", "fails": "fails"}
-INTERRUPTED = "Interrupted: this is what was finished."
 _MOST_REASONS = 8
 
 

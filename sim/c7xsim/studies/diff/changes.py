@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from c7xsim.base.units import shape_text
+from c7xsim.results.answer import overrides_text
 from c7xsim.results.diff import LayerChange
-from c7xsim.results.plain import overrides_text
 from c7xsim.results.simulation import LayerResult, Result
 from c7xsim.studies.diff.pairing import pair_layers, structure_of
 

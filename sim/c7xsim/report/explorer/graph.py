@@ -3,9 +3,9 @@
 import heapq
 from collections.abc import Sequence
 
+from c7xsim.report.explorer.axes import hover_name, order_axis, stacked_figure
 from c7xsim.report.explorer.layers import FLAG_WORDS, UNIT_WORDS, ShownLayer
 from c7xsim.report.figure import COLOURS, Plot, Trace, text
-from c7xsim.report.plots.run.axes import hover_name, order_axis, stacked_figure
 
 _LANE_PIXELS = 24
 _MOST_PIXELS = 220

@@ -1,4 +1,4 @@
-"""`c7xsim fix`."""
+"""The commands `advise` and `fix`."""
 
 from pathlib import Path
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from c7xsim.api.fixing import fix
+from c7xsim.api import fixing as api
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, progress_bar, result_status
 from c7xsim.report.folder import check_writable
@@ -14,7 +14,19 @@ from c7xsim.report.views.fix import view
 from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE
 
 
-@click.command("fix")
+@click.command()
+@flags.study
+def advise(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
+    """Rank changes to a network or its options by their gain.
+
+    Each change is simulated. MODEL is as for `c7xsim run`.
+    """
+    with progress_bar() as progress:
+        advice = api.advise(model, progress=progress, **options)
+    return deliver(advice, as_json, out) or int(strict and advice.baseline.verdict != "runs")
+
+
+@click.command()
 @flags.simulation
 @click.option("--retrain", is_flag=True, help="Also make changes that alter the values, to see what retraining buys.")
 @click.option("--detect", is_flag=True, help="Hand a YOLO head to TIDL's detection layer, and write its prototxt.")
@@ -24,25 +36,19 @@ from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE
 @flags.fps
 @flags.strict
 @flags.as_json
-@click.option(
-    "--out",
-    metavar="DIR",
-    type=click.Path(file_okay=False, writable=True, path_type=Path),
-    help="Write model.onnx, its configs and the report.",
-)
-def command(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
-    """Write a model and options that run best, and compute the same.
+@flags.out("Write model.onnx, its configs and the report.")
+def fix(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
+    """Write the fastest model and options that compute the same.
 
     Rewrites and compile options are chosen by simulating them on the device. MODEL is never changed.
     """
     if out:
         check_writable(out, (CONFIG_FILE, IMPORT_FILE))  # so that a refusal does not wait for the search
     with progress_bar() as progress:
-        fixed = fix(model, progress=progress, **options)
+        fixed = api.fix(model, progress=progress, **options)
     shown = view(fixed)
     if not out:
-        shown = replace(
-            shown, notes=[*shown.notes, "Nothing was written. Add --out DIR for the model and its configs."]
-        )
+        hint = "Nothing was written. Add --out DIR for the model and its configs."
+        shown = replace(shown, notes=[*shown.notes, hint])
     deliver(fixed, as_json, out, shown)
     return result_status(fixed.after, strict) if strict else 0

@@ -1,0 +1,113 @@
+"""The plots with a mark for each layer: its time, and its place under the roofline."""
+
+from collections.abc import Sequence
+from math import prod
+
+from c7xsim.diagnostics.layer_table import bound_of
+from c7xsim.report.content import BOUND_WORDS
+from c7xsim.report.explorer.axes import hover_name, order_axis, stacked_figure
+from c7xsim.report.explorer.details import PART_WORDS, cycle_parts
+from c7xsim.report.figure import COLOURS, Axis, Plot, Trace, figure, rule_line
+from c7xsim.results.simulation import LayerResult
+from c7xsim.targets.schema import Device
+
+_WORDS = {**PART_WORDS, "arm": "On the Arm"}
+_ROOFLINE_CAPTION = (
+    "Coloured by bound. An operation is a MAC, or else an output element. "
+    "Layers with no DDR traffic are at the right edge."
+)
+
+
+def layer_times_plot(layers: Sequence[LayerResult], device: Device) -> Plot:
+    parts_us = [_parts_us(layer, device) for layer in layers]
+    traces: list[Trace] = []
+    for part, word in _WORDS.items():
+        heights = [parts.get(part, 0) for parts in parts_us]
+        if any(heights):
+            marker = {"color": COLOURS[part], "line": {"width": 0}}
+            traces.append({"type": "bar", "name": word, "y": heights, "marker": marker, "hoverinfo": "skip"})
+    # One unseen point on each bar answers for its whole column, so that a short bar is as easy to hit as a tall one.
+    traces.append(
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "y": [layer.time_ms * 1e3 for layer in layers],
+            "marker": {"color": COLOURS["clear"]},
+            "customdata": list(range(len(layers))),
+            "hovertext": [_times_hover(index, layer, parts_us[index]) for index, layer in enumerate(layers)],
+            "hoverinfo": "text",
+            "showlegend": False,
+        }
+    )
+    y_axis = {"title": "Time (µs)", "rangemode": "nonnegative", "tickformat": ",~r"}
+    layout = {"barmode": "stack", "bargap": 0.15, "hovermode": "x", "hoverdistance": -1}
+    drawn = stacked_figure(traces, order_axis(len(layers)), y_axis, 170, **layout)
+    return Plot("layers", "Time for each layer", "Waiting counts only the time that compute does not hide.", drawn)
+
+
+def _parts_us(layer: LayerResult, device: Device) -> dict[str, float]:
+    if layer.unit == "arm":
+        return {"arm": layer.time_ms * 1e3}
+    return {part: round(device.to_ms(cycles) * 1e3, 3) for part, cycles in cycle_parts(layer).items()}
+
+
+def _times_hover(index: int, layer: LayerResult, parts_us: dict[str, float]) -> str:
+    lines = [hover_name(index, layer.name), f"{layer.type}: {layer.time_ms * 1e3:,.1f} µs"]
+    for part, time_us in parts_us.items():
+        if time_us:
+            lines.append(f"{_WORDS[part]}: {time_us:,.1f} µs")
+    return "<br>".join(lines)
+
+
+def roofline_plot(layers: Sequence[LayerResult], device: Device, cores: int) -> Plot:
+    peak_gops = cores * device.mma.panel**2 * device.core.clock_mhz / 1e3
+    ridge = peak_gops / device.ddr.peak_gb_s
+    intensities = [ridge]
+    for layer in layers:
+        intensities.append(_intensity(layer) or ridge)
+    left = min(intensities) / 2
+    right = max(intensities) * 3
+
+    traces = [rule_line("Peak, 8 bits", [left, ridge, right], [left * device.ddr.peak_gb_s, peak_gops, peak_gops])]
+    for bound in BOUND_WORDS:
+        bound_layers = {index: x for index, x in enumerate(layers) if bound_of(x) == bound and x.time_ms}
+        if bound_layers:
+            traces.append(_points(bound, bound_layers, right))
+    drawn = figure(traces, _decades("Intensity (operations a DDR byte)"), _decades("Speed (GOP/s)"))
+    return Plot("roofline", "Roofline", _ROOFLINE_CAPTION, drawn)
+
+
+def _points(bound: str, layers: dict[int, LayerResult], right_edge: float) -> Trace:
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": BOUND_WORDS[bound],
+        "marker": {"color": COLOURS[bound], "size": 8, "opacity": 0.8},
+        "x": [_intensity(layer) or right_edge for layer in layers.values()],
+        "y": [_gops(layer) for layer in layers.values()],
+        "customdata": list(layers),
+        "hovertext": [_roofline_hover(index, layer) for index, layer in layers.items()],
+        "hoverinfo": "text",
+    }
+
+
+def _operations(layer: LayerResult) -> int:
+    return layer.macs or prod(layer.output_shape)
+
+
+def _gops(layer: LayerResult) -> float:
+    return _operations(layer) / layer.time_ms / 1e6
+
+
+def _intensity(layer: LayerResult) -> float | None:
+    return _operations(layer) / layer.ddr_bytes if layer.ddr_bytes else None
+
+
+def _roofline_hover(index: int, layer: LayerResult) -> str:
+    intensity = _intensity(layer)
+    traffic = "No DDR traffic" if intensity is None else f"{intensity:,.1f} operations a DDR byte"
+    return f"{hover_name(index, layer.name)}<br>{_gops(layer):,.1f} GOP/s<br>{traffic}"
+
+
+def _decades(title: str) -> Axis:
+    return {"title": title, "type": "log", "dtick": 1, "tickformat": ",~g"}

@@ -1,0 +1,214 @@
+"""The results of `sweep` and `whatif`, and the points that they are made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+from c7xsim.base.units import shape_text
+from c7xsim.base.values import Size
+from c7xsim.findings.studies import INVALID_POINT
+from c7xsim.results.answer import SCHEMA, Answer, Row, as_plain, overrides_cell
+from c7xsim.results.simulation import Result
+
+Settings = Mapping[str, Any]
+_MOVED_LAYERS = 15
+_ABSENT = (0.0, "absent")
+
+
+@dataclass(frozen=True)
+class Point:
+    """The settings that were varied, and their result."""
+
+    settings: Settings
+    result: Result | None  # None if these settings cannot be used together
+    error: str = ""
+    spilled: tuple[str, ...] = ()  # layers whose output does not fit L3
+
+    @property
+    def verdict(self) -> str:
+        return self.result.verdict if self.result else "fails"
+
+    @property
+    def invoke_ms(self) -> float | None:
+        return self.result.latency_ms.invoke if self.result and self.result.latency_ms else None
+
+    @property
+    def fps(self) -> float | None:
+        return self.result.fps if self.result else None
+
+    @property
+    def reason(self) -> str:
+        return self.result.reason if self.result else self.error
+
+    def holds(self, fps: float | None) -> bool:
+        """It does not fail, and reaches this rate if one is given."""
+        return self.result is not None and self.result.holds(fps)
+
+    def safely_holds(self, fps: float | None) -> bool:
+        """Nor is it at risk."""
+        return self.holds(fps) and self.verdict != "at_risk"
+
+    def to_dict(self) -> dict[str, Any]:
+        """`run`'s document without its layers, with the settings that were varied."""
+        settings = as_plain(self.settings)
+        if self.result:
+            return {"settings": settings, **self.result.summary_dict()}
+        return {
+            "settings": settings,
+            "schema": SCHEMA,
+            "verdict": "fails",
+            "error": self.error,
+            "findings": [as_plain(INVALID_POINT.raised(error=self.error))],
+            **dict.fromkeys(("cycles", "latency_ms", "latency_range_ms", "fps", "ddr_bytes", "memory")),
+        }
+
+    def row(self, marks: Row) -> Row:
+        """The settings, the totals, what the study says of the point, and any overrides."""
+        settings = {key: setting_text(value) for key, value in self.settings.items()}
+        figures = self.result.summary_row() if self.result else {"verdict": "fails"}
+        overrides = self.result.overrides if self.result else {}
+        return {**settings, **figures, "reason": self.reason, **marks, **overrides_cell(overrides)}
+
+
+def setting_text(value: Any) -> Any:
+    """A size as HxW and a flag as on or off; anything else as it is."""
+    if isinstance(value, tuple):
+        return shape_text(value)
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return value
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep(Answer):
+    """One network at several sizes. The last four attributes are None unless the largest was searched for."""
+
+    points: tuple[Point, ...]
+    interrupted: bool = False
+    wanted_fps: float | None = None
+    largest: Size | None = None  # that does not fail
+    limit: str | None = None  # what stops the next size
+    largest_safe: Size | None = None  # that is not at risk either
+    safe_limit: str | None = None
+
+    @property
+    def answers(self) -> list[Point]:
+        """The points that were asked for: all of them, or the one that the search found."""
+        if self.limit is None:
+            return list(self.points)
+        return [point for point in self.points if point.settings["size"] == self.largest_safe]
+
+    @property
+    def first_spills(self) -> list[list[str]]:
+        """For each point, the layers that spill there and at no smaller size."""
+        seen: set[str] = set()
+        first: list[list[str]] = [[] for _ in self.points]
+        for index, point in sorted(enumerate(self.points), key=lambda entry: prod(entry[1].settings["size"])):
+            first[index] = [name for name in point.spilled if name not in seen]
+            seen.update(point.spilled)
+        return first
+
+    def to_dict(self) -> dict[str, Any]:
+        points = []
+        for point, spills in zip(self.points, self.first_spills, strict=True):
+            points.append({**point.to_dict(), "first_spills": spills, **self._marks(point)})
+        document = {"schema": SCHEMA, "points": points, "interrupted": self.interrupted}
+        if self.limit is not None:
+            document["largest"] = as_plain(self.largest)
+            document["limit"] = self.limit
+            document["largest_safe"] = as_plain(self.largest_safe)
+            document["safe_limit"] = self.safe_limit
+        return document
+
+    def rows(self) -> list[Row]:
+        rows = []
+        for point, spills in zip(self.points, self.first_spills, strict=True):
+            rows.append(point.row({"first_spills": ", ".join(spills), **self._marks(point)}))
+        return rows
+
+    def _marks(self, point: Point) -> Row:
+        return {"holds_fps": point.holds(self.wanted_fps)} if self.wanted_fps else {}
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    key: str
+    value: float
+    halved: float | None  # change in time for a frame
+    doubled: float | None
+
+
+@dataclass(frozen=True)
+class MovedLayer:
+    name: str
+    first_ms: float
+    second_ms: float
+    first_bound: str
+    second_bound: str
+
+
+@dataclass(frozen=True, repr=False)
+class Study(Answer):
+    baseline: Point  # nothing varied
+    points: tuple[Point, ...]
+    interrupted: bool = False
+    wanted_fps: float | None = None
+    minimal: tuple[int, ...] = ()  # indices of the points that safely hold `wanted_fps` with the least hardware
+    sensitivity: tuple[Sensitivity, ...] = ()
+
+    def change(self, point: Point) -> float | None:
+        """In the time for a frame, from the baseline."""
+        return time_change(self.baseline, point)
+
+    @property
+    def moved_layers(self) -> list[MovedLayer]:
+        """With two points, the layers whose time differs most."""
+        if len(self.points) != 2:
+            return []
+        first, second = map(_layer_times, self.points)
+        if not first or not second:
+            return []
+        moved = []
+        for name in first | second:
+            first_ms, first_bound = first.get(name, _ABSENT)
+            second_ms, second_bound = second.get(name, _ABSENT)
+            if first_ms != second_ms:
+                moved.append(MovedLayer(name, first_ms, second_ms, first_bound, second_bound))
+        return sorted(moved, key=lambda layer: -abs(layer.second_ms - layer.first_ms))[:_MOVED_LAYERS]
+
+    def _marks(self, index: int) -> Row:
+        point = self.points[index]
+        marks: Row = {"change": self.change(point)}
+        if self.wanted_fps:
+            marks["holds_fps"] = point.holds(self.wanted_fps)
+            marks["minimal"] = index in self.minimal
+        return marks
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "schema": SCHEMA,
+            "baseline": self.baseline.to_dict(),
+            "points": [point.to_dict() | self._marks(index) for index, point in enumerate(self.points)],
+            "moved_layers": as_plain(self.moved_layers),
+            "sensitivity": as_plain(self.sensitivity),
+            "interrupted": self.interrupted,
+        }
+
+    def rows(self) -> list[Row]:
+        if not self.points:
+            overrides = self.baseline.result.overrides if self.baseline.result else {}
+            return [vars(entry) | overrides_cell(overrides) for entry in self.sensitivity]
+        return [point.row(self._marks(index)) for index, point in enumerate(self.points)]
+
+
+def time_change(baseline: Point, point: Point) -> float | None:
+    """In the time for a frame."""
+    return round(baseline.fps / point.fps - 1, 6) if baseline.fps and point.fps else None
+
+
+def _layer_times(point: Point) -> dict[str, tuple[float, str]]:
+    """Each layer's time and bound, by its name."""
+    if point.result is None:
+        return {}
+    return {layer.name: (layer.time_ms, layer.bound) for layer in point.result.layers or ()}
