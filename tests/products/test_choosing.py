@@ -79,7 +79,7 @@ def test_an_omitted_core_is_0_but_a_better_placement_is_named():
     assert system(on_am67a(1.5), on_am67a(0.1), device="am67a").better_placement is None
 
 
-def test_choose_names_the_least_chip_with_its_placement():
+def test_choose_names_the_smallest_chip_with_its_placement():
     choice = c7xsim.choose(workload(on_am67a(0.6), on_am67a(0.6), device="am69a", duration_s=0.05))
     assert choice.least == "am67a"
     assert {network.core for network in chip(choice, "am67a").system.networks} == {0, 1}
@@ -116,7 +116,7 @@ def test_the_command_gives_the_same_on_two_processes_and_writes_its_page(tmp_pat
     document = json.loads(done.stdout)
     assert document == c7xsim.choose(path, overrides={"ddr.mts": 3200}).to_dict()
     assert document["overrides"] == {"ddr.mts": 3200}
-    assert "AM62A is the least chip" in (tmp_path / "o/report.html").read_text(encoding="utf-8")
+    assert "AM62A is the smallest chip" in (tmp_path / "o/report.html").read_text(encoding="utf-8")
 
 
 def test_the_rate_reached_is_that_of_the_best_placement_at_that_rate():
@@ -136,7 +136,7 @@ def test_a_chip_that_is_ruled_out_runs_briefly_and_says_what_that_rests_on():
     choice = c7xsim.choose(workload(cameras=[camera(fps=300)], duration_s=5), overrides={"ddr.mts": 6400})
     assert chip(choice, "am68a").system.duration_s < chip(choice, "am69a").system.duration_s == 5
     text = " ".join(str(choice).split())
-    assert text.count("That rests on an assumed rate.") == 3, "AM67A, AM68A and J742S2; AM62A's ISP is documented"
+    assert text.count("That capacity is assumed.") == 3, "AM67A, AM68A and J742S2; AM62A's ISP is documented"
     assert {row["overrides"] for row in choice.rows()} == {"ddr.mts=6400"}
 
 

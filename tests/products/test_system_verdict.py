@@ -44,7 +44,7 @@ def test_frames_lost_behind_a_long_call_do_not_hold_though_the_core_has_room():
     result = system(long, {"fps": 200}, duration_s=0.001)
     assert load(result, "core 0") < 0.9
     assert not result.holds
-    assert "n1 are lost while it waits for core 0" in result.limit
+    assert "n1 are dropped while it waits for core 0" in result.limit
     assert system(long, {"fps": 200, "priority": 1}).holds
     assert system(long, {"fps": 200, "queue": 30}).holds
 
@@ -64,7 +64,7 @@ def test_a_frame_lost_only_after_the_rates_have_drifted_apart_counts():
 def test_it_says_when_a_workload_holds_only_at_the_central_estimate():
     tight = system({"fps": 0.98 * fps_alone()})
     assert tight.holds and not tight.holds_at_worst
-    assert "only at the central estimate" in str(tight)
+    assert "but not at worst" in str(tight)
     assert system({"fps": 0.5 * fps_alone()}).holds_at_worst
 
 
@@ -115,4 +115,4 @@ def test_the_page_marks_the_losing_stream_and_its_dropped_frames():
     assert set(marks.y) == {"&lt;b&gt;lost"}
     assert len(marks.x) == result.networks[0].dropped > 0
     text = str(result)
-    assert "NOT HELD" in text and "frames are lost by <b>lost\n" in text and "224x224" in text
+    assert "NOT HELD" in text and "frames are dropped by <b>lost\n" in text and "224x224" in text

@@ -23,7 +23,7 @@ def system(
     overrides: Overrides | None = None,
     exact: bool = False,
 ) -> SystemResult:
-    """Whether cameras, networks and a display keep their rates on one chip. The options override the workload's.
+    """Find whether cameras, networks and a display keep their rates on one chip. Options override the workload's.
 
     With `exact`, every block of every frame is simulated.
     """
@@ -43,9 +43,9 @@ def choose(
     jobs: int | None = 1,
     progress: Progress | None = None,
 ) -> Choice:
-    """The workload on every built-in chip, each with its best placement, and the least chip on which it holds.
+    """Run the workload on every built-in chip with its best placement, and name the smallest on which it holds.
 
-    The workload's own `device` and cores are set aside. `overrides` apply to every chip.
+    The workload's own `device` and cores are ignored. `overrides` apply to every chip.
     """
     options = options_in(locals())
     from c7xsim.products.choose import choose_chip

@@ -1,1 +1,1 @@
-"""The discrete-event model. Every reported time and byte is read off its timeline."""
+"""The discrete-event model of one call. Every reported time and byte is read off its timeline, in C7x cycles."""

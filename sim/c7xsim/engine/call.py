@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from c7xsim.base import limits
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, Option
 from c7xsim.cost import arm
 from c7xsim.cost.transfers import Rates
 from c7xsim.engine.jobs import Job, job_of
@@ -17,15 +17,15 @@ from c7xsim.targets import kernels
 from c7xsim.targets.releases import Release
 from c7xsim.targets.schema import Device
 
-Timer = Literal["c7x", "invoke", "python"]  # each includes those before it
+Timer = Literal["c7x", "invoke", "python"]  # Each timer includes those before it.
 TIMERS: tuple[Timer, ...] = ("c7x", "invoke", "python")
 
 
 class Task(Struct, frozen=True):
-    """A layer on the C7x if it has a job; otherwise work on the Arm."""
+    """One piece of a call. It is a layer on the C7x if it has a job, and otherwise work on the Arm."""
 
     name: str
-    timer: Timer  # the narrowest that sees it
+    timer: Timer  # the narrowest timer that includes the task
     stage: int
     step: int | None = None
     job: Job | None = None
@@ -49,12 +49,12 @@ class Timeline(Struct, frozen=True):
     entries: tuple[TimedTask, ...]
 
     def cycles(self, timer: Timer) -> float:
-        """What that timer reads."""
+        """Return the cycles that the timer would measure."""
         seen = TIMERS[: TIMERS.index(timer) + 1]
         return sum(entry.cycles for entry in self.entries if entry.task.timer in seen)
 
     def by_step(self) -> dict[int, list[TimedTask]]:
-        """A step has an entry for each slice of its chain, and for each frame that it takes in turn."""
+        """Group the entries by step. A step has one for each slice of its chain and each frame that it runs."""
         steps: dict[int, list[TimedTask]] = {}
         for entry in self.entries:
             if entry.task.step is not None:
@@ -62,18 +62,16 @@ class Timeline(Struct, frozen=True):
         return steps
 
     def step_cycles(self) -> list[float]:
-        """Of each step, over all its entries."""
-        cycles = []
-        for entries in self.by_step().values():
-            cycles.append(sum(entry.cycles for entry in entries))
-        return cycles
+        """Return the total cycles of each step."""
+        return [sum(entry.cycles for entry in entries) for entries in self.by_step().values()]
 
 
 def run_call(plan: Plan, device: Device, release: Release, exact: bool = False) -> Timeline:
-    """With `exact`, every block is simulated."""
+    """Simulate one call of the network. With `exact`, no block is skipped."""
     blocks = sum(step.schedule.blocks for step in plan.steps)
     if exact and blocks > limits.EXACT_BLOCKS:
-        raise InputError(f"--exact: {blocks:,} blocks is over the limit of {limits.EXACT_BLOCKS:,}. Leave --exact out.")
+        cause = f": {blocks:,} blocks is over the limit of {limits.EXACT_BLOCKS:,}. Leave "
+        raise InputError(Option("exact"), cause, Option("exact"), " out.")
     rates = Rates.of(device)
     entries = []
     now = 0.0
@@ -88,7 +86,7 @@ def run_call(plan: Plan, device: Device, release: Release, exact: bool = False) 
 
 
 def call_tasks(plan: Plan, device: Device, release: Release) -> Iterator[Task]:
-    """Stage by stage, with the Arm's hand-over around each subgraph."""
+    """Yield the call's tasks in order, with the Arm's hand-over before and after each subgraph."""
     program, replicas = plan.program, plan.replicas
     yield _arm_task(arm.python_work(program, replicas, device), "python", -1, device)
     subgraphs = {subgraph.stage: subgraph for subgraph in program.subgraphs}
@@ -107,7 +105,7 @@ def _hand_over(pieces: list[arm.ArmWork], stage: int, device: Device) -> list[Ta
 
 def _layer_tasks(steps: list[int], plan: Plan, device: Device, release: Release) -> Iterator[Task]:
     chain_ends = {chain.last_step for chain in plan.chains}
-    waiting: list[Task] = []  # a chain's members run once the last is known
+    waiting: list[Task] = []  # A chain's layers repeat for each slice, so they wait here for its last.
     for index in steps:
         part = plan.steps[index].part
         waiting += [_layer_task(index, plan, device, release)] * part.turns

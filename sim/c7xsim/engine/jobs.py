@@ -1,12 +1,12 @@
-"""A planned step with the device's constants applied: the time of a kernel's block, the weight of each transfer."""
+"""A planned step as the engine takes it: the cycles of each block, and the bytes of each transfer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
 from c7xsim.cost.overhead import finish_cycles, setup_cycles
 from c7xsim.cost.schedule import Schedule, compute_of
-from c7xsim.cost.transfers import Move, Route
+from c7xsim.cost.transfers import DDR_ROUTES, Move, Route
 from c7xsim.planner.plan import Step
 from c7xsim.targets.releases import Release
 from c7xsim.targets.schema import Device
@@ -26,12 +26,12 @@ class Block(Struct, frozen=True):
     loads: tuple[Transfer, ...]
     kernel_cycles: float
     result: Transfer | None = None  # the kernel's own stores
-    waits_for_stores: bool = False  # they follow its cycles; otherwise they pass meanwhile
-    store: Transfer | None = None  # the DMA's, to DDR
+    waits_for_stores: bool = False  # If true, the stores follow the kernel. If not, they overlap it.
+    store: Transfer | None = None  # the DMA's write of the result to DDR
 
 
 class Job(Struct, frozen=True):
-    """A layer as the engine runs it, on each of `cores`."""
+    """A layer as the engine runs it. Each of its `cores` does all of this work."""
 
     setup_cycles: float
     prologue: tuple[Transfer, ...]
@@ -41,7 +41,7 @@ class Job(Struct, frozen=True):
     cores: int = 1
 
     def transfers(self) -> Iterator[tuple[Transfer, int]]:
-        """Each of one core's transfers, and how often it is made."""
+        """Yield each of one core's transfers, with the number of times that it is made."""
         for transfer in self.prologue:
             yield transfer, 1
         for each_block in (*self.block.loads, self.block.result, self.block.store):
@@ -49,8 +49,19 @@ class Job(Struct, frozen=True):
                 yield each_block, self.blocks
 
 
+def ddr_bytes(transfers: Iterable[tuple[Transfer, int]], cores: int = 1) -> tuple[float, float]:
+    """Return the bytes read from DDR and written to it, if each core makes each transfer so many times."""
+    read = written = 0.0
+    for transfer, count in transfers:
+        if transfer.route == "ddr_write":
+            written += transfer.bytes * count * cores
+        elif transfer.route in DDR_ROUTES:
+            read += transfer.bytes * count * cores
+    return read, written
+
+
 def job_of(step: Step, device: Device, release: Release, replicas: int) -> Job:
-    """`replicas` are the cores that each run the whole step on their own frames."""
+    """Cost a step on the device. `replicas` counts the cores that each run the whole step on their own frames."""
     schedule = step.schedule
     return Job(
         setup_cycles=setup_cycles(step.layer, schedule, step.part.stitched, device, release),

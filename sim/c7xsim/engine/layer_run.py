@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from c7xsim.cost.schedule import BUFFERS
 from c7xsim.cost.transfers import DDR_ROUTES, Rates
 from c7xsim.engine.fabric import Fabric
-from c7xsim.engine.jobs import Job
+from c7xsim.engine.jobs import Job, ddr_bytes
 from c7xsim.engine.log import Log, Skip, Span
 from c7xsim.engine.pipeline import Pipeline
 
@@ -21,7 +21,7 @@ _STEADY = 0.003  # the most by which the stages' paces may differ
 
 
 class LayerRun(Struct, frozen=True):
-    """Cycles and spans are one core's; the cores of a job run in step. Bytes are all cores'."""
+    """A simulated layer. Its cores run in step, so cycles and spans describe one core. Bytes are summed over all."""
 
     cycles: float
     compute_cycles: float
@@ -39,7 +39,7 @@ class LayerRun(Struct, frozen=True):
 
 @lru_cache(maxsize=512)
 def run_layer(job: Job, rates: Rates, exact: bool = False) -> LayerRun:
-    """With `exact`, every block is simulated."""
+    """Simulate a layer that has the links to itself. With `exact`, no block is skipped."""
     # DMA in runs this far ahead of the last stage. So many blocks fill the pipeline, and as many feel it drain.
     lead = 2 * BUFFERS if job.block.store else BUFFERS
     sample = job.blocks if exact else 2 * lead + 3
@@ -54,7 +54,7 @@ def run_layer(job: Job, rates: Rates, exact: bool = False) -> LayerRun:
 
 
 def _simulated(job: Job, rates: Rates) -> Pipeline:
-    """The first core's pipeline, once all have run."""
+    """Run the job on all its cores, and return the first core's pipeline."""
     env = simpy.Environment()
     fabric = Fabric(env, rates)
     pipelines = [Pipeline(env, fabric, core, job) for core in range(job.cores)]
@@ -65,10 +65,10 @@ def _simulated(job: Job, rates: Rates) -> Pipeline:
 
 
 def _steady_skip(pipeline: Pipeline, blocks: int, lead: int) -> Skip | None:
-    """None unless all stages keep the same pace."""
+    """Extrapolate over `blocks` more blocks, or return None if the stages do not yet keep the same pace."""
     simulated = pipeline.compute.blocks_done
     last = simulated - lead - 1
-    window = max(2, last // 4 * 2)  # the longer, the less a slow beat between stages matters
+    window = max(2, last // 4 * 2)  # A long window averages out a slow beat between the stages.
     paces = []
     for stage in (pipeline.compute, pipeline.dma_in, pipeline.dma_out):
         if stage.blocks_done:
@@ -83,13 +83,7 @@ def _summary(job: Job, pipeline: Pipeline, skip: Skip) -> LayerRun:
     compute_cycles = job.blocks * job.block.kernel_cycles
     ddr_wait_cycles = _ddr_wait_cycles(job, pipeline, skip)
     working_cycles = cycles - job.setup_cycles - job.finish_cycles
-
-    read_bytes = write_bytes = 0.0
-    for transfer, count in job.transfers():
-        if transfer.route == "ddr_write":
-            write_bytes += transfer.bytes * count * job.cores
-        elif transfer.route in DDR_ROUTES:
-            read_bytes += transfer.bytes * count * job.cores
+    read_bytes, write_bytes = ddr_bytes(job.transfers(), job.cores)
     stages = pipeline.dma_in.times, pipeline.compute.times, pipeline.dma_out.times
     return LayerRun(
         cycles=cycles,
@@ -103,7 +97,7 @@ def _summary(job: Job, pipeline: Pipeline, skip: Skip) -> LayerRun:
 
 
 def _ddr_wait_cycles(job: Job, pipeline: Pipeline, skip: Skip) -> float:
-    """The kernel stands idle for DDR in the prologue, before each block, and while the last block drains."""
+    """Return how long the kernel waits for DDR: in the prologue, before each block, and while the last drains."""
     cycles = 0.0
     ready = job.setup_cycles
     for transfer, start, end in zip(job.prologue, *pipeline.prologue, strict=True):
@@ -112,7 +106,7 @@ def _ddr_wait_cycles(job: Job, pipeline: Pipeline, skip: Skip) -> float:
             cycles += end - start
 
     loads = pipeline.dma_in.times
-    ddr_share = 0.0  # of a wait for a load
+    ddr_share = 0.0  # the part of a wait for a load that is due to DDR
     if pipeline.ddr_load_cycles:
         ddr_share = pipeline.ddr_load_cycles / (sum(loads.ends) - sum(loads.starts))
     waits = []

@@ -13,7 +13,7 @@ from c7xsim.engine.jobs import Job, Transfer
 Process = Generator[simpy.Event, Any, None]
 
 
-class Times(NamedTuple):
+class Intervals(NamedTuple):
     """When each piece of some work began and ended, in cycles."""
 
     starts: list[float]
@@ -26,11 +26,11 @@ class Stage:
     def __init__(self, env: simpy.Environment) -> None:
         self._env = env
         self._next_block_done: simpy.Event | None = None
-        self.times = Times([], [])
+        self.times = Intervals([], [])
         self.blocks_done = 0
 
     def record(self, start: float) -> None:
-        """The stage has just finished a block."""
+        """Note that the stage has just finished a block, and wake the stages that wait for it."""
         self.times.starts.append(start)
         self.times.ends.append(self._env.now)
         self.blocks_done += 1
@@ -39,29 +39,29 @@ class Stage:
             self._next_block_done = None
 
     def next_block_done(self) -> simpy.Event:
-        """For a stage that must wait for this one."""
+        """Return the event of this stage finishing its next block."""
         if self._next_block_done is None:
             self._next_block_done = simpy.Event(self._env)
         return self._next_block_done
 
 
 class Pipeline:
-    """Runs a job, and keeps the times of all that happened."""
+    """Runs a job on one core, and records when each stage worked."""
 
     def __init__(self, env: simpy.Environment, fabric: Fabric, core: int, job: Job) -> None:
         self._env = env
         self._fabric = fabric
         self._core = core
         self._job = job
-        self.prologue = Times([], [])
+        self.prologue = Intervals([], [])
         self.dma_in = Stage(env)
         self.compute = Stage(env)
         self.dma_out = Stage(env)
-        self.ddr_load_cycles = 0.0  # of DMA in's time, the part spent on DDR
+        self.ddr_load_cycles = 0.0  # the time that DMA in spent reading DDR
         self.drained = 0.0  # when the last block was out
 
     def run(self) -> Process:
-        """The whole layer, as a SimPy process."""
+        """Run the whole layer as a SimPy process."""
         env, job = self._env, self._job
         yield Timeout(env, job.setup_cycles)
         for transfer in job.prologue:

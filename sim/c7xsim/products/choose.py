@@ -1,4 +1,4 @@
-"""One product on every built-in chip."""
+"""Try one product on every built-in chip."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -24,12 +24,12 @@ from c7xsim.targets.releases import NEWEST
 from c7xsim.targets.schema import Device
 
 _RATE_PRECISION = 0.01  # of the rate that a chip would reach
-_LEAST_SCALE = 0.001  # below this share of the wanted rates, it reaches none
-_FRAMES_IF_RULED_OUT = 1000  # a longer run could not change the verdict
+_LOWEST_SCALE = 0.001  # A chip that cannot hold this share of the wanted rates is said to reach none.
+_FRAMES_IF_RULED_OUT = 1000  # A longer run could not change the verdict.
 
 
 def choose_chip(workload: Workload, given: Options, workers: Workers) -> Choice:
-    """The workload's `device` and cores are set aside: each chip gets its own best placement."""
+    """Run the workload on each chip with that chip's best placement. Its own `device` and cores are ignored."""
     chips = [device for device in built_in_devices() if device.name == device.chip]
     workload = workload.freely_placed()
     options = dataclasses.replace(given.over(workload.options), device=chips[0].name)
@@ -47,14 +47,14 @@ def _candidate(workload: Workload, requests: Sequence[Request], options: Options
     try:
         product = compile_product(workload, [on_chip[request] for request in requests], options)
     except InputError as error:
-        reason = str(error).removeprefix(f"{workload.origin}, ")
-        return Candidate(_refusal(workload, options, chip, reason), chip.description, round(chip.tops, 1), None)
+        reason = error.for_command_line().removeprefix(f"{workload.origin}, ")
+        return Candidate(_cannot_run(workload, options, chip, reason), chip.description, round(chip.tops, 1), None)
     system, scale = _best_on(product)
     return Candidate(system, chip.description, round(product.device.tops, 1), scale)
 
 
 def _best_on(product: Product) -> tuple[SystemResult, float]:
-    """The product with its best placement, and the share of the wanted rates that this holds."""
+    """Return the result with the best placement, and the share of the wanted rates at which that holds."""
     placement = best_placement(product)
     if holds(product, placement):
         system = system_result(product, placement)
@@ -62,19 +62,19 @@ def _best_on(product: Product) -> tuple[SystemResult, float]:
 
     # An overload is best spread evenly. At rates that can be held, it also matters who waits behind whom.
     scale = _reachable_scale(product, placement)
-    faster = _at_rates(product, min(1.0, max(scale, _LEAST_SCALE) * (1 + 2 * _RATE_PRECISION)))
+    faster = _at_rates(product, min(1.0, max(scale, _LOWEST_SCALE) * (1 + 2 * _RATE_PRECISION)))
     rival = best_placement(faster)
     if rival != placement and holds(faster, rival):
         placement = rival
         scale = _reachable_scale(product, rival)
 
     workload = product.workload
-    duration_s = min(workload.duration_s, _FRAMES_IF_RULED_OUT / workload.frames_a_second)
+    duration_s = min(workload.duration_s, _FRAMES_IF_RULED_OUT / workload.frames_per_s)
     return system_result(product.with_workload(replace(workload, duration_s=duration_s)), placement), scale
 
 
-def _refusal(workload: Workload, options: Options, chip: Device, reason: str) -> SystemResult:
-    """For a chip on which some network does not run at all."""
+def _cannot_run(workload: Workload, options: Options, chip: Device, reason: str) -> SystemResult:
+    """Return the empty result of a chip on which some network does not run at all."""
     return SystemResult(
         device=chip.name,
         sdk=str(options.sdk or NEWEST),
@@ -92,10 +92,10 @@ def _refusal(workload: Workload, options: Options, chip: Device, reason: str) ->
 
 
 def _reachable_scale(product: Product, placement: Placement) -> float:
-    """The largest share of every camera's and network's rate at which this placement was seen to hold; or 0."""
+    """Bisect for the largest share of every camera's and network's rate at which the placement holds. It may be 0."""
     held = 0.0
     failed = 1.0
-    while failed - held > _RATE_PRECISION * failed and failed > _LEAST_SCALE:
+    while failed - held > _RATE_PRECISION * failed and failed > _LOWEST_SCALE:
         middle = (held + failed) / 2
         if holds(_at_rates(product, middle), placement):
             held = middle

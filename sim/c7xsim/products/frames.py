@@ -14,60 +14,60 @@ from msgspec.structs import replace
 from c7xsim.base.units import ceil_div
 from c7xsim.base.values import Size
 from c7xsim.products.engine.camera import Branch, Pass
-from c7xsim.products.engine.chip import Block
+from c7xsim.products.engine.chip import Processor
 from c7xsim.products.networks import CompiledNetwork
 from c7xsim.products.workloads.workload import CODED_FORMATS, RAW_FORMATS, Camera, Output, Window, Workload
 from c7xsim.targets.schema import Device
 
-_NV12_BYTES = 1.5  # a pixel, in the format that the blocks hand each other
-_MOST_SHRINK = 4  # each way, in one pass of the scaler (SPRAD74, section 5)
-_SCALER_OUTPUTS = 10  # from one pass (the same)
+_NV12_BYTES = 1.5  # for each pixel, in the format that the blocks hand each other
+_MOST_SHRINK = 4  # along each side, in one pass of the scaler (SPRAD74, section 5)
+_SCALER_OUTPUTS = 10  # from one pass (SPRAD74, section 5)
 
 
 class Frames(Struct, frozen=True):
-    """A workload's cameras and outputs, on one device."""
+    """The work that a workload's cameras and outputs give one device."""
 
     cameras: Sequence[Branch]
     steady_gb_s: dict[str, float]  # by master
 
 
 class _Consumer(Struct, frozen=True):
-    """What needs a camera's frames at another size."""
+    """A network or a window, which needs a camera's frames at its own size."""
 
     size: Size
-    branch: Branch  # from there on
-    extra_bytes: float  # of each frame
+    branch: Branch  # what happens to a frame once it has that size
+    extra_bytes: float  # the software's fitted DDR traffic for each frame
 
 
 def frames_of(workload: Workload, networks: Sequence[CompiledNetwork], device: Device) -> Frames:
-    """Each camera's tree of passes, and the traffic that no pass accounts for."""
-    bytes_a_second = {"capture": 0.0, "display": 0.0, "software": 0.0}
+    """Return each camera's tree of passes, and the traffic that no pass accounts for."""
+    bytes_per_s = {"capture": 0.0, "display": 0.0, "software": 0.0}
     if workload.cameras or workload.outputs:
-        bytes_a_second["software"] += device.media.idle_mb_s * 1e6
+        bytes_per_s["software"] += device.media.idle_mb_s * 1e6
     consumers: dict[str, list[_Consumer]] = {camera.name: [] for camera in workload.cameras}
     for index, (stream, network) in enumerate(zip(workload.streams, networks, strict=True)):
         if stream.camera:
             consumers[stream.camera].append(_network_input(index, stream.fps, network, device))
     for output in workload.outputs:
-        bytes_a_second["display"] += prod(output.size) * _NV12_BYTES * (output.refresh_fps or 0)
+        bytes_per_s["display"] += prod(output.size) * _NV12_BYTES * (output.refresh_fps or 0)
         for window, consumer in zip(output.windows, _windows(output, workload.cameras, device), strict=True):
             consumers[window.camera].append(consumer)
 
     roots = []
     for camera in workload.cameras:
         roots.append(_root(camera, consumers[camera.name], device))
-        bytes_a_second["capture"] += prod(camera.size) * _captured_bytes(camera.format) * camera.fps
+        bytes_per_s["capture"] += prod(camera.size) * _captured_bytes(camera.format) * camera.fps
         if camera.format == "mjpeg":
-            bytes_a_second["software"] += prod(camera.size) * device.media.jpeg_extra_bytes * camera.fps
+            bytes_per_s["software"] += prod(camera.size) * device.media.jpeg_extra_bytes * camera.fps
         for consumer in consumers[camera.name]:
-            bytes_a_second["software"] += consumer.extra_bytes * consumer.branch.fps
+            bytes_per_s["software"] += consumer.extra_bytes * consumer.branch.fps
 
-    steady_gb_s = {master: rate / 1e9 for master, rate in bytes_a_second.items()}
+    steady_gb_s = {master: rate / 1e9 for master, rate in bytes_per_s.items()}
     return Frames(roots, {**steady_gb_s, "background": workload.background_ddr_gb_s})
 
 
 def _captured_bytes(pixel_format: str) -> float:
-    """For each pixel. Raw pixels of more than 8 bits are taken to be stored in 16; a coded stream is negligible."""
+    """Return the bytes captured for a pixel. Raw pixels above 8 bits are taken to use 16, and coded streams none."""
     if pixel_format in CODED_FORMATS:
         return 0
     return {"raw8": 1, "nv12": _NV12_BYTES}.get(pixel_format, 2)
@@ -91,7 +91,7 @@ def _root(camera: Camera, consumers: Sequence[_Consumer], device: Device) -> Bra
 
 
 def _scaling(camera: Camera, consumers: Sequence[_Consumer], device: Device) -> Branch:
-    """One pass reads the frame for them all. One that needs it smaller still has further passes of its own."""
+    """One scaler pass serves all the consumers. Any that needs a still smaller frame has further passes."""
     fps = max(consumer.branch.fps for consumer in consumers)
     written_pixels = 0.0
     branches = []
@@ -111,7 +111,7 @@ def _scaling(camera: Camera, consumers: Sequence[_Consumer], device: Device) -> 
 
 
 def _shrunk(size: Size, wanted: Size) -> Size:
-    """As near as one pass gets. The scaler does not enlarge."""
+    """Return the size nearest to `wanted` that one pass can make. The scaler does not enlarge."""
     height = min(size[0], max(wanted[0], ceil_div(size[0], _MOST_SHRINK)))
     width = min(size[1], max(wanted[1], ceil_div(size[1], _MOST_SHRINK)))
     return height, width
@@ -167,5 +167,5 @@ def _coding(coded_format: str, size: Size, device: Device) -> Pass:
     return _pass("codec", pixels, media.codec_mp_s, pixels * (_NV12_BYTES + media.codec_extra_bytes), device)
 
 
-def _pass(block: Block, pixels: float, rate_mp_s: float, ddr_bytes: float, device: Device) -> Pass:
-    return Pass(block, pixels / rate_mp_s * device.core.clock_mhz, ddr_bytes)
+def _pass(processor: Processor, pixels: float, rate_mp_s: float, ddr_bytes: float, device: Device) -> Pass:
+    return Pass(processor, pixels / rate_mp_s * device.core.clock_mhz, ddr_bytes)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from c7xsim.base.errors import InputError
 from c7xsim.cost.transfers import Rates
 from c7xsim.pipeline import simulate
-from c7xsim.products.engine.layers import ArmWork, Phase, Stretch, phases_of
+from c7xsim.products.engine.segments import ArmPhase, Phase, Segment, phases_of
 from c7xsim.products.workloads.workload import Stream, Workload
 from c7xsim.request import Request
 from c7xsim.results.simulation import Result
@@ -24,42 +24,42 @@ class CompiledNetwork(Struct, frozen=True, eq=False, dict=True):
     result: Result
     phases: Sequence[Phase]
     alone_ms: float
-    fast_ratio: float  # the ends of its latency range, over the central estimate
+    fast_ratio: float  # the ends of its latency range, as multiples of `alone_ms`
     slow_ratio: float
 
     @cached_property
-    def stretches(self) -> list[Stretch]:
-        return [phase for phase in self.phases if isinstance(phase, Stretch)]
+    def segments(self) -> list[Segment]:
+        return [phase for phase in self.phases if isinstance(phase, Segment)]
 
     @cached_property
-    def arm_work(self) -> list[ArmWork]:
-        return [phase for phase in self.phases if isinstance(phase, ArmWork)]
+    def arm_phases(self) -> list[ArmPhase]:
+        return [phase for phase in self.phases if isinstance(phase, ArmPhase)]
 
     @cached_property
     def core_cycles(self) -> float:
-        return sum(stretch.cycles for stretch in self.stretches)
+        return sum(segment.cycles for segment in self.segments)
 
 
 def read_networks(workload: Workload, common: Options) -> list[Request]:
-    """One request for each stream, all for the same device."""
-    common = replace(common, exact=None)  # the product's engine sees to that
+    """Return a request for each stream. All are for the same device."""
+    common = replace(common, exact=None)  # `exact` applies to the run of the whole chip.
     if not workload.takes_device_from_model:
         common = replace(common, device=common.device or DEFAULT_DEVICE)
     read: dict[tuple[str, Options], Request] = {}
     for stream in workload.streams:
         key = (stream.model, stream.options)
         if key not in read:
-            with _blaming(stream):
+            with _errors_placed_at(stream):
                 read[key] = Request.read(stream.model, common.over(stream.options))
             common = replace(common, device=read[key].options.device or DEFAULT_DEVICE)
     return [read[stream.model, stream.options] for stream in workload.streams]
 
 
 def compile_networks(streams: Sequence[Stream], requests: Sequence[Request]) -> list[CompiledNetwork]:
-    """Raises InputError if one cannot run on the device, even alone."""
+    """Compile each stream's network. Raise InputError if one cannot run on the device, even alone."""
     compiled: dict[Request, CompiledNetwork] = {}
     for stream, request in zip(streams, requests, strict=True):
-        with _blaming(stream):
+        with _errors_placed_at(stream):
             if request not in compiled:
                 compiled[request] = _compile(stream, request)
             if stream.camera and compiled[request].result.size is None:
@@ -82,8 +82,8 @@ def _compile(stream: Stream, request: Request) -> CompiledNetwork:
 
 
 @contextmanager
-def _blaming(stream: Stream) -> Iterator[None]:
+def _errors_placed_at(stream: Stream) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{stream.place}: {error}") from None
+        raise InputError(f"{stream.place}: ", *error.args) from None

@@ -9,46 +9,44 @@ from math import inf
 
 from msgspec import Struct
 
-from c7xsim.products.heaps import core_heap_use
-from c7xsim.products.loads import least_loads
-from c7xsim.products.product import Member, Placement, Product
+from c7xsim.products.loads import core_heap_use, starvable_networks, uncontended_loads
+from c7xsim.products.product import Placement, Product, ProductNetwork
 from c7xsim.products.verdict import holds, judge
-from c7xsim.products.waits import kept_waiting
 
 _SEARCH_STEPS = 4000  # partial placements kept, over all the networks
 _MOST_TRIALS = 16
-_COMPARED = 4  # that hold
+_COMPARED = 4  # The search stops once so many placements hold.
 
-Partial = dict[int, int]  # the first core of each network placed so far, by its index
-Sharers = tuple[int, ...]  # the networks on one core
+PartialPlacement = dict[int, int]  # the first core of each network placed so far, by its index
+Sharers = tuple[int, ...]  # the indices of the networks on one core
 
 
-class _Crowding(Struct, frozen=True):
-    """Of one core."""
+class _CoreUse(Struct, frozen=True):
+    """A quick estimate of how hard one core is pressed."""
 
-    overflows: bool  # a heap does
-    kept_waiting: int  # networks that may lose a frame while the others have the core
+    overflows: bool  # whether one of its heaps overflows
+    starvable_networks: int  # the number that may drop a frame while the others have the core
     load: float
 
 
 class _Rank(Struct, frozen=True, order=True):
-    """The lower is the better, and each field counts for more than those after it."""
+    """A placement's rank. Lower is better, and each field counts for more than those after it."""
 
     overflows: bool
     is_overloaded: bool
-    kept_waiting: int
+    starvable_networks: int
     loads: list[float]  # the highest first
 
 
 def best_placement(product: Product) -> Placement:
-    """Of those that hold, the one with the least on its busiest core; if any holds at the slow end too, of those."""
+    """Return the placement that holds with the lowest load on its busiest core. One that holds at worst comes first."""
     ranked = _ranked_placements(product)[:_MOST_TRIALS]
     if len(ranked) == 1:
         return ranked[0]
     busiest_core: dict[Placement, float] = {}
     for placement in ranked:
-        least = least_loads(product, placement)
-        if least.highest > 1 or max(least.cores) >= min(busiest_core.values(), default=inf):
+        bound = uncontended_loads(product, placement)
+        if bound.highest > 1 or max(bound.cores) >= min(busiest_core.values(), default=inf):
             continue
         verdict = judge(product, placement)
         if verdict.holds:
@@ -63,21 +61,21 @@ def best_placement(product: Product) -> Placement:
 
 
 def _ranked_placements(product: Product) -> list[Placement]:
-    """The best first. Where some fit the heaps, only those."""
-    members = product.members
-    free = [index for index, member in enumerate(members) if member.stream.core is None]
-    free.sort(key=lambda index: (-members[index].compiled.result.cores, -_core_load(members[index], product)))
-    given = {index: member.stream.core for index, member in enumerate(members) if member.stream.core is not None}
+    """Return placements to try, the most promising first. If any fit the heaps, the others are left out."""
+    networks = product.networks
+    free = [index for index, network in enumerate(networks) if network.stream.core is None]
+    free.sort(key=lambda index: (-networks[index].compiled.result.cores, -_core_load(networks[index], product)))
+    given = {index: network.stream.core for index, network in enumerate(networks) if network.stream.core is not None}
 
     @cache
-    def crowding(sharers: Sharers) -> _Crowding:
-        return _crowding([members[index] for index in sharers], product)
+    def core_use(sharers: Sharers) -> _CoreUse:
+        return _core_use([networks[index] for index in sharers], product)
 
-    def rank(partial: Partial) -> _Rank:
-        cores = [crowding(sharers) for sharers in _sharers(partial, product)]
+    def rank(partial: PartialPlacement) -> _Rank:
+        cores = [core_use(sharers) for sharers in _sharers(partial, product)]
         loads = sorted((core.load for core in cores), reverse=True)
         is_overloaded = loads[0] > 1
-        waiting = 0 if is_overloaded else sum(core.kept_waiting for core in cores)
+        waiting = 0 if is_overloaded else sum(core.starvable_networks for core in cores)
         return _Rank(any(core.overflows for core in cores), is_overloaded, waiting, loads)
 
     partials = [given]
@@ -92,46 +90,46 @@ def _ranked_placements(product: Product) -> list[Placement]:
     return [_complete(partial) for partial in (most_even, *partials)]
 
 
-def _complete(partial: Partial) -> Placement:
+def _complete(partial: PartialPlacement) -> Placement:
     return tuple(core for _, core in sorted(partial.items()))
 
 
-def _extended(partials: Sequence[Partial], index: int, product: Product) -> list[Partial]:
-    """Each with one more network, on each core in turn. Those that differ only in names are the same."""
-    members = product.members
-    width = members[index].compiled.result.cores
-    distinct: dict[object, Partial] = {}
+def _extended(partials: Sequence[PartialPlacement], index: int, product: Product) -> list[PartialPlacement]:
+    """Add one network to each partial placement, on each core in turn. Results that differ only in names count once."""
+    networks = product.networks
+    width = networks[index].compiled.result.cores
+    distinct: dict[object, PartialPlacement] = {}
     for partial in partials:
         for core in range(product.device.core.count - width + 1):
             extended = {**partial, index: core}
-            pattern = [_likeness(sharers, members) for sharers in _sharers(extended, product)]
-            if width == 1:  # the wider are placed already, so no network is left that needs neighbouring cores
+            pattern = [_signature(sharers, networks) for sharers in _sharers(extended, product)]
+            if width == 1:  # Wider networks are placed first, so the order of the cores no longer matters.
                 pattern.sort()
             distinct.setdefault(tuple(pattern), extended)
     return list(distinct.values())
 
 
-def _likeness(sharers: Sharers, members: Sequence[Member]) -> tuple[tuple[float, ...], ...]:
+def _signature(sharers: Sharers, networks: Sequence[ProductNetwork]) -> tuple[tuple[float, ...], ...]:
     traits = []
     for index in sharers:
-        stream = members[index].stream
-        traits.append((id(members[index].compiled), stream.fps, stream.priority, stream.queue))
+        stream = networks[index].stream
+        traits.append((id(networks[index].compiled), stream.fps, stream.priority, stream.queue))
     return tuple(sorted(traits))
 
 
-def _sharers(partial: Partial, product: Product) -> list[Sharers]:
+def _sharers(partial: PartialPlacement, product: Product) -> list[Sharers]:
     cores: list[list[int]] = [[] for _ in range(product.device.core.count)]
     for index, first_core in sorted(partial.items()):
-        for core in product.members[index].cores_from(first_core):
+        for core in product.networks[index].cores_from(first_core):
             cores[core].append(index)
     return [tuple(sharers) for sharers in cores]
 
 
-def _core_load(member: Member, product: Product) -> float:
-    return member.calls_a_second * member.compiled.core_cycles / product.cycles_a_second
+def _core_load(network: ProductNetwork, product: Product) -> float:
+    return network.calls_per_s * network.compiled.core_cycles / product.cycles_per_s
 
 
-def _crowding(members: Sequence[Member], product: Product) -> _Crowding:
-    load = sum(_core_load(member, product) for member in members)
-    overflows = any(heap.overflows for heap in core_heap_use(members, core=0))
-    return _Crowding(overflows, kept_waiting(members, product), round(load, 9))
+def _core_use(networks: Sequence[ProductNetwork], product: Product) -> _CoreUse:
+    load = sum(_core_load(network, product) for network in networks)
+    overflows = any(heap.overflows for heap in core_heap_use(networks, core=0))
+    return _CoreUse(overflows, starvable_networks(networks, product), round(load, 9))

@@ -40,22 +40,21 @@ class Candidate:
 
     @property
     def loads(self) -> dict[str, float]:
-        """By kind of resource. `c7x` is the busiest core, and `heaps` the fullest heap."""
+        """The load on each kind of resource. `c7x` is the busiest core, and `heaps` the fullest heap."""
         loads: dict[str, float] = {}
         for resource in self.system.resources:
-            kind = "c7x" if resource.name.startswith("core") else resource.name
-            loads[kind] = max(loads.get(kind, 0), resource.load)
+            loads[resource.kind] = max(loads.get(resource.kind, 0), resource.load)
         for heap in self.system.heaps:
             loads["heaps"] = max(loads.get("heaps", 0), round(heap.share, 4))
         return loads
 
     def to_dict(self) -> dict[str, Any]:
-        """Its entry in the JSON."""
+        """Return the chip's entry in the JSON."""
         reach = {"rate_scale": self.rate_scale, "reachable_fps": self.reachable_fps}
         return {**self.system.to_dict(), "tops": self.tops, **reach}
 
     def row(self) -> Row:
-        """Its row in the table."""
+        """Return the chip's row in the table."""
         system = self.system
         return {
             "device": self.device,
@@ -74,7 +73,7 @@ class Candidate:
 
 @dataclass(frozen=True, repr=False)
 class Choice(Answer):
-    """A product on every built-in chip, from the least capable to the most: by TOPS, then L3, then DDR."""
+    """A product on every built-in chip, from the smallest to the largest by TOPS, then L3, then DDR."""
 
     report: ClassVar[str] = "choose"
 
@@ -84,12 +83,12 @@ class Choice(Answer):
 
     @property
     def least(self) -> str | None:
-        """The least chip on which the product holds and fits."""
+        """The smallest chip on which the product holds and fits."""
         return next((candidate.device for candidate in self.devices if candidate.will_do), None)
 
     @property
     def least_at_worst(self) -> str | None:
-        """The least on which it also holds with every network at the slow end of its range."""
+        """The smallest chip on which the product also holds with every network at the slow end of its range."""
         sure = (candidate for candidate in self.devices if candidate.will_do and candidate.system.holds_at_worst)
         return next((candidate.device for candidate in sure), None)
 

@@ -19,7 +19,7 @@ class StreamResult:
     """One network of a product. Latencies run from a frame's arrival, at its camera if it has one."""
 
     name: str
-    core: int  # its first
+    core: int  # its first core
     priority: int
     verdict: str  # of the network alone, as `check` gives it
     wanted_fps: float
@@ -34,17 +34,17 @@ class StreamResult:
     bits: int = 8
     cores: int = 1
     camera: str | None = None
-    keeps_up: bool = True  # for ever, whatever a short run shows
-    latency_range_ms: tuple[float, float] | None = None  # of the mean
+    keeps_up: bool = True  # whether it keeps its rate for ever, whatever a short run shows
+    latency_range_ms: tuple[float, float] | None = None  # the range of the mean latency
 
     def to_dict(self) -> dict[str, Any]:
-        """Its entry in the JSON."""
+        """Return the network's entry in the JSON."""
         entry: dict[str, Any] = as_plain(self)
         entry["latency_ms"] = {"mean": entry.pop("mean_ms"), "p99": entry.pop("p99_ms")}
         return entry
 
     def row(self) -> Row:
-        """Its row in the table."""
+        """Return the network's row in the table."""
         row = asdict(self)
         row["size"] = shape_text(self.size) if self.size else None
         row["low_ms"], row["high_ms"] = row.pop("latency_range_ms") or (None, None)
@@ -66,7 +66,7 @@ class CameraResult:
 
 @dataclass(frozen=True)
 class ResourceLoad:
-    """What a product asks of a resource, over its capacity. It may be above 1."""
+    """A product's demand on a resource, as a share of its capacity. It may be above 1."""
 
     name: str  # "core 0" and so on, ddr, isp, scaler, codec or arm
     load: float
@@ -74,8 +74,13 @@ class ResourceLoad:
     capacity_status: str  # documented, derived, fitted, assumed or given
 
     @property
+    def kind(self) -> str:
+        """The resource's name, but `c7x` for every core."""
+        return "c7x" if self.name.startswith("core ") else self.name
+
+    @property
     def margin(self) -> float:
-        """The share of its capacity that is spare; negative if it is overloaded."""
+        """The share of the capacity that is spare. It is negative if the resource is overloaded."""
         return round(1 - self.load, 4)
 
 
@@ -90,7 +95,7 @@ class HeapUse:
 
     @property
     def share(self) -> float:
-        """How full it is; above 1 if it overflows."""
+        """The share of the heap that is used. It is above 1 if the heap overflows."""
         return self.used / max(1, self.capacity)
 
     @property
@@ -123,10 +128,10 @@ class SystemResult(Answer):
     resources: tuple[ResourceLoad, ...] = ()
     ddr_traffic_gb_s: Mapping[str, float] = field(default_factory=dict, hash=False)  # by master
     cameras: tuple[CameraResult, ...] = ()
-    better_placement: Mapping[str, int] | None = field(default=None, hash=False)  # one that would hold and fit
+    better_placement: Mapping[str, int] | None = field(default=None, hash=False)  # cores that would hold and fit
     overrides: Mapping[str, float] = field(default_factory=dict, hash=False)
-    assumptions: tuple[str, ...] = ()  # made in reading the workload
-    drops_ms: tuple[tuple[float, ...], ...] = field(default=(), compare=False)  # when each lost call's frame came
+    assumptions: tuple[str, ...] = ()  # what had to be assumed in reading the workload
+    drops_ms: tuple[tuple[float, ...], ...] = field(default=(), compare=False)  # when each dropped call arrived
     device_figures: Mapping[str, Figure] = field(default_factory=dict, compare=False)
 
     @property
@@ -136,7 +141,7 @@ class SystemResult(Answer):
 
     @property
     def advice(self) -> str:
-        """`better_placement` as a sentence; empty if there is none."""
+        """A sentence that gives `better_placement`, or an empty string if there is none."""
         if not self.better_placement:
             return ""
         moved: dict[int, list[str]] = {}
@@ -148,7 +153,7 @@ class SystemResult(Answer):
 
     @property
     def risk(self) -> str:
-        """A sentence that names the networks that may fail on the board, however well rates hold; or empty."""
+        """A sentence that names any networks that may fail on the board even if rates hold, or an empty string."""
         names = [network.name for network in self.networks if network.verdict == "at_risk"]
         return f"At risk of failing on the board: {listed(names)}." if names else ""
 

@@ -20,7 +20,7 @@ class Media:
     jpeg_mp_s: float = figure("MP/s", 1, 1e5, "JPEG pixels that one Arm core decodes or encodes")
     convert_mp_s: float = figure("MP/s", 1, 1e5, "Pixels whose colour format one Arm core converts")
 
-    # These belong to the software more than to the chip, and are the same on all.
+    # These figures belong to the software more than to the chip, so they are the same on every chip.
     idle_mb_s: float = figure(
         "MB/s", 0, 1e5, "DDR traffic of an idle system", Figure(25, "documented", "TDA4VM: 23 to 26 (Fox-Red-Labs)")
     )

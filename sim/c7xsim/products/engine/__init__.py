@@ -1,4 +1,1 @@
-"""A whole product on one chip: cameras, media blocks, the Arm and networks, which all share DDR.
-
-Times are in C7x cycles, as everywhere in the engine.
-"""
+"""The discrete-event model of a whole chip, on which cameras and networks share DDR. Times are in C7x cycles."""

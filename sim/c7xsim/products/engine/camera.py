@@ -6,33 +6,33 @@ from math import ceil
 from msgspec import Struct, field
 
 from c7xsim.engine.pipeline import Process
-from c7xsim.products.engine.chip import Block, Chip
+from c7xsim.products.engine.chip import Chip, Processor
 from c7xsim.products.engine.network import NetworkRun
 from c7xsim.products.engine.sharing import Activity
 
-_FRAME_BUFFERS = 6  # assumed: a frame that finds so many still on their way is lost
+_FRAME_BUFFERS = 6  # It is assumed that a frame is dropped if so many earlier ones are still on their way.
 _ROUNDING = 1e-9
 
 
 class Pass(Struct, frozen=True):
-    """One block's work on one frame."""
+    """One processor's work on one frame."""
 
-    block: Block
+    processor: Processor
     cycles: float
     ddr_bytes: float
 
 
 class Branch(Struct, frozen=True, eq=False):
-    """Passes in order, and then the branches that take their result."""
+    """Part of a frame's way: some passes in order, and then the branches that take their result."""
 
-    fps: float  # one that is slower than its parent skips frames
+    fps: float  # A branch that is slower than its parent skips frames.
     passes: Sequence[Pass]
     branches: Sequence["Branch"] = ()
     network: int | None = None  # the index of the network that it feeds
     batch: int = 1  # frames in each of that network's calls
 
     def walk(self) -> Iterator["Branch"]:
-        """This branch, and all after it."""
+        """Yield this branch and all the branches after it."""
         yield self
         for branch in self.branches:
             yield from branch.walk()
@@ -40,7 +40,7 @@ class Branch(Struct, frozen=True, eq=False):
 
 class _Frame(Struct, frozen=True):
     arrival: float
-    number: int  # among those that the branch takes
+    number: int  # its place among the frames that the branch takes
 
 
 class CameraRun(Struct):
@@ -50,11 +50,11 @@ class CameraRun(Struct):
     period_cycles: float
     chip: Chip
     networks: Sequence[NetworkRun]
-    drops: list[float] = field(default_factory=list)  # when each lost frame arrived
+    drops: list[float] = field(default_factory=list)  # when each dropped frame arrived
     _in_flight: int = 0
 
     def deliver(self) -> Process:
-        """A frame arrives when it is whole in DDR."""
+        """Send each frame on its way. A frame arrives at the moment when it is whole in DDR."""
         env = self.chip.env
         for number, tick in enumerate(self.chip.ticks(self.period_cycles)):
             yield tick
@@ -63,7 +63,7 @@ class CameraRun(Struct):
                 env.process(self._carry(frame))
             else:
                 self.drops.append(env.now)
-                self._lose(self.root, frame)
+                self._drop(self.root, frame)
 
     def _carry(self, frame: _Frame) -> Process:
         self._in_flight += 1
@@ -72,30 +72,30 @@ class CameraRun(Struct):
 
     def _follow(self, branch: Branch, frame: _Frame) -> Process:
         env = self.chip.env
-        for one in branch.passes:
-            yield from self._run(one)
+        for frame_pass in branch.passes:
+            yield from self._run(frame_pass)
         if branch.network is not None and _fills_batch(branch, frame):
             self.networks[branch.network].offer(frame.arrival)
         children = [env.process(self._follow(child, taken)) for child, taken in _takers(branch, frame)]
         yield from children
 
-    def _lose(self, branch: Branch, frame: _Frame) -> None:
+    def _drop(self, branch: Branch, frame: _Frame) -> None:
         if branch.network is not None and _fills_batch(branch, frame):
             self.networks[branch.network].drops.append(frame.arrival)
         for child, taken in _takers(branch, frame):
-            self._lose(child, taken)
+            self._drop(child, taken)
 
-    def _run(self, one: Pass) -> Process:
+    def _run(self, frame_pass: Pass) -> Process:
         chip = self.chip
-        activity = Activity(one.cycles, one.ddr_bytes / one.cycles)
-        if one.block == "arm":
+        activity = Activity(frame_pass.ddr_bytes / frame_pass.cycles, left=frame_pass.cycles)
+        if frame_pass.processor == "arm":
             activity.arm_threads = 1
-            yield chip.sharing.run(activity)
+            yield chip.sharing.start(activity)
         else:
-            with chip.blocks[one.block].request() as turn:
+            with chip.media_blocks[frame_pass.processor].request() as turn:
                 yield turn
-                yield chip.sharing.run(activity)
-        chip.ddr_bytes[one.block] += one.ddr_bytes
+                yield chip.sharing.start(activity)
+        chip.ddr_bytes[frame_pass.processor] += frame_pass.ddr_bytes
 
 
 def _fills_batch(branch: Branch, frame: _Frame) -> bool:
@@ -103,7 +103,7 @@ def _fills_batch(branch: Branch, frame: _Frame) -> bool:
 
 
 def _takers(parent: Branch, frame: _Frame) -> Iterator[tuple[Branch, _Frame]]:
-    """Each branch takes the first frame, and then others as evenly as its rate allows."""
+    """Yield the branches that take this frame. Each takes the first frame, and others as evenly as its rate allows."""
     for child in parent.branches:
         share = child.fps / parent.fps
         taken_before = ceil(frame.number * share - _ROUNDING)

@@ -1,56 +1,87 @@
-"""The resources of a chip, and the count of what they did."""
+"""The resources that cameras and networks contend for, and the count of what each did."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from typing import Literal
 
 import simpy
+from msgspec import Struct, field
+from simpy.resources.resource import PriorityRequest
 
 from c7xsim.cost.transfers import Rates
-from c7xsim.products.engine.arbiter import Arbiter
-from c7xsim.products.engine.cores import Cores
-from c7xsim.products.engine.execution import ExactExecutor, Executor, PacedExecutor
+from c7xsim.engine.pipeline import Process
 from c7xsim.products.engine.sharing import Sharing
 from c7xsim.targets.schema import Device
 
-Block = Literal["isp", "scaler", "codec", "arm"]
-MEDIA_BLOCKS: tuple[Block, ...] = ("isp", "scaler", "codec")
+Processor = Literal["isp", "scaler", "codec", "arm"]  # what can make a pass over a frame
+MEDIA_BLOCKS: tuple[Processor, ...] = ("isp", "scaler", "codec")
 
 
-def units_of(device: Device) -> dict[Block, int]:
-    """How many frames each block works on at once."""
+def units_of(device: Device) -> dict[Processor, int]:
+    """Return how many frames each processor can work on at once."""
     media = device.media
     return {"isp": media.isp_count, "scaler": media.scaler_count, "codec": media.codec_count, "arm": device.arm.count}
 
 
+class Claim(Struct, eq=False):
+    """A network's need for some C7x cores."""
+
+    cores: Sequence[int]
+    priority: int
+    on_outranked: Callable[[], None]
+    held: list[PriorityRequest] = field(default_factory=list)
+
+
+class Cores:
+    """The C7x cores. One network holds a core at a time, and the highest priority that waits is next."""
+
+    def __init__(self, env: simpy.Environment, core_count: int) -> None:
+        self._cores = [simpy.PriorityResource(env) for _ in range(core_count)]
+        self._holders: list[Claim | None] = [None] * core_count
+        self._waiting: list[list[Claim]] = [[] for _ in range(core_count)]
+
+    def acquire(self, claim: Claim) -> Process:
+        """Cores are always taken in rising order, so no two networks can each hold what the other needs."""
+        for core in claim.cores:
+            holder = self._holders[core]
+            if holder and holder.priority < claim.priority:
+                holder.on_outranked()
+            request = self._cores[core].request(priority=-claim.priority)
+            claim.held.append(request)
+            self._waiting[core].append(claim)
+            yield request
+            self._waiting[core].remove(claim)
+            self._holders[core] = claim
+
+    def release(self, claim: Claim) -> None:
+        """Give up whatever the claim holds."""
+        for core, request in zip(claim.cores, claim.held, strict=False):
+            self._cores[core].release(request)
+            self._holders[core] = None
+        claim.held.clear()
+
+    def is_outranked(self, claim: Claim) -> bool:
+        """Return whether a higher priority waits for one of the claim's cores."""
+        return any(other.priority > claim.priority for core in claim.cores for other in self._waiting[core])
+
+
 class Chip:
-    """What cameras and networks contend for."""
+    """A chip during one run. With `exact`, its networks run block by block, and otherwise a segment at a time."""
 
-    def __init__(self, device: Device, steady_gb_s: float, exact: bool) -> None:
+    def __init__(self, device: Device, steady_gb_s: float, exact: bool = False) -> None:
         self.env = simpy.Environment()
+        self.exact = exact
         self.rates = Rates.of(device)
-        self.arm_cores = device.arm.count
+        self.units = units_of(device)
         self.cores = Cores(self.env, device.core.count)
-        units = units_of(device)
-        self.blocks = {block: simpy.Resource(self.env, units[block]) for block in MEDIA_BLOCKS}
-        steady_traffic = self.rates.ddr * steady_gb_s / device.sustained_ddr_gb_s
-        self.sharing = Sharing(self.env, self.rates.ddr, steady_traffic, self.arm_cores)
-        self._arbiter = Arbiter(self.env, self.rates, device.core.count) if exact else None
-        if self._arbiter:
-            self._arbiter.set_share(self.sharing.c7x_share)
-            self.sharing.on_c7x_share = self._arbiter.set_share
-
+        self.media_blocks = {block: simpy.Resource(self.env, self.units[block]) for block in MEDIA_BLOCKS}
+        steady_bytes_per_cycle = self.rates.ddr * steady_gb_s / device.sustained_ddr_gb_s
+        self.sharing = Sharing(self.env, self.rates, steady_bytes_per_cycle, device.arm.count)
         self.core_busy_cycles = [0.0] * device.core.count
-        self.ddr_bytes: dict[str, float] = defaultdict(float)  # by master, but for the steady traffic
-
-    def executor(self, cores: Sequence[int], slowdown: float) -> Executor:
-        """What runs the layers of a network on these cores."""
-        if self._arbiter:
-            return ExactExecutor(self.env, self._arbiter, cores)
-        return PacedExecutor(self.sharing, slowdown)
+        self.ddr_bytes: dict[str, float] = defaultdict(float)  # by master, without the steady traffic
 
     def ticks(self, period_cycles: float) -> Iterator[simpy.Event]:
-        """An event at time 0, and one each period after. No rounding error builds up."""
+        """Yield an event at time 0 and after each period. No rounding error builds up."""
         for number in count():
             yield self.env.timeout(max(0.0, number * period_cycles - self.env.now))

@@ -1,136 +1,190 @@
-"""Work that is under way, and the pace that DDR and the Arm's cores allow each piece of it.
+"""How all the work on a chip shares DDR and the Arm.
 
 DDR serves its masters in three ranks. Each rank has DDR for the time that those before it leave, however little.
 
-1. Steady traffic: capture, the display, the background.
-2. The ISP, scaler, codec and Arm. If they want more than is left, they slow down alike.
-3. The C7x cores, which share equally.
+1. Steady traffic: capture, the display and the background.
+2. The ISP, scaler, codec and Arm. If they want more than is left, they all slow down by the same factor.
+3. The C7x cores. Those with a transfer under way get equal shares.
 
-The Arm's threads share its cores equally.
+The third rank is worked out in two ways. `_ArbitratedFabric` applies the rule to every transfer, for exact runs. That
+is too slow for the many trials that a verdict needs, so `_segment_rates` gives the rule's expected effect on whole
+segments. A layer that is simulated alone has no ranks to respect, and uses the plain `Fabric`.
 """
 
-from collections.abc import Callable
-from math import inf
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
 import simpy
-from msgspec import Struct
+from msgspec.structs import replace
 
-from c7xsim.products.engine.contention import paces
-from c7xsim.products.engine.layers import Stretch
+from c7xsim.cost.transfers import DDR_ROUTES, Rates
+from c7xsim.engine.fabric import Fabric, Flow, share_links
+from c7xsim.engine.fluid import Fluid, FluidModel
+from c7xsim.products.engine.segments import Segment
 
-_STALLED = 1e-9  # stands for a share of nothing, which cannot be divided by
-_FINISHED_CYCLES = 1e-3
+_STALLED = 1e-9  # stands for a share of zero, which cannot be divided by
+_ROUNDS = 3  # of the fixed-point iteration in `_segment_rates`
 
 
-class Activity(Struct, eq=False):
-    """A pass of a media block, some work on the Arm, or a stretch of C7x layers."""
+class Activity(Fluid, eq=False):
+    """A pass over a frame, work on the Arm, or a segment of C7x layers. It is measured in the cycles it takes alone."""
 
-    left_cycles: float  # if nothing slowed it
-    ddr_bytes_per_cycle: float = 0  # in the second rank
+    ddr_bytes_per_cycle: float = 0  # its demand in the second rank
     arm_threads: int = 0
-    stretch: Stretch | None = None
-    top_pace: float = 1
-    pace: float = 1
+    top_rate: float = 1
+    segment: Segment | None = None
     started: float = 0
 
 
-class Sharing:
-    """Paces change whenever an activity starts or ends."""
+class Sharing(FluidModel[Activity]):
+    """Runs activities at the rates that DDR and the Arm allow. The Arm's threads share its cores equally."""
 
-    def __init__(self, env: simpy.Environment, ddr_capacity: float, steady_traffic: float, arm_cores: int) -> None:
-        """The DDR rates are in bytes a cycle."""
-        self._env = env
-        self._ddr_capacity = ddr_capacity
-        self._ddr_left = max(ddr_capacity - steady_traffic, _STALLED * ddr_capacity)
+    negligible = 1e-3
+
+    def __init__(self, env: simpy.Environment, rates: Rates, steady_bytes_per_cycle: float, arm_cores: int) -> None:
+        super().__init__(env)
+        self._rates = rates
+        self._ddr_after_steady = max(rates.ddr - steady_bytes_per_cycle, _STALLED * rates.ddr)
         self._arm_cores = arm_cores
-        self._done: dict[Activity, simpy.Event] = {}
-        self._updated = 0.0
-        self._timer: simpy.Event | None = None
-        self._is_due = False
-        self.c7x_share = self._ddr_left / ddr_capacity  # of DDR's time
-        self.on_c7x_share: Callable[[float], None] | None = None
-
-    def run(self, activity: Activity) -> simpy.Event:
-        """Start the activity. The event is its end."""
-        self.interrupt()
-        activity.started = self._env.now
-        self._done[activity] = self._env.event()
-        return self._done[activity]
+        self._update_is_due = False
+        self.fabric = _ArbitratedFabric(env, rates, self._ddr_after_steady / rates.ddr)
 
     def interrupt(self) -> None:
-        """Bring each activity's `left_cycles` up to the present. It may then be changed."""
-        self._advance()
-        self._reschedule_soon()
+        """Bring each activity's `left` up to the present, so that the caller may change it."""
+        self._drain()
+        self._on_change()
 
-    def _advance(self) -> None:
-        elapsed = self._env.now - self._updated
-        if elapsed:
-            self._updated = self._env.now
-            for activity in self._done:
-                activity.left_cycles -= activity.pace * elapsed
+    def _on_change(self) -> None:
+        """Put the update off to the end of this instant, since one activity's end usually starts another."""
+        if not self._update_is_due:
+            self._update_is_due = True
+            self._env.timeout(0).callbacks.append(self._update)
 
-    def _reschedule_soon(self) -> None:
-        """An end usually leads to a start at the same moment. The paces are then set once, after both."""
-        if not self._is_due:
-            self._is_due = True
-            self._env.timeout(0).callbacks.append(self._reschedule)
+    def _update(self, _: simpy.Event) -> None:
+        self._update_is_due = False
+        super()._on_change()
 
-    def _reschedule(self, _: simpy.Event) -> None:
-        self._is_due = False
-        self._set_paces()
-        first = None
-        wait_cycles = inf
-        for activity in self._done:
-            if activity.left_cycles < wait_cycles * activity.pace:
-                first = activity
-                wait_cycles = activity.left_cycles / activity.pace
-        self._timer = None
-        if first:
-            self._timer = self._env.timeout(max(0.0, wait_cycles), first)
-            self._timer.callbacks.append(self._finish)
-
-    def _finish(self, timer: simpy.Event) -> None:
-        if timer is not self._timer:
-            return  # the paces changed after this was set
-        self._advance()
-        first = timer.value
-        for activity in list(self._done):
-            if activity is first or activity.left_cycles < _FINISHED_CYCLES:
-                self._done.pop(activity).succeed()
-        self._reschedule_soon()
-
-    def _set_paces(self) -> None:
-        in_step: dict[tuple[Stretch, float], list[Activity]] = {}
-        others = []
-        for activity in self._done:
-            if activity.stretch:
-                in_step.setdefault((activity.stretch, activity.started), []).append(activity)
+    def _set_rates(self) -> None:
+        in_step: dict[tuple[Segment, float], list[Activity]] = {}
+        second_rank = []
+        for activity in self._under_way:
+            if activity.segment:
+                in_step.setdefault((activity.segment, activity.started), []).append(activity)
             else:
-                others.append(activity)
+                second_rank.append(activity)
 
-        share = self._pace_second_rank(others)
-        if share != self.c7x_share and self.on_c7x_share:
-            self.on_c7x_share(share)
-        self.c7x_share = share
-
-        contenders = [(stretch, len(group)) for (stretch, _), group in in_step.items()]
-        for group, pace in zip(in_step.values(), paces(tuple(contenders), share), strict=True):
+        c7x_share = self._serve_second_rank(second_rank)
+        self.fabric.set_ddr_share(c7x_share)
+        contenders = [_Contender(segment, len(group)) for (segment, _), group in in_step.items()]
+        for group, rate in zip(in_step.values(), _segment_rates(tuple(contenders), c7x_share), strict=True):
             for activity in group:
-                activity.pace = activity.top_pace * pace
+                activity.rate = activity.top_rate * rate
 
-    def _pace_second_rank(self, activities: list[Activity]) -> float:
-        """Returns the share of DDR's time that they leave."""
-        threads = 0
-        for activity in activities:
-            threads += activity.arm_threads
-        arm_pace = self._arm_cores / max(threads, self._arm_cores)
-
+    def _serve_second_rank(self, activities: list[Activity]) -> float:
+        """Set the activities' rates, and return the share of DDR's time that they leave to the C7x cores."""
+        threads = sum(activity.arm_threads for activity in activities)
+        arm_rate = self._arm_cores / max(threads, self._arm_cores)
         wanted = 0.0
         for activity in activities:
-            activity.pace = activity.top_pace * arm_pace if activity.arm_threads else activity.top_pace
-            wanted += activity.pace * activity.ddr_bytes_per_cycle
-        if wanted > self._ddr_left:
+            activity.rate = activity.top_rate * arm_rate if activity.arm_threads else activity.top_rate
+            wanted += activity.rate * activity.ddr_bytes_per_cycle
+        if wanted > self._ddr_after_steady:
             for activity in activities:
                 if activity.ddr_bytes_per_cycle:
-                    activity.pace *= self._ddr_left / wanted
-        return max(_STALLED, (self._ddr_left - wanted) / self._ddr_capacity)
+                    activity.rate *= self._ddr_after_steady / wanted
+        return max(_STALLED, (self._ddr_after_steady - wanted) / self._rates.ddr)
+
+
+class _ArbitratedFabric(Fabric):
+    """A fabric that has DDR for a share of the time, and divides it equally among the cores that are using it."""
+
+    def __init__(self, env: simpy.Environment, rates: Rates, ddr_share: float) -> None:
+        super().__init__(env, rates)
+        self._ddr_share = ddr_share
+
+    def set_ddr_share(self, share: float) -> None:
+        """Change the share from now on, also for the transfers under way."""
+        self._ddr_share = share
+        if self._under_way:
+            self._drain()
+            self._on_change()
+
+    def _set_rates(self) -> None:
+        by_core: dict[int, list[Flow]] = defaultdict(list)
+        cores_on_ddr = set()
+        for flow in self._under_way:
+            core, route = flow.path
+            by_core[core].append(flow)
+            if route in DDR_ROUTES:
+                cores_on_ddr.add(core)
+        rates = self._rates.with_ddr_share(self._ddr_share)
+        core_rates = replace(rates, ddr=rates.ddr / max(1, len(cores_on_ddr)))
+        for flows in by_core.values():
+            share_links(flows, core_rates)
+
+
+class _Contender(NamedTuple):
+    """The networks that started one segment at the same moment. They stay in step, so their transfers always meet."""
+
+    segment: Segment
+    networks: int
+
+    @property
+    def cores(self) -> int:
+        return self.segment.cores * self.networks
+
+    def transfer_rate(self, other_cores: int) -> float:
+        """Return its transfers' speed beside so many other cores' transfers, as a share of their speed alone."""
+        if not self.segment.bus_cycles:
+            return 1.0
+        fair_share = self.segment.cores / (self.cores + other_cores)
+        return min(1.0, fair_share * self.segment.transfer_cycles / self.segment.bus_cycles)
+
+
+@lru_cache(maxsize=2**14)
+def _segment_rates(contenders: tuple[_Contender, ...], ddr_share: float) -> list[float]:
+    """Return each contender's speed as a share of its speed alone, if the cores have DDR for this share of the time.
+
+    A transfer is slowed only while other cores have one under way too. Each core does for a part of its time, which
+    grows as it is slowed in turn. So the slowdowns are found together, in a few rounds.
+    """
+    slowdowns = [1 / ddr_share] * len(contenders)
+    if _can_fill_ddr(contenders):
+        for _ in range(_ROUNDS):
+            slowdowns = _next_slowdowns(contenders, slowdowns, ddr_share)
+    segments = [contender.segment for contender in contenders]
+    return [segment.cycles / segment.cycles_at(slowdown) for segment, slowdown in zip(segments, slowdowns, strict=True)]
+
+
+def _can_fill_ddr(contenders: Sequence[_Contender]) -> bool:
+    """Return whether any contender would be slowed if all had a transfer under way at once."""
+    if sum(contender.networks for contender in contenders) < 2:
+        return False
+    cores = sum(contender.cores for contender in contenders)
+    return any(contender.transfer_rate(cores - contender.cores) < 1 for contender in contenders)
+
+
+def _next_slowdowns(contenders: Sequence[_Contender], slowdowns: Sequence[float], ddr_share: float) -> list[float]:
+    duty_cycles = []  # the share of its time for which each contender has a transfer under way
+    for (segment, _), slowdown in zip(contenders, slowdowns, strict=True):
+        duty_cycles.append(min(1.0, segment.transfer_cycles * slowdown / segment.cycles_at(slowdown)))
+
+    result = []
+    for index, contender in enumerate(contenders):
+        probabilities = {0: 1.0}  # that so many other cores are transferring
+        for other, duty_cycle in enumerate(duty_cycles):
+            if other != index:
+                probabilities = _with_contender(probabilities, contenders[other].cores, duty_cycle)
+        rate = sum(probability * contender.transfer_rate(cores) for cores, probability in probabilities.items())
+        result.append(1 / (rate * ddr_share))
+    return result
+
+
+def _with_contender(probabilities: dict[int, float], cores: int, duty_cycle: float) -> dict[int, float]:
+    """Add one contender to the distribution of the number of cores that are transferring."""
+    result = {count: probability * (1 - duty_cycle) for count, probability in probabilities.items()}
+    for count, probability in probabilities.items():
+        result[count + cores] = result.get(count + cores, 0) + probability * duty_cycle
+    return result

@@ -1,4 +1,4 @@
-"""c7xsim's own workload format. docs/products.md describes it."""
+"""c7xsim's own workload format. docs/reference/workloads.md describes it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -6,17 +6,23 @@ from pathlib import Path
 from c7xsim.base.errors import InputError, quoted
 from c7xsim.base.files import check_keys, check_schema, is_file
 from c7xsim.base.values import as_flag, as_int, as_number, as_size
-from c7xsim.products.workloads.entries import Entry, as_entry, as_format, as_fps, as_name, known_name, model_path
 from c7xsim.products.workloads.workload import (
     CODED_FORMATS,
     DEFAULT_DISPLAY_FPS,
     DEFAULT_DURATION_S,
     FORMATS,
     Camera,
+    Entry,
     Output,
     Stream,
     Window,
     Workload,
+    as_entry,
+    as_format,
+    as_fps,
+    as_name,
+    known_name,
+    model_path,
 )
 from c7xsim.targets.options import Options, parse_options
 
@@ -29,15 +35,15 @@ _SAME_RATE = 1.0001  # 29.97 and 30000/1001 are one rate
 
 
 def read_own_format(document: Entry, path: Path) -> Workload:
-    """Paths in the document start from the folder of `path`."""
+    """Read a workload in c7xsim's format. Paths in it start from the folder of `path`."""
     check_schema(document, path)
-    document = _filled_in(document, _KEYS, str(path))
+    document = _checked_entry(document, _KEYS, str(path))
 
     cameras: dict[str, Camera] = {}
     windows = []
     for number, value in enumerate(_listed(document, "cameras", path), 1):
         place = f"{path}, camera {number}"
-        entry = _filled_in(value, _CAMERA_KEYS, place, required=("size", "fps", "format"))
+        entry = _checked_entry(value, _CAMERA_KEYS, place, required=("size", "fps", "format"))
         camera = _camera(entry, f"camera{number}", place)
         _refuse_repeat(camera.name, cameras, "camera", place)
         cameras[camera.name] = camera
@@ -47,7 +53,7 @@ def read_own_format(document: Entry, path: Path) -> Workload:
     streams: dict[str, Stream] = {}
     for number, value in enumerate(_listed(document, "networks", path), 1):
         place = f"{path}, network {number}"
-        stream = _stream(_filled_in(value, _NETWORK_KEYS, place), cameras, path, place)
+        stream = _stream(_checked_entry(value, _NETWORK_KEYS, place), cameras, path, place)
         _refuse_repeat(stream.name, streams, "network", place)
         streams[stream.name] = stream
     if not streams and not cameras:
@@ -68,9 +74,9 @@ def read_own_format(document: Entry, path: Path) -> Workload:
     )
 
 
-def _filled_in(value: object, keys: Sequence[str], place: str, required: tuple[str, ...] = ()) -> Entry:
-    """Without the keys that were left empty, so that they take their defaults."""
-    check_keys(as_entry(value, place), keys, place)  # first, since a missing key is often a misspelt one
+def _checked_entry(value: object, keys: Sequence[str], place: str, required: tuple[str, ...] = ()) -> Entry:
+    """Check an entry's keys, and drop those that were left empty so that they take their defaults."""
+    check_keys(as_entry(value, place), keys, place)  # A missing key is often a misspelt one, so check this first.
     entry = as_entry(value, place, required)
     return {key: given for key, given in entry.items() if given is not None}
 
@@ -105,7 +111,7 @@ def _camera(entry: Entry, default_name: str, place: str) -> Camera:
 
 
 def _upright_notes(cameras: Iterable[Camera]) -> Iterator[str]:
-    """Cameras are usually quoted with the width first."""
+    """Warn of each camera that is taller than it is wide, since data sheets usually give the width first."""
     for camera in cameras:
         height, width = camera.size
         if height > width:
@@ -113,7 +119,7 @@ def _upright_notes(cameras: Iterable[Camera]) -> Iterator[str]:
 
 
 def _display(value: object, windows: Sequence[Window], place: str) -> Output:
-    entry = _filled_in(value, _DISPLAY_KEYS, place, required=("size",))
+    entry = _checked_entry(value, _DISPLAY_KEYS, place, required=("size",))
     return Output(
         size=as_size(entry["size"], f"{place}, size"),
         windows=tuple(windows),
@@ -135,7 +141,7 @@ def _stream(entry: Entry, cameras: Mapping[str, Camera], path: Path, place: str)
 
     model = model_path(entry["model"], path, f"{place}, model")
     default_name = Path(entry["model"]).stem
-    if camera and len(cameras) > 1:  # they often run the same model
+    if camera and len(cameras) > 1:  # Several cameras often run the same model.
         default_name = f"{camera.name}/{default_name}"
     return Stream(
         place=place,

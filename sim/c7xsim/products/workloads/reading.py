@@ -13,11 +13,11 @@ from c7xsim.products.workloads.workload import Workload
 from c7xsim.readers.content import identify
 from c7xsim.readers.sniff import refuse_mistaken_file
 
-MOST_STREAMS = 256  # networks, and cameras
+MOST_STREAMS = 256  # the limit on networks, and also on cameras
 
 
 def read_workload(source: str | Path | Mapping[str, Any]) -> Workload:
-    """From a YAML file, or from a dictionary with its content. A dictionary's paths start from the working folder."""
+    """Read a YAML file, or a dictionary with its content. A dictionary's paths start from the working folder."""
     if isinstance(source, Mapping):
         return _workload_in(source, Path("workload"))
     if not isinstance(source, str | Path):
@@ -51,7 +51,7 @@ def _check_limits(workload: Workload) -> None:
     for what, count in (("networks", len(workload.streams)), ("cameras", len(workload.cameras))):
         if count > MOST_STREAMS:
             raise InputError(f"{workload.origin}: {count} {what} is over the limit of {MOST_STREAMS}.")
-    if workload.duration_s * workload.frames_a_second > limits.WORKLOAD_FRAMES:
+    if workload.duration_s * workload.frames_per_s > limits.WORKLOAD_FRAMES:
         raise InputError(
             f"{workload.origin}, duration_s: {workload.duration_s:g} s is over the limit of "
             f"{limits.WORKLOAD_FRAMES:,} frames."

@@ -12,20 +12,33 @@ from msgspec import Struct
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file
 from c7xsim.base.values import Size, as_size
-from c7xsim.products.workloads.entries import Entry, as_entry, as_format, as_fps, known_name, model_path
-from c7xsim.products.workloads.workload import DEFAULT_DISPLAY_FPS, FORMATS, Camera, Output, Stream, Window, Workload
+from c7xsim.products.workloads.workload import (
+    DEFAULT_DISPLAY_FPS,
+    FORMATS,
+    Camera,
+    Entry,
+    Output,
+    Stream,
+    Window,
+    Workload,
+    as_entry,
+    as_format,
+    as_fps,
+    known_name,
+    model_path,
+)
 from c7xsim.readers.packages import is_package
 from c7xsim.targets.options import Options
 
 _BAYER = re.compile(r"[rgbi]{4}(\d+)?")  # rggb, bggr10, bggi10
-_NEAREST_FORMAT = {"rgb": "yuv422", "bgr": "yuv422", "gray8": "nv12"}  # in bytes a pixel, of those that need no ISP
+_NEAREST_FORMAT = {"rgb": "yuv422", "bgr": "yuv422", "gray8": "nv12"}  # the nearest in size that needs no ISP
 _FORMAT_OF_SUFFIX = {
     ".h264": "h264", ".mp4": "h264", ".mov": "h264", ".avi": "h264", ".mkv": "h264",
     ".h265": "h265", ".jpg": "mjpeg", ".jpeg": "mjpeg", ".png": "mjpeg",
 }  # fmt: skip
 
 
-class _Flow(Struct, frozen=True):
+class _TiFlow(Struct, frozen=True):
     name: str
     place: str
     input: object
@@ -35,12 +48,12 @@ class _Flow(Struct, frozen=True):
 
 
 def is_ti_format(document: Entry) -> bool:
-    """Whether a workload is one of TI's pipeline files."""
+    """Return whether a workload is one of TI's pipeline files."""
     return "flows" in document or ("inputs" in document and "networks" not in document)
 
 
 def read_ti_format(document: Entry, path: Path) -> Workload:
-    """Each flow with a model is a network, which may run on any core."""
+    """Read one of TI's pipeline files. Each flow with a model becomes a network, which may run on any core."""
     as_entry(document, str(path), required=("inputs", "flows"))
     inputs = _section(document, "inputs", path)
     models = _section(document, "models", path)
@@ -79,7 +92,7 @@ def _section(document: Entry, key: str, path: Path) -> dict[str, object]:
     return {str(name): entry for name, entry in entries.items()}
 
 
-def _flows(entries: Entry, path: Path) -> Iterator[_Flow]:
+def _flows(entries: Entry, path: Path) -> Iterator[_TiFlow]:
     for name, entry in entries.items():
         place = f"{path}, flow {name}"
         if isinstance(entry, dict):
@@ -87,12 +100,12 @@ def _flows(entries: Entry, path: Path) -> Iterator[_Flow]:
         elif isinstance(entry, list) and len(entry) >= 3:
             source, model, output, *extras = entry  # what follows a window is for debugging
             window = _window(extras[0], place) if extras and extras[0] else None
-            yield _Flow(name, place, source, model, output, window)
+            yield _TiFlow(name, place, source, model, output, window)
         else:
             raise InputError(f"{place}: expected [input, model, output], and perhaps [x, y, width, height] after them.")
 
 
-def _flows_in_mapping(name: str, entry: Entry, place: str) -> Iterator[_Flow]:
+def _flows_in_mapping(name: str, entry: Entry, place: str) -> Iterator[_TiFlow]:
     """The long form gives one input several models, each with an output."""
     models = entry["models"]
     outputs = entry["outputs"]
@@ -102,7 +115,7 @@ def _flows_in_mapping(name: str, entry: Entry, place: str) -> Iterator[_Flow]:
     for index, (model, output) in enumerate(zip(models, outputs, strict=True)):
         window = _size(mosaic[index], f"{place}, mosaic") if index < len(mosaic) else None
         own_name = f"{name}.{index}" if len(models) > 1 else name
-        yield _Flow(own_name, place, entry["input"], model, output, window)
+        yield _TiFlow(own_name, place, entry["input"], model, output, window)
 
 
 def _window(value: object, place: str) -> Size:
@@ -144,7 +157,7 @@ def _format_of_source(source: str) -> str:
     return _FORMAT_OF_SUFFIX.get(PurePosixPath(source).suffix.lower(), "yuv422")
 
 
-def _stream(flow: _Flow, models: Entry, camera: Camera, path: Path) -> Stream:
+def _stream(flow: _TiFlow, models: Entry, camera: Camera, path: Path) -> Stream:
     name = known_name(flow.model, models, "model", flow.place)
     place = f"{path}, model {name}"
     entry = as_entry(models[name], place, required=("model_path",))
@@ -156,7 +169,7 @@ def _stream(flow: _Flow, models: Entry, camera: Camera, path: Path) -> Stream:
 
 
 def _output(value: object, windows: list[Window], place: str) -> Output | None:
-    """None if no picture is put together for it."""
+    """Read an output. Return None if no picture is put together for it."""
     entry = as_entry(value, place, required=("sink",))
     sink = str(entry["sink"])
     if sink == "fakesink" and "width" not in entry:

@@ -1,9 +1,15 @@
-"""What a workload comes down to, whichever format it was written in."""
+"""What a workload comes down to in either format, and the parsers of the values that both formats use."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from c7xsim.base.values import Size
+from c7xsim.base.errors import InputError, did_you_mean, quoted
+from c7xsim.base.values import Size, as_choice, as_number
+from c7xsim.readers.packages import locate_model
 from c7xsim.targets.options import Options
 
 RAW_FORMATS = tuple(f"raw{bits}" for bits in range(8, 17))
@@ -13,6 +19,15 @@ DEFAULT_DURATION_S = 2.0
 DEFAULT_DISPLAY_FPS = 60
 LOWEST_FPS = 0.001
 HIGHEST_FPS = 100_000
+
+
+Entry = Mapping[Any, Any]
+
+# These are V4L2's and GStreamer's names. Formats that differ only in the order of their bytes cost the same.
+_OTHER_FORMAT_NAMES = {
+    "jpeg": "mjpeg", "jpg": "mjpeg", "mjpg": "mjpeg", "h.264": "h264", "h.265": "h265", "hevc": "h265",
+    "yuyv": "yuv422", "yuy2": "yuv422", "uyvy": "yuv422", "nv21": "nv12", "i420": "nv12", "yuv420": "nv12",
+}  # fmt: skip
 
 
 class Camera(Struct, frozen=True):
@@ -44,11 +59,11 @@ class Output(Struct, frozen=True):
 class Stream(Struct, frozen=True):
     """A network, and the frames that it must keep up with."""
 
-    place: str  # in the file, for errors
+    place: str  # where the file defines it, for errors
     name: str
     model: str
     fps: float
-    core: int | None  # its first; None leaves the choice to c7xsim
+    core: int | None  # its first core; None leaves the choice to c7xsim
     options: Options
     camera: str | None = None
     priority: int = 0
@@ -65,20 +80,69 @@ class Workload(Struct, frozen=True):
     outputs: tuple[Output, ...] = ()
     duration_s: float = DEFAULT_DURATION_S
     background_ddr_gb_s: float = 0
-    takes_device_from_model: bool = False  # where none is named; else the default device applies
+    takes_device_from_model: bool = False  # If no device is named, use the first model's and not the default.
     notes: tuple[str, ...] = ()  # what the reader had to assume
 
     @property
-    def frames_a_second(self) -> float:
-        """Of all the cameras and networks together."""
+    def frames_per_s(self) -> float:
+        """The frame rates of all the cameras and networks, added up."""
         return sum(stream.fps for stream in self.streams) + sum(camera.fps for camera in self.cameras)
 
     def at_rates(self, scale: float) -> "Workload":
-        """Every camera and network so many times as fast. The display and the background stay as they are."""
+        """Return the workload with every camera's and network's rate scaled. The display and background are not."""
         streams = tuple(replace(stream, fps=stream.fps * scale) for stream in self.streams)
         cameras = tuple(replace(camera, fps=camera.fps * scale) for camera in self.cameras)
         return replace(self, streams=streams, cameras=cameras)
 
     def freely_placed(self) -> "Workload":
-        """As if every network had `core: auto`."""
+        """Return the workload with `core: auto` on every network."""
         return replace(self, streams=tuple(replace(stream, core=None) for stream in self.streams))
+
+
+def as_entry(value: object, place: str, required: tuple[str, ...] = ()) -> Entry:
+    """Check that the value is a mapping that has all the required keys."""
+    if not isinstance(value, Mapping):
+        raise InputError(f"{place}: expected `key: value` lines, not {quoted(value)}.")
+    missing = [f"`{key}`" for key in required if value.get(key) is None]
+    if missing:
+        raise InputError(f"{place}: it needs {' and '.join(missing)}.")
+    return value
+
+
+def as_fps(value: object, place: str) -> float:
+    """Parse a frame rate: a number, or a fraction such as 30000/1001."""
+    frames, slash, seconds = str(value).partition("/")
+    if slash:
+        value = as_number(frames, place) / as_number(seconds, place, 1)
+    return as_number(value, place, LOWEST_FPS, HIGHEST_FPS)
+
+
+def as_format(value: object, place: str, formats: Sequence[str]) -> str:
+    """Parse one of the formats, given by any of its names."""
+    written = str(value).strip().lower()
+    if written == "raw":
+        raise InputError(f"{place}: say how many bits a raw pixel has, from raw8 to raw16.")
+    usual_name = _OTHER_FORMAT_NAMES.get(written)
+    return as_choice(usual_name if usual_name in formats else value, place, formats)
+
+
+def as_name(value: object, place: str) -> str:
+    """Parse a name, which may have been written as a number."""
+    if not isinstance(value, str | int | float):
+        raise InputError(f"{place}: {quoted(value)} is not a name.")
+    return str(value)[:200]
+
+
+def known_name(value: object, known: Mapping[str, object], what: str, place: str) -> str:
+    """Parse the name of something that the file defines elsewhere."""
+    name = as_name(value, place)
+    if name not in known:
+        raise InputError(f"{place}: no {what} is named {quoted(name)}.{did_you_mean(name, known)}")
+    return name
+
+
+def model_path(value: object, workload: Path, place: str) -> str:
+    """Return the model's path. If no such file is found, return the value as written, since it may be a zoo name."""
+    if not isinstance(value, str | Path):
+        raise InputError(f"{place}: expected a zoo name or the path of a model, not {quoted(value)}.")
+    return str(locate_model(str(value), workload) or value)

@@ -10,7 +10,7 @@ _HIGHEST_PERCENT = 200  # a larger overload would flatten the bars that matter
 
 
 def plots(choice: Choice) -> Iterator[Plot]:
-    """Every resource of every chip, against its capacity."""
+    """Plot the load on every resource of every chip."""
     chips = [candidate for candidate in choice.devices if candidate.can_run]
     traces = []
     highest = 100.0

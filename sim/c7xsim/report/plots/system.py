@@ -26,7 +26,7 @@ _MASTER_WORDS = {
 
 
 def plots(system: SystemResult) -> Iterator[Plot]:
-    """Each frame's fate, and where DDR's traffic comes from."""
+    """Plot what happens to each frame, and where DDR's traffic comes from."""
     if system.networks:
         yield _first_calls(system)
         yield _latencies(system)
@@ -95,7 +95,7 @@ def _bars(network: str, name: str, spans: Sequence[tuple[float, float]], colour:
 
 
 def _drops(system: SystemResult, until_ms: float) -> tuple[list[float], list[str]]:
-    """When each dropped frame arrived, and whose it was."""
+    """Return the arrival time and the network of each dropped frame."""
     times = []
     names = []
     for network, drops in zip(system.networks, system.drops_ms, strict=True):

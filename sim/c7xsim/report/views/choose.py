@@ -19,7 +19,7 @@ from c7xsim.results.choice import Candidate, Choice
 
 
 def view(choice: Choice) -> View:
-    """The answer, every chip beside it, and then the product as it runs on the chosen one."""
+    """Show the answer, every chip beside it, and then the product as it runs on the chosen one."""
     best = _best(choice)
     system = best.system
     tables = [_chips_table(choice), _margins_table(choice)]
@@ -44,26 +44,26 @@ def view(choice: Choice) -> View:
 
 
 def _best(choice: Choice) -> Candidate:
-    """The least that will do, or else the one that comes nearest."""
+    """Return the smallest chip on which the product holds and fits, or else the one that comes nearest."""
     return max(choice.devices, key=lambda chip: (chip.will_do, chip.can_run, chip.system.fits, chip.rate_scale or 0))
 
 
 def _summary(choice: Choice, best: Candidate) -> str:
     if choice.least is None:
         if not best.system.fits:
-            return "No built-in chip will do: the networks overflow the default heaps of each."
+            return "No built-in chip is enough: the networks overflow the default heaps of each."
         reach = f", and holds at {_reach(best)} of the wanted rates" if best.rate_scale else ""
-        return f"No built-in chip will do. {best.device.upper()} comes nearest{reach}. {best.system.limit}"
-    text = f"{best.device.upper()} is the least chip that keeps every rate. {best.system.limit}"
+        return f"No built-in chip is enough. {best.device.upper()} comes nearest{reach}. {best.system.limit}"
+    text = f"{best.device.upper()} is the smallest chip that keeps every frame rate. {best.system.limit}"
     if best.system.holds_at_worst:
-        return f"{text} It also holds if every network is at the slow end of its range."
-    safer = f"{choice.least_at_worst.upper()} does" if choice.least_at_worst else "nor does any other"
-    return f"{text} It does not hold if the networks are at the slow end of their range; {safer}."
+        return f"{text} The chip also holds if every network is at the slow end of its latency range."
+    safer = f"{choice.least_at_worst.upper()} does" if choice.least_at_worst else "no other chip does either"
+    return f"{text} The chip does not hold if every network is at the slow end of its latency range; {safer}."
 
 
 def _tiles(choice: Choice) -> list[Tile]:
     descriptions = {chip.device: chip.description.removeprefix(f"{chip.device.upper()}, ") for chip in choice.devices}
-    picks = (("Least that holds", choice.least), ("Least that holds at worst", choice.least_at_worst))
+    picks = (("Smallest that holds", choice.least), ("Smallest that holds at worst", choice.least_at_worst))
     tiles = []
     for label, name in picks:
         tiles.append(Tile(label, name.upper(), descriptions[name]) if name else Tile(label, "none"))
@@ -78,8 +78,8 @@ def _chips_table(choice: Choice) -> Table:
         "Every chip",
         ("Chip", ">TOPS", "Outcome", "~What limits it"),
         rows,
-        "A chip that does not hold reaches that share of the wanted frame rates. One that barely holds would not if "
-        "the networks were at the slow end of their range. "
+        "A percentage under Outcome is the share of the wanted frame rates that the chip can keep. A chip that barely "
+        "holds would fail if every network were at the slow end of its latency range. "
         "Chips are in order of peak rate (TOPS), then on-chip memory. Power and price are not compared.",
         alarming_rows=_ruled_out(choice),
         first=True,
@@ -97,7 +97,7 @@ def _outcome(candidate: Candidate) -> str:
 
 
 def _reach(candidate: Candidate) -> str:
-    """Rounded down, so that a near miss does not read as 100%."""
+    """Round the share down, so that a near miss does not read as 100%."""
     return f"{int(100 * (candidate.rate_scale or 0))}%"
 
 
@@ -108,7 +108,7 @@ def _limit(candidate: Candidate) -> str:
         sentences.insert(0, "The networks overflow the heaps.")
     overloaded = [resource for resource in system.resources if resource.load > 1]
     if overloaded and all(resource.capacity_status == "assumed" for resource in overloaded):
-        sentences.append("That rests on an assumed rate.")
+        sentences.append("That capacity is assumed.")
     if not system.fits and not system.holds:
         sentences.append(f"With larger heaps it would reach {_reach(candidate)}.")
     return " ".join([*sentences, system.risk]).strip()
@@ -124,8 +124,8 @@ def _margins_table(choice: Choice) -> Table:
         "Margin on each resource",
         ("Chip", *(f">{RESOURCE_WORDS[kind]}" for kind in kinds)),
         rows,
-        "The share of its capacity that is spare; negative is an overload. C7x is the busiest core, and Heaps the "
-        "fullest of the firmware's memory heaps.",
+        "A margin is the share of a resource that is spare, and a negative one is an overload. C7x is the busiest "
+        "core, and Heaps is the fullest of the firmware's memory heaps.",
         alarming_rows=_ruled_out(choice),
         first=True,
     )
@@ -141,7 +141,7 @@ def _reach_table(choice: Choice) -> Table:
         "Frames a second that each chip would reach",
         ("~Network", ">Wanted", *(f">{chip.device}" for chip in chips)),
         rows,
-        "With every camera and network slowed alike, until nothing is lost.",
+        "Every camera and network is slowed by the same factor, until no frame is dropped.",
         first=True,
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from c7xsim.base.errors import Option
 from c7xsim.base.units import counted, shape_text
 from c7xsim.report.content import Table, ms, rate
 from c7xsim.report.views.points import SHORT_VERDICTS
@@ -20,16 +21,16 @@ RESOURCE_WORDS = {
 }
 NEARLY_FULL = 0.9
 _HARDWARE_SECTIONS = ("core.", "mma.", "l2.", "l3.", "ddr.", "arm.", "media.", "heaps.")
-_STATED_SHARE = 0.5  # of an assumed capacity; below this, the verdict does not hang on it
+_STATED_SHARE = 0.5  # An assumed capacity is mentioned once more than this share of it is used.
 
 
 def resource_words(name: str) -> str:
-    """As in "Core 0" or "ISP"."""
+    """Return a resource's label, such as "Core 0" or "ISP"."""
     return RESOURCE_WORDS.get(name, name.capitalize())
 
 
 def verdict_of(system: SystemResult) -> str:
-    """The key of the page's badge."""
+    """Return the key of the verdict's badge."""
     if not system.holds:
         return "not_held"
     if not system.fits:
@@ -38,7 +39,7 @@ def verdict_of(system: SystemResult) -> str:
 
 
 def contents(system: SystemResult) -> str:
-    """As in "4 cameras and 5 networks"."""
+    """Describe the product, as in "4 cameras and 5 networks"."""
     parts = [counted(len(system.cameras), "camera")] if system.cameras else []
     if system.networks:
         parts.append(counted(len(system.networks), "network"))
@@ -46,7 +47,7 @@ def contents(system: SystemResult) -> str:
 
 
 def networks_table(system: SystemResult, title: str) -> Table:
-    """What each network is, and where it runs."""
+    """List what each network is, and where it runs."""
     rows = []
     for network in system.networks:
         size = shape_text(network.size) if network.size else "-"
@@ -58,7 +59,7 @@ def networks_table(system: SystemResult, title: str) -> Table:
 
 
 def rates_table(system: SystemResult, title: str) -> Table:
-    """What each network achieves. Those that lose frames are marked."""
+    """List each network's rate and latency, and mark those that do not keep up."""
     rows = []
     for network in system.networks:
         ends = network.latency_range_ms
@@ -79,14 +80,14 @@ def rates_table(system: SystemResult, title: str) -> Table:
         title,
         ("~Name", "Held", ">Wanted", ">fps", ">Dropped", ">Alone", ">Mean", ">Range", ">p99"),
         rows,
-        "Latencies are in ms, from a frame's arrival at its camera or network. Alone is one call with the chip to "
-        "itself. Range is that of the mean.",
+        "Wanted and fps are frame rates. The last four columns are latencies in ms. Alone is one call with the chip to "
+        "itself; the others run from the frame's arrival. Range is the uncertainty of the mean.",
         alarming_rows=[index for index, network in enumerate(system.networks) if not network.keeps_up],
     )
 
 
 def cameras_table(system: SystemResult) -> Table:
-    """What each camera gives."""
+    """List each camera's settings, and mark those that do not keep up."""
     rows = []
     for camera in system.cameras:
         held = "yes" if camera.keeps_up else "NO"
@@ -101,28 +102,32 @@ def cameras_table(system: SystemResult) -> Table:
 
 
 def caveats(system: SystemResult) -> list[str]:
-    """What the result rests on that a reader should know."""
+    """Return notes on the assumptions and risks behind the result."""
     notes = []
     for network in system.networks:
         if network.verdict != "runs":
-            notes.append(f"{network.name}, alone: {SHORT_VERDICTS[network.verdict]}. `c7xsim check` says why.")
+            notes.append(
+                f"The verdict on {network.name} alone is: {SHORT_VERDICTS[network.verdict]}. `c7xsim check` says why."
+            )
     for resource in system.resources:
         if resource.capacity_status == "assumed" and resource.load > _STATED_SHARE:
             notes.append(
-                f"{resource_words(resource.name)} load, {resource.load:.0%}, rests on an assumed rate. "
-                f"`c7xsim devices {system.device}` lists the figures, and --set changes them."
+                f"{resource_words(resource.name)} is loaded to {resource.load:.0%} of a capacity that is assumed. "
+                f"`c7xsim devices {system.device}` lists the figures, and {Option('overrides')} changes them."
             )
     statuses = [figure.status for figure in _hardware(system).values()]
     if statuses.count("assumed") > 2 / 3 * len(statuses):
-        notes.append(f"Most figures of {system.device} are assumed from its siblings'.")
+        notes.append(f"Most figures of {system.device} are assumed from similar chips.")
     if system.fits and any(heap.share > NEARLY_FULL for heap in system.heaps):
-        notes.append(f"A heap of {system.device} is within 10% of full, and what heaps hold is only partly known.")
-    worst = "At worst, every network is at the slow end of the range in which 80% of boards' times should fall."
+        notes.append(
+            f"A heap of {system.device} is over 90% full, and what TIDL puts in its heaps is only partly known."
+        )
+    worst = '"At worst" puts every network at the slow end of its latency range, which should cover 80% of board times.'
     return [*notes, *system.assumptions, f"{worst} {NOTE}"]
 
 
 def hardware_settings(system: SystemResult) -> list[tuple[str, str]]:
-    """The figures of the chip that the result rests on, each with its source."""
+    """List the figures of the chip that the result rests on, each with its source."""
     settings = [("Device", system.device), ("SDK", system.sdk)]
     for key, figure in _hardware(system).items():
         settings.append((key, f"{figure.value:g} ({figure.status}: {figure.source})"))
@@ -134,12 +139,12 @@ def _hardware(system: SystemResult) -> dict[str, Figure]:
 
 
 def with_overrides(title: str, overrides: Mapping[str, float]) -> str:
-    """A changed device must not pass for the stock one."""
+    """Add any overrides to the title, so that a changed device cannot pass for the stock one."""
     if not overrides:
         return title
     return f"{title}, with {overrides_text(overrides)}"
 
 
 def cores_text(network: StreamResult) -> str:
-    """As in "0", or "2-3"."""
+    """Name the network's cores, as in "0" or "2-3"."""
     return str(network.core) if network.cores == 1 else f"{network.core}-{network.core + network.cores - 1}"

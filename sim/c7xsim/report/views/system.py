@@ -20,7 +20,7 @@ from c7xsim.results.system import HeapUse, SystemResult
 
 
 def view(system: SystemResult) -> View:
-    """The verdict and its cause, then each resource, network and camera."""
+    """Show the verdict and its cause, and then each resource, network and camera."""
     tables = []
     if system.networks:
         tables += [
@@ -48,9 +48,7 @@ def _summary(system: SystemResult) -> str:
     if not system.fits:
         sentences.insert(0, "The networks do not fit the heaps together.")
     if system.holds and not system.holds_at_worst:
-        sentences.append(
-            f"It holds only at the central estimate. At the slow end of the range: {system.limit_at_worst}"
-        )
+        sentences.append(f"The rates would not hold at worst. In that case: {system.limit_at_worst}")
     return " ".join(filter(None, [*sentences, system.advice, system.risk]))
 
 
@@ -58,16 +56,16 @@ def _untimed_notes(system: SystemResult) -> list[str]:
     names = [network.name for network in system.networks if network.mean_ms is None]
     if not names:
         return []
-    return [f"No call of {listed(names)} ended in {system.duration_s:g} s. Raise `duration_s` for a latency."]
+    return [f"No call of {listed(names)} ended in {system.duration_s:g} s. Raise `duration_s` to get a latency."]
 
 
 def _rates_tile(system: SystemResult) -> Tile:
     if system.holds:
-        note = "also at the slow end of the range" if system.holds_at_worst else "only at the central estimate"
+        note = "even at worst" if system.holds_at_worst else "as estimated, but not at worst"
         return Tile("Frame rates", "held", note)
-    losing = [network.name for network in system.networks if not network.keeps_up]
-    losing = losing or [camera.name for camera in system.cameras if not camera.keeps_up]
-    return Tile("Frame rates", "not held", f"frames are lost by {listed(losing)}" if losing else "")
+    behind = [network.name for network in system.networks if not network.keeps_up]
+    behind = behind or [camera.name for camera in system.cameras if not camera.keeps_up]
+    return Tile("Frame rates", "not held", f"frames are dropped by {listed(behind)}" if behind else "")
 
 
 def _heaps_tile(system: SystemResult) -> Tile:
@@ -76,7 +74,7 @@ def _heaps_tile(system: SystemResult) -> Tile:
 
 def _traffic_tile(system: SystemResult) -> Tile:
     own_gb_s = system.ddr_traffic_gb_s.get("c7x", 0)
-    return Tile("DDR traffic", f"{system.ddr_gb_s:.2f} GB/s", f"{own_gb_s:.2f} of it the C7x's")
+    return Tile("DDR traffic", f"{system.ddr_gb_s:.2f} GB/s", f"of which the C7x moves {own_gb_s:.2f} GB/s")
 
 
 def _load_gauges(system: SystemResult) -> list[Gauge]:
@@ -92,14 +90,14 @@ def _load_gauges(system: SystemResult) -> list[Gauge]:
 
 
 def _heap_gauges(system: SystemResult) -> list[Gauge]:
-    """The fullest heap of each core, and any other that overflows."""
+    """Show the fullest heap of each core, and any other that overflows."""
     fullest: dict[int | None, HeapUse] = {}
     for heap in sorted(system.heaps, key=lambda heap: heap.share):
         fullest[heap.core] = heap
     gauges = []
     for heap in system.heaps:
         if heap is fullest[heap.core] or heap.overflows:
-            label = MEMORY_WORDS[heap.heap]
+            label = f"{MEMORY_WORDS[heap.heap]} heap"
             if heap.core is not None and len(system.core_load) > 1:
                 label += f", core {heap.core}"
             words = f"{bytes_text(heap.used)} of {bytes_text(heap.capacity)}"

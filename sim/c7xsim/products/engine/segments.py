@@ -1,4 +1,4 @@
-"""A network's call as the product's engine runs it: work on the Arm, and stretches of C7x layers."""
+"""A network's call, divided into phases: work on the Arm, and segments of consecutive C7x layers."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -13,12 +13,12 @@ from c7xsim.engine.jobs import Job, Transfer
 from c7xsim.engine.layer_run import run_layer
 from c7xsim.planner.plan import Plan
 
-_STRETCHES_IN_A_CALL = 12
-_GRID_STEP = 2**0.5  # between the DDR slowdowns at which layers are simulated
-_ARM_LAYER_THREADS = 2  # the Arm's rates were measured with two
+_SEGMENTS_IN_A_CALL = 12
+_GRID_STEP = 2**0.5  # the ratio between the DDR slowdowns at which layers are simulated
+_ARM_LAYER_THREADS = 2  # The Arm's rates were measured with two threads.
 
 
-class ArmWork(Struct, frozen=True):
+class ArmPhase(Struct, frozen=True):
     """What the Arm does between two subgraphs, or at either end of a call."""
 
     cycles: float
@@ -28,10 +28,10 @@ class ArmWork(Struct, frozen=True):
 
 class C7xLayer(Struct, frozen=True):
     job: Job
-    live_l3_bytes: int  # before it starts: what must be saved if the network loses its cores there
+    live_l3_bytes: int  # what must be saved if the network is pre-empted just before this layer
 
 
-class Stretch:
+class Segment:
     """Consecutive C7x layers, and how their time grows as DDR slows. Every figure comes from the block-level engine."""
 
     def __init__(self, layers: Sequence[C7xLayer], rates: Rates) -> None:
@@ -39,14 +39,14 @@ class Stretch:
         self.cores = max(layer.job.cores for layer in layers)
         self._rates = rates
         runs = [run_layer(layer.job, rates) for layer in layers]
-        # Before each layer, and after the last.
+        # These running totals have an entry before each layer, and one after the last.
         self.cycles_before = list(accumulate((run.cycles for run in runs), initial=0.0))
         self.bytes_before = list(accumulate((run.ddr_read_bytes + run.ddr_write_bytes for run in runs), initial=0.0))
         self.cycles = self.cycles_before[-1]
         self._grid = {0: self.cycles}
 
     def cycles_at(self, ddr_slowdown: float) -> float:
-        """Its time if every DDR transfer takes so many times as long."""
+        """Return the segment's cycles if every DDR transfer takes so many times as long."""
         if ddr_slowdown <= 1:
             return self.cycles
         point = floor(log(ddr_slowdown, _GRID_STEP))
@@ -55,7 +55,7 @@ class Stretch:
 
     @cached_property
     def bus_cycles(self) -> float:
-        """How long the transfers of all its cores would fill the chip's DDR, part-used bursts included."""
+        """The time for which the segment's transfers, on all its cores, would fill DDR, part-used bursts included."""
         bus_bytes = 0.0
         for layer in self.layers:
             for route, link_bytes in _ddr_transfers(layer.job):
@@ -65,7 +65,7 @@ class Stretch:
 
     @cached_property
     def transfer_cycles(self) -> float:
-        """How long it has a DDR transfer under way, when nothing else uses DDR."""
+        """The time for which the segment has a DDR transfer under way, if nothing else uses DDR."""
         one_core_cycles = 0.0
         for layer in self.layers:
             for route, link_bytes in _ddr_transfers(layer.job):
@@ -79,33 +79,33 @@ class Stretch:
         return self._grid[point]
 
 
-Phase = ArmWork | Stretch
+Phase = ArmPhase | Segment
 
 
 def phases_of(plan: Plan, timeline: Timeline, rates: Rates) -> list[Phase]:
-    """One call, as `invoke` times it."""
+    """Divide one call, as the `invoke` timer sees it, into phases."""
     live_l3_bytes = _live_l3_bytes(plan)
-    stretch_cycles = timeline.cycles("c7x") / _STRETCHES_IN_A_CALL
+    segment_cycles = timeline.cycles("c7x") / _SEGMENTS_IN_A_CALL
     tasks = [entry.task for entry in timeline.entries if entry.task.timer != "python"]
     phases: list[Phase] = []
     for threads, group in groupby(tasks, _arm_threads):
         if threads:
-            phases.append(_arm_work(list(group), threads))
+            phases.append(_arm_phase(list(group), threads))
         else:
             layers = [C7xLayer(task.job, live_l3_bytes[task.step or 0]) for task in group if task.job]
-            phases += _stretches(layers, stretch_cycles, rates)
+            phases += _segments(layers, segment_cycles, rates)
     return phases
 
 
 @lru_cache(maxsize=1024)
-def context_move(route: Route, size_bytes: int, cores: int, rates: Rates) -> Stretch:
-    """Each core saves what is live in its L3 to DDR, or restores it."""
+def context_move(route: Route, size_bytes: int, cores: int, rates: Rates) -> Segment:
+    """Return the segment in which each core saves its live L3 to DDR, or restores it."""
     job = Job(0, (Transfer(route, size_bytes, size_bytes),), 0, cores=cores)
-    return Stretch([C7xLayer(job, 0)], rates)
+    return Segment([C7xLayer(job, 0)], rates)
 
 
 def _ddr_transfers(job: Job) -> Iterator[tuple[Route, float]]:
-    """What one core takes from the links."""
+    """Yield the route of each of one core's DDR transfers, and all the bytes that it takes from the links."""
     for transfer, count in job.transfers():
         if transfer.route in DDR_ROUTES:
             yield transfer.route, transfer.link_bytes * count
@@ -117,13 +117,13 @@ def _arm_threads(task: Task) -> int:
     return 1 if task.step is None else _ARM_LAYER_THREADS
 
 
-def _arm_work(tasks: Sequence[Task], threads: int) -> ArmWork:
+def _arm_phase(tasks: Sequence[Task], threads: int) -> ArmPhase:
     cycles = sum(task.arm_cycles for task in tasks)
     ddr_bytes = sum(task.arm_read_bytes + task.arm_write_bytes for task in tasks)
-    return ArmWork(cycles, ddr_bytes, threads)
+    return ArmPhase(cycles, ddr_bytes, threads)
 
 
-def _stretches(layers: Iterable[C7xLayer], most_cycles: float, rates: Rates) -> list[Stretch]:
+def _segments(layers: Iterable[C7xLayer], most_cycles: float, rates: Rates) -> list[Segment]:
     groups: list[list[C7xLayer]] = []
     cycles = 0.0
     for layer in layers:
@@ -133,11 +133,11 @@ def _stretches(layers: Iterable[C7xLayer], most_cycles: float, rates: Rates) -> 
             cycles = 0.0
         groups[-1].append(layer)
         cycles += layer_cycles
-    return [Stretch(group, rates) for group in groups]
+    return [Segment(group, rates) for group in groups]
 
 
 def _live_l3_bytes(plan: Plan) -> list[int]:
-    """Before each step."""
+    """Return the bytes that are live in L3 before each step."""
     changes = [0] * (len(plan.steps) + 1)
     for buffer in plan.buffers.values():
         if buffer.memory == "l3":
