@@ -64,7 +64,7 @@ def test_bad_file(tmp_path, content, cause):
 
 def test_node_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "NODES", 10)
-    with pytest.raises(c7xsim.InputError, match="49 nodes is over the limit"):
+    with pytest.raises(c7xsim.InputError, match="49 nodes, which is over the limit"):
         c7xsim.simulate(NETWORKS / "resnet18.onnx")
 
 

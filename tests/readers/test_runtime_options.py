@@ -130,7 +130,7 @@ def test_an_option_is_known_even_where_it_is_not_simulated():
     [
         ({"advanced_options:mixed_precision_factor": 0.5}, "faster than 8 bits"),
         ({"object_detection:confidence_threshold": 30}, "between 0 and 1"),
-        ({"deny_list": "Relu", "allow_list:layer_name": "conv_1"}, "Keep one"),
+        ({"deny_list": "Relu", "allow_list:layer_name": "conv_1"}, "Remove one"),
     ],
 )
 def test_bad_value(options, cause):

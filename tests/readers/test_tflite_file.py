@@ -10,10 +10,10 @@ import tflite
 from flatbuffers import flexbuffers
 
 import c7xsim
-from c7xsim.readers import tflite_schema as schema
-from c7xsim.readers.flatbuffer import Table
-from c7xsim.readers.tflite_file import Operator
-from c7xsim.readers.tflite_model import read_tflite_bytes
+from c7xsim.readers.tflite import schema
+from c7xsim.readers.tflite.file import FileOperator
+from c7xsim.readers.tflite.flatbuffer import FlatTable
+from c7xsim.readers.tflite.model import read_tflite_bytes
 from tflite_writer import ints, small_classifier, tflite_bytes
 
 
@@ -42,7 +42,7 @@ def test_options_read_as_the_schemas_own_builder_writes_them(number):
         getattr(tflite, f"{kind}Add{name}")(builder, value)
     builder.Finish(getattr(tflite, f"{kind}End")(builder))
 
-    operator = Operator(kind, 0, (), (), Table.root(bytes(builder.Output())), schema.OPTIONS[number], b"")
+    operator = FileOperator(kind, 0, (), (), FlatTable.root(bytes(builder.Output())), schema.OPTIONS[number], b"")
     if is_list:
         assert operator.option_list(names[0]) == [4, -1]
     else:

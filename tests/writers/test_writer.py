@@ -120,7 +120,7 @@ def test_what_an_opset_cannot_hold_is_refused_by_name(opset, made, cause):
 
 def test_type_that_an_older_opset_lacks_is_refused():
     nodes = [node("Cast", "x", "c", to=onnx.TensorProto.INT32), node("Relu", "c", "y")]
-    with pytest.raises(OpsetError, match="takes no int32"):
+    with pytest.raises(OpsetError, match="does not take int32"):
         written(onnx_model(nodes, {"x": SHAPE}, ["y"], opset=14), opset=13)
 
 

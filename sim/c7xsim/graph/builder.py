@@ -46,7 +46,7 @@ class Builder:
     def conv(
         self, x: str, channels: int, kernel: int = 1, stride: int = 1, groups: int = 1, dilation: int = 1, act: str = ""
     ) -> str:
-        """A convolution that keeps the plane at stride 1, then `act`: "", "relu" or "relu6"."""
+        """Add a convolution, padded to keep the size at stride 1, and then `act`: "", "relu" or "relu6"."""
         weights = self.weights(channels, self.channels(x) // groups, kernel, kernel)
         pads = [dilation * (kernel // 2)] * 4
         y = self.op("Conv", x, weights, strides=[stride] * 2, dilations=[dilation] * 2, pads=pads, group=groups)

@@ -1,4 +1,4 @@
-"""If, Loop and Scan: their outputs, and what their subgraphs run."""
+"""Work out the outputs of If, Loop and Scan, and the work that their subgraphs do."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from c7xsim.base.units import ceil_div, element_bits
 from c7xsim.graph.ir import Body, Branch, Graph, Node, Tensor, body_of, captured_by
-from c7xsim.graph.macs import graph_products
+from c7xsim.graph.macs import graph_timed_macs
 from c7xsim.graph.shapes import Operation, ShapeError, positive_axis
 
 CONTROL_FLOW = ("If", "Loop", "Scan")
@@ -19,21 +19,21 @@ InferBranch = Callable[[Branch, Mapping[str, Tensor]], Graph]
 
 
 class Shaped(Struct, frozen=True):
-    """A control-flow node at one size."""
+    """The outputs and the subgraph of a control-flow node, at one input size."""
 
     outputs: list[Tensor]
     body: Body
 
 
 class BodyWork(Struct, frozen=True):
-    """What a node's subgraph does in all its passes, besides multiplying."""
+    """The nodes that a subgraph runs and the bytes that they move, over all its passes."""
 
     nodes: int
     tensor_bytes: int  # read and written
 
 
 def shaped(operation: Operation, infer_branch: InferBranch) -> Shaped:
-    """Raises whatever `infer_branch` does if the subgraph's shapes cannot be worked out."""
+    """Infer the shapes of an If, Loop or Scan. If its subgraph has none, the error of `infer_branch` is raised."""
     outside = {}
     for name, tensor in zip(operation.node.inputs, operation.inputs, strict=True):
         if tensor:
@@ -52,18 +52,22 @@ def shaped(operation: Operation, infer_branch: InferBranch) -> Shaped:
 
 
 def _either(one: Graph, other: Graph) -> Shaped:
-    """The time and the buffers must allow for whichever arm runs."""
+    """Combine an If's two branches, so that the time and the buffers allow for whichever runs."""
     outputs = []
     fixed = _all_fixed(one) and _all_fixed(other)
     for first, second in zip(_results(one), _results(other), strict=True):
         outputs.append(_larger(first, second))
         fixed = fixed and first.shape == second.shape
-    busier = max(one, other, key=lambda arm: (graph_products(arm), _work(arm).tensor_bytes))
+    busier = max(one, other, key=lambda arm: (graph_timed_macs(arm), _work(arm).tensor_bytes))
     return Shaped(outputs, Body(busier, passes=1, passes_known=True, fixed_shapes=fixed))
 
 
 def _loop(operation: Operation, infer_with: Callable[[str, Sequence[Tensor]], Graph]) -> Shaped:
-    """Inputs: the most passes, a condition, the carried values. Outputs: those values, then one row from each pass."""
+    """Infer a Loop's shapes.
+
+    Its inputs are the trip count, a condition and the carried values. Its outputs are the carried values, then tensors
+    with one row from each pass.
+    """
     carried = _own_inputs(operation, first=2)
     graph = infer_with("body", [Tensor((), "int64"), Tensor((), "bool"), *carried])
     most = _ENDLESS
@@ -80,7 +84,7 @@ def _loop(operation: Operation, infer_with: Callable[[str, Sequence[Tensor]], Gr
 
 
 def _scan(operation: Operation, infer_with: Callable[[str, Sequence[Tensor]], Graph]) -> Shaped:
-    """Inputs: the states, then sequences to take one item from in each pass. Outputs likewise."""
+    """Infer a Scan's shapes. Its inputs and its outputs are the states, then sequences with one item for each pass."""
     given = _own_inputs(operation, first=0)
     state_count = len(given) - operation.attr("num_scan_inputs")
     arguments = given[:state_count]
@@ -118,7 +122,7 @@ def _variable(tensor: Tensor) -> Tensor:
 
 
 def stated_by_arms(node: Node, index: int) -> Tensor | None:
-    """One output of an If, if both its arms state its shape."""
+    """Return one output of an If, provided that both branches state its shape."""
     if node.op != "If":
         return None
     stated = []
@@ -134,7 +138,7 @@ def _larger(first: Tensor, second: Tensor) -> Tensor:
 
 
 def has_fixed_shapes(node: Node) -> bool:
-    """Whether the shapes that a graph gives the node's outputs hold on every frame, and are not just their most."""
+    """Tell whether the node's output shapes hold on every frame, and are not just upper bounds."""
     if node.op in CONTROL_FLOW:
         body = body_of(node)
         return body is not None and body.fixed_shapes
@@ -146,7 +150,7 @@ def _all_fixed(graph: Graph) -> bool:
 
 
 def body_work(graph: Graph, node: Node) -> BodyWork:
-    """Nothing, for a node without a subgraph."""
+    """Return the work of the node's subgraph, which is zero for a node without one."""
     body = body_of(node)
     if body is None:
         return BodyWork(0, 0)

@@ -1,4 +1,4 @@
-"""The values of the operators that exporters apply to shapes and weights."""
+"""Compute the values of the operators that exporters apply to shapes and weights."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -33,7 +33,7 @@ EVALUATED = frozenset({*_ELEMENTWISE, *_UNARY, *_REDUCTIONS, *_SAME_VALUES, *_OT
 
 
 def evaluate(operation: Operation, outputs: list[Tensor]) -> list[Array]:
-    """The values of an operator in EVALUATED, whose inputs have their values at hand."""
+    """Compute the outputs of an operator in EVALUATED, whose inputs all have values."""
     with np.errstate(all="ignore"):
         arrays = []
         for result, output in zip(_results(operation, outputs), outputs, strict=True):

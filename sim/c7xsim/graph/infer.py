@@ -1,19 +1,22 @@
 """Give every tensor of a model its shape, and fold away what is constant."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from c7xsim.base import limits
 from c7xsim.base.units import shape_text
 from c7xsim.graph import control_flow
-from c7xsim.graph.fold import folded
 from c7xsim.graph.ir import Branch, Graph, Model, Node, Shape, Tensor
+from c7xsim.graph.onnx_file import type_number
 from c7xsim.graph.operators import outputs_of
-from c7xsim.graph.resizing import Resizer
 from c7xsim.graph.shapes import MALFORMED, Operation, ShapeError, UnknownValueError
-from c7xsim.graph.shapes.standard import standard_outputs
 from c7xsim.graph.topology import needed_nodes
+from c7xsim.graph.weights import folded
+
+if TYPE_CHECKING:
+    from c7xsim.graph.resizing.resizer import Resizer
 
 
 class NodeError(Exception):
@@ -26,17 +29,21 @@ class NodeError(Exception):
 
 
 class TensorTooLargeError(NodeError):
-    """A tensor is past the limits."""
+    """A tensor has more elements or axes than c7xsim's limits allow."""
 
 
 def infer(model: Model, shapes: Mapping[str, Shape], exported: Graph | None = None, partial: bool = False) -> Graph:
-    """The model with inputs of these shapes.
+    """Return the model's graph for inputs of these shapes.
 
     `exported` is the same model at its own size, from which baked constants are re-derived.
     With `partial`, the nodes that fail are left out, along with those that depend on them.
     """
     inputs = {entry.name: Tensor(shapes[entry.name], entry.dtype) for entry in model.inputs}
-    resizer = Resizer(exported, inputs, model.origin) if exported else None
+    resizer = None
+    if exported:
+        from c7xsim.graph.resizing.resizer import Resizer  # a run at the model's own size does without it
+
+        resizer = Resizer(exported, inputs, model.origin)
     inference = _Inference({**model.constants, **inputs}, model.stated, model.opset, resizer)
     return inference.graph(model.nodes, tuple(inputs), model.outputs, partial)
 
@@ -45,7 +52,7 @@ class _Inference:
     """One pass over the nodes of a graph or subgraph, in order."""
 
     def __init__(
-        self, tensors: dict[str, Tensor], stated: Mapping[str, Tensor], opset: int, resizer: Resizer | None = None
+        self, tensors: dict[str, Tensor], stated: Mapping[str, Tensor], opset: int, resizer: "Resizer | None" = None
     ) -> None:
         self._tensors = tensors
         self._stated = stated
@@ -97,7 +104,7 @@ class _Inference:
             self._add(Node(f"{node.name}/{output}", "Identity", (result,), (output,)), partial)
 
     def _apply(self, operation: Operation) -> tuple[Node, list[Tensor]]:
-        """The node as it is at this size, and its outputs."""
+        """Return the node as it is at this size, and its outputs."""
         node = operation.node
         try:
             if self._resizer:
@@ -136,12 +143,12 @@ class _Inference:
         return inference.graph(branch.nodes, branch.inputs, branch.outputs)
 
     def _outputs(self, operation: Operation) -> list[Tensor]:
-        """By the operator's own rule, or else by ONNX's, or else as the file states them."""
+        """Infer the outputs by the operator's own rule, or else by ONNX's, or else as the file states them."""
         names = operation.node.outputs
         try:
             outputs = outputs_of(operation)
         except UnknownValueError as error:
-            return standard_outputs(operation, self._opset) or self._stated_outputs(operation, str(error))
+            return _inferred_by_onnx(operation, self._opset) or self._stated_outputs(operation, str(error))
         if any(names[len(outputs) :]):
             return self._stated_outputs(operation, "it has more outputs than c7xsim knows of")
         return outputs[: len(names)]
@@ -169,12 +176,15 @@ def _input_shapes(operation: Operation) -> list[Shape]:
 
 
 def _constant_if_empty(piece: Tensor) -> Tensor:
-    """An empty piece that the exporter left holds no data."""
+    """Treat an empty piece of a Slice or Split as a constant, since it holds no data."""
     return replace(piece, constant=True) if 0 in piece.shape else piece
 
 
 def _same_every_frame(operation: Operation) -> bool:
-    """A node with no inputs, such as a source of noise, does work each time: the readers have taken out constants."""
+    """Tell whether the node's outputs are constant.
+
+    A node without inputs, such as a source of noise, does work on each frame. Constant nodes do not get here.
+    """
     if operation.node.op in ("Shape", "Size"):
         return True
     for tensor in operation.inputs:
@@ -201,3 +211,42 @@ def _check(node: Node, outputs: list[Tensor], least_side: int) -> None:
             raise TensorTooLargeError(node, f"its output of {shape_text(tensor.shape)} is over the limit of {most}")
         if min(tensor.shape, default=1) < (0 if tensor.constant else least_side):
             raise ShapeError(f"its output would be {shape_text(tensor.shape)}, which is empty")
+
+
+def _inferred_by_onnx(operation: Operation, opset: int) -> list[Tensor] | None:
+    """Ask ONNX for the outputs of a standard operator that has no shape rule here, such as an FFT or a loss.
+
+    Returns None if ONNX does not know the operator, or cannot fix every side.
+    """
+    if "proto" not in operation.node.attrs or operation.node.domain:
+        return None
+    import onnx
+
+    proto = onnx.NodeProto.FromString(operation.attr("proto"))
+    proto.input[:] = operation.node.inputs
+    proto.output[:] = operation.node.outputs
+    types = {}
+    values = {}
+    for name, tensor in zip(operation.node.inputs, operation.inputs, strict=True):
+        if tensor:
+            types[name] = onnx.helper.make_tensor_type_proto(type_number(tensor.dtype), tensor.shape)
+        if tensor and tensor.value is not None:
+            values[name] = onnx.numpy_helper.from_array(tensor.value, name)
+
+    refusals = (onnx.defs.SchemaError, onnx.shape_inference.InferenceError, onnx.checker.ValidationError)
+    try:
+        schema = onnx.defs.get_schema(proto.op_type, opset)
+        opsets = [onnx.helper.make_opsetid("", opset)]
+        found = onnx.shape_inference.infer_node_outputs(schema, proto, types, values, opset_imports=opsets)
+    except (*refusals, RuntimeError, KeyError):
+        return None
+
+    outputs = []
+    for name in operation.node.outputs:
+        kind = found.get(name, onnx.TypeProto()).tensor_type
+        is_fixed = kind.HasField("shape") and all(side.HasField("dim_value") for side in kind.shape.dim)
+        if name and not is_fixed:
+            return None
+        dtype = onnx.helper.tensor_dtype_to_np_dtype(kind.elem_type or onnx.TensorProto.FLOAT).name
+        outputs.append(Tensor(tuple(side.dim_value for side in kind.shape.dim), dtype))
+    return outputs

@@ -13,17 +13,17 @@ if TYPE_CHECKING:
     from c7xsim.graph.onnx_file import OnnxFile
 
 Shape = tuple[int, ...]
-Place = tuple[str | int, ...]  # the fields and indices that lead from an ONNX file's main graph to a part of it
+ProtoPath = tuple[str | int, ...]  # the fields and indices that lead from an ONNX file's main graph to a part of it
 Array: TypeAlias = "NDArray[Any]"
 
 
 def real_rank(shape: Shape) -> int:
-    """Axes longer than 1."""
+    """Count the axes that are longer than 1."""
     return len(shape) - shape.count(1) - shape.count(0)
 
 
 def one_where_open(sides: Iterable[int | None]) -> Shape:
-    """The shape with 1 for each side that a file leaves open, as suits an open batch."""
+    """Return the shape with 1 for each side that a file leaves open, as suits an open batch."""
     return tuple(1 if side is None else side for side in sides)
 
 
@@ -32,10 +32,10 @@ class MissingWeightsError(LookupError):
 
 
 class Weights(Protocol):
-    """Where a constant's values come from. Cheap to make and to pickle: nothing is read before `load`."""
+    """The source of a constant's values. It is cheap to make and to pickle, since nothing is read before `load`."""
 
     def exist(self) -> bool:
-        """Whether `load` would find values."""
+        """Tell whether `load` would find values."""
 
     def load(self) -> Array:
         """Read or compute the values."""
@@ -56,13 +56,13 @@ class Tensor(Struct, frozen=True, eq=False):
 
     @property
     def has_values(self) -> bool:
-        """False for a variable, and for a constant of a weight-free file. Loads nothing."""
+        """Whether `load` would succeed. It is false for a variable, and for the weights of a weight-free file."""
         if self.value is not None:
             return True
         return self.weights is not None and self.weights.exist()
 
     def load(self) -> Array:
-        """The constant's values, which the caller must not change. Raises MissingWeightsError if it has none."""
+        """Return the constant's values, which the caller must not change, or raise MissingWeightsError."""
         if self.value is not None:
             return self.value
         if self.weights is None or not self.weights.exist():
@@ -71,7 +71,7 @@ class Tensor(Struct, frozen=True, eq=False):
 
 
 def constant_of(value: Array) -> Tensor:
-    """A constant whose values are in memory."""
+    """Return a constant whose values are in memory."""
     return Tensor(value.shape, value.dtype.name, True, value)
 
 
@@ -90,7 +90,7 @@ class Node(Struct, frozen=True, eq=False):
 
 
 def read_by(nodes: Iterable[Node]) -> list[str]:
-    """The names of the nodes' inputs, each once, in order."""
+    """Return the names of the nodes' inputs, each once, in order."""
     names: list[str] = []
     for node in nodes:
         names += node.inputs
@@ -111,7 +111,7 @@ class Input(Struct, frozen=True):
 
     @property
     def axes(self) -> tuple[int, int, int]:
-        """Where an image's channels, height and width are."""
+        """The axes of an image's channels, height and width."""
         return (3, 1, 2) if self.channels_last else (1, 2, 3)
 
     @property
@@ -120,7 +120,7 @@ class Input(Struct, frozen=True):
 
 
 class Branch(Struct, frozen=True):
-    """A subgraph: one arm of an ONNX If, or the body of a Loop or Scan."""
+    """A subgraph: one branch of an ONNX If, or the body of a Loop or Scan."""
 
     nodes: tuple[Node, ...]
     constants: Mapping[str, Tensor]
@@ -128,11 +128,11 @@ class Branch(Struct, frozen=True):
     outputs: tuple[str, ...]
     stated: Mapping[str, Tensor]  # shapes that the file declares
     captured: tuple[str, ...]  # tensors read from outside; they end the inputs of the node that holds the subgraph
-    place: Place
+    place: ProtoPath
 
 
 def captured_by(attrs: Mapping[str, Any]) -> tuple[str, ...]:
-    """The tensors that the subgraphs among a node's attributes read from outside."""
+    """Return the tensors that the subgraphs among a node's attributes read from outside."""
     names: list[str] = []
     for value in attrs.values():
         if isinstance(value, Branch):
@@ -206,7 +206,7 @@ class Graph(Struct, frozen=True, eq=False, dict=True):
         return self.tensors[node.inputs[index]].shape
 
     def out_shape(self, node: Node) -> Shape:
-        """Of the node's first output that is not constant, as the empty piece of a Split is."""
+        """Return the shape of the node's first variable output, passing over the empty piece of a Split."""
         names = [name for name in node.outputs if name]
         for name in names:
             if not self.tensors[name].constant:
@@ -214,13 +214,13 @@ class Graph(Struct, frozen=True, eq=False, dict=True):
         return self.tensors[names[0]].shape
 
     def only_consumer(self, name: str) -> Node | None:
-        """The node that reads this tensor, if nothing else needs it."""
+        """Return the node that reads this tensor, provided that nothing else needs the tensor."""
         readers = self.consumers.get(name, ())
         return readers[0] if len(readers) == 1 and name not in self.outputs else None
 
 
 class Body(Struct, frozen=True):
-    """What an If, Loop or Scan runs, at the size of the graph that holds it."""
+    """The subgraph that an If, Loop or Scan runs, with its shapes at the size of the graph that holds it."""
 
     graph: Graph  # of an If, the arm with more work
     passes: int
@@ -228,11 +228,11 @@ class Body(Struct, frozen=True):
     fixed_shapes: bool  # the node's outputs have the same shapes on every frame
 
     def passes_in(self, graph: Graph) -> int:
-        """For all the frames of the graph that holds it."""
+        """Return the number of passes over all the frames of the graph that holds this subgraph."""
         return ceil(self.passes * graph.batch_factor)
 
 
 def body_of(node: Node) -> Body | None:
-    """None for an ordinary node, and for one whose subgraph's shapes could not be worked out."""
+    """Return the node's subgraph, or None if it has none or the subgraph's shapes could not be worked out."""
     body: Body | None = node.attrs.get("shaped_body")
     return body

@@ -1,4 +1,4 @@
-"""Multiply-accumulates of a graph's nodes."""
+"""Count the multiply-accumulates (MACs) of a graph's nodes."""
 
 from math import prod
 
@@ -7,10 +7,10 @@ from c7xsim.graph.operators import operator_named
 from c7xsim.graph.shapes import Operation
 
 
-def node_products(graph: Graph, node: Node) -> int:
-    """All the multiply-accumulates that take time."""
+def node_timed_macs(graph: Graph, node: Node) -> int:
+    """Count all the node's MACs that take time, including those that published counts leave out."""
     if body := body_of(node):
-        return body.passes_in(graph) * graph_products(body.graph)
+        return body.passes_in(graph) * graph_timed_macs(body.graph)
     products = operator_named(node.op).products
     if products is None:
         return 0
@@ -18,20 +18,23 @@ def node_products(graph: Graph, node: Node) -> int:
 
 
 def node_macs(graph: Graph, node: Node) -> int:
-    """Those that published counts include: of convolutions and plain matrix products."""
+    """Count the node's MACs as published counts do, which include only convolutions and plain matrix products."""
     if body := body_of(node):
         return body.passes_in(graph) * graph_macs(body.graph)
     products = operator_named(node.op).products
     if products is None or not products.in_macs:
         return 0
-    return node_products(graph, node)
+    return node_timed_macs(graph, node)
 
 
-def graph_products(graph: Graph) -> int:
-    """All the network's multiply-accumulates that take time."""
-    return sum(node_products(graph, node) for node in graph.nodes)
+def graph_timed_macs(graph: Graph) -> int:
+    """Count all the network's MACs that take time, including those that published counts leave out."""
+    return sum(node_timed_macs(graph, node) for node in graph.nodes)
 
 
 def graph_macs(graph: Graph) -> int:
-    """The network's published count."""
+    """Count the network's MACs as published counts do."""
     return sum(node_macs(graph, node) for node in graph.nodes)
+
+
+node_products = node_timed_macs  # FORWARD

@@ -11,7 +11,7 @@ from msgspec import Struct
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file, read_bytes
-from c7xsim.graph.ir import Array, Place
+from c7xsim.graph.ir import Array, ProtoPath
 
 if TYPE_CHECKING:
     import onnx
@@ -20,7 +20,7 @@ STANDARD_DOMAINS = ("", "ai.onnx")
 
 
 def type_number(dtype: str) -> int:
-    """ONNX's number for an element type."""
+    """Return ONNX's number for an element type."""
     import onnx
 
     name = {"float32": "FLOAT", "float64": "DOUBLE"}.get(dtype, dtype.upper())
@@ -28,7 +28,7 @@ def type_number(dtype: str) -> int:
 
 
 def stated_sides(info: "onnx.ValueInfoProto") -> tuple[int | None, ...] | None:
-    """None for a tensor without a shape, and in place of each side that is left open."""
+    """Return the shape that the file states, with None for each open side, or None if it states no shape."""
     if not info.type.tensor_type.HasField("shape"):
         return None
     sides: list[int | None] = []
@@ -39,7 +39,7 @@ def stated_sides(info: "onnx.ValueInfoProto") -> tuple[int | None, ...] | None:
 
 
 def standard_opset(proto: "onnx.ModelProto") -> int:
-    """The version of ONNX's own operators that the model uses, or 0 if it names none."""
+    """Return the version of ONNX's own operators that the model uses, or 0 if it names none."""
     for entry in proto.opset_import:
         if entry.domain in STANDARD_DOMAINS:
             return int(entry.version)
@@ -58,7 +58,7 @@ class OnnxFile(Struct, frozen=True, dict=True):
         return OnnxFile(path.absolute(), _stamp(path))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker process is sent the path, not the weights that this process may have loaded."""
+        """Pickle the path, so that a worker process is not sent the weights that this process may have loaded."""
         return OnnxFile, (self.path, self.stamp, self.data)
 
     @cached_property
@@ -78,8 +78,8 @@ class OnnxFile(Struct, frozen=True, dict=True):
     def opset(self) -> int:
         return standard_opset(self.proto)
 
-    def find(self, place: Place) -> Any:
-        """The message at this place in the main graph."""
+    def find(self, place: ProtoPath) -> Any:
+        """Return the protobuf message at this place in the main graph."""
         found: Any = self.proto.graph
         for step in place:
             found = found[step] if isinstance(step, int) else getattr(found, step)
@@ -95,20 +95,23 @@ class StoredWeights(Struct, frozen=True):
     """A tensor in an ONNX file, or in the external data beside it."""
 
     file: OnnxFile
-    place: Place
+    place: ProtoPath
     is_inside: bool  # the file itself holds its values
     external_name: str  # of the file that does, if it names one
 
     @staticmethod
-    def of(tensor: "onnx.TensorProto", file: OnnxFile, place: Place) -> "StoredWeights":
-        """Notes where the values are, so that asking whether they exist never reads the model again."""
+    def of(tensor: "onnx.TensorProto", file: OnnxFile, place: ProtoPath) -> "StoredWeights":
+        """Record where the values are, so that asking whether they exist never reads the model again."""
         if tensor.data_location == tensor.EXTERNAL:
             entries = {entry.key: entry.value for entry in tensor.external_data}
             return StoredWeights(file, place, is_inside=False, external_name=str(entries.get("location", "")))
         return StoredWeights(file, place, _holds_values(tensor), external_name="")
 
     def exist(self) -> bool:
-        """ONNX keeps external data inside the model's folder, so no other path is ever looked at."""
+        """Tell whether the values exist.
+
+        External data is looked for only inside the model's folder, as ONNX requires.
+        """
         if self.is_inside or self.file.path is None:
             return self.is_inside
         location = Path(self.external_name)
@@ -123,7 +126,7 @@ class StoredWeights(Struct, frozen=True):
             return onnx.numpy_helper.to_array(self.proto())
 
     def proto(self) -> "onnx.TensorProto":
-        """A copy of the tensor's message, with any external data brought inside."""
+        """Return a copy of the tensor's message, with any external data brought inside."""
         import onnx
 
         tensor = onnx.TensorProto()
@@ -149,7 +152,7 @@ class StoredWeights(Struct, frozen=True):
 
 
 def _holds_values(tensor: "onnx.TensorProto") -> bool:
-    """A weight-free file may leave the field out, or leave it empty."""
+    """Tell whether the message holds values. A weight-free file may leave the field out, or leave it empty."""
     if tensor.HasField("raw_data"):
         return bool(tensor.raw_data)
     lists = (tensor.float_data, tensor.double_data, tensor.int32_data, tensor.int64_data, tensor.uint64_data)

@@ -1,4 +1,4 @@
-"""Make a model that is as if it had been exported at one size."""
+"""Fix a model at one input size, as if it had been exported at that size."""
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,7 +10,7 @@ from c7xsim.graph.topology import descendants, needed_nodes, written_by
 
 
 def pinned(model: Model, graph: Graph) -> Model:
-    """The model at the size of `graph`, with re-derived parameters and folded constants baked in.
+    """Return the model at the size of `graph`, with re-derived parameters and folded constants baked in.
 
     Names are kept. A constant node that c7xsim cannot evaluate, such as a DequantizeLinear of weights, stays a node.
     """
@@ -37,7 +37,7 @@ def pinned(model: Model, graph: Graph) -> Model:
 
 
 def sized_at_run_time(model: Model, graph: Graph) -> set[str]:
-    """The tensors whose shapes may depend on the data, and all that is computed from them."""
+    """Return the tensors whose shapes may depend on the data, and all that is computed from them."""
     roots: list[str] = []
     for node in graph.nodes:
         if not has_fixed_shapes(node):
@@ -66,7 +66,7 @@ def _constants_read(nodes: tuple[Node, ...], graph: Graph) -> dict[str, Tensor]:
 
 
 def _with_scales(node: Node, graph: Graph) -> Node:
-    """A Resize by scales that was re-derived as a target size goes back to scales, as an exporter would write it."""
+    """Turn a Resize whose scales were re-derived as a target size back into one by scales, as exporters write it."""
     if not node.attrs.get("by_scales"):
         return node
     scales = []

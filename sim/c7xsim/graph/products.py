@@ -1,4 +1,4 @@
-"""The multiply-accumulates of the operators that multiply matrices."""
+"""Formulas for the multiply-accumulates (MACs) of each operator that multiplies matrices."""
 
 from collections.abc import Callable
 from math import prod
@@ -11,7 +11,7 @@ from c7xsim.graph.shapes.windows import weights_shape
 
 
 class Products(Struct, frozen=True):
-    """How to count one operator's multiply-accumulates."""
+    """Says how to count one operator's MACs."""
 
     formula: Callable[[Operation, int], int]  # of the operation and its output's elements
     in_macs: bool  # published MAC counts include it

@@ -1,4 +1,4 @@
-"""Where a network's learned layers end, and whether what follows decodes boxes. Found by structure, never by name."""
+"""Find where a network's learned layers end, and whether what follows decodes boxes. No names are used."""
 
 from msgspec import Struct
 
@@ -15,21 +15,21 @@ _SMALLEST_GRID = 8  # values; a shorter constant is an offset for each coordinat
 
 
 class Tail(Struct, frozen=True):
-    """Nodes that follow the last learned layers, and the tensors that they take from those."""
+    """The nodes that follow the last learned layers, and the tensors that they read from those layers."""
 
     nodes: tuple[Node, ...]
     inputs: tuple[str, ...]
 
 
 def last_learned_layers(graph: Graph) -> list[Node]:
-    """The layers with learned weights that no other such layer follows: a detector's head convolutions."""
+    """Return the layers with learned weights that no other such layer follows, such as a detector's heads."""
     learned = [node for node in graph.nodes if _is_learned(graph, node)]
     upstream = set(needed_nodes(graph.nodes, [node.inputs[0] for node in learned]))
     return [node for node in learned if node not in upstream]
 
 
 def tail_of(graph: Graph, outputs: list[str]) -> Tail:
-    """All that lies between the learned layers and these outputs."""
+    """Return the nodes that lie between the last learned layers and these outputs."""
     ends = [_quantised_output(graph, node) for node in last_learned_layers(graph)]
     trunk = set(needed_nodes(graph.nodes, ends))
     nodes = [node for node in needed_nodes(graph.nodes, outputs) if node not in trunk]
@@ -42,7 +42,7 @@ def tail_of(graph: Graph, outputs: list[str]) -> Tail:
 
 
 def box_decoding(graph: Graph) -> Tail | None:
-    """The tail that joins box coordinates (0 to the input's size) and scores (0 to 1) in one output, as YOLO's does."""
+    """Find a tail that joins box coordinates (0 to the input's size) and scores (0 to 1) in one output, as in YOLO."""
     tail = tail_of(graph, list(graph.outputs))
     coordinates = descendants(tail.nodes, [node.outputs[0] for node in tail.nodes if adds_grid(graph, node)])
     scores = descendants(tail.nodes, [node.outputs[0] for node in tail.nodes if node.op == "Sigmoid"])
@@ -53,7 +53,10 @@ def box_decoding(graph: Graph) -> Tail | None:
 
 
 def arithmetic_of(tail: Tail) -> list[Node]:
-    """The tail from its first sum on. Before that it only gathers logits and squashes them, which 8 bits can hold."""
+    """Return the tail's nodes from its first arithmetic on.
+
+    Before that, a tail only rearranges logits and applies a Sigmoid, which 8 bits can hold.
+    """
     roots: list[str] = []
     squashed: set[str] = set()
     for node in tail.nodes:
@@ -66,20 +69,20 @@ def arithmetic_of(tail: Tail) -> list[Node]:
 
 
 def coordinates_of(graph: Graph, tail: Tail) -> list[Node]:
-    """The part of the tail that holds positions and sizes in pixels."""
+    """Return the tail's nodes that compute positions and sizes in pixels."""
     roots = [node.outputs[0] for node in tail.nodes if adds_grid(graph, node) or node.op in _GROWING]
     positions = descendants(tail.nodes, roots)
     return [node for node in tail.nodes if node.outputs[0] in positions]
 
 
 def outputs_before(graph: Graph, tail: Tail) -> tuple[str, ...]:
-    """The graph's outputs, if it ended where the tail begins."""
+    """Return the outputs that the graph would have if it ended where the tail begins."""
     others = [name for name in graph.outputs if graph.producers.get(name) not in tail.nodes]
     return tuple(dict.fromkeys([*tail.inputs, *others]))
 
 
 def adds_grid(graph: Graph, node: Node) -> bool:
-    """Whether the node turns offsets from each cell into positions in the picture."""
+    """Tell whether the node turns offsets from each cell into positions in the image."""
     if node.op not in ("Add", "Sub"):
         return False
     operands = [graph.tensors[name] for name in node.inputs]
@@ -92,7 +95,7 @@ def _is_learned(graph: Graph, node: Node) -> bool:
 
 
 def _averages_bins(graph: Graph, node: Node) -> bool:
-    """YOLOv8 predicts each distance as a Softmax over bins, and takes its mean with a product of fixed weights."""
+    """Tell whether the node's weights only take the mean of a Softmax over bins, as YOLOv8 does for distances."""
     source = graph.producers.get(node.inputs[0])
     while source and source.op in (*_MOVES, *_QUANTISERS):
         source = graph.producers.get(source.inputs[0])
@@ -103,7 +106,7 @@ def _averages_bins(graph: Graph, node: Node) -> bool:
 
 
 def _quantised_output(graph: Graph, node: Node) -> str:
-    """In a quantised export, the pair of nodes after a convolution belongs to it."""
+    """Return the node's output, after the QuantizeLinear and DequantizeLinear that may follow it."""
     name = node.outputs[0]
     reader = graph.only_consumer(name)
     while reader and reader.op in _QUANTISERS:

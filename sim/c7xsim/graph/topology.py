@@ -1,4 +1,4 @@
-"""Order a model's nodes, and cut it at named tensors."""
+"""Check and sort a model's nodes, and follow the dependencies between them."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
@@ -13,7 +13,7 @@ Item = TypeVar("Item", bound=Hashable)
 
 
 def depth_first(roots: Iterable[Item], needs: Callable[[Item], Iterable[Item]]) -> list[Item]:
-    """The roots and all they need, each after its needs. Iterative, since networks can be very deep."""
+    """Return the roots and all that they need, each after its needs. It does not recurse, as networks can be deep."""
     order: list[Item] = []
     seen: set[Item] = set()
     for root in roots:
@@ -37,11 +37,11 @@ def depth_first(roots: Iterable[Item], needs: Callable[[Item], Iterable[Item]]) 
 def check_node_count(count: int, origin: object) -> None:
     """Refuse a file that is past the limit, before its nodes are read."""
     if count > limits.NODES:
-        raise InputError(f"{origin}: {count:,} nodes is over the limit of {limits.NODES:,}.")
+        raise InputError(f"{origin}: it has {count:,} nodes, which is over the limit of {limits.NODES:,}.")
 
 
 def checked(model: Model) -> Model:
-    """The model with uniquely named nodes in dependency order. Refuses cycles and dangling tensors."""
+    """Return the model with uniquely named nodes in dependency order. Cycles and dangling tensors are refused."""
     for what, given in (("nodes", model.nodes), ("inputs", model.inputs), ("outputs", model.outputs)):
         if not given:
             raise InputError(f"{model.origin}: the network has no {what}. Export it again.")
@@ -78,7 +78,7 @@ def _producers(nodes: Sequence[Node], given: set[str], origin: str) -> dict[str,
 
 
 def written_by(nodes: Iterable[Node]) -> set[str]:
-    """The names of the nodes' outputs."""
+    """Return the names of the nodes' outputs."""
     names: set[str] = set()
     for node in nodes:
         names.update(node.outputs)
@@ -109,7 +109,7 @@ def _uniquely_named(nodes: Sequence[Node]) -> list[Node]:
 
 
 def needed_nodes(nodes: Sequence[Node], outputs: Iterable[str], given: Iterable[str] = ()) -> tuple[Node, ...]:
-    """The nodes, still in order, that the outputs depend on when the `given` tensors come from outside."""
+    """Return the nodes that the outputs depend on, in order, when the `given` tensors come from outside."""
     outside = {"", *given}
     wanted = set(outputs) - outside
     kept = []
@@ -121,7 +121,7 @@ def needed_nodes(nodes: Sequence[Node], outputs: Iterable[str], given: Iterable[
 
 
 def descendants(nodes: Sequence[Node], tensors: Iterable[str]) -> set[str]:
-    """The tensors and everything computed from them."""
+    """Return the tensors and everything that is computed from them."""
     reached = set(tensors)
     for node in nodes:
         if not reached.isdisjoint(node.inputs):
@@ -130,7 +130,7 @@ def descendants(nodes: Sequence[Node], tensors: Iterable[str]) -> set[str]:
 
 
 def tensor_named(model: Model) -> dict[str, str]:
-    """Users name a tensor by its own name or by its node's."""
+    """Map each name that a user may give for a tensor, its own or its node's, to the tensor's name."""
     tensors = {node.name: node.outputs[0] for node in model.nodes}
     for entry in model.inputs:
         tensors[entry.name] = entry.name

@@ -1,1 +1,1 @@
-"""Everything that reads a file that a user brings."""
+"""Readers of the models, configs, traces and tables that users bring."""

@@ -1,4 +1,4 @@
-"""Caffe deploy prototxts, in both syntaxes. No weights are needed."""
+"""Read Caffe deploy prototxts, in the `layer` and the older `layers` syntax. No weights are needed."""
 
 import re
 from collections import Counter
@@ -8,24 +8,22 @@ from c7xsim.graph.ir import Input, Model, Tensor, one_where_open
 from c7xsim.graph.operators import outputs_of
 from c7xsim.graph.shapes import Operation, ShapeError
 from c7xsim.graph.topology import check_node_count, checked
-from c7xsim.readers import caffe_layers, caffe_moves
-from c7xsim.readers.caffe_layer import Layer, kind_of
+from c7xsim.readers.caffe_layers import TRANSLATORS, CaffeLayer, kind_of
 from c7xsim.readers.draft import Draft
 from c7xsim.readers.prototxt import Message, parse_prototxt
 
-_TRANSLATORS = caffe_layers.TRANSLATORS | caffe_moves.TRANSLATORS
 _TRAINING_ONLY = ("accuracy", "silence", "softmaxwithloss", "softmaxloss", "euclideanloss", "detectionevaluate")
 _USE_DEPLOY = "Use the deploy prototxt, not the training one."
 
 
 def read_caffe(text: str, origin: str) -> Model:
-    """The network that a prototxt's text describes. `origin` names it in messages."""
+    """Read a network from a prototxt's text. `origin` names it in messages."""
     check_node_count(len(re.findall(r"\blayers?\s{0,20}:?\s{0,20}[{<]", text)), origin)
     net = parse_prototxt(text, origin)
     deployed = [layer for layer in net.children("layer") + net.children("layers") if _is_deployed(layer)]
     inputs = _inputs(net, [layer for layer in deployed if kind_of(layer) == "input"])
     layers = [layer for layer in deployed if kind_of(layer) != "input"]
-    draft = _Blobs(inputs, layers)
+    draft = _CaffeDraft(inputs, layers)
     for layer in layers:
         draft.translate(layer)
 
@@ -44,7 +42,7 @@ def _is_deployed(layer: Message) -> bool:
 
 
 def _inputs(net: Message, input_layers: list[Message]) -> tuple[Input, ...]:
-    """Caffe has had three ways to state them."""
+    """Read the network's inputs from `input_shape`, `input_dim` or Input layers."""
     names = net.texts("input")
     shapes = [block.integers("dim", 1) for block in net.children("input_shape")]
     flat = net.integers("input_dim", 1)
@@ -61,8 +59,8 @@ def _inputs(net: Message, input_layers: list[Message]) -> tuple[Input, ...]:
     return tuple(Input(name, tuple(shape)) for name, shape in zip(names, shapes, strict=True))
 
 
-class _Blobs(Draft):
-    """A prototxt gives no weight shapes, so the shapes at its own input size are followed here."""
+class _CaffeDraft(Draft):
+    """A draft that tracks each blob's shape, since the weights' shapes must be worked out from those."""
 
     def __init__(self, inputs: tuple[Input, ...], layers: list[Message]) -> None:
         super().__init__()
@@ -85,7 +83,7 @@ class _Blobs(Draft):
         tops = [self._next_version(top) for top in message.texts("top")]
         self.translating(name, message.text("type"))
         try:
-            self._add(Layer(message, bottoms, tops, [self._tensors[blob].shape for blob in bottoms]))
+            self._add(CaffeLayer(message, bottoms, tops, [self._tensors[blob].shape for blob in bottoms]))
         except InputError:
             raise
         except ShapeError as error:
@@ -93,12 +91,12 @@ class _Blobs(Draft):
         except (ValueError, LookupError, ArithmeticError, TypeError):
             raise InputError(f"{where}: its parameters do not suit its inputs.") from None
 
-    def _add(self, layer: Layer) -> None:
-        if layer.kind not in _TRANSLATORS:
+    def _add(self, layer: CaffeLayer) -> None:
+        if layer.kind not in TRANSLATORS:
             kind = layer.message.text("type")
-            raise ShapeError(f"c7xsim does not know the type {kind!r}, and so not its output's shape")
+            raise ShapeError(f"c7xsim does not know the type {kind!r}, so its output's shape is unknown")
         first = len(self.nodes)
-        _TRANSLATORS[layer.kind](self, layer)
+        TRANSLATORS[layer.kind](self, layer)
         for node in self.nodes[first:]:
             operands = [self.constants.get(name) or self._tensors.get(name) for name in node.inputs]
             self._tensors.update(zip(node.outputs, outputs_of(Operation(node, operands)), strict=False))

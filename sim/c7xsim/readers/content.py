@@ -11,7 +11,7 @@ from c7xsim.base.errors import InputError, did_you_mean
 from c7xsim.base.files import is_file, is_folder, read_bytes, read_text, settled_stamp, text_of
 from c7xsim.base.units import bytes_text
 from c7xsim.graph.ir import Model
-from c7xsim.readers.packages import is_package, yaml_of
+from c7xsim.readers.paths import is_package, yaml_of
 from c7xsim.readers.sniff import START_BYTES, BinaryFormat, TextFormat, binary_format, text_format
 from c7xsim.zoo import ZOO
 
@@ -28,7 +28,7 @@ Given = str | Path | bytes | bytearray | memoryview | Serialisable
 
 
 class Content(Struct, frozen=True):
-    """Something whose format is known."""
+    """A file, a zoo name or a model in memory, whose format has been identified."""
 
     path: Path
     format: BinaryFormat | TextFormat | Literal["zoo"]
@@ -37,12 +37,12 @@ class Content(Struct, frozen=True):
 
     @property
     def is_config(self) -> bool:
-        """It names a model, and is none itself."""
+        """Whether this is a config that names a model, and not a model itself."""
         return self.format in ("import_config", "model_yaml")
 
 
 def identify(given: Given) -> Content:
-    """A file or a package wins over a zoo network of the same name."""
+    """Work out the format of what the user gave. A file or package wins over a zoo network of the same name."""
     if not isinstance(given, str | Path):
         return _in_memory(_bytes_of(given))
     path = Path(given)
@@ -52,7 +52,7 @@ def identify(given: Given) -> Content:
         path = yaml_of(path)
     elif not is_file(path) and not path.suffix and len(path.parts) == 1:
         hint = did_you_mean(path.name, ZOO) or " `c7xsim zoo` lists the built-in networks."
-        raise InputError(f"{path}: no such file, and no zoo network.{hint}")
+        raise InputError(f"{path}: there is no such file, and no zoo network of that name.{hint}")
 
     binary = binary_format(read_bytes(path, limits.MODEL_FILE_BYTES, START_BYTES), path)
     if binary:
@@ -90,7 +90,7 @@ def _in_memory(data: bytes) -> Content:
 
 
 def read_model(content: Content) -> Model:
-    """The network itself. A search asks for it once for each candidate, so an unchanged file is read only once."""
+    """Read the network. A search asks for it once for each candidate, so an unchanged file is read only once."""
     if content.format == "zoo":
         return _remembered(content, ())
     stamp = None if content.data else settled_stamp(content.path)
@@ -115,11 +115,11 @@ def _read(content: Content) -> Model:
                 return onnx_model.read_onnx_bytes(content.data, str(path))
             return onnx_model.read_onnx(path)
         case "tflite":
-            from c7xsim.readers import tflite_model
+            from c7xsim.readers.tflite.model import read_tflite, read_tflite_bytes
 
             if content.data:
-                return tflite_model.read_tflite_bytes(content.data, str(path))
-            return tflite_model.read_tflite(path)
+                return read_tflite_bytes(content.data, str(path))
+            return read_tflite(path)
         case "caffe":
             from c7xsim.readers.caffe_model import read_caffe
 

@@ -1,4 +1,4 @@
-"""Whatever --device names: a built-in device, a device YAML, or TI's device_config.cfg."""
+"""Read the device that a user names: a built-in one, a device YAML, or TI's device_config.cfg."""
 
 import math
 import re
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file, read_text
 from c7xsim.base.values import as_int
-from c7xsim.readers.key_values import Setting, parse_settings
+from c7xsim.readers.config import ConfigEntry, parse_settings
 from c7xsim.readers.sniff import refuse_mistaken_file
 from c7xsim.targets.figure import Figure
 from c7xsim.targets.files import Description, built_in, built_in_names, named, parse_figure, read_description
@@ -27,7 +27,7 @@ _ASSIGNMENT = re.compile(r"(?m)^[ \t]*\w+[ \t]*=")
 
 
 def describe_device(name: str) -> Description:
-    """The device that a name or a path stands for."""
+    """Return the description of the device that a name or a path stands for."""
     path = Path(name)
     is_path = is_file(path) or path.suffix or len(path.parts) > 1
     if name in built_in_names() or not is_path:
@@ -54,8 +54,8 @@ def _from_ti_config(text: str, path: Path) -> Description:
     return replace(chip.with_figures(changed), origin=str(path))
 
 
-def _chips_with_id(device_name: Setting | None) -> list[Description]:
-    """Several chips share a DEVICE_NAME. Without one that is known, any chip may be meant."""
+def _chips_with_id(device_name: ConfigEntry | None) -> list[Description]:
+    """Return the chips that share this DEVICE_NAME, or all chips if it is missing or unknown."""
     chips = [built_in(name) for name in chip_names()]
     if device_name is None:
         return chips
@@ -64,6 +64,6 @@ def _chips_with_id(device_name: Setting | None) -> list[Description]:
 
 
 def _distance(chip: Description, figures: Mapping[str, Figure]) -> list[float]:
-    """How far the chip's L2, then its L3, is from the file's. Of two chips alike, that with fewer cores is nearer."""
+    """Return a sort key for how far the chip's L2, then its L3, is from the file's. Fewer cores break a tie."""
     ratios = [(figures[key].value + 1) / (chip.figures[key].value + 1) for key in _MEMORIES if key in figures]
     return [*(abs(math.log(ratio)) for ratio in ratios), chip.figures["core.count"].value]

@@ -10,7 +10,7 @@ _SAME_SCORES = ("Reshape", "Flatten", "Transpose", "Identity", "Concat", "Quanti
 
 
 class Draft:
-    """Nodes and constants, in the order that a reader adds them."""
+    """Collects nodes and constants in the order in which a reader adds them."""
 
     def __init__(self) -> None:
         self.nodes: list[Node] = []
@@ -19,11 +19,11 @@ class Draft:
         self._file_op = ""
 
     def translating(self, source: str, file_op: str) -> None:
-        """Nodes added from now on stand for this node of the file."""
+        """Record that the nodes added from now on stand for this node of the file."""
         self._source, self._file_op = source, file_op
 
     def add(self, op: str, inputs: Sequence[str], outputs: Sequence[str] = (), **attrs: Any) -> str:
-        """Add a node, and return its first output; that is named here if `outputs` is empty."""
+        """Add a node, and return the name of its first output. A name is made up if `outputs` is empty."""
         results = tuple(outputs) or (f"{self._source}:{len(self.nodes)}",)
         first = not self.nodes or self.nodes[-1].sources != (self._source,)
         name = self._source if first else f"{self._source}/{op}"
@@ -31,7 +31,7 @@ class Draft:
         return results[0]
 
     def score_converter(self, scores: str) -> str:
-        """What turned a detector's logits into this tensor of scores: softmax, sigmoid or identity."""
+        """Return the function that turned a detector's logits into these scores: softmax, sigmoid or identity."""
         for node in reversed(self.nodes):
             if scores not in node.outputs:
                 continue

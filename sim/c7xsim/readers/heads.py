@@ -29,8 +29,8 @@ class Head(Struct, frozen=True):
     formula: str = ""
 
 
-class Scoring(Struct, frozen=True):
-    """How candidate boxes are scored and thinned out. None where the file is silent."""
+class StatedScoring(Struct, frozen=True):
+    """How the file says that candidate boxes are scored and filtered. A field is None if it is not stated."""
 
     score_converter: str  # softmax, sigmoid or identity
     confidence_threshold: float | None
@@ -39,12 +39,12 @@ class Scoring(Struct, frozen=True):
 
 
 class Heads(Struct, frozen=True):
-    """A detection file."""
+    """The contents of a detection file."""
 
     origin: str
     block: str
     heads: tuple[Head, ...]
-    scoring: Scoring
+    scoring: StatedScoring
     height: int = 0
     width: int = 0
     code_type: str = ""
@@ -55,24 +55,25 @@ class Heads(Struct, frozen=True):
 
 
 def read_heads(path: Path) -> Heads:
-    """A detection file on disk."""
+    """Read a detection file from disk."""
     refuse_mistaken_file(path)
     return parse_heads(read_text(path), str(path))
 
 
 def parse_heads(text: str, origin: str) -> Heads:
-    """The text of a detection file. `origin` names it in messages."""
+    """Parse the text of a detection file. `origin` names it in messages."""
     root = parse_prototxt(text, origin)
     if "ssd" in root.child("model").blocks:
         return _tensorflow_pipeline(root)
     for name in _BLOCKS:
         if name in root.blocks:
             return _ti_block(name, root.child(name))
-    raise InputError(f"{origin}: no detection block. Expected one of {', '.join(_BLOCKS)}, or `model {{ ssd {{`.")
+    blocks = ", ".join(_BLOCKS)
+    raise InputError(f"{origin}: it has no detection block. Expected one of {blocks}, or `model {{ ssd {{`.")
 
 
 def priors_per_cell(prior: Message) -> int:
-    """As Caffe's PriorBox counts them, unless the anchors are listed one by one."""
+    """Count the prior boxes of each cell as Caffe's PriorBox does, unless the anchors are listed one by one."""
     if prior.numbers("anchor_width"):
         return len(prior.numbers("anchor_width"))
     ratios = {1.0}
@@ -92,11 +93,11 @@ def _ti_block(name: str, block: Message) -> Heads:
         heads = [_yolo_head(level, classes, pose_values) for level in levels]
     else:
         heads = _ssd_heads(block, classes)
-    scoring = Scoring(
+    scoring = StatedScoring(
         score_converter=block.text("score_converter", "softmax" if name in _SOFTMAX_BLOCKS else "sigmoid").lower(),
         confidence_threshold=detection.number("confidence_threshold"),
-        top_k=_bound(detection.child("nms_param"), "top_k"),
-        keep_top_k=_bound(detection, "keep_top_k") or _DEFAULT_KEEP_TOP_K,
+        top_k=_box_limit(detection.child("nms_param"), "top_k"),
+        keep_top_k=_box_limit(detection, "keep_top_k") or _DEFAULT_KEEP_TOP_K,
     )
     return Heads(
         origin=block.origin,
@@ -113,8 +114,8 @@ def _ti_block(name: str, block: Message) -> Heads:
     )
 
 
-def _bound(message: Message, name: str) -> int | None:
-    """TI writes -1 for no bound."""
+def _box_limit(message: Message, name: str) -> int | None:
+    """Return a limit on the number of boxes, or None where TI writes -1 for no limit."""
     bound = message.integer(name, -1)
     return bound if bound > 0 else None
 
@@ -141,7 +142,7 @@ def _yolo_head(level: Message, classes: int, pose_values: int) -> Head:
 
 
 def _ssd_heads(block: Message, classes: int) -> list[Head]:
-    """A box head and a class head for each level."""
+    """Return a box head and a class head for each feature map."""
     box_values = _BOX_VALUES
     if not block.child("detection_output_param").flag("share_location", True):
         box_values *= classes
@@ -161,7 +162,7 @@ def _ssd_heads(block: Message, classes: int) -> list[Head]:
 
 
 def _anchors_at(block: Message, level: int) -> int:
-    """For each cell of this level; 0 if the file does not say."""
+    """Return the number of anchors in each cell of this feature map, or 0 if the file does not say."""
     if "anchor_param" in block.blocks:
         shared = block.child("anchor_param")
         return len(shared.texts("aspect_ratio")) * shared.integer("scales_per_octave", 1, low=1)
@@ -170,18 +171,18 @@ def _anchors_at(block: Message, level: int) -> int:
 
 
 def _tensorflow_pipeline(root: Message) -> Heads:
-    """TensorFlow's Object Detection API. TI adds the head names to it, at any of three levels."""
+    """Read a config of TensorFlow's Object Detection API. TI adds the heads' names at any of three depths."""
     ssd = root.child("model").child("ssd")
     heads = []
     for block in (root, root.child("model"), ssd):
         heads += _ssd_heads(block, classes=0)
     post_processing = ssd.child("post_processing")
     suppression = post_processing.child("batch_non_max_suppression")
-    scoring = Scoring(
+    scoring = StatedScoring(
         score_converter=post_processing.text("score_converter", "identity").lower(),
         confidence_threshold=suppression.number("score_threshold"),
-        top_k=_bound(suppression, "max_detections_per_class"),
-        keep_top_k=_bound(suppression, "max_total_detections") or _DEFAULT_KEEP_TOP_K,
+        top_k=_box_limit(suppression, "max_detections_per_class"),
+        keep_top_k=_box_limit(suppression, "max_total_detections") or _DEFAULT_KEEP_TOP_K,
     )
     resizer = ssd.child("image_resizer").child("fixed_shape_resizer")
     return Heads(

@@ -1,4 +1,4 @@
-"""Configs of TI's import tool."""
+"""Read the configs of TI's import tool."""
 
 import re
 from collections.abc import Mapping
@@ -7,44 +7,43 @@ from pathlib import Path
 from typing import Any
 
 from c7xsim.base import limits
-from c7xsim.base.errors import InputError, quoted
+from c7xsim.base.errors import InputError, Place, quoted
 from c7xsim.base.values import as_flag, as_int, as_number
 from c7xsim.findings.configs import OTHER_TIDL, REPEATED_KEY
 from c7xsim.findings.finding import Finding
-from c7xsim.readers.config import MOST_NOTES, Config, unknown_key
-from c7xsim.readers.key_values import Setting, parse_settings
+from c7xsim.readers.config import MOST_NOTES, Config, ConfigEntry, parse_settings, unknown_key
 from c7xsim.targets.options import PARSERS, Options, Parser, parse_names
 
 ELEMENT_TYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "uint64", "int64")  # by TI's number
 _RAW_FILE = 1  # of inFileFormat
 
 
-def _each(parse: Parser, text: str, place: str) -> tuple[Any, ...]:
-    """One value for each input or output."""
+def _each(parse: Parser, text: str, place: Place) -> tuple[Any, ...]:
+    """Parse a list that has one value for each input or output."""
     words = re.split(r"[\s,]+", text.strip(", "))
     return tuple(parse(word, place) for word in words)
 
 
-def _element_type(word: str, place: str) -> str:
+def _element_type(word: str, place: Place) -> str:
     return ELEMENT_TYPES[as_int(word, place, 0, len(ELEMENT_TYPES) - 1)]
 
 
-def _batch(text: str, place: str) -> int:
+def _batch(text: str, place: Place) -> int:
     batch: int = _each(PARSERS["batch"], text, place)[0]
     return batch
 
 
-def _is_raw_file(text: str, place: str) -> bool:
+def _is_raw_file(text: str, place: Place) -> bool:
     return as_int(text, place) == _RAW_FILE
 
 
-def _any_flag(text: str, place: str) -> bool:
+def _any_flag(text: str, place: Place) -> bool:
     return any(_each(as_flag, text, place))
 
 
-def _factors(text: str, place: str) -> tuple[float, ...]:
+def _factors(text: str, place: Place) -> tuple[float, ...]:
     if re.search(r"\d,\d", text):
-        raise InputError(f"{place}: {quoted(text)} is ambiguous. Use a decimal point, and spaces between inputs.")
+        raise InputError(place, f": {quoted(text)} is ambiguous. Use a decimal point, and spaces between inputs.")
     return _each(partial(as_number, low=1e-9), text, place)
 
 
@@ -88,7 +87,7 @@ _SPELLING = {key.lower(): key for key in _KEYS}
 
 
 def read_import_config(text: str, path: Path) -> Config:
-    """The text of the config at `path`."""
+    """Read an import config from its text. `path` names it in messages."""
     settings, notes = _by_key(parse_settings(text, path))
     older_keys = [key for key in _OTHER_PRODUCT if key in settings]
     if older_keys:
@@ -106,9 +105,9 @@ def read_import_config(text: str, path: Path) -> Config:
     )
 
 
-def _by_key(written: list[Setting]) -> tuple[dict[str, Setting], list[Finding]]:
-    """The last value of each known key, by TI's spelling of it; and notes on the rest."""
-    settings: dict[str, Setting] = {}
+def _by_key(written: list[ConfigEntry]) -> tuple[dict[str, ConfigEntry], list[Finding]]:
+    """Return the last setting of each known key, under TI's spelling, and notes on unknown or repeated keys."""
+    settings: dict[str, ConfigEntry] = {}
     notes: list[Finding] = []
     for setting in written:
         key = _SPELLING.get(setting.key.lower())
@@ -123,8 +122,8 @@ def _by_key(written: list[Setting]) -> tuple[dict[str, Setting], list[Finding]]:
     return settings, notes
 
 
-def _bits(settings: Mapping[str, Setting]) -> int | None:
-    """Narrower values are held in the next whole type, and the MMA runs at the wider of weights and features."""
+def _bits(settings: Mapping[str, ConfigEntry]) -> int | None:
+    """Return the precision that the MMA runs at: the wider of weights and features, rounded up to 8, 16 or 32."""
     widths = [as_int(settings[key].value, settings[key].place, 1, 32) for key in _WIDTHS if key in settings]
     if not widths:
         return None

@@ -13,10 +13,9 @@ from c7xsim.base.files import is_file, parse_yaml, read_text, read_yaml
 from c7xsim.base.values import Size, as_flag, as_names, as_size
 from c7xsim.findings.configs import UNKNOWN_KEY
 from c7xsim.findings.finding import Finding
-from c7xsim.readers.config import MOST_NOTES, Config, unknown_key
+from c7xsim.readers.config import MOST_NOTES, Config, ConfigEntry, unknown_key
 from c7xsim.readers.import_config import read_import_config
-from c7xsim.readers.key_values import Setting
-from c7xsim.readers.packages import HEADS_SUFFIXES, model_folder_of, sole_file, twin_of
+from c7xsim.readers.paths import HEADS_SUFFIXES, model_folder_of, sole_file, twin_of
 from c7xsim.readers.runtime_options import LIBRARY_DEFAULTS, file_setting, read_runtime_options
 from c7xsim.targets.files import named
 from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options, parse_options
@@ -32,7 +31,7 @@ _NO_MISSPELLING = ("model_type", "model_name", "target_machine", "runtime_settin
 
 
 def read_model_yaml(text: str, path: Path) -> Config:
-    """The text of the YAML at `path`."""
+    """Read a model YAML from its text. Files that it names are looked for beside `path`."""
     document = parse_yaml(text, path)
     model_info = _section(document, "model_info", path)
     own = _section(model_info, "c7xsim", path)
@@ -53,7 +52,7 @@ def _section(document: Mapping[str, Any], key: str, path: Path) -> dict[str, Any
 
 
 def _own_options(given: Mapping[str, Any], path: Path) -> Options:
-    """What TI's keys cannot say, such as the release. TI's tools pass over `model_info`, where these stand."""
+    """Read `model_info.c7xsim`, which holds what TI has no key for, such as the release. TI's tools ignore it."""
     options = parse_options(given, f"{path}, model_info.c7xsim,")
     if options.device and is_file(path.parent / options.device):
         return dataclasses.replace(options, device=str(path.parent / options.device))
@@ -70,7 +69,7 @@ def _with_defaults(document: Mapping[str, Any], path: Path) -> Config:
 
 
 def _completed_from_package(config: Config, model_folder: Path, path: Path) -> Config:
-    """Each of a package's two YAMLs may leave out what the other says."""
+    """Fill in what this YAML leaves out from the package's other YAML, and from its model folder."""
     twin_path = twin_of(path)
     if twin_path:
         twin = _stated(read_yaml(twin_path), twin_path)
@@ -84,11 +83,11 @@ def _completed_from_package(config: Config, model_folder: Path, path: Path) -> C
         return config
     # TI's tools copy a detection file into the package only if they compiled with it.
     copied = sole_file(model_folder, HEADS_SUFFIXES)
-    return replace(config, heads=Setting("", copied.name, str(path)) if copied else None)
+    return replace(config, heads=ConfigEntry("", copied.name, str(path)) if copied else None)
 
 
 def _stated(document: Mapping[str, Any], path: Path) -> Config:
-    """Only what this YAML says."""
+    """Return what this YAML itself states, without any defaults."""
     session = _section(document, "session", path) or document
     runtime_options = {"tensor_bits": session.get("tensor_bits"), **_section(session, "runtime_options", path)}
     config = read_runtime_options(runtime_options, str(path))
@@ -111,7 +110,7 @@ def _stated(document: Mapping[str, Any], path: Path) -> Config:
 
 
 def _misplaced_keys(document: Mapping[str, Any], session: Mapping[str, Any], path: Path) -> list[Finding]:
-    """Notes on keys that would act if they were spelled or indented right."""
+    """Return notes on keys that would take effect if they were spelled or indented correctly."""
     notes = []
     for key in session:
         if ":" in key:
@@ -124,7 +123,7 @@ def _misplaced_keys(document: Mapping[str, Any], session: Mapping[str, Any], pat
     return notes[:MOST_NOTES]
 
 
-def _model(session: Mapping[str, Any], path: Path) -> Setting | None:
+def _model(session: Mapping[str, Any], path: Path) -> ConfigEntry | None:
     written = session.get("model_path") or session.get("model_file")
     if not written:
         return None
@@ -140,7 +139,7 @@ def _device(written: Any, place: str) -> str | None:
 
 
 def _surgery(written: Any, place: str) -> bool | tuple[str, ...] | None:
-    """A flag; or rules by name, as a list or each with a flag."""
+    """Parse `model_surgery`, which is a flag, a list of rule names, or a mapping from rule names to flags."""
     if written is None:
         return None
     if isinstance(written, dict):
@@ -161,7 +160,7 @@ def _crop(document: Mapping[str, Any]) -> Size | None:
 
 
 def _input_types(inputs: Any) -> tuple[str, ...] | None:
-    """TI's tools record them as they compile, as `tensor(uint8)` or `<class 'numpy.float32'>`."""
+    """Read the element types that TI's tools record, such as `tensor(uint8)` or `<class 'numpy.float32'>`."""
     if not isinstance(inputs, list):
         return None
     types = []

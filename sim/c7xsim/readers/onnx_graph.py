@@ -1,5 +1,6 @@
-"""The nodes, constants and stated shapes of one ONNX graph or subgraph."""
+"""Read the nodes, constants and stated shapes of one ONNX graph or subgraph."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 from typing import Any
 
@@ -9,15 +10,25 @@ from msgspec import Struct
 from msgspec.structs import replace
 from onnx import AttributeProto, TensorProto, numpy_helper
 
-from c7xsim.graph.fold import LARGEST_FLOAT_PARAMETER, LARGEST_FOLDED
-from c7xsim.graph.ir import Array, Branch, Node, Place, Shape, Tensor, captured_by, constant_of, one_where_open, read_by
+from c7xsim.graph.ir import (
+    Array,
+    Branch,
+    Node,
+    ProtoPath,
+    Shape,
+    Tensor,
+    captured_by,
+    constant_of,
+    one_where_open,
+    read_by,
+)
 from c7xsim.graph.onnx_file import STANDARD_DOMAINS, OnnxFile, StoredWeights, stated_sides
 from c7xsim.graph.operators import operator_named
 from c7xsim.graph.topology import written_by
-from c7xsim.graph.weights import derived
-from c7xsim.readers.onnx_sequences import without_sequences
+from c7xsim.graph.weights import LARGEST_FLOAT_PARAMETER, LARGEST_FOLDED, derived
 
 _TYPE_NAMES: dict[int, str] = {number: name.lower() for name, number in TensorProto.DataType.items()}
+
 _TYPE_NAMES |= {TensorProto.FLOAT: "float32", TensorProto.DOUBLE: "float64", TensorProto.UNDEFINED: "float32"}
 _TYPED_FILLS = ("Bernoulli", "EyeLike", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike")
 _TYPE_ATTRIBUTES = {"Cast": "to", "QuantizeLinear": "output_dtype", **dict.fromkeys(_TYPED_FILLS, "dtype")}
@@ -30,8 +41,8 @@ class GraphReader(Struct, frozen=True):
     file: OnnxFile
     opset: int
 
-    def branch(self, graph: onnx.GraphProto, place: Place) -> Branch:
-        """The graph at this place in the file. Constant nodes become constants."""
+    def branch(self, graph: onnx.GraphProto, place: ProtoPath) -> Branch:
+        """Read the graph or subgraph at this place in the file. Constant nodes become constants."""
         constants = {}
         for index, tensor in enumerate(graph.initializer):
             constants[tensor.name] = self._tensor(tensor, (*place, "initializer", index))
@@ -51,11 +62,11 @@ class GraphReader(Struct, frozen=True):
 
         inputs = tuple(info.name for info in graph.input)
         outputs = tuple(info.name for info in graph.output)
-        plain_nodes = tuple(without_sequences(nodes, constants))
+        plain_nodes = tuple(_without_sequences(nodes, constants))
         captured = _captured(plain_nodes, outputs, given={*inputs, *constants})
         return Branch(plain_nodes, constants, inputs, outputs, _stated(graph), captured, place)
 
-    def _attribute(self, attribute: AttributeProto, place: Place) -> Any:
+    def _attribute(self, attribute: AttributeProto, place: ProtoPath) -> Any:
         match attribute.type:
             case AttributeProto.INTS:
                 return list(attribute.ints)
@@ -77,7 +88,7 @@ class GraphReader(Struct, frozen=True):
                 return self.branch(attribute.g, (*place, "g"))
         return None
 
-    def _tensor(self, proto: TensorProto, place: Place) -> Tensor:
+    def _tensor(self, proto: TensorProto, place: ProtoPath) -> Tensor:
         shape = tuple(proto.dims)
         if min(shape, default=0) < 0:
             raise ValueError
@@ -89,14 +100,14 @@ class GraphReader(Struct, frozen=True):
             value = _values_if_whole(proto)
         return Tensor(shape, dtype, True, value, weights)
 
-    def _sparse_tensor(self, proto: onnx.SparseTensorProto, place: Place) -> Tensor:
+    def _sparse_tensor(self, proto: onnx.SparseTensorProto, place: ProtoPath) -> Tensor:
         values = self._tensor(proto.values, (*place, "values"))
         indices = self._tensor(proto.indices, (*place, "indices"))
         return derived(proto.dims, values.dtype, _dense, values, indices, shape=tuple(proto.dims))
 
 
 def _values_if_whole(proto: TensorProto) -> "Array | None":
-    """A simulation needs no weights, so damaged ones are refused only when they are loaded."""
+    """Return the tensor's values, or None if they are damaged, which matters only if they are loaded later."""
     try:
         return numpy_helper.to_array(proto)
     except (ValueError, TypeError, onnx.checker.ValidationError):
@@ -104,7 +115,7 @@ def _values_if_whole(proto: TensorProto) -> "Array | None":
 
 
 def _dense(values: Array, indices: Array, shape: Shape) -> Array:
-    """An index is a position in the flattened tensor, or a row of coordinates."""
+    """Expand a sparse tensor. Each index is a position in the flattened tensor, or a row of coordinates."""
     dense = np.zeros(shape, values.dtype)
     if indices.ndim == 1:
         dense.flat[indices] = values
@@ -125,14 +136,14 @@ def _node(proto: onnx.NodeProto, attrs: dict[str, Any]) -> Node:
 
 
 def _without_subgraphs(proto: onnx.NodeProto) -> onnx.NodeProto:
-    """Subgraphs may hold weights, and are found again by their place."""
+    """Copy the node without its subgraphs, which may hold weights and can be found again in the file."""
     bare = onnx.NodeProto(op_type=proto.op_type, domain=proto.domain, input=proto.input, output=proto.output)
     bare.attribute.extend(attribute for attribute in proto.attribute if attribute.type != AttributeProto.GRAPH)
     return bare
 
 
 def _text(value: str | bytes) -> str:
-    """Protobuf hands back bytes for a string that is not UTF-8."""
+    """Return a string field as text. Protobuf hands back bytes for one that is not UTF-8."""
     return value.decode(errors="replace") if isinstance(value, bytes) else value
 
 
@@ -142,7 +153,7 @@ def _captured(nodes: tuple[Node, ...], outputs: tuple[str, ...], given: set[str]
 
 
 def _modernised(node: Node, opset: int) -> Node:
-    """Spell what changed between opsets in the newest way, so that a node means the same at any opset."""
+    """Put a node whose meaning changed between opsets in the newest form, so that it means the same at any opset."""
     attrs = dict(node.attrs)
     if node.op == "Upsample" or (node.op == "Resize" and opset < 11):
         attrs.pop("proto", None)
@@ -162,7 +173,7 @@ def _modernised(node: Node, opset: int) -> Node:
 
 
 def _as_constant(value: Any) -> Tensor:
-    """A Constant node holds a tensor, a number or a list."""
+    """Make a tensor from a Constant node's value, which is a tensor, a number or a list."""
     if isinstance(value, Tensor):
         return value
     array = np.array(value)
@@ -181,5 +192,67 @@ def _stated(graph: onnx.GraphProto) -> dict[str, Tensor]:
 
 
 def element_type(info: onnx.ValueInfoProto) -> str:
-    """The stated type, by NumPy's name for it."""
+    """Return NumPy's name for the element type that the file states."""
     return _TYPE_NAMES.get(info.type.tensor_type.elem_type, "float32")
+
+
+def _without_sequences(nodes: Sequence[Node], constants: Mapping[str, Tensor]) -> Iterator[Node]:
+    """Rewrite the sequences that exporters use for `split`, `unbind` and `stack` with tensors alone.
+
+    The nodes that make the sequences stay, and are dropped later if nothing reads them any more.
+    """
+    producers = {node.outputs[0]: node for node in nodes if node.op in ("SplitToSequence", "SequenceConstruct")}
+    for node in nodes:
+        producer = producers.get(node.inputs[0]) if node.inputs else None
+        if producer and producer.op == "SplitToSequence" and node.op == "SequenceAt":
+            yield from _piece(producer, node, constants)
+        elif producer and producer.op == "SequenceConstruct" and node.op == "ConcatFromSequence":
+            yield from _joined(producer, node)
+        else:
+            yield node
+
+
+def _piece(split: Node, taker: Node, constants: Mapping[str, Tensor]) -> list[Node]:
+    """Turn a SequenceAt of a SplitToSequence into a Slice. Without lengths, each piece has length 1."""
+    has_lengths = len(split.inputs) > 1
+    index = _known(taker.inputs[1], constants)
+    lengths = _known(split.inputs[1], constants) if has_lengths else 1
+    if index is None or lengths is None:
+        return [taker]
+    if isinstance(index, list):
+        (index,) = index
+    if index < 0:
+        return [taker]
+    if isinstance(lengths, list):
+        start = sum(lengths[:index])
+        end = start + lengths[index]
+    else:
+        start = index * lengths
+        end = start + lengths
+
+    axes = [split.attrs.get("axis", 0)]
+    piece = replace(taker, op="Slice", inputs=split.inputs[:1], attrs={"starts": [start], "ends": [end], "axes": axes})
+    if has_lengths or split.attrs.get("keepdims", 1):
+        return [piece]
+    row = f"{taker.name}:piece"
+    return [replace(piece, outputs=(row,)), replace(taker, name=row, op="Squeeze", inputs=(row,), attrs={"axes": axes})]
+
+
+def _known(name: str, constants: Mapping[str, Tensor]) -> int | list[int] | None:
+    value = constants[name].value if name in constants else None
+    if value is None:
+        return None
+    numbers: int | list[int] = value.tolist()
+    return numbers
+
+
+def _joined(sequence: Node, joiner: Node) -> list[Node]:
+    axis = joiner.attrs["axis"]
+    concat = replace(joiner, op="Concat", inputs=sequence.inputs, attrs={"axis": axis})
+    if not joiner.attrs.get("new_axis"):
+        return [concat]
+    widened = []
+    for index, source in enumerate(sequence.inputs):
+        name = f"{joiner.name}:{index}"
+        widened.append(Node(name, "Unsqueeze", (source,), (name,), {"axes": [axis]}, joiner.sources))
+    return [*widened, replace(concat, inputs=tuple(node.name for node in widened))]

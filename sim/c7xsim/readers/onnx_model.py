@@ -1,4 +1,4 @@
-"""ONNX models, from a file or from memory. Weights stay where they are until a tensor is asked for its values."""
+"""Read ONNX models from a file or from memory. Weights are loaded only when their values are asked for."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,13 +20,13 @@ _MOST_IMAGE_CHANNELS = 4
 
 
 def read_onnx(path: Path) -> Model:
-    """The model in this file."""
+    """Read the model in an ONNX file."""
     data = read_bytes(path, limits.MODEL_FILE_BYTES)
     return _read(data, OnnxFile.at(path), str(path))
 
 
 def read_onnx_bytes(data: bytes, origin: str) -> Model:
-    """The model in a file's bytes. `origin` names it in messages. Any external data counts as missing."""
+    """Read a model from an ONNX file's bytes, with any external data missing. `origin` names it in messages."""
     return _read(data, OnnxFile(data=data), origin)
 
 
@@ -72,7 +72,7 @@ def _lacks_inner_shapes(graph: onnx.GraphProto, model: Model) -> bool:
 
 
 def _inlined_count(proto: onnx.ModelProto) -> int:
-    """Nodes once local functions are expanded, which a few lines can make astronomically many."""
+    """Count the nodes after local functions are expanded, since a few nested functions can make billions."""
     sizes = {(function.domain, function.name): 1 for function in proto.functions}
     for _ in range(limits.NESTING):
         for function in proto.functions:
@@ -90,7 +90,7 @@ def _input(info: onnx.ValueInfoProto, nodes: Iterable[Node], origin: str) -> Inp
 
 
 def _has_channels_last(sides: tuple[int | None, ...], readers: list[Node]) -> bool:
-    """ONNX does not say, so the nodes that read the image decide, or else which end looks like colours."""
+    """Guess an input's layout, which ONNX does not state, from the nodes that read it or else from its shape."""
     if len(sides) != 4:
         return False
     if any(node.attrs.get("perm") == [0, 3, 1, 2] for node in readers):

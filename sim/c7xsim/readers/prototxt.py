@@ -1,4 +1,4 @@
-"""Protobuf text, read without a schema: TI's schemas change by release, and unknown fields must pass."""
+"""Parse protobuf text without a schema, since TI's schemas change by release and unknown fields must pass."""
 
 import re
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ class Scalar(Struct, frozen=True):
 
 
 class Message(Struct):
-    """Fields by name. Every field may repeat; where one value is wanted, the last counts."""
+    """A block of fields. Every field may repeat; where one value is wanted, the last counts."""
 
     origin: str
     line: int
@@ -38,45 +38,45 @@ class Message(Struct):
 
     @property
     def place(self) -> str:
-        """The file and line, for messages."""
+        """The file and line where the block starts, for messages."""
         return f"{self.origin}, line {self.line}"
 
     def children(self, name: str) -> list["Message"]:
-        """Every block of this name."""
+        """Return every block of this name."""
         return self.blocks.get(name, [])
 
     def child(self, name: str) -> "Message":
-        """The named block, or an empty one."""
+        """Return the last block of this name, or an empty one."""
         if name in self.blocks:
             return self.blocks[name][-1]
         return Message(self.origin, self.line)
 
     def texts(self, name: str) -> list[str]:
-        """Every value of a field of strings or of an enum."""
+        """Return every value of a string or enum field."""
         return [scalar.text for scalar in self.scalars.get(name, ())]
 
     def text(self, name: str, default: str = "") -> str:
-        """A string, or an enum's word."""
+        """Return the last value of a string or enum field."""
         return [default, *self.texts(name)][-1]
 
     def numbers(self, name: str) -> list[float]:
-        """Every value of a field of floats, which may be written as 0.5f."""
+        """Return every value of a float field. A value may be written as 0.5f."""
         return [as_number(scalar.text.rstrip("fF"), scalar.place) for scalar in self.scalars.get(name, ())]
 
     def number(self, name: str) -> float | None:
-        """A float, if it is given."""
+        """Return the last value of a float field, or None if it is absent."""
         return [None, *self.numbers(name)][-1]
 
     def integers(self, name: str, low: int = -_INT32) -> list[int]:
-        """Every value of a field of whole numbers."""
+        """Return every value of an integer field."""
         return [as_int(scalar.text, scalar.place, low, _INT32) for scalar in self.scalars.get(name, ())]
 
     def integer(self, name: str, default: int, low: int = -_INT32) -> int:
-        """A whole number."""
+        """Return the last value of an integer field."""
         return [default, *self.integers(name, low)][-1]
 
     def flag(self, name: str, default: bool) -> bool:
-        """True or false."""
+        """Return the last value of a boolean field."""
         if name not in self.scalars:
             return default
         last = self.scalars[name][-1]
@@ -93,7 +93,7 @@ class _Token(Struct, frozen=True):
 
 
 def parse_prototxt(text: str, origin: str) -> Message:
-    """The whole file, as one block."""
+    """Parse a whole file as one block. `origin` names it in messages."""
     root = Message(origin, 1)
     _read_fields(_tokens(text, origin), root, depth=0)
     return root
@@ -132,7 +132,7 @@ def _read_fields(tokens: Iterator[_Token], message: Message, depth: int) -> None
 
 
 def _read_field(tokens: Iterator[_Token], name: _Token, message: Message, depth: int) -> None:
-    """What follows a name: `: value`, a block, or a list of either."""
+    """Read what follows a field's name: `: value`, a block, or a list of either."""
     token = next(tokens)
     if token.is_mark(":"):
         token = next(tokens)

@@ -5,12 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from c7xsim.base.errors import InputError, quoted
+from c7xsim.base.errors import InputError, Place, quoted
 from c7xsim.base.values import as_choice, as_flag, as_int, as_names, as_number
 from c7xsim.findings.configs import OPTION_NOT_SIMULATED
 from c7xsim.findings.finding import Finding
-from c7xsim.readers.config import MOST_NOTES, Config, unknown_key
-from c7xsim.readers.key_values import Setting
+from c7xsim.readers.config import MOST_NOTES, Config, ConfigEntry, unknown_key
 from c7xsim.targets.options import MAX_SUBGRAPHS, PARSERS, Options, Parser, parse_names
 from c7xsim.targets.releases import parse_sdk
 
@@ -22,16 +21,16 @@ _OFF = -1
 _MOST_BOXES = 100_000
 
 
-def _latency_factor(value: Any, place: str) -> float:
+def _latency_factor(value: Any, place: Place) -> float:
     factor = as_number(value, place)
     if factor in (_OFF, 0):
         return 1
     if factor < 1:
-        raise InputError(f"{place}: {quoted(value)} would be faster than 8 bits. Give 1 or more, or -1 for off.")
+        raise InputError(place, f": {quoted(value)} would be faster than 8 bits. Give 1 or more, or -1 for off.")
     return factor
 
 
-def _box_count(value: Any, place: str) -> int | None:
+def _box_count(value: Any, place: Place) -> int | None:
     count = as_int(value, place, _OFF, _MOST_BOXES)
     return count if count > 0 else None
 
@@ -91,11 +90,11 @@ _KEYS = (*_OPTIONS, *_DENY_LISTS, _HEADS_FILE, *_NOT_SIMULATED, *_NO_EFFECT_ON_T
 
 
 def read_runtime_options(given: Mapping[str, Any], origin: str) -> Config:
-    """Only what the dictionary says. The defaults depend on which of TI's tools is given it."""
+    """Return what the dictionary states, without defaults, which depend on the TI tool that is given it."""
     values: dict[str, Any] = {}
     heads = None
     notes: list[Finding] = []
-    for key, value, place in _said(given, origin):
+    for key, value, place in _entries(given, origin):
         if key in _OPTIONS:
             option, parse = _OPTIONS[key]
             values[option] = parse(value, place)
@@ -108,12 +107,12 @@ def read_runtime_options(given: Mapping[str, Any], origin: str) -> Config:
         elif key not in _KEYS and len(notes) < MOST_NOTES:
             notes.append(unknown_key(key, place, _KEYS))
     if values.get("deny") and values.get("allow"):
-        raise InputError(f"{origin}: an allow list cannot be used with a deny list. Keep one.")
+        raise InputError(f"{origin}: an allow list cannot be used with a deny list. Remove one of them.")
     return Config(Options(flow="osrt", **values), heads=heads, notes=tuple(notes))
 
 
-def _said(given: Mapping[str, Any], origin: str) -> Iterator[tuple[str, Any, str]]:
-    """Each key that has a value, less its group; that value; and its place."""
+def _entries(given: Mapping[str, Any], origin: str) -> Iterator[tuple[str, Any, str]]:
+    """Yield the key (without its group's prefix), the value and the place of each entry that has a value."""
     items: list[tuple[Any, Any]] = []
     for written, value in given.items():
         if written in _GROUPS and isinstance(value, Mapping):
@@ -133,8 +132,8 @@ def _is_on(value: Any) -> bool:
     return any(word.lower() not in ("0", "false") for word in as_names(value))
 
 
-def file_setting(key: str, value: Any, place: str) -> Setting:
-    """A key whose value must name a file."""
+def file_setting(key: str, value: Any, place: str) -> ConfigEntry:
+    """Return the entry for a key whose value must name one file."""
     if not isinstance(value, str | Path):
         raise InputError(f"{place}: expected the name of one file.")
-    return Setting(key, str(value).strip(), place)
+    return ConfigEntry(key, str(value).strip(), place)

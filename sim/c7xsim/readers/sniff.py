@@ -5,24 +5,24 @@ from pathlib import Path
 from typing import Literal
 
 from c7xsim.base import limits
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, Option
 from c7xsim.base.files import read_bytes
 
 BinaryFormat = Literal["onnx", "tflite"]
 TextFormat = Literal["caffe", "import_config", "model_yaml"]
 
-START_BYTES = 4096  # enough to tell
+START_BYTES = 4096  # enough to identify a format
 
 _EXPORT = "Export the network to ONNX or TFLite."
 _MISTAKES = (
     (rb"version https://git-lfs", "a Git LFS pointer, not the file itself. Run `git lfs pull`, or download the file."),
     (rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|head|svg)", "a web page or XML. Download the raw file instead."),
-    (rb"PK\x03\x04", f"a zip archive or a PyTorch or Keras checkpoint. Unpack it, or else: {_EXPORT}"),
+    (rb"PK\x03\x04", "a zip archive or a PyTorch or Keras checkpoint. Unpack it, or export it to ONNX or TFLite."),
     (rb"\x1f\x8b", "a gzip archive. Unpack it first."),
     (rb"\x80[\x02-\x05]", f"a Python pickle. {_EXPORT}"),
     (rb"\x89HDF", f"an HDF5 (Keras) file. {_EXPORT}"),
     (rb"\x89PNG|\xff\xd8\xff|%PDF", "a picture or a document, not a network."),
-    (rb"\xff\xfe\0\0|([\t-~]\0){4}|(\0[\t-~]){4}", "UTF-32, or UTF-16 without its mark. Save it as UTF-8."),
+    (rb"\xff\xfe\0\0|([\t-~]\0){4}|(\0[\t-~]){4}", "UTF-32, or UTF-16 without a byte-order mark. Save it as UTF-8."),
 )
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
@@ -39,12 +39,15 @@ _DEVICE_FILE = re.compile(r"(?m)^(extends[ \t]*:|generation[ \t]*:|[ \t]*MSMCSIZ
 
 
 def refuse_mistaken_file(path: Path) -> None:
-    """Raise InputError for the things that people pass by mistake."""
+    """Raise InputError if the file is one that people pass by mistake, such as an archive or a web page."""
     binary_format(read_bytes(path, limits.MODEL_FILE_BYTES, START_BYTES), path)
 
 
 def binary_format(start: bytes, origin: object) -> BinaryFormat | None:
-    """From a file's first bytes; None for text. Raises InputError for the things that people pass by mistake."""
+    """Identify a binary model from its first bytes, or return None for text.
+
+    Raises InputError for a file that people pass by mistake, such as an archive or a web page.
+    """
     if start[4:8] == b"TFL3":
         return "tflite"
     for pattern, what in _MISTAKES:
@@ -56,7 +59,7 @@ def binary_format(start: bytes, origin: object) -> BinaryFormat | None:
 
 
 def text_format(text: str, origin: object) -> TextFormat:
-    """Raises InputError, which says where the text belongs, if it leads to no single network."""
+    """Identify a text that describes one network. For any other text, raise an InputError that says what it is."""
     if _WORKLOAD.search(text):
         raise InputError(f"{origin}: this describes a whole pipeline, not one network. Run `c7xsim system {origin}`.")
     for name, pattern in _TEXT_FORMATS.items():
@@ -65,7 +68,9 @@ def text_format(text: str, origin: object) -> TextFormat:
     if _DETECTION_FILE.search(text):
         raise InputError(f"{origin}: this describes a detection head. Name it in a config, as metaLayersNamesList.")
     if _DEVICE_FILE.search(text):
-        raise InputError(f"{origin}: this describes a device, not a network. Give it with --device FILE.")
+        raise InputError(
+            f"{origin}: this describes a device, not a network. Give it with ", Option("device", "FILE"), "."
+        )
     raise InputError(
         f"{origin}: this text is not a Caffe prototxt (no `layer {{`), a TIDL import config (no `inputNetFile =`) "
         "or a model-zoo YAML (no `session:`)."

@@ -1,4 +1,4 @@
-"""Everything that MODEL leads to: the network, its options and its detection file."""
+"""Read everything that the MODEL argument leads to: the network, its options and its detection file."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -8,21 +8,20 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, Option
 from c7xsim.base.files import is_file
 from c7xsim.findings.configs import DEVICE_CONFIG_MISSING
 from c7xsim.findings.finding import Finding
 from c7xsim.findings.modes import CORES_UNUSED
 from c7xsim.graph.ir import Model
-from c7xsim.readers.config import Config
+from c7xsim.readers.config import Config, ConfigEntry
 from c7xsim.readers.content import Content, Given, identify, read_model
 from c7xsim.readers.heads import Heads, read_heads
-from c7xsim.readers.key_values import Setting
-from c7xsim.readers.packages import HEADS_SUFFIXES, MODEL_SUFFIXES, is_package, sole_file
-from c7xsim.readers.paths import base_name, locate
-from c7xsim.readers.runtime_options import LIBRARY_DEFAULTS, read_runtime_options
+from c7xsim.readers.paths import HEADS_SUFFIXES, MODEL_SUFFIXES, base_name, is_package, locate, sole_file
 from c7xsim.targets.options import Options
 from c7xsim.zoo import ZOO
+
+_OR_PASS_THE_MODEL = (", or pass ", Option("network", "FILE"))
 
 
 class Source(Struct, frozen=True, eq=False):
@@ -35,11 +34,11 @@ class Source(Struct, frozen=True, eq=False):
     notes: tuple[Finding, ...] = ()
     config_path: Path | None = None  # the import config or YAML that was read
     given: str = ""  # MODEL as it was typed; empty for a model in memory
-    network_given: str = ""  # --model, likewise
+    network_given: str = ""  # the `network` argument, likewise
 
 
 def read_source(given: Given, network: Given | None = None, runtime_options: Mapping[str, Any] | None = None) -> Source:
-    """`network` replaces the model that a config names. `runtime_options` override the config's."""
+    """Read a model or config. `network` replaces the model that a config names, and `runtime_options` its options."""
     content = identify(given)
     path = content.path
     config = _read_config(content)
@@ -57,7 +56,7 @@ def read_source(given: Given, network: Given | None = None, runtime_options: Map
     config = _with_device_file(config, path)
     heads = None
     if config.heads:
-        heads = read_heads(_find(config.heads, HEADS_SUFFIXES, config, path, "Put it beside the config"))
+        heads = read_heads(_find(config.heads, HEADS_SUFFIXES, config, path))
     return Source(
         name=path.resolve().parent.name if _is_package_folder(given) else path.name,
         model=model,
@@ -93,15 +92,17 @@ def _read_config(content: Content) -> Config:
 
 def _named_model(config: Config, path: Path) -> Model:
     if config.model is None:
-        raise InputError(f"{path}: it names no model. Add inputNetFile or model_path, or pass --model FILE.")
+        raise InputError(f"{path}: it names no model. Add inputNetFile or model_path", *_OR_PASS_THE_MODEL, ".")
     if config.model.value in ZOO and not locate(config.model.value, path):
         return ZOO[config.model.value].build()
-    found = _find(config.model, MODEL_SUFFIXES, config, path, "Put it beside the config, or pass --model FILE")
+    found = _find(config.model, MODEL_SUFFIXES, config, path, *_OR_PASS_THE_MODEL)
     return read_model(identify(found))
 
 
-def _find(setting: Setting, suffixes: tuple[str, ...], config: Config, path: Path, remedy: str) -> Path:
-    """The file that the config at `path` names. A package's own copy comes before the build machine's."""
+def _find(
+    setting: ConfigEntry, suffixes: tuple[str, ...], config: Config, path: Path, *other_remedy: str | Option
+) -> Path:
+    """Find the file that the config at `path` names. A package's own copy comes before the build machine's."""
     folder = config.model_folder
     if folder and is_file(folder / base_name(setting.value)):
         return folder / base_name(setting.value)
@@ -109,18 +110,22 @@ def _find(setting: Setting, suffixes: tuple[str, ...], config: Config, path: Pat
     if folder and not found:
         found = sole_file(folder, suffixes)
     if not found:
-        raise InputError(f"{setting.place}: {setting.value} was not found. {remedy}.")
+        raise InputError(
+            f"{setting.place}: {setting.value} was not found. Put it beside the config", *other_remedy, "."
+        )
     return found
 
 
 def _with_runtime_options(config: Config, runtime_options: Mapping[str, Any]) -> Config:
+    from c7xsim.readers.runtime_options import LIBRARY_DEFAULTS, read_runtime_options
+
     said = read_runtime_options(runtime_options, "runtime_options")
     options = said.options.over(config.options).over(LIBRARY_DEFAULTS)
     return replace(config, options=options, heads=said.heads or config.heads, notes=config.notes + said.notes)
 
 
 def _with_cores_in_use(config: Config) -> Config:
-    """TI's default inference mode takes one core, whatever the number of cores says."""
+    """Drop the number of cores, with a note, in TI's default inference mode, which always uses one core."""
     options = config.options
     if options.inference_mode or (options.cores or 1) == 1:
         return config
@@ -129,7 +134,7 @@ def _with_cores_in_use(config: Config) -> Config:
 
 
 def _with_fed_size(config: Config, model: Model) -> Config:
-    """A model whose size is open takes that of its pre-processing."""
+    """Give a model whose input size is open the size that its pre-processing produces."""
     first = model.inputs[0]
     if not (config.fed_size and first.is_image and None in first.plane):
         return config

@@ -35,11 +35,11 @@ class Row(Struct, frozen=True):
     decimal_comma: bool
 
     def get(self, column: str) -> str:
-        """The cell's text; empty if the row has none there."""
+        """Return the cell's text, which is empty if the row has no such cell."""
         return self.cells.get(column_key(column), "")
 
     def number(self, column: str, low: float = 0) -> float:
-        """The cell's number, with a decimal point or comma, and with or without its thousands grouped."""
+        """Return the cell's number. It may have a decimal point or comma, and its thousands may be grouped."""
         place = f"{self.place}, {column}"
         text = re.sub(r"[\s']", "", self.get(column))
         if column.endswith("_ms"):
@@ -54,12 +54,12 @@ class Row(Struct, frozen=True):
 
 
 def column_key(name: str) -> str:
-    """One spelling for "Latency (ms)" and latency_ms."""
+    """Normalise a column's name, so that "Latency (ms)" and latency_ms are equal."""
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
 def find_header(lines: list[str], wanted: Collection[str]) -> Header | None:
-    """The row that has most of the wanted columns. Titles may stand above it."""
+    """Find the row that has most of the wanted columns. Titles may stand above it."""
     keys = {column_key(name) for name in wanted}
     best = None
     most_found = 0
@@ -74,7 +74,7 @@ def find_header(lines: list[str], wanted: Collection[str]) -> Header | None:
 
 
 def rows_below(lines: list[str], header: Header, origin: object) -> Iterator[Row]:
-    """All but empty rows, comments and repeats of the header."""
+    """Yield the rows below the header, skipping empty rows, comments and repeats of the header."""
     _check_columns(header, origin)
     first = header.line + 1
     reader = csv.reader((f"{line}\n" for line in lines[first:]), delimiter=header.delimiter, skipinitialspace=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from c7xsim.base.errors import InputError, did_you_mean, quoted
+from c7xsim.base.errors import InputError, Option, did_you_mean, quoted
 from c7xsim.base.files import is_file, read_text
 from c7xsim.base.values import as_choice
 from c7xsim.readers.sniff import refuse_mistaken_file
@@ -17,8 +17,8 @@ REQUIRED = ("model", "device", "timer", "latency_ms")
 _OPTION_COLUMNS = ("sdk", "flow", "bits", "size", "batch", "cores")
 
 
-class Timing(Struct, frozen=True):
-    """One row."""
+class BoardTiming(Struct, frozen=True):
+    """One row of a table: a latency that was measured on a board, and how the network was run."""
 
     place: str
     model: str  # as the table has it
@@ -30,24 +30,25 @@ class Timing(Struct, frozen=True):
     latency_ms: float
 
 
-def read_timings(path: Path, networks: Path | None) -> list[Timing]:
-    """`networks` is the folder of the models, if they are not beside the table."""
+def read_timings(path: Path, networks: Path | None) -> list[BoardTiming]:
+    """Read a table of timings. `networks` is the folder of the models, if they are not beside the table."""
     refuse_mistaken_file(path)
     lines = read_text(path).split("\n")
     header = find_header(lines, REQUIRED)
-    lacking = [name for name in REQUIRED if header is None or column_key(name) not in header[2]]
+    lacking = [name for name in REQUIRED if header is None or column_key(name) not in header.columns]
     if header is None or lacking:
-        row = header[0] + 1 if header else 1
-        raise InputError(f"{path}, row {row}: no column {', '.join(lacking)}. A table needs {', '.join(REQUIRED)}.")
+        row = header.line + 1 if header else 1
+        needed = f"A table needs {', '.join(REQUIRED)}."
+        raise InputError(f"{path}, row {row}: there is no column {', '.join(lacking)}. {needed}")
     if networks is not None and not networks.is_dir():
-        raise InputError(f"--networks {networks}: no such folder.")
+        raise InputError(Option("networks", networks), ": there is no such folder.")
     timings = [_timing(row, networks or path.parent, path.parent) for row in rows_below(lines, header, path)]
     if not timings:
         raise InputError(f"{path}: there are no rows below the header.")
     return timings
 
 
-def _timing(row: Row, networks: Path, beside: Path) -> Timing:
+def _timing(row: Row, networks: Path, beside: Path) -> BoardTiming:
     for column in REQUIRED:
         if not row.get(column):
             raise InputError(f"{row.place}: {column} is empty.")
@@ -66,7 +67,7 @@ def _timing(row: Row, networks: Path, beside: Path) -> Timing:
     for column in ("bits", "batch", "cores"):  # a spreadsheet may save whole numbers as 8.0
         if column in given:
             given[column] = given[column].removesuffix(".0")
-    return Timing(
+    return BoardTiming(
         place=row.place,
         model=model,
         path=str(networks / model) if is_file(networks / model) else model,
@@ -85,3 +86,6 @@ def _device(row: Row, column: str, beside: Path) -> str:
     if is_file(beside / name):
         return str(beside / name)
     return named(name, f"{row.place}, {column}").text["name"]
+
+
+Timing = BoardTiming  # FORWARD

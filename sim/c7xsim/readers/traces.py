@@ -42,7 +42,7 @@ class ReferenceLayer(Struct, frozen=True):
 
 
 class Reference(Struct, frozen=True):
-    """A whole trace or estimate."""
+    """The layers of one board trace, or of one CSV from TI's estimator."""
 
     origin: str
     from_board: bool
@@ -50,12 +50,12 @@ class Reference(Struct, frozen=True):
 
 
 def is_board_trace(text: str) -> bool:
-    """Whether the text has the header that a board prints."""
+    """Tell whether the text has the header that a board prints above its layer trace."""
     return _BOARD_HEADER.search(text) is not None
 
 
 def read_reference(path: Path) -> Reference:
-    """With the layers' names, if one layer_info.txt stands beside the file."""
+    """Read a trace or an estimate. Its layers get their names if one layer_info.txt lies beside the file."""
     refuse_mistaken_file(path)
     reference = parse_reference(read_text(path), str(path))
     beside = list(path.parent.glob("*layer_info.txt"))
@@ -65,14 +65,14 @@ def read_reference(path: Path) -> Reference:
 
 
 def parse_reference(text: str, origin: str) -> Reference:
-    """The text of a trace or an estimate."""
+    """Parse the text of a trace or an estimate. `origin` names it in messages."""
     lines = _COLOUR.sub("", text).split("\n")
     header = find_header(lines, ("lyrNum", "LyrType"))
     layers = _estimates(lines, header, origin) if header else _board_cycles(lines)
     if not layers:
         raise InputError(
-            f"{origin}: no layer cycles found. Expected a board trace (a `Layer, Layer Cycles, ...` header and its "
-            "rows, printed at debug_level 1) or the estimator's CSV (`lyrNum, LyrType, ...`)."
+            f"{origin}: no layer cycles were found. Expected a board trace (a `Layer, Layer Cycles, ...` header and "
+            "its rows, printed at debug_level 1) or the estimator's CSV (`lyrNum, LyrType, ...`)."
         )
     return Reference(origin, from_board=header is None, layers=tuple(layers))
 
@@ -90,7 +90,7 @@ def _estimates(lines: list[str], header: Header, origin: str) -> list[ReferenceL
 
 
 def _above_summary(lines: list[str], header: Header) -> list[str]:
-    """A rule of dashes ends the table."""
+    """Return the lines above the row of dashes that ends the estimator's table."""
     for index in range(header.line + 1, len(lines)):
         if "---" in lines[index][:6]:
             return lines[:index]
@@ -109,7 +109,7 @@ def _estimated_layer(row: Row, kind: str, cycle_column: str) -> ReferenceLayer:
 
 
 def _board_cycles(lines: list[str]) -> list[ReferenceLayer]:
-    """Any line that is not a row under a header is console noise. Over several frames, each layer takes its median."""
+    """Read a board's trace, skipping console noise. Over several frames, each layer takes its median."""
     columns: list[str] = []
     samples: dict[int, list[int]] = {}
     for line in lines:
@@ -123,7 +123,7 @@ def _board_cycles(lines: list[str]) -> list[ReferenceLayer]:
 
 
 def _cells(line: str) -> list[str]:
-    """Without their spaces and marks. A fraction or a negative number must not pass for a count."""
+    """Split a line into cells without spaces or punctuation. A fraction or a negative number becomes "?"."""
     cells = []
     for cell in re.split(r"[,;\t]", _PREFIX.sub("", line, count=1)):
         cells.append("?" if _NO_WHOLE_NUMBER.search(cell) else column_key(cell))
@@ -135,7 +135,10 @@ def _is_count(cell: str) -> bool:
 
 
 def _named(reference: Reference, layer_info: str) -> Reference:
-    """Each line is an execution index, a data id and a name. Numbers that are out of order must be data ids."""
+    """Name the layers from a layer_info.txt, whose lines hold an execution index, a data id and a name.
+
+    A trace whose layer numbers are out of order must be using data ids.
+    """
     numbers = [layer.number for layer in reference.layers]
     by_data_id = not reference.from_board or numbers != sorted(numbers)
     names: dict[int, str] = {}

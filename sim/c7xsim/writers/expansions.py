@@ -1,4 +1,4 @@
-"""Operators that newer opsets added, spelt with older ones as ONNX's specification defines them."""
+"""Build the operators that newer opsets added out of older ones, as ONNX's specification defines them."""
 
 from collections.abc import Callable
 from math import pi, sqrt
@@ -68,7 +68,7 @@ def _normalised_axes(spelling: Spelling) -> list[int]:
 
 
 def _over_root_mean_square(spelling: Spelling, name: str) -> str:
-    """In the form that PyTorch exports, which is the one that TIDL recognises."""
+    """Divide a tensor by its root mean square, in the form that PyTorch exports and TIDL recognises."""
     squared = spelling.step("Pow", name, spelling.scalar(2))
     mean_square = spelling.step("ReduceMean", squared, axes=_normalised_axes(spelling))
     epsilon = spelling.scalar(spelling.operation.attr("epsilon", _DEFAULT_EPSILON))
@@ -105,7 +105,7 @@ def _swish(spelling: Spelling) -> None:
 
 
 def _group_norm(spelling: Spelling) -> None:
-    """Opset 18 scales each group and opset 21 each channel; ONNX has withdrawn the first."""
+    """Expand GroupNormalization, which scales each group in opset 18 (now withdrawn) and each channel from 21."""
     if min(spelling.opset, spelling.file_opset) >= 21:
         return
     operation = spelling.operation

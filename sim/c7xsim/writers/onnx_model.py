@@ -1,4 +1,4 @@
-"""A model as a whole ONNX message: at one size, its nodes in order, every shape stated."""
+"""Write a whole model as an ONNX message, at one size, with its nodes in order and every shape stated."""
 
 from collections.abc import Sequence
 
@@ -6,14 +6,13 @@ import onnx
 from onnx import helper
 
 from c7xsim.base import limits
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import bytes_text
 from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Graph, Model, Tensor, one_where_open
 from c7xsim.graph.onnx_file import STANDARD_DOMAINS, stated_sides
 from c7xsim.graph.pinning import sized_at_run_time
-from c7xsim.writers.onnx_nodes import NodeWriter
-from c7xsim.writers.onnx_tensors import size_bytes, tensor_proto, value_info
+from c7xsim.writers.onnx_nodes import NodeWriter, size_bytes, tensor_proto, value_info
 from c7xsim.writers.opsets import OLDEST_TARGET, OpsetError, at_opset, naming
 
 _OLDEST_IR_VERSION = 4  # before it, every weight had to be listed as an input too
@@ -21,7 +20,7 @@ _METADATA = ("producer_name", "producer_version", "domain", "model_version", "do
 
 
 def to_onnx(model: Model, graph: Graph | None = None) -> onnx.ModelProto:
-    """The model at the size of `graph` (by default its own), and at its `opset` and `ir_version`.
+    """Return the model as ONNX, at the size of `graph` (by default its own), and at its `opset` and `ir_version`.
 
     Weights are loaded here; those that are missing are marked as external data. Raises OpsetError if the opset cannot
     hold some node.
@@ -39,13 +38,15 @@ def _at_own_size(model: Model) -> Graph:
     shapes = {}
     for entry in model.inputs:
         if None in entry.shape[1:]:
-            raise InputError(f"{model.origin}: the input {entry.name} has no fixed size. Give one with --size HxW.")
+            raise InputError(
+                f"{model.origin}: the input {entry.name} has no fixed size. Give one with ", Option("size", "HxW"), "."
+            )
         shapes[entry.name] = one_where_open(entry.shape)
     return infer(model, shapes)
 
 
 def _header(model: Model) -> onnx.ModelProto:
-    """Everything but the graph's contents."""
+    """Return a model message with everything but the graph's contents."""
     standard = helper.make_opsetid("", model.opset)
     ir_version = model.ir_version or helper.find_min_ir_version_for([standard])
     proto = onnx.ModelProto(ir_version=max(ir_version, _OLDEST_IR_VERSION), opset_import=[standard])
@@ -97,7 +98,7 @@ def _write_graph(proto: onnx.GraphProto, model: Model, graph: Graph) -> None:
 
 
 def _open_sides(model: Model, output: str, rank: int) -> Sequence[int | None]:
-    """For an output whose shape depends on the data: what the file states, if that still holds."""
+    """Return the sides to state for an output whose shape depends on the data: the file's, if they still hold."""
     if model.file and not _is_resized(model):
         for info in model.file.proto.graph.output:
             sides = stated_sides(info)
@@ -110,11 +111,13 @@ def _check_size(model: Model, constants: dict[str, Tensor]) -> None:
     total_bytes = sum(size_bytes(tensor) for tensor in constants.values() if tensor.has_values)
     if total_bytes > limits.MODEL_FILE_BYTES:
         most = bytes_text(limits.MODEL_FILE_BYTES)
-        raise InputError(f"{model.origin}: its weights take {bytes_text(total_bytes)}, and one file holds {most}.")
+        raise InputError(
+            f"{model.origin}: its weights take {bytes_text(total_bytes)}, but one ONNX file holds at most {most}."
+        )
 
 
 def _is_resized(model: Model) -> bool:
-    """Whether any input differs from what the file states."""
+    """Tell whether any input's shape differs from what the file states."""
     if model.file is None:
         return False
     stated = {info.name: stated_sides(info) for info in model.file.proto.graph.input}
@@ -122,7 +125,7 @@ def _is_resized(model: Model) -> bool:
 
 
 def _update_image_size(proto: onnx.ModelProto, model: Model) -> None:
-    """Ultralytics' loader takes the input size from the metadata, not from the graph."""
+    """Update `imgsz` in the metadata, since Ultralytics' loader takes the input size from there."""
     for entry in proto.metadata_props:
         if entry.key == "imgsz" and model.inputs[0].is_image and _is_resized(model):
             entry.value = str(list(model.inputs[0].plane))

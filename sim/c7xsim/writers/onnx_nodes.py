@@ -1,22 +1,24 @@
-"""A node as an ONNX message, with each parameter an attribute or an input as the opset demands."""
+"""Write nodes and tensors as ONNX messages, checked against ONNX's definitions at the opset."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
 import onnx
 from msgspec import Struct, field
 from msgspec.structs import replace
-from onnx import AttributeProto, helper
-from onnx.defs import OpSchema
+from onnx import AttributeProto, TensorProto, helper, numpy_helper
+from onnx.defs import OpSchema, SchemaError
 
-from c7xsim.graph.ir import Array, Branch, Node, Tensor, captured_by, constant_of
-from c7xsim.graph.onnx_file import OnnxFile, type_number
-from c7xsim.writers.onnx_tensors import tensor_proto
-from c7xsim.writers.respelling import REDUCTIONS
-from c7xsim.writers.schemas import check_types, check_unchanged, is_default, schema_of
+from c7xsim.base.units import ceil_div, element_bits
+from c7xsim.graph.ir import Array, Branch, Node, ProtoPath, Tensor, captured_by, constant_of
+from c7xsim.graph.onnx_file import STANDARD_DOMAINS, OnnxFile, StoredWeights, type_number
+from c7xsim.writers.expansions import EXPANSIONS
+from c7xsim.writers.opsets import REDUCTIONS, RESPELLINGS
 from c7xsim.writers.spelling import InexpressibleError
-from c7xsim.writers.subgraphs import subgraph_proto
+
+_SAME_ONCE_THEY_FIT = ("Reshape", "AveragePool", "LpPool")  # later opsets only gave these more attributes
+ABSENT_WEIGHTS_FILE = "absent.weights"
 
 
 class Parameter(Struct, frozen=True):
@@ -52,14 +54,14 @@ class NodeWriter(Struct):
     constants: dict[str, Tensor] = field(default_factory=dict)
 
     def proto(self, node: Node) -> onnx.NodeProto:
-        """Raises InexpressibleError if the opset cannot hold the node."""
+        """Return the node as an ONNX message, or raise InexpressibleError if the opset cannot express it."""
         if "proto" in node.attrs:
             return self._copied(node)
         parameters = _PARAMETERS.get(node.op, ())
         if node.op == "Resize" and self.opset < 11:
             node = _old_resize(node, self.opset)
             parameters = _OLD_RESIZE_PARAMETERS
-        schema = schema_of(node.op, self.opset)
+        schema = _schema_of(node.op, self.opset)
 
         inputs = list(node.inputs)
         attrs = {key: value for key, value in node.attrs.items() if value is not None and value != ""}
@@ -76,27 +78,27 @@ class NodeWriter(Struct):
         if not schema.min_input <= len(inputs) <= schema.max_input:
             raise InexpressibleError(f"it has {len(inputs)} inputs, which that opset does not allow")
         if self.file and self.opset < self.file.opset:
-            check_types(schema, [self.tensors.get(name) for name in inputs])
+            _check_types(schema, [self.tensors.get(name) for name in inputs])
 
         proto = helper.make_node(node.op, inputs, node.outputs, node.name)
         for name, value in attrs.items():
             if name in schema.attributes:
                 proto.attribute.append(_attribute(schema, name, value))
-            elif self.file and not is_default(node.op, self.file.opset, name, value):
-                raise InexpressibleError(f"it sets {name} to {value}, which that opset cannot")
+            elif self.file and not _is_default(node.op, self.file.opset, name, value):
+                raise InexpressibleError(f"it sets {name} to {value}, which that opset cannot express")
         return proto
 
     def _copied(self, node: Node) -> onnx.NodeProto:
-        """An operator that c7xsim does not rewrite keeps its attributes and subgraphs as the file has them."""
+        """Copy a node that c7xsim does not rewrite, with its attributes and subgraphs as the file has them."""
         assert self.file is not None
         proto: onnx.NodeProto = onnx.NodeProto.FromString(node.attrs["proto"])
-        check_unchanged(proto, self.file.opset, self.opset)
+        _check_unchanged(proto, self.file.opset, self.opset)
         proto.name = node.name
         proto.input[:] = node.inputs[: len(node.inputs) - len(captured_by(node.attrs))]
         proto.output[:] = node.outputs
         for name, value in node.attrs.items():
             if isinstance(value, Branch):
-                subgraph = subgraph_proto(self.file, value, self.opset, self.resized)
+                subgraph = _subgraph_proto(self.file, value, self.opset, self.resized)
                 proto.attribute.append(helper.make_attribute(name, subgraph))
         return proto
 
@@ -149,3 +151,107 @@ def _attribute(schema: OpSchema, name: str, value: Any) -> AttributeProto:
         case _:
             return helper.make_attribute(name, value)
     return attribute
+
+
+def _schema_of(op: str, opset: int) -> OpSchema:
+    """Return ONNX's definition of the operator, or raise InexpressibleError if the opset lacks it."""
+    try:
+        return onnx.defs.get_schema(op, opset)
+    except SchemaError:
+        raise InexpressibleError("that opset has no such operator") from None
+
+
+def _is_default(op: str, opset: int, name: str, value: Any) -> bool:
+    """Tell whether an attribute can be left out: it has its default value, or is c7xsim's own and unknown to ONNX."""
+    if not onnx.defs.has(op, opset):
+        opset = onnx.defs.onnx_opset_version()
+    attribute = _schema_of(op, opset).attributes.get(name)
+    if attribute is None:
+        return True
+    if not attribute.default_value.type:
+        return False
+    default = helper.get_attribute_value(attribute.default_value)
+    if isinstance(default, bytes):
+        default = default.decode()
+    return bool(default == value)
+
+
+def _check_types(schema: OpSchema, inputs: Sequence[Tensor | None]) -> None:
+    """Refuse an input whose element type the schema does not take, since older opsets take fewer types."""
+    for position, tensor in enumerate(inputs):
+        formal = schema.inputs[min(position, len(schema.inputs) - 1)]  # the last may repeat
+        if tensor is None:
+            continue
+        spelt = TensorProto.DataType.Name(type_number(tensor.dtype)).lower()
+        if f"tensor({spelt})" not in formal.types:
+            raise InexpressibleError(f"it does not take {tensor.dtype} in that opset")
+
+
+def _check_unchanged(proto: onnx.NodeProto, file_opset: int, opset: int) -> None:
+    """Refuse to copy a node as it stands, unless it means the same at the new opset."""
+    if proto.domain not in STANDARD_DOMAINS or opset == file_opset:
+        return
+    op = proto.op_type
+    old = _schema_of(op, file_opset)
+    new = _schema_of(op, opset)
+    if old.since_version == new.since_version:
+        return
+    same_inputs = len(old.inputs) == len(new.inputs)
+    known_attributes = all(attribute.name in new.attributes for attribute in proto.attribute)
+    changed_meaning = (op in RESPELLINGS or op in EXPANSIONS) and op not in _SAME_ONCE_THEY_FIT
+    if changed_meaning or not same_inputs or not known_attributes:
+        raise InexpressibleError(f"{op} differs from that of opset {file_opset}, and c7xsim does not convert it here")
+
+
+def _subgraph_proto(file: OnnxFile, branch: Branch, opset: int, resized: bool) -> onnx.GraphProto:
+    """Copy the subgraph of an If, Loop or Scan, with external data inside, and no shapes if the model is resized."""
+    graph = onnx.GraphProto()
+    graph.CopyFrom(file.find(branch.place))
+    _adapt(graph, branch.place, file, opset, resized)
+    return graph
+
+
+def _adapt(graph: onnx.GraphProto, place: ProtoPath, file: OnnxFile, opset: int, resized: bool) -> None:
+    if resized:
+        del graph.value_info[:]
+        for info in (*graph.input, *graph.output):
+            if info.type.HasField("tensor_type"):
+                for side in info.type.tensor_type.shape.dim:
+                    side.Clear()
+    for index, tensor in enumerate(graph.initializer):
+        weights = StoredWeights.of(tensor, file, (*place, "initializer", index))
+        if weights.exist():
+            tensor.CopyFrom(weights.proto())
+    for index, node in enumerate(graph.node):
+        _check_unchanged(node, file.opset, opset)
+        for position, attribute in enumerate(node.attribute):
+            if attribute.HasField("g"):
+                _adapt(attribute.g, (*place, "node", index, "attribute", position, "g"), file, opset, resized)
+
+
+def tensor_proto(name: str, tensor: Tensor) -> TensorProto:
+    """Return the constant as a message. Missing values are marked as external data, so that nobody runs on zeros."""
+    if not tensor.has_values:
+        return _absent(name, tensor)
+    if isinstance(tensor.weights, StoredWeights) and tensor.weights.exist():
+        proto = tensor.weights.proto()  # as it is, whatever its type
+        proto.name = name
+        return proto
+    return numpy_helper.from_array(tensor.load(), name)
+
+
+def _absent(name: str, tensor: Tensor) -> TensorProto:
+    proto = TensorProto(name=name, dims=tensor.shape, data_type=type_number(tensor.dtype))
+    proto.data_location = TensorProto.EXTERNAL
+    proto.external_data.add(key="location", value=ABSENT_WEIGHTS_FILE)
+    return proto
+
+
+def size_bytes(tensor: Tensor) -> int:
+    """Return the bytes that the tensor's values take in a file."""
+    return ceil_div(tensor.elements * element_bits(tensor.dtype), 8)
+
+
+def value_info(name: str, dtype: str, sides: Sequence[int | None]) -> onnx.ValueInfoProto:
+    """Return a statement of a tensor's type and shape. A side of None is left open."""
+    return helper.make_tensor_value_info(name, type_number(dtype), list(sides))

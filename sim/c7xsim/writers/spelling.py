@@ -1,4 +1,4 @@
-"""One node being spelt for an opset, as the nodes that take its place."""
+"""Collect the nodes that replace one node when a model moves to another opset."""
 
 from typing import Any
 
@@ -11,11 +11,11 @@ from c7xsim.graph.shapes import Operation
 
 
 class InexpressibleError(Exception):
-    """A node has no equal at an opset. The message says why, and does not name the node."""
+    """An opset has no equivalent of a node. The message says why, and does not name the node."""
 
 
 class Spelling(Struct):
-    """While `nodes` is empty, the node stays as it is."""
+    """The nodes and constants that express one node at another opset. While `nodes` is empty, the node stays."""
 
     node: Node
     graph: Graph
@@ -35,13 +35,13 @@ class Spelling(Struct):
         return self.node.inputs[0]
 
     def fixed_shape(self, name: str) -> Shape:
-        """The shape of one of the node's tensors, to be baked into the model."""
+        """Return the shape of one of the node's tensors, provided that it can be baked into the model."""
         if not self.sized:
             raise InexpressibleError("its input's shape is only known when the network runs")
         return self.graph.tensors[name].shape
 
     def scalar(self, value: float) -> str:
-        """A new constant of the input's type."""
+        """Add a constant of the input's type, and return its name."""
         return self.constant(constant_of(np.array(value, self.operation.tensor().dtype)))
 
     def constant(self, tensor: Tensor) -> str:
@@ -50,7 +50,7 @@ class Spelling(Struct):
         return name
 
     def step(self, op: str, *inputs: str, **attrs: Any) -> str:
-        """Add a node on the way, and return its output."""
+        """Add an intermediate node, and return the name of its output."""
         suffix = f"/{op}_{len(self.nodes)}"
         output = self.node.outputs[0] + suffix
         self.nodes.append(Node(self.node.name + suffix, op, inputs, (output,), attrs, self.node.sources))
@@ -59,7 +59,7 @@ class Spelling(Struct):
     def finish(self, op: str, *inputs: str, **attrs: Any) -> None:
         """Add the last node, which takes the old one's name and output."""
         if any(self.node.outputs[1:]):
-            raise InexpressibleError("only its first output has an equal there")
+            raise InexpressibleError("that opset can compute only its first output")
         self.nodes.append(replace(self.node, op=op, inputs=inputs, outputs=self.node.outputs[:1], attrs=attrs))
 
     def amend(self, inputs: tuple[str, ...] | None = None, **changes: Any) -> None:

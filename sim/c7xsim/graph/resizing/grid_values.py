@@ -1,13 +1,13 @@
-"""Continue a grid's values to planes of another size."""
+"""Extend a grid's values to feature maps of another size. It is apart from grids.py because it needs NumPy."""
 
 import numpy as np
 
 from c7xsim.graph.ir import Array
-from c7xsim.graph.resizing.planes import Level
+from c7xsim.graph.resizing.planes import FlatPlane
 
 
-def continued(values: Array, levels: tuple[Level, ...]) -> "Array | None":
-    """`values` has three axes, with the cells of all levels along the middle one. None if they are no grid."""
+def continued(values: Array, levels: tuple[FlatPlane, ...]) -> "Array | None":
+    """Extend `values`, which has all the cells along the second of its three axes. Return None if it is not a grid."""
     before, _, after = values.shape
     length = sum(level.new_length for level in levels)
     result = np.empty((before, length, after), values.dtype)
@@ -19,7 +19,7 @@ def continued(values: Array, levels: tuple[Level, ...]) -> "Array | None":
     return result
 
 
-def _continued_line(line: Array, levels: tuple[Level, ...]) -> "Array | None":
+def _continued_line(line: Array, levels: tuple[FlatPlane, ...]) -> "Array | None":
     if line.dtype.kind == "i" and np.array_equal(line, np.arange(line.size)):  # each cell's own index
         return np.arange(sum(level.new_length for level in levels))
     parts = []
@@ -37,7 +37,7 @@ def _continued_line(line: Array, levels: tuple[Level, ...]) -> "Array | None":
 
 
 def _continued_planes(planes: Array, height: int, width: int) -> "Array | None":
-    """In a grid, each step down or across adds the same whole number of cells or pixels.
+    """Extend planes in which each step down or across adds the same whole number, or else return None.
 
     Fractions of the image are refused: they would all change with its size, in ways that the values do not show.
     """

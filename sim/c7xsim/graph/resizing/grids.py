@@ -11,7 +11,7 @@ from msgspec import Struct
 from c7xsim.base.errors import InputError
 from c7xsim.base.units import shape_text
 from c7xsim.graph.ir import Array, Shape, Tensor
-from c7xsim.graph.resizing.planes import Change, Level, Planes
+from c7xsim.graph.resizing.planes import FlatPlane, Planes, ResizedNode
 
 _BROADCASTING = ("Add", "Sub", "Mul", "Div", "Max", "Min", "Where")
 _PICKING = ("Gather", "GatherElements")
@@ -20,11 +20,11 @@ _MOST_COORDINATES = 8  # that a decoder adds to a cell; an embedding has a whole
 
 
 class Cells(Struct, frozen=True):
-    """Where a constant's cells lie: along one axis, or along a plane's two."""
+    """Says where a constant's cells lie: along one axis, or along the two axes of a plane."""
 
     first_axis: int
     new_sides: Shape
-    levels: tuple[Level, ...]
+    levels: tuple[FlatPlane, ...]
 
     @property
     def end_axis(self) -> int:
@@ -32,7 +32,7 @@ class Cells(Struct, frozen=True):
 
 
 class Regridded(Struct, frozen=True):
-    """The values of an exported grid, continued to the new size."""
+    """Computes the values of an exported grid at the new size, when they are asked for."""
 
     exported: Tensor
     cells: Cells
@@ -51,13 +51,13 @@ class Regridded(Struct, frozen=True):
         values = self.continued()
         if values is None:
             raise InputError(
-                f"{self.place}: its {shape_text(self.exported.shape)} constant was made for one input size, and is no "
-                "grid of cells or pixels that c7xsim can continue. Export the model at the size that you want."
+                f"{self.place}: its {shape_text(self.exported.shape)} constant was made for one input size, and is not "
+                "a grid of cells or pixels that c7xsim can extend. Export the model at the size that you want."
             )
         return values
 
     def continued(self) -> "Array | None":
-        """None unless the exported values are there, and are a grid's."""
+        """Return the values at the new size, or None if the exported values are missing or are not a grid."""
         from c7xsim.graph.resizing.grid_values import continued
 
         if not self.exported.has_values:
@@ -68,8 +68,8 @@ class Regridded(Struct, frozen=True):
         return None if values is None else values.reshape(self.shape)
 
 
-def regridded(change: Change, index: int, planes: Planes, origin: str) -> Tensor | None:
-    """The node's input at the new size, if it is a baked grid."""
+def regridded(change: ResizedNode, index: int, planes: Planes, origin: str) -> Tensor | None:
+    """Return the node's input at the new size if it is a baked grid, and otherwise None."""
     old = change.exported.inputs[index]
     new = change.now.inputs[index]
     if old is None or new is None or not new.constant or old.shape != new.shape:
@@ -83,8 +83,8 @@ def regridded(change: Change, index: int, planes: Planes, origin: str) -> Tensor
     return None
 
 
-def _cells(change: Change, index: int, planes: Planes) -> Cells | None:
-    """A constant's cells are known from the variable that it lines up with."""
+def _cells(change: ResizedNode, index: int, planes: Planes) -> Cells | None:
+    """Locate a constant's cells from the variable tensor that it lines up with."""
     op = change.now.node.op
     shape = change.now.shape(index)
     if op in _PICKING:
@@ -102,8 +102,8 @@ def _cells(change: Change, index: int, planes: Planes) -> Cells | None:
     return None
 
 
-def _picked_cells(change: Change, planes: Planes) -> Cells | None:
-    """The anchors of the best cells are picked from those of all levels."""
+def _picked_cells(change: ResizedNode, planes: Planes) -> Cells | None:
+    """Locate the cells of a constant from which a Gather picks the anchors of the best boxes."""
     axis = change.now.axis(0)
     levels = planes.levels.get(change.old[axis], ())
     if len(levels) < 2:
@@ -112,7 +112,7 @@ def _picked_cells(change: Change, planes: Planes) -> Cells | None:
 
 
 def _lined_up(shape: Shape, old: Shape, new: Shape, planes: Planes) -> Cells | None:
-    """`old` and `new` are a variable's sides along the constant's axes."""
+    """Locate a constant's cells, given a variable's `old` and `new` sides along the constant's axes."""
     for axis, (old_length, new_length) in enumerate(zip(old, new, strict=True)):
         levels = planes.levels_along(old_length, new_length)
         if levels and shape[axis] == old_length:
@@ -127,11 +127,14 @@ def _lined_up(shape: Shape, old: Shape, new: Shape, planes: Planes) -> Cells | N
         new_plane.append(1 if side == 1 else new[axis])  # a grid of x alone has one row
     if tuple(new_plane) == old_plane:
         return None
-    return Cells(plane_axis, tuple(new_plane), (Level(old_plane, tuple(new_plane)),))
+    return Cells(plane_axis, tuple(new_plane), (FlatPlane(old_plane, tuple(new_plane)),))
 
 
 def _is_shaped_for_decoding(constant: Tensor, cells: Cells) -> bool:
-    """A few numbers for each cell of several levels, or YOLOv5's batch x anchors x height x width x 2."""
+    """Tell whether only a box decoder would have a constant of this shape.
+
+    That is a few numbers for each cell of several feature maps, or YOLOv5's batch x anchors x height x width x 2.
+    """
     if len(cells.levels) > 1:
         return constant.elements <= _MOST_COORDINATES * constant.shape[cells.first_axis]
     return len(constant.shape) == 5 and cells.first_axis == 2 and constant.shape[-1] == 2

@@ -1,11 +1,16 @@
-"""Parameters that name sides or positions. Each function gives the attributes for the new size, or None to keep all."""
+"""Re-derive the parameters that name sides or positions.
 
-from collections.abc import Callable
+Each function in DERIVATIONS returns the attributes that change at the new size, or None if none does.
+"""
+
+from collections.abc import Callable, Iterator
 from math import prod
 from typing import Any
 
-from c7xsim.graph.resizing.planes import Change, Planes
-from c7xsim.graph.resizing.reshapes import reshape_target
+from msgspec import Struct
+
+from c7xsim.graph.ir import Shape
+from c7xsim.graph.resizing.planes import Planes, ResizedNode
 from c7xsim.graph.shapes import Operation
 from c7xsim.graph.shapes.layout import slices
 
@@ -16,7 +21,84 @@ _LARGEST_PLAIN_POOL = 3  # a window up to this size that covers the plane does s
 _LARGEST_PLAIN_AVERAGE = 4
 
 
-def _resize(change: Change, planes: Planes) -> Attributes:
+class _AxisRun(Struct, frozen=True):
+    """A run of axes that holds the same elements before and after a reshape."""
+
+    old: Shape  # of the input, as exported
+    new: Shape  # of the input, at the new size
+    old_output: Shape
+    target: list[int]  # as the file writes it
+    is_first: bool
+
+
+def _reshape(change: ResizedNode, planes: Planes) -> Attributes:
+    """Resize a Reshape's target run by run of axes, so that a -1 cannot silently absorb another axis's change."""
+    if len(change.old) != len(change.new) or 0 in change.old or not change.is_baked:
+        return None
+    sides: list[int] = []
+    for group in _groups(change):
+        regrouped = _regrouped(group, planes)
+        if regrouped is None:
+            return None
+        sides += regrouped
+    sides += [1] * (len(change.old_output) - len(sides))
+    if change.old == change.new and tuple(sides) == change.old_output:
+        return None
+    return {"shape": sides}
+
+
+def _groups(change: ResizedNode) -> Iterator[_AxisRun]:
+    source = change.old
+    result = change.old_output
+    target = change.now.required_ints("shape", 1)
+    source_start = 0
+    result_start = 0
+    while source_start < len(source) and result_start < len(result):
+        inputs = slice(source_start, source_start + 1)
+        outputs = slice(result_start, result_start + 1)
+        while prod(source[inputs]) != prod(result[outputs]):
+            if prod(source[inputs]) < prod(result[outputs]):
+                inputs = slice(source_start, inputs.stop + 1)
+            else:
+                outputs = slice(result_start, outputs.stop + 1)
+        yield _AxisRun(source[inputs], change.new[inputs], result[outputs], target[outputs], is_first=source_start == 0)
+        source_start = inputs.stop
+        result_start = outputs.stop
+
+
+def _regrouped(group: _AxisRun, planes: Planes) -> list[int] | None:
+    sides = list(group.old_output)
+    # Tokens that fold back into a plane come first: they are as many as before if height and width changed places.
+    for axis in range(len(sides) - 1):
+        plane = planes.sides.get(group.old_output[axis : axis + 2])
+        if plane and prod(sides[:axis]) * prod(plane) * prod(sides[axis + 2 :]) == prod(group.new):
+            return [*sides[:axis], *plane, *sides[axis + 2 :]]
+    if group.old == group.new:
+        return sides
+    axis = _absorbing_axis(group)
+    sides[axis], remainder = divmod(sides[axis] * prod(group.new), prod(group.old))
+    return None if remainder else sides
+
+
+def _absorbing_axis(group: _AxisRun) -> int:
+    """Choose the axis that takes up the change: the -1, or else the outermost that is not made of unchanged axes."""
+    if -1 in group.target:
+        return group.target.index(-1)
+    unchanged = 1
+    for old, new in zip(group.old, group.new, strict=True):
+        if old != new:
+            break
+        unchanged *= old
+    last = len(group.old_output) - 1
+    if group.is_first and len(group.old) == 2 and group.old[0] == group.new[0] and last == 1:
+        return last  # area attention deals the tokens out to a fixed number of areas, along the batch
+    for axis in range(last):
+        if unchanged % prod(group.old_output[: axis + 1]):
+            return axis
+    return last
+
+
+def _resize(change: ResizedNode, planes: Planes) -> Attributes:
     if len(change.old) != 4:
         return None
     by_sizes = change.now.has(3) or "sizes" in change.now.node.attrs
@@ -36,8 +118,8 @@ def _target_plane(resize: Operation) -> list[int]:
     return (resize.ints("sizes", 3) or [])[-2:]
 
 
-def _is_true_scale(change: Change) -> bool:
-    """The other scales stand for a target size."""
+def _is_true_scale(change: ResizedNode) -> bool:
+    """Tell whether a Resize's scales are meant as a factor, and do not stand for a target size."""
     for scale in map(float, change.now.numbers("scales", 2) or ()):
         if not scale.is_integer() and not (1 / scale).is_integer():
             return False
@@ -46,7 +128,7 @@ def _is_true_scale(change: Change) -> bool:
     return not (reads_bins and change.old_output[2] > 2 * change.old[2])
 
 
-def _slice(change: Change, _: Planes) -> Attributes:
+def _slice(change: ResizedNode, _: Planes) -> Attributes:
     if change.now.tensor().constant or change.old == change.new or not change.is_baked:
         return None
     starts = []
@@ -58,7 +140,7 @@ def _slice(change: Change, _: Planes) -> Attributes:
 
 
 def _moved(bound: int, old: int, new: int) -> int:
-    """A slice bound keeps its fraction of the side if that is a simple one, else its distance from the nearer end."""
+    """Move a slice bound. It keeps a simple fraction of the side, or else its distance from the nearer end."""
     if bound <= 0 or old == new:
         return bound
     if bound >= old:
@@ -71,8 +153,8 @@ def _moved(bound: int, old: int, new: int) -> int:
     return new - (old - bound)
 
 
-def _split(change: Change, planes: Planes) -> Attributes:
-    """Pieces that are whole planes follow their planes; others keep their share."""
+def _split(change: ResizedNode, planes: Planes) -> Attributes:
+    """Resize a Split's pieces. Those that are whole feature maps follow them, and others keep their share."""
     axis = change.now.axis(0)
     lengths = change.now.ints("split", 1)
     if not lengths or -1 in lengths or change.old[axis] == change.new[axis] or not change.is_baked:
@@ -86,8 +168,8 @@ def _split(change: Change, planes: Planes) -> Attributes:
     return {"split": [length * change.new[axis] // change.old[axis] for length in lengths]}
 
 
-def _pool(change: Change, _: Planes) -> Attributes:
-    """A window over the whole plane was a global pool, and a large tiling average an adaptive one."""
+def _pool(change: ResizedNode, _: Planes) -> Attributes:
+    """Keep a pool global if its window covered the input, and keep the number of bins of a large average pool."""
     pool = change.now
     kernel = tuple(pool.attr("kernel_shape"))
     plane = change.new[2:]
@@ -102,8 +184,8 @@ def _pool(change: Change, _: Planes) -> Attributes:
     return None
 
 
-def _expand(change: Change, planes: Planes) -> Attributes:
-    """The sides that it passes on follow its input, and a plane that it spreads over follows that plane."""
+def _expand(change: ResizedNode, planes: Planes) -> Attributes:
+    """Resize an Expand's target, so that it follows its input and the feature map that it broadcasts over."""
     if not change.is_baked or len(change.old) != len(change.new):
         return None
     if change.now.tensor().constant and prod(change.old[-2:]) > 1:
@@ -119,7 +201,7 @@ def _expand(change: Change, planes: Planes) -> Attributes:
     return {"shape": sides}
 
 
-def _transposed_convolution(change: Change, _: Planes) -> Attributes:
+def _transposed_convolution(change: ResizedNode, _: Planes) -> Attributes:
     if not change.now.attr("output_shape"):
         return None
     sides = list(change.old_output[2:])
@@ -128,8 +210,8 @@ def _transposed_convolution(change: Change, _: Planes) -> Attributes:
     return {"output_shape": sides}
 
 
-def _top_k(change: Change, planes: Planes) -> Attributes:
-    """A detector that has fewer cells than it would keep boxes keeps one for each cell, from here on."""
+def _top_k(change: ResizedNode, planes: Planes) -> Attributes:
+    """Lower `k` here and in later TopK nodes, if a detector now has fewer cells than the boxes that it would keep."""
     (count,) = change.now.required_ints("k", 1)
     axis = change.now.axis(-1)
     if count > change.new[axis] and planes.levels_along(change.old[axis], change.new[axis]):
@@ -139,8 +221,8 @@ def _top_k(change: Change, planes: Planes) -> Attributes:
     return {"k": [planes.kept_boxes[count]]}
 
 
-DERIVATIONS: dict[str, Callable[[Change, Planes], Attributes]] = {
-    "Reshape": reshape_target,
+DERIVATIONS: dict[str, Callable[[ResizedNode, Planes], Attributes]] = {
+    "Reshape": _reshape,
     "Resize": _resize,
     "Slice": _slice,
     "Split": _split,

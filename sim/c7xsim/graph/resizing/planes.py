@@ -1,4 +1,4 @@
-"""What became of each feature map's plane at the new size, and of the axes that planes were flattened into."""
+"""Track how each feature map's plane (its height and width) changes, and the axes that it is flattened into."""
 
 from math import prod
 
@@ -8,8 +8,8 @@ from c7xsim.graph.ir import Shape
 from c7xsim.graph.shapes import Operation
 
 
-class Change(Struct, frozen=True):
-    """One node at the new size and as it was exported."""
+class ResizedNode(Struct, frozen=True):
+    """One node, both at the new size and as it was exported."""
 
     now: Operation
     exported: Operation
@@ -27,7 +27,7 @@ class Change(Struct, frozen=True):
 
     @property
     def is_baked(self) -> bool:
-        """False if the node's parameters follow the size by shape arithmetic, and so need no help."""
+        """Whether the node's parameters are fixed numbers, and do not follow the size by shape arithmetic."""
         for now, then in zip(self.now.inputs[1:], self.exported.inputs[1:], strict=True):
             if now is then or now is None or then is None or now.value is None or then.value is None:
                 continue
@@ -36,8 +36,8 @@ class Change(Struct, frozen=True):
         return True
 
 
-class Level(Struct, frozen=True):
-    """A stretch of an axis that holds a plane row by row: `copies` times over, with `per_cell` values in each cell."""
+class FlatPlane(Struct, frozen=True):
+    """A part of an axis that holds a plane row by row, `copies` times over, with `per_cell` values in each cell."""
 
     old: Shape
     new: Shape
@@ -54,27 +54,30 @@ class Level(Struct, frozen=True):
 
 
 class Planes(Struct):
-    """The tables are keyed by what the exported graph has, and hold only what changed."""
+    """Records the planes and axes that changed, keyed by their sizes in the exported graph."""
 
     sides: dict[Shape, Shape] = field(default_factory=dict)  # a plane's height and width -> the new ones
-    levels: dict[int, tuple[Level, ...]] = field(default_factory=dict)  # an axis's length -> the planes along it
+    levels: dict[int, tuple[FlatPlane, ...]] = field(default_factory=dict)  # an axis's length -> the planes along it
     kept_boxes: dict[int, int] = field(default_factory=dict)  # a TopK's count -> the fewer that there are
 
     def note_plane(self, old: Shape, new: Shape, is_feature_map: bool) -> None:
-        """Any tensor of four axes may end in a plane, but attention's do not, so they never displace a sure one."""
+        """Record how a tensor's last two axes changed.
+
+        Only a known feature map replaces an earlier record, since attention's tensors have four axes but no plane.
+        """
         if len(old) != 4 or len(new) != 4 or old[2:] in ((1, 1), new[2:]):
             return
         if is_feature_map or old[2:] not in self.sides:
             self.sides[old[2:]] = new[2:]
 
     def plane_axis(self, old: Shape, new: Shape) -> int | None:
-        """Where a known plane lies in a tensor of any layout: the axis of its height."""
+        """Return the axis of a known plane's height in a tensor of any layout, or None if it holds no such plane."""
         for axis in range(len(old) - 1):
             if self.sides.get(old[axis : axis + 2]) == new[axis : axis + 2]:
                 return axis
         return None
 
-    def note_flattening(self, reshape: Change) -> None:
+    def note_flattening(self, reshape: ResizedNode) -> None:
         """Remember the axis of a reshape's output, if there is one, that holds its input's whole plane."""
         axis = self.plane_axis(reshape.old, reshape.new)
         if axis is None:
@@ -86,25 +89,25 @@ class Planes(Struct):
             if partial_cell or length % (per_cell * prod(plane)):
                 continue
             copies = length // (per_cell * prod(plane))
-            self.levels[length] = (Level(plane, self.sides[plane], copies, per_cell),)
+            self.levels[length] = (FlatPlane(plane, self.sides[plane], copies, per_cell),)
             return
 
-    def note_joining(self, concat: Change) -> None:
+    def note_joining(self, concat: ResizedNode) -> None:
         """Remember an axis along which flattened planes are joined, as a detector joins the cells of its levels."""
         axis = concat.now.attr("axis", 1)
-        joined: list[Level] = []
+        joined: list[FlatPlane] = []
         for old, new in zip(concat.exported.inputs, concat.now.inputs, strict=True):
             if old is None or new is None or new.constant:
                 return
             levels = self.levels_along(old.shape[axis], new.shape[axis])
             if not levels and old.shape[axis] != new.shape[axis]:
                 return
-            joined += levels or [Level((1, 1), (1, 1), per_cell=old.shape[axis])]
+            joined += levels or [FlatPlane((1, 1), (1, 1), per_cell=old.shape[axis])]
         if any(level.old != level.new for level in joined):
             self.levels[concat.old_output[axis]] = tuple(joined)
 
-    def levels_along(self, old_length: int, new_length: int) -> tuple[Level, ...]:
-        """The planes along an axis that went from one length to the other; none if it is no such axis."""
+    def levels_along(self, old_length: int, new_length: int) -> tuple[FlatPlane, ...]:
+        """Return the planes along an axis that changed from one length to the other, if it is made of planes."""
         levels = self.levels.get(old_length, ())
         if sum(level.new_length for level in levels) != new_length:
             return ()

@@ -1,4 +1,4 @@
-"""Follow a graph at a new size beside the same graph as it was exported."""
+"""Re-derive each node's baked constants, by comparing the graph at a new size with the graph as exported."""
 
 from collections.abc import Mapping
 
@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from c7xsim.graph.ir import Graph, Node, Tensor
 from c7xsim.graph.resizing.grids import GRID_READERS, regridded
 from c7xsim.graph.resizing.parameters import DERIVATIONS
-from c7xsim.graph.resizing.planes import Change, Planes
+from c7xsim.graph.resizing.planes import Planes, ResizedNode
 from c7xsim.graph.resizing.sides import SCALING, for_new_sides
 from c7xsim.graph.shapes import Operation
 
 
 class Resizer:
-    """Is told of each node as it gets its new shapes, and mends the later ones from that."""
+    """Learns from each node that gets its new shapes, and uses that to correct the constants of later nodes."""
 
     def __init__(self, exported: Graph, inputs: Mapping[str, Tensor], origin: str) -> None:
         self._exported = exported
@@ -25,14 +25,14 @@ class Resizer:
             self._planes.note_plane(exported.tensors[name].shape, tensor.shape, is_feature_map=True)
 
     def as_exported(self, node: Node) -> Operation | None:
-        """None for a node that did not run at the exported size: one in the other arm of an If."""
+        """Return the node with its exported tensors, or None if it did not run then, as in an If's other branch."""
         for name in (*node.inputs, node.outputs[0]):
             if name and name not in self._exported.tensors:
                 return None
         return Operation.of(self._exported, node)
 
     def rederived(self, operation: Operation, tensors: dict[str, Tensor]) -> Operation:
-        """The operation with parameters and grids that suit the new size. New constants are added to `tensors`."""
+        """Return the operation with parameters and grids for the new size. New constants are added to `tensors`."""
         node = operation.node
         if node.op in DERIVATIONS:
             change = self._change(operation)
@@ -63,11 +63,11 @@ class Resizer:
         elif change:
             self._planes.note_flattening(change)
 
-    def _change(self, operation: Operation) -> Change | None:
+    def _change(self, operation: Operation) -> ResizedNode | None:
         exported = self.as_exported(operation.node)
         if exported is None:
             return None
-        return Change(operation, exported, self._exported.out_shape(operation.node))
+        return ResizedNode(operation, exported, self._exported.out_shape(operation.node))
 
     def _with_new_grids(self, operation: Operation, tensors: dict[str, Tensor]) -> Operation:
         change = self._change(operation)
@@ -81,7 +81,7 @@ class Resizer:
         return operation
 
     def _with_new_sides(self, operation: Operation, tensors: dict[str, Tensor]) -> Operation:
-        """Positions that are scaled by the picture's sides become fractions of it."""
+        """Replace the image's old sides by its new ones, where a node scales positions by them."""
         name, picture = next(iter(self._inputs.items()))
         if len(self._inputs) > 1 or len(picture.shape) != 4:
             return operation

@@ -1,4 +1,4 @@
-"""A few numbers that stand for the picture's size, as when boxes are divided by 640 to become fractions of it."""
+"""Find constants that stand for the image's size, as when boxes are divided by 640 to normalise them."""
 
 from math import isclose, prod
 
@@ -13,9 +13,9 @@ _BRIGHTEST_PIXEL = 255
 
 
 def for_new_sides(constant: Tensor, old: Shape, new: Shape) -> Tensor | None:
-    """The constant for a picture of the new height and width, if each of its numbers is one side or its reciprocal.
+    """Return the constant for the new height and width, if each of its numbers is a side or a side's reciprocal.
 
-    None too where a square picture becomes oblong, since the numbers do not tell which side they meant.
+    Otherwise return None, and also if a square image becomes oblong, since a number could then mean either side.
     """
     import numpy as np
 
@@ -36,7 +36,7 @@ def for_new_sides(constant: Tensor, old: Shape, new: Shape) -> Tensor | None:
 
 
 def nodes_with_old_sizes(exported: Graph, resized: Graph) -> list[Node]:
-    """The arithmetic that still holds a number which was a size in the export, and is that size no more."""
+    """Return the arithmetic nodes that still hold a number which was a size in the export, and is no longer."""
     everywhere: set[int] = set()
     for name, tensor in exported.tensors.items():
         new = resized.tensors.get(name, tensor)
@@ -56,7 +56,7 @@ def nodes_with_old_sizes(exported: Graph, resized: Graph) -> list[Node]:
 
 
 def _changed_sides(exported: Graph, resized: Graph, name: str) -> set[int]:
-    """Each as it was, and less one, which is the last pixel's position."""
+    """Return the old value of each side that changed, and that value less one, the last pixel's position."""
     sides: set[int] = set()
     if name in exported.tensors:
         for old, new in zip(exported.tensors[name].shape, resized.tensors[name].shape, strict=False):
@@ -66,7 +66,7 @@ def _changed_sides(exported: Graph, resized: Graph, name: str) -> set[int]:
 
 
 def _unchanged_numbers(exported: Graph, resized: Graph, node: Node) -> list[float]:
-    """Not those that were re-derived, nor those that the graph works out from a shape."""
+    """Return the node's constant numbers, apart from those that were re-derived or computed from a shape."""
     numbers: list[float] = [node.attrs["max"]] if "max" in node.attrs else []  # a Clip's, before opset 11
     for name in node.inputs:
         if name in exported.tensors and _numbers_in(exported.tensors[name]) == _numbers_in(resized.tensors[name]):

@@ -1,4 +1,4 @@
-"""Shape rules, by operator family. Each takes an Operation and gives its outputs; operators.py names whose it is."""
+"""Shape rules, by operator family. Each takes an Operation and returns its outputs; operators.py assigns them."""
 
 from c7xsim.graph.shapes.operation import MALFORMED, Operation, ShapeError, UnknownValueError, positive_axis
 

@@ -1,4 +1,4 @@
-"""Element-wise operators, normalisations and reductions."""
+"""Shape rules of element-wise operators, normalisations and reductions."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -9,7 +9,7 @@ from c7xsim.graph.shapes.operation import Operation, ShapeError, positive_axis
 
 
 def broadcast(shapes: Sequence[Shape]) -> Shape:
-    """The shape that all of these stretch to, by NumPy's rules."""
+    """Return the shape that all of these broadcast to, by NumPy's rules."""
     if len(set(shapes)) == 1:
         return shapes[0]
     sides = []
@@ -26,23 +26,23 @@ def _broadcast_inputs(operation: Operation) -> Shape:
 
 
 def unchanged(operation: Operation) -> list[Tensor]:
-    """The first input's shape and type."""
+    """The output has the first input's shape and type."""
     return operation.result(operation.shape())
 
 
 def dropout(operation: Operation) -> list[Tensor]:
-    """The values and their mask."""
+    """Dropout gives its values and their mask."""
     return operation.result(operation.shape()) + operation.result(operation.shape(), "bool")
 
 
 def batch_norm(operation: Operation) -> list[Tensor]:
-    """The values, then the statistics of training."""
+    """BatchNormalization gives its values, then the statistics that training uses."""
     statistic = operation.result(operation.shape()[1:2])
     return operation.result(operation.shape()) + statistic * 4  # running and saved means and variances
 
 
 def layer_norm(operation: Operation) -> list[Tensor]:
-    """Its scale must not stretch the input, as one made for another size would."""
+    """LayerNormalization keeps its input's shape, so a scale that was made for a larger size is refused."""
     shape = operation.shape()
     axis = operation.axis(-1)
     if operation.has(1) and broadcast([shape, operation.shape(1)]) != shape:
@@ -52,49 +52,49 @@ def layer_norm(operation: Operation) -> list[Tensor]:
 
 
 def elementwise(operation: Operation) -> list[Tensor]:
-    """The inputs broadcast together."""
+    """The output has the shape that the inputs broadcast to."""
     return operation.result(_broadcast_inputs(operation))
 
 
 def comparison(operation: Operation) -> list[Tensor]:
-    """The inputs broadcast together, as booleans."""
+    """The output is boolean, with the shape that the inputs broadcast to."""
     return operation.result(_broadcast_inputs(operation), "bool")
 
 
 def where(operation: Operation) -> list[Tensor]:
-    """Of the type of the values, not of the condition."""
+    """Where broadcasts its inputs, and has the type of its values and not of its condition."""
     return operation.result(_broadcast_inputs(operation), operation.tensor(1).dtype)
 
 
 def quantised_elementwise(operation: Operation) -> list[Tensor]:
-    """Each operand is followed by its scale and zero point."""
+    """The two operands broadcast together. Each is followed among the inputs by its scale and zero point."""
     return operation.result(broadcast([operation.shape(0), operation.shape(3)]))
 
 
 def cast(operation: Operation) -> list[Tensor]:
-    """Also for the operators that fill their input's shape with values of a chosen type."""
+    """The output has the input's shape and the type `to`. This also serves operators such as RandomNormalLike."""
     return operation.result(operation.shape(), operation.attr("to"))
 
 
 def typed_like_second_input(operation: Operation) -> list[Tensor]:
-    """The input's shape, in the type of a scale or an example."""
+    """The output has the first input's shape and the second's type, as in CastLike and DequantizeLinear."""
     return operation.result(operation.shape(), operation.tensor(1).dtype if operation.has(1) else "float32")
 
 
 def quantise(operation: Operation) -> list[Tensor]:
-    """Of its zero point's type."""
+    """QuantizeLinear's output has the type of its zero point."""
     if operation.has(2):
         return operation.result(operation.shape(), operation.tensor(2).dtype)
     return operation.result(operation.shape(), operation.attr("to", "uint8"))
 
 
 def quantise_dynamically(operation: Operation) -> list[Tensor]:
-    """The values, their scale and their zero point."""
+    """DynamicQuantizeLinear gives the values, their scale and their zero point."""
     return [Tensor(operation.shape(), "uint8"), Tensor(()), Tensor((), "uint8")]
 
 
 def reduced_axes(operation: Operation) -> list[int]:
-    """The axes that a reduction runs along, counted from the front."""
+    """Return the axes that a reduction runs along, counted from the front."""
     rank = len(operation.shape())
     if axes := operation.ints("axes", 1):
         return sorted({positive_axis(axis, rank) for axis in axes})
@@ -114,17 +114,17 @@ def _without(operation: Operation, axes: Sequence[int]) -> list[int]:
 
 
 def reduce(operation: Operation) -> list[Tensor]:
-    """Any of the Reduce operators."""
+    """A Reduce operator drops its axes, or with `keepdims` leaves them at length 1."""
     return operation.result(_without(operation, reduced_axes(operation)))
 
 
 def arg_extreme(operation: Operation) -> list[Tensor]:
-    """ArgMax and ArgMin."""
+    """ArgMax and ArgMin reduce one axis to an index."""
     return operation.result(_without(operation, [operation.axis(0)]), operation.attr("to", "int64"))
 
 
 def top_k(operation: Operation) -> list[Tensor]:
-    """The values and their indices."""
+    """TopK gives the `k` values along its axis, and their indices."""
     shape = list(operation.shape())
     axis = operation.axis(-1)
     (count,) = operation.required_ints("k", 1)

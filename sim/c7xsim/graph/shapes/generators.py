@@ -1,4 +1,7 @@
-"""Operators whose output is not laid out like their input. A length that depends on the data is taken at its most."""
+"""Shape rules of operators whose output is not laid out like their input.
+
+A length that depends on the data is given its upper bound.
+"""
 
 from math import ceil
 
@@ -7,24 +10,24 @@ from c7xsim.graph.shapes.operation import Operation, positive_axis
 
 
 def shape_of(operation: Operation) -> list[Tensor]:
-    """One number for each axis from `start` to `end`."""
+    """Shape gives one number for each axis from `start` to `end`."""
     return operation.result([len(operation.shape()[operation.attr("start", 0) : operation.attr("end")])], "int64")
 
 
 def size_of(operation: Operation) -> list[Tensor]:
-    """The count of elements."""
+    """Size gives one number, the count of elements."""
     return operation.result((), "int64")
 
 
 def filled(operation: Operation) -> list[Tensor]:
-    """A tensor of a given shape, of one value or of noise."""
+    """The output has the shape that the node is given, and is filled with one value or with noise."""
     fill = operation.attr("value")
     dtype = fill.dtype if fill else operation.attr("to", "float32")
     return operation.result(operation.required_ints("shape", 0), dtype)
 
 
 def counted_range(operation: Operation) -> list[Tensor]:
-    """Range."""
+    """Range gives one value for each step of `delta` from `start` to `limit`."""
     (start,) = operation.numbers("start", 0) or []
     (limit,) = operation.numbers("limit", 1) or []
     (delta,) = operation.numbers("delta", 2) or []
@@ -32,7 +35,7 @@ def counted_range(operation: Operation) -> list[Tensor]:
 
 
 def one_hot(operation: Operation) -> list[Tensor]:
-    """A new axis of `depth` at `axis`."""
+    """OneHot inserts an axis of length `depth` at `axis`."""
     shape = list(operation.shape())
     axis = positive_axis(operation.attr("axis", -1), len(shape) + 1)
     shape.insert(axis, operation.required_ints("depth", 1)[0])
@@ -40,12 +43,12 @@ def one_hot(operation: Operation) -> list[Tensor]:
 
 
 def non_zero(operation: Operation) -> list[Tensor]:
-    """At most, every element's coordinates."""
+    """NonZero gives at most the coordinates of every element."""
     return operation.result((len(operation.shape()), operation.tensor().elements), "int64")
 
 
 def compress(operation: Operation) -> list[Tensor]:
-    """At most, as many as there are conditions."""
+    """Compress keeps at most one item for each condition."""
     if operation.attr("axis") is None:
         return operation.result(operation.shape(1))
     axis = operation.axis(0)
@@ -53,7 +56,7 @@ def compress(operation: Operation) -> list[Tensor]:
 
 
 def unique(operation: Operation) -> list[Tensor]:
-    """The values, then their first indices, inverse indices and counts."""
+    """Unique gives at most all the values, then their first indices, inverse indices and counts."""
     shape = operation.shape()
     count = operation.tensor().elements
     if operation.attr("axis") is None:
@@ -64,7 +67,7 @@ def unique(operation: Operation) -> list[Tensor]:
 
 
 def suppress(operation: Operation) -> list[Tensor]:
-    """At most, every class keeps all the boxes that it may."""
+    """NonMaxSuppression keeps at most `max_output_boxes_per_class` boxes of every class."""
     batch, classes, boxes = operation.shape(1)
     each = boxes
     if operation.has(2) and operation.tensor(2).value is not None:
@@ -73,11 +76,11 @@ def suppress(operation: Operation) -> list[Tensor]:
 
 
 def detection(operation: Operation) -> list[Tensor]:
-    """Box decoding and suppression. `results` gives each output's sides after the batch, and its type."""
+    """A detection layer's attribute `results` gives each output's sides after the batch, and its type."""
     return [Tensor((operation.shape()[0], *sides), dtype) for sides, dtype in operation.attr("results")]
 
 
 def prior_boxes(operation: Operation) -> list[Tensor]:
-    """Caffe's: corners and variances of each prior. They depend only on the plane, so they are constant."""
+    """Caffe's PriorBox gives each prior's corners and variances. They depend only on the size, so are constant."""
     _, _, height, width = operation.shape()
     return [Tensor((1, 2, height * width * operation.attr("priors") * 4), constant=True)]

@@ -1,4 +1,4 @@
-"""Operators that rearrange, join or pick elements."""
+"""Shape rules of operators that rearrange, join or pick elements."""
 
 from math import prod
 
@@ -11,7 +11,7 @@ _THE_REST = -1  # as the length of a piece
 
 
 def reshape(operation: Operation) -> list[Tensor]:
-    """A side of 0 copies the input's, and one of -1 takes up the rest."""
+    """In a Reshape's target, a side of 0 copies the input's, and a side of -1 takes up the rest."""
     source = operation.shape()
     target = operation.required_ints("shape", 1)
     sides = list(target)
@@ -27,14 +27,14 @@ def reshape(operation: Operation) -> list[Tensor]:
 
 
 def flatten(operation: Operation) -> list[Tensor]:
-    """A matrix: the axes before `axis`, by those from it on."""
+    """Flatten gives a matrix, whose rows span the axes before `axis` and whose columns span the rest."""
     shape = operation.shape()
     axis = operation.attr("axis", 1)
     return operation.result((prod(shape[:axis]), prod(shape[axis:])))
 
 
 def squeeze(operation: Operation) -> list[Tensor]:
-    """Without axes, every side of 1 goes."""
+    """Squeeze drops the named axes, or every axis of length 1 if none is named."""
     shape = operation.shape()
     named = operation.ints("axes", 1)
     if not named:
@@ -46,7 +46,7 @@ def squeeze(operation: Operation) -> list[Tensor]:
 
 
 def unsqueeze(operation: Operation) -> list[Tensor]:
-    """Its axes count in the output."""
+    """Unsqueeze inserts axes of length 1, at positions that are counted in the output."""
     shape = list(operation.shape())
     axes = operation.required_ints("axes", 1)
     for axis in sorted(positive_axis(axis, len(shape) + len(axes)) for axis in axes):
@@ -55,21 +55,21 @@ def unsqueeze(operation: Operation) -> list[Tensor]:
 
 
 def permutation(operation: Operation) -> list[int]:
-    """The input axis that each axis of a Transpose's output comes from."""
+    """Return the input axis that each axis of a Transpose's output comes from."""
     rank = len(operation.shape())
     order = [positive_axis(axis, rank) for axis in operation.ints("perm", 1) or reversed(range(rank))]
     if sorted(order) != list(range(rank)):
-        raise ShapeError(f"{order} is no permutation of {rank} axes")
+        raise ShapeError(f"{order} is not a permutation of {rank} axes")
     return order
 
 
 def transpose(operation: Operation) -> list[Tensor]:
-    """Without a permutation, the axes are reversed."""
+    """Transpose permutes the axes, or reverses them if it has no permutation."""
     return operation.result([operation.shape()[axis] for axis in permutation(operation)])
 
 
 def concat(operation: Operation) -> list[Tensor]:
-    """Empty parts, which exporters leave in shape arithmetic, are passed over."""
+    """Concat joins its inputs along `axis`, ignoring the empty ones that exporters leave in shape arithmetic."""
     joined = operation.inputs[2::3] if operation.node.op == "QLinearConcat" else operation.inputs
     parts = [tensor for tensor in joined if tensor and tensor.shape != (0,)] or [operation.tensor()]
     first = parts[0].shape
@@ -87,7 +87,7 @@ def _with_side(shape: Shape, axis: int, side: int) -> Shape:
 
 
 def split(operation: Operation) -> list[Tensor]:
-    """Without lengths, the pieces are even but for the last."""
+    """Split cuts its input into the given lengths, or else into equal pieces of which the last may be shorter."""
     shape = operation.shape()
     axis = operation.axis(0)
     count = len(operation.node.outputs)
@@ -101,7 +101,7 @@ def split(operation: Operation) -> list[Tensor]:
 
 
 def slices(operation: Operation) -> dict[int, slice]:
-    """What a Slice takes, by axis."""
+    """Return the range that a Slice takes on each axis that it names."""
     starts = operation.required_ints("starts", 1)
     ends = operation.required_ints("ends", 2)
     axes = operation.ints("axes", 3) or range(len(starts))
@@ -113,7 +113,7 @@ def slices(operation: Operation) -> dict[int, slice]:
 
 
 def take_slice(operation: Operation) -> list[Tensor]:
-    """Bounds are clamped to the input, as Python's are."""
+    """A Slice's bounds are clamped to its input, as Python's are."""
     shape = list(operation.shape())
     for axis, taken in slices(operation).items():
         shape[axis] = len(range(shape[axis])[taken])
@@ -121,7 +121,7 @@ def take_slice(operation: Operation) -> list[Tensor]:
 
 
 def crop(operation: Operation) -> list[Tensor]:
-    """Caffe's: the first input, cut to the second's shape from `axis` on."""
+    """Caffe's Crop cuts its first input to the second's shape, from `axis` on."""
     axis = operation.axis(2)
     if any(wanted > side for wanted, side in zip(operation.shape(1)[axis:], operation.shape()[axis:], strict=True)):
         raise ShapeError(f"it crops {shape_text(operation.shape())} to the larger {shape_text(operation.shape(1))}")
@@ -129,7 +129,7 @@ def crop(operation: Operation) -> list[Tensor]:
 
 
 def centre_crop(operation: Operation) -> list[Tensor]:
-    """CenterCropPad."""
+    """CenterCropPad sets the named axes to the given lengths."""
     shape = list(operation.shape())
     axes = operation.attr("axes") or range(len(shape))
     for axis, side in zip(axes, operation.required_ints("shape", 1), strict=True):
@@ -138,7 +138,7 @@ def centre_crop(operation: Operation) -> list[Tensor]:
 
 
 def padding(operation: Operation) -> list[tuple[int, int]]:
-    """What a Pad adds before and after each axis."""
+    """Return what a Pad adds before and after each axis."""
     rank = len(operation.shape())
     pads = operation.required_ints("pads", 1)
     axes = operation.ints("axes", 3) or list(range(rank))
@@ -149,7 +149,7 @@ def padding(operation: Operation) -> list[tuple[int, int]]:
 
 
 def pad(operation: Operation) -> list[Tensor]:
-    """Negative padding crops."""
+    """Pad lengthens each axis by its padding. Negative padding crops."""
     sides = []
     for side, (before, after) in zip(operation.shape(), padding(operation), strict=True):
         sides.append(before + side + after)
@@ -157,7 +157,7 @@ def pad(operation: Operation) -> list[Tensor]:
 
 
 def gather(operation: Operation) -> list[Tensor]:
-    """The indices' shape takes the place of one axis."""
+    """Gather replaces one axis by the shape of its indices."""
     shape = operation.shape()
     axis = operation.axis(0)
     picked = operation.shape(1)[operation.attr("batch_dims", 0) :]
@@ -165,23 +165,23 @@ def gather(operation: Operation) -> list[Tensor]:
 
 
 def gather_elements(operation: Operation) -> list[Tensor]:
-    """One value for each index."""
+    """GatherElements gives one value for each index."""
     return operation.result(operation.shape(1))
 
 
 def gather_nd(operation: Operation) -> list[Tensor]:
-    """Each row of indices picks a block."""
+    """GatherND picks a block of its input for each row of indices."""
     *outer, depth = operation.shape(1)
     return operation.result((*outer, *operation.shape()[operation.attr("batch_dims", 0) + depth :]))
 
 
 def expand(operation: Operation) -> list[Tensor]:
-    """It broadcasts both ways, so a 1 in the target keeps the input's side."""
+    """Expand broadcasts both ways, so a 1 in the target keeps the input's side."""
     return operation.result(broadcast([operation.shape(), tuple(operation.required_ints("shape", 1))]))
 
 
 def tile(operation: Operation) -> list[Tensor]:
-    """Each side times its repeats."""
+    """Tile multiplies each side by its number of repeats."""
     repeats = operation.required_ints("repeats", 1)
     return operation.result([side * times for side, times in zip(operation.shape(), repeats, strict=True)])
 
@@ -193,21 +193,21 @@ def _divided(side: int, block: int) -> int:
 
 
 def depth_to_space(operation: Operation) -> list[Tensor]:
-    """Channels become blocks of pixels."""
+    """DepthToSpace turns channels into blocks of pixels."""
     batch, channels, height, width = operation.shape()
     block = operation.attr("blocksize")
     return operation.result((batch, _divided(channels, block * block), height * block, width * block))
 
 
 def space_to_depth(operation: Operation) -> list[Tensor]:
-    """Blocks of pixels become channels."""
+    """SpaceToDepth turns blocks of pixels into channels."""
     batch, channels, height, width = operation.shape()
     block = operation.attr("blocksize")
     return operation.result((batch, channels * block * block, _divided(height, block), _divided(width, block)))
 
 
 def space_and_batch(operation: Operation) -> list[Tensor]:
-    """TFLite's, on the axes from `first_axis`; `margins` is what is padded or cropped on each."""
+    """TFLite's SpaceToBatch and BatchToSpace act on the axes from `first_axis`, padding or cropping by `margins`."""
     shape = list(operation.shape())
     blocks = operation.attr("blocks")
     axes = range(operation.attr("first_axis"), operation.attr("first_axis") + len(blocks))

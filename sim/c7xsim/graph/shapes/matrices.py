@@ -1,4 +1,4 @@
-"""Matrix products, and the operators that are made of them."""
+"""Shape rules of matrix products, and of the operators that are made of them."""
 
 from math import prod
 from string import digits
@@ -14,7 +14,7 @@ def _check_inner(given: int, expected: int) -> None:
 
 
 def product_type(operation: Operation) -> str:
-    """A quantised product has the type of its output's zero point."""
+    """Return the element type of a product's output. A quantised product has that of its output's zero point."""
     match operation.node.op:
         case "MatMulInteger" | "ConvInteger":
             return "int32"
@@ -26,12 +26,12 @@ def product_type(operation: Operation) -> str:
 
 
 def _second_matrix(operation: Operation) -> Shape:
-    """The quantised forms put the first matrix's scale and zero point before it."""
+    """Return the second matrix's shape. In quantised operators it follows the first's scale and zero point."""
     return operation.shape(3 if operation.node.op in ("QGemm", "QLinearMatMul") else 1)
 
 
 def gemm(operation: Operation) -> list[Tensor]:
-    """Two matrices, either of which may be transposed."""
+    """Gemm multiplies two matrices, either of which may be transposed."""
     left = operation.shape()
     right = _second_matrix(operation)
     if operation.attr("transA"):
@@ -44,7 +44,7 @@ def gemm(operation: Operation) -> list[Tensor]:
 
 
 def matmul(operation: Operation) -> list[Tensor]:
-    """As NumPy's: leading axes broadcast, and a vector loses its axis."""
+    """MatMul follows NumPy: leading axes broadcast, and a vector loses its axis."""
     left = operation.shape()
     right = _second_matrix(operation)
     dtype = product_type(operation)
@@ -57,7 +57,7 @@ def matmul(operation: Operation) -> list[Tensor]:
 
 
 def einsum_sides(operation: Operation) -> tuple[dict[str, int], str]:
-    """The length of each index, and the output's indices. An ellipsis becomes digits, with 0 for its last axis."""
+    """Return the length of each index, and the output's indices. An ellipsis becomes digits, ending in 0."""
     terms, arrow, output = str(operation.attr("equation")).replace(" ", "").partition("->")
     sides: dict[str, int] = {}
     longest_ellipsis = ""
@@ -75,13 +75,13 @@ def einsum_sides(operation: Operation) -> tuple[dict[str, int], str]:
 
 
 def einsum(operation: Operation) -> list[Tensor]:
-    """The sides of the output's indices."""
+    """Einsum's output has one axis for each of its equation's output indices."""
     sides, output = einsum_sides(operation)
     return operation.result([sides[letter] for letter in output])
 
 
 def recurrent(operation: Operation) -> list[Tensor]:
-    """The whole sequence, then the last hidden and cell states."""
+    """RNN, GRU and LSTM give the whole sequence, then the last hidden and cell states."""
     directions = operation.shape(1)[0]
     hidden = operation.shape(2)[-1]
     _check_inner(operation.shape()[2], operation.shape(1)[-1])
@@ -95,12 +95,12 @@ def recurrent(operation: Operation) -> list[Tensor]:
 
 
 def determinant(operation: Operation) -> list[Tensor]:
-    """One value for each matrix."""
+    """Det gives one value for each matrix."""
     return operation.result(operation.shape()[:-2])
 
 
 def dense(operation: Operation) -> list[Tensor]:
-    """TFLite's fully connected layer, which folds its input into rows as long as its weights'."""
+    """TFLite's fully connected layer folds its input into rows that are as long as those of its weights."""
     columns, inner = operation.shape(1)
     shape = operation.shape()
     if operation.attr("keep_dims"):

@@ -1,4 +1,4 @@
-"""What a shape rule is given, and how it refuses."""
+"""The argument that a shape rule takes, and the errors that it raises."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -27,7 +27,7 @@ class Operation(Struct, frozen=True):
         return Operation(node, graph.operands(node))
 
     def has(self, index: int) -> bool:
-        """Whether an optional input is given. Old opsets leave one out by making it empty."""
+        """Tell whether an optional input is given. Old opsets leave one out by making it empty."""
         tensor = self.inputs[index] if index < len(self.inputs) else None
         return tensor is not None and tensor.shape != (0,)
 
@@ -44,11 +44,11 @@ class Operation(Struct, frozen=True):
         return self.node.attrs.get(name, default)
 
     def axis(self, default: int) -> int:
-        """The `axis` attribute, counted from the front of the first input."""
+        """Return the `axis` attribute, counted from the front of the first input."""
         return positive_axis(self.attr("axis", default), len(self.shape()))
 
     def numbers(self, name: str, index: int) -> list[Any] | None:
-        """A parameter that is an attribute in old opsets and a constant input in new ones."""
+        """Return a parameter that is the attribute `name` in old opsets, and the constant input `index` in new ones."""
         value = self.node.attrs.get(name)
         if isinstance(value, list | tuple):
             return list(value)
@@ -73,7 +73,7 @@ class Operation(Struct, frozen=True):
         return numbers or []
 
     def result(self, shape: Sequence[int], dtype: str | None = None) -> list[Tensor]:
-        """One output, by default of the first input's type."""
+        """Return a list of one output, which by default has the first input's type."""
         return [Tensor(tuple(shape), dtype or self.tensor().dtype)]
 
 
@@ -82,7 +82,7 @@ class UnknownValueError(ShapeError):
 
 
 def positive_axis(axis: int, rank: int) -> int:
-    """An axis counted from the front."""
+    """Return the axis counted from the front, or raise ShapeError if it does not exist."""
     if not -rank <= axis < rank:
         raise ShapeError(f"axis {axis} does not exist in a tensor of rank {rank}")
     return axis % rank

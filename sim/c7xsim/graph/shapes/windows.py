@@ -1,4 +1,4 @@
-"""Operators that slide a window over planes, or resample them."""
+"""Shape rules of operators that slide a window over planes, or resample them."""
 
 from array import array
 from math import floor, prod
@@ -15,7 +15,7 @@ CONVOLUTIONS = ("Conv", "ConvInteger", "QLinearConv", "DeformConv", "FusedConv")
 
 
 class Window(Struct, frozen=True):
-    """What a convolution or pool slides over its input."""
+    """The window that a convolution or pool slides over its input."""
 
     kernel: Shape = (1, 1)
     strides: Shape = (1, 1)
@@ -31,7 +31,7 @@ class Window(Struct, frozen=True):
         return tuple((side - 1) * gap + 1 for side, gap in zip(self.kernel, self.dilations, strict=True))
 
     def is_depthwise(self, in_channels: int) -> bool:
-        """Each input channel is a group of its own."""
+        """Tell whether each input channel is a group of its own."""
         return self.groups == in_channels > 1
 
     def __str__(self) -> str:
@@ -40,12 +40,12 @@ class Window(Struct, frozen=True):
 
 
 def weights_shape(operation: Operation) -> Shape:
-    """A convolution's weights: output channels, input channels of a group, then the kernel."""
+    """Return the shape of a convolution's weights: output channels, input channels of a group, then the kernel."""
     return operation.shape(3 if operation.node.op == "QLinearConv" else 1)
 
 
 def window_of(operation: Operation) -> Window:
-    """The window of a convolution or pool, with automatic padding worked out."""
+    """Return the window of a convolution or pool, with automatic padding worked out."""
     attrs = operation.node.attrs
     rank = len(operation.shape()[2:])
     if operation.node.op in CONVOLUTIONS or operation.node.op == "ConvTranspose":
@@ -69,7 +69,7 @@ def window_of(operation: Operation) -> Window:
 
 
 def _same_pads(operation: Operation, window: Window) -> Shape:
-    """The padding that leaves the stride alone to scale the plane. An odd total has its extra at one end."""
+    """Return SAME padding, under which only the stride scales the plane. An odd total has its extra at one end."""
     starts = []
     ends = []
     extras = _output_padding(operation)
@@ -89,7 +89,7 @@ def _output_padding(operation: Operation) -> Shape:
 
 
 def _slid_plane(operation: Operation, window: Window, may_overhang: bool) -> Shape:
-    """With `may_overhang`, a window that is too large by less than a stride still gives one value."""
+    """Return the output's plane. With `may_overhang`, a window too large by less than a stride gives one value."""
     plane = operation.shape()[2:]
     rounds_up = operation.attr("ceil_mode")
     sides = []
@@ -108,7 +108,7 @@ def _slid_plane(operation: Operation, window: Window, may_overhang: bool) -> Sha
 
 
 def _spread_plane(operation: Operation, window: Window) -> Shape:
-    """The plane that the window would slide over to give the operation's input."""
+    """Return the plane that the window would have to slide over to give the operation's input."""
     plane = operation.shape()[2:]
     extras = _output_padding(operation)
     sides = []
@@ -124,7 +124,7 @@ def _check_channels(given: int, expected: int) -> None:
 
 
 def convolution(operation: Operation) -> list[Tensor]:
-    """Any of CONVOLUTIONS."""
+    """A convolution gives a plane for each output channel of its weights. This serves all of CONVOLUTIONS."""
     window = window_of(operation)
     weights = weights_shape(operation)
     _check_channels(operation.shape()[1], weights[1] * window.groups)
@@ -135,7 +135,7 @@ def convolution(operation: Operation) -> list[Tensor]:
 
 
 def transposed_convolution(operation: Operation) -> list[Tensor]:
-    """A stated `output_shape` wins over the padding."""
+    """ConvTranspose spreads its input by the stride. A stated `output_shape` wins over the padding."""
     window = window_of(operation)
     batch, channels = operation.shape()[:2]
     _check_channels(channels, operation.shape(1)[0])
@@ -146,24 +146,24 @@ def transposed_convolution(operation: Operation) -> list[Tensor]:
 
 
 def pool(operation: Operation) -> list[Tensor]:
-    """ONNX Runtime rounds a pool's steps towards zero, so its window may overhang a small plane."""
+    """A pool gives its values and their indices. As in ONNX Runtime, its window may overhang a small plane."""
     shape = operation.shape()[:2] + _slid_plane(operation, window_of(operation), may_overhang=True)
     return operation.result(shape) + operation.result(shape, "int64")
 
 
 def global_pool(operation: Operation) -> list[Tensor]:
-    """One value for each channel."""
+    """A global pool gives one value for each channel."""
     return operation.result(operation.shape()[:2] + (1,) * len(operation.shape()[2:]))
 
 
 def unpool(operation: Operation) -> list[Tensor]:
-    """MaxUnpool, which undoes a pool unless it is told its output's shape."""
+    """MaxUnpool undoes a pool, unless it is told its output's shape."""
     spread = operation.shape()[:2] + _spread_plane(operation, window_of(operation))
     return operation.result(operation.ints("output_shape", 2) or spread)
 
 
 def resize(operation: Operation) -> list[Tensor]:
-    """By scales, or to sizes under a policy for the aspect ratio."""
+    """Resize multiplies sides by `scales`, or sets them to `sizes` under its policy for the aspect ratio."""
     shape = list(operation.shape())
     axes = [positive_axis(axis, len(shape)) for axis in operation.attr("axes") or range(len(shape))]
     sizes = operation.ints("sizes", 3)
@@ -183,7 +183,7 @@ def resize(operation: Operation) -> list[Tensor]:
 
 
 def scaled_side(side: int, scale: float) -> int:
-    """Runtimes multiply in float32, which decides sizes such as 33 x 7.787879."""
+    """Scale a side in float32 as runtimes do, since rounding decides a size such as 33 x 7.787879."""
     return floor(_float32(side * _float32(scale)))
 
 
@@ -192,24 +192,24 @@ def _float32(value: float) -> float:
 
 
 def grid_sample(operation: Operation) -> list[Tensor]:
-    """The input's channels on the grid's plane."""
+    """GridSample gives the input's channels on the grid's plane."""
     return operation.result(operation.shape()[:2] + operation.shape(1)[1:-1])
 
 
 def affine_grid(operation: Operation) -> list[Tensor]:
-    """One set of coordinates for each position."""
+    """AffineGrid gives one set of coordinates for each position."""
     batch, _, *plane = operation.required_ints("size", 1)
     return operation.result((batch, *plane, len(plane)))
 
 
 def regions(operation: Operation) -> list[Tensor]:
-    """One pooled plane for each box."""
+    """RoiAlign and MaxRoiPool give one pooled plane for each box and channel."""
     plane = operation.attr("pooled_shape") or (operation.attr("output_height", 1), operation.attr("output_width", 1))
     return operation.result((operation.shape(1)[0], operation.shape()[1], *plane))
 
 
 def columns_to_image(operation: Operation) -> list[Tensor]:
-    """Col2Im, whose rows are channels times a block's elements."""
+    """Col2Im builds an image from a matrix that has one row for each channel and position in a block."""
     batch, rows, _ = operation.shape()
     channels = rows // prod(operation.required_ints("block_shape", 2))
     return operation.result((batch, channels, *operation.required_ints("image", 1)))

@@ -1,4 +1,4 @@
-"""TFLite models, translated to the operators and the planar layout that ONNX models have."""
+"""Read TFLite models, translating them to ONNX's operators and planar layout."""
 
 import struct
 from pathlib import Path
@@ -10,23 +10,23 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.files import read_bytes
 from c7xsim.graph.ir import Input, Model
 from c7xsim.graph.topology import checked
-from c7xsim.readers import tflite_arithmetic, tflite_moves, tflite_windows
-from c7xsim.readers.tflite_file import Contents, FileTensor, Operator, unpack
-from c7xsim.readers.tflite_layout import LayoutDraft
-from c7xsim.readers.tflite_schema import ACTIVATION
+from c7xsim.readers.tflite import arithmetic, moves
+from c7xsim.readers.tflite.file import FileOperator, FileTensor, MainGraph, unpack
+from c7xsim.readers.tflite.layout import LayoutDraft
+from c7xsim.readers.tflite.schema import ACTIVATION
 
-_TRANSLATORS = tflite_arithmetic.TRANSLATORS | tflite_windows.TRANSLATORS | tflite_moves.TRANSLATORS
+_TRANSLATORS = arithmetic.TRANSLATORS | moves.TRANSLATORS
 _FUSED_ACTIVATIONS = {1: "RELU", 2: "RELU_N1_TO_1", 3: "RELU6", 4: "TANH"}
 _DAMAGED = (struct.error, ValueError, TypeError, LookupError, AttributeError, ArithmeticError, AssertionError)
 
 
 def read_tflite(path: Path) -> Model:
-    """The model in this file."""
+    """Read the model in a TFLite file."""
     return read_tflite_bytes(read_bytes(path, limits.MODEL_FILE_BYTES), str(path))
 
 
 def read_tflite_bytes(data: bytes, origin: str) -> Model:
-    """The model in a file's bytes. `origin` names it in messages."""
+    """Read a model from a TFLite file's bytes. `origin` names it in messages."""
     try:
         return checked(_translated(unpack(data, origin), origin))
     except InputError:
@@ -35,7 +35,7 @@ def read_tflite_bytes(data: bytes, origin: str) -> Model:
         raise InputError(f"{origin}: this TFLite file is cut short or damaged. Download or convert it again.") from None
 
 
-def _translated(contents: Contents, origin: str) -> Model:
+def _translated(contents: MainGraph, origin: str) -> Model:
     draft = LayoutDraft(contents)
     stated = {}
     for operator in contents.operators:
@@ -59,7 +59,7 @@ def _unpacked(weights: FileTensor) -> FileTensor:
     return replace(weights, tensor=replace(weights.tensor, dtype="float32"))
 
 
-def _translate(draft: LayoutDraft, operator: Operator) -> None:
+def _translate(draft: LayoutDraft, operator: FileOperator) -> None:
     first = len(draft.nodes)
     if operator.kind in _TRANSLATORS:
         _TRANSLATORS[operator.kind](draft, operator)
@@ -76,8 +76,8 @@ def _unfuse(draft: LayoutDraft, activation: str) -> None:
     node = draft.nodes[-1]
     linear = (f"{node.outputs[0]}:linear",)
     draft.nodes[-1] = replace(node, outputs=linear)
-    op = tflite_arithmetic.ELEMENTWISE[activation]
-    draft.add(op, linear, node.outputs, **tflite_arithmetic.CLIP_BOUNDS.get(activation, {}))
+    op = arithmetic.ELEMENTWISE[activation]
+    draft.add(op, linear, node.outputs, **arithmetic.CLIP_BOUNDS.get(activation, {}))
 
 
 def _input(entry: FileTensor) -> Input:

@@ -1,4 +1,4 @@
-"""The contents of a TFLite file, as plain values."""
+"""Unpack the main graph of a TFLite file into plain values."""
 
 import re
 import struct
@@ -7,12 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from c7xsim.base import limits
-from c7xsim.graph.fold import LARGEST_FLOAT_PARAMETER, LARGEST_FOLDED
 from c7xsim.graph.ir import Tensor
 from c7xsim.graph.topology import check_node_count
-from c7xsim.readers import tflite_schema as schema
-from c7xsim.readers.flatbuffer import Table
-from c7xsim.readers.tflite_schema import BufferField, CodeField, ModelField, OperatorField, SubgraphField, TensorField
+from c7xsim.graph.weights import LARGEST_FLOAT_PARAMETER, LARGEST_FOLDED
+from c7xsim.readers.tflite import schema
+from c7xsim.readers.tflite.flatbuffer import FlatTable
+from c7xsim.readers.tflite.schema import BufferField, CodeField, ModelField, OperatorField, SubgraphField, TensorField
 
 _MOST_OPERANDS = 4096
 _TENSORS_A_NODE = 8  # at most, on average
@@ -33,19 +33,19 @@ class FileTensor(Struct, frozen=True):
     numbers: tuple[float, ...] | None  # of a small constant
 
 
-class Operator(Struct, frozen=True):
-    """An operator as the file states it. Tensors go by their index."""
+class FileOperator(Struct, frozen=True):
+    """An operator as the file states it. It refers to tensors by their index."""
 
     kind: str  # the builtin's name, or the custom operator's
     code: int | None  # a builtin's number, by which deny lists name it
     inputs: tuple[int, ...]  # -1 marks one that is left out
     outputs: tuple[int, ...]
-    options: Table | None
+    options: FlatTable | None
     option_names: tuple[str, ...]
     custom: bytes
 
     def option(self, name: str, default: int = 0) -> int:
-        """A builtin's option, by the schema's name for it."""
+        """Return a builtin operator's option, by its name in the schema."""
         if self.options is None or name not in self.option_names:
             return default
         kind = "b" if name in schema.BYTE_OPTIONS else "i"
@@ -57,7 +57,7 @@ class Operator(Struct, frozen=True):
         return list(_integers(self.options, self.option_names.index(name)))
 
     def custom_number(self, key: str) -> float | None:
-        """A scalar in a custom operator's FlexBuffer map."""
+        """Return a scalar from a custom operator's FlexBuffer map, or None if it has no such number."""
         from flatbuffers import flexbuffers
 
         try:
@@ -67,18 +67,18 @@ class Operator(Struct, frozen=True):
         return float(entry.AsFloat) if entry.IsNumeric or entry.IsBool else None
 
 
-class Contents(Struct, frozen=True):
-    """A file's main graph."""
+class MainGraph(Struct, frozen=True):
+    """The first subgraph of a TFLite file, which is the network itself."""
 
     tensors: tuple[FileTensor, ...]
-    operators: tuple[Operator, ...]
+    operators: tuple[FileOperator, ...]
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
 
 
-def unpack(data: bytes, origin: str) -> Contents:
-    """The file's main graph. Damage raises struct.error, ValueError or IndexError."""
-    model = Table.root(data)
+def unpack(data: bytes, origin: str) -> MainGraph:
+    """Return the file's main graph. A damaged file raises struct.error, ValueError or IndexError."""
+    model = FlatTable.root(data)
     _check_counts(origin, model, {ModelField.CODES: 1, ModelField.SUBGRAPHS: 1, ModelField.BUFFERS: _TENSORS_A_NODE})
     graph = model.tables(ModelField.SUBGRAPHS)[0]
     _check_counts(origin, graph, {SubgraphField.OPERATORS: 1, SubgraphField.TENSORS: _TENSORS_A_NODE})
@@ -95,26 +95,26 @@ def unpack(data: bytes, origin: str) -> Contents:
 
     codes = model.tables(ModelField.CODES)
     operators = tuple(_operator(entry, codes) for entry in graph.tables(SubgraphField.OPERATORS))
-    return Contents(
+    return MainGraph(
         tuple(tensors), operators, _integers(graph, SubgraphField.INPUTS), _integers(graph, SubgraphField.OUTPUTS)
     )
 
 
-def _check_counts(origin: str, table: Table, items_a_node: dict[int, int]) -> None:
-    """Before any list is built, since a damaged length can be astronomical."""
+def _check_counts(origin: str, table: FlatTable, items_a_node: dict[int, int]) -> None:
+    """Check the lengths of the table's vectors before they are read, since a damaged length can be huge."""
     for field, items in items_a_node.items():
         if 4 * table.length(field) > len(table.data):
             raise ValueError
         check_node_count(table.length(field) // items, origin)
 
 
-def _integers(table: Table, field: int) -> tuple[int, ...]:
+def _integers(table: FlatTable, field: int) -> tuple[int, ...]:
     if table.length(field) > _MOST_OPERANDS:
         raise ValueError
     return table.integers(field)
 
 
-def _tensor(entry: Table, buffers: list[Table]) -> FileTensor:
+def _tensor(entry: FlatTable, buffers: list[FlatTable]) -> FileTensor:
     shape = _integers(entry, TensorField.SHAPE)
     if len(shape) > limits.RANK or min(shape, default=0) < 0:
         raise ValueError
@@ -129,7 +129,7 @@ def _tensor(entry: Table, buffers: list[Table]) -> FileTensor:
     return FileTensor(name, tensor, open_axes, _numbers(tensor, stored))
 
 
-def _stored_bytes(buffer: Table) -> memoryview:
+def _stored_bytes(buffer: FlatTable) -> memoryview:
     """Large models keep their constants after the FlatBuffer, at an offset from the file's start."""
     offset = buffer.number(BufferField.OFFSET, "Q")
     if offset > 1:  # 1 is a placeholder
@@ -147,14 +147,14 @@ def _numbers(tensor: Tensor, stored: memoryview) -> tuple[float, ...] | None:
     return struct.unpack(layout, stored)
 
 
-def _operator(entry: Table, codes: list[Table]) -> Operator:
+def _operator(entry: FlatTable, codes: list[FlatTable]) -> FileOperator:
     custom = entry.byte_view(OperatorField.CUSTOM)
     if entry.number(OperatorField.CUSTOM_OFFSET, "Q") > 1:
         custom = entry.bytes_at(
             entry.number(OperatorField.CUSTOM_OFFSET, "Q"), entry.number(OperatorField.CUSTOM_SIZE, "Q")
         )
     kind, code = _kind(codes[entry.number(OperatorField.CODE, "I")])
-    return Operator(
+    return FileOperator(
         kind,
         code,
         _integers(entry, OperatorField.INPUTS),
@@ -165,8 +165,8 @@ def _operator(entry: Table, codes: list[Table]) -> Operator:
     )
 
 
-def _kind(code: Table) -> tuple[str, int | None]:
-    """An operator's name, and its number if it is a known builtin."""
+def _kind(code: FlatTable) -> tuple[str, int | None]:
+    """Return an operator's name, and its number if it is a known builtin."""
     number = max(code.number(CodeField.BYTE_CODE, "b"), code.number(CodeField.CODE, "i"))
     if not 0 <= number < len(schema.OPERATORS):
         return f"BUILTIN_{number}", None

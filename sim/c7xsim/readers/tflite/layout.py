@@ -1,4 +1,4 @@
-"""TFLite keeps channels last, TIDL first. This tracks which way each tensor is held, and turns it when needed."""
+"""TFLite keeps channels last and TIDL keeps them first. This tracks each tensor's layout, and adds transposes."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,21 +7,21 @@ from msgspec.structs import replace
 
 from c7xsim.graph.ir import Node, Shape, Tensor, constant_of
 from c7xsim.readers.draft import Draft
-from c7xsim.readers.tflite_file import Contents, FileTensor, Operator
+from c7xsim.readers.tflite.file import FileOperator, FileTensor, MainGraph
 
 TO_PLANAR = (0, 3, 1, 2)
 TO_FILE_ORDER = (0, 2, 3, 1)
 
 
 def held_axis(axis: int, planar: bool) -> int:
-    """Where an axis of the file's order lies in a tensor as it is held."""
+    """Return the position of one of the file's axes in a tensor that may be planar."""
     return TO_FILE_ORDER[axis] if planar else axis
 
 
 class LayoutDraft(Draft):
-    """Tensors go by their index in the file. A planar one has its channels first."""
+    """A draft that refers to tensors by their index in the file. A planar tensor has its channels first (NCHW)."""
 
-    def __init__(self, contents: Contents) -> None:
+    def __init__(self, contents: MainGraph) -> None:
         super().__init__()
         self._contents = contents
         self._held: dict[tuple[int, bool], str] = {}  # (tensor, planar) -> its name in the model
@@ -34,35 +34,35 @@ class LayoutDraft(Draft):
             self._held[index, False] = contents.tensors[index].name
 
     def shape(self, index: int) -> Shape:
-        """As the file states it."""
+        """Return the tensor's shape as the file states it."""
         return self._contents.tensors[index].tensor.shape
 
     def dtype(self, index: int) -> str:
         return self._contents.tensors[index].tensor.dtype
 
     def values(self, index: int) -> list[int] | None:
-        """None unless the tensor is a small constant."""
+        """Return the values of a small constant as integers, or None for any other tensor."""
         numbers = self.known[index].numbers if index in self.known else None
         if numbers is None:
             return None
         return [int(number) for number in numbers]
 
     def real_scalar(self, index: int) -> float | None:
-        """None unless the tensor is one floating-point constant: a quantised one means nothing without its scale."""
+        """Return the value of a floating-point scalar, or None: a quantised one means nothing without its scale."""
         entry = self.known.get(index)
         if entry is None or entry.numbers is None or len(entry.numbers) != 1:
             return None
         return entry.numbers[0] if isinstance(entry.numbers[0], float) else None
 
     def is_planar(self, indices: Sequence[int]) -> bool:
-        """Whether an operator that works either way had better work on planes."""
+        """Tell whether an operator that works in either layout should take these tensors as planar."""
         variables = [index for index in indices if index >= 0 and index not in self.known]
         if any(len(self.shape(index)) != 4 for index in variables):
             return False
         return any(index in self._born_planar or index in self._contents.inputs for index in variables)
 
     def read(self, index: int, planar: bool = False) -> str:
-        """The tensor's name in the wanted layout."""
+        """Return the tensor's name in the wanted layout, adding a Transpose if it exists only in the other."""
         if index < 0:
             return ""
         if (index, planar) in self._held:
@@ -77,7 +77,7 @@ class LayoutDraft(Draft):
         return name
 
     def write(self, index: int, planar: bool = False) -> str:
-        """The name for a node to produce the tensor under."""
+        """Return the name under which a node should produce the tensor."""
         planar = planar and len(self.shape(index)) == 4
         if planar:
             self._born_planar.add(index)
@@ -91,7 +91,11 @@ class LayoutDraft(Draft):
         self.add(op, operands, results, **attrs)
 
     def _name(self, index: int, planar: bool) -> str:
-        """The file's name goes to the layout that users see: the file's own at the edges, else the one made first."""
+        """Name the tensor in one layout.
+
+        The file's own name goes to the layout that users see: NHWC for the network's inputs and outputs, and otherwise
+        the layout in which the tensor is produced.
+        """
         name = self._contents.tensors[index].name
         at_edge = index in self._contents.inputs or index in self._contents.outputs
         seen_as_planar = index in self._born_planar and not at_edge
@@ -100,7 +104,7 @@ class LayoutDraft(Draft):
         return f"{name}:nchw" if planar else f"{name}:nhwc"
 
 
-Translator = Callable[[LayoutDraft, Operator], None]  # adds the nodes that stand for one of the file's operators
+Translator = Callable[[LayoutDraft, FileOperator], None]  # adds the nodes that stand for one of the file's operators
 
 
 def _constant(entry: FileTensor, planar: bool) -> Tensor:

@@ -66,7 +66,7 @@ OPTIONS = {
 
 
 class ModelField:
-    """Positions in the table Model."""
+    """The positions of the fields in the schema's table Model."""
 
     CODES = 1
     SUBGRAPHS = 2
@@ -74,7 +74,7 @@ class ModelField:
 
 
 class SubgraphField:
-    """Positions in the table SubGraph."""
+    """The positions of the fields in the schema's table SubGraph."""
 
     TENSORS = 0
     INPUTS = 1
@@ -83,7 +83,7 @@ class SubgraphField:
 
 
 class TensorField:
-    """Positions in the table Tensor."""
+    """The positions of the fields in the schema's table Tensor."""
 
     SHAPE = 0
     TYPE = 1
@@ -94,7 +94,7 @@ class TensorField:
 
 
 class BufferField:
-    """Positions in the table Buffer."""
+    """The positions of the fields in the schema's table Buffer."""
 
     DATA = 0
     OFFSET = 1
@@ -102,7 +102,7 @@ class BufferField:
 
 
 class OperatorField:
-    """Positions in the table Operator."""
+    """The positions of the fields in the schema's table Operator."""
 
     CODE = 0
     INPUTS = 1
@@ -115,7 +115,7 @@ class OperatorField:
 
 
 class CodeField:
-    """Positions in the table OperatorCode."""
+    """The positions of the fields in the schema's table OperatorCode."""
 
     BYTE_CODE = 0
     CUSTOM_NAME = 1

@@ -1,0 +1,1 @@
+"""The TFLite reader, whose entry point is model.py."""
