@@ -1,11 +1,9 @@
 """Whole products: cameras and networks on one chip, and which chip to choose."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-from c7xsim.api.arguments import File, Overrides, Progress, options_in, public, workers_of
+from c7xsim.api.arguments import DeviceOptions, File, Progress, ReleaseOptions, options_in, public, workers_of
 
 if TYPE_CHECKING:
     from c7xsim.results.choice import Choice
@@ -15,40 +13,33 @@ WorkloadSource = File | Mapping[str, Any]  # a workload file, one of TI's pipeli
 
 
 @public
-def system(
-    workload: WorkloadSource,
-    *,
-    device: File | None = None,
-    sdk: str | None = None,
-    overrides: Overrides | None = None,
-    exact: bool = False,
-) -> SystemResult:
-    """Find whether cameras, networks and a display keep their rates on one chip. Options override the workload's.
+def system(workload: WorkloadSource, **options: Unpack[DeviceOptions]) -> "SystemResult":
+    """Find whether cameras, networks and a display keep their rates on one chip.
 
-    With `exact`, every block of every frame is simulated.
+    `device`, `sdk` and `overrides` take precedence over the workload's own. With `exact`, every block of every frame
+    is simulated.
     """
-    options = options_in(locals())
     from c7xsim.products.system import simulate_system
     from c7xsim.products.workloads.reading import read_workload
 
-    return simulate_system(read_workload(workload), options)
+    given = options_in(options)
+    return simulate_system(read_workload(workload), given)
 
 
 @public
 def choose(
     workload: WorkloadSource,
     *,
-    sdk: str | None = None,
-    overrides: Overrides | None = None,
     jobs: int | None = 1,
     progress: Progress | None = None,
-) -> Choice:
+    **options: Unpack[ReleaseOptions],
+) -> "Choice":
     """Run the workload on every built-in chip with its best placement, and name the smallest on which it holds.
 
-    The workload's own `device` and cores are ignored. `overrides` apply to every chip.
+    The workload's own `device` and cores are ignored. `sdk` and `overrides` apply to every chip.
     """
-    options = options_in(locals())
     from c7xsim.products.choose import choose_chip
     from c7xsim.products.workloads.reading import read_workload
 
-    return choose_chip(read_workload(workload), options, workers_of(jobs, None, progress))
+    given = options_in(options)
+    return choose_chip(read_workload(workload), given, workers_of(jobs, None, progress))

@@ -43,7 +43,7 @@ def system(workload: str, strict: bool, as_json: bool, out: Path | None, **optio
 def choose(workload: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
     """Find the smallest chip on which a workload keeps up.
 
-    WORKLOAD is as for `c7xsim system`. Its device and cores are set aside: every built-in chip is tried, each with
+    WORKLOAD is as for `c7xsim system`. Its device and cores are ignored: every built-in chip is tried, each with
     its best placement.
     """
     with progress_bar() as progress:

@@ -33,17 +33,19 @@ class Fabric(FluidModel[Flow]):
         return self.start(Flow((core, route), left=size_bytes))
 
     def _set_rates(self) -> None:
-        share_links(self._under_way, self._rates)
+        if self._under_way:
+            share_links(self._under_way, self._rates)
 
 
 def share_links(flows: Collection[Flow], rates: Rates) -> None:
     """Give each flow its fair rate."""
-    if len(flows) > 1:
-        for flow, rate in zip(flows, fair_rates(tuple([flow.path for flow in flows]), rates), strict=True):
-            flow.rate = rate
-    else:
-        for flow in flows:
-            flow.rate = rates.alone(flow.path[1])
+    if len(flows) == 1:
+        (flow,) = flows
+        flow.rate = rates.alone(flow.path[1])
+        return
+    flow_rates = fair_rates(tuple([flow.path for flow in flows]), rates)
+    for index, flow in enumerate(flows):
+        flow.rate = flow_rates[index]
 
 
 @lru_cache(maxsize=4096)

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
-from c7xsim.results.answer import SCHEMA, Answer, Row
-from c7xsim.results.plain import overrides_cell
+from c7xsim.results.answer import SCHEMA, Answer, Row, overrides_cell
 from c7xsim.results.system import SystemResult
 
 
@@ -74,8 +73,6 @@ class Candidate:
 @dataclass(frozen=True, repr=False)
 class Choice(Answer):
     """A product on every built-in chip, from the smallest to the largest by TOPS, then L3, then DDR."""
-
-    report: ClassVar[str] = "choose"
 
     workload: str
     devices: tuple[Candidate, ...]

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 from c7xsim.base.units import listed, shape_text
 from c7xsim.base.values import Size
-from c7xsim.results.answer import SCHEMA, Answer, Row
-from c7xsim.results.plain import as_plain, overrides_cell
+from c7xsim.results.answer import SCHEMA, Answer, Row, as_plain, overrides_cell
 from c7xsim.targets.figure import Figure
 
 NOTE = "No board measurement covers several networks sharing a chip, or more than one camera."
@@ -106,8 +105,6 @@ class HeapUse:
 @dataclass(frozen=True, repr=False)
 class SystemResult(Answer):
     """A product on one chip."""
-
-    report: ClassVar[str] = "system"
 
     device: str
     sdk: str

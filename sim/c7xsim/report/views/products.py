@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import counted, shape_text
-from c7xsim.report.content import Table, ms, rate
-from c7xsim.report.views.points import SHORT_VERDICTS
-from c7xsim.results.plain import overrides_text
+from c7xsim.report.content import SHORT_VERDICTS, Table, ms, rate
+from c7xsim.results.answer import overrides_text
 from c7xsim.results.system import NOTE, StreamResult, SystemResult
 from c7xsim.targets.figure import Figure
 

@@ -1,0 +1,161 @@
+"""What the engine of a whole chip must conserve, over seeded random networks and cameras."""
+
+import random
+from collections import Counter
+from itertools import pairwise
+from math import ceil
+
+import pytest
+
+from c7xsim.engine.jobs import Block, Job, Transfer
+from c7xsim.products.engine.camera import Branch, CameraRun, Pass
+from c7xsim.products.engine.chip import Chip
+from c7xsim.products.engine.network import NetworkRun, ScheduledNetwork
+from c7xsim.products.engine.segments import ArmPhase, C7xLayer, Segment
+from c7xsim.targets.files import built_in
+from c7xsim.targets.loading import build_device
+
+DEVICE = build_device(built_in("am67a"))  # It has two C7x cores, four Arm cores, one ISP and two scalers.
+SEEDS = range(12)
+ROUNDING = 1 + 1e-6
+both_ways = pytest.mark.parametrize("exact", [False, True])
+
+
+def layer(kernel_cycles, ddr_bytes=0, live_l3_bytes=0, cores=1):
+    loads = (Transfer("ddr_read", ddr_bytes / 2, ddr_bytes / 2),) if ddr_bytes else ()
+    return C7xLayer(Job(0, (), 0, Block(loads, kernel_cycles / 2), 2, cores), live_l3_bytes)
+
+
+def network(chip, layers, cores=(0,), priority=0, queue=1, arm=()):
+    return NetworkRun(ScheduledNetwork([*arm, Segment(layers, chip.rates)], cores, priority, queue, None), chip)
+
+
+def offer_at(chip, run, times):
+    for time in times:
+        chip.env.timeout(time).callbacks.append(lambda _: run.offer(chip.env.now))
+
+
+def random_networks(chip, draw):
+    """Return networks with 30 calls offered to each, and the DDR bytes of one call of each."""
+    runs = []
+    call_bytes = []
+    for _ in range(draw.randint(2, 4)):
+        cores = draw.choice([(0,), (1,), (0, 1)])
+        sizes = [2 * draw.randint(1, 9000) for _ in range(draw.randint(1, 5))]
+        layers = [layer(draw.randint(100, 3000), size, 0, len(cores)) for size in sizes]
+        arm = [ArmPhase(draw.randint(100, 4000), 7000, draw.randint(1, 3))]
+        runs.append(network(chip, layers, cores, draw.randint(0, 2), draw.randint(0, 3), arm))
+        call_bytes.append(sum(sizes) * len(cores))
+        offer_at(chip, runs[-1], draw.sample(range(300_000), 30))
+    return runs, call_bytes
+
+
+@both_ways
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_call_is_done_dropped_or_waiting_and_moves_its_bytes(seed, exact):
+    chip = Chip(DEVICE, 1.0, exact)
+    runs, call_bytes = random_networks(chip, random.Random(seed))
+    chip.env.run(until=300_000)
+    for run in runs:
+        assert len(run.calls) + len(run.drops) + len(run.waiting) + (run.busy_since is not None) == 30
+        assert len(run.waiting) <= run.network.queue
+
+    chip.env.run()
+    for run in runs:
+        assert len({call.arrival for call in run.calls} | set(run.drops)) == len(run.calls) + len(run.drops) == 30
+        assert all(
+            first.arrival < second.arrival and first.end <= second.start for first, second in pairwise(run.calls)
+        )
+    assert chip.ddr_bytes["c7x"] == sum(len(run.calls) * size for run, size in zip(runs, call_bytes, strict=True))
+    assert chip.ddr_bytes["arm"] == 7000 * sum(len(run.calls) for run in runs)
+    for core, busy_cycles in enumerate(chip.core_busy_cycles):
+        calls = [call for run in runs if core in run.network.cores for call in run.calls]
+        assert busy_cycles == pytest.approx(sum(call.core_cycles for call in calls))
+        assert busy_cycles <= chip.env.now
+
+
+@both_ways
+@pytest.mark.parametrize("seed", SEEDS)
+def test_what_is_saved_at_a_preemption_is_restored(seed, exact):
+    draw = random.Random(seed)
+    chip = Chip(DEVICE, 0, exact)
+    cores = draw.choice([(0,), (0, 1)])
+    live_bytes = draw.sample(range(1000, 90_000), 6)
+    slow = network(chip, [layer(1000, 0, size, len(cores)) for size in live_bytes], cores)
+    urgent = network(chip, [layer(700)], priority=1)
+    boundary = draw.randint(1, 5)
+    offer_at(chip, slow, [0])
+    offer_at(chip, urgent, [1000 * boundary - draw.randint(1, 999)])
+    chip.env.run()
+
+    rates = chip.rates
+    saved = live_bytes[boundary]
+    save_cycles = saved / min(rates.alone("ddr_write"), rates.ddr / rates.ddr_write_factor / len(cores))
+    restore_cycles = saved / min(rates.alone("ddr_read"), rates.ddr / len(cores))
+    assert (slow.preemptions, urgent.preemptions) == (1, 0)
+    assert chip.ddr_bytes["c7x"] == 2 * saved * len(cores)
+    assert urgent.calls[0].end == pytest.approx(1000 * boundary + save_cycles + 700)
+    assert slow.calls[0].end == pytest.approx(6000 + save_cycles + 700 + restore_cycles)
+
+
+def random_camera(draw, runs):
+    def frame_pass(processor):
+        return Pass(processor, draw.randint(2000, 16_000), draw.randint(1000, 150_000))
+
+    inputs = []
+    for index in range(len(runs)):
+        inputs.append(Branch(30 / draw.randint(1, 3), [frame_pass("arm")], network=index, batch=draw.randint(1, 3)))
+    return Branch(30, [frame_pass("isp")], [Branch(30, [frame_pass("scaler")], inputs)])
+
+
+def deliver(chip, root, runs, frames, period_cycles=10_000):
+    camera = CameraRun(root, period_cycles, chip, runs)
+    chip.ticks = lambda _: (chip.env.timeout(period_cycles if number else 0) for number in range(frames))
+    chip.env.process(camera.deliver())
+    return camera
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_every_frame_of_a_camera_is_carried_or_dropped(seed):
+    draw = random.Random(seed)
+    chip = Chip(DEVICE, 1.0)
+    runs = [network(chip, [layer(draw.randint(1000, 30_000))], (core,)) for core in (0, 1)]
+    root = random_camera(draw, runs)
+    camera = deliver(chip, root, runs, frames=61)
+    chip.env.run()
+
+    (scaling,) = root.branches
+    carried = 61 - len(camera.drops)
+    assert chip.ddr_bytes["isp"] == carried * root.passes[0].ddr_bytes
+    assert chip.ddr_bytes["scaler"] == carried * scaling.passes[0].ddr_bytes
+    assert carried * root.passes[0].cycles <= chip.env.now
+    for run, branch in zip(runs, scaling.branches, strict=True):
+        assert len(run.calls) + len(run.drops) == ceil(61 * branch.fps / 30) // branch.batch
+
+
+@both_ways
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_resource_is_ever_used_beyond_its_rate(seed, exact):
+    draw = random.Random(seed)
+    steady_share = draw.uniform(0, 0.8)
+    chip = Chip(DEVICE, steady_share * DEVICE.sustained_ddr_gb_s, exact)
+    runs, _ = random_networks(chip, draw)
+    for _ in range(3):
+        deliver(chip, random_camera(draw, runs), runs, frames=12)
+
+    highest = Counter()
+    while (next_time := chip.env.peek()) < float("inf"):
+        if next_time > chip.env.now:
+            activities = list(chip.sharing._under_way)
+            flows = chip.sharing.fabric._under_way
+            bytes_per_cycle = sum(activity.rate * activity.ddr_bytes_per_cycle for activity in activities)
+            bytes_per_cycle += sum(flow.rate for flow in flows)
+            highest |= {
+                "ddr": steady_share + bytes_per_cycle / chip.rates.ddr,
+                "arm": sum(activity.rate * activity.arm_threads for activity in activities) / DEVICE.arm.count,
+                "c7x": sum(activity.segment.cores for activity in activities if activity.segment) / DEVICE.core.count,
+                "speed": max((activity.rate for activity in activities), default=0),
+            }
+        chip.env.step()
+    assert highest["ddr"] == pytest.approx(1), "Three cameras want more of DDR than is left."
+    assert max(highest.values()) <= ROUNDING
