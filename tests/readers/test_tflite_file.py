@@ -50,9 +50,9 @@ def test_options_read_as_the_schemas_own_builder_writes_them(number):
 
 
 def test_constants_stored_after_the_flatbuffer_are_read():
-    tensors = {"x": (1, 8, 8, 4), "pads": ints([0, 0], [1, 2], [3, 4], [0, 0]), "y": (9, 9, 9, 9)}
+    tensors = {"x": (1, 8, 12, 4), "pads": ints([0, 0], [1, 2], [3, 4], [0, 0]), "y": (9, 9, 9, 9)}
     data = tflite_bytes(tensors, [("PAD", "x pads", "y")], "x", "y", constants_at=4096)
-    assert c7xsim.simulate(data).outputs[0].shape == (1, 11, 15, 4)
+    assert c7xsim.simulate(data).outputs[0].shape == (1, 11, 19, 4)
     with pytest.raises(c7xsim.InputError, match="cut short"):
         c7xsim.simulate(data[:-1])
 

@@ -79,11 +79,11 @@ def ints(*values):
 
 
 def small_classifier():
-    conv = {"StrideH": 2, "StrideW": 2, "FusedActivationFunction": 1}
+    conv = {"StrideH": 2, "StrideW": 1, "FusedActivationFunction": 1}
     depthwise = {"StrideH": 1, "StrideW": 1, "FusedActivationFunction": 3}
     tensors = {
-        "x": (1, 32, 32, 3), "half": np.zeros((16, 3, 3, 3), np.float16), "w": (16, 3, 3, 3), "a": (1, 16, 16, 16),
-        "d": np.zeros((1, 3, 3, 16), np.float32), "b": (1, 16, 16, 16), "c": (1, 16, 16, 16), "axes": ints(1, 2),
+        "x": (1, 24, 40, 3), "half": np.zeros((16, 3, 5, 3), np.float16), "w": (16, 3, 5, 3), "a": (1, 12, 40, 16),
+        "d": np.zeros((1, 5, 3, 16), np.float32), "b": (1, 12, 40, 16), "c": (1, 12, 40, 16), "axes": ints(1, 2),
         "m": (1, 16), "f": np.zeros((10, 16), np.float32), "y": (1, 10),
     }  # fmt: skip
     operators = [
