@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from msgspec import Struct
 
 from c7xsim.base.units import ceil_div, element_bits
-from c7xsim.graph.ir import Body, Branch, Graph, Node, Tensor, body_of, captured_by
+from c7xsim.graph.ir import Body, Graph, NestedGraph, Node, Tensor, body_of, captured_by
 from c7xsim.graph.macs import graph_timed_macs
 from c7xsim.graph.shapes import Operation, ShapeError, positive_axis
 
@@ -15,7 +15,7 @@ DATA_DEPENDENT = ("NonZero", "NonMaxSuppression", "Compress", "Unique")
 _ENDLESS = 2**31 - 1  # exporters write a `while` as a Loop of at least this many passes
 
 # Gives a subgraph's shapes, from its inputs and the tensors that it reads from outside.
-InferBranch = Callable[[Branch, Mapping[str, Tensor]], Graph]
+InferNested = Callable[[NestedGraph, Mapping[str, Tensor]], Graph]
 
 
 class Shaped(Struct, frozen=True):
@@ -32,17 +32,17 @@ class BodyWork(Struct, frozen=True):
     tensor_bytes: int  # read and written
 
 
-def shaped(operation: Operation, infer_branch: InferBranch) -> Shaped:
-    """Infer the shapes of an If, Loop or Scan. If its subgraph has none, the error of `infer_branch` is raised."""
+def shaped(operation: Operation, infer_nested: InferNested) -> Shaped:
+    """Infer the shapes of an If, Loop or Scan. If its subgraph has none, the error of `infer_nested` is raised."""
     outside = {}
     for name, tensor in zip(operation.node.inputs, operation.inputs, strict=True):
         if tensor:
             outside[name] = tensor
 
     def infer_with(attribute: str, arguments: Sequence[Tensor]) -> Graph:
-        branch: Branch = operation.attr(attribute)
+        branch: NestedGraph = operation.attr(attribute)
         parameters = dict(zip(branch.inputs, map(_variable, arguments), strict=True))
-        return infer_branch(branch, outside | parameters)
+        return infer_nested(branch, outside | parameters)
 
     if operation.node.op == "If":
         return _either(infer_with("then_branch", ()), infer_with("else_branch", ()))

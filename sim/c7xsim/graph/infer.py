@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from c7xsim.base import limits
 from c7xsim.base.units import shape_text
 from c7xsim.graph import control_flow
-from c7xsim.graph.ir import Branch, Graph, Model, Node, Shape, Tensor
+from c7xsim.graph.ir import Graph, Model, NestedGraph, Node, Shape, Tensor
 from c7xsim.graph.onnx_file import type_number
 from c7xsim.graph.operators import outputs_of
 from c7xsim.graph.shapes import MALFORMED, Operation, ShapeError, UnknownValueError
@@ -96,7 +96,7 @@ class _Inference:
 
     def _inline_taken_arm(self, operation: Operation, partial: bool) -> None:
         node = operation.node
-        arm: Branch = node.attrs["then_branch" if operation.tensor().load().all() else "else_branch"]
+        arm: NestedGraph = node.attrs["then_branch" if operation.tensor().load().all() else "else_branch"]
         self._tensors.update(arm.constants)
         for inner in arm.nodes:
             self._add(inner, partial)
@@ -130,14 +130,14 @@ class _Inference:
     def _with_body(self, operation: Operation) -> tuple[Operation, list[Tensor]]:
         node = operation.node
         try:
-            shaped = control_flow.shaped(operation, self._infer_branch)
+            shaped = control_flow.shaped(operation, self._infer_nested)
         except NodeError as error:
             without_body = replace(node, attrs={**node.attrs, "shaped_body": None})
             return replace(operation, node=without_body), self._stated_outputs(operation, f"in its subgraph, {error}")
         with_body = replace(node, attrs={**node.attrs, "shaped_body": shaped.body})
         return replace(operation, node=with_body), shaped.outputs
 
-    def _infer_branch(self, branch: Branch, given: Mapping[str, Tensor]) -> Graph:
+    def _infer_nested(self, branch: NestedGraph, given: Mapping[str, Tensor]) -> Graph:
         stated = {} if self._resizer else branch.stated  # they hold only at the exported size
         inference = _Inference({**given, **branch.constants}, stated, self._opset)
         return inference.graph(branch.nodes, branch.inputs, branch.outputs)

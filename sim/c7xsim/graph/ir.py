@@ -119,8 +119,8 @@ class Input(Struct, frozen=True):
         return self.shape[self.axes[1] : self.axes[2] + 1]
 
 
-class Branch(Struct, frozen=True):
-    """A subgraph: one branch of an ONNX If, or the body of a Loop or Scan."""
+class NestedGraph(Struct, frozen=True):
+    """A graph inside a node: one branch of an ONNX If, or the body of a Loop or Scan."""
 
     nodes: tuple[Node, ...]
     constants: Mapping[str, Tensor]
@@ -131,11 +131,14 @@ class Branch(Struct, frozen=True):
     place: ProtoPath
 
 
+Branch = NestedGraph  # FORWARD
+
+
 def captured_by(attrs: Mapping[str, Any]) -> tuple[str, ...]:
     """Return the tensors that the subgraphs among a node's attributes read from outside."""
     names: list[str] = []
     for value in attrs.values():
-        if isinstance(value, Branch):
+        if isinstance(value, NestedGraph):
             names += value.captured
     return tuple(dict.fromkeys(names))
 

@@ -164,15 +164,10 @@ def _detection_output(draft: Draft, layer: CaffeLayer) -> None:
     kept = parameters.integer("keep_top_k", -1)
     if kept <= 0:
         kept = layer.shape[1] // 4
-    attrs: dict[str, Any] = {"keep_top_k": kept, "through_reshapes": True}
-    attrs["results"] = [((1, kept, _DETECTION_RECORD), "float32")]
-    attrs["score_converter"] = draft.score_converter(layer.bottoms[1])
     threshold = parameters.number("confidence_threshold")
-    if threshold is not None:
-        attrs["confidence_threshold"] = threshold
     top_k = parameters.child("nms_param").integer("top_k", -1)
-    if top_k > 0:
-        attrs["top_k"] = top_k
+    attrs = draft.detection_attrs(layer.bottoms[1], kept, threshold, top_k)
+    attrs["results"] = [((1, kept, _DETECTION_RECORD), "float32")]
     draft.add("Detection", layer.bottoms, layer.tops, **attrs)
 
 

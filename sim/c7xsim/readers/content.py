@@ -115,11 +115,9 @@ def _read(content: Content) -> Model:
                 return onnx_model.read_onnx_bytes(content.data, str(path))
             return onnx_model.read_onnx(path)
         case "tflite":
-            from c7xsim.readers.tflite.model import read_tflite, read_tflite_bytes
+            from c7xsim.readers.tflite.model import read_tflite_bytes
 
-            if content.data:
-                return read_tflite_bytes(content.data, str(path))
-            return read_tflite(path)
+            return read_tflite_bytes(content.data or read_bytes(path, limits.MODEL_FILE_BYTES), str(path))
         case "caffe":
             from c7xsim.readers.caffe_model import read_caffe
 

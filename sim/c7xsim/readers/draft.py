@@ -30,7 +30,17 @@ class Draft:
         self.nodes.append(Node(name, op, tuple(inputs), results, attrs, (self._source,), self._file_op))
         return results[0]
 
-    def score_converter(self, scores: str) -> str:
+    def detection_attrs(self, scores: str, kept: int, threshold: float | None, top_k: int) -> dict[str, Any]:
+        """Return the attributes that say how a detection layer scores boxes. A `top_k` below 1 means no limit."""
+        attrs: dict[str, Any] = {"keep_top_k": kept, "through_reshapes": True}
+        attrs["score_converter"] = self._score_converter(scores)
+        if threshold is not None:
+            attrs["confidence_threshold"] = threshold
+        if top_k > 0:
+            attrs["top_k"] = top_k
+        return attrs
+
+    def _score_converter(self, scores: str) -> str:
         """Return the function that turned a detector's logits into these scores: softmax, sigmoid or identity."""
         for node in reversed(self.nodes):
             if scores not in node.outputs:

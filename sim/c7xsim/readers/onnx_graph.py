@@ -12,7 +12,7 @@ from onnx import AttributeProto, TensorProto, numpy_helper
 
 from c7xsim.graph.ir import (
     Array,
-    Branch,
+    NestedGraph,
     Node,
     ProtoPath,
     Shape,
@@ -24,6 +24,7 @@ from c7xsim.graph.ir import (
 )
 from c7xsim.graph.onnx_file import STANDARD_DOMAINS, OnnxFile, StoredWeights, stated_sides
 from c7xsim.graph.operators import operator_named
+from c7xsim.graph.shapes.arithmetic import SOFTMAXES
 from c7xsim.graph.topology import written_by
 from c7xsim.graph.weights import LARGEST_FLOAT_PARAMETER, LARGEST_FOLDED, derived
 
@@ -41,7 +42,7 @@ class GraphReader(Struct, frozen=True):
     file: OnnxFile
     opset: int
 
-    def branch(self, graph: onnx.GraphProto, place: ProtoPath) -> Branch:
+    def read(self, graph: onnx.GraphProto, place: ProtoPath) -> NestedGraph:
         """Read the graph or subgraph at this place in the file. Constant nodes become constants."""
         constants = {}
         for index, tensor in enumerate(graph.initializer):
@@ -64,7 +65,7 @@ class GraphReader(Struct, frozen=True):
         outputs = tuple(info.name for info in graph.output)
         plain_nodes = tuple(_without_sequences(nodes, constants))
         captured = _captured(plain_nodes, outputs, given={*inputs, *constants})
-        return Branch(plain_nodes, constants, inputs, outputs, _stated(graph), captured, place)
+        return NestedGraph(plain_nodes, constants, inputs, outputs, _stated(graph), captured, place)
 
     def _attribute(self, attribute: AttributeProto, place: ProtoPath) -> Any:
         match attribute.type:
@@ -85,7 +86,7 @@ class GraphReader(Struct, frozen=True):
             case AttributeProto.SPARSE_TENSOR:
                 return self._sparse_tensor(attribute.sparse_tensor, (*place, "sparse_tensor"))
             case AttributeProto.GRAPH:
-                return self.branch(attribute.g, (*place, "g"))
+                return self.read(attribute.g, (*place, "g"))
         return None
 
     def _tensor(self, proto: TensorProto, place: ProtoPath) -> Tensor:
@@ -159,9 +160,9 @@ def _modernised(node: Node, opset: int) -> Node:
         attrs.pop("proto", None)
         attrs |= {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
         return replace(node, op="Resize", inputs=(*node.inputs[:1], "", *node.inputs[1:]), attrs=attrs, file_op=node.op)
-    if node.op in ("Softmax", "LogSoftmax", "Hardmax") and opset < 13:
+    if node.op in SOFTMAXES and opset < 13:
         attrs = {"axis": 1, **attrs, "spans_to_last": True}  # it works on every axis from `axis` on, as one
-    elif node.op in ("Softmax", "LogSoftmax", "Hardmax"):
+    elif node.op in SOFTMAXES:
         attrs.setdefault("axis", -1)
     elif node.op == "RoiAlign" and opset < 16:
         attrs["coordinate_transformation_mode"] = "output_half_pixel"

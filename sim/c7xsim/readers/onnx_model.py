@@ -53,7 +53,7 @@ def _model(proto: onnx.ModelProto, file: OnnxFile, origin: str) -> Model:
         check_node_count(_inlined_count(proto), origin)
         proto = inline_local_functions(proto)
     opset = standard_opset(proto)
-    main = GraphReader(file, opset).branch(proto.graph, ())
+    main = GraphReader(file, opset).read(proto.graph, ())
     inputs = []
     for info in proto.graph.input:
         if info.name not in main.constants:

@@ -11,7 +11,7 @@ from onnx import AttributeProto, TensorProto, helper, numpy_helper
 from onnx.defs import OpSchema, SchemaError
 
 from c7xsim.base.units import ceil_div, element_bits
-from c7xsim.graph.ir import Array, Branch, Node, ProtoPath, Tensor, captured_by, constant_of
+from c7xsim.graph.ir import Array, NestedGraph, Node, ProtoPath, Tensor, captured_by, constant_of
 from c7xsim.graph.onnx_file import STANDARD_DOMAINS, OnnxFile, StoredWeights, type_number
 from c7xsim.writers.expansions import EXPANSIONS
 from c7xsim.writers.opsets import REDUCTIONS, RESPELLINGS
@@ -97,7 +97,7 @@ class NodeWriter(Struct):
         proto.input[:] = node.inputs[: len(node.inputs) - len(captured_by(node.attrs))]
         proto.output[:] = node.outputs
         for name, value in node.attrs.items():
-            if isinstance(value, Branch):
+            if isinstance(value, NestedGraph):
                 subgraph = _subgraph_proto(self.file, value, self.opset, self.resized)
                 proto.attribute.append(helper.make_attribute(name, subgraph))
         return proto
@@ -203,7 +203,7 @@ def _check_unchanged(proto: onnx.NodeProto, file_opset: int, opset: int) -> None
         raise InexpressibleError(f"{op} differs from that of opset {file_opset}, and c7xsim does not convert it here")
 
 
-def _subgraph_proto(file: OnnxFile, branch: Branch, opset: int, resized: bool) -> onnx.GraphProto:
+def _subgraph_proto(file: OnnxFile, branch: NestedGraph, opset: int, resized: bool) -> onnx.GraphProto:
     """Copy the subgraph of an If, Loop or Scan, with external data inside, and no shapes if the model is resized."""
     graph = onnx.GraphProto()
     graph.CopyFrom(file.find(branch.place))

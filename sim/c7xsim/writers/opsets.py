@@ -10,6 +10,7 @@ from c7xsim.base.errors import InputError
 from c7xsim.graph.ir import Graph, Model, Node
 from c7xsim.graph.pinning import pinned, sized_at_run_time
 from c7xsim.graph.shapes import positive_axis
+from c7xsim.graph.shapes.arithmetic import SOFTMAXES
 from c7xsim.graph.shapes.layout import padding
 from c7xsim.writers.expansions import EXPANSIONS
 from c7xsim.writers.spelling import InexpressibleError, Spelling
@@ -19,7 +20,6 @@ REDUCTIONS = (
     "ReduceL1", "ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd",
     "ReduceSum", "ReduceSumSquare",
 )  # fmt: skip
-SOFTMAXES = ("Softmax", "LogSoftmax", "Hardmax")
 
 
 class OpsetError(InputError):

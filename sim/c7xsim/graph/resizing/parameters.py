@@ -12,10 +12,9 @@ from msgspec import Struct
 from c7xsim.graph.ir import Shape
 from c7xsim.graph.resizing.planes import Planes, ResizedNode
 from c7xsim.graph.shapes import Operation
-from c7xsim.graph.shapes.layout import slices
+from c7xsim.graph.shapes.layout import TO_THE_END, slices
 
 Attributes = dict[str, Any] | None
-_TO_THE_END = 2**62
 _MOST_BINS = 8  # on a side, in a pooling pyramid
 _LARGEST_PLAIN_POOL = 3  # a window up to this size that covers the plane does so by chance
 _LARGEST_PLAIN_AVERAGE = 4
@@ -144,7 +143,7 @@ def _moved(bound: int, old: int, new: int) -> int:
     if bound <= 0 or old == new:
         return bound
     if bound >= old:
-        return _TO_THE_END
+        return TO_THE_END
     is_border = min(bound, old - bound) <= 2
     if not is_border and any(bound * parts % old == 0 for parts in (2, 3, 4)):
         return bound * new // old

@@ -7,6 +7,8 @@ from c7xsim.base.units import shape_text
 from c7xsim.graph.ir import Shape, Tensor
 from c7xsim.graph.shapes.operation import Operation, ShapeError, positive_axis
 
+SOFTMAXES = ("Softmax", "LogSoftmax", "Hardmax")
+
 
 def broadcast(shapes: Sequence[Shape]) -> Shape:
     """Return the shape that all of these broadcast to, by NumPy's rules."""

@@ -7,6 +7,7 @@ from c7xsim.graph.ir import Shape, Tensor
 from c7xsim.graph.shapes.arithmetic import broadcast
 from c7xsim.graph.shapes.operation import Operation, ShapeError, positive_axis
 
+TO_THE_END = 2**62  # as a bound of a Slice, it lies past any side
 _THE_REST = -1  # as the length of a piece
 
 

@@ -81,15 +81,11 @@ def _detection(draft: LayoutDraft, operator: FileOperator) -> None:
     if boxes is None:
         raise ValueError
     kept = int(boxes * (operator.custom_number("max_classes_per_detection") or 1))
-    attrs: dict[str, Any] = {"keep_top_k": kept, "through_reshapes": True}
-    attrs["results"] = [(sides, "float32") for sides in ((kept, 4), (kept,), (kept,), ())]
     threshold = operator.custom_number("nms_score_threshold")
-    if threshold is not None:
-        attrs["confidence_threshold"] = threshold
-    if per_class := operator.custom_number("detections_per_class"):
-        attrs["top_k"] = int(per_class)
+    top_k = int(operator.custom_number("detections_per_class") or 0)
     operands = [draft.read(index) for index in operator.inputs]
-    attrs["score_converter"] = draft.score_converter(operands[1])
+    attrs = draft.detection_attrs(operands[1], kept, threshold, top_k)
+    attrs["results"] = [(sides, "float32") for sides in ((kept, 4), (kept,), (kept,), ())]
     draft.emit("Detection", operator.inputs, operator.outputs, **attrs)
 
 

@@ -130,7 +130,7 @@ def _tensor(entry: FlatTable, buffers: list[FlatTable]) -> FileTensor:
 
 
 def _stored_bytes(buffer: FlatTable) -> memoryview:
-    """Large models keep their constants after the FlatBuffer, at an offset from the file's start."""
+    """Return a constant's bytes. Large models keep them after the FlatBuffer, at an offset from the file's start."""
     offset = buffer.number(BufferField.OFFSET, "Q")
     if offset > 1:  # 1 is a placeholder
         return buffer.bytes_at(offset, buffer.number(BufferField.SIZE, "Q"))

@@ -1,13 +1,10 @@
 """Read TFLite models, translating them to ONNX's operators and planar layout."""
 
 import struct
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from c7xsim.base import limits
 from c7xsim.base.errors import InputError
-from c7xsim.base.files import read_bytes
 from c7xsim.graph.ir import Input, Model
 from c7xsim.graph.topology import checked
 from c7xsim.readers.tflite import arithmetic, moves
@@ -18,11 +15,6 @@ from c7xsim.readers.tflite.schema import ACTIVATION
 _TRANSLATORS = arithmetic.TRANSLATORS | moves.TRANSLATORS
 _FUSED_ACTIVATIONS = {1: "RELU", 2: "RELU_N1_TO_1", 3: "RELU6", 4: "TANH"}
 _DAMAGED = (struct.error, ValueError, TypeError, LookupError, AttributeError, ArithmeticError, AssertionError)
-
-
-def read_tflite(path: Path) -> Model:
-    """Read the model in a TFLite file."""
-    return read_tflite_bytes(read_bytes(path, limits.MODEL_FILE_BYTES), str(path))
 
 
 def read_tflite_bytes(data: bytes, origin: str) -> Model:

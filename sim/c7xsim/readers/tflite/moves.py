@@ -5,10 +5,10 @@ A translator adds no node if its axes or bounds are not constant. The operator i
 
 from msgspec import Struct
 
+from c7xsim.graph.shapes.layout import TO_THE_END
 from c7xsim.readers.tflite.file import FileOperator
 from c7xsim.readers.tflite.layout import TO_PLANAR, LayoutDraft, Translator, held_axis
 
-_FAR = 2**62
 _REDUCTIONS = {
     "MEAN": "ReduceMean", "SUM": "ReduceSum", "REDUCE_MAX": "ReduceMax", "REDUCE_MIN": "ReduceMin",
     "REDUCE_PROD": "ReduceProd", "REDUCE_ANY": "ReduceMax", "REDUCE_ALL": "ReduceMin",
@@ -40,7 +40,7 @@ def _plain_slice(draft: LayoutDraft, operator: FileOperator) -> None:
     if not starts or not lengths:
         return
     planar = draft.is_planar(data)
-    ends = [_FAR if length < 0 else start + length for start, length in zip(starts, lengths, strict=True)]
+    ends = [TO_THE_END if length < 0 else start + length for start, length in zip(starts, lengths, strict=True)]
     axes = [held_axis(axis, planar) for axis in range(len(ends))]
     draft.emit("Slice", data, operator.outputs, planar, starts=starts, ends=ends, axes=axes)
 
@@ -54,7 +54,7 @@ def _strided_slice(draft: LayoutDraft, operator: FileOperator) -> None:
     parts = [slice(*bounds) for bounds in zip(starts, ends, steps, strict=True)]
     index = _index(operator, parts, rank=len(draft.shape(data)))
     planar = draft.is_planar([data]) and not index.dropped and not index.inserted
-    taken = index.taken or {0: slice(0, _FAR, 1)}
+    taken = index.taken or {0: slice(0, TO_THE_END, 1)}
 
     bounds = {
         "starts": [part.start for part in taken.values()],
@@ -90,11 +90,11 @@ def _index(operator: FileOperator, parts: list[slice], rank: int) -> _Index:
         elif masked("NewAxis", position):
             index.inserted.append(axis - len(index.dropped) + len(index.inserted))
         elif masked("ShrinkAxis", position):
-            index.taken[axis] = slice(part.start, part.start + 1 or _FAR, 1)
+            index.taken[axis] = slice(part.start, part.start + 1 or TO_THE_END, 1)
             index.dropped.append(axis)
             axis += 1
         else:
-            far = _FAR if part.step > 0 else -_FAR
+            far = TO_THE_END if part.step > 0 else -TO_THE_END
             stated_end = part.start + part.stop if operator.option("Offset") else part.stop
             start = -far if masked("Begin", position) else part.start
             end = far if masked("End", position) else stated_end
