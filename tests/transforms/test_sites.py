@@ -1,13 +1,11 @@
 """What holds for every rewrite: how sites are found and combined, and what they leave alone."""
 
 import pickle
-from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 
-from c7xsim import transforms
 from c7xsim.compiler.rules import RULES
 from c7xsim.diagnostics.field_reports import REPORTS
 from c7xsim.findings.catalogue import catalogue
@@ -23,13 +21,6 @@ from values import assert_same_values
 
 SHAPE = (1, 4, 8, 8)
 OF_THE_FILE = {"float32-weights", "ir-version", "opset", "node-order", "inner-shapes"}
-
-
-def test_every_rewrite_is_in_the_catalogue_under_its_file_name():
-    files = [
-        path for path in Path(transforms.__file__).parent.rglob("*.py") if "\nREWRITE =" in path.read_text("utf-8")
-    ]
-    assert sorted(path.stem.replace("_", "-") for path in files) == sorted(rewrite.id for rewrite in REWRITES)
 
 
 def test_every_rewrite_that_keeps_the_result_has_a_case():

@@ -1,30 +1,19 @@
-"""The rewrites, by family."""
+"""Generate the tables of docs/reference/rewrites.md."""
 
-from pathlib import Path
-
-from c7xsim import transforms
 from c7xsim.compiler.rules import RULES
 from c7xsim.compiler.rules.rule import Refused
-from c7xsim.transforms.catalogue import REWRITES
+from c7xsim.transforms.catalogue import FAMILIES, REWRITES
 from c7xsim.transforms.rewrite import Rewrite
 from tables.markdown import table
 
-_EXACT_FAMILIES = {
-    "export": "The file",
-    "pooling": "Pools and reductions",
-    "convolution": "Convolutions",
-    "resizing": "Resize, DepthToSpace and SpaceToDepth",
-    "layout": "Slices, joins and layout",
-    "arithmetic": "Arithmetic, matrix products and Softmax",
-}
 
-
-def exact() -> str:
-    return "\n".join(f"### {title}\n\n{_table_of(family)}" for family, title in _EXACT_FAMILIES.items())
-
-
-def retraining() -> str:
-    return _table_of("retraining")
+def by_family() -> str:
+    sections = []
+    for family in FAMILIES:
+        name = family.__name__.rpartition(".")[2]
+        rows = [(f"`{each.id}`", each.matches, each.ensures, _purpose(each)) for each in family.REWRITES]
+        sections.append(f"### `{name}.py`\n\n{family.__doc__}\n\n{table('Id|Matches|Gives|For', rows)}")
+    return "\n".join(sections)
 
 
 def ti_rules() -> str:
@@ -45,13 +34,6 @@ def uncured() -> str:
         if rule.id not in cured and any(isinstance(limit, Refused) for limit in rule.limits):
             names.add(rule.id)
     return _listed(sorted(names)) + ".\n"
-
-
-def _table_of(family: str) -> str:
-    folder = Path(transforms.__file__).parent / family
-    ids = {path.stem.replace("_", "-") for path in folder.glob("*.py")}
-    rows = [(f"`{each.id}`", each.matches, each.ensures, _purpose(each)) for each in REWRITES if each.id in ids]
-    return table("Id|Matches|Gives|For", rows)
 
 
 def _purpose(rewrite: Rewrite) -> str:

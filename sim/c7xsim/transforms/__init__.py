@@ -1,1 +1,1 @@
-"""Rewrites of a network. One implementation of each serves both simulation and export."""
+"""Rewrites change a network's graph. One implementation of each serves both simulation and export."""

@@ -1,4 +1,4 @@
-"""Make the changes that rewrites have found."""
+"""Apply the changes that rewrites have found to a model."""
 
 from collections.abc import Iterable, Mapping
 
@@ -14,11 +14,11 @@ class Rewritten(Struct, frozen=True, eq=False):
     """A model with the same inputs and outputs as before, as if exported at the size that it was rewritten at."""
 
     model: Model
-    sites: tuple[Site, ...]  # those that were applied
+    sites: tuple[Site, ...]  # the sites that were applied
 
     @property
     def nodes(self) -> tuple[str, ...]:
-        """The file's nodes that were touched."""
+        """Return the names of the file's nodes that were changed."""
         touched: dict[str, None] = {}
         for site in self.sites:
             touched.update(dict.fromkeys(site.nodes))
@@ -26,7 +26,7 @@ class Rewritten(Struct, frozen=True, eq=False):
 
 
 def apply_sites(context: Context, sites: Iterable[Site]) -> Rewritten:
-    """Apply sites that any rewrites found in this context. One that replaces a node of an earlier one is skipped."""
+    """Apply sites found in this context. A site is skipped if an earlier one replaces any of the same nodes."""
     applied = []
     replaced: set[str] = set()
     for site in sites:
@@ -70,7 +70,7 @@ def _with_new_nodes(model: Model, sites: list[Site]) -> Model:
 
 
 def _without_aliases(model: Model, nodes: list[Node], aliases: Mapping[str, str]) -> list[Node]:
-    """Readers are given the tensor that an alias stands for. A name that must stay is kept by an Identity."""
+    """Make each alias's readers read the original tensor. An Identity keeps any name that must stay."""
     if not aliases:
         return nodes
     must_stay = set(model.outputs)

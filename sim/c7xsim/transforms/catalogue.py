@@ -1,214 +1,73 @@
-"""Every rewrite. Of those that match the same node, the one that is usually better comes first."""
+"""Gather the rewrites of all families, in the order in which they are tried."""
 
-from c7xsim.transforms.arithmetic import (
-    activation_operators,
-    argmax_on_channels,
-    argmax_without_softmax,
-    batch_norm_formula,
-    boxes_from_offsets,
-    clip_from_zero,
-    corners_by_relu,
-    dfl_without_transpose,
-    division_as_product,
-    einsum_as_matmul,
-    explicit_broadcast,
-    fixed_where,
-    gemm_as_matmul,
-    hard_sigmoid_as_clip,
-    implicit_broadcast,
-    length_formula,
-    matmul_as_conv,
-    matmul_axes,
-    mixing_as_conv,
-    norm_on_width,
-    operands_in_pairs,
-    operator_formulas,
-    power_as_product,
-    scale_before_offset,
-    signed_matmul,
-    softmax_on_height,
-    softmax_on_width,
-    softmax_without_shift,
-    subtraction_as_sum,
-    top_k_on_height,
-)
-from c7xsim.transforms.convolution import (
-    conv_before_resize,
-    deconv_as_conv,
-    depth_into_channels,
-    grouped_depthwise,
-    odd_kernel,
-    output_through_conv,
-    parallel_convs,
-    pool_before_conv,
-    sibling_convs,
-    split_into_convs,
-    square_depthwise,
-    stride_apart,
-    trimmed_kernel,
-    two_dimensions,
-)
-from c7xsim.transforms.export import float32_weights, inner_shapes, ir_version, node_order, opset
-from c7xsim.transforms.layout import (
-    channel_pick_as_conv,
-    channel_pick_into_conv,
-    concat_on_channels,
-    cut_on_channels,
-    expand_as_concat,
-    gather_as_slice,
-    merged_moves,
-    no_ops,
-    pad_by_concat,
-    pad_with_zeros,
-    rejoined_split,
-    slice_as_conv,
-    slice_by_axis,
-    squeeze_as_reshape,
-    strided_slice_by_reshape,
-    transpose_in_steps,
-    twin_nodes,
-)
-from c7xsim.transforms.pooling import (
-    average_pool_as_conv,
-    average_pool_chain,
-    channel_extreme_by_halves,
-    channel_sum_as_conv,
-    extreme_on_height,
-    global_max_pool,
-    global_pool_as_matmul,
-    global_pool_in_stages,
-    max_pool_by_axis,
-    max_pool_chain,
-    pool_without_indices,
-    reduction_as_pool,
-    row_pairs_as_channels,
-    short_sum_as_adds,
-)
-from c7xsim.transforms.resizing import (
-    blocks_by_transposes,
-    conv_before_depth_to_space,
-    depth_to_space_as_deconv,
-    focus_into_conv,
-    pixel_shuffle_operator,
-    plain_resize,
-    resize_as_deconv,
-    resize_as_matmul,
-    resize_as_pool,
-    resize_of_a_pixel,
-    space_to_depth_as_conv,
-)
-from c7xsim.transforms.retraining import (
-    deconv_as_resize,
-    gelu_by_erf,
-    listed_sampling,
-    no_squeeze_excite,
-    panel_channels,
-    relu_activations,
+from collections.abc import Sequence
+
+from c7xsim.transforms.families import (
+    axis_moves,
+    box_decoding,
+    conv_neighbours,
+    conv_windows,
+    depth_to_space,
+    export,
+    formulas,
+    layout,
+    matmuls,
+    pools,
+    pruning,
+    reductions,
+    redundant,
+    resizing,
+    retraining,
+    selection_convs,
+    slicing,
 )
 from c7xsim.transforms.rewrite import Rewrite
 
-REWRITES = (
-    float32_weights.REWRITE,
-    ir_version.REWRITE,
-    opset.REWRITE,
-    node_order.REWRITE,
-    inner_shapes.REWRITE,
-    no_ops.REWRITE,
-    twin_nodes.REWRITE,
-    max_pool_chain.REWRITE,
-    max_pool_by_axis.REWRITE,
-    row_pairs_as_channels.REWRITE,
-    pool_without_indices.REWRITE,
-    average_pool_chain.REWRITE,
-    average_pool_as_conv.REWRITE,
-    global_pool_in_stages.REWRITE,
-    global_pool_as_matmul.REWRITE,
-    global_max_pool.REWRITE,
-    reduction_as_pool.REWRITE,
-    channel_sum_as_conv.REWRITE,
-    short_sum_as_adds.REWRITE,
-    extreme_on_height.REWRITE,
-    channel_extreme_by_halves.REWRITE,
-    two_dimensions.REWRITE,
-    depth_into_channels.REWRITE,
-    odd_kernel.REWRITE,
-    trimmed_kernel.REWRITE,
-    square_depthwise.REWRITE,
-    grouped_depthwise.REWRITE,
-    stride_apart.REWRITE,
-    deconv_as_conv.REWRITE,
-    output_through_conv.REWRITE,
-    split_into_convs.REWRITE,
-    sibling_convs.REWRITE,
-    parallel_convs.REWRITE,
-    conv_before_resize.REWRITE,
-    pool_before_conv.REWRITE,
-    plain_resize.REWRITE,
-    resize_as_pool.REWRITE,
-    resize_of_a_pixel.REWRITE,
-    resize_as_deconv.REWRITE,
-    resize_as_matmul.REWRITE,
-    pixel_shuffle_operator.REWRITE,
-    focus_into_conv.REWRITE,
-    space_to_depth_as_conv.REWRITE,
-    conv_before_depth_to_space.REWRITE,
-    depth_to_space_as_deconv.REWRITE,
-    blocks_by_transposes.REWRITE,
-    channel_pick_into_conv.REWRITE,
-    channel_pick_as_conv.REWRITE,
-    slice_by_axis.REWRITE,
-    slice_as_conv.REWRITE,
-    strided_slice_by_reshape.REWRITE,
-    gather_as_slice.REWRITE,
-    cut_on_channels.REWRITE,
-    concat_on_channels.REWRITE,
-    rejoined_split.REWRITE,
-    squeeze_as_reshape.REWRITE,
-    merged_moves.REWRITE,
-    transpose_in_steps.REWRITE,
-    expand_as_concat.REWRITE,
-    pad_by_concat.REWRITE,
-    pad_with_zeros.REWRITE,
-    subtraction_as_sum.REWRITE,
-    division_as_product.REWRITE,
-    boxes_from_offsets.REWRITE,
-    scale_before_offset.REWRITE,
-    operands_in_pairs.REWRITE,
-    implicit_broadcast.REWRITE,
-    explicit_broadcast.REWRITE,
-    operator_formulas.REWRITE,
-    activation_operators.REWRITE,
-    hard_sigmoid_as_clip.REWRITE,
-    corners_by_relu.REWRITE,
-    clip_from_zero.REWRITE,
-    power_as_product.REWRITE,
-    fixed_where.REWRITE,
-    length_formula.REWRITE,
-    gemm_as_matmul.REWRITE,
-    matmul_as_conv.REWRITE,
-    mixing_as_conv.REWRITE,
-    matmul_axes.REWRITE,
-    signed_matmul.REWRITE,
-    einsum_as_matmul.REWRITE,
-    dfl_without_transpose.REWRITE,
-    softmax_without_shift.REWRITE,
-    softmax_on_height.REWRITE,
-    softmax_on_width.REWRITE,
-    argmax_without_softmax.REWRITE,
-    argmax_on_channels.REWRITE,
-    top_k_on_height.REWRITE,
-    norm_on_width.REWRITE,
-    batch_norm_formula.REWRITE,
-    relu_activations.REWRITE,
-    gelu_by_erf.REWRITE,
-    deconv_as_resize.REWRITE,
-    listed_sampling.REWRITE,
-    no_squeeze_excite.REWRITE,
-    panel_channels.REWRITE,
+FAMILIES = (
+    export,
+    redundant,
+    pools,
+    reductions,
+    conv_windows,
+    conv_neighbours,
+    resizing,
+    depth_to_space,
+    selection_convs,
+    slicing,
+    layout,
+    formulas,
+    matmuls,
+    box_decoding,
+    axis_moves,
+    retraining,
+    pruning,
 )
+
+
+def in_order_of_trial(rewrites: Sequence[Rewrite]) -> tuple[Rewrite, ...]:
+    """Keep the given order, but put a rewrite that has `tried_after` straight after the one that it names.
+
+    Of the rewrites that match one node, the one that is usually better should come first.
+    """
+    by_id: dict[str, Rewrite] = {}
+    for rewrite in rewrites:
+        if rewrite.id in by_id:
+            raise ValueError(f"Two rewrites have the id {rewrite.id}.")
+        by_id[rewrite.id] = rewrite
+    order = [rewrite.id for rewrite in rewrites if not rewrite.tried_after]
+    for rewrite in rewrites:
+        if not rewrite.tried_after:
+            continue
+        if rewrite.tried_after not in order:
+            raise ValueError(f"{rewrite.id} is to be tried after {rewrite.tried_after}, which has no place yet.")
+        order.insert(order.index(rewrite.tried_after) + 1, rewrite.id)
+    return tuple(by_id[rewrite_id] for rewrite_id in order)
+
+
+REWRITES = in_order_of_trial([rewrite for family in FAMILIES for rewrite in family.REWRITES])
 _BY_ID = {rewrite.id: rewrite for rewrite in REWRITES}
 
 
 def rewrite_named(rewrite_id: str) -> Rewrite:
-    """Raises KeyError if no rewrite has this id."""
+    """Return the rewrite that has this id, or raise KeyError."""
     return _BY_ID[rewrite_id]

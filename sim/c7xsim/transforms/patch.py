@@ -1,4 +1,4 @@
-"""Write the nodes that take the place of others."""
+"""Build the nodes that replace part of a graph."""
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
@@ -18,22 +18,22 @@ class NoMatchError(Exception):
 
 
 class Patch:
-    """A change in the making, at one node. Each method that adds a node returns the name of its result."""
+    """A builder of the change at one node. Each method that adds a node returns the name of its result."""
 
     def __init__(self, context: Context, node: Node) -> None:
         self.context = context
         self.graph = context.graph
         self.node = node
         self.operation = Operation.of(context.graph, node)
-        self._covered: list[Node] = []
+        self._absorbed: list[Node] = []
         self._added: list[Node] = []
         self._tensors: dict[str, Tensor] = {}
         self._numbers = count(1)
-        self.cover(node)
+        self.absorb(node)
 
     @property
     def source(self) -> str:
-        """The node's first input."""
+        """Return the name of the node's first input."""
         return self.node.inputs[0]
 
     @property
@@ -44,18 +44,23 @@ class Patch:
     def out_shape(self) -> Shape:
         return self.graph.out_shape(self.node)
 
+    @property
+    def has_constant_parameters(self) -> bool:
+        """Tell whether the node's first input is its only variable one."""
+        return self.graph.variable_inputs(self.node) == [self.source]
+
     def tensor(self, name: str) -> Tensor:
-        """One of the graph's tensors, or of those added here."""
+        """Return a tensor of the graph, or one that this patch has added."""
         return self._tensors.get(name) or self.graph.tensors[name]
 
     def shape(self, name: str) -> Shape:
-        """Of any tensor that `tensor` knows."""
+        """Return the shape of a tensor of the graph, or of one that this patch has added."""
         return self.tensor(name).shape
 
-    def cover(self, *nodes: Node) -> None:
-        """The new nodes do the work of these too.
+    def absorb(self, *nodes: Node) -> None:
+        """Record that the new nodes do the work of these nodes too.
 
-        Not of one whose shapes are only known at run time, nor one with quantised weights, which floats would replace.
+        A node whose shapes are known only at run time, or whose weights are quantised, raises NoMatchError.
         """
         stored = self.context.pinned_model.constants
         for node in nodes:
@@ -64,31 +69,39 @@ class Patch:
             for name in filter(None, node.inputs):
                 if self.graph.tensors[name].constant and name not in stored:
                     raise NoMatchError
-            self._covered.append(node)
+            self._absorbed.append(node)
+
+    def absorb_producer(self, name: str, *ops: str) -> Node:
+        """Absorb and return the node that produces this tensor. Raise NoMatchError unless it is one of `ops`."""
+        node = self.graph.producers.get(name)
+        if node is None or node.op not in ops:
+            raise NoMatchError
+        self.absorb(node)
+        return node
 
     def add(self, op: str, *inputs: str | Tensor | float, **attrs: Any) -> str:
-        """An input is a tensor's name, a constant, or a number that stands for a scalar."""
+        """Add a node. Each input is a tensor's name, a constant, or a number that stands for a scalar."""
         name = self._fresh(op)
         self._append(Node(name, op, tuple(map(self._named, inputs)), (name,), attrs))
         return name
 
     def add_several(self, op: str, source: str, outputs: int, **attrs: Any) -> tuple[str, ...]:
-        """A node with so many results."""
+        """Add a node that has several outputs."""
         name = self._fresh(op)
         results = tuple(self._fresh("output") for _ in range(outputs))
         self._append(Node(name, op, (source,), results, attrs))
         return results
 
     def split(self, source: str, lengths: Sequence[int], axis: int) -> tuple[str, ...]:
-        """The pieces of these lengths."""
+        """Add a Split into pieces of these lengths."""
         return self.add_several("Split", source, len(lengths), axis=axis, split=list(lengths))
 
     def repeat(self, node: Node, *inputs: str | Tensor, **attrs: Any) -> str:
-        """A node like this one, with its first inputs and some attributes changed."""
+        """Add a copy of a node, with its first inputs and some attributes changed."""
         return self.add(node.op, *inputs, *node.inputs[len(inputs) :], **{**node.attrs, **attrs})
 
     def reshape(self, source: str, shape: Sequence[int]) -> str:
-        """Adds nothing if the shape is already that, and reads past a Reshape just before."""
+        """Add a Reshape, unless the tensor has that shape already. A Reshape just before it is bypassed."""
         producer = self._producer(source)
         if producer and producer.op == "Reshape" and self.shape(source) != tuple(shape):
             source = producer.inputs[0]
@@ -97,7 +110,7 @@ class Patch:
         return self.add("Reshape", source, shape=list(shape))
 
     def transpose(self, source: str, order: Sequence[int]) -> str:
-        """A Reshape, or nothing, where no data would move."""
+        """Add a Transpose, or at most a Reshape where no data would move."""
         shape = self.shape(source)
         long_axes = [axis for axis in order if shape[axis] > 1]
         if long_axes == sorted(long_axes):
@@ -105,17 +118,27 @@ class Patch:
         return self.add("Transpose", source, perm=list(order))
 
     def slice(self, source: str, axis: int, start: int, end: int) -> str:
-        """Adds nothing if that is the whole axis."""
+        """Add a Slice of one axis, unless it would take the whole axis."""
         if (start, end) == (0, self.shape(source)[axis]):
             return source
         return self.add("Slice", source, starts=[start], ends=[end], axes=[axis])
 
+    def crop(self, source: str) -> str:
+        """Add the Slices that cut a tensor's height and width down to those of the node's output."""
+        for axis in (2, 3):
+            source = self.slice(source, axis, 0, self.out_shape[axis])
+        return source
+
+    def negate(self, source: str) -> str:
+        """Add a Mul by -1, which every release supports."""
+        return self.add("Mul", source, -1)
+
     def site(self, result: str, least_opset: int = 0) -> Site:
-        """The finished change, in which `result` takes the place of the node's output."""
+        """Return the finished change, in which `result` takes the place of the node's output."""
         return self.site_of({self.node.outputs[0]: result}, least_opset)
 
     def site_of(self, results: Mapping[str, str], least_opset: int = 0) -> Site:
-        """The finished change. `results` maps the graph's tensors to those that take their place."""
+        """Return the finished change. `results` maps the graph's tensors to those that take their place."""
         if 0 < self.context.model.opset < least_opset and not self.context.fits_opset(least_opset):
             raise NoMatchError
         replaced = self._replaced_nodes(results)
@@ -126,7 +149,7 @@ class Patch:
                 old_names[new] = old
             else:
                 aliases[old] = old_names.get(new, new)
-        sources = sources_of(self._covered)
+        sources = sources_of(self._absorbed)
         added = self._with_old_names(old_names, sources)
         constants = {name: tensor for name, tensor in self._tensors.items() if tensor.constant}
         return Site(self.node.name, sources, replaced, added, constants, aliases, least_opset)
@@ -145,7 +168,7 @@ class Patch:
         return frozenset(replaced)
 
     def _with_old_names(self, old_names: dict[str, str], sources: tuple[str, ...]) -> tuple[Node, ...]:
-        """A result keeps its name, and so does the node that gives it: configs name both."""
+        """Give each result, and the node that produces it, its old name, since TIDL's configs name both."""
         nodes: dict[str, Node] = {}
         for node in self._added:
             name = node.name

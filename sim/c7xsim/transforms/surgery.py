@@ -1,4 +1,4 @@
-"""What TI's runner does to an ONNX model before it compiles it: the option `model_surgery`."""
+"""Apply what TI's runner does to an ONNX model before it compiles it, under its option `model_surgery`."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -26,7 +26,7 @@ class Surgery(Struct, frozen=True, eq=False):
 def after_surgery(context: Context, rule_names: Collection[str] | None = None) -> Surgery:
     """Apply the rewrites that stand for these rules of TI's optimizer, or for those that are on by default.
 
-    Like TI's, they are applied wherever they match, whether or not that helps.
+    Like TI's rules, the rewrites are applied wherever they match, whether or not that helps.
     """
     if context.model.format != "onnx":
         return Surgery(context.model, context.graph, ())
@@ -58,6 +58,6 @@ def _sites_of(context: Context, rewrite: Rewrite, rule: TiRule) -> list[Site]:
     nodes = {node.name: node for node in context.graph.nodes}
     sites = []
     for site in rewrite.sites(context):
-        if site.name not in nodes or rule.takes(context.graph, nodes[site.name]):
+        if site.name not in nodes or rule.applies_to(context.graph, nodes[site.name]):
             sites.append(site)
     return sites

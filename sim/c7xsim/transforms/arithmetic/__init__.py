@@ -1,1 +1,0 @@
-"""Rewrites of element-wise operators, matrix products, Softmax and normalisations."""

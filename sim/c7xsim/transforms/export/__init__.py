@@ -1,1 +1,0 @@
-"""Rewrites of how the network is stored in its file."""

@@ -1,0 +1,1 @@
+"""Each module holds one family of rewrites, and lists them in its table `REWRITES`."""

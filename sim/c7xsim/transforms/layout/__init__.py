@@ -1,1 +1,0 @@
-"""Rewrites of the operators that only move data."""

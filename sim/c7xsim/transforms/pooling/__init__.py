@@ -1,1 +1,0 @@
-"""Rewrites of pools and reductions."""

@@ -1,1 +1,0 @@
-"""Rewrites of Resize, and of the operators that trade channels for pixels."""

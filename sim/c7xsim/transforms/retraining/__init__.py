@@ -1,1 +1,0 @@
-"""Rewrites that change the values, so that the network has to be trained again."""
