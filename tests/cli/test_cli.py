@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 from itertools import pairwise
 
 import pytest
@@ -52,6 +54,15 @@ def test_piped_output_is_plain_and_fits_80_columns(arguments):
     done = command(*arguments.split(), cwd=EXAMPLES, env={**os.environ, "COLUMNS": "80"})
     assert done.returncode == 0 and done.stdout.isascii() and "\x1b" not in done.stdout
     assert 0 < max(map(len, done.stdout.splitlines())) <= 80
+
+
+def test_run_loads_no_other_command_and_no_slow_library():
+    script = "import atexit, sys; from c7xsim.cli import main; atexit.register(lambda: print(*sys.modules)); main()"
+    done = subprocess.run([sys.executable, "-c", script, "run", "resnet18"], capture_output=True, text=True, check=True)
+    loaded = set(done.stdout.splitlines()[-1].split())
+    families = {name for name in loaded if name.startswith(("c7xsim.api.", "c7xsim.report.views."))}
+    assert families == {"c7xsim.api.arguments", "c7xsim.api.simulation", "c7xsim.report.views.run"}
+    assert loaded.isdisjoint({"jinja2", "pandas", "plotly", "rich", "scipy"})
 
 
 def test_names_stay_text(tmp_path):

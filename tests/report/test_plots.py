@@ -89,6 +89,30 @@ def test_no_edge_of_the_graph_runs_through_a_layer(exact):
             assert lanes[source] not in lanes[source + 1 : layer.index]
 
 
+@pytest.mark.parametrize(("device", "cores", "panel"), [("tda4vm", 1, 64), ("am67a", 2, 32)])
+def test_the_roofline_is_the_mmas_peak_and_the_ddrs(device, cores, panel):
+    figures = {"core.clock_mhz": 850, "ddr.mts": 3200, "ddr.bus_bits": 32}
+    peak_gmac_s = cores * panel * panel * 0.85
+    ddr_gb_s = 3.2 * 4
+    result = c7xsim.simulate("resnet18", device=device, cores=cores, overrides=figures)
+    roof = traces_of(result, "roofline")["Peak, 8 bits"]
+    left, ridge, _ = roof["x"]
+    assert roof["y"] == pytest.approx([left * ddr_gb_s, peak_gmac_s, peak_gmac_s])
+    assert ridge == pytest.approx(peak_gmac_s / ddr_gb_s)
+
+
+def test_a_layer_reaches_the_share_of_the_roof_that_its_mma_use_says():
+    result = c7xsim.simulate("resnet18")
+    traces = traces_of(result, "roofline")
+    peak = traces.pop("Peak, 8 bits")["y"][-1]
+    shares = {}
+    for trace in traces.values():
+        shares |= {index: speed / peak for index, speed in zip(trace["customdata"], trace["y"], strict=True)}
+    convolutions = {index: layer.mma_utilisation for index, layer in enumerate(result.layers) if layer.type == "conv"}
+    assert len(convolutions) == 20
+    assert {index: shares[index] for index in convolutions} == pytest.approx(convolutions, abs=1e-3)
+
+
 def test_hover_values_are_rounded_and_take_the_axes_units():
     (trace,) = figure([{"type": "scatter"}], {"title": "device", "type": "category"}, "Latency (ms)")["data"]
     assert trace["hovertemplate"] == "device: %{x}<br>Latency: %{y:,.4~r} ms<extra></extra>"

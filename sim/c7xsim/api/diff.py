@@ -40,7 +40,7 @@ def diff(
     from c7xsim.studies.diff.sides import result_of, saved_result_at
 
     limit = _percent(max_slowdown)
-    given: SimulationOptions = {**options}
+    given: SimulationOptions = {"network": None, **options}
     before_file = saved_result_at(before)
     after_file = saved_result_at(after)
     nothing_to_simulate = (before_file or isinstance(before, Result)) and (after_file or isinstance(after, Result))

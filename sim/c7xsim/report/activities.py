@@ -1,6 +1,6 @@
 """One call as activities on the units that do the work. The page's timeline and the Chrome trace both show these."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -19,7 +19,7 @@ _MOST_PIECES = 16  # of a run of blocks that the engine skipped over
 
 
 class Activity(Struct, frozen=True):
-    """A stretch of work on one unit. Bytes are one core's; the cores of a layer run in step."""
+    """An activity is an interval of work on one unit. Its bytes are one core's; the cores of a layer run in step."""
 
     unit: str
     name: str
@@ -34,7 +34,7 @@ class Activity(Struct, frozen=True):
     is_overhead: bool = False
 
     def pieces(self, most: int) -> Iterator["Activity"]:
-        """Cut into at most `most` runs of whole blocks, each with its share of the time and the bytes."""
+        """Cut the activity into at most `most` runs of whole blocks, each with its share of the time and the bytes."""
         count = min(most, self.blocks)
         if count <= 1:
             yield self
@@ -56,7 +56,7 @@ class Activity(Struct, frozen=True):
 
 
 def activities(plan: Plan, timeline: Timeline, device: Device) -> Iterator[Activity]:
-    """All that `invoke` times, from its start."""
+    """Yield every activity that the `invoke` timer covers, with times from its start."""
     entries = [entry for entry in timeline.entries if entry.task.timer != "python"]
     for entry in entries:
         task = entry.task
@@ -91,14 +91,16 @@ def activities(plan: Plan, timeline: Timeline, device: Device) -> Iterator[Activ
             )
 
 
-def chrome_trace(plan: Plan, timeline: Timeline, device: Device) -> dict[str, Any]:
-    """A process for the Arm and for each core, and a thread for each unit. Slices sum to the unit's busy time."""
+def chrome_trace(plan: Plan, timeline: Timeline, device: Device, overrides: Mapping[str, float]) -> dict[str, Any]:
+    """Write one call in Chrome's trace format, for Perfetto.
+
+    The Arm and each core are processes, and each unit is a thread. A thread's slices sum to its unit's busy time.
+    """
     slices = []
     for activity in activities(plan, timeline, device):
         for piece in activity.pieces(_MOST_PIECES):
             slices += _slices(piece)
-    overrides = {key: figure.value for key, figure in device.figures.items() if figure.source == "--set"}
-    about = {"device": device.name, "overrides": overrides}
+    about = {"device": device.name, "overrides": dict(overrides)}
     return {"displayTimeUnit": "ms", "otherData": about, "traceEvents": [*_track_names(slices), *slices]}
 
 

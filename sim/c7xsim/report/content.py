@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from c7xsim.base.errors import Option
 from c7xsim.findings.finding import Finding
 
 VERDICT_WORDS = {
@@ -20,8 +21,8 @@ VERDICT_WORDS = {
     "gate_passed": "Passes",
     "gate_failed": "Does not pass",
 }
-SHORT_VERDICTS = {"runs": "runs", "runs_partly_on_arm": "part Arm", "at_risk": "at risk", "fails": "fails"}
-INTERRUPTED = "Interrupted: this is what was finished."
+SHORT_VERDICTS = {"runs": "runs", "runs_partly_on_arm": "partly Arm", "at_risk": "at risk", "fails": "fails"}
+INTERRUPTED = "The work was interrupted. These are the results that were finished."
 BOUND_WORDS = {"compute": "compute", "ddr": "DDR", "on_chip": "on-chip", "overhead": "overhead", "arm": "Arm"}
 EVIDENCE_WORDS = {
     "documented": "documented",
@@ -41,7 +42,7 @@ MEMORY_WORDS = {
 
 
 class Tile(Struct, frozen=True):
-    """A headline figure."""
+    """A tile shows one headline figure."""
 
     label: str
     value: str
@@ -49,7 +50,7 @@ class Tile(Struct, frozen=True):
 
 
 class Gauge(Struct, frozen=True):
-    """How much of something is used."""
+    """A gauge shows how much of a capacity is used."""
 
     label: str
     text: str
@@ -70,10 +71,11 @@ class Table(Struct, frozen=True):
     most_rows: int | None = None  # outside the page, which scrolls
 
     def shortened(self) -> "Table":
-        """Cut to `most_rows`, and saying so."""
+        """Return the table cut to `most_rows`, with a caption that says so."""
         if self.most_rows is None or len(self.rows) <= self.most_rows:
             return self
-        caption = f"{self.caption} These are the first {self.most_rows} of {len(self.rows)}; --out writes them all."
+        count = f"These are the first {self.most_rows} of {len(self.rows)} rows"
+        caption = f"{self.caption} {count}; {Option('out')} writes them all."
         return replace(self, rows=self.rows[: self.most_rows], caption=caption.strip())
 
 
@@ -94,12 +96,12 @@ class View(Struct, frozen=True):
 
 
 def grade_of(finding: Finding) -> str:
-    """Its severity, but a warning that puts the network at risk is called a risk."""
+    """Return the finding's severity, but call a warning that puts the network at risk a risk."""
     return "risk" if finding.risk else finding.severity
 
 
 def ms(value: float | None) -> str:
-    """Milliseconds, to about three figures."""
+    """Write milliseconds to about three significant figures."""
     if value is None:
         return "-"
     if value < 1:
@@ -108,12 +110,12 @@ def ms(value: float | None) -> str:
 
 
 def rate(fps: float | None) -> str:
-    """Frames a second, to about three figures."""
+    """Write frames a second to about three significant figures."""
     if fps is None:
         return "-"
     return f"{fps:.2f}" if fps < 10 else f"{fps:.1f}"
 
 
 def signed(share: float | None) -> str:
-    """A change, as a percentage."""
+    """Write a fraction as a percentage with its sign."""
     return "-" if share is None else f"{share:+.1%}"

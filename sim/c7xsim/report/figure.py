@@ -36,7 +36,7 @@ COLOURS = {
     "runs_partly_on_arm": _PURPLE,
     "at_risk": "#d09000",
     "fails": _RED,
-    # Furniture
+    # Lines and backgrounds
     "line": _GREY,
     "grid": "rgba(125, 135, 147, 0.18)",
     "band": "rgba(63, 131, 207, 0.2)",
@@ -50,7 +50,7 @@ LATENCY_AXIS = {"title": "Latency (ms)", "rangemode": "tozero"}
 
 
 class Plot(Struct, frozen=True):
-    """A figure, and the words that the page sets around it."""
+    """A plot is a Plotly figure, with the words that the page sets around it."""
 
     name: str
     title: str
@@ -60,12 +60,12 @@ class Plot(Struct, frozen=True):
 
 
 def text(name: object) -> str:
-    """Plotly reads markup in labels, and users' names must stay text."""
+    """Escape a user's name for a label, in which Plotly would read markup."""
     return escape(str(name), quote=False)
 
 
 def figure(traces: list[Trace], x: Axis | str, y: Axis | str, height: int = 320, **layout: Any) -> dict[str, Any]:
-    """A figure in the house style. An axis is its title, as in "Latency (ms)", or Plotly's settings with one.
+    """Return a figure in the pages' style. An axis is its title, as in "Latency (ms)", or Plotly's settings with one.
 
     A trace that does not say how it hovers shows its values rounded, in the axes' units.
     """
@@ -91,12 +91,12 @@ def figure(traces: list[Trace], x: Axis | str, y: Axis | str, height: int = 320,
 
 
 def log_axis(title: str) -> Axis:
-    """With its ticks written out in full."""
+    """Return a logarithmic axis whose ticks are written out in full."""
     return {"title": title, "type": "log", "nticks": 8, "tickformat": "~r"}
 
 
 def rule_line(name: str, x: list[Any], y: list[float]) -> Trace:
-    """A dashed line to read the data against: a capacity, a target or a peak."""
+    """Return a dashed line to read the data against: a capacity, a target or a peak."""
     line = {"color": COLOURS["line"], "dash": "dash", "width": 1}
     return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, "line": line}
 
@@ -122,7 +122,7 @@ def _with_hover(trace: Trace, x_axis: Axis, y_axis: Axis) -> Trace:
 
 
 def _hover_line(letter: str, axis: Axis, is_range: bool) -> str:
-    """As in "Latency: 9.412 ms"."""
+    """Return the template of one line of a hover label, as in "Latency: 9.412 ms"."""
     title = axis["title"]["text"]
     if axis.get("type") == "category" or not title:
         value = f"%{{{letter}}}"
@@ -144,7 +144,7 @@ def bar_plot(
     x_title: str,
     row_height: int = 30,
 ) -> Plot:
-    """A row for each label, with a bar from each series. Pass users' names through `text` first."""
+    """Plot a row for each label, with a bar from each series. Pass users' names through `text` first."""
     traces = []
     for series_name, values in series.items():
         traces.append({"type": "bar", "orientation": "h", "name": series_name, "x": list(values), "y": list(labels)})

@@ -30,7 +30,7 @@ def check_writable(folder: Path, names: Iterable[str]) -> None:
 
 
 def write_files(folder: Path, contents: Mapping[str, bytes], outdated: Iterable[str] = ()) -> list[Path]:
-    """`outdated` files are removed if c7xsim wrote them, since they would pass for this result's."""
+    """Write the files. `outdated` ones are removed if c7xsim wrote them, since they would pass for this result's."""
     check_writable(folder, contents)
     digests = _read_record(folder)
     removals = [name for name in outdated if _is_ours(folder / name, digests)]
@@ -44,7 +44,7 @@ def write_files(folder: Path, contents: Mapping[str, bytes], outdated: Iterable[
 
 
 def _replace_all(folder: Path, contents: Mapping[str, bytes], removals: Iterable[str]) -> None:
-    """Every draft is complete before the first takes its place."""
+    """Write every file under a temporary name, and only then rename them all."""
     drafts: dict[Path, Path] = {}
     path = folder
     try:

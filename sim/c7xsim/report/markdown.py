@@ -13,7 +13,7 @@ _MENTION = re.compile(r"([@#])(?=\w)")
 
 
 def markdown(view: View) -> str:
-    """Users' names stay text: they can add no link, picture, mention or table cell."""
+    """Write the view as Markdown. Users' names stay text: they can add no link, picture, mention or table cell."""
     heading = _text(view.title)
     if view.verdict:
         heading = f"{VERDICT_WORDS[view.verdict]}: {heading}"

@@ -1,4 +1,4 @@
-"""What --out writes: the page, the document, the table, and the result's own files."""
+"""Save a result: the page, the JSON document, the table, and the result's own files."""
 
 import csv
 import io
@@ -33,7 +33,7 @@ def save(answer: Answer, page: str, folder: Path) -> list[Path]:
 
 
 def as_csv(rows: list[Row]) -> str:
-    """With a column for every key of any row."""
+    """Write the rows as CSV, with a column for every key of any row."""
     columns: dict[str, None] = {}
     for row in rows:
         columns.update(dict.fromkeys(row))
@@ -51,7 +51,7 @@ def _trace_file(answer: Answer) -> dict[str, str]:
     detail = answer.detail
     if detail.plan is None or detail.timeline is None:
         return {}
-    trace = chrome_trace(detail.plan, detail.timeline, detail.request.target.device)
+    trace = chrome_trace(detail.plan, detail.timeline, detail.request.target.device, answer.overrides)
     return {"trace.json": json.dumps(trace)}
 
 
@@ -60,7 +60,7 @@ def _as_bytes(content: str | bytes) -> bytes:
 
 
 def _as_cell(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula."""
+    """Quote text that starts like a formula, which a spreadsheet would run."""
     if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
         return f"'{value}"
     return value

@@ -42,7 +42,7 @@ Line = Sequence[Text]
 
 
 def rendered(view: View, width: int, colour: bool) -> str:
-    """Lines are laid out here: Rich's tables would take longer than the simulation does."""
+    """Lay the view out as text. Rich is not used, because its tables would take longer than the simulation does."""
     width = max(_NARROWEST, min(width, _WIDEST))
     paragraphs = []
     for paragraph in _paragraphs(view, width):
@@ -78,7 +78,7 @@ def _paragraphs(view: View, width: int) -> Iterator[Iterator[Line]]:
 
 
 def _hanging(lead: Text, body: Text, width: int) -> Iterator[Line]:
-    """The body, wrapped beside its lead."""
+    """Wrap the body beside its lead, with a hanging indent."""
     room = max(width - len(lead.words), NARROWEST_COLUMN)
     for part in textwrap.wrap(body.words, room, break_on_hyphens=False) or [""]:
         yield [lead, replace(body, words=part)]
@@ -136,7 +136,7 @@ def _table(table: Table, width: int) -> Iterator[Line]:
 
 
 def table_lines(table: Table, width: int) -> tuple[list[str], list[list[str]]]:
-    """The lines of the head, and of each row. Columns that may wrap or be cut give way until the table fits."""
+    """Return the lines of the head and of each row. Columns that may wrap or be cut give way until the table fits."""
     headings = [heading.lstrip(">~") for heading in table.headings]
     widths = [max(map(_cells, column)) for column in zip(headings, *table.rows, strict=True)]
     gap = _gap(table, widths, width)
@@ -147,7 +147,7 @@ def table_lines(table: Table, width: int) -> tuple[list[str], list[list[str]]]:
 
 
 def _cells(text: str) -> int:
-    """How wide a terminal shows it."""
+    """Return how many cells of a terminal the text takes."""
     if text.isascii():
         return len(text)
     from rich.cells import cell_len
@@ -156,7 +156,7 @@ def _cells(text: str) -> int:
 
 
 def _gap(table: Table, widths: Sequence[int], width: int) -> str:
-    """Two spaces, unless the table is too wide to spare them."""
+    """Return the gap between columns: two spaces, unless the table is too wide to spare them."""
     room = 1.5 * width if table.wraps else width
     return "  " if sum(widths) + 2 * len(widths) <= room else " "
 

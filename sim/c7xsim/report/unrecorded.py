@@ -35,7 +35,7 @@ _FIT_SOURCE = "c7xsim calibrate, on "
 
 
 def is_unrecorded_output(path: Path) -> bool:
-    """Whether the file is in just the form that version 0.1 gave one of its name."""
+    """Tell whether the file has exactly the form that version 0.1 gave a file of this name."""
     if path.stat().st_size > _LARGEST_BYTES:
         return False
     try:
@@ -68,7 +68,7 @@ def _is_table(text: str) -> bool:
 
 
 def _is_fit(text: str) -> bool:
-    """A comment, a further key or a figure of the user's own makes it theirs."""
+    """Tell whether `calibrate` wrote this. A comment, a further key or a changed source makes it the user's."""
     if _FIT_SOURCE not in text:
         return False
     document = yaml.safe_load(text)

@@ -16,47 +16,47 @@ Row = dict[str, Any]
 
 
 class Answer(ABC):
-    """The base of every result."""
+    """Every command's result is one of these."""
 
     table_name: ClassVar[str] = "points"
     optional_files: ClassVar[tuple[str, ...]] = ()  # an earlier result's are removed if this one has none
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
-        """The document that --json prints."""
+        """Return the JSON document, as dictionaries and lists."""
 
     @abstractmethod
     def rows(self) -> list[Row]:
-        """The main table, as flat rows."""
+        """Return the main table, as a dictionary for each row."""
 
     def files(self) -> dict[str, str | bytes]:
-        """What `save` writes besides the page, the document and the table, by file name."""
+        """Return what `save` writes besides the page, the document and the table, by file name."""
         return {}
 
     def needed_files(self) -> list[Path]:
-        """Files that the result rests on, which `save` must not replace even if c7xsim wrote them."""
+        """Return the files that the result was made from, which `save` must not replace even if c7xsim wrote them."""
         return []
 
     def to_json(self) -> str:
-        """The text that --json prints."""
+        """Return the JSON document, as the command prints it."""
         return json.dumps(self.to_dict(), indent=1, allow_nan=False) + "\n"
 
     def to_markdown(self) -> str:
-        """The summary as Markdown, for a pull request."""
+        """Return the summary as Markdown, for a pull request."""
         return self._presenter().markdown()
 
     def to_dataframe(self) -> "pandas.DataFrame":
-        """The main table."""
+        """Return the main table as a pandas DataFrame."""
         import pandas  # takes longer to load than a simulation takes
 
         return pandas.DataFrame(self.rows())
 
     def figures(self) -> dict[str, Any]:
-        """The report's plots, as Plotly figures, by name."""
+        """Return the report's plots as Plotly figures, by name."""
         return self._presenter().figures()
 
     def save(self, folder: str | Path) -> list[Path]:
-        """Write what --out writes, and return the files."""
+        """Write the page, the JSON document, the table and any other files of this result, and return their paths."""
         return self._presenter().save(Path(folder))
 
     def __str__(self) -> str:
@@ -76,7 +76,7 @@ class Answer(ABC):
 
 
 def as_plain(value: Any) -> Any:
-    """Dictionaries, lists and scalars, as JSON would give them back."""
+    """Convert a value to the dictionaries, lists and scalars that JSON would give back."""
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, tuple | list):
@@ -86,10 +86,10 @@ def as_plain(value: Any) -> Any:
 
 
 def overrides_text(overrides: Mapping[str, float]) -> str:
-    """As they are typed after --set."""
+    """Write the changed device figures as a user types them: KEY=VALUE."""
     return ", ".join(f"{key}={value:.10g}" for key, value in overrides.items())
 
 
 def overrides_cell(overrides: Mapping[str, float]) -> dict[str, str]:
-    """A column for a table's rows, if the device was altered."""
+    """Return a cell that records the changed device figures in a table's row, or no cell if there are none."""
     return {"overrides": overrides_text(overrides)} if overrides else {}

@@ -25,7 +25,7 @@ _COLUMNS = (
 
 @dataclass(frozen=True)
 class FittedConstant:
-    """One constant, before and after."""
+    """This is one constant of the model, with its values before and after the fit."""
 
     name: str
     generations: tuple[str, ...]
@@ -35,23 +35,23 @@ class FittedConstant:
     low: float
     high: float
     basis: str
-    determined: float = 0  # the share of its prior variance that the timings remove
-    rests_on: str = ""  # a family without which they would remove less than half of that
+    determined: float = 0  # the timings remove this share of its prior variance
+    rests_on: str = ""  # without this family of networks, they would remove less than half as much
 
     @property
     def at_bound(self) -> bool:
-        """The fit would have taken it further."""
+        """Tell whether a bound stopped the fit from moving the constant further."""
         return min(self.value - self.low, self.high - self.value) < _AT_BOUND * min(self.value, self.high - self.low)
 
     def row(self) -> Row:
-        """As the table has it."""
+        """Return the constant as a row of the table."""
         row = {column: getattr(self, column) for column in _COLUMNS}
         return row | {"generations": " ".join(self.generations)}
 
 
 @dataclass(frozen=True, repr=False)
 class Calibration(Answer):
-    """Fitted constants, and what they do to each timing's error. `after.suspects` are rows left out of the fit."""
+    """This holds the fitted constants, and each timing's error before and after. The fit omits `after.suspects`."""
 
     table_name: ClassVar[str] = "constants"
 
@@ -62,7 +62,6 @@ class Calibration(Answer):
     documents: dict[str, dict[str, Any]]  # YAML files by name
 
     def to_dict(self) -> dict[str, Any]:
-        """What --json prints."""
         errors = self.after.to_dict()
         for row, before in zip(errors["points"], self.before.points, strict=True):
             row["start_error"] = before.error
@@ -75,11 +74,11 @@ class Calibration(Answer):
         }
 
     def files(self) -> dict[str, str | bytes]:
-        """The device files."""
+        """Return the fitted device files."""
         import yaml
 
         return {Path(name).name: yaml.safe_dump(document, sort_keys=False) for name, document in self.documents.items()}
 
     def rows(self) -> list[Row]:
-        """One for each constant."""
+        """Return a row for each constant."""
         return [constant.row() for constant in self.constants]

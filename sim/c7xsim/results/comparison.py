@@ -9,6 +9,8 @@ from c7xsim.results.answer import SCHEMA, Answer, Row, overrides_cell
 
 @dataclass(frozen=True)
 class LayerPair:
+    """This is a simulated layer, with the layer of the trace or estimate that matches it."""
+
     name: str
     type: str
     reference_layer: int
@@ -25,6 +27,8 @@ class LayerPair:
 
 @dataclass(frozen=True)
 class Unmatched:
+    """This layer of one side has no match on the other."""
+
     side: str  # reference or simulation
     name: str
     cycles: int
@@ -32,6 +36,8 @@ class Unmatched:
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Answer):
+    """This sets simulated layers beside a reference: a board's trace, or the estimate of TI's compiler."""
+
     table_name: ClassVar[str] = "layers"
 
     model: str
@@ -48,12 +54,12 @@ class Comparison(Answer):
         guessed = sum(pair.matched_by == "position" for pair in self.layers)
         if guessed and self.unmatched:
             return (
-                "The lists differ in length and were paired by position, which may be wrong. "
+                "The two lists of layers differ in length and were paired by position, which may be wrong. "
                 "Put layer_info.txt beside the trace."
             )
         if self.from_board:
             return ""
-        return "TI's figures are its compiler's estimates, not a board's, and some are far out."
+        return "TI's figures are its compiler's estimates, not a board's, and some are far from what a board gives."
 
     def to_dict(self) -> dict[str, Any]:
         unmatched = [dict(vars(layer)) for layer in self.unmatched]

@@ -13,7 +13,7 @@ _VERDICTS_BEST_FIRST = get_args(Verdict)
 
 @dataclass(frozen=True)
 class LayerChange:
-    """A layer of either model, with its partner in the other if it has one."""
+    """This is a layer of either model, with its match in the other model if it has one."""
 
     name: str  # in the later model, unless it was removed
     before_name: str | None
@@ -25,13 +25,13 @@ class LayerChange:
 
     @property
     def change_ms(self) -> float:
-        """The time that it adds to the call."""
+        """Return the time that this change adds to a call."""
         return round((self.after_ms or 0) - (self.before_ms or 0), 6)
 
 
 @dataclass(frozen=True, repr=False)
 class Diff(Answer):
-    """Two simulations, layer by layer. There are no layers unless both were timed."""
+    """This compares two simulations, layer by layer. There are no layers unless both were timed."""
 
     table_name: ClassVar[str] = "layers"
 
@@ -44,14 +44,14 @@ class Diff(Answer):
 
     @property
     def change(self) -> float | None:
-        """In `invoke`, as a fraction: 0.1 is 10% slower."""
+        """Return the change in the `invoke` time, as a fraction: 0.1 is 10% slower."""
         if self.before.latency_ms and self.after.latency_ms and self.before.latency_ms.invoke:
             return round(self.after.latency_ms.invoke / self.before.latency_ms.invoke - 1, 6)
         return None
 
     @property
     def objection(self) -> str:
-        """Why the later model does not pass `max_slowdown`; empty if it does, or if there is no limit."""
+        """Say why the later model does not pass `max_slowdown`, or nothing if it does or there is no limit."""
         if self.max_slowdown is None:
             return ""
         if self.after.verdict == "fails":
@@ -59,12 +59,12 @@ class Diff(Answer):
         if self.change is not None and self.change > round(self.max_slowdown / 100, 6):
             return f"The time changes by {self.change:+.2%}, and the limit is {self.max_slowdown:+g}%."
         if _VERDICTS_BEST_FIRST.index(self.after.verdict) > _VERDICTS_BEST_FIRST.index(self.before.verdict):
-            return f"The verdict falls from {self.before.verdict} to {self.after.verdict}."
+            return f"The verdict worsens from {self.before.verdict} to {self.after.verdict}."
         return ""
 
     @property
     def passes(self) -> bool:
-        """It is within `max_slowdown`, and its verdict is no worse."""
+        """Tell whether the later model is within `max_slowdown`, with a verdict that is no worse."""
         return not self.objection
 
     def to_dict(self) -> dict[str, Any]:
@@ -96,7 +96,7 @@ class Diff(Answer):
 
 
 def hand_over_ms(result: Result) -> float | None:
-    """The part of `invoke` that is in no layer."""
+    """Return the part of the `invoke` time that is in no layer."""
     if result.latency_ms is None or result.layers is None:
         return None
     return round(result.latency_ms.invoke - sum(layer.time_ms for layer in result.layers), 6)

@@ -8,6 +8,8 @@ from c7xsim.results.answer import SCHEMA, Answer, Row
 
 @dataclass(frozen=True, repr=False)
 class Listing(Answer):
+    """This lists the built-in devices, the figures of one device, or the built-in networks."""
+
     table_name: ClassVar[str] = "listing"
 
     kind: str  # devices, figures or networks

@@ -21,7 +21,7 @@ Verdict = Literal["runs", "runs_partly_on_arm", "at_risk", "fails"]
 
 
 class Build(Struct, frozen=True, eq=False):
-    """What each stage up to the plan made of one request."""
+    """A request, compiled and planned, is all that the checks and reports read besides the timeline. It is internal."""
 
     request: Request
     graph: Graph  # at the size asked for, before the compiler's passes
@@ -35,7 +35,7 @@ class Build(Struct, frozen=True, eq=False):
 
 @dataclass(frozen=True)
 class Latency:
-    """One call by each timer, in ms. Each includes the one before."""
+    """These are the times of one call by each timer, in ms. Each timer includes the one before."""
 
     c7x: float
     invoke: float
@@ -44,7 +44,7 @@ class Latency:
 
 @dataclass(frozen=True)
 class Traffic:
-    """Bytes that one call moves through DDR."""
+    """One call moves these bytes through DDR."""
 
     read: int
     write: int
@@ -56,7 +56,7 @@ class Traffic:
 
 @dataclass(frozen=True)
 class MemoryUse:
-    """In bytes."""
+    """A memory's use and its capacity are both in bytes."""
 
     used: int
     capacity: int
@@ -64,7 +64,7 @@ class MemoryUse:
 
 @dataclass(frozen=True)
 class NodeCount:
-    """Of the source file's nodes that do any work."""
+    """These count the nodes of the source file, except those that only compute constants."""
 
     total: int
     offloaded: int
@@ -72,7 +72,7 @@ class NodeCount:
 
 @dataclass(frozen=True)
 class BufferInfo:
-    """An input or output, as the application sees it."""
+    """This describes an input or an output as the application sees it."""
 
     name: str
     shape: Shape
@@ -87,7 +87,7 @@ class BufferInfo:
 
 @dataclass(frozen=True)
 class LayerResult:
-    """One compiled layer, in one call."""
+    """These are the figures of one compiled layer, in one call."""
 
     name: str
     nodes: tuple[str, ...]
@@ -117,12 +117,12 @@ class LayerResult:
 
     @property
     def ddr_bytes(self) -> int:
-        """Read and written."""
+        """Return the bytes that the layer reads from DDR and writes to it."""
         return self.ddr_read_bytes + self.ddr_write_bytes
 
 
 class Detail:
-    """What reports draw from. Not part of the public API.
+    """Reports draw their plots from this. It is not part of the public API.
 
     It is no dataclass, so that `dataclasses.asdict` of a result does not descend into it.
     """
@@ -139,7 +139,7 @@ class Detail:
 
 @dataclass(frozen=True, repr=False)
 class Result(Answer):
-    """All figures are for one call. They are None when there is nothing to simulate."""
+    """This is the result of one simulation. Figures are for one call, and are None if the network cannot run."""
 
     table_name: ClassVar[str] = "layers"
     optional_files: ClassVar[tuple[str, ...]] = ("trace.json",)
@@ -168,7 +168,7 @@ class Result(Answer):
     memory: Mapping[str, MemoryUse] | None = None
     bound: str | None = None  # what most of the time goes to
     layers: tuple[LayerResult, ...] | None = None
-    overrides: Mapping[str, float] = field(default_factory=dict)  # the device figures that --set changed
+    overrides: Mapping[str, float] = field(default_factory=dict)  # the device figures that the user changed
     time_breakdown_ms: Mapping[str, float] | None = None  # sums to `invoke`; the largest part first
     ideal_mac_ms: float | None = None  # if the MMA worked at its peak, and nothing else took time
     wanted_fps: float | None = None
@@ -178,7 +178,7 @@ class Result(Answer):
         return {**self.summary_dict(), "layers": as_plain(self.layers)}
 
     def summary_dict(self) -> dict[str, Any]:
-        """The document without its layers."""
+        """Return the JSON document without its layers."""
         document = {"schema": SCHEMA}
         for key, value in vars(self).items():
             if key not in ("layers", "wanted_fps", "detail"):
@@ -198,7 +198,7 @@ class Result(Answer):
         return rows
 
     def summary_row(self) -> Row:
-        """The totals, as one row of a study's table."""
+        """Return the totals, as one row of a study's table."""
         times = asdict(self.latency_ms) if self.latency_ms else {}
         traffic = asdict(self.ddr_bytes) if self.ddr_bytes else {}
         row: Row = {
@@ -216,12 +216,12 @@ class Result(Answer):
         return row
 
     def holds(self, fps: float | None) -> bool:
-        """It does not fail, and reaches this rate if one is given."""
+        """Tell whether the network does not fail, and reaches this frame rate if one is given."""
         return self.verdict != "fails" and (self.fps or 0) >= (fps or 0)
 
     @property
     def reason(self) -> str:
-        """The finding that decides the verdict, if it is not `runs`."""
+        """Return the message of the finding that decides the verdict, or nothing if the verdict is `runs`."""
         if self.verdict == "runs":
             return ""
         for finding in self.findings:

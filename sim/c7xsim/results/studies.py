@@ -7,7 +7,7 @@ from typing import Any
 
 from c7xsim.base.units import shape_text
 from c7xsim.base.values import Size
-from c7xsim.findings.studies import INVALID_POINT
+from c7xsim.findings.configs import INVALID_POINT
 from c7xsim.results.answer import SCHEMA, Answer, Row, as_plain, overrides_cell
 from c7xsim.results.simulation import Result
 
@@ -18,7 +18,7 @@ _ABSENT = (0.0, "absent")
 
 @dataclass(frozen=True)
 class Point:
-    """The settings that were varied, and their result."""
+    """A point is one combination of the settings that were varied, with its result."""
 
     settings: Settings
     result: Result | None  # None if these settings cannot be used together
@@ -42,15 +42,15 @@ class Point:
         return self.result.reason if self.result else self.error
 
     def holds(self, fps: float | None) -> bool:
-        """It does not fail, and reaches this rate if one is given."""
+        """Tell whether the network does not fail, and reaches this frame rate if one is given."""
         return self.result is not None and self.result.holds(fps)
 
     def safely_holds(self, fps: float | None) -> bool:
-        """Nor is it at risk."""
+        """Tell whether the network reaches this frame rate, and neither fails nor is at risk."""
         return self.holds(fps) and self.verdict != "at_risk"
 
     def to_dict(self) -> dict[str, Any]:
-        """`run`'s document without its layers, with the settings that were varied."""
+        """Return `run`'s document without its layers, and with the settings that were varied."""
         settings = as_plain(self.settings)
         if self.result:
             return {"settings": settings, **self.result.summary_dict()}
@@ -64,7 +64,7 @@ class Point:
         }
 
     def row(self, marks: Row) -> Row:
-        """The settings, the totals, what the study says of the point, and any overrides."""
+        """Return the point as a table's row. `marks` are the columns that the study adds."""
         settings = {key: setting_text(value) for key, value in self.settings.items()}
         figures = self.result.summary_row() if self.result else {"verdict": "fails"}
         overrides = self.result.overrides if self.result else {}
@@ -72,7 +72,7 @@ class Point:
 
 
 def setting_text(value: Any) -> Any:
-    """A size as HxW and a flag as on or off; anything else as it is."""
+    """Write a size as HxW and a switch as on or off, and leave any other value as it is."""
     if isinstance(value, tuple):
         return shape_text(value)
     if isinstance(value, bool):
@@ -82,7 +82,7 @@ def setting_text(value: Any) -> Any:
 
 @dataclass(frozen=True, repr=False)
 class Sweep(Answer):
-    """One network at several sizes. The last four attributes are None unless the largest was searched for."""
+    """This holds one network at several sizes. The last four attributes are None unless the largest was sought."""
 
     points: tuple[Point, ...]
     interrupted: bool = False
@@ -94,14 +94,14 @@ class Sweep(Answer):
 
     @property
     def answers(self) -> list[Point]:
-        """The points that were asked for: all of them, or the one that the search found."""
+        """Return the points that were asked for: all of them, or the one that the search found."""
         if self.limit is None:
             return list(self.points)
         return [point for point in self.points if point.settings["size"] == self.largest_safe]
 
     @property
     def first_spills(self) -> list[list[str]]:
-        """For each point, the layers that spill there and at no smaller size."""
+        """List, for each point, the layers that spill to DDR there and at no smaller size."""
         seen: set[str] = set()
         first: list[list[str]] = [[] for _ in self.points]
         for index, point in sorted(enumerate(self.points), key=lambda entry: prod(entry[1].settings["size"])):
@@ -133,14 +133,18 @@ class Sweep(Answer):
 
 @dataclass(frozen=True)
 class Sensitivity:
+    """This says how the time for a frame changes, as a fraction, if one device figure is halved or doubled."""
+
     key: str
     value: float
-    halved: float | None  # change in time for a frame
+    halved: float | None
     doubled: float | None
 
 
 @dataclass(frozen=True)
 class MovedLayer:
+    """This layer's time differs between the two points of a study."""
+
     name: str
     first_ms: float
     second_ms: float
@@ -150,6 +154,8 @@ class MovedLayer:
 
 @dataclass(frozen=True, repr=False)
 class Study(Answer):
+    """This holds one network at every combination of the settings that were varied."""
+
     baseline: Point  # nothing varied
     points: tuple[Point, ...]
     interrupted: bool = False
@@ -158,12 +164,12 @@ class Study(Answer):
     sensitivity: tuple[Sensitivity, ...] = ()
 
     def change(self, point: Point) -> float | None:
-        """In the time for a frame, from the baseline."""
+        """Return how much longer a frame takes at this point than at the baseline, as a fraction."""
         return time_change(self.baseline, point)
 
     @property
     def moved_layers(self) -> list[MovedLayer]:
-        """With two points, the layers whose time differs most."""
+        """List the layers whose time differs most between the points, if there are exactly two."""
         if len(self.points) != 2:
             return []
         first, second = map(_layer_times, self.points)
@@ -203,12 +209,12 @@ class Study(Answer):
 
 
 def time_change(baseline: Point, point: Point) -> float | None:
-    """In the time for a frame."""
+    """Return how much longer a frame takes at the point than at the baseline, as a fraction."""
     return round(baseline.fps / point.fps - 1, 6) if baseline.fps and point.fps else None
 
 
 def _layer_times(point: Point) -> dict[str, tuple[float, str]]:
-    """Each layer's time and bound, by its name."""
+    """Return each layer's time and what bounds it, by the layer's name."""
     if point.result is None:
         return {}
     return {layer.name: (layer.time_ms, layer.bound) for layer in point.result.layers or ()}

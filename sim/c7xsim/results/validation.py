@@ -10,7 +10,7 @@ from c7xsim.results.answer import SCHEMA, Answer, Row
 
 @dataclass(frozen=True)
 class ScoredPoint:
-    """One model, device, precision and timer. An error is simulated over measured time, less 1."""
+    """A point is one model, device, precision and timer. Its error is the simulated over the measured time, less 1."""
 
     model: str
     family: str
@@ -25,7 +25,7 @@ class ScoredPoint:
 
 @dataclass(frozen=True)
 class SuspectRow:
-    """A timing so far from the simulation that it is probably mistyped."""
+    """This timing is so far from the simulation that it is probably mistyped."""
 
     place: str
     measured_ms: float
@@ -40,30 +40,29 @@ class SuspectRow:
 
 @dataclass(frozen=True, repr=False)
 class Validation(Answer):
-    """Simulated against measured times."""
+    """This compares simulated times with times measured on boards."""
 
     points: tuple[ScoredPoint, ...]
     suspects: tuple[SuspectRow, ...] = ()
 
     @property
     def mean_error(self) -> float:
-        """Of the errors' sizes."""
+        """Return the mean absolute error, as a fraction."""
         return _means(self.points)["mean_error"]
 
     @property
     def cross_mean_error(self) -> float | None:
-        """The same with each family left out of the fit, if that was asked for."""
+        """Return the mean absolute error with each family of networks left out of the fit, if that was asked for."""
         return _means(self.points).get("cross_mean_error")
 
     def by(self, column: str) -> dict[str, dict[str, float]]:
-        """Mean errors by "device" or by "family"."""
+        """Return the mean errors by "device" or by "family"."""
         groups: dict[str, list[ScoredPoint]] = {}
         for point in self.points:
             groups.setdefault(getattr(point, column), []).append(point)
         return {name: {"points": len(groups[name]), **_means(groups[name])} for name in sorted(groups)}
 
     def to_dict(self) -> dict[str, Any]:
-        """What --json prints."""
         return {
             "schema": SCHEMA,
             **_means(self.points),
@@ -74,7 +73,7 @@ class Validation(Answer):
         }
 
     def rows(self) -> list[Row]:
-        """One for each point."""
+        """Return a row for each point."""
         rows = []
         for point in self.points:
             rows.append({key: value for key, value in vars(point).items() if value is not None})

@@ -19,55 +19,57 @@ from c7xsim.targets import kernels
 
 
 class Partner(Struct, frozen=True):
+    """This step of the plan matches a reference layer."""
+
     step: int
     matched_by: str  # name, shape, type or position
 
 
-class _Way(Struct, frozen=True):
-    """Two layers match if their key is among our keys."""
+class _MatchRule(Struct, frozen=True):
+    """By this rule, two layers match if the reference layer's key is among the simulated layer's keys."""
 
     name: str
-    their_key: Callable[[ReferenceLayer], Hashable]
-    our_keys: Callable[[Layer, Program], Sequence[Hashable]]
+    reference_key: Callable[[ReferenceLayer], Hashable]
+    simulated_keys: Callable[[Layer, Program], Sequence[Hashable]]
 
 
 def line_up(plan: Plan, theirs: Sequence[ReferenceLayer]) -> dict[int, Partner]:
-    """By the index of each of their layers that has a partner. Surer evidence goes first."""
+    """Return the match of each reference layer that has one, by that layer's index. Surer rules are tried first."""
     partners: dict[int, Partner] = {}
     _match(_BY_NAME, plan, theirs, partners)
     on_c7x = sum(step.layer.kernel is not kernels.ARM for step in plan.steps)
     if any(layer.type for layer in theirs):
-        for way in _BY_GEOMETRY:
-            _match(way, plan, theirs, partners)
+        for rule in _BY_GEOMETRY:
+            _match(rule, plan, theirs, partners)
     elif not partners or len(theirs) == on_c7x:
         _match(_BY_POSITION, plan, theirs, partners)
     return partners
 
 
-def _match(way: _Way, plan: Plan, theirs: Sequence[ReferenceLayer], partners: dict[int, Partner]) -> None:
-    """Add to `partners`: each of their layers that has none takes the earliest free step with its key."""
+def _match(rule: _MatchRule, plan: Plan, theirs: Sequence[ReferenceLayer], partners: dict[int, Partner]) -> None:
+    """Give each reference layer that is not yet in `partners` the earliest free step with its key."""
     steps_by_key: defaultdict[Hashable, deque[int]] = defaultdict(deque)
     for index, step in enumerate(plan.steps):
         if step.layer.kernel is not kernels.ARM:
-            for key in way.our_keys(step.layer, plan.program):
+            for key in rule.simulated_keys(step.layer, plan.program):
                 steps_by_key[key].append(index)
     taken = {partner.step for partner in partners.values()}
     for index, layer in enumerate(theirs):
-        candidates = steps_by_key[way.their_key(layer)]
+        candidates = steps_by_key[rule.reference_key(layer)]
         while candidates and index not in partners:
             candidate = candidates.popleft()
             if candidate not in taken:
-                partners[index] = Partner(candidate, way.name)
+                partners[index] = Partner(candidate, rule.name)
                 taken.add(candidate)
 
 
 def _shape(layer: Layer) -> Shape:
-    """Channels, height and width."""
+    """Return the channels, height and width of the layer's output."""
     return dims_of(layer.shape)[1:]
 
 
 def _names(layer: Layer, program: Program) -> list[Hashable]:
-    """A trace has names without shapes; an estimate has both."""
+    """Return the layer's names both alone, as a trace gives them, and with its shape, as an estimate does."""
     if layer.kind is kinds.CONVERT:
         return []
     keys: list[Hashable] = []
@@ -82,22 +84,22 @@ def _type_shape_and_inputs(layer: Layer, program: Program) -> list[Hashable]:
 
 
 def _type_alone(layer: Layer, _: Program) -> list[Hashable]:
-    """There are too many convolutions for that to tell them apart."""
+    """Return the layer's type, unless it is a convolution: there are too many for the type to tell them apart."""
     return [] if layer.kind is kinds.CONV else [layer.type]
 
 
-_BY_NAME = _Way("name", lambda theirs: (theirs.name, theirs.shape), _names)
+_BY_NAME = _MatchRule("name", lambda theirs: (theirs.name, theirs.shape), _names)
 _BY_GEOMETRY = (
-    _Way("shape", lambda theirs: (theirs.type, theirs.shape, theirs.in_channels), _type_shape_and_inputs),
-    _Way("shape", lambda theirs: (theirs.type, theirs.shape), lambda ours, _: [(ours.type, _shape(ours))]),
-    _Way("type", lambda theirs: (theirs.type, theirs.shape[1:]), lambda ours, _: [(ours.type, _shape(ours)[1:])]),
-    _Way("type", lambda theirs: theirs.type, _type_alone),
+    _MatchRule("shape", lambda theirs: (theirs.type, theirs.shape, theirs.in_channels), _type_shape_and_inputs),
+    _MatchRule("shape", lambda theirs: (theirs.type, theirs.shape), lambda ours, _: [(ours.type, _shape(ours))]),
+    _MatchRule("type", lambda theirs: (theirs.type, theirs.shape[1:]), lambda ours, _: [(ours.type, _shape(ours)[1:])]),
+    _MatchRule("type", lambda theirs: theirs.type, _type_alone),
 )
-_BY_POSITION = _Way("position", lambda _: True, lambda ours, _: [True])
+_BY_POSITION = _MatchRule("position", lambda _: True, lambda ours, _: [True])
 
 
 def compare(request: Request, reference: Reference) -> Comparison:
-    """Pair the layers, and list those of either side that have no partner."""
+    """Pair the layers, and list those of either side that have no match."""
     result = simulate(request)
     if result.layers is None or result.detail is None or result.detail.plan is None:
         raise InputError(f"{result.model}: there is nothing to compare, since it does not run. {result.reason}")

@@ -1,4 +1,4 @@
-"""What is built in."""
+"""List the devices and the networks that are built in."""
 
 from c7xsim.base.units import shape_text
 from c7xsim.graph.macs import graph_macs
@@ -15,7 +15,7 @@ from c7xsim.zoo import ZOO
 
 
 def list_devices() -> Listing:
-    """From the least capable to the most."""
+    """List the built-in devices, from the least capable to the most."""
     return Listing("devices", tuple(map(_summary, built_in_devices())))
 
 
@@ -34,7 +34,7 @@ def _summary(device: Device) -> Row:
 
 
 def list_figures(name: str, options: Options) -> Listing:
-    """Every figure of one device, with its source."""
+    """List every figure of one device, with its source."""
     device = build_device(describe_device(name), options.sdk or NEWEST, options.overrides or ())
     entries = []
     for key, figure in device.figures.items():
@@ -43,7 +43,7 @@ def list_figures(name: str, options: Options) -> Listing:
 
 
 def list_zoo() -> Listing:
-    """Each built-in network at its usual size."""
+    """List the built-in networks, each at its usual size."""
     entries = []
     for name, network in ZOO.items():
         request = Request.read(name, Options())

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from c7xsim.base import limits
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, Option
 from c7xsim.diagnostics.memory import spilled_layers
 from c7xsim.pipeline import simulate
 from c7xsim.request import Request
@@ -16,16 +16,16 @@ from c7xsim.studies.workers import Workers
 Simulator = Callable[[Request], Result]
 
 
-def check_point_count(count: int, flag: str) -> None:
+def check_point_count(count: int, option: Option) -> None:
     """Refuse a study that is too large, before any of it runs."""
     if count > limits.POINTS:
-        raise InputError(f"{flag}: {count:,} points is over the limit of {limits.POINTS:,}.")
+        raise InputError(option, f": {count:,} points is over the limit of {limits.POINTS:,}.")
 
 
 def run_points(
     work: Sequence[tuple[Settings, Request]], workers: Workers, simulator: Simulator = simulate
 ) -> tuple[tuple[Point, ...], bool]:
-    """The points in order, and whether Ctrl-C cut them short."""
+    """Simulate the points, and return them in order, with whether Ctrl-C cut them short."""
     points = []
     try:
         for point in workers.map(partial(_run_point, simulator), work):
@@ -40,6 +40,6 @@ def _run_point(simulator: Simulator, work: tuple[Settings, Request]) -> Point:
     try:
         result = simulator(request)
     except InputError as error:
-        return Point(settings, None, str(error))
+        return Point(settings, None, error.for_command_line())
     spilled = spilled_layers(result.detail.plan) if result.detail and result.detail.plan else []
     return Point(settings, replace(result, detail=None), spilled=tuple(spilled))

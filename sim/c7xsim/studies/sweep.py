@@ -6,7 +6,7 @@ from math import prod
 from msgspec.structs import replace
 
 from c7xsim.base import limits
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import shape_text
 from c7xsim.base.values import Size
 from c7xsim.fixing.remedies import simulate_with_remedies
@@ -25,8 +25,8 @@ _STEPS_BEYOND = 4
 
 
 def sweep_sizes(request: Request, sizes: Sequence[Size], workers: Workers, fps: float | None = None) -> Sweep:
-    """One point for each size, in the order given."""
-    check_point_count(len(sizes), "--sizes")
+    """Simulate one point for each size, in the order given."""
+    check_point_count(len(sizes), Option("sizes"))
     request.at_size(sizes[0]).check()
     work = [({"size": size}, request.at_size(size)) for size in sizes]
     points, interrupted = run_points(work, workers, simulate_with_remedies)
@@ -34,10 +34,10 @@ def sweep_sizes(request: Request, sizes: Sequence[Size], workers: Workers, fps: 
 
 
 def largest_size(request: Request, fps: float | None, workers: Workers) -> Sweep:
-    """The largest size that does not fail, and the largest that is not at risk either. Both hold `fps`."""
+    """Find the largest size that does not fail, and the largest that is not at risk either. Both hold `fps`."""
     request.check()
     if request.size is None:
-        raise InputError(f"--largest: {request.network.model.origin} has no image input.")
+        raise InputError(Option("largest"), f": {request.network.model.origin} has no image input.")
 
     def works(point: Point) -> bool:
         return point.holds(fps)
@@ -60,7 +60,7 @@ def largest_size(request: Request, fps: float | None, workers: Workers) -> Sweep
 
 
 def _grid_of(request: Request, own: Size) -> int | None:
-    """The finest step at which the network takes larger sizes; None if it takes none."""
+    """Return the finest step, in pixels, at which the network takes larger sizes, or None if it takes none."""
     grids = [GRID, 2 * GRID, 4 * GRID]
     if min(own) < 4 * GRID:
         grids.insert(0, GRID // 4)
@@ -87,7 +87,7 @@ class _Search:
 
     @property
     def points(self) -> tuple[Point, ...]:
-        """From the smallest."""
+        """Return the points that were tried, from the smallest size to the largest."""
         return tuple(self._tried[size] for size in sorted(self._tried, key=prod))
 
     def find_largest(self, test: Test) -> None:
@@ -109,10 +109,10 @@ class _Search:
         return max((size for size, point in self._tried.items() if test(point)), key=prod, default=None)
 
     def limit(self, test: Test, fps: float | None) -> str:
-        """What is wrong with the next size up."""
+        """Say what is wrong with the size just above the largest that passes the test."""
         point = self._stopping_point(test)
         if point is None:
-            return f"Nothing stops it below c7xsim's own limit of {limits.SIDE_PIXELS:,} pixels a side."
+            return f"Every size works, up to c7xsim's own limit of {limits.SIDE_PIXELS:,} pixels a side."
         size = shape_text(point.settings["size"])
         if point.verdict == "fails":
             return f"{size} fails: {point.reason}"
@@ -127,14 +127,14 @@ class _Search:
         return next((point for point in self.points if prod(point.settings["size"]) > prod(largest)), None)
 
     def _by_halving(self, test: Test) -> int:
-        """A step that passes, from the model's own downward; 0 if none is found."""
+        """Halve the model's own size until one passes, and return its step, or 0 if none passes."""
         step = self._own_step
         while step and not self._passing([step], test):
             step //= 2
         return step
 
     def _by_bisection(self, passing: int, test: Test) -> int:
-        """A step that passes where the next does not."""
+        """Starting from a step that passes, find one that passes where the next does not."""
         failing = 2 * passing
         while failing < self._last_step and self._passing([failing], test):
             passing = failing

@@ -7,7 +7,7 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from c7xsim.base.errors import InputError, did_you_mean, quoted
+from c7xsim.base.errors import InputError, Option, did_you_mean, quoted
 from c7xsim.base.values import as_size
 from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.readers.device_config import describe_device
@@ -37,18 +37,18 @@ Needs = tuple[Any, ...]  # how much of each resource
 def whatif(
     request: Request, vary: Mapping[str, Sequence[Any]], sensitivity: bool, fps: float | None, workers: Workers
 ) -> Study:
-    """The baseline, every combination of `vary`, and with `sensitivity` each hardware figure halved and doubled."""
+    """Simulate the baseline and every combination of `vary`. `sensitivity` halves and doubles each hardware figure."""
     grid = _grid(vary)
     if not grid and (vary or not sensitivity):
-        raise InputError("Nothing to vary. Give --vary KEY=A,B or --sensitivity.")
-    probes = _probes(request) if sensitivity else []
-    work = [(settings, request.changed(_options_of(settings))) for settings in ({}, *grid, *probes)]
+        raise InputError("Nothing to vary. Give ", Option("vary", "KEY=A,B"), " or ", Option("sensitivity"), ".")
+    extremes = _halved_and_doubled(request) if sensitivity else []
+    work = [(settings, request.changed(_options_of(settings))) for settings in ({}, *grid, *extremes)]
     points, interrupted = run_points(work, workers, simulate_with_remedies)
     if not points:
         raise KeyboardInterrupt
-    # A setting that the network cannot do without (a size, for a dynamic model) may be given only by --vary.
+    # A setting that the network cannot do without (a size, for a dynamic model) may be given only by `vary`.
     if not interrupted and all(point.error for point in points):
-        raise InputError(points[-1].error)
+        simulate_with_remedies(work[-1][1])  # raises the error again, with its options as parts
     baseline = points[0]
     varied = points[1 : 1 + len(grid)]
     effects = _effects(request, baseline, points[1 + len(grid) :])
@@ -56,44 +56,46 @@ def whatif(
 
 
 def _grid(vary: Mapping[str, Sequence[Any]]) -> list[Settings]:
-    """The last key changes fastest."""
+    """List every combination of the values. The last key changes fastest."""
     if not vary:
         return []
-    check_point_count(prod(len(values) for values in vary.values()), "--vary")
+    check_point_count(prod(len(values) for values in vary.values()), Option("vary"))
     axes = []
     for key, values in vary.items():
         axes.append([_checked(key, value) for value in values])
     return [dict(zip(vary, values, strict=True)) for values in product(*axes)]
 
 
-def _probes(request: Request) -> list[Settings]:
-    probes: list[Settings] = []
+def _halved_and_doubled(request: Request) -> list[Settings]:
+    settings: list[Settings] = []
     for key in _HARDWARE:
         value = request.target.device.figures[key].value
         half = value // 2 if SPECS[key].whole else value / 2
-        probes += [{key: half}, {key: 2 * value}]
-    return probes
+        settings += [{key: half}, {key: 2 * value}]
+    return settings
 
 
-def _effects(request: Request, baseline: Point, probed: Sequence[Point]) -> tuple[Sensitivity, ...]:
-    """The largest first."""
+def _effects(request: Request, baseline: Point, points: Sequence[Point]) -> tuple[Sensitivity, ...]:
+    """Return each hardware figure's effect on the time, the largest first."""
     effects = []
-    for key, halved, doubled in zip(_HARDWARE, probed[::2], probed[1::2], strict=False):
+    for key, halved, doubled in zip(_HARDWARE, points[::2], points[1::2], strict=False):
         value = request.target.device.figures[key].value
         effects.append(Sensitivity(key, value, time_change(baseline, halved), time_change(baseline, doubled)))
     return tuple(sorted(effects, key=lambda effect: -abs(effect.halved or 0) - abs(effect.doubled or 0)))
 
 
 def _checked(key: str, value: Any) -> Any:
-    place = f"--vary {key}"
+    place = Option("vary", key)
     if key in SPECS:
-        number = parse_figure(key, value, "--vary").value
+        number = parse_figure(key, value, Option("vary")).value
         return int(number) if number == int(number) else number
     if key not in _OPTION_KEYS:
         known = [*_OPTION_KEYS, *SPECS]
         raise InputError(
-            f"--vary: unknown key {quoted(key)}.{did_you_mean(key, known)} Keys are "
-            f"{', '.join(_OPTION_KEYS)} and those of --set."
+            Option("vary"),
+            f": unknown key {quoted(key)}.{did_you_mean(key, known)} Keys are {', '.join(_OPTION_KEYS)} and those of ",
+            Option("overrides"),
+            ".",
         )
     if key == "device":
         describe_device(str(value))
@@ -110,12 +112,13 @@ def _options_of(settings: Settings) -> Options:
 
 
 def minimal_points(points: Sequence[Point], fps: float) -> tuple[int, ...]:
-    """Points that safely hold the rate, where no other does with less of one resource and no more of the rest.
+    """Find the points that hold the rate safely with the least hardware.
 
+    A point is minimal if no other holds the rate with less of one resource and no more of the rest.
     Resources are the device, its figures and the cores. Points that differ in anything else are not compared.
     """
     rank_of_device = cache(lambda name: capability(build_device(describe_device(name))))
-    rivals: defaultdict[tuple[Any, ...], dict[int, Needs]] = defaultdict(dict)
+    comparable: defaultdict[tuple[Any, ...], dict[int, Needs]] = defaultdict(dict)
     for index, point in enumerate(points):
         if not point.safely_holds(fps):
             continue
@@ -128,14 +131,14 @@ def minimal_points(points: Sequence[Point], fps: float) -> tuple[int, ...]:
                 needs.append(value)
             else:
                 others.append(value)
-        rivals[tuple(others)][index] = tuple(needs)
+        comparable[tuple(others)][index] = tuple(needs)
     minimal = []
-    for group in rivals.values():
-        minimal += _least_of(group)
+    for group in comparable.values():
+        minimal += _undominated(group)
     return tuple(sorted(minimal))
 
 
-def _least_of(group: dict[int, Needs]) -> list[int]:
+def _undominated(group: dict[int, Needs]) -> list[int]:
     least: dict[int, Needs] = {}
     for index in sorted(group, key=group.__getitem__):
         if not any(_is_less(other, group[index]) for other in least.values()):

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, Option
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -17,12 +17,14 @@ Progress = Callable[[int, int], None]  # done, total
 
 
 class Workers(Struct, frozen=True):
+    """This says where work runs: in `jobs` processes here, or on the Dask cluster at `scheduler`."""
+
     jobs: int | None = 1  # None is every core
     scheduler: str | None = None
     progress: Progress | None = None
 
     def map(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> Iterator[Outcome]:
-        """Results in the items' order, however the work was spread."""
+        """Yield the results in the items' order, however the work was spread."""
         report = self.progress or (lambda done, total: None)
         report(0, len(items))
         with self._executor(len(items)) as executor:
@@ -52,10 +54,12 @@ def _cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask. In c7xsim's folder, run: pip install '.[cluster]'") from None
+        raise InputError(
+            Option("scheduler"), " needs Dask. In c7xsim's folder, run: pip install '.[cluster]'"
+        ) from None
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"--scheduler {address}: no Dask scheduler answers there ({error}).") from None
+        raise InputError(Option("scheduler", address), f": no Dask scheduler answers there ({error}).") from None
     with client:
         yield client.get_executor(pure=False)

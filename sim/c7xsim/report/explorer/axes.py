@@ -16,12 +16,12 @@ def call_length_ms(call: Sequence[Activity]) -> float:
 
 
 def time_axis(call: Sequence[Activity]) -> Axis:
-    """From the start of `invoke` to its end."""
+    """Return an axis of time, from the start of `invoke` to its end."""
     return {"range": [0, call_length_ms(call)], "ticksuffix": " ms"}
 
 
 def order_axis(layer_count: int) -> Axis:
-    """Layers by their number, which is their place in execution order."""
+    """Return an axis of layers by their number, which is their place in execution order."""
     axis = {"range": [-0.5, layer_count - 0.5], "tickprefix": "#", "showgrid": False}
     if layer_count < 12:  # Plotly would tick at halves
         return {**axis, "dtick": 1}
@@ -29,14 +29,14 @@ def order_axis(layer_count: int) -> Axis:
 
 
 def stacked_figure(traces: list[Trace], x: Axis, y: Axis, height: int, **layout: Any) -> dict[str, Any]:
-    """Only the shared axis zooms."""
+    """Return a figure that lines up with those above and below it. Only their shared axis zooms."""
     x = {**x, "automargin": False}
     y = {**y, "fixedrange": True, "automargin": False}
     return figure(traces, x, y, height, **{"margin": _MARGIN, "showlegend": True, **layout})
 
 
 def hover_name(index: int | None, name: str) -> str:
-    """Long names are cut at their start, since they differ at their ends."""
+    """Name a layer in a hover label. Long names are cut at their start, since they differ at their ends."""
     if len(name) > _HOVER_NAME_LENGTH:
         name = "…" + name[-_HOVER_NAME_LENGTH:]
     if index is None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from c7xsim.base.units import bytes_text, counted, shape_text
-from c7xsim.diagnostics.layer_table import bound_of
+from c7xsim.diagnostics.summary import bound_of
 from c7xsim.report.activities import Activity
 from c7xsim.report.content import BOUND_WORDS, Table
 from c7xsim.report.explorer.layers import UNIT_WORDS, ShownLayer
@@ -16,7 +16,7 @@ _SHORTEST_CALL_MS = 1e-6
 
 
 def cycle_parts(timing: LayerResult) -> dict[str, int]:
-    """By the keys of PART_WORDS. They add up to the layer's cycles."""
+    """Split the layer's cycles by the keys of PART_WORDS."""
     return {
         "compute": timing.compute_cycles,
         "ddr": timing.ddr_wait_cycles,
@@ -26,7 +26,7 @@ def cycle_parts(timing: LayerResult) -> dict[str, int]:
 
 
 def layer_intervals(activities: Iterable[Activity]) -> dict[int, list[list[float]]]:
-    """When each layer runs, as starts and ends in ms. A layer of a super-tiled chain runs once for each slice."""
+    """Return when each layer runs, as starts and ends in ms. A super-tiled layer runs once for each slice."""
     intervals: dict[int, list[list[float]]] = {}
     previous_layer = None
     for activity in activities:
@@ -42,7 +42,7 @@ def layer_intervals(activities: Iterable[Activity]) -> dict[int, list[list[float
 
 
 def layer_details(layer: ShownLayer, result: Result, intervals: list[list[float]]) -> dict[str, Any]:
-    """Plain data, for JSON."""
+    """Return what the detail panel shows of a layer, as plain data for JSON."""
     details = {
         "index": layer.index,
         "name": layer.name,
@@ -102,7 +102,7 @@ def _facts(timing: LayerResult, invoke_ms: float) -> list[tuple[str, str]]:
 
 
 def layer_table(layers: Sequence[ShownLayer]) -> Table:
-    """Row N is layer N. A network that was not timed has no columns of times."""
+    """Return the table whose row N is layer N. A network that was not timed has no columns of times."""
     if layers[0].unit == "uncompiled":
         rows = [(str(node.index), node.name, node.type, ", ".join(node.flag_words)) for node in layers]
         return Table("Nodes of the file", (">#", "Node", "Type", "Flags"), rows)
@@ -111,7 +111,7 @@ def layer_table(layers: Sequence[ShownLayer]) -> Table:
 
 
 def _cells(layer: ShownLayer) -> dict[str, str]:
-    """By heading."""
+    """Return the layer's cells, by their column's heading."""
     cells = {">#": str(layer.index), "~Layer": layer.name, "Type": layer.type, "Unit": UNIT_WORDS[layer.unit]}
     timing = layer.timing
     if timing:

@@ -39,7 +39,7 @@ def graph_plot(layers: Sequence[ShownLayer]) -> Plot:
 
 
 def assign_lanes(layers: Sequence[ShownLayer]) -> list[int]:
-    """A layer holds its lane until its last reader, so that no edge runs through another layer."""
+    """Give each layer a lane. It holds the lane until its last reader, so that no edge runs through another layer."""
     last_reader = {}
     for layer in layers:
         for source in layer.sources:
@@ -65,7 +65,7 @@ def assign_lanes(layers: Sequence[ShownLayer]) -> list[int]:
 
 
 def _edges(layers: Sequence[ShownLayer], lanes: Sequence[int]) -> Trace:
-    """Along the source's lane, and across in the last step. None lifts the pen."""
+    """Draw each edge along its source's lane, and across in the last step. A None breaks Plotly's line."""
     xs: list[float | None] = []
     ys: list[float | None] = []
     for layer in layers:

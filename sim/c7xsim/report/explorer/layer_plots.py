@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import prod
 
-from c7xsim.diagnostics.layer_table import bound_of
+from c7xsim.diagnostics.summary import bound_of
 from c7xsim.report.content import BOUND_WORDS
 from c7xsim.report.explorer.axes import hover_name, order_axis, stacked_figure
 from c7xsim.report.explorer.details import PART_WORDS, cycle_parts

@@ -22,7 +22,7 @@ FLAG_WORDS = {"fails": "error", "at_risk": "at risk", "warning": "warning", "spi
 
 
 class ShownLayer(Struct):
-    """A compiled layer or, if the network did not compile, a node of the file."""
+    """This is a compiled layer or, if the network did not compile, a node of the file."""
 
     index: int
     name: str
@@ -39,12 +39,12 @@ class ShownLayer(Struct):
 
     @property
     def flag_words(self) -> list[str]:
-        """Gravest first."""
+        """Return the words for the layer's flags, the most serious first."""
         return [word for flag, word in FLAG_WORDS.items() if flag in self.flags]
 
 
 def shown_layers(result: Result) -> list[ShownLayer]:
-    """In execution order, each tied to its inputs and to the findings that name it."""
+    """List the layers in execution order, each tied to its inputs and to the findings that name it."""
     if result.detail is None:
         return []
     if result.detail.plan:
@@ -61,7 +61,10 @@ def shown_layers(result: Result) -> list[ShownLayer]:
 
 
 def layers_by_name(layers: Iterable[ShownLayer]) -> dict[str, list[int]]:
-    """A finding may name a source node, a layer or a tensor. A node that was split is in several layers."""
+    """Index the layers by each name that a finding may give: a layer's, a tensor's or a source node's.
+
+    A node that was split is in several layers.
+    """
     by_node: dict[str, list[int]] = {}
     by_tensor: dict[str, list[int]] = {}
     for layer in layers:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from c7xsim.base.errors import Option
 from c7xsim.calibration.priors import GENERATIONS
 from c7xsim.report.content import Table, Tile, View, signed
 from c7xsim.report.figure import Plot
@@ -9,19 +10,25 @@ from c7xsim.report.views import validate
 from c7xsim.report.views.validate import POINT_HEADINGS, error_cells, error_tiles, point_cells
 from c7xsim.results.calibration import Calibration, FittedConstant
 
-_UNTOUCHED = 0.05  # of a constant's prior variance
+_BARELY_CONSTRAINED = 0.05  # of a constant's prior variance
 
 
 def view(calibration: Calibration) -> View:
-    """Each timing's error before and after, then the constants."""
+    """Show each timing's error before and after the fit, and then the constants."""
     suspects = [f"{suspect} It was left out." for suspect in calibration.after.suspects]
-    notes = ["--out DIR writes the device files; use one with --device FILE."]
+    notes = [f"{Option('out', 'DIR')} writes the device files; use one with {Option('device', 'FILE')}."]
     if any(constant.at_bound for constant in calibration.constants):
-        notes.insert(0, "A constant at its bound stands in for something else. Check the board's clock and DDR rate.")
+        notes.insert(
+            0, "A constant at its bound is making up for some other error. Check the board's clock and DDR rate."
+        )
+    start = "priors" if calibration.start == "priors" else "shipped values"
     return View(
-        f"Constants fitted from the {'priors' if calibration.start == 'priors' else 'shipped values'}",
+        f"Constants fitted to the timings, starting from the {start}",
         summary=" ".join(suspects),
-        tiles=[Tile("Before", f"{calibration.before.mean_error:.1%}", "mean error"), *error_tiles(calibration.after)],
+        tiles=[
+            Tile("Before", f"{calibration.before.mean_error:.1%}", "mean error with the starting values"),
+            *error_tiles(calibration.after),
+        ],
         tables=[_timings(calibration), _constants(calibration)],
         notes=notes,
     )
@@ -42,14 +49,18 @@ def _constants(calibration: Calibration) -> Table:
     for constant in calibration.constants:
         cores = "all" if constant.generations == GENERATIONS else " ".join(constant.generations)
         rows.append([constant.name, cores, f"{constant.start:g}", f"{constant.value:g}", _note(constant)])
-    return Table("Constants", ("Constant", "~Cores", ">Start", ">Fitted", "~Note"), rows)
+    caption = (
+        f"A constant is barely constrained if these timings remove under {_BARELY_CONSTRAINED:.0%} of its prior "
+        "variance. It rests on a family of networks if that family gives most of what is known of it."
+    )
+    return Table("Constants", ("Constant", "~Cores", ">Start", ">Fitted", "~Note"), rows, caption)
 
 
 def _note(constant: FittedConstant) -> str:
     if constant.at_bound:
         return "at bound"
-    if constant.determined < _UNTOUCHED:
-        return "hardly measured"
+    if constant.determined < _BARELY_CONSTRAINED:
+        return "barely constrained"
     return f"rests on {constant.rests_on}" if constant.rests_on else ""
 
 

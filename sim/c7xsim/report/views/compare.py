@@ -10,30 +10,30 @@ from c7xsim.report.views.validate import scatter
 from c7xsim.results.answer import overrides_text
 from c7xsim.results.comparison import Comparison, LayerPair
 
-_PARTING_LAYERS = 8
+_MOST_DIFFERING = 8
 
 
 def view(comparison: Comparison) -> View:
-    """The totals, the layers that part most, and then all of them."""
+    """Show the totals, the layers that differ most, and then every layer."""
     pairs = comparison.layers
-    whose = "Board" if comparison.from_board else "Estimator"
-    their_cycles = sum(pair.reference_cycles for pair in pairs)
-    our_cycles = sum(pair.cycles for pair in pairs)
-    error = our_cycles / their_cycles - 1 if their_cycles else None
+    source = "Board" if comparison.from_board else "Estimator"
+    reference_cycles = sum(pair.reference_cycles for pair in pairs)
+    simulated_cycles = sum(pair.cycles for pair in pairs)
+    error = simulated_cycles / reference_cycles - 1 if reference_cycles else None
     tiles = [
-        Tile("Matched", counted(len(pairs), "layer"), f"{len(comparison.unmatched)} without a partner"),
-        Tile(whose, f"{their_cycles / 1e6:.2f} M cycles", "over the matched layers"),
-        Tile("Simulated", f"{our_cycles / 1e6:.2f} M cycles", signed(error)),
+        Tile("Matched", counted(len(pairs), "layer"), f"{len(comparison.unmatched)} more have no match"),
+        Tile(source, f"{reference_cycles / 1e6:.2f} M cycles", "over the matched layers"),
+        Tile("Simulated", f"{simulated_cycles / 1e6:.2f} M cycles", f"{signed(error)} against the {source.lower()}"),
     ]
 
     tables = []
-    if len(pairs) > _PARTING_LAYERS:
-        parting = sorted(pairs, key=lambda pair: -abs(pair.difference))[:_PARTING_LAYERS]
-        tables.append(_pairs_table("Where they part most", parting, whose))
-    tables.append(_pairs_table("Cycles of every matched layer", pairs, whose))
+    if len(pairs) > _MOST_DIFFERING:
+        differing = sorted(pairs, key=lambda pair: -abs(pair.difference))[:_MOST_DIFFERING]
+        tables.append(_pairs_table("Layers that differ most", differing, source))
+    tables.append(_pairs_table("Cycles of every matched layer", pairs, source))
     if comparison.unmatched:
         rows = [(layer.side, layer.name, f"{layer.cycles:,}") for layer in comparison.unmatched]
-        tables.append(Table("Without a partner", ("Side", "~Layer", ">Cycles"), rows, wraps=False))
+        tables.append(Table("Layers with no match", ("Side", "~Layer", ">Cycles"), rows, wraps=False))
 
     device = comparison.device
     if comparison.overrides:
@@ -42,18 +42,18 @@ def view(comparison: Comparison) -> View:
     return View(title, tiles=tiles, tables=tables, notes=[comparison.caveat] if comparison.caveat else [])
 
 
-def _pairs_table(title: str, pairs: Sequence[LayerPair], whose: str) -> Table:
+def _pairs_table(title: str, pairs: Sequence[LayerPair], source: str) -> Table:
     rows = []
     for pair in pairs:
         ratio = f"{pair.cycles / pair.reference_cycles:.2f}" if pair.reference_cycles else "-"
         cycles = f"{pair.reference_cycles:,}", f"{pair.cycles:,}"
         rows.append((str(pair.reference_layer), pair.name, pair.type, *cycles, ratio, pair.matched_by))
-    headings = (">#", "~Layer", "Type", f">{whose}", ">Simulated", ">Ratio", "Matched by")
+    headings = (">#", "~Layer", "Type", f">{source}", ">Simulated", ">Ratio", "Matched by")
     return Table(title, headings, rows, wraps=False)
 
 
 def plots(comparison: Comparison) -> Iterator[Plot]:
-    """Each matched layer's cycles beside the reference's, in order and then one against the other."""
+    """Plot each matched layer's cycles beside the reference's, in order and then one against the other."""
     reference = "Board" if comparison.from_board else "TI's estimator"
     pairs = comparison.layers
     names = [text(pair.name) for pair in pairs]

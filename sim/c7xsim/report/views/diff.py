@@ -18,7 +18,7 @@ _STATUS_COLOURS = {"same": "overhead", "changed": "compute", "added": "ddr", "re
 
 
 def view(diff: Diff) -> View:
-    """The totals, the findings that are new, and the layers that differ, the largest change first."""
+    """Show the totals, the findings that are new, and the layers that differ, the largest change first."""
     tables = []
     if diff.change:
         tables.append(_by_type_table(diff))
@@ -49,7 +49,6 @@ def view(diff: Diff) -> View:
 
 
 def _largest_changes_first(diff: Diff) -> list[LayerChange]:
-    """Without the layers that are the same."""
     differing = [layer for layer in diff.layers if layer.status != "same"]
     return sorted(differing, key=lambda layer: -abs(layer.change_ms))
 
@@ -66,12 +65,18 @@ def _tiles(diff: Diff) -> list[Tile]:
     tiles = [_side_tile("Before", diff.before), _side_tile("After", diff.after)]
     if diff.change is not None:
         limit = "" if diff.max_slowdown is None else f"; the limit is {diff.max_slowdown:+g}%"
-        tiles.append(Tile("Change", signed(diff.change), f"in the time of a call{limit}"))
+        tiles.append(Tile("Change", signed(diff.change), f"{_direction(diff.change)}{limit}"))
     if diff.layers:
         counts = Counter(layer.status for layer in diff.layers)
         words = ", ".join(f"{counts[status]} {status}" for status in get_args(Status) if counts[status])
         tiles.append(Tile("Layers", f"{len(diff.layers) - counts['same']} differ", words))
     return tiles
+
+
+def _direction(change: float) -> str:
+    if change == 0:
+        return "a call takes the same time"
+    return "a call is slower" if change > 0 else "a call is faster"
 
 
 def _side_tile(label: str, result: Result) -> Tile:
@@ -87,13 +92,13 @@ def _side_tile(label: str, result: Result) -> Tile:
 
 
 def _findings(diff: Diff) -> list[Finding]:
-    """What is new, and whatever stops the later model."""
+    """Return the errors and warnings that are new, and any error that stops the later model."""
     new = _faults_only_in(diff.after, diff.before)
     return [finding for finding in diff.after.findings if finding.severity == "error" or finding in new]
 
 
 def _faults_only_in(result: Result, other: Result) -> list[Finding]:
-    """Errors and warnings of a kind that the other side lacks."""
+    """Return the result's errors and warnings of the kinds that the other side lacks."""
     known = {finding.id for finding in other.findings if finding.severity != "note"}
     return [finding for finding in result.findings if finding.severity != "note" and finding.id not in known]
 
@@ -134,7 +139,7 @@ def _time_cell(time_ms: float | None) -> str:
 
 
 def plots(diff: Diff) -> Iterator[Plot]:
-    """Where in the network the time was won or lost."""
+    """Plot where in the network the time was won or lost."""
     if diff.layers:
         yield _changes_plot(diff)
         yield _running_plot(diff)
@@ -157,7 +162,7 @@ def _changes_plot(diff: Diff) -> Plot:
             traces.append(bars)
     y_axis = {"title": "Change (ms)", "zeroline": True, "zerolinecolor": COLOURS["line"]}
     drawn = figure(traces, _LAYER_AXIS, y_axis, 280, barmode="overlay", showlegend=True)
-    return Plot("changes", "Change in each layer", "Above the line is slower.", drawn)
+    return Plot("changes", "Change in each layer", "A layer above the line has become slower.", drawn)
 
 
 def _running_plot(diff: Diff) -> Plot:
@@ -173,4 +178,4 @@ def _running_plot(diff: Diff) -> Plot:
         curve("After", [layer.after_ms or 0 for layer in diff.layers], "compute"),
     ]
     drawn = figure(traces, _LAYER_AXIS, {"title": "Time so far (ms)", "rangemode": "tozero"}, 280)
-    return Plot("running", "Time so far", "The lines part where the models do.", drawn)
+    return Plot("running", "Time so far", "The lines diverge where the models differ.", drawn)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from c7xsim.base.errors import Option
 from c7xsim.report.content import Table, View
 from c7xsim.report.figure import Plot
 from c7xsim.results.listing import Listing
@@ -17,7 +18,7 @@ _DEVICE_COLUMNS = {
 
 
 def view(listing: Listing) -> View:
-    """The devices, one device's figures, or the networks."""
+    """Show the devices, one device's figures, or the networks."""
     if listing.kind == "devices":
         return _devices_view(listing)
     if listing.kind == "figures":
@@ -51,7 +52,9 @@ def _networks_view(listing: Listing) -> View:
     for network in listing.entries:
         rows.append((network["name"], network["task"], network["size"], f"{network['macs'] / 1e9:.2f}"))
     table = Table("", ("Name", "Task", "Size", ">GMAC"), rows)
-    return View("Built-in networks", tables=[table], notes=["Each takes any --size."])
+    return View(
+        "Built-in networks", tables=[table], notes=[f"Give {Option('size', 'HxW')} to run one at another size."]
+    )
 
 
 def plots(listing: Listing) -> Iterator[Plot]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from c7xsim.base.errors import Option
+from c7xsim.findings.timing import UNMEASURED
 from c7xsim.report.content import BOUND_WORDS, INTERRUPTED
 from c7xsim.report.content import SHORT_VERDICTS as SHORT_VERDICTS  # FORWARD
 from c7xsim.report.views.run import describe
@@ -11,7 +13,7 @@ _MOST_REASONS = 8
 
 
 def point_label(point: Point) -> str:
-    """Its settings. A size and a device need no key."""
+    """Name a point by its settings. A size and a device need no key."""
     words = []
     for key, value in point.settings.items():
         text = str(setting_text(value))
@@ -20,7 +22,7 @@ def point_label(point: Point) -> str:
 
 
 def points_title(points: Sequence[Point], varied: tuple[str, ...]) -> str:
-    """The settings that all the points have."""
+    """Name the model and the settings that all the points share."""
     for point in points:
         if point.result:
             return describe(point.result, varied)
@@ -28,24 +30,26 @@ def points_title(points: Sequence[Point], varied: tuple[str, ...]) -> str:
 
 
 def bound_cell(point: Point) -> str:
-    """What most of the point's time goes to."""
+    """Say what most of the point's time goes to."""
     if point.result is None or point.result.bound is None:
         return "-"
     return BOUND_WORDS[point.result.bound]
 
 
 def point_notes(points: Sequence[Point], interrupted: bool) -> list[str]:
-    """Why points do not simply run, and what in them no board has measured."""
+    """Say why any points fail, are at risk or use the Arm, and what in them no board has measured."""
     labels_by_reason: dict[str, list[str]] = {}
     unmeasured = []
     for point in points:
         if point.reason:
             labels_by_reason.setdefault(point.reason, []).append(point_label(point))
         if point.result:
-            unmeasured += [finding.message for finding in point.result.findings if finding.id == "unmeasured"]
+            unmeasured += [finding.message for finding in point.result.findings if UNMEASURED.matches(finding)]
     notes = [f"At {_some(labels)}: {reason}" for reason, labels in labels_by_reason.items()]
     if len(notes) > _MOST_REASONS:
-        notes[_MOST_REASONS:] = [f"{len(notes) - _MOST_REASONS} more reasons are in --json and --out."]
+        notes[_MOST_REASONS:] = [
+            f"{len(notes) - _MOST_REASONS} more reasons are in {Option('json')} and {Option('out')}."
+        ]
     notes += dict.fromkeys(unmeasured)
     if interrupted:
         notes.append(INTERRUPTED)
@@ -53,6 +57,6 @@ def point_notes(points: Sequence[Point], interrupted: bool) -> list[str]:
 
 
 def _some(labels: Sequence[str]) -> str:
-    """Labels have commas of their own."""
+    """List the first two labels. Semicolons part them, because labels have commas of their own."""
     first = "; ".join(labels[:2])
     return f"{first} and {len(labels) - 2} more" if len(labels) > 2 else first

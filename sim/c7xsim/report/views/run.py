@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from c7xsim.base.errors import Option
 from c7xsim.base.units import bytes_text, counted, shape_text
-from c7xsim.diagnostics.layer_table import bound_of
+from c7xsim.diagnostics.summary import bound_of
 from c7xsim.report.content import BOUND_WORDS, MEMORY_WORDS, Gauge, Table, Tile, View, ms, rate
 from c7xsim.results.answer import overrides_text
 from c7xsim.results.simulation import LayerResult, Result
@@ -13,13 +14,14 @@ if TYPE_CHECKING:
     from c7xsim.report.figure import Plot
 
 _ALARMING_SHARE = 0.9  # of a heap; a full L2 or L3 is no fault
+_BOUND_PHRASES = {**BOUND_WORDS, "on_chip": "moves on the chip", "arm": "the Arm"}
 _SLOWEST_LAYERS = 8
 _SMALLEST_PART = 0.01  # of the time; lesser parts share a row
 _BAR_CELLS = 30
 
 
 def view(result: Result, layers: bool = True, buffers: bool = True, every_layer: bool = False) -> View:
-    """`layers` shows where the time goes and the slowest layers, and `every_layer` adds the rest."""
+    """Show the result. `layers` adds where the time goes and the slowest layers, and `every_layer` the other layers."""
     tables = []
     if layers and result.layers:
         tables += [breakdown_table(result), slowest_layers_table(result)]
@@ -45,7 +47,7 @@ def plots(result: Result) -> Iterator["Plot"]:
 
 
 def describe(result: Result, leaving_out: tuple[str, ...] = ()) -> str:
-    """The model and its settings, but for the options and device figures that a study varies."""
+    """Name the model and its settings, leaving out the options and device figures that a study varies."""
     overrides = {key: value for key, value in result.overrides.items() if key not in leaving_out}
     parts = {"device": result.device}
     if overrides and "device" in leaving_out:
@@ -65,13 +67,13 @@ def describe(result: Result, leaving_out: tuple[str, ...] = ()) -> str:
 
 
 def tiles(result: Result) -> Iterator[Tile]:
-    """The headline figures, of those that the result has."""
+    """Yield the headline figures that the result has."""
     if result.latency_ms and result.latency_range_ms and result.ddr_bytes:
         times = result.latency_ms
         low, high = result.latency_range_ms
-        timers = f"C7x {ms(times.c7x)}, Python {ms(times.python)}"
+        timers = f"C7x alone {ms(times.c7x)}, from Python {ms(times.python)}"
         yield Tile("Latency", f"{ms(times.invoke)} ms", f"likely {ms(low)} to {ms(high)}; {timers}")
-        yield Tile("Rate", f"{rate(result.fps)} fps", f"mostly bound by {BOUND_WORDS[result.bound or 'compute']}")
+        yield Tile("Rate", f"{rate(result.fps)} fps", f"mostly bound by {_BOUND_PHRASES[result.bound or 'compute']}")
         traffic = result.ddr_bytes
         ways = f"{traffic.read / 1e6:.1f} read and {traffic.write / 1e6:.1f} written"
         yield Tile("DDR traffic", f"{traffic.total / 1e6:.1f} MB", f"{ways}, each call")
@@ -86,7 +88,7 @@ def tiles(result: Result) -> Iterator[Tile]:
 
 
 def settings_of(result: Result) -> list[tuple[str, str]]:
-    """The options in force, and every device figure with its source."""
+    """List the options in force, and every device figure with its source."""
     from importlib import metadata  # slow to import, and only pages show this
 
     settings = [("c7xsim", metadata.version("c7xsim")), ("Network", describe(result))]
@@ -105,7 +107,7 @@ def settings_of(result: Result) -> list[tuple[str, str]]:
 def _wanted_rate_tile(result: Result, fps: float) -> Tile:
     label = f"{fps:g} fps"
     budget_ms = 1e3 * result.batch / fps
-    note = f"it allows {ms(budget_ms)} ms a call"
+    note = f"that rate allows {ms(budget_ms)} ms a call"
     if not result.holds(fps):
         return Tile(label, "not held", note)
     if result.latency_range_ms and result.latency_range_ms[1] > budget_ms:
@@ -133,7 +135,7 @@ def _option_text(value: object) -> str:
 
 
 def breakdown_table(result: Result) -> Table:
-    """Where all the time goes, and how far that is from the MMA's peak."""
+    """Show where all the time goes, and how far that is from the MMA's peak."""
     parts = result.time_breakdown_ms or {}
     total_ms = sum(parts.values())
     shown = {name: time_ms for name, time_ms in parts.items() if time_ms >= _SMALLEST_PART * total_ms}
@@ -148,14 +150,14 @@ def breakdown_table(result: Result) -> Table:
     caption = ""
     if result.ideal_mac_ms:
         caption = (
-            f"At the MMA's peak its MACs would take {ms(result.ideal_mac_ms)} ms; "
+            f"At the MMA's peak, the network's MACs would take {ms(result.ideal_mac_ms)} ms; "
             f"the call takes {total_ms / result.ideal_mac_ms:.1f} times that."
         )
     return Table("Where the time goes", ("Part", ">ms", ">Share", " "), rows, caption)
 
 
 def slowest_layers_table(result: Result) -> Table:
-    """The layers that matter most, each with its cause."""
+    """Show the slowest layers, each with the cause of its time."""
     layers = result.layers or ()
     slowest = sorted(layers, key=lambda layer: -layer.time_ms)[:_SLOWEST_LAYERS]
     rows = []
@@ -164,12 +166,12 @@ def slowest_layers_table(result: Result) -> Table:
     caption = ""
     if len(layers) > len(slowest) and result.latency_ms:
         share = sum(layer.time_ms for layer in slowest) / result.latency_ms.invoke
-        caption = f"These take {share:.0%} of the time. --all-layers lists all {counted(len(layers), 'layer')}."
+        caption = f"These take {share:.0%} of the call. {Option('all_layers')} lists all {len(layers)} layers."
     return Table("Slowest layers", ("~Layer", ">ms", "~Why"), rows, caption)
 
 
 def layer_table(result: Result) -> Table:
-    """Every layer, in the order that they run."""
+    """Show every layer, in the order that they run."""
     rows = []
     for index, layer in enumerate(result.layers or ()):
         row = (
@@ -184,13 +186,13 @@ def layer_table(result: Result) -> Table:
             BOUND_WORDS[bound_of(layer)],
         )
         rows.append(row)
-    headings = (">#", "~Layer", "Type", "Output", "Kept", ">us", ">MMA", ">DDR kB", "Bound")
-    caption = "Kept is the memory that holds the output, and MMA the share of its peak that the layer reaches."
+    headings = (">#", "~Layer", "Type", "Output", "In", ">us", ">MMA", ">DDR kB", "Bound")
+    caption = "In is the memory that holds the output, and MMA is the share of its peak that the layer reaches."
     return Table("Every layer", headings, rows, caption, wraps=False)
 
 
 def buffer_tables(result: Result) -> list[Table]:
-    """What the application must allocate."""
+    """Show the inputs and outputs that the application must allocate."""
     kinds = []
     layouts = []
     for side, buffers in (("in", result.inputs), ("out", result.outputs)):
@@ -207,11 +209,11 @@ def buffer_tables(result: Result) -> list[Table]:
     layout_headings = ("Index", "Shape at run time", "Padding", ">Line pitch", ">Channel pitch")
     return [
         Table("Inputs and outputs", ("Index", "~Name", "Shape", "Type", ">Bytes", "Scaled by"), kinds),
-        Table("Their layout", layout_headings, layouts, caption),
+        Table("Layout of the inputs and outputs", layout_headings, layouts, caption),
     ]
 
 
 def _shape(layer: LayerResult) -> str:
-    """Without a batch of 1."""
+    """Write the layer's output shape, leaving out a batch of 1."""
     shape = layer.output_shape
     return shape_text(shape[1:] if len(shape) > 2 and shape[0] == 1 else shape)

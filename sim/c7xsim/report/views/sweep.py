@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from math import prod
 
+from c7xsim.base.errors import Option
 from c7xsim.base.units import MIB, counted, listed, shape_text
 from c7xsim.base.values import Size
 from c7xsim.report.content import MEMORY_WORDS, SHORT_VERDICTS, VERDICT_WORDS, Table, Tile, View, ms, rate
@@ -24,7 +25,7 @@ _SMALL_HEIGHT = 240
 
 
 def view(sweep: Sweep) -> View:
-    """Every size that was asked for, or the few at the limit that a search found."""
+    """Show every size that was asked for, or the few at the limit that a search found."""
     return _sizes_view(sweep) if sweep.limit is None else _search_view(sweep)
 
 
@@ -42,13 +43,13 @@ def _sizes_view(sweep: Sweep) -> View:
             spills += f" (+{len(new)})"
             first_spills.append((point_label(point), listed(new, 3)))
         rows.append((*_cells(point), _traffic_cell(point), bound_cell(point), spills))
-    caption = "Spills counts the layers whose output does not fit L3; (+N) of them spill here first."
+    caption = "Spills counts the layers whose output does not fit L3; (+N) of them spill at no smaller size."
     tables = [
         Table("Sizes", ("Size", "Verdict", ">ms", ">fps", ">DDR MB", "Bound", ">Spills"), rows, caption, first=True)
     ]
     tables += _memory_tables(sweep.points)
     if first_spills:
-        tables.append(Table("Layers that first spill", ("Size", "~Layers"), first_spills))
+        tables.append(Table("Layers that first spill to DDR at each size", ("Size", "~Layers"), first_spills))
     title = points_title(sweep.points, ("size",))
     return View(title, tiles=tiles, tables=tables, notes=point_notes(sweep.points, sweep.interrupted))
 
@@ -57,18 +58,19 @@ def _search_view(sweep: Sweep) -> View:
     at_rate = f" at {sweep.wanted_fps:g} fps" if sweep.wanted_fps else ""
     tiles = [Tile(f"Largest safe{at_rate}", _size_cell(sweep.largest_safe), sweep.safe_limit or "")]
     if sweep.largest != sweep.largest_safe:
-        tiles.append(Tile("Largest at risk", _size_cell(sweep.largest), sweep.limit or ""))
-    rows = [(*_cells(point), bound_cell(point), _fullest_heap(point)) for point in _edges(sweep)]
-    caption = f"The search tried {counted(len(sweep.points), 'size')}; --json and --out have them all."
+        tiles.append(Tile("Largest with risk", _size_cell(sweep.largest), sweep.limit or ""))
+    rows = [(*_cells(point), bound_cell(point), _fullest_heap(point)) for point in _points_at_limit(sweep)]
+    tried = counted(len(sweep.points), "size")
+    caption = f"The search tried {tried}; {Option('json')} and {Option('out')} have them all."
     table = Table(
-        "At the limit", ("Size", "Verdict", ">ms", ">fps", "Bound", "~Fullest heap"), rows, caption, first=True
+        "Sizes at the limit", ("Size", "Verdict", ">ms", ">fps", "Bound", "~Fullest heap"), rows, caption, first=True
     )
     title = points_title(sweep.points, ("size",))
     return View(title, tiles=tiles, tables=[table], notes=point_notes(sweep.answers, sweep.interrupted))
 
 
-def _edges(sweep: Sweep) -> list[Point]:
-    """Each size that was found and the next one up; or, if none was, the smallest."""
+def _points_at_limit(sweep: Sweep) -> list[Point]:
+    """Return each size that the search found and the next one up, or the smallest size if it found none."""
     shown = set()
     for index, point in enumerate(sweep.points):
         if point.settings["size"] in (sweep.largest, sweep.largest_safe):
@@ -99,7 +101,7 @@ def _fullest_heap(point: Point) -> str:
 
 
 def _memory_tables(points: Sequence[Point]) -> list[Table]:
-    """One table, or none if no point was simulated."""
+    """Return the table of memory at each size, or no table if no point was simulated."""
     rows = []
     capacities = {}
     for point in points:
@@ -114,7 +116,7 @@ def _memory_tables(points: Sequence[Point]) -> list[Table]:
 
 
 def plots(sweep: Sweep) -> Iterator[Plot]:
-    """Latency, DDR traffic and each memory, against the input's size."""
+    """Plot the latency, the DDR traffic and the use of each memory against the input's size."""
     points = sorted(sweep.points, key=_megapixels)
     if points:
         yield _latency_plot(points, sweep.wanted_fps)
@@ -147,12 +149,12 @@ def _latency_plot(points: Sequence[Point], wanted_fps: float | None) -> Plot:
         batch = max((point.result.batch for point in points if point.result), default=1)
         budget_ms = 1e3 * batch / wanted_fps
         traces.append(rule_line(f"{wanted_fps:g} fps", [0, _megapixels(points[-1])], [budget_ms, budget_ms]))
-    caption = "A size with nothing to simulate is marked at zero." if len(timed) < len(points) else ""
+    caption = "A size that cannot be timed is marked at zero." if len(timed) < len(points) else ""
     return Plot("latency", "Latency against size", caption, figure(traces, _SIZE_AXIS, LATENCY_AXIS))
 
 
 def _likely_band(points: Sequence[Point]) -> Trace:
-    """Out along the low ends of the range, and back along the high ends."""
+    """Outline the likely range, going out along its low ends and back along its high ends."""
     sizes, lows_ms, highs_ms = [], [], []
     for point in points:
         if point.result and point.result.latency_range_ms:

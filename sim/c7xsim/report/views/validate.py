@@ -14,14 +14,14 @@ _MARGIN = 1.2  # around the points, on logarithmic axes
 
 
 def view(validation: Validation) -> View:
-    """The errors by device, by family and for each point."""
+    """Show the errors by device, by family of networks and for each point."""
     left_out = [">Left out"] if validation.cross_mean_error is not None else []
     rows = []
     for point in validation.points:
         rows.append([*point_cells(point), *error_cells(point)])
     points = Table("Points", (*POINT_HEADINGS, ">Error", *left_out), rows, wraps=False)
     return View(
-        "Simulated against measured",
+        "Simulated times against times measured on boards",
         summary=" ".join(map(str, validation.suspects)),
         tiles=error_tiles(validation),
         tables=[_grouped(validation, "device", left_out), _grouped(validation, "family", left_out), points],
@@ -29,22 +29,24 @@ def view(validation: Validation) -> View:
 
 
 def error_tiles(validation: Validation) -> list[Tile]:
-    """The mean errors."""
+    """Return the mean errors as headline figures."""
     tiles = [Tile("Mean error", f"{validation.mean_error:.1%}", f"over {counted(len(validation.points), 'point')}")]
     left_out = validation.cross_mean_error
     if left_out is not None:
-        tiles.append(Tile("Left out", f"{left_out:.1%}", "each family, with constants fitted without it"))
+        tiles.append(
+            Tile("Left out", f"{left_out:.1%}", "the mean error with each family of networks left out of the fit")
+        )
     return tiles
 
 
 def point_cells(point: ScoredPoint) -> list[str]:
-    """Under POINT_HEADINGS."""
+    """Return the point's cells for the columns in POINT_HEADINGS."""
     name = point.model if point.timer == "layer" else Path(point.model).stem
     return [name, point.device, str(point.bits), point.timer, ms(point.measured_ms), ms(point.simulated_ms)]
 
 
 def error_cells(point: ScoredPoint) -> list[str]:
-    """Its error, and that with its family left out if there is one."""
+    """Return the point's error, and its error with its family left out of the fit if that is known."""
     if point.cross_error is None:
         return [signed(point.error)]
     return [signed(point.error), signed(point.cross_error)]
@@ -61,7 +63,7 @@ def _grouped(validation: Validation, column: str, left_out: list[str]) -> Table:
 
 
 def scatter(groups: dict[str, list[tuple[float, float, str]]], measured: str, simulated: str) -> dict[str, object]:
-    """Each group's points are (measured, simulated, label). The last two arguments title the axes."""
+    """Plot each group's points, which are (measured, simulated, label). The last two arguments title the axes."""
     traces: list[Trace] = []
     values: list[float] = []
     for name, points in groups.items():
@@ -73,7 +75,7 @@ def scatter(groups: dict[str, list[tuple[float, float, str]]], measured: str, si
 
 
 def plots(validation: Validation) -> Iterator[Plot]:
-    """Each point against its measurement, and the errors by family."""
+    """Plot each point against its measurement, and the errors by family."""
     by_device: dict[str, list[tuple[float, float, str]]] = {}
     for point in validation.points:
         by_device.setdefault(point.device, []).append((point.measured_ms, point.simulated_ms, _label(point)))

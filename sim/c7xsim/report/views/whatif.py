@@ -2,21 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 
+from c7xsim.base.units import counted
 from c7xsim.report.content import BOUND_WORDS, SHORT_VERDICTS, Table, Tile, View, ms, rate, signed
 from c7xsim.report.figure import COLOURS, LATENCY_AXIS, Plot, bar_plot, figure, rule_line, text
 from c7xsim.report.views.points import bound_cell, point_label, point_notes, points_title
 from c7xsim.report.views.run import describe
-from c7xsim.results.studies import MovedLayer, Point, Study, setting_text
+from c7xsim.results.studies import Point, Study, setting_text
 
 _MOST_NAMED = 6
 _MOST_CURVES = 10
 _MOST_CURVES_OF_TWO_SETTINGS = 5  # two settings make a true grid, so a heat map reads well sooner
 _LABEL_LENGTH = 28
+_MOVED_TITLE = "Layers whose time differs most"
 _GRID_TITLE = "Latency at each point"
 
 
 def view(study: Study) -> View:
-    """The baseline, then a row for each point."""
+    """Show the baseline, and then a row for each point."""
     keys = tuple(study.points[0].settings) if study.points else ()
     tiles = [_baseline_tile(study)]
     if study.wanted_fps and study.points:
@@ -25,7 +27,7 @@ def view(study: Study) -> View:
     if study.points:
         tables.append(_points_table(study, keys))
     if study.moved_layers:
-        tables.append(_moved_table(study.moved_layers))
+        tables.append(_moved_table(study))
     if study.sensitivity:
         tables.append(_sensitivity_table(study))
     title = points_title((study.baseline, *study.points), keys)
@@ -43,12 +45,12 @@ def _baseline_tile(study: Study) -> Tile:
 def _rate_tile(study: Study) -> Tile:
     safe = sum(point.safely_holds(study.wanted_fps) for point in study.points)
     at_risk = sum(point.holds(study.wanted_fps) for point in study.points) - safe
-    least = [point_label(study.points[index]) for index in study.minimal[:_MOST_NAMED]]
-    note = "hold it"
-    if least:
-        note += f"; the least: {'; '.join(least)}"
+    smallest = [point_label(study.points[index]) for index in study.minimal[:_MOST_NAMED]]
+    note = "points hold this rate."
+    if smallest:
+        note += f" The smallest hardware that does: {'; '.join(smallest)}."
     if at_risk:
-        note += f". {at_risk} more would, but at risk"
+        note += f" Not counted: {counted(at_risk, 'point')} fast enough, but at risk."
     return Tile(f"{study.wanted_fps:g} fps", f"{safe} of {len(study.points)}", note)
 
 
@@ -64,38 +66,41 @@ def _points_table(study: Study, keys: Sequence[str]) -> Table:
         if study.wanted_fps:
             row.append(_holds_cell(study, index))
         rows.append(row)
-    return Table("Points", headings, rows, "Change is in the time for a frame, from the baseline.", first=True)
+    caption = "Change compares the time for a frame with the baseline's: + is slower."
+    return Table("Points", headings, rows, caption, first=True)
 
 
 def _holds_cell(study: Study, index: int) -> str:
     point = study.points[index]
     if index in study.minimal:
-        return "least"
+        return "smallest"
     if point.safely_holds(study.wanted_fps):
         return "yes"
     return "at risk" if point.holds(study.wanted_fps) else "no"
 
 
-def _moved_table(layers: Sequence[MovedLayer]) -> Table:
+def _moved_table(study: Study) -> Table:
     rows = []
-    for layer in layers:
+    for layer in study.moved_layers:
         bound = BOUND_WORDS.get(layer.first_bound, layer.first_bound)
         if layer.second_bound != layer.first_bound:
             bound += f" to {BOUND_WORDS.get(layer.second_bound, layer.second_bound)}"
         rows.append((layer.name, ms(layer.first_ms), ms(layer.second_ms), bound))
-    return Table("Layers that moved most", ("~Layer", ">First ms", ">Second ms", "Bound"), rows, wraps=False)
+    first, second = map(point_label, study.points)
+    caption = f"The first point is {first}; the second is {second}."
+    return Table(_MOVED_TITLE, ("~Layer", ">First ms", ">Second ms", "Bound"), rows, caption, wraps=False)
 
 
 def _sensitivity_table(study: Study) -> Table:
     rows = []
     for effect in study.sensitivity:
         rows.append((effect.key, f"{effect.value:g}", signed(effect.halved), signed(effect.doubled)))
-    caption = "Change in time, with one parameter changed."
-    return Table("Sensitivity", ("Parameter", ">Now", ">Halved", ">Doubled"), rows, caption)
+    caption = "Each row halves or doubles one figure, and gives the change in time: + is slower."
+    return Table("Sensitivity", ("Device figure", ">Value", ">Halved", ">Doubled"), rows, caption)
 
 
 def plots(study: Study) -> Iterator[Plot]:
-    """Latency at each point, the layers that differ between two points, and each parameter's effect."""
+    """Plot the latency at each point, the layers that differ between two points, and each figure's effect."""
     if study.points:
         yield _grid_plot(study)
     if study.moved_layers:
@@ -113,7 +118,7 @@ def _moved_plot(study: Study) -> Plot:
     }
     # Numbered, since names that end alike would share a row.
     names = [f"{number}. {text(layer.name[-_LABEL_LENGTH:])}" for number, layer in enumerate(layers, 1)]
-    return bar_plot("moved", "Layers that moved most", names, series, "Time (ms)")
+    return bar_plot("moved", _MOVED_TITLE, names, series, "Time (ms)")
 
 
 def _sensitivity_plot(study: Study) -> Plot:
@@ -126,7 +131,7 @@ def _sensitivity_plot(study: Study) -> Plot:
 
 
 def _grid_plot(study: Study) -> Plot:
-    """Along the setting with most values: a curve for each combination of the rest, or a heat map if those are many."""
+    """Plot along the setting with most values: a curve for each combination of the rest, or a heat map if many."""
     keys = list(study.points[0].settings)
     along = max(reversed(keys), key=lambda key: len({point.settings[key] for point in study.points}))
     curves: dict[str, list[Point]] = {}

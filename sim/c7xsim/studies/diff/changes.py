@@ -12,27 +12,27 @@ _SAME_TIME = 0.01  # a layer whose time moves by less is the same
 
 
 def layer_changes(before: Result, after: Result) -> tuple[LayerChange, ...]:
-    """In the later model's order. A removed layer follows the layer that it followed before."""
+    """List every layer in the later model's order. A removed layer follows the layer that it followed before."""
     if before.layers is None or after.layers is None:
         return ()
     same_size = (before.size, before.batch) == (after.size, after.batch)
     partners = pair_layers(before.layers, after.layers, same_size)
 
-    earlier_self: dict[int, LayerResult] = {}
+    earlier_layers: dict[int, LayerResult] = {}
     removed_after: dict[int, list[LayerChange]] = {}
     place = -1
     for index, layer in enumerate(before.layers):
         if index in partners:
             place = partners[index]
-            earlier_self[place] = layer
+            earlier_layers[place] = layer
         else:
             removed = LayerChange(layer.name, layer.name, layer.type, "removed", layer.time_ms, None, _kind(layer))
             removed_after.setdefault(place, []).append(removed)
 
     changes = removed_after.get(-1, [])
     for index, layer in enumerate(after.layers):
-        if index in earlier_self:
-            changes.append(_paired(earlier_self[index], layer))
+        if index in earlier_layers:
+            changes.append(_paired(earlier_layers[index], layer))
         else:
             changes.append(LayerChange(layer.name, None, layer.type, "added", None, layer.time_ms, _kind(layer)))
         changes += removed_after.get(index, [])
@@ -40,7 +40,7 @@ def layer_changes(before: Result, after: Result) -> tuple[LayerChange, ...]:
 
 
 def caveats(before: Result, after: Result) -> tuple[str, ...]:
-    """What else than the network may have changed the time."""
+    """Say what may have changed the time besides the network."""
     sentences = []
     differences = _differences(_settings(before), _settings(after))
     if differences:
@@ -57,7 +57,7 @@ def _paired(old: LayerResult, new: LayerResult) -> LayerChange:
     if old.input_shapes != new.input_shapes and old.output_shape == new.output_shape:  # else the output says enough
         differences.append(f"input {_shapes(old.input_shapes)} to {_shapes(new.input_shapes)}")
     if abs(new.time_ms - old.time_ms) > _SAME_TIME * old.time_ms and not differences:
-        differences = _differences(_surroundings(old), _surroundings(new)) or ["only its time"]
+        differences = _differences(_memory_behaviour(old), _memory_behaviour(new)) or ["only its time differs"]
     return LayerChange(
         name=new.name,
         before_name=old.name,
@@ -78,7 +78,7 @@ def _differences(before: dict[str, str], after: dict[str, str]) -> list[str]:
 
 
 def _properties(layer: LayerResult) -> dict[str, str]:
-    """A change in one of these makes it a changed layer, whatever its time."""
+    """Return the properties in which a difference makes a layer "changed", whatever its time."""
     return {
         "unit": layer.unit,
         "bits": str(layer.bits),
@@ -87,8 +87,8 @@ def _properties(layer: LayerResult) -> dict[str, str]:
     }
 
 
-def _surroundings(layer: LayerResult) -> dict[str, str]:
-    """What may explain a new time for the same work."""
+def _memory_behaviour(layer: LayerResult) -> dict[str, str]:
+    """Return the properties that may explain a new time for the same work."""
     return {
         "output in": layer.output_memory.upper(),
         "DDR traffic": f"{layer.ddr_bytes / 1e3:,.0f} kB",

@@ -29,7 +29,7 @@ _MOST_CELLS = 4_000_000
 
 
 class Structure(Struct, frozen=True):
-    """What a layer computes, as far as a saved result tells."""
+    """A structure is what a layer computes, as far as a saved result tells."""
 
     type: str
     inputs: tuple[Shape, ...]
@@ -43,7 +43,7 @@ class _Layer(NamedTuple):
 
 
 def structure_of(layer: LayerResult, same_size: bool = True) -> Structure:
-    """Between two input sizes or batches, only the channels of a shape can agree."""
+    """Return the layer's structure. Between two input sizes or batches, only the channels of its shapes count."""
     shapes = [*layer.input_shapes, layer.output_shape]
     if not same_size:
         shapes = [shape[1:-2] for shape in shapes]
@@ -52,7 +52,7 @@ def structure_of(layer: LayerResult, same_size: bool = True) -> Structure:
 
 
 def pair_layers(before: Sequence[LayerResult], after: Sequence[LayerResult], same_size: bool) -> Partners:
-    """By name and structure; then in order; then the layers that moved, by structure or else by name."""
+    """Pair layers by name and structure; then in order; then those that moved, by structure or else by name."""
     old = [_Layer(layer.name, structure_of(layer, same_size)) for layer in before]
     new = [_Layer(layer.name, structure_of(layer, same_size)) for layer in after]
     partners = _paired_by(lambda layer: layer, old, new, {})
@@ -113,7 +113,10 @@ def _paired_in_order(old: list[_Layer], new: list[_Layer], known: Partners) -> P
 
 
 def aligned(rows: range, columns: range, scores: Scores) -> dict[int, int]:
-    """The column of each row that has one, for the highest total. Of equal choices, the earliest pairs win."""
+    """Pair rows with columns, in order, for the highest total score. Of equal choices, the earliest pairs win.
+
+    This is Needleman and Wunsch's method, with no cost for a gap.
+    """
     if len(rows) * len(columns) > _MOST_CELLS:
         # Halving keeps the work linear. It may miss pairs that straddle the cut.
         row_cut = len(rows) // 2

@@ -8,7 +8,7 @@ from typing import Any, get_type_hints
 import msgspec
 
 from c7xsim.base import limits
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, Option
 from c7xsim.base.files import is_file, read_bytes, read_text, text_of
 from c7xsim.base.units import MIB
 from c7xsim.fixing.remedies import simulate_with_remedies
@@ -26,7 +26,10 @@ _RESULT_KEY = re.compile(r'"(schema|verdict)"\s*:')
 
 
 def result_of(side: Side, other: Side) -> Result:
-    """A model that names no device takes the other side's, and its release. Else a gate would compare two chips."""
+    """Simulate a side, unless it is a result already.
+
+    A model that names no device takes the other side's device and release, or a gate would compare two chips.
+    """
     if isinstance(side, Result):
         return side
     if not side.options.device:
@@ -44,7 +47,7 @@ def _target_of(side: Side) -> Options:
 
 
 def saved_result_at(given: object) -> Path | None:
-    """The file, if `given` is a result's JSON or the folder that --out filled. None if it may be a model."""
+    """Return the file if `given` is a saved result or the folder that holds one, or None if it may be a model."""
     if not isinstance(given, str | Path):
         return None
     path = Path(given)
@@ -59,7 +62,7 @@ def saved_result_at(given: object) -> Path | None:
 
 
 def read_result(path: Path) -> Result:
-    """Keys that a later c7xsim added are ignored, and those that an earlier one lacked take their defaults."""
+    """Read a saved result. Keys that a later c7xsim added are ignored, and missing new ones take their defaults."""
     document = _read_document(path)
     types = get_type_hints(Result)
     values = {}
@@ -83,7 +86,9 @@ def _read_document(path: Path) -> dict[str, Any]:
     if document.get("schema", SCHEMA) != SCHEMA:
         raise InputError(f"{path}: this c7xsim reads results of schema {SCHEMA} only. It may need a newer c7xsim.")
     if "verdict" not in document or "layers" not in document:
-        raise InputError(f"{path}: this is not the result of one simulation. Save one with `c7xsim run MODEL --json`.")
+        raise InputError(
+            f"{path}: this is not the result of one simulation. Save one with `c7xsim run MODEL {Option('json')}`."
+        )
     return document
 
 
