@@ -118,4 +118,4 @@ def rate(fps: float | None) -> str:
 
 def signed(share: float | None) -> str:
     """Write a fraction as a percentage with its sign."""
-    return "-" if share is None else f"{share:+.1%}"
+    return "-" if share is None else f"{share:+z.1%}"

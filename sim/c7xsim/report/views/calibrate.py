@@ -22,13 +22,11 @@ def view(calibration: Calibration) -> View:
             0, "A constant at its bound is making up for some other error. Check the board's clock and DDR rate."
         )
     start = "priors" if calibration.start == "priors" else "shipped values"
+    before = Tile("Error before", f"{calibration.before.mean_error:.1%}", "the mean, with the starting values")
     return View(
         f"Constants fitted to the timings, starting from the {start}",
         summary=" ".join(suspects),
-        tiles=[
-            Tile("Before", f"{calibration.before.mean_error:.1%}", "mean error with the starting values"),
-            *error_tiles(calibration.after),
-        ],
+        tiles=[before, *error_tiles(calibration.after, "Error after")],
         tables=[_timings(calibration), _constants(calibration)],
         notes=notes,
     )

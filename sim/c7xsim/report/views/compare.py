@@ -21,7 +21,7 @@ def view(comparison: Comparison) -> View:
     simulated_cycles = sum(pair.cycles for pair in pairs)
     error = simulated_cycles / reference_cycles - 1 if reference_cycles else None
     tiles = [
-        Tile("Matched", counted(len(pairs), "layer"), f"{len(comparison.unmatched)} more have no match"),
+        Tile("Matched", counted(len(pairs), "layer"), f"{counted(len(comparison.unmatched), 'layer')} unmatched"),
         Tile(source, f"{reference_cycles / 1e6:.2f} M cycles", "over the matched layers"),
         Tile("Simulated", f"{simulated_cycles / 1e6:.2f} M cycles", f"{signed(error)} against the {source.lower()}"),
     ]
@@ -33,7 +33,7 @@ def view(comparison: Comparison) -> View:
     tables.append(_pairs_table("Cycles of every matched layer", pairs, source))
     if comparison.unmatched:
         rows = [(layer.side, layer.name, f"{layer.cycles:,}") for layer in comparison.unmatched]
-        tables.append(Table("Layers with no match", ("Side", "~Layer", ">Cycles"), rows, wraps=False))
+        tables.append(Table("Unmatched layers", ("Side", "~Layer", ">Cycles"), rows, wraps=False))
 
     device = comparison.device
     if comparison.overrides:

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import get_args
 
 from c7xsim.findings.finding import Finding
-from c7xsim.report.content import VERDICT_WORDS, Table, Tile, View, ms, rate, signed
+from c7xsim.report.content import VERDICT_WORDS, Table, Tile, View, ms, rate
 from c7xsim.report.figure import COLOURS, Plot, Trace, figure, text
 from c7xsim.report.views.run import describe, settings_of
 from c7xsim.results.diff import Diff, LayerChange, Status, hand_over_ms
@@ -65,7 +65,7 @@ def _tiles(diff: Diff) -> list[Tile]:
     tiles = [_side_tile("Before", diff.before), _side_tile("After", diff.after)]
     if diff.change is not None:
         limit = "" if diff.max_slowdown is None else f"; the limit is {diff.max_slowdown:+g}%"
-        tiles.append(Tile("Change", signed(diff.change), f"{_direction(diff.change)}{limit}"))
+        tiles.append(Tile("Change", _change_text(diff.change), f"by the time of a call{limit}"))
     if diff.layers:
         counts = Counter(layer.status for layer in diff.layers)
         words = ", ".join(f"{counts[status]} {status}" for status in get_args(Status) if counts[status])
@@ -73,10 +73,10 @@ def _tiles(diff: Diff) -> list[Tile]:
     return tiles
 
 
-def _direction(change: float) -> str:
+def _change_text(change: float) -> str:
     if change == 0:
-        return "a call takes the same time"
-    return "a call is slower" if change > 0 else "a call is faster"
+        return "none"
+    return f"{abs(change):.1%} {'slower' if change > 0 else 'faster'}"
 
 
 def _side_tile(label: str, result: Result) -> Tile:

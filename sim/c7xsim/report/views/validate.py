@@ -28,14 +28,12 @@ def view(validation: Validation) -> View:
     )
 
 
-def error_tiles(validation: Validation) -> list[Tile]:
+def error_tiles(validation: Validation, label: str = "Mean error") -> list[Tile]:
     """Return the mean errors as headline figures."""
-    tiles = [Tile("Mean error", f"{validation.mean_error:.1%}", f"over {counted(len(validation.points), 'point')}")]
+    tiles = [Tile(label, f"{validation.mean_error:.1%}", f"the mean over {counted(len(validation.points), 'point')}")]
     left_out = validation.cross_mean_error
     if left_out is not None:
-        tiles.append(
-            Tile("Left out", f"{left_out:.1%}", "the mean error with each family of networks left out of the fit")
-        )
+        tiles.append(Tile("Left out", f"{left_out:.1%}", "the mean with each family of networks left out of the fit"))
     return tiles
 
 
