@@ -20,7 +20,7 @@ class AxisMove:
     """Bring a run of axes of the patch's input to the place where TIDL runs an operator, and bring results back."""
 
     def __init__(self, patch: Patch, axes: Sequence[int], target: int) -> None:
-        """`axes` are neighbours, and `target` is CHANNELS, HEIGHT or WIDTH."""
+        """Plan the move of `axes`, which must be neighbours, to CHANNELS, HEIGHT or WIDTH."""
         self._patch = patch
         self._axes = axes
         rank = len(patch.in_shape)

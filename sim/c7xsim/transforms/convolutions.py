@@ -1,4 +1,4 @@
-"""A two-dimensional convolution as a value, with the ways to restate it, and its strides, that keep its result."""
+"""Hold a two-dimensional convolution as a value, and restate its kernel, groups or strides with the same result."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -219,7 +219,7 @@ def _works_on_float32(graph: Graph, node: Node) -> bool:
 
 
 def at_each(*ops: str) -> Callable[[Callable[[Patch], Site | None]], Finder]:
-    """Make a finder of a function that is tried at each node of these operators that works on float32."""
+    """Return a decorator that makes a finder, which tries the function at each float32 node of these operators."""
 
     def finder_of(attempt: Callable[[Patch], Site | None]) -> Finder:
         def find(context: Context) -> list[Site]:
@@ -229,7 +229,7 @@ def at_each(*ops: str) -> Callable[[Callable[[Patch], Site | None]], Finder]:
                     continue
                 try:
                     site = attempt(Patch(context, node))
-                except (NoMatchError, ShapeError, *MALFORMED):  # or a parameter is invalid, or unknown until run time
+                except (NoMatchError, ShapeError, *MALFORMED):  # a parameter may be invalid, or known only at run time
                     continue
                 if site:
                     sites.append(site)

@@ -1,4 +1,4 @@
-"""The types that define a rewrite: its input, its description, and the changes that it finds."""
+"""Define a rewrite, the context that it is given, and the sites that it finds."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field

@@ -18,8 +18,8 @@ _TIE = 1e-6  # this near to half-way, ONNX Runtime takes a position for a tie
 class Sampling(Struct, frozen=True):
     """A Resize along one axis."""
 
-    before: int  # pixels
-    after: int
+    in_pixels: int
+    out_pixels: int
     scale: float
     mode: str
     coordinates: str  # ONNX's coordinate_transformation_mode
@@ -37,43 +37,43 @@ class Sampling(Struct, frozen=True):
         positions = self._coordinates()
         if self.mode == "nearest":
             positions = _rounded(positions, self.rounding)
-        return np.asarray(np.clip(positions, 0, self.before - 1))
+        return np.asarray(np.clip(positions, 0, self.in_pixels - 1))
 
     def is_identity(self) -> bool:
         """Tell whether every pixel stays where it is."""
         positions = self._coordinates() if self.mode == "cubic" else self.positions()
-        return np.array_equal(positions, np.arange(self.before))
+        return np.array_equal(positions, np.arange(self.in_pixels))
 
     def matrix(self) -> Array:
         """Return a matrix with a column for each output pixel, which holds the weight of each input pixel."""
         if self.mode == "cubic":
             return self._cubic_matrix()
-        distances = np.subtract.outer(np.arange(self.before), self.positions())
+        distances = np.subtract.outer(np.arange(self.in_pixels), self.positions())
         return np.asarray(np.maximum(0, 1 - np.abs(distances)))
 
     def _cubic_matrix(self) -> Array:
         """Apply Keys's kernel, which reaches two pixels each way. Pixels past the edge repeat it or are left out."""
         margin = 0 if self.excludes_outside else 3
-        pixels = np.arange(-margin, self.before + margin)
+        pixels = np.arange(-margin, self.in_pixels + margin)
         distance = np.abs(np.subtract.outer(pixels, self._coordinates()))
         a = self.cubic_coefficient
         near = np.polyval([a + 2, -a - 3, 0, 1], distance)
         far = np.polyval([a, -5 * a, 8 * a, -4 * a], distance)
         shares = np.select([distance <= 1, distance < 2], [near, far])
-        matrix = np.zeros((self.before, self.after))
-        np.add.at(matrix, np.clip(pixels, 0, self.before - 1), shares / shares.sum(axis=0))
+        matrix = np.zeros((self.in_pixels, self.out_pixels))
+        np.add.at(matrix, np.clip(pixels, 0, self.in_pixels - 1), shares / shares.sum(axis=0))
         return matrix
 
     def _coordinates(self) -> Array:
         """Compute the source coordinates in float32, as runtimes do, since that decides which way a tie falls."""
-        pixels = np.arange(self.after, dtype=np.float32)
+        pixels = np.arange(self.out_pixels, dtype=np.float32)
         scale = np.float32(self.scale)
         if self.coordinates == "asymmetric" or scale == 1:  # ONNX Runtime leaves an axis of scale 1 alone
             return pixels / scale
-        if self.after == 1 and self.coordinates in ("align_corners", "pytorch_half_pixel"):
+        if self.out_pixels == 1 and self.coordinates in ("align_corners", "pytorch_half_pixel"):
             return pixels
         if self.coordinates == "align_corners":
-            return pixels * np.float32(self.before - 1) / np.float32(self.after - 1)
+            return pixels * np.float32(self.in_pixels - 1) / np.float32(self.out_pixels - 1)
         if self.coordinates == "tf_half_pixel_for_nn":
             return (pixels + _HALF) / scale
         return (pixels + _HALF) / scale - _HALF
@@ -100,7 +100,7 @@ def samplings_of(graph: Graph, node: Node) -> list[Sampling]:
         cubic_coefficient=operation.attr("cubic_coeff_a", _DEFAULT_CUBIC_COEFFICIENT),
         excludes_outside=bool(operation.attr("exclude_outside")),
     )
-    return [rows, replace(rows, before=before[3], after=after[3], scale=scales[3])]
+    return [rows, replace(rows, in_pixels=before[3], out_pixels=after[3], scale=scales[3])]
 
 
 def supported_resize(patch: Patch, source: str, scales: list[int], mode: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from msgspec import Struct
 
 from c7xsim.base.units import listed
-from c7xsim.findings import surgery as kinds
+from c7xsim.findings.configs import SURGERY_APPLIED, SURGERY_RULE_UNKNOWN
 from c7xsim.findings.finding import Finding
 from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Graph, Model
@@ -47,10 +47,10 @@ def after_surgery(context: Context, rule_names: Collection[str] | None = None) -
 
     findings = []
     if applied:
-        findings.append(kinds.SURGERY_APPLIED.raised(touched, rules=listed(list(applied))))
+        findings.append(SURGERY_APPLIED.raised(touched, rules=listed(list(applied))))
     unknown = [name for name in rule_names or () if name not in known]
     if unknown:
-        findings.append(kinds.SURGERY_RULE_UNKNOWN.raised(rules=listed(unknown)))
+        findings.append(SURGERY_RULE_UNKNOWN.raised(rules=listed(unknown)))
     return Surgery(context.model, context.graph, tuple(findings))
 
 

@@ -101,7 +101,7 @@ def _softmax(patch: Patch, axis: int, scores: str) -> list[str]:
 
 @at_each("ReduceMax", "ReduceMin")
 def _extreme_on_height(patch: Patch) -> Site | None:
-    """Reduce each run of neighbouring axes in turn."""
+    """TIDL reduces along the height only, so each run of neighbouring axes is moved there in turn."""
     shape = list(patch.in_shape)
     axes = reduced_axes(patch.operation)
     if not axes or (axes == [len(shape) - 2] and len(shape) <= 4 and patch.operation.attr("keepdims", 1)):

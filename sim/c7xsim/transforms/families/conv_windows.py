@@ -163,7 +163,7 @@ def _stride_apart(patch: Patch) -> Site | None:
     stride = convolution.strides[0]
     is_subsampling = convolution.kernel == ((1, 1) if stride == 3 else convolution.strides)
     if convolution.strides == (stride, stride) and stride % 2 and is_subsampling and convolution.groups == 1:
-        return None  # it would end in a convolution just like itself
+        return None  # the rewrite would add a convolution just like this one
     return patch.site(with_supported_stride(patch, patch.source, convolution))
 
 
@@ -174,7 +174,7 @@ def _is_7x7_at_stride_4(graph: Graph, node: Node) -> bool:
 
 @at_each("ConvTranspose")
 def _deconv_as_conv(patch: Patch) -> Site | None:
-    """A deconvolution at stride s is s x s convolutions, one for each place in a block of its output."""
+    """A deconvolution at stride s is s x s convolutions, one for each position in a block of its output."""
     operation = patch.operation
     if len(patch.in_shape) != 4 or not patch.has_constant_parameters:
         return None

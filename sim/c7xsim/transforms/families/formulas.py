@@ -1,6 +1,6 @@
 """These rewrites replace an operator with a formula of simpler operators, or a formula with its operator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from math import inf, isclose
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from c7xsim.graph.ir import Graph
 from c7xsim.graph.shapes import Operation
 from c7xsim.graph.shapes.arithmetic import reduced_axes
+from c7xsim.graph.shapes.layout import padding
 from c7xsim.graph.weights import derived
 from c7xsim.transforms.activations import Activation, formula_ending_at
 from c7xsim.transforms.patch import Patch, at_each
@@ -18,6 +19,7 @@ from c7xsim.writers.spelling import InexpressibleError, Spelling
 
 _FIRST_OPSET = {"HardSwish": 14, "Mish": 18}
 DEFAULT_EPSILON = 1e-5  # of ONNX's normalisation operators
+_LARGEST_PAD_VALUE = 256  # beyond a pixel's range it is a mask, and adding it would round the data away
 _PAIRWISE_OPS = {"Sum": "Add", "Mean": "Add", "Add": "Add", "Mul": "Mul", "Max": "Max", "Min": "Min"}
 
 
@@ -97,15 +99,29 @@ def extreme_of(patch: Patch, op: str, first: str, second: str) -> str:
 
 
 def _clip(patch: Patch) -> str | None:
-    """Move the Clip's range to hold 0, by shifting the values before it and back after it."""
+    """Shift the values so that the Clip's range holds 0."""
     (low,) = patch.operation.numbers("min", 1) or [-inf]
     (high,) = patch.operation.numbers("max", 2) or [inf]
     if low <= 0 < high or low >= high:
         return None
     shift = low if low > 0 else max(low, high - 1)
     bounds = {name: bound - shift for name, bound in (("min", low), ("max", high)) if abs(bound) < inf}
-    clipped = patch.add("Clip", patch.add("Add", patch.source, -shift), **bounds)
-    return patch.add("Add", clipped, shift)
+    return _shifted(patch, shift, bounds)
+
+
+def _pad(patch: Patch) -> str | None:
+    """Shift the values so that the Pad's constant becomes 0."""
+    (value,) = patch.operation.numbers("value", 2) or [0]
+    if patch.operation.attr("mode", "constant") != "constant" or not 0 < abs(value) <= _LARGEST_PAD_VALUE:
+        return None
+    befores, afters = zip(*padding(patch.operation), strict=True)
+    return _shifted(patch, value, {"pads": [*befores, *afters]})
+
+
+def _shifted(patch: Patch, shift: float, attrs: Mapping[str, object]) -> str:
+    """Subtract `shift`, apply the node's operator with these attributes, and add `shift` back."""
+    result = patch.add(patch.node.op, patch.add("Add", patch.source, -shift), **attrs)
+    return patch.add("Add", result, shift)
 
 
 def _pow(patch: Patch) -> str | None:
@@ -205,6 +221,14 @@ def _are_close(numbers: list[float], wanted: list[float]) -> bool:
 
 
 REWRITES = (
+    Rewrite(
+        id="pad-with-zeros",
+        description="Pad with zeros, between two Adds",
+        matches=f"A Pad with a constant other than 0, up to {_LARGEST_PAD_VALUE} in size.",
+        ensures="A Pad with zeros.",
+        cures=("pad-value",),
+        sites=_expanding(Pad=_pad),
+    ),
     Rewrite(
         id="subtraction-as-sum",
         description="Replace each Sub or Neg with Add and Mul",

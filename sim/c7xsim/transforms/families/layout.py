@@ -12,12 +12,10 @@ from c7xsim.transforms.patch import Patch, at_each
 from c7xsim.transforms.rewrite import Rewrite, Site, TiRule, is_a
 from c7xsim.transforms.sampling import samplings_of
 
-_LARGEST_PAD_VALUE = 256  # beyond a pixel's range it is a mask, and adding it would round the data away
-
 
 @at_each("Squeeze", "Unsqueeze", "Flatten")
 def _squeeze_as_reshape(patch: Patch) -> Site | None:
-    """Reshape came to TIDL before the operators that only add, drop or merge axes."""
+    """TIDL supported Reshape before Squeeze, Unsqueeze and Flatten."""
     return patch.site(patch.reshape(patch.source, patch.out_shape))
 
 
@@ -74,17 +72,6 @@ def _pad_by_concat(patch: Patch) -> Site | None:
     return patch.site(result)
 
 
-@at_each("Pad")
-def _pad_with_zeros(patch: Patch) -> Site | None:
-    """Padding with a value is padding with zeros, while everything is lowered by that value."""
-    (value,) = patch.operation.numbers("value", 2) or [0]
-    if patch.operation.attr("mode", "constant") != "constant" or not 0 < abs(value) <= _LARGEST_PAD_VALUE:
-        return None
-    befores, afters = zip(*padding(patch.operation), strict=True)
-    padded = patch.add("Pad", patch.add("Add", patch.source, -value), pads=[*befores, *afters])
-    return patch.site(patch.add("Add", padded, value))
-
-
 @at_each("Add", "Sub", "Mul", "Div")
 def _implicit_broadcast(patch: Patch) -> Site | None:
     """An element-wise node broadcasts by itself, so an Expand before it, as from PyTorch's `expand_as`, is wasted."""
@@ -104,7 +91,7 @@ def _only_broadcasts(graph: Graph, node: Node) -> bool:
         sides = zip(graph.in_shape(node), graph.out_shape(node), strict=True)
         return all(before in (1, after) for before, after in sides)
     if node.op == "Resize":
-        return all(sampling.before == 1 for sampling in samplings_of(graph, node))
+        return all(sampling.in_pixels == 1 for sampling in samplings_of(graph, node))
     return node.op == "Expand"
 
 
@@ -181,14 +168,6 @@ REWRITES = (
         ensures="For each padded axis, Slices of the edge and a Concat.",
         cures=("pad-mode",),
         sites=_pad_by_concat,
-    ),
-    Rewrite(
-        id="pad-with-zeros",
-        description="Pad with zeros, between two Adds",
-        matches=f"A Pad with a constant other than 0, up to {_LARGEST_PAD_VALUE} in size.",
-        ensures="A Pad with zeros.",
-        cures=("pad-value",),
-        sites=_pad_with_zeros,
     ),
     Rewrite(
         id="implicit-broadcast",

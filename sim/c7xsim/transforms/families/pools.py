@@ -22,7 +22,7 @@ from c7xsim.transforms.convolutions import (
 from c7xsim.transforms.patch import NoMatchError, Patch, at_each
 from c7xsim.transforms.rewrite import Rewrite, Site, TiRule
 
-LARGEST_POOL = 3  # the largest kernel side that every release supports
+_LARGEST_POOL = 3  # the largest kernel side that every release supports
 
 
 class AxisWindow(Struct, frozen=True):
@@ -30,14 +30,14 @@ class AxisWindow(Struct, frozen=True):
 
     kernel: int
     stride: int
-    before: int = 0  # padding
-    after: int = 0
+    pad_before: int = 0
+    pad_after: int = 0
 
 
-def is_supported(window: Window) -> bool:
+def is_supported_pool(window: Window) -> bool:
     """Tell whether a pool's window is square, at most 3x3, undilated, and at stride 1 or 2."""
     height, width = window.kernel
-    return height == width <= LARGEST_POOL and window.strides in ((1, 1), (2, 2)) and max(window.dilations) == 1
+    return height == width <= _LARGEST_POOL and window.strides in ((1, 1), (2, 2)) and max(window.dilations) == 1
 
 
 def floored_window(patch: Patch) -> Window:
@@ -56,13 +56,13 @@ def _axis_windows(patch: Patch) -> list[AxisWindow]:
     window = floored_window(patch)
     if max(window.dilations) > 1:
         raise NoMatchError
-    spans = []
+    windows = []
     for axis in (0, 1):
         after = window.pads[axis + 2]
         if window.strides[axis] > 2:  # between two strided pools, padding that no window reaches would hide a pixel
             after = _overhang(patch, window, axis)
-        spans.append(AxisWindow(window.kernel[axis], window.strides[axis], window.pads[axis], after))
-    return spans
+        windows.append(AxisWindow(window.kernel[axis], window.strides[axis], window.pads[axis], after))
+    return windows
 
 
 def _chained_max_pools(patch: Patch, source: str, rows: AxisWindow, columns: AxisWindow) -> str:
@@ -70,10 +70,10 @@ def _chained_max_pools(patch: Patch, source: str, rows: AxisWindow, columns: Axi
     while rows.kernel > 1:
         is_strided = rows.stride % 2 == columns.stride % 2 == 0 and rows.kernel < 2 * min(rows.stride, columns.stride)
         stride = 2 if is_strided else 1
-        kernel = 2 + rows.kernel % 2 if is_strided else min(LARGEST_POOL, rows.kernel)
+        kernel = 2 + rows.kernel % 2 if is_strided else min(_LARGEST_POOL, rows.kernel)
         first_rows, rows = _split_off_pool(rows, kernel, stride)
         first_columns, columns = _split_off_pool(columns, kernel, stride)
-        pads = [first_rows.before, first_columns.before, first_rows.after, first_columns.after]
+        pads = [first_rows.pad_before, first_columns.pad_before, first_rows.pad_after, first_columns.pad_after]
         source = patch.add("MaxPool", source, kernel_shape=[kernel] * 2, strides=[stride] * 2, pads=pads)
     return subsampled(patch, source, (rows.stride, columns.stride))
 
@@ -84,13 +84,13 @@ def _overhang(patch: Patch, window: Window, axis: int) -> int:
     return max(0, last_start + window.reach[axis] - patch.in_shape[axis + 2])
 
 
-def _split_off_pool(span: AxisWindow, kernel: int, stride: int) -> tuple[AxisWindow, AxisWindow]:
+def _split_off_pool(whole: AxisWindow, kernel: int, stride: int) -> tuple[AxisWindow, AxisWindow]:
     """Split a window into a first pool of this kernel and stride, and the pool that remains after it."""
-    rest = (span.kernel - kernel) // stride + 1
-    before = _first_padding(span.before, kernel, stride, rest)
-    after = _first_padding(span.after, kernel, stride, rest)
+    rest = (whole.kernel - kernel) // stride + 1
+    before = _first_padding(whole.pad_before, kernel, stride, rest)
+    after = _first_padding(whole.pad_after, kernel, stride, rest)
     remainder = AxisWindow(
-        rest, span.stride // stride, (span.before - before) // stride, (span.after - after) // stride
+        rest, whole.stride // stride, (whole.pad_before - before) // stride, (whole.pad_after - after) // stride
     )
     return AxisWindow(kernel, stride, before, after), remainder
 
@@ -109,18 +109,18 @@ def _max_pool_chain(patch: Patch) -> Site | None:
     """The largest value of a large window is the largest of its parts."""
     window = floored_window(patch)
     height, width = window.kernel
-    if height != width or is_supported(window):
+    if height != width or is_supported_pool(window):
         return None
     if height == 1 and max(window.strides) <= 2:  # this is what the chain would end in
         return None
     return patch.site(_chained_max_pools(patch, patch.source, *_axis_windows(patch)))
 
 
-def _ti_cascades(graph: Graph, node: Node) -> bool:
+def _is_cascaded_by_ti(graph: Graph, node: Node) -> bool:
     """Tell whether TI's rule takes a pool: it takes large odd kernels at stride 1 or 2, and even ones at stride 2."""
     window = window_of(Operation.of(graph, node))
     side = window.kernel[0]
-    return side > LARGEST_POOL and (window.strides == (2, 2) or (window.strides == (1, 1) and side % 2 == 1))
+    return side > _LARGEST_POOL and (window.strides == (2, 2) or (window.strides == (1, 1) and side % 2 == 1))
 
 
 @at_each("MaxPool")
@@ -145,7 +145,7 @@ def _pooled_along_width(patch: Patch, columns: AxisWindow, source: str) -> str:
 
 @at_each("MaxPool")
 def _row_pairs_as_channels(patch: Patch) -> Site | None:
-    """Text recognisers halve only the height. With no Transpose, a Reshape can still make each row a channel."""
+    """A Reshape makes each row a channel, so pairs of rows can be pooled with no Transpose."""
     rows, columns = _axis_windows(patch)
     batch, channels, height, width = patch.in_shape
     if rows not in (AxisWindow(1, 2), AxisWindow(2, 2)) or columns != AxisWindow(1, 1) or height % 2:
@@ -180,7 +180,7 @@ def _average_pool_chain(patch: Patch) -> Site | None:
     if any(window.pads) or max(window.dilations) > 1:
         return None
     result = patch.source
-    while not is_supported(window) and all(side % 2 == 0 for side in window.kernel + window.strides):
+    while not is_supported_pool(window) and all(side % 2 == 0 for side in window.kernel + window.strides):
         result = patch.add("AveragePool", result, kernel_shape=[2, 2], strides=[2, 2])
         kernel = tuple(side // 2 for side in window.kernel)
         window = replace(window, kernel=kernel, strides=tuple(stride // 2 for stride in window.strides))
@@ -238,7 +238,7 @@ REWRITES = (
         ensures="Pools of 3x3 at most, at stride 1 or 2. A convolution with fixed weights takes an odd stride.",
         cures=("pool-kernel", "pool-shape"),
         sites=_max_pool_chain,
-        ti_rules=(TiRule("convert_maxpool_to_cascaded_maxpool", on_by_default=True, applies_to=_ti_cascades),),
+        ti_rules=(TiRule("convert_maxpool_to_cascaded_maxpool", on_by_default=True, applies_to=_is_cascaded_by_ti),),
     ),
     Rewrite(
         id="max-pool-by-axis",

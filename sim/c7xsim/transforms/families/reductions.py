@@ -12,7 +12,7 @@ from c7xsim.graph.shapes.windows import window_of
 from c7xsim.transforms.axes import CHANNELS, transposed_in_steps
 from c7xsim.transforms.convolutions import Convolution, filled
 from c7xsim.transforms.families.formulas import extreme_of
-from c7xsim.transforms.families.pools import is_supported
+from c7xsim.transforms.families.pools import is_supported_pool
 from c7xsim.transforms.patch import NoMatchError, Patch, at_each
 from c7xsim.transforms.rewrite import Finder, Rewrite, Site, TiRule, is_a
 
@@ -58,15 +58,17 @@ class Reduction(Struct, frozen=True):
 
 
 def _reduction_at(patch: Patch) -> Reduction:
-    """Return the reduction that the node computes. Raise NoMatchError for a pool of less than the whole plane."""
+    """Return the reduction that the node computes. Raise NoMatchError for a pool that is not over a whole plane."""
     op = patch.node.op
     if op.startswith("Reduce"):
         return Reduction(op, patch.in_shape, reduced_axes(patch.operation))
+    if len(patch.in_shape) != 4:
+        raise NoMatchError
     if not op.startswith("Global"):
         window = window_of(patch.operation)
-        if window.kernel != patch.in_shape[2:] or any(window.pads) or is_supported(window):
+        if window.kernel != patch.in_shape[2:] or any(window.pads) or is_supported_pool(window):
             raise NoMatchError
-    return Reduction(op, patch.in_shape, list(range(2, len(patch.in_shape))))
+    return Reduction(op, patch.in_shape, [2, 3])
 
 
 def _lowering(

@@ -21,9 +21,9 @@ _TENT = (0.5, 1, 0.5)
 
 @at_each("Resize")
 def _plain_resize(patch: Patch) -> Site | None:
-    """Many spellings of Resize take the same pixels as the one that TIDL lists."""
+    """Many forms of Resize read the same pixels as the form that TIDL supports."""
     samplings = samplings_of(patch.graph, patch.node)
-    least = max(ceil_div(sampling.after, sampling.before) for sampling in samplings)
+    least = max(ceil_div(sampling.out_pixels, sampling.in_pixels) for sampling in samplings)
     scale = 1 << (least - 1).bit_length()
     if scale == 1:
         return None
@@ -39,8 +39,8 @@ def _plain_resize(patch: Patch) -> Site | None:
 
 def _starts_like(sampling: Sampling, scale: int, mode: str, coordinates: str) -> bool:
     """Tell whether a Resize's output is the first part of the output of a supported Resize with these settings."""
-    listed = Sampling(sampling.before, sampling.after, scale, mode, coordinates)
-    return bool(np.abs(listed.positions() - sampling.positions()).max() < _SAME_POSITION)
+    supported = Sampling(sampling.in_pixels, sampling.out_pixels, scale, mode, coordinates)
+    return bool(np.abs(supported.positions() - sampling.positions()).max() < _SAME_POSITION)
 
 
 def _is_already_supported(operation: Operation, samplings: list[Sampling], scale: int, coordinates: str) -> bool:
@@ -54,7 +54,10 @@ def _is_already_supported(operation: Operation, samplings: list[Sampling], scale
 
 def _has_whole_scales_as_sizes(graph: Graph, node: Node) -> bool:
     rows, columns = samplings_of(graph, node)
-    return is_by_sizes(Operation.of(graph, node)) and rows.after % rows.before == columns.after % columns.before == 0
+    return (
+        is_by_sizes(Operation.of(graph, node))
+        and rows.out_pixels % rows.in_pixels == columns.out_pixels % columns.in_pixels == 0
+    )
 
 
 @at_each("Resize")
@@ -66,7 +69,7 @@ def _resize_as_pool(patch: Patch) -> Site | None:
         return None
     offsets = set()
     for sampling, step in zip(samplings, steps, strict=True):
-        offsets.update((sampling.positions() - step * np.arange(sampling.after)).tolist())
+        offsets.update((sampling.positions() - step * np.arange(sampling.out_pixels)).tolist())
     if offsets == {0}:
         return patch.site(subsampled(patch, patch.source, steps))
     if offsets == {0.5} and steps == (2, 2):
@@ -78,21 +81,21 @@ def _resize_as_pool(patch: Patch) -> Site | None:
 def _resize_of_a_pixel(patch: Patch) -> Site | None:
     """Enlarging a plane of one pixel, as after a pooling pyramid's global pool, is broadcasting it."""
     rows, columns = samplings_of(patch.graph, patch.node)
-    if (rows.before, columns.before) != (1, 1) or patch.out_shape == patch.in_shape:
+    if (rows.in_pixels, columns.in_pixels) != (1, 1) or patch.out_shape == patch.in_shape:
         return None
     return patch.site(patch.add("Add", patch.source, filled(patch.out_shape, 0)))
 
 
 @at_each("Resize")
 def _resize_as_deconv(patch: Patch) -> Site | None:
-    """DeepLab's planes grow from n to 2n - 1 pixels, which keeps every old one and puts a mean between each two."""
+    """Growing a side from n to 2n - 1 pixels, as DeepLab does, keeps each pixel and puts means between them."""
     rows, _ = samplings_of(patch.graph, patch.node)
-    if rows.mode != "linear" or rows.coordinates != "align_corners" or rows.before == 1:
+    if rows.mode != "linear" or rows.coordinates != "align_corners" or rows.in_pixels == 1:
         return None
     channels = patch.in_shape[1]
     weights = derived((channels, 1, 3, 3), "float32", _tents, channels=channels)
     result = patch.source
-    while patch.shape(result)[2] < rows.after:
+    while patch.shape(result)[2] < rows.out_pixels:
         window = {"kernel_shape": [3, 3], "strides": [2, 2], "pads": [1, 1, 1, 1]}
         result = patch.add("ConvTranspose", result, weights, group=channels, **window)
     return None if result == patch.source else patch.site(result)
@@ -109,7 +112,7 @@ def _resize_as_matmul(patch: Patch) -> Site | None:
     if rows.is_identity() and columns.is_identity():
         return None
     # The height takes two Transposes, so it goes while the tensor is the smaller.
-    if columns.after > columns.before:
+    if columns.out_pixels > columns.in_pixels:
         return patch.site(_resized_width(patch, columns, _resized_height(patch, rows, patch.source)))
     return patch.site(_resized_height(patch, rows, _resized_width(patch, columns, patch.source)))
 
@@ -117,7 +120,7 @@ def _resize_as_matmul(patch: Patch) -> Site | None:
 def _resized_width(patch: Patch, sampling: Sampling, source: str) -> str:
     if sampling.is_identity():
         return source
-    return patch.add("MatMul", source, derived((sampling.before, sampling.after), "float32", sampling.matrix))
+    return patch.add("MatMul", source, derived((sampling.in_pixels, sampling.out_pixels), "float32", sampling.matrix))
 
 
 def _resized_height(patch: Patch, sampling: Sampling, source: str) -> str:

@@ -78,7 +78,7 @@ def _same_gain(weights: Array, groups: int, side: int, taps: int) -> Array:
 
 @at_each("Resize")
 def _listed_sampling(patch: Patch) -> Site | None:
-    """Another way of sampling moves the picture by less than an input pixel, and costs far less than the exact cure."""
+    """The supported sampling mode moves the picture by under a pixel, and costs far less than an exact rewrite."""
     if len(patch.in_shape) != 4:
         return None
     scale = patch.out_shape[3] // patch.in_shape[3]

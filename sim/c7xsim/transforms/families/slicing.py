@@ -43,7 +43,7 @@ def _slice_by_axis(patch: Patch) -> Site | None:
 
 @at_each("Slice")
 def _slice_as_conv(patch: Patch) -> Site | None:
-    """A kernel with a single 1 crops a plane, and a stride takes every so many of its pixels."""
+    """A kernel with a single 1 crops a plane, and a stride takes every nth pixel."""
     cuts = cuts_of(patch)
     if len(patch.in_shape) != 4 or not cuts or min(cuts) < 2 or min(cut.step for cut in cuts.values()) < 1:
         return None
@@ -112,7 +112,7 @@ def _gather_as_slice(patch: Patch) -> Site | None:
 
 @at_each("Split")
 def _rejoined_split(patch: Patch) -> Site | None:
-    """YOLO's C2f block splits a tensor and then joins both halves again, with more."""
+    """YOLO's C2f block splits a tensor, and then concatenates both halves again with other tensors."""
     pieces = patch.node.outputs
     axis = patch.operation.axis(0)
     results = {}
