@@ -155,3 +155,12 @@ def test_a_call_moves_the_bytes_of_its_plan_and_leaves_no_gap(options):
         assert sum(run.ddr_read_bytes + run.ddr_write_bytes for run in runs) == pytest.approx(expected)
     assert len(timeline.by_step()) == len(plan.steps)
     assert all(later.start == earlier.start + earlier.cycles for earlier, later in pairwise(timeline.entries))
+
+
+def test_a_chain_runs_all_its_layers_on_one_slice_before_the_next():
+    detail = c7xsim.simulate("mobilenet_v1", size="1024x1536", high_res=True).detail
+    order = [entry.task.step for entry in detail.timeline.entries if entry.task.step is not None]
+    assert detail.plan.chains
+    for chain in detail.plan.chains:
+        steps = list(range(chain.first_step, chain.last_step + 1))
+        assert [step for step in order if step in steps] == steps * detail.plan.steps[chain.last_step].part.slices

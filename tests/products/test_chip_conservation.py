@@ -6,12 +6,16 @@ from itertools import pairwise
 from math import ceil
 
 import pytest
+import simpy
 
+import c7xsim
+from c7xsim.cost.transfers import Rates
 from c7xsim.engine.jobs import Block, Job, Transfer
 from c7xsim.products.engine.camera import Branch, CameraRun, Pass
 from c7xsim.products.engine.chip import Chip
 from c7xsim.products.engine.network import NetworkRun, ScheduledNetwork
-from c7xsim.products.engine.segments import ArmPhase, C7xLayer, Segment
+from c7xsim.products.engine.segments import ArmPhase, C7xLayer, Segment, phases_of
+from c7xsim.products.engine.sharing import Sharing
 from c7xsim.targets.files import built_in
 from c7xsim.targets.loading import build_device
 
@@ -159,3 +163,48 @@ def test_no_resource_is_ever_used_beyond_its_rate(seed, exact):
         chip.env.step()
     assert highest["ddr"] == pytest.approx(1), "Three cameras want more of DDR than is left."
     assert max(highest.values()) <= ROUNDING
+
+
+def test_a_full_queue_drops_its_oldest_call():
+    chip = Chip(DEVICE, 0)
+    run = network(chip, [layer(1000)], queue=2)
+    offer_at(chip, run, [0, 10, 20, 30, 40])
+    chip.env.run()
+    assert ([call.arrival for call in run.calls], run.drops) == ([0, 30, 40], [10, 20])
+
+
+def test_a_camera_drops_a_frame_that_finds_six_on_their_way():
+    chip = Chip(DEVICE, 0)
+    camera = deliver(chip, Branch(30, [Pass("isp", 1000, 1)]), [], frames=8, period_cycles=10)
+    chip.env.run()
+    assert camera.drops == [60, 70]
+
+
+def test_a_preemption_would_save_the_tensors_that_are_made_and_still_needed():
+    detail = c7xsim.simulate("resnet18", size="96x160").detail
+    in_l3 = [buffer for buffer in detail.plan.buffers.values() if buffer.memory == "l3"]
+    expected = []
+    for step in (entry.task.step for entry in detail.timeline.entries if entry.run):
+        expected.append(sum(buffer.size_bytes for buffer in in_l3 if buffer.first_step < step <= buffer.last_step))
+    phases = phases_of(detail.plan, detail.timeline, Rates.of(detail.request.target.device))
+    segments = [phase for phase in phases if isinstance(phase, Segment)]
+    assert [layer.live_l3_bytes for segment in segments for layer in segment.layers] == expected
+    assert any(expected)
+
+
+@pytest.mark.parametrize("route", ["ddr_read", "ddr_write", "ddr_fetch"])
+def test_a_segments_time_on_the_bus_is_its_time_when_only_ddr_limits_it(route):
+    rates = Rates(ddr=10, dma_ddr=1000, l3_port=1000, ddr_fetch=1000, ddr_write_factor=1.5)
+    segment = Segment([C7xLayer(Job(0, (Transfer(route, 800, 1000),), 0, cores=2), 0)], rates)
+    assert segment.bus_cycles == segment.cycles == pytest.approx(300 if route == "ddr_write" else 200)
+    assert segment.cycles_at(3) == pytest.approx(3 * segment.cycles)
+
+
+@pytest.mark.parametrize(("others", "cycles"), [(["l3_read"], 100), (["ddr_read"], 200), (["ddr_read"] * 3, 200)])
+def test_ddr_is_divided_equally_among_the_cores_that_are_using_it(others, cycles):
+    env = simpy.Environment()
+    fabric = Sharing(env, Rates(ddr=20, dma_ddr=1000, l3_port=1000), 10, arm_cores=1).fabric
+    for route in others:
+        fabric.transfer(1, route, 1e9)
+    env.run(until=fabric.transfer(0, "ddr_read", 1000))
+    assert env.now == pytest.approx(cycles)

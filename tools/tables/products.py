@@ -39,7 +39,7 @@ class Pipeline:
 
 
 def workload_of(row: dict[str, str]) -> dict[str, object]:
-    """A row of pipelines.csv as a workload."""
+    """Turn a row of pipelines.csv into a workload."""
     width, height = row["source_size"].split("x")
     camera = {"name": "camera", "size": f"{height}x{width}", "fps": row["fps"], "format": FORMATS[row["source_kind"]]}
     return {
@@ -53,7 +53,7 @@ def workload_of(row: dict[str, str]) -> dict[str, object]:
 
 @cache
 def pipelines() -> list[Pipeline]:
-    """Every row, simulated."""
+    """Simulate every row of pipelines.csv."""
     with (MEASUREMENTS / "pipelines.csv").open(encoding="utf-8", newline="") as file:
         return [_pipeline(row) for row in csv.DictReader(file)]
 
@@ -86,7 +86,7 @@ def fit(rows: list[Pipeline]) -> np.ndarray:
 
 
 def left_out_errors(rows: list[Pipeline], group_of: Callable[[dict[str, str]], str]) -> list[float]:
-    """Each row's error, with the figures fitted to all other groups."""
+    """Return each row's error, with the figures fitted to all other groups."""
     errors = []
     for row in rows:
         others = [other for other in pipelines() if group_of(other.row) != group_of(row.row)]
