@@ -19,6 +19,18 @@ mma:
   pads_in_memory: {value: 0, unit: flag, status: derived, source: "compiled plans for AM62A"}
   depthwise_one_pass: {value: 1, unit: flag, status: derived, source: "TI's cycle estimates for AM62A"}
   weights_from_l3: {value: 1, unit: flag, status: derived, source: "compiled plans for AM62A"}
+firmware:
+  lookup_accelerated: {value: 0, unit: flag, status: documented, source: "TI's operator tables"}
+  lookup_accelerated_on_9_2: {value: 0, unit: flag, status: documented, source: "TI's operator tables"}
+  softmax_on_9_1: {value: 0, unit: flag, status: documented, source: "edgeai-tidl-tools, tidl_fsg_vtfr.md"}
+  conv_stride_3_on_10: {value: 0, unit: flag, status: documented, source: "TI's operator tables"}
+  conv_stride_3: {value: 0, unit: flag, status: documented, source: "TI's operator tables"}
+  wide_padding: {value: 0, unit: flag, status: documented, source: "TI's operator tables"}
+  deconv_16_bit: {value: 0, unit: flag, status: documented, source: "TI's operator tables"}
+  depth_to_space: {value: 0, unit: flag, status: documented, source: "TI's operator tables"}
+  unsigned_matmul: {value: 1, unit: flag, status: derived, source: "TI's operator tables limit only TDA4VM"}
+  max_pool_5x5: {value: 0, unit: flag, status: derived, source: "TI's operator tables do not list it, and a user saw it refused on 11.2"}
+  box_head_softmax: {value: 0, unit: flag, status: assumed, source: "TI's operator tables do not list it; it was seen accepted only on AM68A"}
 l2:
   size_kib: {value: 224, unit: KiB, status: documented, source: "TI's device_config.cfg; the auxiliary L2"}
 l3:

@@ -18,6 +18,18 @@ mma:
   pads_in_memory: {value: 0, unit: flag, status: assumed, source: "as on AM62A"}
   depthwise_one_pass: {value: 1, unit: flag, status: assumed, source: "as on AM62A"}
   weights_from_l3: {value: 1, unit: flag, status: assumed, source: "as on AM62A"}
+firmware:
+  lookup_accelerated: {value: 1, unit: flag, status: derived, source: "TI's operator tables limit only AM62A"}
+  lookup_accelerated_on_9_2: {value: 0, unit: flag, status: documented, source: "TI's operator tables"}
+  softmax_on_9_1: {value: 1, unit: flag, status: derived, source: "edgeai-tidl-tools, tidl_fsg_vtfr.md limits only AM62A"}
+  conv_stride_3_on_10: {value: 1, unit: flag, status: derived, source: "TI's operator tables limit only AM62A"}
+  conv_stride_3: {value: 0, unit: flag, status: documented, source: "TI's operator tables"}
+  wide_padding: {value: 0, unit: flag, status: documented, source: "TI's operator tables"}
+  deconv_16_bit: {value: 0, unit: flag, status: documented, source: "TI's operator tables"}
+  depth_to_space: {value: 0, unit: flag, status: documented, source: "TI's operator tables"}
+  unsigned_matmul: {value: 1, unit: flag, status: derived, source: "TI's operator tables limit only TDA4VM"}
+  max_pool_5x5: {value: 0, unit: flag, status: assumed, source: "TI's operator tables do not list it; it was seen accepted only on AM68A"}
+  box_head_softmax: {value: 0, unit: flag, status: assumed, source: "TI's operator tables do not list it; it was seen accepted only on AM68A"}
 l2:
   size_kib: {value: 224, unit: KiB, status: derived, source: "heap use in the SDK datasheet's TIDL demo: pool size less free"}
 l3:

@@ -16,6 +16,18 @@ mma:
   pads_in_memory: {value: 0, unit: flag, status: assumed, source: "as on AM68A"}
   depthwise_one_pass: {value: 1, unit: flag, status: assumed, source: "as on AM68A"}
   weights_from_l3: {value: 0, unit: flag, status: assumed, source: "as on AM68A"}
+firmware:
+  lookup_accelerated: {value: 1, unit: flag, status: assumed, source: "as on AM69A"}
+  lookup_accelerated_on_9_2: {value: 1, unit: flag, status: assumed, source: "as on AM69A"}
+  softmax_on_9_1: {value: 1, unit: flag, status: assumed, source: "as on AM69A"}
+  conv_stride_3_on_10: {value: 1, unit: flag, status: assumed, source: "as on AM69A"}
+  conv_stride_3: {value: 1, unit: flag, status: assumed, source: "as on AM69A"}
+  wide_padding: {value: 1, unit: flag, status: assumed, source: "as on AM69A"}
+  deconv_16_bit: {value: 1, unit: flag, status: assumed, source: "as on AM69A"}
+  depth_to_space: {value: 1, unit: flag, status: assumed, source: "as on AM69A"}
+  unsigned_matmul: {value: 1, unit: flag, status: assumed, source: "as on AM69A"}
+  max_pool_5x5: {value: 0, unit: flag, status: assumed, source: "TI's operator tables do not list it; it was seen accepted only on AM68A"}
+  box_head_softmax: {value: 0, unit: flag, status: assumed, source: "TI's operator tables do not list it; it was seen accepted only on AM68A"}
 l2:
   size_kib: {value: 448, unit: KiB, status: assumed, source: "as on AM69A"}
 l3:

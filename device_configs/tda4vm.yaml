@@ -16,6 +16,18 @@ mma:
   depthwise_one_pass: {value: 0, unit: flag, status: derived, source: "MMALIB 9.0 cycle counts"}
   weights_from_l3: {value: 0, unit: flag, status: derived, source: "compiled plans for TDA4VM"}
   asymmetric: {value: 0, unit: flag, status: documented, source: "edgeai-tidl-tools, tidl_fsg_quantization.md"}
+firmware:
+  lookup_accelerated: {value: 1, unit: flag, status: derived, source: "TI's operator tables limit only AM62A"}
+  lookup_accelerated_on_9_2: {value: 1, unit: flag, status: derived, source: "TI's operator tables limit only AM62A and AM67A"}
+  softmax_on_9_1: {value: 1, unit: flag, status: derived, source: "edgeai-tidl-tools, tidl_fsg_vtfr.md limits only AM62A"}
+  conv_stride_3_on_10: {value: 1, unit: flag, status: derived, source: "TI's operator tables limit only AM62A"}
+  conv_stride_3: {value: 1, unit: flag, status: derived, source: "TI's operator tables limit only AM62A and AM67A"}
+  wide_padding: {value: 1, unit: flag, status: derived, source: "TI's operator tables limit only AM62A and AM67A"}
+  deconv_16_bit: {value: 1, unit: flag, status: derived, source: "TI's operator tables limit only AM62A and AM67A"}
+  depth_to_space: {value: 1, unit: flag, status: derived, source: "TI's operator tables limit only AM62A and AM67A"}
+  unsigned_matmul: {value: 0, unit: flag, status: documented, source: "TI's operator tables"}
+  max_pool_5x5: {value: 0, unit: flag, status: assumed, source: "TI's operator tables do not list it; it was seen accepted only on AM68A"}
+  box_head_softmax: {value: 0, unit: flag, status: assumed, source: "TI's operator tables do not list it; it was seen accepted only on AM68A"}
 l2:
   size_kib: {value: 448, unit: KiB, status: documented, source: "TI's device_config.cfg"}
 l3:

@@ -9,10 +9,12 @@ from c7xsim.compiler.rules.rule import EVERY_OPERATOR, releases_in
 from c7xsim.diagnostics.field_reports import REPORTS
 from c7xsim.findings.catalogue import catalogue
 from c7xsim.graph.operators import OPERATORS
-from c7xsim.targets.loading import chip_names
 from c7xsim.targets.releases import RELEASES, parse_sdk
+from c7xsim.targets.schema import Firmware
 from rule_cases import CASES
 from rule_forms import failed_by_release, op
+
+FLAGS = set(vars(Firmware()))
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.rule)
@@ -42,6 +44,10 @@ def test_every_limit_has_a_case():
     assert lacking == []
 
 
+def test_every_firmware_flag_lifts_a_limit():
+    assert {limit.lacks for rule in RULES for limit in rule.limits} == {"", *FLAGS}
+
+
 def test_no_id_is_shared_by_rules_reports_and_other_findings():
     counts = Counter(entry.id for entry in (*RULES, *REPORTS, *catalogue()))
     assert [name for name, count in counts.items() if count > 1] == []
@@ -51,7 +57,7 @@ def test_no_id_is_shared_by_rules_reports_and_other_findings():
 def test_a_rule_names_only_what_exists(rule):
     for limit in rule.limits:
         assert set(rule.ops_of(limit)) <= {*OPERATORS, EVERY_OPERATOR}
-        assert {*limit.chips, *limit.except_chips} <= set(chip_names())
+        assert {limit.lacks, limit.has} <= {"", *FLAGS}
         assert limit.sentence.endswith(".") and limit.source
 
 

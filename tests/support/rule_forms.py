@@ -10,6 +10,8 @@ from c7xsim.compiler.rules import failed_checks
 from c7xsim.compiler.rules.subject import Subject
 from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Input, Model, Node, Tensor, constant_of
+from c7xsim.targets.files import built_in
+from c7xsim.targets.loading import build_device
 
 IMAGE = (1, 8, 16, 16)
 
@@ -124,13 +126,14 @@ def failed_by_release(form, releases):
     inferred = infer(model, {entry.name: entry.shape for entry in model.inputs})
     first = model.inputs[0].shape
     frames = first[0] if len(first) >= 4 else 1
+    firmware = build_device(built_in(form.chip)).firmware
     failed = {}
     for release in releases:
         graph = fuse_patterns(drop_passthrough(inferred, release.series))
         failed[release] = []
         for node in graph.nodes:
             subject = Subject(model, graph, node, form.bits, frames)
-            checks = failed_checks(subject, release, form.chip)
+            checks = failed_checks(subject, release, firmware)
             assert all(check.fix_for(subject).endswith(".") for check in checks)
             failed[release] += checks
     return failed

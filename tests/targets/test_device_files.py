@@ -88,7 +88,7 @@ def test_a_kernels_rate_can_be_set_either_way(tmp_path):
 def test_the_non_cacheable_heap_is_a_risk_until_the_user_gives_it(overrides, verdict):
     result = c7xsim.check("resnet18", device="am62a", size=1536, overrides=overrides)
     assert result.verdict == verdict
-    assert ("one report speaks against it" in finding(result, "heap-overflow").message) == (verdict == "at_risk")
+    assert ("its firmware is not stated" in finding(result, "heap-overflow").message) == (verdict == "at_risk")
 
 
 def test_own_device_extends_a_built_in_one(tmp_path):

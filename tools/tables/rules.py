@@ -72,11 +72,12 @@ def _spans(releases: str) -> str:
 
 
 def _where(limit: Limit) -> str:
-    if limit.chips:
-        return f"{_spans(limit.releases)} on {', '.join(limit.chips)}"
-    if limit.except_chips:
-        return f"{_spans(limit.releases)}, but not on {', '.join(limit.except_chips)}"
-    return _spans(limit.releases)
+    parts = [_spans(limit.releases)]
+    if limit.has:
+        parts.append(f"with `{limit.has}`")
+    if limit.lacks:
+        parts.append(f"without `{limit.lacks}`")
+    return ", ".join(parts)
 
 
 def _outcome(limit: Limit) -> str:

@@ -103,7 +103,7 @@ def _where_accepted(subject: Subject, device: Device, release: Release) -> str:
 def _accepts(subject: Subject, device: Device, release: Release) -> bool:
     if release.series < device.first_sdk or release.series in device.skipped_sdks:
         return False
-    return not any(check.refuses for check in failed_checks(subject, release, device.chip))
+    return not any(check.refuses for check in failed_checks(subject, release, device.firmware))
 
 
 @cache

@@ -35,7 +35,7 @@ def judge(model: Model, graph: Graph, target: Target, wide_nodes: frozenset[str]
             continue
         bits = 16 if wide_nodes.intersection(node.sources) else target.bits
         subject = Subject(model, graph, node, bits, target.model_batch)
-        failed = failed_checks(subject, release, target.device.chip)
+        failed = failed_checks(subject, release, target.device.firmware)
         refusals = [check for check in failed if check.refuses]
         if refusals:
             refused.add(node)

@@ -55,6 +55,11 @@ class Description(Struct, frozen=True):
             maps.append(replace(older, figures=left))
         return replace(self, figures={**self.figures, **figures}, earlier_heaps=tuple(maps))
 
+    def without_firmware(self) -> "Description":
+        """Return a copy that does not say what TIDL can do on the chip."""
+        kept = {key: figure for key, figure in self.figures.items() if not key.startswith("firmware.")}
+        return replace(self, figures=kept)
+
     def figures_on(self, sdk: Release) -> dict[str, Figure]:
         """The figures, with the memory map of this release."""
         figures = dict(self.figures)
@@ -95,6 +100,16 @@ def named(name: str, place: str) -> Description:
     raise InputError(f"{place}: {quoted(name)} is no known device and no file.{hint} {choices}.")
 
 
+def chip_of(text: Mapping[str, str], origin: str) -> Description:
+    """Return the built-in device that a file's `chip` names, or an empty description if the file names none."""
+    if "chip" not in text:
+        return Description(origin)
+    try:
+        return named(text["chip"], f"{origin}, chip")
+    except InputError as error:
+        raise InputError(*error.args, " For a chip of your own, leave `chip` out.") from None
+
+
 def read_description(path: Path, extended_by: tuple[Path, ...] = ()) -> Description:
     """A device file. `extended_by` holds the files that led to this one."""
     if path.resolve() in extended_by:
@@ -108,8 +123,11 @@ def read_description(path: Path, extended_by: tuple[Path, ...] = ()) -> Descript
     figures = figures_in(sections, str(path))
     check_keys(rest, _KEYS, str(path))
 
-    base = _extended(rest.get("extends"), path, extended_by).with_figures(figures)
     text = {key: str(rest[key]) for key in _TEXT_KEYS if key in rest}
+    base = _extended(rest.get("extends"), path, extended_by)
+    if path.parent != BUILT_IN and _changes_chip(text, base, str(path)):
+        base = base.without_firmware()  # the chip that this file names supplies it
+    base = base.with_figures(figures)
     lists = {key: as_names(rest[key]) for key in _LIST_KEYS if key in rest}
     return Description(
         origin=str(path),
@@ -119,6 +137,12 @@ def read_description(path: Path, extended_by: tuple[Path, ...] = ()) -> Descript
         figures=base.figures,
         earlier_heaps=_earlier_heaps(rest.get("earlier_heaps", {}), path) or base.earlier_heaps,
     )
+
+
+def _changes_chip(text: Mapping[str, str], base: Description, origin: str) -> bool:
+    if "chip" not in text or "chip" not in base.text:
+        return False
+    return chip_of(text, origin).text.get("chip") != chip_of(base.text, base.origin).text.get("chip")
 
 
 def _extended(written: object, path: Path, extended_by: tuple[Path, ...]) -> Description:

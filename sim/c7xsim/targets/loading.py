@@ -6,7 +6,7 @@ from dataclasses import replace
 from c7xsim.base.errors import InputError
 from c7xsim.base.values import as_choice
 from c7xsim.targets.figure import Figure
-from c7xsim.targets.files import Description, built_in, built_in_names, fitted_constants, named, parse_figure
+from c7xsim.targets.files import Description, built_in, built_in_names, chip_of, fitted_constants, parse_figure
 from c7xsim.targets.releases import NEWEST, Release, parse_release
 from c7xsim.targets.schema import SECTIONS, SPECS, Device
 
@@ -17,10 +17,9 @@ def build_device(description: Description, sdk: Release = NEWEST, overrides: Ite
     """The device as it is on this release. `overrides` are the keys and values of --set."""
     text = description.text
     origin = description.origin
-    for key in ("chip", "generation"):
-        if key not in text:
-            raise _missing(origin, f"`{key}`")
-    chip = named(text["chip"], f"{origin}, chip")
+    if "generation" not in text:
+        raise _missing(origin, "`generation`")
+    chip = chip_of(text, origin)
     generation = as_choice(text["generation"], f"{origin}, generation", list(fitted_constants()))
 
     figures = _fallbacks(chip) | fitted_constants()[generation] | description.figures_on(sdk)
@@ -36,7 +35,7 @@ def build_device(description: Description, sdk: Release = NEWEST, overrides: Ite
     lists = {**chip.lists, **description.lists}
     return Device(
         name=text["name"],
-        chip=chip.text["chip"],
+        chip=chip.text.get("chip", text["name"]),
         generation=generation,
         description=text.get("description", ""),
         aliases=description.aliases,
@@ -81,7 +80,7 @@ def _values(figures: Mapping[str, Figure], section: str) -> dict[str, float]:
 
 def chip_names() -> list[str]:
     """The built-in devices that are chips, and not boards with one of them. The oldest core comes first."""
-    names = [name for name in built_in_names() if built_in(name).text["chip"] == name]
+    names = [name for name in built_in_names() if built_in(name).text.get("chip", name) == name]
     return sorted(names, key=lambda name: built_in(name).text["generation"])
 
 

@@ -16,6 +16,10 @@ from c7xsim.targets.timing import Spread, Timing
 _HEAP_USE = "heap use of TI's MobileNet v1 demo on four devices"
 
 
+def _capability(meaning: str, usual: int = 1) -> Any:
+    return figure("flag", 0, 1, meaning, Figure(usual, "assumed", "as on most of TI's chips"))
+
+
 @dataclass(frozen=True)
 class Core:
     """The C7x DSP."""
@@ -45,6 +49,23 @@ class Mma:
     def panel_at(self, bits: int) -> int:
         """Elements along a side of the panel, at this width."""
         return self.panel * 8 // bits
+
+
+@dataclass(frozen=True)
+class Firmware:
+    """What TIDL can do on some chips and not on others. A limit in compiler/rules names the flag that lifts it."""
+
+    lookup_accelerated: int = _capability("Hardware speeds up look-up-table activations, such as Sigmoid")
+    lookup_accelerated_on_9_2: int = _capability("Release 9.2 already uses that look-up hardware")
+    softmax_on_9_1: int = _capability("Release 9.1 already accepts Softmax and GELU")
+    conv_stride_3_on_10: int = _capability("Releases 10.0 and 10.1 accept a 3x3 convolution at stride 3")
+    conv_stride_3: int = _capability("Releases from 11.0 accept a 3x3 convolution at stride 3")
+    wide_padding: int = _capability("Releases from 11.2 accept padding that is wider than a convolution's input")
+    deconv_16_bit: int = _capability("Releases from 9.0 accept a 16-bit deconvolution")
+    depth_to_space: int = _capability("Releases 9.0 to 10.1 accept DepthToSpace")
+    unsigned_matmul: int = _capability("A MatMul of two computed tensors accepts signed and unsigned inputs alike")
+    max_pool_5x5: int = _capability("Releases from 11.2 accept a 5x5 MaxPool at stride 1", usual=0)
+    box_head_softmax: int = _capability("Releases from 11.2 accept a YOLO box head's Softmax along channels", usual=0)
 
 
 @dataclass(frozen=True)
@@ -118,8 +139,8 @@ class Device:
     """A chip or a board, as it is on one release. `figures` has each value's status and source, by dotted key."""
 
     name: str
-    chip: str  # whose SDK rules apply
-    generation: str  # whose fitted constants apply
+    chip: str  # the built-in chip whose field reports apply, or the device's own name if its file gives no chip
+    generation: str  # the core whose fitted constants apply
     description: str
     aliases: tuple[str, ...]
     first_sdk: Release
@@ -127,6 +148,7 @@ class Device:
     patch_only_sdks: tuple[Release, ...]  # they reach this chip only as a firmware patch on an earlier SDK
     core: Core
     mma: Mma
+    firmware: Firmware
     l2: L2
     l3: L3
     ddr: Ddr
@@ -155,6 +177,7 @@ class Device:
 SECTIONS: dict[str, Any] = {
     "core": Core,
     "mma": Mma,
+    "firmware": Firmware,
     "l2": L2,
     "l3": L3,
     "ddr": Ddr,

@@ -23,6 +23,7 @@ from c7xsim.compiler.rules.rule import EVERY_OPERATOR, Check, Rule
 from c7xsim.compiler.rules.subject import Subject
 from c7xsim.graph.shapes import MALFORMED, ShapeError
 from c7xsim.targets.releases import Release
+from c7xsim.targets.schema import Firmware
 
 RULES: tuple[Rule, ...] = (
     *operators.RULES,  # these and the ranks come first, since they override the rest
@@ -43,10 +44,10 @@ RULES: tuple[Rule, ...] = (
 )
 
 
-def failed_checks(subject: Subject, release: Release, chip: str) -> list[Check]:
+def failed_checks(subject: Subject, release: Release, firmware: Firmware) -> list[Check]:
     """The limits that this node is past."""
     failed = []
-    for check in _checks_of(subject.node.op, subject.format, release, chip):
+    for check in _checks_of(subject.node.op, subject.format, release, firmware):
         if _is_past(check, subject):
             failed.append(check)
             if check.rule.overrides:
@@ -62,12 +63,12 @@ def _is_past(check: Check, subject: Subject) -> bool:
 
 
 @cache
-def _checks_of(op: str, model_format: str, release: Release, chip: str) -> tuple[Check, ...]:
+def _checks_of(op: str, model_format: str, release: Release, firmware: Firmware) -> tuple[Check, ...]:
     checks = []
     for rule in RULES:
         for limit in rule.limits:
             ops = rule.ops_of(limit)
             is_about_it = model_format in limit.formats and (op in ops or EVERY_OPERATOR in ops)
-            if is_about_it and limit.holds_on(release, chip):
+            if is_about_it and limit.holds_on(release, firmware):
                 checks.append(Check(rule, limit))
     return tuple(checks)

@@ -87,10 +87,11 @@ RULES = (
         ops="Sigmoid SiLU HardSigmoid Tanh Elu GeluPattern Softmax",
         fix=_faster_than_lookup,
         limits=(
-            Slow(releases=EVERY_RELEASE, chips=("am62a",), sentence=_NOT_ACCELERATED, unaided_lookup=True),
+            Slow(releases=EVERY_RELEASE, lacks="lookup_accelerated", sentence=_NOT_ACCELERATED, unaided_lookup=True),
             Slow(
                 releases="9.2",
-                chips=("am67a",),
+                has="lookup_accelerated",
+                lacks="lookup_accelerated_on_9_2",
                 sentence=_NOT_ACCELERATED,
                 unaided_lookup=True,
                 fix="Use 10.0 or later.",
@@ -104,7 +105,7 @@ RULES = (
         limits=(
             Refused(
                 releases="9.1",
-                chips=("am62a",),
+                lacks="softmax_on_9_1",
                 sentence="This device refuses Softmax and GELU.",
                 source=TRANSFORMERS,
             ),

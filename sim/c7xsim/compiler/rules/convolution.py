@@ -1,6 +1,6 @@
 """Limits of a convolution's kernel, stride and padding."""
 
-from c7xsim.compiler.rules.rule import EVERY_RELEASE, SMALL_CHIPS, TRANSFORMERS, Refused, Rule, Slow
+from c7xsim.compiler.rules.rule import EVERY_RELEASE, TRANSFORMERS, Refused, Rule, Slow
 from c7xsim.compiler.rules.subject import Subject, has_several_variables
 
 _RETRAIN_SMALL_KERNEL = "Use a 3x3 or 5x5 kernel at stride 1 or 2, and retrain."
@@ -121,8 +121,13 @@ RULES = (
         fix=_RETRAIN_SMALL_KERNEL,
         limits=(
             Slow(releases="-9.2", sentence="TI's tables do not mention stride 3.", when=_has_stride_3, inferred=True),
-            Refused(releases="10.0-", chips=("am62a",), sentence=_NO_3X3_AT_STRIDE_3, when=_is_3x3_at_stride_3),
-            Refused(releases="11.0-", chips=("am67a",), sentence=_NO_3X3_AT_STRIDE_3, when=_is_3x3_at_stride_3),
+            Refused(
+                releases="10.0-10.1",
+                lacks="conv_stride_3_on_10",
+                sentence=_NO_3X3_AT_STRIDE_3,
+                when=_is_3x3_at_stride_3,
+            ),
+            Refused(releases="11.0-", lacks="conv_stride_3", sentence=_NO_3X3_AT_STRIDE_3, when=_is_3x3_at_stride_3),
         ),
     ),
     Rule(
@@ -202,7 +207,7 @@ RULES = (
         fix="Drop the kernel's columns that only ever meet padding, which keeps the result; or use a larger input.",
         limits=(
             Refused(releases="10.0-11.1", sentence=_NO_WIDE_PADDING, when=_pads_past_width),
-            Refused(releases="11.2-", chips=SMALL_CHIPS, sentence=_NO_WIDE_PADDING, when=_pads_past_width),
+            Refused(releases="11.2-", lacks="wide_padding", sentence=_NO_WIDE_PADDING, when=_pads_past_width),
         ),
     ),
     Rule(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from c7xsim.compiler.rules.rule import EVERY_RELEASE, SMALL_CHIPS, Refused, Rule, Slow
+from c7xsim.compiler.rules.rule import EVERY_RELEASE, Refused, Rule, Slow
 from c7xsim.compiler.rules.subject import Subject, is_16_bit
 
 _RESIZE_INSTEAD = "Use Resize followed by a convolution, and retrain."
@@ -89,7 +89,7 @@ RULES = (
         limits=(
             Refused(
                 releases="9.0-",
-                chips=SMALL_CHIPS,
+                lacks="deconv_16_bit",
                 sentence="This device has no 16-bit deconvolution.",
                 when=is_16_bit,
             ),

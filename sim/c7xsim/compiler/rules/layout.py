@@ -1,7 +1,7 @@
 """Limits of the operators that lay the same elements out in another way."""
 
 from c7xsim.compiler.rules.fixes import unless_in_tail
-from c7xsim.compiler.rules.rule import SMALL_CHIPS, TRANSFORMERS, Refused, Rule, Slow
+from c7xsim.compiler.rules.rule import TRANSFORMERS, Refused, Rule, Slow
 from c7xsim.compiler.rules.subject import Subject, has_over_four_axes, has_several_variables, is_16_bit_map
 from c7xsim.graph.shapes.layout import permutation
 
@@ -77,7 +77,7 @@ RULES = (
         id="depth-to-space-device",
         ops="DepthToSpace",
         fix="Write it as a transposed convolution with fixed weights, or use Resize and retrain.",
-        limits=(Refused(releases="9.0-10.1", chips=SMALL_CHIPS, sentence="This device refuses DepthToSpace."),),
+        limits=(Refused(releases="9.0-10.1", lacks="depth_to_space", sentence="This device refuses DepthToSpace."),),
     ),
     Rule(
         id="flatten-16-bit",

@@ -104,7 +104,7 @@ RULES = (
             Refused(releases="8.6-11.1", sentence=_ONLY_TO_3X3, when=_is_large, source=_SEEN_REFUSED, inferred=True),
             Refused(
                 releases="11.2-",
-                except_chips=("am68a",),
+                lacks="max_pool_5x5",
                 sentence=_ONLY_TO_3X3,
                 when=_is_large,
                 source=_SEEN_REFUSED,
@@ -112,7 +112,7 @@ RULES = (
             ),
             Refused(
                 releases="11.2-",
-                chips=("am68a",),
+                has="max_pool_5x5",
                 sentence="Of pools above 3x3, only a 5x5 stride-1 MaxPool is known to be accepted.",
                 when=_is_large_but_5x5_max,
                 source="github.com/inhandnet/mo-62a, TIDL 11_02_17_00 upgrade notes",

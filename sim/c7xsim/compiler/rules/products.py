@@ -173,13 +173,13 @@ RULES = (
         limits=(
             Refused(
                 releases="9.1-10.0",
-                chips=("tda4vm",),
+                lacks="unsigned_matmul",
                 sentence="On this device both variable inputs must be signed; a ReLU's output is not.",
                 when=_has_unsigned_variable,
             ),
             Refused(
                 releases="10.1-",
-                chips=("tda4vm",),
+                lacks="unsigned_matmul",
                 sentence="On this device a signed input cannot meet an unsigned one, such as a ReLU's output.",
                 when=_mixes_signs,
             ),

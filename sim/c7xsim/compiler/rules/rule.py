@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from c7xsim.compiler.rules.subject import Subject
 from c7xsim.targets.releases import NEWEST, RELEASES, Release, parse_release
+from c7xsim.targets.schema import Firmware
 
 Fix = str | Callable[[Subject], str]  # a function, where the right advice depends on the node
 
@@ -19,7 +20,6 @@ EVERY_OPERATOR = "*"
 ONNX = ("onnx",)
 TFLITE = ("tflite",)
 ALL_BUT_TFLITE = ("onnx", "caffe")
-SMALL_CHIPS = ("am62a", "am67a")
 
 
 @cache
@@ -47,15 +47,17 @@ class Limit(Struct, frozen=True, kw_only=True, eq=False):
     when: Callable[[Subject], bool] = _always  # true of a node that is past the limit
     ops: str = ""  # if not the rule's
     formats: tuple[str, ...] = ("onnx", "tflite", "caffe")
-    chips: tuple[str, ...] = ()  # none means all
-    except_chips: tuple[str, ...] = ()
+    lacks: str = ""  # the limit holds only on devices that lack this flag of Firmware
+    has: str = ""  # the limit holds only on devices that have this flag of Firmware
     fix: Fix = ""  # if not the rule's
     source: str = TABLES
     inferred: bool = False
 
-    def holds_on(self, release: Release, chip: str) -> bool:
-        """Whether this release has the limit on this chip."""
-        if chip in self.except_chips or (self.chips and chip not in self.chips):
+    def holds_on(self, release: Release, firmware: Firmware) -> bool:
+        """Return whether this release has the limit on a device with this firmware."""
+        if self.lacks and getattr(firmware, self.lacks):
+            return False
+        if self.has and not getattr(firmware, self.has):
             return False
         if self.until and release.includes(self.until):
             return False

@@ -94,14 +94,14 @@ RULES = (
             Refused(
                 releases="11.2-",
                 formats=ALL_BUT_TFLITE,
-                except_chips=("am68a",),
+                lacks="box_head_softmax",
                 sentence=f"{_WIDTH_OR_HEIGHT}.",
                 when=_is_not_along_width_or_height,
             ),
             Refused(
                 releases="11.2-",
                 formats=ALL_BUT_TFLITE,
-                chips=("am68a",),
+                has="box_head_softmax",
                 sentence=f"{_WIDTH_OR_HEIGHT}; along the channels, only a YOLO box head's is known to be accepted.",
                 when=_is_off_planes_but_in_box_head,
                 source="TI's operator table, and github.com/inhandnet/mo-62a, TIDL 11_02_17_00 upgrade notes",
