@@ -155,7 +155,7 @@ def test_a_finding_with_no_cure_promises_none():
         ({"detect": True, "cut": True}, "Give one"),
     ],
 )
-def test_bad_wishes_are_refused(options, message):
+def test_bad_options_are_refused(options, message):
     with pytest.raises(c7xsim.InputError, match=message):
         c7xsim.fix("resnet18", **options)
 
@@ -165,3 +165,14 @@ def test_a_slower_result_says_that_the_original_is_faster():
     fix = c7xsim.fix(net.model(net.op("MaxPool", "x", kernel_shape=[5, 5], pads=[2] * 4)))
     assert fix.after.verdict == "runs" and fix.after.latency_ms.invoke > fix.before.latency_ms.invoke
     assert "the original is the faster" in fix.why_slower
+
+
+def narrow_siblings(wide_layers):
+    """Two narrow convolutions gain a fixed time by merging, and the wide layers before them set what share that is."""
+    net = Net((1, 256, 64, 64))
+    x = "x"
+    for _ in range(wide_layers):
+        x = net.op("Relu", net.conv(x, 256, 256, 3))
+    x = net.conv(x, 256, 64, 1, 2)
+    narrow = [net.op("Relu", net.conv(x, 64, 8, 3)) for _ in range(2)]
+    return net.model(net.op("Add", *narrow))

@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING, Unpack
 
-from msgspec.structs import replace
-
 from c7xsim.api.arguments import (
     ModelSource,
     Names,
@@ -19,6 +17,7 @@ from c7xsim.base.errors import InputError, Option
 from c7xsim.base.values import as_names
 
 if TYPE_CHECKING:
+    from c7xsim.fixing.start import Ending
     from c7xsim.results.advice import Advice
     from c7xsim.results.fix import Fix
 
@@ -65,7 +64,6 @@ def fix(
             Option("detect"), " and ", Option("cut"), " both say what follows the heads. Give one of them."
         )
     budget = fix_budget(retrain, as_names(only), as_names(skip), options_in(options))
-    fix_options = driver.FixOptions(budget, fps=rate_of(fps), runtime_options=options.get("runtime_options") or {})
-    if detect or cut:
-        fix_options = replace(fix_options, ending="detect" if detect else "cut")
+    ending: Ending = "detect" if detect else "cut" if cut else "keep"
+    fix_options = driver.FixOptions(budget, ending, rate_of(fps), options.get("runtime_options") or {})
     return driver.fix(request, fix_options, progress)

@@ -1,90 +1,50 @@
-"""Which of a result's findings `fix` can cure.
+"""The sentence by which `run` says that `fix` can cure a finding."""
 
-`run` asks, so there is no search: the preferred cures are all applied at once, and the network is compiled but not
-timed. A finding that only another cure would remove is promised nothing.
-"""
-
-from c7xsim import pipeline
 from c7xsim.base.errors import InputError
-from c7xsim.diagnostics import checks, summary
 from c7xsim.findings.finding import Finding
-from c7xsim.fixing.search.candidate import troubles_of
-from c7xsim.fixing.search.steps import context_of
+from c7xsim.fixing.search.budget import hint_budget
+from c7xsim.fixing.search.candidate import Candidate, violating_nodes, violations_of
+from c7xsim.fixing.search.curing import known_cures
+from c7xsim.fixing.search.driver import search
 from c7xsim.graph.infer import NodeError
 from c7xsim.graph.tails import arithmetic_of, box_decoding
-from c7xsim.request import Request
-from c7xsim.results.build import Build
-from c7xsim.results.simulation import Result
-from c7xsim.transforms.applying import apply_sites
-from c7xsim.transforms.catalogue import REWRITES
-from c7xsim.transforms.rewrite import Context, Site
+from c7xsim.results.simulation import Build, Result
 
-_MOST_ROUNDS = 3  # what a cure makes may need a cure of its own
 _IN_DECODING = "It is part of the box decoding, which `c7xsim fix` keeps off the C7x as one tail."
+_NO_WEIGHTS = " The cure may need the weights, which this file does not hold."
 
 
-def cures_for(result: Result, build: Build) -> dict[Finding, str]:
-    """A sentence for each finding that an exact rewrite removes, from all of its nodes or from some."""
+def hints_for(result: Result, build: Build) -> dict[Finding, str]:
+    """Return a sentence for each finding that an exact rewrite removes, from all of its nodes or from some."""
     decoding = box_decoding(build.graph)
-    on_arm = {node.name for node in arithmetic_of(decoding)} if decoding else set()
-    troubles = troubles_of(result)
+    on_arm = frozenset(node.name for node in arithmetic_of(decoding)) if decoding else frozenset()
+    budget = hint_budget(on_arm)
+    start = Candidate(build.request, known_result=result)
     try:
-        tried, left = _after_cures(build.request, troubles, on_arm)
+        best = search(start, budget)
     except (NodeError, InputError):
-        tried, left = set(), troubles
-    has_weights = build.request.network.model.has_weights
-    condition = "where that helps" if has_weights else "where that helps and the file holds any weights that it needs"
-    sentences = {}
-    for finding in troubles:
-        which = _what_is_cured(finding, left, on_arm) if finding.id in tried else ""
-        if which:
-            sentences[finding] = f"`c7xsim fix` can cure {which} with the same values, and does so {condition}."
+        best = start
+
+    # A finding that had no cure may be gone only because the search did not plan or time the network.
+    treated = set()
+    for stage in best.lineage()[:-1]:
+        treated.update(each.id for each in violations_of(stage.result) if known_cures(stage, budget, each))
+
+    caveat = "" if build.request.network.model.has_weights else _NO_WEIGHTS
+    hints = {}
+    for finding in violations_of(result):
+        cured = _what_is_cured(finding, best.result, on_arm) if finding.id in treated else ""
+        if cured:
+            hints[finding] = f"`c7xsim fix` can cure {cured} with the same values, and does so where it helps.{caveat}"
         elif finding.nodes and on_arm.issuperset(finding.nodes):
-            sentences[finding] = _IN_DECODING
-    return sentences
+            hints[finding] = _IN_DECODING
+    return hints
 
 
-def _after_cures(request: Request, troubles: list[Finding], on_arm: set[str]) -> tuple[set[str], list[Finding]]:
-    """The ids of the findings that had a cure, and the troubles that are left. New nodes keep their sources' names."""
-    tried: set[str] = set()
-    needs_plan = False
-    for _ in range(_MOST_ROUNDS):
-        context = context_of(request)
-        sites = []
-        for finding in troubles:
-            cures = _curing_sites(context, finding, on_arm)
-            if cures:
-                sites += cures
-                tried.add(finding.id)
-                needs_plan = needs_plan or finding.evidence == "field_report"
-        if not sites:
-            break
-        request = request.with_model(apply_sites(context, sites).model)
-        troubles = troubles_of(summary.of_request(request, _findings(request, needs_plan)))
-    return tried, troubles
-
-
-def _curing_sites(context: Context, finding: Finding, on_arm: set[str]) -> list[Site]:
-    nodes = set(finding.nodes) - on_arm
-    if finding.nodes and not nodes:
-        return []
-    sites = []
-    for rewrite in REWRITES:
-        if rewrite.keeps_result and finding.id in rewrite.cures:
-            sites += [site for site in rewrite.sites(context) if not site.nodes or not nodes.isdisjoint(site.nodes)]
-    return sites
-
-
-def _findings(request: Request, needs_plan: bool) -> list[Finding]:
-    if needs_plan:
-        return [*checks.of_request(request), *checks.of_build(pipeline.compile_and_plan(request))]
-    return [*checks.of_request(request), *pipeline.compile_at(request, pipeline.resize(request)).findings]
-
-
-def _what_is_cured(finding: Finding, left: list[Finding], on_arm: set[str]) -> str:
+def _what_is_cured(finding: Finding, after: Result, on_arm: frozenset[str]) -> str:
     if not finding.nodes:
-        return "" if any(other.id == finding.id for other in left) else "this"
-    count = len(set(finding.nodes).difference(on_arm, *(other.nodes for other in left)))
+        return "" if any(other.id == finding.id for other in violations_of(after)) else "this"
+    count = len(set(finding.nodes) - on_arm - violating_nodes(after))
     if count == len(finding.nodes):
         return "this"
     return f"{count} of these {len(finding.nodes)} nodes" if count else ""

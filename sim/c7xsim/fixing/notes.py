@@ -4,15 +4,17 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from c7xsim.base.errors import Option
 from c7xsim.base.units import listed, shape_text
+from c7xsim.findings.subgraphs import DENIED
 from c7xsim.fixing.heads import prototxt
 from c7xsim.fixing.heads.arm_tail import source_names
 from c7xsim.fixing.heads.endings import can_detect
-from c7xsim.fixing.search.budget import DECODING_ON_ARM, RISK_ON_ARM, Scope
-from c7xsim.fixing.search.candidate import Candidate, troubles_of
-from c7xsim.fixing.start import SIZE, Start
+from c7xsim.fixing.search.budget import Budget
+from c7xsim.fixing.search.candidate import Candidate, violating_nodes
+from c7xsim.fixing.start import Start
 from c7xsim.graph.resizing.sides import nodes_with_old_sizes
-from c7xsim.results.fix import CONFIG_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE
+from c7xsim.results.fix import CONFIG_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE, ChangeKind
 from c7xsim.results.simulation import Result
 from c7xsim.targets import behaviour
 
@@ -20,8 +22,8 @@ UNCHECKED = "TI's compiler has not checked these files. Compile them, and measur
 _FORMATS = {"tflite": "TFLite", "caffe": "Caffe"}
 
 
-def notes_on(start: Start, best: Candidate, scope: Scope, before: Result, after: Result) -> Iterator[str]:
-    """The most important first."""
+def notes_on(start: Start, best: Candidate, budget: Budget, before: Result, after: Result) -> Iterator[str]:
+    """Yield the notes, the most important first."""
     if not best.changes and after.verdict == "runs":
         yield "The network needs nothing: no change that was tried makes it faster. Its config is written all the same."
     elif not best.changes:
@@ -31,33 +33,34 @@ def notes_on(start: Start, best: Candidate, scope: Scope, before: Result, after:
     yield from _on_old_sizes(start)
     yield from _on_outputs(start, best, before, after)
     yield from _on_the_arm(start, best)
-    yield from _on_the_model(start, best, scope)
+    yield from _on_the_model(start, best, budget)
 
 
 def why_slower(best: Candidate, before: Result, after: Result) -> str:
-    """Empty unless a call takes longer than it did."""
+    """Explain why a call takes longer than it did, or return nothing if it does not."""
     if before.latency_ms is None or after.latency_ms is None or after.latency_ms.invoke <= before.latency_ms.invoke:
         return ""
-    ids = {change.id for change in best.changes}
-    if DECODING_ON_ARM in ids:
+    if best.has_change(ChangeKind.DECODING_ON_ARM):
+        skip = Option("skip", ChangeKind.DECODING_ON_ARM.value)
         return (
-            "It is slower because the Arm decodes the boxes. On the C7x, scores shared a scale with coordinates, "
-            f"which loses them or makes them coarse. --skip {DECODING_ON_ARM} leaves the decoding there."
+            "It is slower because the Arm decodes the boxes. On the C7x, scores share a scale with coordinates, "
+            f"which loses them or makes them coarse. {skip} leaves the decoding on the C7x."
         )
-    if RISK_ON_ARM in ids:
-        return f"It is slower because it avoids a risk. --skip {RISK_ON_ARM} takes the risk, and keeps the speed."
+    if best.has_change(ChangeKind.RISK_ON_ARM):
+        skip = Option("skip", ChangeKind.RISK_ON_ARM.value)
+        return f"It is slower because it avoids a risk. {skip} takes the risk, and keeps the speed."
     if before.verdict == "runs_partly_on_arm" and after.verdict == "runs":
         return (
-            "It is slower because the better verdict comes first, and the Arm was quicker over the refused nodes. "
+            "It is slower because fix puts the whole network on the C7x, and the Arm ran the refused nodes faster. "
             "With the open-source runtimes, the original is the faster to deploy."
         )
     if before.verdict != after.verdict:
-        return "It is slower because the better verdict comes first."
+        return "It is slower because fix prefers a better verdict to a shorter time."
     return ""
 
 
 def on_import_config(imported: Result, start: Start) -> Iterator[str]:
-    """`imported` is what `run` gives for the import config, where the search was for the open-source runtimes."""
+    """Yield notes on `imported`, the result of the import config, when the search was for the other flow."""
     if imported.verdict == "fails":
         yield f"{IMPORT_FILE} is for TIDL-RT, which leaves no layer to the Arm, and it fails there: {imported.reason}"
     elif start.decoding:
@@ -67,7 +70,7 @@ def on_import_config(imported: Result, start: Start) -> Iterator[str]:
 def _on_old_sizes(start: Start) -> Iterator[str]:
     request = start.candidate.request
     exported = request.network.exported
-    if exported is None or all(change.id != SIZE for change in start.candidate.changes):
+    if exported is None or not start.candidate.has_change(ChangeKind.SIZE):
         return
     nodes = source_names(nodes_with_old_sizes(exported, request.network.at(request.shapes)))
     if nodes:
@@ -86,7 +89,7 @@ def _on_outputs(start: Start, best: Candidate, before: Result, after: Result) ->
             f"x2, y2 in input pixels, score and class; unused rows have class -1. The thresholds in {HEADS_FILE} "
             f"(confidence {prototxt.CONFIDENCE_THRESHOLD}, overlap {prototxt.NMS_THRESHOLD}) are yours to set."
         )
-    elif any(change.id == "cut" for change in best.changes) or (start.decoding and after.flow == "tidlrt"):
+    elif best.has_change(ChangeKind.CUT) or (start.decoding and after.flow == "tidlrt"):
         yield f"The outputs change, from {listed(old)} to {listed(new, 12)}. The application must decode them."
 
 
@@ -96,15 +99,15 @@ def _outputs_of(result: Result) -> list[str]:
 
 def _on_the_arm(start: Start, best: Candidate) -> Iterator[str]:
     if best.lineage()[0] is start.with_shortest_tail:
-        yield "To save time, the Arm takes only positions in pixels. Offsets from each cell are computed on the C7x."
+        yield "To save time, the C7x computes each box's offsets from its cell, and the Arm turns them into pixels."
     if start.decoding and can_detect(start.candidate.request):
-        yield "--detect hands the decoding, and the suppression of boxes, to TIDL's own layer on the C7x."
+        yield f"{Option('detect')} would hand box decoding and suppression to TIDL's detection layer, on the C7x."
     target = best.request.target
-    if target.flow == "osrt" and best.nodes_found("denied") and not behaviour.DENIES_BY_NAME.on(target.rules):
-        yield f"Release {target.sdk} denies operators only by type, not by name. Use --cut, or a later release."
+    if target.flow == "osrt" and best.nodes_with(DENIED) and not behaviour.DENIES_BY_NAME.on(target.rules):
+        yield f"Release {target.sdk} denies operators only by type. Use {Option('cut')}, or a later release."
 
 
-def _on_the_model(start: Start, best: Candidate, scope: Scope) -> Iterator[str]:
+def _on_the_model(start: Start, best: Candidate, budget: Budget) -> Iterator[str]:
     model, target = start.whole, best.request.target
     if model.format != "onnx":
         yield (
@@ -113,7 +116,7 @@ def _on_the_model(start: Start, best: Candidate, scope: Scope) -> Iterator[str]:
             "network rewritten too, convert it to ONNX."
         )
     elif not model.has_weights:
-        skipped = _skipped_for_weights(best, scope)
+        skipped = _skipped_for_weights(best, budget)
         untried = f" Rewrites that need them were skipped: {listed(skipped, 8)}." if skipped else ""
         yield f"The model does not hold its weights, so {MODEL_FILE} does not either.{untried}"
     if model.format == "tflite" and best.request.options.size:
@@ -121,15 +124,15 @@ def _on_the_model(start: Start, best: Candidate, scope: Scope) -> Iterator[str]:
     if model.format == "onnx" and any(entry.shape[:1] == (None,) for entry in model.inputs):
         yield f"The model's batch is open, and TIDL needs a fixed one: {MODEL_FILE} takes one frame a call."
     if target.batch != target.model_batch and target.flow == "osrt":
-        yield f"The runtime takes the batch from the model: export it with a batch of {target.batch}, and fix that."
+        yield f"The runtime takes the batch from the model: export it with a batch of {target.batch} and run fix again."
 
 
-def _skipped_for_weights(best: Candidate, scope: Scope) -> list[str]:
-    troubled = {name for finding in troubles_of(best.result) for name in finding.nodes}
-    everywhere = replace(scope, needs_values=False)
+def _skipped_for_weights(best: Candidate, budget: Budget) -> list[str]:
+    violating = violating_nodes(best.result)
+    everywhere = replace(budget, needs_weights=False)
     skipped = []
-    for rewrite in scope.rewrites:
+    for rewrite in budget.rewrites:
         sites = [site for site in everywhere.sites(best, rewrite) if site.lacks_weights]
-        if any(rewrite.may_be_faster or not troubled.isdisjoint(site.nodes) for site in sites):
+        if any(rewrite.may_be_faster or not violating.isdisjoint(site.nodes) for site in sites):
             skipped.append(rewrite.id)
     return skipped

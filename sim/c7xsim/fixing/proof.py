@@ -6,24 +6,22 @@ from math import inf
 
 from msgspec import Struct
 
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import counted
-from c7xsim.fixing.comparison import Comparison, Version, compare
-from c7xsim.fixing.model_file import whole_model
+from c7xsim.fixing.comparison import Comparison, RunError, Version, compare
 from c7xsim.fixing.search.candidate import Candidate
-from c7xsim.fixing.start import Start
-from c7xsim.fixing.values import RunError
+from c7xsim.fixing.start import Start, whole_model
 
 
 class Proof(Struct, frozen=True):
-    """What was compared, and with what outcome."""
+    """The largest error in an output, and a sentence on what was compared."""
 
     max_error: float | None
     sentence: str
 
 
 def prove(start: Start, best: Candidate) -> Proof:
-    """Raises InputError, naming the change, if one that should keep the result does not."""
+    """Compare the values. Raise InputError, naming the change, if one that should keep the result does not."""
     if start.whole.format != "onnx":
         return _not_compared("the model itself is not changed")
     if not start.whole.has_weights:
@@ -40,7 +38,7 @@ def prove(start: Start, best: Candidate) -> Proof:
             return _proof_with_retraining(start, original, later_runs)
     except RunError as error:
         return _not_compared(f"ONNX Runtime cannot run the original ({error})")
-    if not comparison.is_telling:
+    if not comparison.is_conclusive:
         return _not_compared("with these weights, the network ignores its input or drowns it in rounding")
 
     what = "Original and result" if start.original else "The model at this size, before and after the rewrites,"
@@ -61,7 +59,7 @@ def _measured(comparison: Comparison, sentence: str) -> Proof:
 
 
 def _exact_runs(best: Candidate) -> list[list[Candidate]]:
-    """The search's candidates, in runs that must all compute the same. A change that needs retraining starts one."""
+    """Split the lineage into runs of candidates that must compute the same. Retraining starts a new run."""
     first, *later = best.lineage()
     runs = [[first]]
     for candidate in later:
@@ -98,7 +96,9 @@ def _checked_run(start: Start, first: Version, run: list[Candidate]) -> Comparis
             culprit = after.changes[-1].id
             raise InputError(
                 f"{origin}: the rewrite {culprit} changes what the model computes: {fault}. "
-                f"Nothing was written. Leave it out with --skip {culprit}."
+                "Nothing was written. Leave it out with ",
+                Option("skip", culprit),
+                ".",
             )
     raise _unwritable(origin, comparison.fault)
 

@@ -3,48 +3,49 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from c7xsim.base.errors import Option
 from c7xsim.base.units import shape_text
+from c7xsim.compiler.rules.resizing import RESIZE_SCALE
 from c7xsim.diagnostics.field_patterns import spilled_pool_and_shuffle, whereabouts
+from c7xsim.diagnostics.field_reports import HIGH_RESOLUTION
 from c7xsim.diagnostics.memory import could_fit_when_smaller
+from c7xsim.findings.exports import SIZE_IMPOSSIBLE
 from c7xsim.findings.finding import Finding
+from c7xsim.findings.memory import HEAP_NEARLY_FULL, HEAP_OVERFLOW
 from c7xsim.fixing.sizes import doubling_sizes, nearest_sizes, size_that_fits_heaps, smaller_size, untiled_build
 from c7xsim.pipeline import simulate
 from c7xsim.request import Request
 from c7xsim.results.simulation import Detail, Result
 
-Search = Callable[[Detail, Finding], str]  # gives a sentence for the finding's fix, or nothing
+SizeSearch = Callable[[Detail, Finding], str]  # gives a sentence for the finding's fix, or nothing
 
 
 def simulate_with_remedies(request: Request) -> Result:
-    """What `run` gives."""
-    return with_remedies(simulate(request))
-
-
-def with_remedies(result: Result) -> Result:
-    """The result, with what the searches found added to its findings' fixes."""
+    """Simulate the request as `run` does, and add to each finding's fix a size or a cure that was seen to work."""
+    result = simulate(request)
     if result.detail is None:
         return result
-    sentences: dict[Search, str] = {}  # one search serves every finding that it answers
-    cures = _cures(result, result.detail)
+    hints = _hints(result, result.detail)
+    sentences: dict[SizeSearch, str] = {}  # one search serves every finding that it answers
     findings = []
     for finding in result.findings:
         parts = [finding.fix]
-        search = _SEARCHES.get(finding.id)
-        if search:
-            if search not in sentences:
-                sentences[search] = search(result.detail, finding)
-            parts.append(sentences[search])
-        parts.append(cures.get(finding, ""))
+        for kind, search in _SIZE_SEARCHES:
+            if kind.matches(finding):
+                if search not in sentences:
+                    sentences[search] = search(result.detail, finding)
+                parts.append(sentences[search])
+        parts.append(hints.get(finding, ""))
         findings.append(replace(finding, fix=" ".join(filter(None, parts))))
     return replace(result, findings=tuple(findings))
 
 
-def _cures(result: Result, detail: Detail) -> dict[Finding, str]:
+def _hints(result: Result, detail: Detail) -> dict[Finding, str]:
     if result.verdict == "runs" or detail.build is None or detail.request.network.model.format != "onnx":
         return {}
-    from c7xsim.fixing.hint import cures_for  # a network that runs does not pay for loading the rewrites
+    from c7xsim.fixing.hint import hints_for  # a network that runs does not pay for loading the rewrites
 
-    return cures_for(result, detail.build)
+    return hints_for(result, detail.build)
 
 
 def _size_that_it_takes(detail: Detail, _: Finding) -> str:
@@ -61,7 +62,7 @@ def _size_that_fits(detail: Detail, _: Finding) -> str:
     if detail.build is None or not could_fit_when_smaller(detail.build):
         return ""
     size = size_that_fits_heaps(detail.request)
-    return f"Or use --size {shape_text(size)}." if size else ""
+    return f"Or use {Option('size', shape_text(size))}." if size else ""
 
 
 def _size_that_stays_in_l3(detail: Detail, finding: Finding) -> str:
@@ -72,10 +73,10 @@ def _size_that_stays_in_l3(detail: Detail, finding: Finding) -> str:
     return f"Or use {shape_text(size)}, the largest size that keeps their tensors in L3: there {there}."
 
 
-_SEARCHES: dict[str, Search] = {
-    "size-impossible": _size_that_it_takes,
-    "resize-scale": _size_that_doubles,
-    "heap-overflow": _size_that_fits,
-    "heap-nearly-full": _size_that_fits,
-    "field-high-resolution": _size_that_stays_in_l3,
-}
+_SIZE_SEARCHES = (
+    (SIZE_IMPOSSIBLE, _size_that_it_takes),
+    (RESIZE_SCALE, _size_that_doubles),
+    (HEAP_OVERFLOW, _size_that_fits),
+    (HEAP_NEARLY_FULL, _size_that_fits),
+    (HIGH_RESOLUTION, _size_that_stays_in_l3),
+)

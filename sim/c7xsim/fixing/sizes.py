@@ -9,10 +9,11 @@ from c7xsim.base import limits
 from c7xsim.base.errors import InputError
 from c7xsim.base.units import ceil_div, round_up
 from c7xsim.base.values import Size
+from c7xsim.compiler.rules.resizing import RESIZE_SCALE
 from c7xsim.diagnostics.memory import fits_heaps
 from c7xsim.graph.infer import NodeError
 from c7xsim.request import Request
-from c7xsim.results.build import Build
+from c7xsim.results.simulation import Build
 from c7xsim.targets.options import Options
 
 SizeTest = Callable[[Request], bool]
@@ -21,7 +22,7 @@ _STEPS = (2, 4, 8, 16, 32, 64, 128)
 
 
 def takes_size(request: Request, size: Size, test: SizeTest | None = None) -> bool:
-    """Whether the network can take this size, and passes the test there."""
+    """Tell whether the network can take this size, and passes the test there."""
     try:
         resized = request.at_size(size)
         pipeline.resize(resized)
@@ -31,7 +32,7 @@ def takes_size(request: Request, size: Size, test: SizeTest | None = None) -> bo
 
 
 def nearest_sizes(request: Request, test: SizeTest | None = None) -> list[Size]:
-    """The nearest size below and the nearest above that pass, nearer first. The exported size is always tried."""
+    """Return the nearest sizes below and above that pass, the nearer first. The exported size is always tried."""
     size = request.size
     if size is None:
         return []
@@ -45,27 +46,27 @@ def nearest_sizes(request: Request, test: SizeTest | None = None) -> list[Size]:
 
 
 def doubling_sizes(request: Request) -> list[Size]:
-    """The nearest sizes at which no Resize is at fault for its scale."""
+    """Return the nearest sizes at which no Resize is refused for its scale."""
     return nearest_sizes(request, _doubles_exactly)
 
 
 def _doubles_exactly(request: Request) -> bool:
     compiled = pipeline.compile_at(request, pipeline.resize(request))
-    return all(finding.id != "resize-scale" for finding in compiled.findings)
+    return not any(map(RESIZE_SCALE.matches, compiled.findings))
 
 
 def untiled_build(request: Request) -> Build:
-    """Without super-tiling, whose choice would take a simulation of its own at every size tried."""
+    """Build without super-tiling, whose choice would take a simulation of its own at every size tried."""
     return pipeline.compile_and_plan(request.changed(Options(high_res=False)))
 
 
 def size_that_fits_heaps(request: Request) -> Size | None:
-    """The largest size below the request's that leaves every heap its margin."""
+    """Return the largest size below the request's that leaves every heap its margin."""
     return smaller_size(request, lambda other: fits_heaps(untiled_build(other)))
 
 
 def smaller_size(request: Request, test: SizeTest) -> Size | None:
-    """A size that passes where the next larger on the grid does not, found by bisection."""
+    """Find by bisection a size that passes, where the next larger on the grid does not."""
     size = request.size
     if size is None:
         return None
@@ -84,13 +85,13 @@ def smaller_size(request: Request, test: SizeTest) -> Size | None:
 
 
 def scaled(size: Size, short_side: int, grid: int) -> Size:
-    """The same aspect ratio, as nearly as the grid allows."""
+    """Scale a size to this short side, keeping its aspect ratio as nearly as the grid allows."""
     height, width = (max(grid, round(side * short_side / min(size) / grid) * grid) for side in size)
     return height, width
 
 
 def _candidates(request: Request, size: Size, upward: bool) -> list[Size]:
-    """Best first. Sizes such as 513 suit some networks, but a plain multiple is what most people want."""
+    """Return the sizes to try, best first. Sizes such as 513 suit some networks, but most people want even ones."""
     candidates = set()
     for step, offset in product(_STEPS, (0, 1)):
         height, width = (_on_grid(side - offset, step, upward) + offset for side in size)

@@ -1,5 +1,6 @@
 """Where the search starts: the user's network, with the changes that are asked for or needed whatever they cost."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -8,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from c7xsim import pipeline
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, Option
 from c7xsim.base.files import read_text
 from c7xsim.base.units import shape_text
 from c7xsim.compiler.extraction import cut
@@ -16,20 +17,21 @@ from c7xsim.fixing.heads import prototxt
 from c7xsim.fixing.heads.arm_tail import source_names, with_shortest_tail, with_whole_tail
 from c7xsim.fixing.heads.detectors import Detector
 from c7xsim.fixing.heads.endings import Ended, cut_at_heads, imported_up_to_heads, with_detection_layer
-from c7xsim.fixing.search.budget import DECODING_ON_ARM, Scope
+from c7xsim.fixing.search.budget import Budget
 from c7xsim.fixing.search.candidate import Candidate
+from c7xsim.fixing.search.driver import search
 from c7xsim.graph.infer import NodeError
 from c7xsim.graph.ir import Graph, Model
+from c7xsim.graph.pinning import pinned
 from c7xsim.graph.tails import Tail, box_decoding, coordinates_of
+from c7xsim.graph.topology import checked, needed_nodes
 from c7xsim.request import Request
-from c7xsim.results.fix import Change
+from c7xsim.results.fix import ChangeKind
 from c7xsim.results.simulation import Result
 from c7xsim.targets.options import Options
 
 # What becomes of all that follows the head convolutions: it stays, TIDL's layer takes it, or the application does.
 Ending = Literal["keep", "detect", "cut"]
-
-SIZE = "size"  # the id of that change
 
 
 class Start(Struct, frozen=True):
@@ -39,28 +41,24 @@ class Start(Struct, frozen=True):
     whole: Model  # what the file will hold, before any rewrite; the compiler may be shown less of it
     original: Model | None  # the user's file, if it can be run on the same inputs
     heads_text: str = ""  # the prototxt
-    detector: Detector | None = None  # with --detect
-    decoding: Tail | None = None  # that is kept off the C7x
-    with_shortest_tail: Candidate | None = None  # to fall back on, if the Arm makes the network slower than it came
-
-    @property
-    def keeps_its_ending(self) -> bool:
-        """Whether all that follows the heads is left as it came."""
-        return all(change.id == SIZE for change in self.candidate.changes)
+    detector: Detector | None = None  # the head that TIDL's detection layer takes
+    decoding: Tail | None = None  # the box decoding, if it is kept off the C7x
+    with_shortest_tail: Candidate | None = None  # an alternative that leaves less of the decoding to the Arm
 
 
-def start_of(request: Request, scope: Scope, ending: Ending = "keep", simulated: Result | None = None) -> Start:
-    """`simulated` is the request's result, if the caller has it. Raises InputError if it cannot be written as asked."""
+def start_of(request: Request, budget: Budget, ending: Ending = "keep", known_result: Result | None = None) -> Start:
+    """Make the changes that precede the search. Raise InputError if the network cannot be written as asked."""
     if request.options.model_surgery or request.options.exact:
         # The search picks among TI's rewrites itself, and leaves simulating every block to the end.
         request = request.changed(Options(model_surgery=False, exact=False))
-        simulated = None
+        known_result = None
     source = request.network.source
     try:
         graph = pipeline.resize(request)
     except NodeError as error:
-        raise InputError(f"--size: {source.name} cannot take {shape_text(request.size or ())}, at {error}.") from None
-    start = _at_its_size(request, simulated)
+        size = shape_text(request.size or ())
+        raise InputError(Option("size"), f": {source.name} cannot take {size}, at {error}.") from None
+    start = _at_its_size(request, known_result)
 
     if ending == "cut":
         return _ended(start, cut_at_heads(request, graph))
@@ -71,13 +69,51 @@ def start_of(request: Request, scope: Scope, ending: Ending = "keep", simulated:
         return replace(start, heads_text=text)
     if ending == "detect":
         return _ended(start, with_detection_layer(request, graph))
-    decoding = box_decoding(graph) if DECODING_ON_ARM in scope.allowed else None
+    decoding = box_decoding(graph) if ChangeKind.DECODING_ON_ARM in budget.option_changes else None
     if decoding is None:
         return start
-    return _with_decoding_off_the_c7x(replace(start, decoding=decoding), scope, graph, decoding)
+    return _with_decoding_off_the_c7x(replace(start, decoding=decoding), budget, graph, decoding)
 
 
-def _at_its_size(request: Request, simulated: Result | None) -> Start:
+def search_from(start: Start, before: Result, budget: Budget, on_stage: Callable[[], None] = lambda: None) -> Candidate:
+    """Return the best candidate from any of the start's alternatives. `before` is the network as it came."""
+    best = search(start.candidate, budget, on_stage)
+    # The tail on the Arm is shortened only if the network would otherwise be slower than it came.
+    if start.with_shortest_tail and before.latency_ms and best.time_ms >= before.latency_ms.invoke:
+        other = search(start.with_shortest_tail, budget)
+        if other.beats(best) and (other.result.subgraphs or 0) <= (best.result.subgraphs or 0):
+            return other
+    # TI's own rewrites may do better, as when they need weights that this file lacks.
+    keeps_its_ending = all(change.kind is ChangeKind.SIZE for change in start.candidate.changes)
+    if before.detail and before.detail.request.options.model_surgery and keeps_its_ending:
+        with_surgery = Candidate(before.detail.request, start.candidate.changes, known_result=before)
+        if with_surgery.beats(best, least_gain=0):
+            return with_surgery
+    return best
+
+
+def whole_model(start: Start, candidate: Candidate) -> Model:
+    """Return the model to write: the rewritten part, joined to any part that the compiler was not shown."""
+    request = candidate.request
+    trunk = pinned(request.network.model, request.network.at(request.shapes))
+    if trunk.outputs == start.whole.outputs and all(node.op != "Detection" for node in trunk.nodes):
+        return trunk
+
+    try:
+        whole = pinned(start.whole, request.network.with_model(start.whole).at(request.shapes))
+    except NodeError as error:
+        raise InputError(
+            f"{trunk.origin}: what follows its heads cannot be written at this size, at {error}."
+        ) from None
+    nodes = [node for node in trunk.nodes if node.op != "Detection"]
+    made = [name for node in nodes for name in node.outputs]
+    nodes += needed_nodes(whole.nodes, whole.outputs, given=made)
+    constants = {**whole.constants, **trunk.constants}
+    stated = {**whole.stated, **trunk.stated}
+    return checked(replace(trunk, nodes=tuple(nodes), outputs=whole.outputs, constants=constants, stated=stated))
+
+
+def _at_its_size(request: Request, known_result: Result | None) -> Start:
     model, exported = request.network.source.model, request.network.exported
     is_open = exported is None
     is_baked_otherwise = exported is not None and any(
@@ -86,14 +122,14 @@ def _at_its_size(request: Request, simulated: Result | None) -> Start:
     changes = []
     if (is_open or is_baked_otherwise) and model.format == "onnx":
         sizes = " and ".join(shape_text(shape) for shape in request.shapes.values())
-        changes.append(Change(SIZE, (), f"Write the model for an input of {sizes}", True))
-    whole = _whole(request)
+        changes.append(ChangeKind.SIZE.change(f"Write the model for an input of {sizes}"))
+    whole = _model_to_write(request)
     can_run = model.file and model.has_weights and whole.inputs == model.inputs and not is_baked_otherwise
-    return Start(Candidate(request, tuple(changes), simulated=simulated), whole, model if can_run else None)
+    return Start(Candidate(request, tuple(changes), known_result=known_result), whole, model if can_run else None)
 
 
-def _whole(request: Request) -> Model:
-    """An import config cuts a model by itself. The runtimes cannot, so for them the file is cut."""
+def _model_to_write(request: Request) -> Model:
+    """Return the model before any rewrite. An import config can cut it, but for the runtimes the file is cut."""
     source = request.network.source
     if request.target.flow == "tidlrt" and not request.options.input_names:
         with suppress(NodeError, InputError):  # it may have been cut for what follows
@@ -102,7 +138,7 @@ def _whole(request: Request) -> Model:
     return cut(source.model, source.options, None)[0]
 
 
-def _with_decoding_off_the_c7x(start: Start, scope: Scope, graph: Graph, decoding: Tail) -> Start:
+def _with_decoding_off_the_c7x(start: Start, budget: Budget, graph: Graph, decoding: Tail) -> Start:
     candidate = start.candidate
     request = candidate.request
     if request.target.flow == "tidlrt":
@@ -110,7 +146,7 @@ def _with_decoding_off_the_c7x(start: Start, scope: Scope, graph: Graph, decodin
     if set(request.options.deny or ()).issuperset(source_names(coordinates_of(graph, decoding))):
         return start  # the user's own deny list has seen to it
     usual = with_whole_tail(candidate, decoding)
-    return replace(start, candidate=usual, with_shortest_tail=with_shortest_tail(candidate, scope))
+    return replace(start, candidate=usual, with_shortest_tail=with_shortest_tail(candidate, budget))
 
 
 def _ended(start: Start, ended: Ended) -> Start:

@@ -1,7 +1,7 @@
 """The result of `advise`."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from c7xsim.results.answer import SCHEMA, Answer, Row
 from c7xsim.results.simulation import Result
@@ -15,26 +15,24 @@ class Suggestion:
 
     change: str
     options: tuple[str, ...] | None  # None for a change to the network or its config
-    invoke_ms: float | None  # of a call; None if other faults still stop it
+    invoke_ms: float | None  # the time of a call; None if other faults still stop it
     gain: float  # the share of a frame's time that it saves
     effect: Effect
     verdict: str
-    mends: bool  # removes a failure, a risk or an Arm fallback
-    unmeasured: bool  # leans on something that no board has measured
+    mends: bool  # it removes a failure, a risk or an Arm fallback
+    unmeasured: bool  # it relies on something that no board has measured
     frame_ms: float | None = None  # `invoke_ms` over the frames in a call
-    command: str | None = None  # that makes the change; None where a file must be edited, or there is no file
+    command: str | None = None  # makes the change; None where a file must be edited, or there is no file
 
 
 @dataclass(frozen=True, repr=False)
 class Advice(Answer):
     """Changes to a network and its options, best first."""
 
-    report: ClassVar[str] = "advise"
-
     baseline: Result
     advice: tuple[Suggestion, ...]
     interrupted: bool = False
-    frame_ms: float | None = None  # that gains are shares of; with Arm fallback, if the network does not import
+    frame_ms: float | None = None  # the time that gains are shares of; with Arm fallback if the import fails
 
     def to_dict(self) -> dict[str, Any]:
         return {

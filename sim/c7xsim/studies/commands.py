@@ -1,50 +1,54 @@
 """The shell command that repeats a request."""
 
 import shlex
+from typing import Any
 
+from c7xsim.base.errors import Option
 from c7xsim.request import Request
 from c7xsim.targets.options import PARSERS, Options
 
-_NEGATIONS = {"high_res": ["--no-high-res"]}
 
-
-def command_line(verb: str, request: Request, *more: str) -> str | None:
-    """`c7xsim VERB MODEL` with a flag for each option that its config does not set. None for a model in memory."""
+def command_line(verb: str, request: Request, *more: Option) -> str | None:
+    """Return the command, with the options that the config does not set, or None for a model in memory."""
     source = request.network.source
     if not source.given:
         return None
-    words = ["c7xsim", verb, source.given]
-    if source.network_given:
-        words += ["--model", source.network_given]
+    network = [Option("network", source.network_given)] if source.network_given else []
     from_config = source.options if source.config_path else Options()
-    return shlex.join([*words, *flags_for(request.options, from_config), *more])
+    options = [*network, *options_between(from_config, request.options), *more]
+    return shlex.join(["c7xsim", verb, source.given, *as_words(options)])
 
 
-def flags_for(options: Options, base: Options) -> list[str]:
-    """The flags that turn `base` into `options`."""
-    flags = []
+def options_between(base: Options, wanted: Options) -> list[Option]:
+    """Return the options that a user would give to turn `base` into `wanted`."""
+    options = []
     for name in PARSERS:
-        if getattr(options, name) not in (None, (), getattr(base, name)):
-            flags += _flag(name, options)
-    return flags
+        value = getattr(wanted, name)
+        if value not in (None, (), getattr(base, name)):
+            options += _as_typed(name, value)
+    return options
 
 
-def _flag(name: str, options: Options) -> list[str]:
-    flag = "--" + name.replace("_", "-")
-    value = getattr(options, name)
-    if isinstance(value, bool):
-        return [flag] if value else _NEGATIONS.get(name, [])
-    if name == "sdk":
-        return [flag, value.with_patch]
-    if name == "deny":
-        return [flag, ",".join(value)]
+def as_words(options: list[Option]) -> list[str]:
+    """Return the options as the words of a command line."""
     words = []
-    if name == "overrides":
-        for key, figure in value:
-            words += ["--set", f"{key}={figure}"]
-    elif name == "size":
-        for input_name, (height, width) in value:
-            words += [flag, f"{input_name}={height}x{width}" if input_name else f"{height}x{width}"]
-    else:
-        words = [flag, str(value)]
+    for option in options:
+        words += [option.flag] if option.value == "" else [option.flag, str(option.value)]
     return words
+
+
+def _as_typed(name: str, value: Any) -> list[Option]:
+    match name, value:
+        case "high_res", False:
+            return [Option("no_high_res")]
+        case _, bool():
+            return [Option(name)] if value else []
+        case "sdk", _:
+            return [Option(name, value.with_patch)]
+        case "deny", _:
+            return [Option(name, ",".join(value))]
+        case "overrides", _:
+            return [Option(name, f"{key}={figure}") for key, figure in value]
+        case "size", _:
+            return [Option(name, f"{entry}={height}x{width}".removeprefix("=")) for entry, (height, width) in value]
+    return [Option(name, value)]

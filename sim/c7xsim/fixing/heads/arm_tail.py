@@ -3,26 +3,27 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from c7xsim.fixing.search.budget import DECODING_ON_ARM, Scope
-from c7xsim.fixing.search.candidate import Candidate, troubles_of
-from c7xsim.fixing.search.steps import KeepOnArm, Rewriting, Setting
+from c7xsim.fixing.search.budget import Budget
+from c7xsim.fixing.search.candidate import Candidate, violating_nodes
+from c7xsim.fixing.search.steps import KeepOnArm, Setting
 from c7xsim.graph.ir import Node
 from c7xsim.graph.tails import Tail, adds_grid, arithmetic_of, box_decoding, coordinates_of
 from c7xsim.graph.topology import descendants
+from c7xsim.results.fix import ChangeKind
 from c7xsim.targets.options import Options
 from c7xsim.transforms.catalogue import rewrite_named
 from c7xsim.transforms.rewrite import Rewrite
 
-WHY = "8 bits cannot hold box coordinates and scores in one tensor"
-_OFFSETS_AT_16_BITS = "offsets-at-16-bits"  # the id of that change
+WHY_OFF_THE_C7X = "8 bits cannot hold box coordinates and scores in one tensor"
+_GRID_ADDED_LATER = (rewrite_named("boxes-from-offsets"), rewrite_named("scale-before-offset"))
 
 
 def with_whole_tail(candidate: Candidate, decoding: Tail) -> Candidate:
-    """All the arithmetic is in floating point. Gathering logits stays on the C7x, if TIDL takes it and it pays."""
+    """Put all the arithmetic on the Arm. Gathering the logits stays on the C7x, if TIDL takes it and it pays."""
     arithmetic = arithmetic_of(decoding)
     late = _denying(candidate, arithmetic)
-    troubled = {name for finding in troubles_of(late.result) for name in finding.nodes}
-    stuck = [node.outputs[0] for node in decoding.nodes if not troubled.isdisjoint(node.sources)]
+    refused = violating_nodes(late.result)
+    stuck = [node.outputs[0] for node in decoding.nodes if not refused.isdisjoint(node.sources)]
     if stuck:
         after = descendants(decoding.nodes, stuck)
         late = _denying(candidate, [x for x in decoding.nodes if x in arithmetic or not after.isdisjoint(x.outputs)])
@@ -30,12 +31,12 @@ def with_whole_tail(candidate: Candidate, decoding: Tail) -> Candidate:
     return early if early.beats(late) else late
 
 
-def with_shortest_tail(candidate: Candidate, scope: Scope) -> Candidate:
-    """Only positions in the picture are in floating point. The C7x works on offsets from a cell, which are small."""
+def with_shortest_tail(candidate: Candidate, budget: Budget) -> Candidate:
+    """Put only positions in pixels on the Arm. The C7x works on the offsets from each cell, which are small."""
     rewritten = candidate
-    for rewrite in (rewrite_named("boxes-from-offsets"), rewrite_named("scale-before-offset")):
-        if rewrite.id in scope.allowed:
-            rewritten = _with_grid_added_later(rewritten, scope, rewrite)
+    for rewrite in _GRID_ADDED_LATER:
+        if rewrite in budget.rewrites:
+            rewritten = _with_grid_added_later(rewritten, budget, rewrite)
     rewritten = _with_new_offsets_at_16_bits(rewritten, candidate)
     return _denying(rewritten, _coordinates(rewritten))
 
@@ -46,15 +47,15 @@ def _coordinates(candidate: Candidate) -> list[Node]:
     return coordinates_of(graph, decoding) if decoding else []
 
 
-def _with_grid_added_later(candidate: Candidate, scope: Scope, rewrite: Rewrite) -> Candidate:
+def _with_grid_added_later(candidate: Candidate, budget: Budget, rewrite: Rewrite) -> Candidate:
     graph = candidate.context.graph
     grids = set(source_names(node for node in _coordinates(candidate) if adds_grid(graph, node)))
-    sites = [site for site in scope.sites(candidate, rewrite) if not grids.isdisjoint(site.nodes)]
-    return candidate.then_each([Rewriting(rewrite, scope.grouped(candidate, sites))])
+    sites = [site for site in budget.sites(candidate, rewrite) if not grids.isdisjoint(site.nodes)]
+    return candidate.then_each([budget.rewriting(candidate, rewrite, sites)])
 
 
 def _with_new_offsets_at_16_bits(rewritten: Candidate, original: Candidate) -> Candidate:
-    """Offsets of all strides share one scale, at which 8 bits would be too coarse for the small boxes."""
+    """Widen the offsets: all strides share one scale, at which 8 bits are too coarse for the small boxes."""
     coordinates = _coordinates(rewritten)
     offsets = []
     for node in rewritten.context.graph.nodes:
@@ -63,11 +64,12 @@ def _with_new_offsets_at_16_bits(rewritten: Candidate, original: Candidate) -> C
     if not offsets or original.request.target.bits > 8:
         return rewritten
     wide = Options(features_16bit=(*(original.request.options.features_16bit or ()), *offsets))
-    return rewritten.then_each([Setting(_OFFSETS_AT_16_BITS, "Hold the offsets from each cell at 16 bits", wide)])
+    description = "Hold the offsets from each cell at 16 bits"
+    return rewritten.then_each([Setting(ChangeKind.OFFSETS_AT_16_BITS, description, wide)])
 
 
 def source_names(nodes: Iterable[Node]) -> tuple[str, ...]:
-    """What the file calls these nodes."""
+    """Return the names that these nodes have in the file."""
     names: list[str] = []
     for node in nodes:
         names += node.sources + node.absorbed
@@ -75,7 +77,7 @@ def source_names(nodes: Iterable[Node]) -> tuple[str, ...]:
 
 
 def _denying(candidate: Candidate, nodes: Iterable[Node]) -> Candidate:
-    """With no parent, so that pruning cannot undo it."""
-    description = f"Keep the box decoding on the Arm, as one tail: {WHY}"
-    moved = candidate.then_each([KeepOnArm(DECODING_ON_ARM, description, source_names(nodes))])
+    """Keep the nodes on the Arm. The candidate has no parent, so that pruning cannot undo this."""
+    description = f"Keep the box decoding on the Arm, as one tail: {WHY_OFF_THE_C7X}"
+    moved = candidate.then_each([KeepOnArm(ChangeKind.DECODING_ON_ARM, description, source_names(nodes))])
     return replace(moved, parent=None, step=None)

@@ -13,7 +13,7 @@ from c7xsim.graph.tails import adds_grid, last_learned_layers
 from c7xsim.graph.topology import descendants
 
 Family = Literal["YOLOv5", "YOLOX", "YOLOv8"]
-BINS = 16  # of each of the four distances that YOLOv8 predicts
+BINS = 16  # YOLOv8 predicts each of its four distances as this many probabilities
 BOX_AND_OBJECTNESS = 5  # channels before the classes, in YOLOv5 and YOLOX
 
 
@@ -41,7 +41,7 @@ class Detector(Struct, frozen=True):
 
 
 def find_detector(graph: Graph, size: Size) -> Detector:
-    """Read the head off the graph. Raises UnknownHeadError if TIDL's layer would not give what the network gives."""
+    """Read the head off the graph. Raise UnknownHeadError if TIDL's layer would not give what the network gives."""
     by_plane: dict[Size, list[Node]] = {}
     for node in last_learned_layers(graph):
         shape = graph.out_shape(node)
@@ -62,7 +62,7 @@ def find_detector(graph: Graph, size: Size) -> Detector:
 
 
 def _holds_masks(graph: Graph, finest: list[Node], coarser: list[Node]) -> bool:
-    """Mask prototypes lie on a feature map of their own, finer than those of the boxes, and are not decoded."""
+    """Tell whether the finest feature map holds mask prototypes, which are not decoded as boxes are."""
     if len(finest) != 1 or any(adds_grid(graph, node) for node in _after(graph, finest[0])):
         return False
     return [_channels(graph, node) for node in coarser] != [_channels(graph, finest[0])]
@@ -91,7 +91,7 @@ def _one_level(graph: Graph, convolutions: list[Node], plane: Size, size: Size) 
     )
     if len(convolutions) > 2 and (4 * BINS in channels or 4 in channels):
         raise UnknownHeadError(f"{found} channels. Its keypoints or angles would be lost")
-    raise UnknownHeadError(f"{found} channels, as in none of those")
+    raise UnknownHeadError(f"{found} channels, which fits none of those heads")
 
 
 def _channels(graph: Graph, node: Node) -> int:
@@ -104,7 +104,7 @@ def _after(graph: Graph, node: Node) -> list[Node]:
 
 
 def _box_then_class(graph: Graph, convolutions: list[Node]) -> list[Node]:
-    """With 64 classes both are as wide. The box is then the one that is joined first, or reaches a Softmax alone."""
+    """Put the box first. With 64 classes both are as wide, and the box is joined first or reaches a Softmax."""
     first, second = convolutions
     if _channels(graph, first) != _channels(graph, second):
         return sorted(convolutions, key=lambda node: _channels(graph, node) != 4 * BINS)
@@ -115,7 +115,7 @@ def _box_then_class(graph: Graph, convolutions: list[Node]) -> list[Node]:
 
 
 def _yolox_concat(graph: Graph, convolutions: list[Node]) -> Node | None:
-    """The Concat of 4 box channels, 1 of objectness and the classes, if these convolutions feed one."""
+    """Return the Concat of 4 box channels, 1 of objectness and the classes, if these convolutions feed one."""
     wanted = {node.outputs[0] for node in convolutions}
     for node in _after(graph, convolutions[0]):
         if node.op == "Concat" and {_before_sigmoid(graph, name) for name in node.inputs} == wanted:
@@ -130,7 +130,7 @@ def _before_sigmoid(graph: Graph, name: str) -> str:
 
 
 def _anchors(graph: Graph, convolution: Node) -> tuple[tuple[float, float], ...]:
-    """YOLOv5 makes a box's size (2 * sigmoid)^2 * anchor. An export may have moved the 2 into the anchors."""
+    """Read the anchors from YOLOv5's box size, (2 * sigmoid)^2 * anchor. An export may have folded the 2 in."""
     decoding = _after(graph, convolution)
     squares = [node for node in decoding if node.op == "Pow" or (node.op == "Mul" and len(set(node.inputs)) == 1)]
     if not squares:

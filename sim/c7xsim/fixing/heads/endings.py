@@ -6,12 +6,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from c7xsim import pipeline
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, Option
 from c7xsim.compiler.network import Network
-from c7xsim.fixing.heads.arm_tail import WHY, source_names
+from c7xsim.fixing.heads.arm_tail import WHY_OFF_THE_C7X, source_names
 from c7xsim.fixing.heads.detectors import Detector, UnknownHeadError, find_detector
 from c7xsim.fixing.heads.prototxt import META_ARCH_TYPES, prototxt_of
-from c7xsim.fixing.search.budget import DECODING_ON_ARM
 from c7xsim.graph.infer import NodeError
 from c7xsim.graph.ir import Graph, Model
 from c7xsim.graph.pinning import pinned
@@ -19,7 +18,7 @@ from c7xsim.graph.tails import Tail, box_decoding, outputs_before, tail_of
 from c7xsim.graph.topology import needed_nodes
 from c7xsim.readers.heads import parse_heads
 from c7xsim.request import Request
-from c7xsim.results.fix import HEADS_FILE, Change
+from c7xsim.results.fix import HEADS_FILE, Change, ChangeKind
 from c7xsim.targets import behaviour
 from c7xsim.targets.options import Options
 
@@ -29,35 +28,37 @@ class Ended(Struct, frozen=True):
 
     request: Request
     change: Change
-    model: Model | None = None  # to write, if not the user's whole one
+    model: Model | None = None  # the model to write, if it is not the user's whole one
     heads_text: str = ""
     detector: Detector | None = None
 
 
 def imported_up_to_heads(request: Request, graph: Graph, decoding: Tail) -> Ended:
-    """TIDL-RT leaves nothing to the Arm by itself, so the import ends at the heads. The model stays whole."""
+    """End the import at the heads, since TIDL-RT leaves nothing to the Arm. The written model stays whole."""
     trunk = _ending_at(request.network.model, outputs_before(graph, decoding))
-    description = f"Import the network up to its heads, and decode boxes in the application: {WHY}"
-    return Ended(request.with_model(trunk), Change(DECODING_ON_ARM, source_names(decoding.nodes), description, True))
+    description = f"Import the network up to its heads, and decode boxes in the application: {WHY_OFF_THE_C7X}"
+    return Ended(
+        request.with_model(trunk), ChangeKind.DECODING_ON_ARM.change(description, source_names(decoding.nodes))
+    )
 
 
 def cut_at_heads(request: Request, graph: Graph) -> Ended:
-    """The heads are those of the detection layer, if there is one, and else the last convolutions."""
+    """End the model at the detection layer's inputs, if it has that layer, or else at its last convolutions."""
     detection = [node for node in graph.nodes if node.op == "Detection"]
     if detection:
         tail = Tail(tuple(detection), tuple(graph.variable_inputs(detection[0])))
     else:
         tail = box_decoding(graph) or tail_of(graph, list(graph.outputs))
     if not tail.inputs:
-        raise InputError(f"--cut: nothing follows the last convolutions of {request.network.source.name}.")
+        raise InputError(Option("cut"), f": nothing follows the last convolutions of {request.network.source.name}.")
     model = _ending_at(pinned(request.network.model, graph), outputs_before(graph, tail))
     request = replace(request, options=dataclasses.replace(request.options, meta_arch_type=None))
     description = "Cut the network at its heads, and decode in the application (whose time is not counted)"
-    return Ended(_reading(request, model, ""), Change("cut", source_names(tail.nodes), description, True), model)
+    return Ended(_with_source(request, model, ""), ChangeKind.CUT.change(description, source_names(tail.nodes)), model)
 
 
 def with_detection_layer(request: Request, graph: Graph) -> Ended:
-    """Raises InputError, with the cause, for a head that the layer cannot take."""
+    """End the model in TIDL's detection layer. Raise InputError, with the cause, if that cannot take the head."""
     detector = _detector_of(request, graph)
     model = _ending_at_heads(pinned(request.network.model, graph), detector)
     heads_text = prototxt_of(detector)
@@ -65,12 +66,12 @@ def with_detection_layer(request: Request, graph: Graph) -> Ended:
     kept = {node.name for node in model.nodes}
     nodes = tuple(node.name for node in graph.nodes if node.name not in kept)
     description = f"Hand the {detector.family} head of {detector.classes} classes to TIDL's detection layer"
-    change = Change("detect", nodes, description, True)
-    return Ended(_reading(request, model, heads_text), change, model, heads_text, detector)
+    change = ChangeKind.DETECT.change(description, nodes)
+    return Ended(_with_source(request, model, heads_text), change, model, heads_text, detector)
 
 
 def can_detect(request: Request) -> bool:
-    """Whether --detect would hand this network's head over."""
+    """Tell whether TIDL's detection layer can take this network's head."""
     try:
         _detector_of(request, pipeline.resize(request))
     except (InputError, NodeError):
@@ -86,19 +87,23 @@ def _detector_of(request: Request, graph: Graph) -> Detector:
         detector = find_detector(graph, request.size)
     except UnknownHeadError as error:
         raise InputError(
-            f"--detect hands over the box heads of YOLOv5, YOLOX, YOLOv8 and YOLO11, but not that of {name}: {error}. "
-            "Leave out --detect to keep its outputs as they are."
+            Option("detect"),
+            f" hands over the box heads of YOLOv5, YOLOX, YOLOv8 and YOLO11, but not that of {name}: {error}. "
+            "Leave the option out to keep the outputs as they are.",
         ) from None
     if detector.family == "YOLOv8" and not behaviour.HAS_YOLOV8_HEADS.on(request.target.rules):
         raise InputError(
-            f"--detect: {name} has a YOLOv8 head, and the detection layer of release {request.target.sdk} does not "
-            "take those. Use --sdk 9.2 or later, or leave out --detect to decode on the Arm."
+            Option("detect"),
+            f": {name} has a YOLOv8 head, and the detection layer of release {request.target.sdk} does not "
+            "take those. Leave the option out to decode on the Arm, or use ",
+            Option("sdk", "9.2"),
+            " or later.",
         )
     return detector
 
 
 def _ending_at_heads(model: Model, detector: Detector) -> Model:
-    """The layer applies the Sigmoid itself, so a YOLOX head joins its convolutions without one."""
+    """End the model at its heads. YOLOX loses its Sigmoids, since the detection layer applies them itself."""
     outputs: list[str] = []
     joins = {}
     for level in detector.levels:
@@ -110,8 +115,8 @@ def _ending_at_heads(model: Model, detector: Detector) -> Model:
     return _ending_at(replace(model, nodes=tuple(nodes)), tuple(outputs))
 
 
-def _reading(request: Request, model: Model, heads_text: str) -> Request:
-    """The same request, as if its config named this model, uncut, and this prototxt or none."""
+def _with_source(request: Request, model: Model, heads_text: str) -> Request:
+    """Return the request as if its config named this model, uncut, and this prototxt or none."""
     options = dataclasses.replace(request.options, input_names=None, output_names=None)
     heads = parse_heads(heads_text, HEADS_FILE) if heads_text else None
     source = replace(request.network.source, model=model, options=options, heads=heads)

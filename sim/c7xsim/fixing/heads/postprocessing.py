@@ -60,7 +60,7 @@ def append_detection(proto: onnx.ModelProto, detector: Detector) -> None:
 
 
 def _rows(net: _Appender, tensors: list[str], anchors: int, channels: int) -> str:
-    """One row for each anchor of each cell, level after level."""
+    """Lay the heads out with one row for each anchor of each cell, level after level."""
     levels = []
     for name in tensors:
         by_cell = net.op("Transpose", net.reshaped(name, anchors, channels, -1), perm=[0, 2, 1])
@@ -69,7 +69,7 @@ def _rows(net: _Appender, tensors: list[str], anchors: int, channels: int) -> st
 
 
 def _grid(detector: Detector) -> dict[str, Array]:
-    """For each row: its cell's x and y, its stride, and its anchor's width and height."""
+    """Return each row's cell (x and y), its stride, and its anchor's width and height."""
     cells, strides, anchors = [], [], []
     for level in detector.levels:
         y, x = np.indices(level.plane, np.float32).reshape(2, -1)
@@ -81,11 +81,11 @@ def _grid(detector: Detector) -> dict[str, Array]:
 
 
 def _from_distances(net: _Appender, detector: Detector) -> tuple[str, str]:
-    """Corners and scores, where each cell predicts how far a box's four edges are."""
+    """Return corners and scores, where each cell predicts how far a box's four edges are."""
     grid = _grid(detector)
     bins = _rows(net, [level.tensors[0] for level in detector.levels], 1, 4 * BINS)
-    chances = net.op("Softmax", net.reshaped(bins, -1, BINS), axis=1)
-    means = net.op("MatMul", chances, net.constant(np.arange(float(BINS)).reshape(BINS, 1)))
+    probabilities = net.op("Softmax", net.reshaped(bins, -1, BINS), axis=1)
+    means = net.op("MatMul", probabilities, net.constant(np.arange(float(BINS)).reshape(BINS, 1)))
     offsets = net.times(net.reshaped(means, -1, 4), [-1.0, -1.0, 1.0, 1.0])
     corners = net.times(net.plus(offsets, np.tile(grid["cells"] + 0.5, 2)), grid["strides"])
     logits = _rows(net, [level.tensors[1] for level in detector.levels], 1, detector.classes)
@@ -93,28 +93,28 @@ def _from_distances(net: _Appender, detector: Detector) -> tuple[str, str]:
 
 
 def _from_centres(net: _Appender, detector: Detector) -> tuple[str, str]:
-    """Corners and scores, where each anchor predicts a box's centre, its size and its objectness."""
+    """Return corners and scores, where each anchor predicts a box's centre, its size and its objectness."""
     grid = _grid(detector)
     channels = BOX_AND_OBJECTNESS + detector.classes
     heads = [level.joined or level.tensors[0] for level in detector.levels]
     logits = _rows(net, heads, len(detector.levels[0].anchors), channels)
-    chances = net.op("Sigmoid", logits)
+    probabilities = net.op("Sigmoid", logits)
     if detector.family == "YOLOX":
         offsets = net.columns(logits, [0, 1])
         growth = net.op("Exp", net.columns(logits, [2, 3]))
     else:
-        offsets = net.plus(net.times(net.columns(chances, [0, 1]), 2.0), -0.5)
-        doubled = net.times(net.columns(chances, [2, 3]), 2.0)
+        offsets = net.plus(net.times(net.columns(probabilities, [0, 1]), 2.0), -0.5)
+        doubled = net.times(net.columns(probabilities, [2, 3]), 2.0)
         growth = net.op("Mul", doubled, doubled)
     centres = net.times(net.plus(offsets, grid["cells"]), grid["strides"])
     halves = net.times(growth, grid["anchors"] / 2)
     corners = net.op("Concat", net.op("Sub", centres, halves), net.op("Add", centres, halves), axis=1)
-    classes = net.columns(chances, range(BOX_AND_OBJECTNESS, channels))
-    return corners, net.op("Mul", net.columns(chances, [4]), classes)
+    classes = net.columns(probabilities, range(BOX_AND_OBJECTNESS, channels))
+    return corners, net.op("Mul", net.columns(probabilities, [4]), classes)
 
 
 def _suppressed(net: _Appender, corners: str, scores: str, classes: int) -> str:
-    """The best boxes after suppression within each class, filled up with rows of class -1."""
+    """Return the best boxes after suppression within each class, filled up with rows of class -1."""
     by_class = net.reshaped(net.op("Transpose", scores, perm=[1, 0]), 1, classes, -1)
     limits = [net.constant([limit]) for limit in (MOST_BOXES, NMS_THRESHOLD, CONFIDENCE_THRESHOLD)]
     chosen = net.op("NonMaxSuppression", net.reshaped(corners, 1, -1, 4), by_class, *limits)

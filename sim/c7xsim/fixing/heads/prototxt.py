@@ -21,7 +21,7 @@ _CODE_TYPES: dict[Family, str] = {
 
 
 def prototxt_of(detector: Detector) -> str:
-    """The whole file."""
+    """Return the text of the prototxt that describes this head."""
     name = f"name: {_quoted(detector.family.lower())}"
     height, width = detector.size
     if detector.family == "YOLOv8":
@@ -50,7 +50,7 @@ def prototxt_of(detector: Detector) -> str:
 
 
 def at_size(prototxt: str, size: Size) -> str:
-    """A user's own file, for another input size. Comments and all else stay."""
+    """Return a user's own prototxt for another input size. Comments and all else stay."""
     height, width = size
     prototxt = re.sub(r"\b((?:in_)?height\s*:\s*)\d+", rf"\g<1>{height}", prototxt)
     return re.sub(r"\b((?:in_)?width\s*:\s*)\d+", rf"\g<1>{width}", prototxt)

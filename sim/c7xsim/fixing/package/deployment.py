@@ -14,13 +14,13 @@ from c7xsim.request import Request
 
 
 class OwnConfig(Struct, frozen=True):
-    """What the user's config said, so that keys which c7xsim has no use for are kept. Empty for a bare model."""
+    """The user's config, so that keys which c7xsim has no use for are kept. It is empty for a bare model."""
 
-    document: Mapping[str, Any]  # of a model YAML
-    settings: Mapping[str, str]  # of an import config, by the key as it was typed
+    document: Mapping[str, Any]  # a model YAML
+    settings: Mapping[str, str]  # an import config, by the key as it was typed
 
     def setting(self, key: str) -> str:
-        """Keys are read in any case."""
+        """Return the value of a key, in whatever case it was typed."""
         return next((value for typed, value in self.settings.items() if typed.lower() == key.lower()), "")
 
     @property
@@ -30,7 +30,7 @@ class OwnConfig(Struct, frozen=True):
 
 
 def own_config(source: Source) -> OwnConfig:
-    """Reads the config again, since a simulation keeps only what changes the time."""
+    """Read the config again, since a simulation keeps only what changes the time."""
     path = source.config_path
     if path is None or not is_file(path):
         return OwnConfig({}, {})
@@ -38,7 +38,7 @@ def own_config(source: Source) -> OwnConfig:
     if content.format == "import_config":
         return OwnConfig({}, _settings(path))
     document = parse_yaml(content.text, path)
-    beside = ((document.get("model_info") or {}).get("c7xsim") or {}).get("import_config")  # an earlier fix's
+    beside = ((document.get("model_info") or {}).get("c7xsim") or {}).get("import_config")  # written by fix
     return OwnConfig(document, _settings(path.parent / beside) if beside else {})
 
 
@@ -58,5 +58,5 @@ class Deployment(Struct, frozen=True):
     imported_inputs: tuple[str, ...]  # where the import tool cuts the model; none for its own ends
     imported_outputs: tuple[str, ...]
     changes_outputs: bool
-    device_config: str  # the user's, if the figures rest on it
-    keeps_own_widths: bool  # the import config names its bits, perhaps 12, and --bits does not overrule it
+    device_config: str  # the user's perfSimConfig, if the figures rest on it
+    keeps_own_widths: bool  # the import config names its bits, perhaps 12, and no option overrules them

@@ -9,28 +9,29 @@ from msgspec.structs import replace
 
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError
-from c7xsim.fixing.model_file import model_bytes
+from c7xsim.fixing.heads.postprocessing import append_detection
 from c7xsim.fixing.package.deployment import Deployment, own_config
 from c7xsim.fixing.package.import_config import import_config
 from c7xsim.fixing.package.model_yaml import model_yaml
 from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.fixing.search.candidate import Candidate
-from c7xsim.fixing.start import Start
+from c7xsim.fixing.start import Start, whole_model
 from c7xsim.graph.tails import box_decoding, outputs_before
 from c7xsim.graph.topology import tensor_named
 from c7xsim.request import Request
-from c7xsim.results.fix import CONFIG_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE, NEW_OUTPUTS
+from c7xsim.results.fix import CONFIG_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE
 from c7xsim.results.simulation import Result
 from c7xsim.targets.options import Options
+from c7xsim.writers.onnx_model import to_onnx
 
 Package = dict[str, str | bytes]
 
 
 def package_of(asked: Request, start: Start, best: Candidate, runtime_options: Mapping[str, object]) -> Package:
-    """`asked` is the request as the user made it. Only an ONNX model is written; for another, the configs name it."""
+    """Return the files by name. `asked` is the request as the user made it. Only an ONNX model is written."""
     package: Package = {}
     if start.whole.format == "onnx":
-        package[MODEL_FILE] = model_bytes(start, best)
+        package[MODEL_FILE] = _model_bytes(start, best)
     deployment = _deployment(asked, start, best, runtime_options)
     package[CONFIG_FILE] = model_yaml(deployment)
     package[IMPORT_FILE] = import_config(deployment)
@@ -40,7 +41,7 @@ def package_of(asked: Request, start: Start, best: Candidate, runtime_options: M
 
 
 def read_back(package: Package, config: str, options: Options) -> Result:
-    """What `run` gives for one of the package's configs, so that no promised figure can drift from the files."""
+    """Simulate one of the package's configs as `run` would, so that no promised figure can drift from the files."""
     with TemporaryDirectory(prefix="c7xsim-") as name:
         folder = Path(name)
         for file, content in package.items():
@@ -56,6 +57,13 @@ def read_back(package: Package, config: str, options: Options) -> Result:
     return dataclasses.replace(result, findings=tuple(findings))
 
 
+def _model_bytes(start: Start, candidate: Candidate) -> bytes:
+    proto = to_onnx(whole_model(start, candidate))
+    if start.detector:
+        append_detection(proto, start.detector)
+    return bytes(proto.SerializeToString())
+
+
 def _deployment(asked: Request, start: Start, best: Candidate, runtime_options: Mapping[str, object]) -> Deployment:
     source, whole = asked.network.source, start.whole
     request = replace(best.request, options=dataclasses.replace(best.request.options, exact=asked.options.exact))
@@ -69,14 +77,14 @@ def _deployment(asked: Request, start: Start, best: Candidate, runtime_options: 
         deny=_deny_list(start, request),
         imported_inputs=tuple(entry.name for entry in whole.inputs) if request.options.input_names else (),
         imported_outputs=_imported_outputs(start, request),
-        changes_outputs=any(change.id in NEW_OUTPUTS for change in best.changes),
+        changes_outputs=any(change.alters_outputs for change in best.changes),
         device_config=_device_config(asked, own.setting("perfSimConfig")),
         keeps_own_widths=bool(own.settings) and source.options.bits == request.target.bits,
     )
 
 
 def _imported_outputs(start: Start, request: Request) -> tuple[str, ...]:
-    """TIDL-RT has no deny list, so there a box decoding is cut off."""
+    """Return where the import ends. TIDL-RT has no deny list, so a box decoding is cut off."""
     if start.decoding is None:
         tensors = tensor_named(start.whole)  # a node's name may not outlast a rewrite, but its output's does
         return tuple(tensors.get(name, name) for name in request.options.output_names or ())
@@ -93,7 +101,7 @@ def _deny_list(start: Start, request: Request) -> tuple[str, ...]:
 
 
 def _device_config(asked: Request, as_typed: str) -> str:
-    """The user's perfSimConfig, unless --device overrules it. If it was found, its path must hold from any folder."""
+    """Return the user's perfSimConfig by a path that holds from any folder, unless another device was chosen."""
     found = asked.network.source.options.device
     if not as_typed or not found:
         return as_typed

@@ -16,7 +16,7 @@ Settings = dict[str, object]  # None leaves a key out
 
 
 def import_config(deployment: Deployment) -> str:
-    """The user's own keys, if the config was of this kind, with the new model and options among them."""
+    """Return the text of import.txt, which keeps any other keys of the user's own import config."""
     chosen = {**_files(deployment), **_inputs(deployment), **_options(deployment)}
     replaced = {key.lower() for key in chosen}
     own = {key: _as_typed(value) for key, value in deployment.own.settings.items() if key.lower() not in replaced}
@@ -84,5 +84,5 @@ def _words(values: Iterable[object]) -> str:
 
 
 def _as_typed(value: str) -> str:
-    """Numbers stay bare, and paths get their quotes back."""
+    """Put quotes back around a path, and leave numbers bare."""
     return value if set(value) <= set("0123456789+-.eE, \t") else f'"{value}"'

@@ -24,7 +24,7 @@ _HEAD_OPTIONS = ("meta_arch_type", "meta_layers_names_list", "model_type")
 
 
 def model_yaml(deployment: Deployment) -> str:
-    """The user's own YAML, if there was one, with the new model and options in it."""
+    """Return the text of config.yaml, which keeps any other keys of the user's own YAML."""
     own = deployment.own
     document = dict(own.document) if "session" in own.document else {}
     if deployment.has_heads:
@@ -114,7 +114,7 @@ def _compile_options(deployment: Deployment) -> dict[str, Any]:
 
 
 def _arm_options(deployment: Deployment) -> dict[str, Any]:
-    """c7xsim has one deny list, and TI one for operators and one for nodes."""
+    """Return the options that keep nodes on the Arm. TI has one deny list for operators and one for nodes."""
     model, options = deployment.request.network.source.model, deployment.request.options
     operators: set[str] = set()
     for node in model.nodes:
@@ -143,7 +143,7 @@ def _short(key: str) -> str:
 
 
 def _simulation_settings(deployment: Deployment) -> dict[str, Any]:
-    """What the figures rest on and TI's keys cannot say. c7xsim reads it back, and TI's tools pass over it."""
+    """Return the settings that TI's keys cannot hold. c7xsim reads them back, and TI's tools pass over them."""
     request = deployment.request
     target, options = request.target, request.options
     settings: dict[str, Any] = {
@@ -162,7 +162,7 @@ def _simulation_settings(deployment: Deployment) -> dict[str, Any]:
 
 
 def _input_type(options: Options) -> str | None:
-    """A config gives one for each input, and they are nearly always alike."""
+    """Return the type of the inputs. A config gives one for each input, and they are nearly always alike."""
     configured = set(options.input_types or ())
     if options.input_type is None and len(configured) == 1 and configured.issubset(INPUT_TYPES):
         return configured.pop()

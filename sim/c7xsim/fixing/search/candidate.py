@@ -8,76 +8,83 @@ from typing import NamedTuple
 
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError
-from c7xsim.findings.finding import Finding, is_fault
+from c7xsim.findings.finding import Finding, Kind, is_fault
+from c7xsim.findings.subgraphs import SUBGRAPH_LIMIT
 from c7xsim.fixing.search.steps import Step, context_of
 from c7xsim.graph.infer import NodeError
 from c7xsim.request import Request
-from c7xsim.results.fix import Change
+from c7xsim.results.fix import Change, ChangeKind
 from c7xsim.results.simulation import Result
 from c7xsim.targets.options import Options
 from c7xsim.transforms.rewrite import Context, Rewrite, Site
 
 VERDICTS = ("runs", "runs_partly_on_arm", "at_risk", "fails")  # best first
-LEAST_GAIN = 0.005  # of the time; a change that gains less is not worth a different model
-_ROUNDING = 1e-9
+LEAST_GAIN = 0.005  # as a share of the time; a change that gains less is not worth a different model
+LEAST_SITE_GAIN = 0.0005  # the same, for one group of a change's sites
+_ROUNDING_MS = 1e-9
 
 
-class Trouble(NamedTuple):
-    """Nodes that stand between a network and the verdict `runs`. Compared gravest first."""
+def violations_of(result: Result) -> list[Finding]:
+    """Return the errors, risks and refusals that keep a network from the verdict `runs`, gravest first."""
+    violations = []
+    for finding in result.findings:
+        # Nodes past the subgraph limit are on the Arm through no fault of their own.
+        is_refusal = finding.severity == "warning" and finding.nodes and not SUBGRAPH_LIMIT.matches(finding)
+        if is_fault(finding) or is_refusal:
+            violations.append(finding)
+    return violations
+
+
+def violating_nodes(result: Result) -> set[str]:
+    """Return the nodes that any violation names."""
+    return {name for finding in violations_of(result) for name in finding.nodes}
+
+
+class ViolationCount(NamedTuple):
+    """The numbers of nodes that violations name. Two counts are compared by their gravest difference."""
 
     failing: int
     at_risk: int
     refused: int
 
-
-def troubles_of(result: Result) -> list[Finding]:
-    """The findings that a cure would remove, gravest first."""
-    troubles = []
-    for finding in result.findings:
-        # Nodes past the subgraph limit are on the Arm through no fault of their own.
-        is_refusal = finding.severity == "warning" and finding.nodes and finding.id != "subgraph-limit"
-        if is_fault(finding) or is_refusal:
-            troubles.append(finding)
-    return troubles
-
-
-def trouble_of(result: Result) -> Trouble:
-    """A finding about the whole file counts as one node."""
-    failing = at_risk = refused = 0
-    for finding in troubles_of(result):
-        count = len(finding.nodes) or 1
-        if finding.severity == "error":
-            failing += count
-        elif finding.risk:
-            at_risk += count
-        else:
-            refused += count
-    return Trouble(failing, at_risk, refused)
+    @staticmethod
+    def of(result: Result) -> "ViolationCount":
+        """Count a result's violations. One that is about the whole file counts as one node."""
+        failing = at_risk = refused = 0
+        for finding in violations_of(result):
+            count = len(finding.nodes) or 1
+            if finding.severity == "error":
+                failing += count
+            elif finding.risk:
+                at_risk += count
+            else:
+                refused += count
+        return ViolationCount(failing, at_risk, refused)
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """It is simulated when first asked about, so that a list of steps can be made again for one simulation."""
+    """A request and the changes that led to it. It is simulated only when its result is first needed."""
 
     request: Request
     changes: tuple[Change, ...] = ()
     parent: "Candidate | None" = None
-    step: Step | None = None  # what made it of its parent
+    step: Step | None = None  # the step that made it from its parent
     origins: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the original's nodes, by new node
-    simulated: Result | None = None  # the request's result, if the caller has it
+    known_result: Result | None = None  # given by a caller who has it already
     _sites: dict[str, list[Site]] = field(default_factory=dict, init=False)
 
     @cached_property
     def result(self) -> Result:
-        return self.simulated or pipeline.simulate(self.request)
+        return self.known_result or pipeline.simulate(self.request)
 
     @cached_property
-    def trouble(self) -> Trouble:
-        return trouble_of(self.result)
+    def violations(self) -> ViolationCount:
+        return ViolationCount.of(self.result)
 
     @cached_property
     def time_ms(self) -> float:
-        """Of a call. A network that the import tool refuses is timed with the refused layers on the Arm."""
+        """Return the time of a call. A network that TIDL-RT refuses is timed with the refused layers on the Arm."""
         result = self.result
         if result.latency_ms is None and result.flow == "tidlrt":
             result = pipeline.simulate(self.request.changed(Options(flow="osrt")))
@@ -88,59 +95,61 @@ class Candidate:
         return context_of(self.request)
 
     def sites_of(self, rewrite: Rewrite) -> list[Site]:
-        """Each finding asks for them again, so they are kept."""
+        """Return all the sites of a rewrite. They are cached, because every finding asks for them."""
         if rewrite.id not in self._sites:
             self._sites[rewrite.id] = rewrite.sites(self.context)
         return self._sites[rewrite.id]
 
-    def nodes_found(self, finding_id: str) -> set[str]:
-        """The nodes that findings of this id are about."""
-        return {name for finding in self.result.findings if finding.id == finding_id for name in finding.nodes}
+    def nodes_with(self, kind: Kind) -> set[str]:
+        """Return the nodes that have a finding of this kind."""
+        return {name for finding in self.result.findings if kind.matches(finding) for name in finding.nodes}
+
+    def has_change(self, kind: ChangeKind) -> bool:
+        return any(change.kind is kind for change in self.changes)
 
     def lineage(self) -> list["Candidate"]:
-        """From the search's first candidate to this one."""
+        """Return the candidates from the search's first to this one."""
         line = [self]
         while line[-1].parent:
             line.append(line[-1].parent)
         return line[::-1]
 
     def then(self, step: Step) -> "Candidate | None":
-        """None if the step does not apply here, or the rest of the network does not take it."""
+        """Return the candidate after a step, or None if the step does not apply or breaks the network."""
         try:
             outcome = step.applied_to(self.request)
         except (NodeError, InputError):
             return None
         if outcome is None:
             return None
-        change = replace(outcome.change, nodes=self.in_original(outcome.change.nodes))
-        origins = {name: self.in_original(sources) for name, sources in outcome.sources.items()}
+        change = replace(outcome.change, nodes=self._original_names(outcome.change.nodes))
+        origins = {name: self._original_names(sources) for name, sources in outcome.sources.items()}
         return Candidate(outcome.request, (*self.changes, change), self, step, {**self.origins, **origins})
 
     def then_each(self, steps: Iterable[Step]) -> "Candidate":
-        """After those of the steps that apply."""
+        """Return the candidate after those of the steps that apply."""
         candidate = self
         for step in steps:
             candidate = candidate.then(step) or candidate
         return candidate
 
-    def in_original(self, nodes: Iterable[str]) -> tuple[str, ...]:
-        """What the user's own model calls these nodes."""
+    def beats(self, other: "Candidate", least_gain: float = LEAST_GAIN) -> bool:
+        """Compare by verdict, then by errors, then by time. One risk fewer wins if it costs no time."""
+        if self._standing != other._standing:
+            return self._standing < other._standing
+        if self._risks != other._risks:
+            return self._risks < other._risks and self.time_ms <= other.time_ms + _ROUNDING_MS
+        return self.time_ms < other.time_ms * (1 - least_gain)
+
+    def _original_names(self, nodes: Iterable[str]) -> tuple[str, ...]:
         names: list[str] = []
         for name in nodes:
             names += self.origins.get(name, (name,))
         return tuple(dict.fromkeys(names))
 
-    def beats(self, other: "Candidate", least_gain: float = LEAST_GAIN) -> bool:
-        """By verdict, then by errors, then by time. One risk fewer counts if it costs no time."""
-        if self._standing != other._standing:
-            return self._standing < other._standing
-        if self._risks != other._risks:
-            return self._risks < other._risks and self.time_ms <= other.time_ms + _ROUNDING
-        return self.time_ms < other.time_ms * (1 - least_gain)
-
     @property
     def _standing(self) -> tuple[int, int]:
-        return VERDICTS.index(self.result.verdict), self.trouble.failing
+        return VERDICTS.index(self.result.verdict), self.violations.failing
 
     @property
     def _risks(self) -> int:

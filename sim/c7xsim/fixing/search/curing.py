@@ -1,78 +1,111 @@
 """The search's first aim: remove every error, risk and refusal that can be removed, whatever that does to the time.
 
 One cure often gains nothing while another refusal still cuts the network at the same place. So cures are judged by the
-nodes left in trouble, and pruning later drops those that led nowhere.
+violations that they leave, and pruning later drops those that led nowhere.
 """
 
-from msgspec import Struct
 from msgspec.structs import replace
 
+from c7xsim import pipeline
+from c7xsim.diagnostics import checks, summary
 from c7xsim.findings.finding import Finding
-from c7xsim.fixing.search.budget import RISK_ON_ARM, Scope
-from c7xsim.fixing.search.candidate import Candidate, troubles_of
-from c7xsim.fixing.search.steps import KeepOnArm, Rewriting
-from c7xsim.transforms.rewrite import Rewrite
+from c7xsim.findings.subgraphs import SUBGRAPH_LIMIT
+from c7xsim.fixing.search.budget import Budget
+from c7xsim.fixing.search.candidate import Candidate, violations_of
+from c7xsim.fixing.search.steps import KeepOnArm
+from c7xsim.request import Request
+from c7xsim.results.fix import ChangeKind
+from c7xsim.results.simulation import Result
+from c7xsim.transforms.applying import apply_sites
+from c7xsim.transforms.rewrite import Rewrite, Site
+
+FindingKey = tuple[str, tuple[str, ...]]  # a finding's id and nodes, which identify it in another simulation
 
 
-class Complaint(Struct, frozen=True):
-    """What makes a finding the same one in another simulation."""
-
-    id: str
-    nodes: tuple[str, ...]
-
-
-def cured(candidate: Candidate, scope: Scope, ignored: frozenset[Complaint] = frozenset()) -> Candidate:
-    """Take the findings one by one, gravest first, until none that is left has a cure."""
-    given_up: set[Complaint] = set()
+def cured_one_by_one(candidate: Candidate, budget: Budget, ignored: frozenset[FindingKey] = frozenset()) -> Candidate:
+    """Give each violation its best cure, gravest first, until none that is left has a cure."""
+    given_up: set[Finding] = set()
     while True:
-        waiting = [x for x in troubles_of(candidate.result) if _complaint(x) not in ignored.union(given_up)]
+        skipped = ignored.union(map(_key, given_up))
+        waiting = [finding for finding in violations_of(candidate.result) if _key(finding) not in skipped]
         if not waiting:
             return candidate
-        cure = _best_cure(candidate, scope, waiting[0])
+        cure = _best_cure(candidate, budget, waiting[0])
         if cure is None:
-            given_up.add(_complaint(waiting[0]))
+            given_up.add(waiting[0])
             continue
         candidate = cure
         # The node that has just gone may have been all that stood in the way of a change to the whole file.
-        given_up = {complaint for complaint in given_up if complaint.nodes}
+        given_up = {finding for finding in given_up if finding.nodes}
 
 
-def _best_cure(candidate: Candidate, scope: Scope, finding: Finding) -> Candidate | None:
-    """The one that leaves least trouble, and of those the fastest."""
-    whole = _with_whole_pattern_replaced(candidate, scope, finding)
-    if whole and whole.trouble < candidate.trouble:
-        return whole
-    attempts = [_attempt(candidate, scope, rewrite, finding) for rewrite in scope.rewrites]
-    cures = [attempt for attempt in attempts if attempt and attempt.trouble < candidate.trouble]
-    return min(cures, key=lambda cure: (cure.trouble, cure.time_ms), default=None)
+def cured_at_once(candidate: Candidate, budget: Budget) -> Candidate:
+    """Make every known cure together, and compile the network but do not time it.
+
+    New nodes keep the names of those that they replace, so the findings before and after can be compared.
+    """
+    needs_plan = False
+    for _ in range(1 + budget.cure_depth):
+        sites = []
+        for finding in violations_of(candidate.result):
+            cures = known_cures(candidate, budget, finding)
+            sites += cures
+            if cures and finding.evidence == "field_report":
+                needs_plan = True
+        if not sites:
+            break
+        request = candidate.request.with_model(apply_sites(candidate.context, sites).model)
+        candidate = Candidate(request, parent=candidate, known_result=_untimed_result(request, needs_plan))
+    return candidate
 
 
-def with_risks_on_arm(candidate: Candidate, scope: Scope) -> Candidate:
+def known_cures(candidate: Candidate, budget: Budget, finding: Finding) -> list[Site]:
+    """Return the sites at which a rewrite that is listed as a cure for the finding touches it."""
+    sites = []
+    for rewrite in budget.rewrites:
+        if rewrite.is_cure_for(finding):
+            sites += _sites_touching(candidate, budget, rewrite, finding)
+    return sites
+
+
+def with_risks_on_arm(candidate: Candidate, budget: Budget) -> Candidate:
     """Keep the nodes at risk off the C7x, unless that breaks the network into more pieces than TIDL offloads."""
-    if RISK_ON_ARM not in scope.allowed or candidate.result.flow != "osrt":
+    if ChangeKind.RISK_ON_ARM not in budget.option_changes or candidate.result.flow != "osrt":
         return candidate
     risks = [finding for finding in candidate.result.findings if finding.risk and finding.nodes]
-    steps = [KeepOnArm(RISK_ON_ARM, f"Keep the nodes of the risk {risk.id} on the Arm", risk.nodes) for risk in risks]
-    attempt = candidate.then_each(steps)
-    if attempt.nodes_found("subgraph-limit") or not attempt.beats(candidate):
+    attempt = candidate.then_each(
+        KeepOnArm(ChangeKind.RISK_ON_ARM, f"Keep the nodes of the risk {risk.id} on the Arm", risk.nodes)
+        for risk in risks
+    )
+    if attempt.nodes_with(SUBGRAPH_LIMIT) or not attempt.beats(candidate):
         return candidate
     # Only a failure that someone has seen is worth giving up the C7x for.
     was_seen = any(risk.evidence == "field_report" for risk in risks)
     return attempt if attempt.result.subgraphs or was_seen else candidate
 
 
-def _with_whole_pattern_replaced(candidate: Candidate, scope: Scope, finding: Finding) -> Candidate | None:
-    """A report about several layers stops matching when one goes, but its network ran only with all of them gone."""
+def _best_cure(candidate: Candidate, budget: Budget, finding: Finding) -> Candidate | None:
+    """Return the cure that leaves the fewest violations, and of those the fastest."""
+    whole = _with_whole_pattern_replaced(candidate, budget, finding)
+    if whole and whole.violations < candidate.violations:
+        return whole
+    attempts = [_attempt(candidate, budget, rewrite, finding) for rewrite in budget.rewrites]
+    cures = [attempt for attempt in attempts if attempt and attempt.violations < candidate.violations]
+    return min(cures, key=lambda cure: (cure.violations, cure.time_ms), default=None)
+
+
+def _with_whole_pattern_replaced(candidate: Candidate, budget: Budget, finding: Finding) -> Candidate | None:
+    """Replace all the layers of a field report: it stops matching when one goes, but only removing all was tried."""
     if finding.evidence != "field_report":
         return None
     left = set(finding.nodes)
     steps = 0
-    for rewrite in scope.rewrites:
-        sites = scope.sites(candidate, rewrite) if finding.id in rewrite.cures else []
+    for rewrite in budget.rewrites:
+        sites = budget.sites(candidate, rewrite) if rewrite.is_cure_for(finding) else []
         sites = [site for site in sites if not left.isdisjoint(site.nodes)]
         if not sites:
             continue
-        attempt = candidate.then(Rewriting(rewrite, scope.grouped(candidate, sites), is_required=True))
+        attempt = candidate.then(replace(budget.rewriting(candidate, rewrite, sites), is_required=True))
         if attempt:
             candidate = attempt
             steps += 1
@@ -80,25 +113,42 @@ def _with_whole_pattern_replaced(candidate: Candidate, scope: Scope, finding: Fi
     return candidate if steps > 1 else None
 
 
-def _attempt(candidate: Candidate, scope: Scope, rewrite: Rewrite, finding: Finding) -> Candidate | None:
-    is_known_cure = finding.id in rewrite.cures
+def _attempt(candidate: Candidate, budget: Budget, rewrite: Rewrite, finding: Finding) -> Candidate | None:
+    is_known_cure = rewrite.is_cure_for(finding)
     # Any rewrite that replaces a refused node may cure it. A risk names ordinary layers, which many rewrites touch.
     if finding.risk and not is_known_cure:
         return None
-    sites = []
-    for site in scope.sites(candidate, rewrite):
-        if (is_known_cure and not site.nodes) or not set(site.nodes).isdisjoint(finding.nodes):
-            sites.append(site)
+    sites = _sites_touching(candidate, budget, rewrite, finding)
     if not sites:
         return None
-    attempt = candidate.then(Rewriting(rewrite, scope.grouped(candidate, sites)))
-    if attempt is None or not scope.further_rewrites or not is_known_cure:
+    attempt = candidate.then(budget.rewriting(candidate, rewrite, sites))
+    if attempt is None or not budget.cure_depth or not is_known_cure:
         return attempt
     # What the rewrite made may be refused in its turn, and have a cure of its own.
-    others = [other for other in troubles_of(candidate.result) if other is not finding]
-    deeper = replace(scope, further_rewrites=scope.further_rewrites - 1)
-    return cured(attempt, deeper, frozenset(map(_complaint, others)))
+    others = frozenset(_key(other) for other in violations_of(candidate.result) if other is not finding)
+    return cured_one_by_one(attempt, replace(budget, cure_depth=budget.cure_depth - 1), others)
 
 
-def _complaint(finding: Finding) -> Complaint:
-    return Complaint(finding.id, finding.nodes)
+def _sites_touching(candidate: Candidate, budget: Budget, rewrite: Rewrite, finding: Finding) -> list[Site]:
+    """Return the rewrite's sites at the finding's nodes. A known cure may also change the whole file."""
+    nodes = set(finding.nodes) - budget.spared_nodes
+    if finding.nodes and not nodes:
+        return []
+    sites = []
+    for site in budget.sites(candidate, rewrite):
+        if not nodes.isdisjoint(site.nodes) or (not site.nodes and rewrite.is_cure_for(finding)):
+            sites.append(site)
+    return sites
+
+
+def _untimed_result(request: Request, needs_plan: bool) -> Result:
+    findings = checks.of_request(request)
+    if needs_plan:
+        findings += checks.of_build(pipeline.compile_and_plan(request))
+    else:
+        findings += pipeline.compile_at(request, pipeline.resize(request)).findings
+    return summary.of_request(request, findings)
+
+
+def _key(finding: Finding) -> FindingKey:
+    return finding.id, finding.nodes

@@ -1,75 +1,98 @@
-"""Combine rewrites and compile options: first for the best verdict, then for time."""
+"""The stages of the search: cure, speed up, choose the options, and prune what does not help."""
 
 from collections.abc import Callable
 from math import inf
 
 from msgspec.structs import replace
 
-from c7xsim.fixing.search.budget import Scope, change_ids
-from c7xsim.fixing.search.candidate import Candidate
-from c7xsim.fixing.search.curing import cured, with_risks_on_arm
-from c7xsim.fixing.search.pruning import pruned
+from c7xsim.fixing.search.budget import Budget
+from c7xsim.fixing.search.candidate import LEAST_SITE_GAIN, Candidate
+from c7xsim.fixing.search.curing import cured_at_once, cured_one_by_one, with_risks_on_arm
 from c7xsim.fixing.search.speeding import with_best_options, with_best_sites, with_small_subgraphs_on_arm
-from c7xsim.fixing.start import Start
-from c7xsim.results.simulation import Result
+from c7xsim.fixing.search.steps import Rewriting, Step
 from c7xsim.transforms.rewrite import Rewrite
 
 _MOST_ROUNDS = 3  # a rewrite may make sites for another, or for itself
 
 
-def stages_in(scope: Scope) -> int:
-    """How often `search` calls `on_stage`."""
-    return len(_faster_rewrites(scope)) + 3
-
-
-def search_from(start: Start, before: Result, scope: Scope, on_stage: Callable[[], None] = lambda: None) -> Candidate:
-    """The best candidate. `before` is the network as it came, which a tail on the Arm should not make slower."""
-    best = search(start.candidate, scope, on_stage)
-    if start.with_shortest_tail and before.latency_ms and best.time_ms >= before.latency_ms.invoke:
-        other = search(start.with_shortest_tail, scope)
-        if other.beats(best) and (other.result.subgraphs or 0) <= (best.result.subgraphs or 0):
-            return other
-    # TI's own rewrites may do better, as when they need weights that this file lacks.
-    if before.detail and before.detail.request.options.model_surgery and start.keeps_its_ending:
-        with_surgery = Candidate(before.detail.request, start.candidate.changes, simulated=before)
-        if with_surgery.beats(best, least_gain=0):
-            return with_surgery
-    return best
-
-
-def search(start: Candidate, scope: Scope, on_stage: Callable[[], None] = lambda: None) -> Candidate:
-    """The best candidate found, which is never worse than `start`."""
-    best = _with_best_verdict(start, scope)
+def search(start: Candidate, budget: Budget, on_stage: Callable[[], None] = lambda: None) -> Candidate:
+    """Return the best candidate that the budget finds. If the budget allows simulation, it is no worse than `start`."""
+    if not budget.simulates:  # every later stage compares times
+        return cured_at_once(start, budget)
+    best = _with_best_verdict(start, budget)
     on_stage()
+    best = _with_faster_rewrites(best, budget, on_stage)
+    if best.time_ms < inf:
+        best = with_best_options(with_small_subgraphs_on_arm(best, budget), budget)
+    on_stage()
+    best = _pruned(best)
+    on_stage()
+    return best if best.beats(start, least_gain=0) else start
+
+
+def stages_in(budget: Budget) -> int:
+    """Return how often `search` calls `on_stage`."""
+    return len(_faster_rewrites(budget)) + 3
+
+
+def _with_best_verdict(start: Candidate, budget: Budget) -> Candidate:
+    """Try the exact cures, then those that need retraining, and the Arm only after that."""
+    exact = budget.exact_only()
+    best = cured_one_by_one(start, exact)
+    if exact != budget:
+        best = cured_one_by_one(best, budget)
+    best = with_risks_on_arm(best, budget)
+    if best.result.verdict != "runs":  # otherwise every cure was needed
+        best = _pruned(best, by_site=True)
+    return best if best.beats(start, least_gain=0) else start
+
+
+def _with_faster_rewrites(best: Candidate, budget: Budget, on_stage: Callable[[], None]) -> Candidate:
     tried: set[tuple[str, str]] = set()
     for round_number in range(_MOST_ROUNDS):
         before = best
-        for rewrite in _faster_rewrites(scope):
+        for rewrite in _faster_rewrites(budget):
             if best.time_ms < inf:
-                best = with_best_sites(best, scope, rewrite, tried)
+                best = with_best_sites(best, budget, rewrite, tried)
             if round_number == 0:
                 on_stage()
         if best is before:
             break
-    if best.time_ms < inf:
-        best = with_best_options(with_small_subgraphs_on_arm(best, scope), scope)
-    on_stage()
-    best = pruned(best)
-    on_stage()
-    return best if best.beats(start, least_gain=0) else start
+    return best
 
 
-def _with_best_verdict(start: Candidate, scope: Scope) -> Candidate:
-    """What needs retraining is tried only where nothing exact helps, and the Arm only after that."""
-    exact = replace(scope, allowed=scope.allowed & change_ids(retrain=False))
-    best = cured(start, exact)
-    if exact != scope:
-        best = cured(best, scope)
-    best = with_risks_on_arm(best, scope)
-    if best.result.verdict != "runs":  # else every cure was needed
-        best = pruned(best, by_site=True)
-    return best if best.beats(start, least_gain=0) else start
+def _faster_rewrites(budget: Budget) -> list[Rewrite]:
+    return [rewrite for rewrite in budget.rewrites if rewrite.may_be_faster or not rewrite.keeps_result]
 
 
-def _faster_rewrites(scope: Scope) -> list[Rewrite]:
-    return [rewrite for rewrite in scope.rewrites if rewrite.may_be_faster or not rewrite.keeps_result]
+def _pruned(candidate: Candidate, by_site: bool = False) -> Candidate:
+    """Leave out each change that is not missed, latest first. With `by_site`, do the same for a rewrite's sites."""
+    later: list[Step] = []
+    for stage in reversed(candidate.lineage()):
+        if stage.parent is None or stage.step is None:
+            break
+        step = stage.step
+        if isinstance(step, Rewriting) and step.is_required:
+            later.insert(0, step)
+            continue
+        without = stage.parent.then_each(later)
+        if not candidate.beats(without):
+            candidate = without
+            continue
+        if by_site and isinstance(step, Rewriting):
+            candidate, step = _with_fewer_sites(candidate, stage.parent, step, later)
+        later.insert(0, step)
+    return candidate
+
+
+def _with_fewer_sites(
+    candidate: Candidate, parent: Candidate, step: Rewriting, later: list[Step]
+) -> tuple[Candidate, Rewriting]:
+    for group in step.groups:
+        fewer = replace(step, groups=tuple(other for other in step.groups if other != group))
+        if not fewer.groups:
+            break
+        without = parent.then_each([fewer, *later])
+        if not candidate.beats(without, LEAST_SITE_GAIN):
+            candidate, step = without, fewer
+    return candidate, step

@@ -9,7 +9,7 @@ from c7xsim import pipeline
 from c7xsim.graph.ir import Model
 from c7xsim.graph.topology import tensor_named
 from c7xsim.request import Request
-from c7xsim.results.fix import Change
+from c7xsim.results.fix import Change, ChangeKind
 from c7xsim.targets.options import Options
 from c7xsim.transforms.applying import apply_sites
 from c7xsim.transforms.rewrite import Context, Rewrite
@@ -18,7 +18,7 @@ SiteGroup = frozenset[str]  # the names of sites that are tried together
 
 
 class Outcome(Struct, frozen=True):
-    """What a step made of a request."""
+    """The request and the change that a step made."""
 
     request: Request
     change: Change
@@ -26,20 +26,20 @@ class Outcome(Struct, frozen=True):
 
 
 class Setting(Struct, frozen=True):
-    """Set a compile option."""
+    """A step that sets a compile option."""
 
-    id: str
+    kind: ChangeKind
     description: str
     options: Options
 
     def applied_to(self, request: Request) -> Outcome | None:
-        return Outcome(request.changed(self.options), Change(self.id, (), self.description, True), {})
+        return Outcome(request.changed(self.options), self.kind.change(self.description), {})
 
 
 class KeepOnArm(Struct, frozen=True):
-    """Put nodes on the deny list, or take them off the allow list."""
+    """A step that puts nodes on the deny list, or takes them off the allow list."""
 
-    id: str
+    kind: ChangeKind
     description: str
     nodes: tuple[str, ...]
 
@@ -55,15 +55,15 @@ class KeepOnArm(Struct, frozen=True):
             lists = Options(allow=tuple(name for name in options.allow if tensors.get(name) not in kept))
         else:
             lists = Options(deny=tuple(dict.fromkeys((*(options.deny or ()), *nodes))))
-        return Outcome(request.changed(lists), Change(self.id, nodes, self.description, True), {})
+        return Outcome(request.changed(lists), self.kind.change(self.description, nodes), {})
 
 
 class Rewriting(Struct, frozen=True):
-    """Apply a rewrite at some of its sites."""
+    """A step that applies a rewrite at some of its sites."""
 
     rewrite: Rewrite
     groups: tuple[SiteGroup, ...]
-    is_required: bool = False  # by a field report's evidence, though the simulation would not miss it
+    is_required: bool = False  # a field report calls for it, so it stays even if the simulation shows no gain
 
     def applied_to(self, request: Request) -> Outcome | None:
         if not self.groups:
@@ -82,7 +82,9 @@ class Rewriting(Struct, frozen=True):
                 sources[node.name] = node.sources + node.absorbed
         model = _as_if_read(rewritten.model, sources)
         options = request.options
-        lists = Options(deny=_followed(options.deny, sources), allow=_followed(options.allow, sources))
+        lists = Options(
+            deny=_with_replacements(options.deny, sources), allow=_with_replacements(options.allow, sources)
+        )
         change = Change(self.rewrite.id, rewritten.nodes, self.rewrite.description, self.rewrite.keeps_result)
         return Outcome(request.with_model(model).changed(lists), change, sources)
 
@@ -91,14 +93,14 @@ Step = Setting | KeepOnArm | Rewriting
 
 
 def context_of(request: Request) -> Context:
-    """What a rewrite is shown of a request."""
+    """Return what a rewrite needs to know of a request."""
     target = request.target
     panel_channels = target.device.mma.panel_at(min(target.bits, 16))
     return Context(request.network.model, pipeline.resize(request), target.sdk, panel_channels)
 
 
 def tensors_at_16_bits(model: Model, options: Options) -> set[str]:
-    """The model's tensors that the config's 16-bit lists name."""
+    """Return the model's tensors that the config's 16-bit lists name."""
     names = (*(options.features_16bit or ()), *(options.weights_16bit or ()))
     if not names:
         return set()
@@ -112,16 +114,16 @@ def _loses_a_16_bit_layer(request: Request, model: Model) -> bool:
 
 
 def _as_if_read(model: Model, new_nodes: Iterable[str]) -> Model:
-    """In the written file each node stands for itself, and deny lists must name it so."""
+    """Let each new node stand for itself, as it will in the written file, where deny lists must name it."""
     nodes = [
         replace(node, sources=(node.name,), absorbed=()) if node.name in new_nodes else node for node in model.nodes
     ]
     return replace(model, nodes=tuple(nodes))
 
 
-def _followed(names: tuple[str, ...] | None, sources: dict[str, tuple[str, ...]]) -> tuple[str, ...] | None:
-    """A list of nodes, with the new nodes that stand for any of them."""
+def _with_replacements(names: tuple[str, ...] | None, sources: dict[str, tuple[str, ...]]) -> tuple[str, ...] | None:
+    """Extend a list of nodes with the new nodes that replace any of them."""
     if not names:
         return None
-    heirs = [name for name, replaced in sources.items() if not set(replaced).isdisjoint(names)]
-    return tuple(dict.fromkeys((*names, *heirs)))
+    replacements = [name for name, replaced in sources.items() if not set(replaced).isdisjoint(names)]
+    return tuple(dict.fromkeys((*names, *replacements)))

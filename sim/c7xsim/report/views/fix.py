@@ -1,16 +1,19 @@
-"""The view of `fix`."""
+"""The report and the plots of `fix`."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 from c7xsim.base.units import counted, listed
 from c7xsim.report.content import VERDICT_WORDS, Table, View, ms, rate
+from c7xsim.report.figure import Plot, bar_plot
 from c7xsim.report.views.run import describe, settings_of
-from c7xsim.results.fix import NEW_OUTPUTS, Change, Fix
+from c7xsim.results.fix import Change, Fix
 from c7xsim.results.simulation import Result
 
 
 def view(fix: Fix) -> View:
-    """Before and after, what was changed, what is still wrong, and the proof."""
+    """Show the figures before and after, what was changed, what is still wrong, and the proof."""
     after = replace(fix.after, model=fix.before.model)
     old, new = _figures(fix.before), _figures(after)
     comparison = [(measure, old[measure], new[measure]) for measure in new]
@@ -35,11 +38,18 @@ def _summary(fix: Fix) -> str:
         return "Nothing was changed."
     changes = counted(len(fix.changes), "change")
     if after is None:
-        return f"After {changes}, it still fails."
+        return f"After {changes}, the network still fails."
     if before is None:
         return f"After {changes}, a call takes {ms(after.invoke)} ms."
-    share = after.invoke / before.invoke
-    return f"After {changes}, a call takes {ms(after.invoke)} ms: {share:.0%} of the time. {fix.why_slower}".rstrip()
+    difference = _difference(before.invoke, after.invoke)
+    return f"After {changes}, a call takes {ms(after.invoke)} ms, which is {difference}. {fix.why_slower}".rstrip()
+
+
+def _difference(before_ms: float, after_ms: float) -> str:
+    percent = round(100 * (after_ms / before_ms - 1))
+    if percent == 0:
+        return "about as long as before"
+    return f"{percent}% longer than before" if percent > 0 else f"{-percent}% less than before"
 
 
 def _figures(result: Result) -> dict[str, str]:
@@ -61,7 +71,7 @@ def _figures(result: Result) -> dict[str, str]:
 def _change_table(fix: Fix) -> Table:
     rows = []
     for change in fix.changes:
-        where = f": {listed(change.nodes, 1)}" if change.nodes else ""
+        where = f" (at {listed(change.nodes, 1)})" if change.nodes else ""
         rows.append((change.id, change.description + where, _effect(change)))
     has_more = any(len(change.nodes) > 1 for change in fix.changes)
     caption = "changes.csv and the page's settings list every node." if has_more else ""
@@ -72,4 +82,20 @@ def _change_table(fix: Fix) -> Table:
 def _effect(change: Change) -> str:
     if not change.keeps_result:
         return "RETRAIN"
-    return "new outputs" if change.id in NEW_OUTPUTS else "same"
+    return "new outputs" if change.alters_outputs else "same"
+
+
+def plots(fix: Fix) -> Iterator[Plot]:
+    """Plot where a call's time went before, and where it goes after."""
+    before, after = _time_by_kind(fix.before), _time_by_kind(fix.after)
+    kinds = sorted({**before, **after}, key=lambda kind: -max(before[kind], after[kind]))
+    if kinds:
+        series = {"Before": [before[kind] for kind in kinds], "After": [after[kind] for kind in kinds]}
+        yield bar_plot("time", "Time by kind of layer", kinds, series, "Time in a call (ms)", 44)
+
+
+def _time_by_kind(result: Result) -> defaultdict[str, float]:
+    times: defaultdict[str, float] = defaultdict(float)
+    for layer in result.layers or ():
+        times["on the Arm" if layer.unit == "arm" else layer.type] += layer.time_ms
+    return times
