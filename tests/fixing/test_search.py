@@ -5,6 +5,12 @@ import pytest
 from onnx.external_data_helper import set_external_data
 
 import c7xsim
+from c7xsim import pipeline
+from c7xsim.fixing.search.budget import Budget
+from c7xsim.fixing.search.candidate import Candidate
+from c7xsim.fixing.search.speeding import with_best_sites
+from c7xsim.results.fix import Change, ChangeKind
+from c7xsim.transforms.catalogue import REWRITES, rewrite_named
 from detectors import Net
 from helpers import EXAMPLES, finding, ids
 from values import assert_same_values, with_seeded_weights
@@ -165,14 +171,43 @@ def test_a_slower_result_says_that_the_original_is_faster():
     fix = c7xsim.fix(net.model(net.op("MaxPool", "x", kernel_shape=[5, 5], pads=[2] * 4)))
     assert fix.after.verdict == "runs" and fix.after.latency_ms.invoke > fix.before.latency_ms.invoke
     assert "the original is the faster" in fix.why_slower
+    percent = 100 * (fix.after.latency_ms.invoke / fix.before.latency_ms.invoke - 1)
+    assert f"{percent:.0f}% longer than before" in " ".join(str(fix).split())
 
 
-def narrow_siblings(wide_layers):
-    """Two narrow convolutions gain a fixed time by merging, and the wide layers before them set what share that is."""
+def test_a_rewrite_that_gains_too_little_in_the_end_is_pruned():
+    """The speed stage takes a gain of 0.05%, and the final pruning asks for 0.5%."""
     net = Net((1, 256, 64, 64))
     x = "x"
-    for _ in range(wide_layers):
+    for _ in range(4):
         x = net.op("Relu", net.conv(x, 256, 256, 3))
-    x = net.conv(x, 256, 64, 1, 2)
-    narrow = [net.op("Relu", net.conv(x, 64, 8, 3)) for _ in range(2)]
-    return net.model(net.op("Add", *narrow))
+    narrow = [net.op("Relu", net.conv(x, 256, 8)) for _ in range(2)]
+    fix = c7xsim.fix(net.model(net.op("Add", *narrow)), only="sibling-convs")
+
+    start = Candidate(fix.before.detail.request)
+    merged = with_best_sites(start, Budget(), rewrite_named("sibling-convs"), set())
+    assert 0.0005 < 1 - merged.time_ms / start.time_ms < 0.005
+    assert changes(fix) == []
+
+
+def test_the_hint_costs_no_second_plan_or_simulation(monkeypatch):
+    plans = []
+    compile_and_plan = pipeline.compile_and_plan
+    monkeypatch.setattr(
+        pipeline, "compile_and_plan", lambda request: plans.append(request) or compile_and_plan(request)
+    )
+    result = c7xsim.simulate(stem_and_pool(), sdk="9.2")
+    assert "can cure this" in finding(result, "pool-kernel").fix
+    assert len(plans) == 1
+
+
+def test_the_hint_follows_a_cure_that_needs_a_cure_of_its_own():
+    net = Net((1, 32, 256))
+    result = c7xsim.simulate(
+        net.model(net.op("Conv", "x", net.random.standard_normal((32, 1, 5)), group=32, pads=[2, 2]))
+    )
+    assert ["can cure this" in each.fix for each in result.findings if each.severity == "warning"] == [True]
+
+
+def test_no_rewrite_has_the_id_of_another_kind_of_change():
+    assert {Change(rewrite.id, (), "", True).kind for rewrite in REWRITES} == {ChangeKind.REWRITE}

@@ -29,7 +29,7 @@ def advise(model: str, strict: bool, as_json: bool, out: Path | None, **options:
 @click.command()
 @flags.simulation
 @click.option(
-    "--retrain", is_flag=True, help="Also make changes that alter the values, to see what retraining would gain."
+    "--retrain", is_flag=True, help="Also make changes that alter the values, and so need retraining."
 )
 @click.option("--detect", is_flag=True, help="Hand a YOLO head to TIDL's detection layer, and write its prototxt.")
 @click.option("--cut", is_flag=True, help="End the model at its head convolutions; the application decodes.")

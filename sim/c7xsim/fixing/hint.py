@@ -26,7 +26,7 @@ def hints_for(result: Result, build: Build) -> dict[Finding, str]:
         best = start
 
     # A finding that had no cure may be gone only because the search did not plan or time the network.
-    treated = set()
+    treated: set[str] = set()
     for stage in best.lineage()[:-1]:
         treated.update(each.id for each in violations_of(stage.result) if known_cures(stage, budget, each))
 

@@ -28,7 +28,9 @@ def _table(advice: Advice) -> Table:
     caption += " now." if advice.baseline.fps else " with the refused layers on the Arm."
     if advice.frame_ms is None:
         caption = "Times are for a frame."
-    caption += " Changes that cure a fault come first, even if they gain less."
+    cures = sum(suggestion.mends for suggestion in advice.advice)
+    if 0 < cures < len(advice.advice):
+        caption += f" The changes up to number {cures} cure a fault, so they come first even if they gain less."
     if any(suggestion.unmeasured for suggestion in advice.advice):
         caption += " * No board measurement covers this mode."
     rows = [_row(number, suggestion) for number, suggestion in enumerate(advice.advice, 1)]
