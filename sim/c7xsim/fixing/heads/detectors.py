@@ -1,4 +1,11 @@
-"""Recognise the heads that TIDL's detection layer can take: those of YOLOv5, YOLOX, and YOLOv8 and YOLO11."""
+"""Recognise the heads that TIDL's detection layer can take: those of YOLOv5, YOLOX, and YOLOv8 and YOLO11.
+
+They differ in what each feature map ends in:
+
+- YOLOv5 has one convolution, and the export's own decoding, whose constants hold the anchors.
+- YOLOX has convolutions of 4, 1 and the classes, joined by a Concat.
+- YOLOv8 and YOLO11 have convolutions of 64 channels and of the classes.
+"""
 
 from math import prod
 from typing import Literal
