@@ -8,7 +8,7 @@ from msgspec.structs import replace
 import c7xsim
 from c7xsim.fixing import comparison, proof
 from c7xsim.fixing.search import budget
-from c7xsim.graph import fold
+from c7xsim.graph import weights
 from c7xsim.transforms.catalogue import REWRITES, rewrite_named
 from c7xsim.writers.onnx_model import to_onnx
 from detectors import Net
@@ -77,7 +77,7 @@ def test_a_constant_that_is_not_evaluated_keeps_the_nodes_that_compute_it():
 
 
 def test_a_model_that_would_lose_a_constant_is_not_written_even_without_onnx_runtime(monkeypatch):
-    monkeypatch.setattr(fold, "_reads_unevaluated", lambda operation: False)
+    monkeypatch.setattr(weights, "_reads_unevaluated", lambda operation: False)
     monkeypatch.setattr(proof, "find_spec", lambda name: None)
     with pytest.raises(c7xsim.InputError, match="a constant would lose its values"):
         c7xsim.fix(with_computed_positions(), sdk="9.2")

@@ -33,7 +33,7 @@ class RunError(Exception):
 
 
 class Runner:
-    """A model in ONNX Runtime, exactly as it is written, that gives the named tensors whether outputs or not."""
+    """A session of ONNX Runtime that runs a model unoptimised, and returns any named tensors, inner ones too."""
 
     def __init__(self, proto: onnx.ModelProto, names: Sequence[str]) -> None:
         import onnxruntime

@@ -35,7 +35,7 @@ Ending = Literal["keep", "detect", "cut"]
 
 
 class Start(Struct, frozen=True):
-    """The first candidate, and what the package needs besides the last."""
+    """The search's first candidate, with what the proof and the package must know of the user's model."""
 
     candidate: Candidate
     whole: Model  # what the file will hold, before any rewrite; the compiler may be shown less of it

@@ -196,9 +196,8 @@ def _fix_trial(request: Request, candidate: Candidate, *options: Option) -> Tria
     effect: Effect = "keeps the result" if all(change.keeps_result for change in changes) else "needs retraining"
     can_be_written = request.network.model.format == "onnx"
     command = command_line("fix", request, *options, Option("out", "fixed")) if can_be_written else None
-    return Trial(
-        _in_one_sentence(changes), effect, candidate.request.changed(Options(exact=request.options.exact)), command
-    )
+    changed = candidate.request.changed(Options(exact=request.options.exact))
+    return Trial(_in_one_sentence(changes), effect, changed, command)
 
 
 def _in_one_sentence(changes: list[Change]) -> str:

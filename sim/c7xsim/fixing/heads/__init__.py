@@ -1,1 +1,1 @@
-"""A detector's head: recognising it, and what becomes of all that follows it."""
+"""Recognise a detector's head, and give its box decoding to the Arm, the application or TIDL's detection layer."""

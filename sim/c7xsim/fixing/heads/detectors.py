@@ -25,7 +25,7 @@ BOX_AND_OBJECTNESS = 5  # channels before the classes, in YOLOv5 and YOLOX
 
 
 class UnknownHeadError(Exception):
-    """The network's head is none that TIDL's layer decodes. The message says why."""
+    """TIDL's detection layer cannot decode this network's head. The message says why."""
 
 
 class Level(Struct, frozen=True):

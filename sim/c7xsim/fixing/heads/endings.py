@@ -24,7 +24,7 @@ from c7xsim.targets.options import Options
 
 
 class Ended(Struct, frozen=True):
-    """A request whose network ends another way."""
+    """A request whose network was cut at its heads, or given a detection layer."""
 
     request: Request
     change: Change

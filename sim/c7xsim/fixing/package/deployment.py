@@ -47,7 +47,7 @@ def _settings(path: Path) -> dict[str, str]:
 
 
 class Deployment(Struct, frozen=True):
-    """One network, to be described to both of TI's flows."""
+    """The network and options that config.yaml and import.txt must both describe."""
 
     request: Request  # with the options that the search chose
     own: OwnConfig

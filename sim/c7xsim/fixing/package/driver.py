@@ -1,4 +1,4 @@
-"""The files that `fix` writes, and what `run` makes of them."""
+"""Make the files that `fix` writes, and simulate them as `run` would."""
 
 import dataclasses
 from collections.abc import Mapping

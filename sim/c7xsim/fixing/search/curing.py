@@ -95,7 +95,7 @@ def _best_cure(candidate: Candidate, budget: Budget, finding: Finding) -> Candid
 
 
 def _with_whole_pattern_replaced(candidate: Candidate, budget: Budget, finding: Finding) -> Candidate | None:
-    """Replace all the layers of a field report: it stops matching when one goes, but only removing all was tried."""
+    """Replace all of a field report's layers. It stops matching when one goes, but ran only with all gone."""
     if finding.evidence != "field_report":
         return None
     left = set(finding.nodes)
