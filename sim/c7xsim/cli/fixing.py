@@ -28,9 +28,7 @@ def advise(model: str, strict: bool, as_json: bool, out: Path | None, **options:
 
 @click.command()
 @flags.simulation
-@click.option(
-    "--retrain", is_flag=True, help="Also make changes that alter the values, and so need retraining."
-)
+@click.option("--retrain", is_flag=True, help="Also make changes that alter the values, and so need retraining.")
 @click.option("--detect", is_flag=True, help="Hand a YOLO head to TIDL's detection layer, and write its prototxt.")
 @click.option("--cut", is_flag=True, help="End the model at its head convolutions; the application decodes.")
 @click.option("--only", multiple=True, metavar="IDS", help="Make no changes but these.")
