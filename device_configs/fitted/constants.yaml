@@ -37,51 +37,43 @@ generations:
       value: 150
       status: derived
       source: half of core loop less kernel time in TI's board traces
-    kernel_dispatch_cycles: &id006
-      value: 150
-      status: derived
-      source: the other half
-    ddr_write_factor: &id007
+    ddr_write_factor: &id006
       value: 1.15
       status: derived
       source: 'TI''s estimator: mixed traffic is 10 to 20% slower'
-    ddr_row_bytes: &id008
+    ddr_row_bytes: &id007
       value: 64
       status: assumed
       source: half of the 128 bytes that the DMA is tuned for
-    dma_write_factor: &id009
+    dma_write_factor: &id008
       value: 0.75
       status: derived
       source: AM68A's DMA copies 16.1 GB/s into DDR, and 12.0 GB/s out
-    weight_lead_kib: &id010
+    weight_lead_kib: &id009
       value: 324
       status: derived
       source: TI's plans for TDA4VM load weights up to this size whole
-    l3_port_bytes_per_cycle: &id011
+    l3_port_bytes_per_cycle: &id010
       value: 52
       status: derived
       source: TI's estimator, and a Concat's pipe-up in TI's board traces
-    l3_store_bytes_per_cycle: &id012
+    l3_store_bytes_per_cycle: &id011
       value: 256
       status: assumed
       source: a vector to each of MSMC's four banks
-    vector_store_bytes_per_cycle: &id013
+    vector_store_bytes_per_cycle: &id012
       value: 256
       status: assumed
       source: a vector to each of MSMC's four banks
-    mma_stall_factor: &id014
+    mma_stall_factor: &id013
       value: 1.05
       status: derived
       source: MMALIB 9.0 cycle counts
-    kernel_call_cycles: &id015
+    kernel_call_cycles: &id014
       value: 480
       status: derived
       source: MMALIB 9.0 cycle counts
-    group_cycles: &id016
-      value: 780
-      status: assumed
-      source: as much as a call, with its dispatch and its block's trigger
-    matmul_call_cycles: &id017
+    matmul_call_cycles: &id015
       value: 380
       status: derived
       source: MMALIB 9.0 cycle counts
@@ -89,6 +81,14 @@ generations:
       value: 100
       status: derived
       source: MMALIB 9.0 cycle counts
+    kernel_dispatch_cycles: &id016
+      value: 150
+      status: derived
+      source: half of core loop less kernel time in TI's board traces
+    group_cycles: &id017
+      value: 780
+      status: assumed
+      source: as much as a call, with its dispatch and its block's trigger
     depthwise_factor: &id018
       value: 1.02
       status: derived
@@ -117,19 +117,47 @@ generations:
       value: 770000
       status: derived
       source: 'TI''s sweep of thresholds on AM68A: one SSD'
-    message_us: &id025
+    softmax_candidates_exponent: &id025
+      value: 1.15
+      status: derived
+      source: 'TI''s sweep of thresholds on AM68A: one SSD'
+    detection_sort_boxes: &id026
+      value: 100
+      status: derived
+      source: 'TI''s sweep of thresholds on AM68A: one SSD'
+    softmax_scan_factor: &id027
+      value: 2
+      status: assumed
+      source: a softmax needs the sum over the classes first
+    patch_embedding_slowdown: &id028
+      value: 30
+      status: documented
+      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
+    matmul_slowdown: &id029
+      value: 5
+      status: documented
+      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
+    softmax_slowdown: &id030
+      value: 30
+      status: documented
+      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
+    layernorm_slowdown: &id031
+      value: 4
+      status: documented
+      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
+    message_us: &id032
       value: 100
       status: assumed
       source: about half of invoke less C7x time on TDA4VM
-    cache_us_per_mib: &id026
+    cache_us_per_mib: &id033
       value: 60
       status: assumed
       source: a cache line every 4 ns
-    copy_us_per_mib: &id027
+    copy_us_per_mib: &id034
       value: 400
       status: derived
       source: twice the Arm's STREAM copy
-    arm_node_us: &id028
+    arm_node_us: &id035
       value: 5
       status: assumed
       source: no measurement is published
@@ -151,22 +179,22 @@ generations:
     dma_start_cycles: *id003
     core_sync_cycles: *id004
     dma_block_cycles: *id005
-    kernel_dispatch_cycles: *id006
-    ddr_write_factor: *id007
-    ddr_row_bytes: *id008
-    dma_write_factor: *id009
-    weight_lead_kib: *id010
-    l3_port_bytes_per_cycle: *id011
-    l3_store_bytes_per_cycle: *id012
-    vector_store_bytes_per_cycle: *id013
-    mma_stall_factor: *id014
-    kernel_call_cycles: *id015
-    group_cycles: *id016
-    matmul_call_cycles: *id017
-    depthwise_call_cycles: &id029
+    ddr_write_factor: *id006
+    ddr_row_bytes: *id007
+    dma_write_factor: *id008
+    weight_lead_kib: *id009
+    l3_port_bytes_per_cycle: *id010
+    l3_store_bytes_per_cycle: *id011
+    vector_store_bytes_per_cycle: *id012
+    mma_stall_factor: *id013
+    kernel_call_cycles: *id014
+    matmul_call_cycles: *id015
+    depthwise_call_cycles: &id036
       value: 400
       status: derived
       source: MMALIB 9.0 cycle counts for AM68A
+    kernel_dispatch_cycles: *id016
+    group_cycles: *id017
     depthwise_factor: *id018
     vector_call_cycles: *id019
     vector_factor: *id020
@@ -174,10 +202,17 @@ generations:
     detection_cycles: *id022
     sigmoid_candidates_cycles: *id023
     softmax_candidates_cycles: *id024
-    message_us: *id025
-    cache_us_per_mib: *id026
-    copy_us_per_mib: *id027
-    arm_node_us: *id028
+    softmax_candidates_exponent: *id025
+    detection_sort_boxes: *id026
+    softmax_scan_factor: *id027
+    patch_embedding_slowdown: *id028
+    matmul_slowdown: *id029
+    softmax_slowdown: *id030
+    layernorm_slowdown: *id031
+    message_us: *id032
+    cache_us_per_mib: *id033
+    copy_us_per_mib: *id034
+    arm_node_us: *id035
   c7504:
     layer_setup_cycles: 7370.0
     layer_extra_cycles: 8210.0
@@ -199,23 +234,23 @@ generations:
     dma_start_cycles: *id003
     core_sync_cycles: *id004
     dma_block_cycles: *id005
-    kernel_dispatch_cycles: *id006
-    ddr_write_factor: *id007
-    ddr_row_bytes: *id008
-    weight_lead_kib: *id010
-    l3_port_bytes_per_cycle: &id030
+    ddr_write_factor: *id006
+    ddr_row_bytes: *id007
+    weight_lead_kib: *id009
+    l3_port_bytes_per_cycle: &id037
       value: 26
       status: assumed
       source: half the wide cores'
-    vector_store_bytes_per_cycle: &id031
+    vector_store_bytes_per_cycle: &id038
       value: 128
       status: assumed
       source: half the wide cores'
-    kernel_call_cycles: *id015
-    group_cycles: *id016
-    matmul_call_cycles: *id017
-    depthwise_call_cycles: *id029
-    depthwise_factor: &id032
+    kernel_call_cycles: *id014
+    matmul_call_cycles: *id015
+    depthwise_call_cycles: *id036
+    kernel_dispatch_cycles: *id016
+    group_cycles: *id017
+    depthwise_factor: &id039
       value: 1.18
       status: derived
       source: TI's estimator, release 11.1
@@ -225,13 +260,20 @@ generations:
     detection_cycles: *id022
     sigmoid_candidates_cycles: *id023
     softmax_candidates_cycles: *id024
-    message_us: *id025
-    cache_us_per_mib: *id026
-    copy_us_per_mib: &id033
+    softmax_candidates_exponent: *id025
+    detection_sort_boxes: *id026
+    softmax_scan_factor: *id027
+    patch_embedding_slowdown: *id028
+    matmul_slowdown: *id029
+    softmax_slowdown: *id030
+    layernorm_slowdown: *id031
+    message_us: *id032
+    cache_us_per_mib: *id033
+    copy_us_per_mib: &id040
       value: 550
       status: derived
       source: twice the Arm's STREAM copy
-    arm_node_us: *id028
+    arm_node_us: *id035
   c7524:
     layer_setup_cycles: 7370.0
     layer_extra_cycles: 8210.0
@@ -253,24 +295,31 @@ generations:
     dma_start_cycles: *id003
     core_sync_cycles: *id004
     dma_block_cycles: *id005
-    kernel_dispatch_cycles: *id006
-    ddr_write_factor: *id007
-    ddr_row_bytes: *id008
-    weight_lead_kib: *id010
-    l3_port_bytes_per_cycle: *id030
-    vector_store_bytes_per_cycle: *id031
-    kernel_call_cycles: *id015
-    group_cycles: *id016
-    matmul_call_cycles: *id017
-    depthwise_call_cycles: *id029
-    depthwise_factor: *id032
+    ddr_write_factor: *id006
+    ddr_row_bytes: *id007
+    weight_lead_kib: *id009
+    l3_port_bytes_per_cycle: *id037
+    vector_store_bytes_per_cycle: *id038
+    kernel_call_cycles: *id014
+    matmul_call_cycles: *id015
+    depthwise_call_cycles: *id036
+    kernel_dispatch_cycles: *id016
+    group_cycles: *id017
+    depthwise_factor: *id039
     vector_call_cycles: *id019
     vector_factor: *id020
     strided_pool_factor: *id021
     detection_cycles: *id022
     sigmoid_candidates_cycles: *id023
     softmax_candidates_cycles: *id024
-    message_us: *id025
-    cache_us_per_mib: *id026
-    copy_us_per_mib: *id033
-    arm_node_us: *id028
+    softmax_candidates_exponent: *id025
+    detection_sort_boxes: *id026
+    softmax_scan_factor: *id027
+    patch_embedding_slowdown: *id028
+    matmul_slowdown: *id029
+    softmax_slowdown: *id030
+    layernorm_slowdown: *id031
+    message_us: *id032
+    cache_us_per_mib: *id033
+    copy_us_per_mib: *id040
+    arm_node_us: *id035

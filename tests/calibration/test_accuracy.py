@@ -1,23 +1,23 @@
 """The simulator against boards. These fail if accuracy gets worse."""
 
 import json
-from dataclasses import fields
 
 import pytest
 import yaml
 
 import c7xsim
 from c7xsim.base.units import MIB
-from c7xsim.calibration.priors import GENERATIONS, HELD, PRIORS
+from c7xsim.calibration.fitting import FITTED
 from c7xsim.compiler.program import Scoring
-from c7xsim.cost.dense import DenseWork
-from c7xsim.cost.depthwise import DepthwiseWork
 from c7xsim.cost.detection import candidate_cycles
-from c7xsim.cost.vector import VectorWork
+from c7xsim.cost.gemm import GemmWork
+from c7xsim.cost.plane_kernels import DepthwiseWork, VectorWork
 from c7xsim.targets import kernels
+from c7xsim.targets.figure import GENERATIONS
 from c7xsim.targets.files import CONSTANTS_FILE, built_in, fitted_constants
 from c7xsim.targets.loading import build_device
-from c7xsim.targets.timing import Timing
+from c7xsim.targets.schema import SPECS
+from c7xsim.targets.timing import PRIORS
 from helpers import NETWORKS, ROOT, rows, run_built
 
 TABLE = ROOT / "measurements/latency.csv"
@@ -48,10 +48,11 @@ def test_shipped_constants_are_the_fit_and_carry_to_families_left_out():
     assert calibration.after.cross_mean_error == pytest.approx(STORED_FIT["cross_mean_error"], abs=0.002)
     assert calibration.after.cross_mean_error <= 0.08
     assert fitted["spread"] == pytest.approx(shipped["spread"], abs=0.011)
-    for prior in PRIORS:
+    for prior in FITTED:
+        name = prior.key.removeprefix("timing.")
         # Another platform's arithmetic may tip a rounding, and with it the choice of a block size.
-        ours, theirs = (each["generations"][prior.generations[0]][prior.name] for each in (fitted, shipped))
-        assert ours == pytest.approx(theirs, rel=0.03), prior.name
+        ours, theirs = (each["generations"][prior.generations[0]][name] for each in (fitted, shipped))
+        assert ours == pytest.approx(theirs, rel=0.03), name
 
 
 def test_no_network_fails_where_a_board_ran_it():
@@ -65,9 +66,9 @@ def test_no_network_fails_where_a_board_ran_it():
 def test_kernel_cycles(row):
     bits, inputs, outputs, _, side, _, stride, _, height, width, measured = map(int, list(row.values())[2:13])
     positions = height * width
-    matrices = DenseWork(width, inputs, outputs, bits, width, outputs, is_convolution=False)
+    matrices = GemmWork(width, inputs, outputs, bits, width, outputs, is_convolution=False)
     work, tolerance = {
-        "conv": (DenseWork(positions, inputs * side**2, outputs, bits, positions, outputs), 0.05),
+        "conv": (GemmWork(positions, inputs * side**2, outputs, bits, positions, outputs), 0.05),
         "depthwise": (DepthwiseWork(outputs, height, width * stride, side, side**2, bits, stride > 1), 0.05),
         "fully_connected": (matrices, 0.1),
         "matmul": (matrices, 0.1),
@@ -104,16 +105,18 @@ def test_threshold_and_top_k_add_what_they_added_on_a_board():
 
 
 @pytest.mark.parametrize("generation", GENERATIONS)
-def test_every_constant_is_either_fitted_or_held(generation):
-    names = [each.name for each in (*PRIORS, *HELD) if generation in each.generations]
-    assert sorted(names) == sorted(field.name for field in fields(Timing))
-    shipped = fitted_constants()[generation]
-    for held in HELD:
-        if generation in held.generations:
-            assert shipped[f"timing.{held.name}"] == (held.value, held.status, held.source)
-    for prior in PRIORS:
-        if generation in prior.generations:
-            assert prior.low * 1.01 < shipped[f"timing.{prior.name}"].value < prior.high * 0.99, prior.name
+def test_every_constant_has_one_prior_and_is_either_fitted_or_held(generation):
+    priors = [prior for prior in PRIORS if generation in prior.generations]
+    keys = [key for key in SPECS if key.startswith(("timing.", "kernels."))]
+    assert sorted(prior.key for prior in priors) == sorted(keys)
+    for prior in priors:
+        spec = SPECS[prior.key]
+        assert max(spec.low, 1e-9) <= prior.low <= prior.value < prior.high <= spec.high, prior.key
+        shipped = fitted_constants()[generation].get(prior.key, spec.default)
+        if prior.fitted:
+            assert prior.low * 1.01 < shipped.value < prior.high * 0.99, prior.key
+        else:
+            assert shipped == prior.figure
 
 
 def test_layer_overhead_is_that_of_the_board_traces():

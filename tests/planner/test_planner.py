@@ -9,13 +9,13 @@ import c7xsim
 from c7xsim.cost.estimate import Estimator
 from c7xsim.graph.builder import Builder
 from c7xsim.pipeline import compile_and_plan, run_plan
+from c7xsim.planner import tiling
 from c7xsim.planner.memory.allocator import Allocation, Gap
 from c7xsim.planner.memory.ddr_packing import packed
-from c7xsim.planner.memory.priority import priorities
+from c7xsim.planner.memory.placement import priorities
 from c7xsim.planner.plan import Life
 from c7xsim.planner.step_costs import StepCosts
-from c7xsim.planner.tiling import choices
-from c7xsim.planner.tiling.choices import Cheapest
+from c7xsim.planner.tiling import Cheapest
 from c7xsim.planner.verifier import PlanError, verify
 from c7xsim.zoo import ZOO
 from helpers import request_of, run_built
@@ -86,7 +86,7 @@ def test_stopping_early_loses_no_cheaper_schedule(monkeypatch, device):
     def weigh_all(best, candidates):
         for candidate in filter(None, candidates):
             weigh(best, [candidate])
-            if choices._has_small_blocks(candidate):
+            if tiling._has_small_blocks(candidate):
                 return
 
     pruned, weigh = estimates(), Cheapest.weigh
@@ -177,22 +177,22 @@ def test_frames_that_are_not_stitched_each_set_the_layer_up_and_load_its_weights
 
 
 @pytest.mark.parametrize(
-    ("damage", "complaint"),
+    ("damage", "message"),
     [
         (lambda buffer: replace(buffer, address=0), "overlap"),
         (lambda buffer: replace(buffer, address=buffer.address + 2**23), "L3 is used"),
         (lambda buffer: replace(buffer, last_step=buffer.first_step), "live range"),
     ],
 )
-def test_the_verifier_catches_a_bad_plan(damage, complaint):
+def test_the_verifier_catches_a_bad_plan(damage, message):
     build = compile_and_plan(request_of(ZOO["resnet18"].build()))
     buffers = {name: damage(buffer) if buffer.memory == "l3" else buffer for name, buffer in build.plan.buffers.items()}
-    with pytest.raises(PlanError, match=complaint):
+    with pytest.raises(PlanError, match=message):
         verify(replace(build.plan, buffers=buffers), build.target.device)
 
 
 @pytest.mark.parametrize(
-    ("layer", "shift_bytes", "complaint"),
+    ("layer", "shift_bytes", "message"),
     [
         (lambda net, x: net.depthwise(x), 0, None),
         (lambda net, x: net.depthwise(x), 64, "overtakes"),
@@ -204,16 +204,16 @@ def test_the_verifier_catches_a_bad_plan(damage, complaint):
         (lambda net, x: net.concat(x, x), 0, "fetched again"),
     ],
 )
-def test_the_verifier_proves_an_overlap_safe_by_itself(layer, shift_bytes, complaint):
+def test_the_verifier_proves_an_overlap_safe_by_itself(layer, shift_bytes, message):
     build = planned(lambda net, x: layer(net, x), (1, 16, 32, 32), device="am68a")
     plan, middle = build.plan, build.plan.steps[1].layer
     source, result = plan.buffer_of(middle.inputs[0]), plan.buffer_of(middle.outputs[0])
     tensors = {name: buffer for name, buffer in plan.buffers.items() if buffer.role == "tensor"}
     moved = replace(plan, buffers={**tensors, result.name: replace(result, address=source.address + shift_bytes)})
-    if complaint is None:
+    if message is None:
         verify(moved, build.target.device)
     else:
-        with pytest.raises(PlanError, match=complaint):
+        with pytest.raises(PlanError, match=message):
             verify(moved, build.target.device)
 
 

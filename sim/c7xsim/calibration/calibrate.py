@@ -8,10 +8,8 @@ from msgspec.structs import replace
 from c7xsim.base.errors import InputError
 from c7xsim.calibration.documents import constants_document, device_document
 from c7xsim.calibration.evidence import Case, Evidence, Observation, Reading
-from c7xsim.calibration.fitting import Fit, Fitter, check_can_fit
-from c7xsim.calibration.priors import GENERATIONS, PRIORS, Prior
-from c7xsim.calibration.suspects import suspect_rows, without
-from c7xsim.calibration.validation import scored, times_as_given
+from c7xsim.calibration.fitting import FITTED, Fit, Fitter, check_can_fit
+from c7xsim.calibration.validation import scored, suspect_rows, times_as_given, without
 from c7xsim.engine.call import TIMERS
 from c7xsim.graph.infer import NodeError
 from c7xsim.readers.traces import Reference
@@ -19,6 +17,7 @@ from c7xsim.request import Request
 from c7xsim.results.calibration import Calibration, FittedConstant
 from c7xsim.studies.line_up import line_up
 from c7xsim.studies.workers import Workers
+from c7xsim.targets.figure import GENERATIONS, Prior
 from c7xsim.targets.schema import SPECS
 
 _POINTS_FOR_A_FRESH_FIT = 40
@@ -28,7 +27,7 @@ _RESTS_ON = 0.5  # a constant rests on a family without which less than this sha
 
 
 def trace_evidence(request: Request, reference: Reference) -> Evidence:
-    """A point for each layer of the trace."""
+    """Return evidence with a point for each layer of the trace."""
     try:
         case = Case.of(request)
     except NodeError as error:
@@ -74,7 +73,7 @@ def calibrate(evidence: Evidence, start: str | None, workers: Workers) -> Calibr
     large = len(evidence.observations) >= _POINTS_FOR_A_FRESH_FIT and len(families) >= _FAMILIES_FOR_A_FRESH_FIT
     start = start or ("priors" if large else "shipped")
     crossed = large and start == "priors"
-    fitter = Fitter(evidence, PRIORS if start == "priors" else _shipped_as_priors(evidence), workers)
+    fitter = Fitter(evidence, FITTED if start == "priors" else _shipped_as_priors(evidence), workers)
     before = scored(evidence, fitter.simulate(fitter.start)[0].tolist())
     fit = fitter.fit()
     after = scored(evidence, fit.simulated_ms.tolist(), fitter.left_out_ms(fit).tolist() if crossed else None)
@@ -104,14 +103,14 @@ def _constants(fitter: Fitter, fit: Fit, crossed: bool) -> tuple[FittedConstant,
     constants = []
     for index, prior in enumerate(fitter.priors):
         constant = FittedConstant(
-            name=prior.name,
+            name=prior.key.removeprefix("timing."),
             generations=prior.generations,
-            unit=SPECS[f"timing.{prior.name}"].unit,
+            unit=SPECS[prior.key].unit,
             start=prior.value,
             value=float(fit.values[index]),
             low=prior.low,
             high=prior.high,
-            basis=prior.basis,
+            basis=f"assumed: {prior.source}" if prior.status == "assumed" else prior.source,
             determined=round(determined[index], 3),
             rests_on=rests_on[index],
         )
@@ -124,8 +123,8 @@ def _shipped_as_priors(evidence: Evidence) -> tuple[Prior, ...]:
     devices = {case.device.generation: case.device for case in evidence.cases}
     priors = []
     for generation, device in devices.items():
-        for prior in PRIORS:
+        for prior in FITTED:
             if generation in prior.generations:
-                value = min(max(getattr(device.timing, prior.name), prior.low), prior.high)
+                value = min(max(device.figures[prior.key].value, prior.low), prior.high)
                 priors.append(replace(prior, generations=(generation,), value=value))
     return tuple(priors)

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from c7xsim.calibration.evidence import Case, Constants
-from c7xsim.calibration.priors import HELD
 from c7xsim.results.answer import SCHEMA
 from c7xsim.results.validation import ScoredPoint
 from c7xsim.targets.figure import Figure
 from c7xsim.targets.files import Description, built_in, built_in_names
+from c7xsim.targets.timing import PRIORS
 
 Document = dict[str, Any]
 _OUTSIDE_EACH_END = 0.1
 
 
 def device_document(case: Case, constants: Constants, source: str) -> Document:
-    """The case's device with these constants. A user's own device is copied in, and not named by its path."""
+    """Return a file for the case's device with these constants. A user's device is copied in, not named by path."""
     device, description = case.device, case.description
     document: Document = {"schema": SCHEMA, "name": f"{device.name.removesuffix('-fitted')}-fitted"}
     figures: dict[str, Figure] = {}
@@ -29,13 +29,13 @@ def device_document(case: Case, constants: Constants, source: str) -> Document:
         figures |= description.figures
     for key, _ in case.target.options.overrides or ():
         figures[key] = device.figures[key]
-    for name, value in constants.items():
-        figures[f"timing.{name}"] = Figure(value, "fitted", source)
+    for key, value in constants.items():
+        figures[key] = Figure(value, "fitted", source)
     return document | _sections(figures)
 
 
 def _whole(description: Description) -> Document:
-    """All but its name and its figures."""
+    """Return all of a device file but its name and its figures."""
     document: Document = {key: text for key, text in description.text.items() if key != "name"}
     for key, entries in description.lists.items():
         document[key] = list(entries)
@@ -46,15 +46,19 @@ def _whole(description: Description) -> Document:
 
 
 def constants_document(fitted: Mapping[str, Constants], points: Sequence[ScoredPoint], source: str) -> Document:
-    """What ships as device_configs/fitted/constants.yaml. The range comes from the left-out errors."""
+    """Return what ships as device_configs/fitted/constants.yaml. Its range comes from the left-out errors."""
     ratios = [1 / (1 + point.cross_error) for point in points if point.cross_error is not None]
     low = floor(100 * np.quantile(ratios, _OUTSIDE_EACH_END)) / 100
     high = ceil(100 * np.quantile(ratios, 1 - _OUTSIDE_EACH_END)) / 100
-    generations: dict[str, dict[str, object]] = {name: dict(constants) for name, constants in fitted.items()}
-    for held in HELD:
-        figure = {"value": held.value, "status": held.status, "source": held.source}
-        for name in held.generations:
-            generations[name][held.name] = figure  # one object, which YAML writes once
+    generations: dict[str, Document] = {}
+    for generation, constants in fitted.items():
+        generations[generation] = {key.removeprefix("timing."): value for key, value in constants.items()}
+    for prior in PRIORS:
+        section, _, name = prior.key.partition(".")
+        if section == "timing" and not prior.fitted:
+            figure = prior.figure._asdict()  # one object, which YAML writes once
+            for generation in prior.generations:
+                generations[generation][name] = figure
     spread = {"low": min(1.0, low), "high": max(1.0, high)}
     return {"schema": SCHEMA, "source": source, "spread": spread, "generations": generations}
 

@@ -1,5 +1,6 @@
 """Measurements, tied to the simulations that should reproduce them."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from statistics import median
 
@@ -18,12 +19,23 @@ from c7xsim.planner.supertiling import best_plan
 from c7xsim.readers.timings import Timing
 from c7xsim.request import Request
 from c7xsim.targets.files import Description
-from c7xsim.targets.loading import with_timing
 from c7xsim.targets.options import Options
 from c7xsim.targets.schema import Device
 
-Constants = Mapping[str, float]
+Constants = Mapping[str, float]  # by dotted key
 Times = Sequence[float]  # a case's three timers, then each of its steps, in ms
+
+
+def with_constants(device: Device, constants: Constants) -> Device:
+    """Return the device with other values of some timing constants or kernels' rates."""
+    figures = dict(device.figures)
+    timing = {}
+    for key, value in constants.items():
+        figures[key] = figures[key]._replace(value=value)
+        section, _, name = key.partition(".")
+        if section == "timing":
+            timing[name] = value
+    return dataclasses.replace(device, figures=figures, timing=dataclasses.replace(device.timing, **timing))
 
 
 class Case(Struct, frozen=True, eq=False):
@@ -35,23 +47,23 @@ class Case(Struct, frozen=True, eq=False):
 
     @staticmethod
     def of(request: Request) -> "Case":
-        """Raises NodeError if the network cannot take the size."""
+        """Compile the request's network. Raise NodeError if it cannot take the size."""
         return Case(compile_and_plan(request).plan.program, request.target, request.description)
 
     @property
     def device(self) -> Device:
-        """With the constants that it came with."""
+        """The case's device, with the constants that it came with."""
         return self.target.device
 
     def plan(self, constants: Constants) -> Plan:
-        """As `run` would make it, on the device with these constants."""
-        target = replace(self.target, device=with_timing(self.device, constants))
+        """Return the plan that `run` would make on the device with these constants."""
+        target = replace(self.target, device=with_constants(self.device, constants))
         return best_plan(self.program, target, lambda plan: run_call(plan, target.device, target.rules).step_cycles())
 
     def times_ms(self, constants: Constants, nearby: Sequence[Constants] = ()) -> list[Times]:
-        """The engine's times; then, for each of `nearby`, those times moved by what the quick estimate says changes."""
+        """Return the engine's times, and then those times as the closed-form estimate moves them for each `nearby`."""
         plan = self.plan(constants)
-        simulated = self._read(run_call(plan, with_timing(self.device, constants), self.target.rules))
+        simulated = self._read(run_call(plan, with_constants(self.device, constants), self.target.rules))
         times: list[Times] = [simulated]
         centre = self._estimated(plan, constants) if nearby else []
         for other in nearby:
@@ -60,7 +72,7 @@ class Case(Struct, frozen=True, eq=False):
         return times
 
     def _estimated(self, plan: Plan, constants: Constants) -> Times:
-        device = with_timing(self.device, constants)
+        device = with_constants(self.device, constants)
         estimate = Estimator(device, self.target.cores)
         entries = []
         for task in call_tasks(plan, device, self.target.rules):
@@ -78,7 +90,7 @@ class Case(Struct, frozen=True, eq=False):
 
 
 class Reading(Struct, frozen=True):
-    """One measured time, and which simulated time answers to it."""
+    """One measured time, and the simulated time that it is compared with."""
 
     place: str
     measured_ms: float
@@ -99,11 +111,11 @@ class Observation(Struct, frozen=True):
 
     @property
     def measured_ms(self) -> float:
-        """The median of its rows."""
+        """The median of the point's measured times."""
         return median(reading.measured_ms for reading in self.readings)
 
     def simulated_ms(self, times: Mapping[int, Times]) -> float:
-        """`times` are by case."""
+        """Return the median of the point's simulated times, given the times of each case."""
         return median(times[reading.case][reading.slot] for reading in self.readings)
 
 
@@ -115,7 +127,7 @@ class Evidence(Struct, frozen=True):
 
 
 def evidence_of(timings: Sequence[Timing]) -> Evidence:
-    """Each model is read once, and compiled once for each set of options."""
+    """Group a table's rows into points. Each model is read once, and compiled once for each set of options."""
     requests: dict[str, Request] = {}
     case_numbers: dict[tuple[str, Options], int] = {}
     cases: list[Case] = []
@@ -141,4 +153,5 @@ def _case_of(timing: Timing, requests: dict[str, Request]) -> Case:
             requests[timing.path] = Request.read(timing.path, Options())
         return Case.of(requests[timing.path].changed(timing.options))
     except (InputError, NodeError) as error:
-        raise InputError(f"{timing.place}: {error}") from None
+        parts = error.args if isinstance(error, InputError) else (str(error),)
+        raise InputError(f"{timing.place}: ", *parts) from None

@@ -13,8 +13,11 @@ from numpy.typing import NDArray
 
 from c7xsim.base.errors import InputError
 from c7xsim.calibration.evidence import Case, Constants, Evidence, Times
-from c7xsim.calibration.priors import Prior
 from c7xsim.studies.workers import Workers
+from c7xsim.targets.figure import Prior
+from c7xsim.targets.timing import PRIORS
+
+FITTED = tuple(prior for prior in PRIORS if prior.fitted)
 
 Vector = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -48,25 +51,25 @@ class Fitter(Struct, frozen=True):
 
     @property
     def start(self) -> Vector:
-        """The priors' own values."""
+        """The values from which the fit starts, which are the priors' own."""
         return np.array([prior.value for prior in self.priors], float)
 
     @property
     def folds(self) -> dict[str, Mask]:
-        """For each family, the observations of all the others."""
+        """A mask for each family, which selects the observations of all the other families."""
         families = [observation.family for observation in self.evidence.observations]
         return {family: np.array(families) != family for family in families}
 
     def constants(self, values: Vector, generation: str) -> dict[str, float]:
-        """Those that apply to one core generation, by name."""
+        """Return the values that apply to one core generation, by dotted key."""
         constants = {}
         for prior, value in zip(self.priors, values.tolist(), strict=True):
             if generation in prior.generations:
-                constants[prior.name] = value
+                constants[prior.key] = value
         return constants
 
     def fit(self) -> Fit:
-        """To all the observations."""
+        """Fit the constants to all the observations."""
         values = self.start
         everything = np.ones(len(self.evidence.observations), bool)
         for _ in range(_LINEARISATIONS):
@@ -75,7 +78,7 @@ class Fitter(Struct, frozen=True):
         return Fit(values, self.simulate(values)[0], around.slopes)
 
     def left_out_ms(self, whole: Fit) -> Vector:
-        """Each observation as planned and simulated with constants fitted without its family.
+        """Return each observation's time as planned and simulated with constants fitted without its family.
 
         Every fold is solved from the priors on its own observations. It borrows the whole fit's slopes and plans, which
         describe the simulator and not the boards, and is solved again from the times at its first answer.
@@ -90,7 +93,7 @@ class Fitter(Struct, frozen=True):
         return left_out
 
     def determined(self, fit: Fit, used: Mask | None = None) -> Vector:
-        """The share of each constant's prior variance that the observations remove."""
+        """Return the share of each constant's prior variance that the observations remove."""
         weights = np.array([observation.weight for observation in self.evidence.observations])
         per_log = np.abs(self._costs(fit.values)) * self._prior_sigmas()
         jacobian = fit.slopes * per_log * (weights / fit.simulated_ms / _NOISE)[:, None]
@@ -100,7 +103,7 @@ class Fitter(Struct, frozen=True):
         return np.asarray(1 - covariance.diagonal(), float)
 
     def simulate(self, values: Vector, nearby: Sequence[Vector] = (), only: Mask | None = None) -> Vector:
-        """A row of the observations' times at `values`, and an estimated row for each of `nearby`."""
+        """Return a row of the observations' times at `values`, and an estimated row for each of `nearby`."""
         observations = list(self.evidence.observations)
         if only is not None:
             observations = [observations[index] for index in np.flatnonzero(only)]
@@ -119,10 +122,10 @@ class Fitter(Struct, frozen=True):
         return np.array(rows)
 
     def _linearised(self, values: Vector) -> Fit:
-        """A case sees one generation, so all constants of one name can be nudged together."""
-        names = np.array([prior.name for prior in self.priors])
-        distinct = list(dict.fromkeys(names.tolist()))
-        nudged = [np.where(names == name, values * (1 + _NUDGE), values) for name in distinct]
+        """A case sees one generation, so all constants of one key can be nudged together."""
+        keys = np.array([prior.key for prior in self.priors])
+        distinct = list(dict.fromkeys(keys.tolist()))
+        nudged = [np.where(keys == key, values * (1 + _NUDGE), values) for key in distinct]
         base, *moved = self.simulate(values, nudged)
 
         generations = []
@@ -131,7 +134,7 @@ class Fitter(Struct, frozen=True):
         steps = self._costs(values * (1 + _NUDGE)) - self._costs(values)
         slopes = np.zeros((len(base), len(values)))
         for column, prior in enumerate(self.priors):
-            change = moved[distinct.index(prior.name)] - base
+            change = moved[distinct.index(prior.key)] - base
             slopes[:, column] = np.where(np.isin(generations, prior.generations), change / steps[column], 0)
         return Fit(values, base, slopes)
 
@@ -171,5 +174,5 @@ def _least_squares() -> Any:
 
 
 def check_can_fit() -> None:
-    """Say so before the long part, not after."""
+    """Raise InputError if SciPy is missing, before any time is spent on simulations."""
     _least_squares()

@@ -1,4 +1,4 @@
-"""Pass: turn each node into the layer, or layers, that TIDL runs for it."""
+"""The compiler pass that turns each node into the layer, or layers, that TIDL runs for it."""
 
 from math import prod
 
@@ -21,16 +21,22 @@ _LARGEST_RESIZE_STEP = 4
 # Assumed where a config states none: the values in most of TI's files.
 _USUAL_THRESHOLD = 0.3
 _USUAL_TOP_K = 200
+_BY_NUMBER = {  # FORWARD
+    (30, kinds.CONV): "patch_embedding_slowdown",
+    (5, kinds.MATMUL): "matmul_slowdown",
+    (30, kinds.SOFTMAX): "softmax_slowdown",
+    (4, kinds.LAYERNORM): "layernorm_slowdown",
+}
 
 
 def arm_layer(graph: Graph, node: Node, stage: int, refused: bool) -> Layer:
-    """The node as the Arm runs it, in floating point."""
+    """Return the layer by which the Arm runs the node, in floating point."""
     layer = _plain_layer(graph, node, stage)
     return replace(layer, kernel=kernels.ARM, bits=32, refused=refused, body=body_work(graph, node))
 
 
 def lower(graph: Graph, node: Node, stage: int, release: Release, slow: list[Slow]) -> list[Layer]:
-    """A layer's `shape` is also the shape of any tensor that it adds between the node's input and output."""
+    """Return the layers by which the C7x runs the node. A tensor that one of them adds has that layer's `shape`."""
     layer = _specialised(_plain_layer(graph, node, stage), graph, node, release)
     for limit in slow:
         layer = _slowed(layer, limit)
@@ -41,7 +47,7 @@ def lower(graph: Graph, node: Node, stage: int, release: Release, slow: list[Slo
     if node.op == "Split":
         return [_for_output(graph, layer, name) for name in layer.outputs]
     if node.op == "SiLU" and not behaviour.SILU_IS_ONE_LAYER.on(release):
-        return _gate_and_product(layer, node)
+        return _sigmoid_and_multiply(layer, node)
     if len(layer.outputs) > 1:  # the others are statistics or masks, which TIDL does not compute
         return [replace(layer, outputs=layer.outputs[:1])]
     return [layer]
@@ -54,7 +60,7 @@ def _plain_layer(graph: Graph, node: Node, stage: int) -> Layer:
         for tensor in graph.operands(node)[:2]:
             if tensor and tensor.constant and tensor.elements > 1:
                 weights += tensor.elements
-    products = node_products(graph, node)
+    macs = node_products(graph, node)
     is_published = operator.products is not None and operator.products.in_macs
     return Layer(
         name=node.name,
@@ -67,13 +73,13 @@ def _plain_layer(graph: Graph, node: Node, stage: int) -> Layer:
         shape=graph.out_shape(node),
         stage=stage,
         weights=weights,
-        macs=products if is_published else 0,
-        products=products,
+        macs=macs if is_published else 0,
+        all_macs=macs,
     )
 
 
 def _specialised(layer: Layer, graph: Graph, node: Node, release: Release) -> Layer:
-    """The operator's usual layer, unless the node's operands or the release call for another."""
+    """Return the operator's usual layer, unless the node's operands or the release call for another."""
     operation = Operation.of(graph, node)
     if layer.kernel is kernels.DENSE:
         window = window_of(operation)
@@ -98,11 +104,12 @@ def _specialised(layer: Layer, graph: Graph, node: Node, release: Release) -> La
 def _slowed(layer: Layer, limit: Slow) -> Layer:
     if limit.unaided_lookup and layer.kernel is kernels.LOOKUP:
         return replace(layer, kernel=kernels.LOOKUP_UNAIDED)
-    return replace(layer, slowdown=layer.slowdown * limit.slowdown)
+    name = limit.slowdown if isinstance(limit.slowdown, str) else _BY_NUMBER.get((limit.slowdown, layer.kind), "")
+    return replace(layer, slowdown=name or layer.slowdown)
 
 
 def _is_affine(graph: Graph, node: Node) -> bool:
-    """A scale or shift by a constant scalar or vector."""
+    """Return whether the node scales or shifts by a constant scalar or vector."""
     constants = [tensor for tensor in graph.operands(node) if tensor and tensor.constant]
     if node.op not in ("Add", "Mul", "Sub", "Div") or len(constants) != 1:
         return False
@@ -119,10 +126,10 @@ def _for_output(graph: Graph, layer: Layer, output: str) -> Layer:
     return replace(layer, name=name, outputs=(output,), shape=graph.tensors[output].shape)
 
 
-def _gate_and_product(layer: Layer, node: Node) -> list[Layer]:
-    """SiLU as its Sigmoid and its Mul."""
+def _sigmoid_and_multiply(layer: Layer, node: Node) -> list[Layer]:
+    """Return the two layers of a SiLU on releases that do not fuse it."""
     gate = replace(layer, nodes=node.sources[:1], outputs=(f"{node.name}:gate",))
-    product = replace(
+    multiply = replace(
         layer,
         name=node.sources[-1] if node.sources else node.name,
         kind=kinds.ELTWISE,
@@ -130,7 +137,7 @@ def _gate_and_product(layer: Layer, node: Node) -> list[Layer]:
         nodes=layer.nodes[1:],
         inputs=layer.inputs + gate.outputs,
     )
-    return [gate, product]
+    return [gate, multiply]
 
 
 def _resize_steps(layer: Layer, source: Shape) -> list[Layer]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.control_flow import BodyWork
 from c7xsim.graph.ir import Shape
-from c7xsim.graph.layer_kinds import LayerKind
+from c7xsim.graph.layer_kinds import LayerKind, RowCut
 from c7xsim.graph.shapes.windows import Window
 from c7xsim.targets.kernels import Kernel, Unit
 
@@ -30,6 +30,8 @@ def dims_of(shape: Shape) -> Dims:
 
 
 class Value(Struct, frozen=True):
+    """A tensor that layers read or write."""
+
     shape: Shape
     bits: int
     origin: str  # the graph's tensor, of which this may be one subgraph's copy
@@ -57,6 +59,8 @@ _ONE_PIXEL = Window()
 
 
 class Layer(Struct, frozen=True):
+    """One or more fused nodes, which one kernel runs."""
+
     name: str
     op: str  # of the node that it was lowered from
     kind: LayerKind
@@ -67,12 +71,12 @@ class Layer(Struct, frozen=True):
     shape: Shape  # of what the kernel computes, before any reshape fused into it
     stage: int  # stages run in order, each wholly on the Arm or one subgraph on the C7x
     window: Window = _ONE_PIXEL
-    inner: int = 0  # a matrix product's shared side
+    inner: int = 0  # the side that a matmul sums over
     weights: int = 0  # elements
     macs: int = 0
-    products: int = 0  # multiply-accumulates that take time, counted in `macs` or not
+    all_macs: int = 0  # with those that published counts, and so `macs`, leave out
     bits: int = 8
-    slowdown: float = 1  # on a release whose kernel for it was known to be slow
+    slowdown: str = ""  # names a timing constant, on a release whose kernel for it was known to be slow
     activated: bool = False
     refused: bool = False
     scoring: Scoring | None = None  # of a detection layer
@@ -80,7 +84,7 @@ class Layer(Struct, frozen=True):
 
     @property
     def type(self) -> str:
-        """What results call it."""
+        """The name that results give to this kind of layer."""
         return self.op.lower() if self.kind is kinds.OTHER else self.kind.name
 
     @property
@@ -91,8 +95,50 @@ class Layer(Struct, frozen=True):
     def weight_bytes(self) -> int:
         return self.weights * self.bits // 8
 
+    @property
+    def products(self) -> int:  # FORWARD
+        return self.all_macs
+
+    @property
+    def on_arm(self) -> bool:
+        return self.kernel.unit == "arm"
+
+    @property
+    def rate_is_assumed(self) -> bool:
+        """Whether nothing is published of the speed of such a layer."""
+        return self.kind is kinds.DECONV or self.kernel.rate_is_assumed
+
+    @property
+    def cut_by_rows(self) -> RowCut:
+        """How far the layer may be split into bands of rows."""
+        return self.kind.cut_by_rows if self.kernel.by_rows else "never"
+
+    @property
+    def cut_by_channels(self) -> bool:
+        """Whether cores can each compute some of the layer's output channels."""
+        if self.kernel.mixes_channels:
+            return self.window.groups == 1
+        return self.kernel.by_channel or self.kind.by_matrix
+
+    @property
+    def keeps_pitch(self) -> bool:
+        """Whether the layer's output is padded as its input is."""
+        return self.kernel.keeps_pitch and not self.kind.upsamples
+
+    @property
+    def overwrites_by_planes(self) -> bool:
+        """Whether the layer is done with an input plane once it writes that plane of its output."""
+        return self.kernel.in_place and not self.kind.upsamples
+
+    @property
+    def overwrites_by_rows(self) -> bool:
+        """Whether the layer is done with a pixel of every input channel once it writes that pixel of its output."""
+        return self.kind is kinds.CONV and self.window.strides == (1, 1) and self.window.groups == 1
+
 
 class Subgraph(Struct, frozen=True):
+    """A stage that runs on the C7x without a return to the Arm."""
+
     stage: int
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]

@@ -9,7 +9,7 @@ from c7xsim.targets.schema import Device
 
 
 class ArmWork(Struct, frozen=True):
-    """One piece of it."""
+    """One task that the Arm does during a call."""
 
     name: str
     time_us: float
@@ -18,7 +18,7 @@ class ArmWork(Struct, frozen=True):
 
 
 def layer_work(layer: Layer, program: Program, replicas: int, device: Device) -> ArmWork:
-    """A layer, for all of a call's frames."""
+    """Return the work of running a layer on the Arm, for all of a call's frames."""
     write_bytes = sum(program.values[name].bytes for name in layer.outputs)
     read_bytes = sum(program.values[name].bytes for name in layer.inputs)
     if layer.kind is kinds.RESHAPE:
@@ -27,19 +27,19 @@ def layer_work(layer: Layer, program: Program, replicas: int, device: Device) ->
         read_bytes = write_bytes
     read_bytes = (read_bytes + layer.weight_bytes + layer.body.tensor_bytes) * replicas
     write_bytes *= replicas
-    time_us = _node_us(layer.products * replicas, read_bytes + write_bytes, device)
+    time_us = _node_us(layer.all_macs * replicas, read_bytes + write_bytes, device)
     time_us += layer.body.nodes * replicas * device.timing.arm_node_us
     return ArmWork(layer.name, time_us, read_bytes, write_bytes)
 
 
 def python_work(program: Program, replicas: int, device: Device) -> ArmWork:
-    """What the `python` timer sees and `invoke` does not."""
+    """Return the work that the `python` timer sees and `invoke` does not."""
     copies_us = device.timing.copy_us_per_mib * program.edge_bytes * replicas / MIB
     return ArmWork("Python and copies", device.timing.python_call_us + copies_us)
 
 
 def before_subgraph(subgraph: Subgraph, program: Program, replicas: int, device: Device) -> list[ArmWork]:
-    """In order."""
+    """Return the Arm's tasks before a subgraph runs, in order."""
     copies_us = device.timing.copy_us_per_mib * subgraph.handover_bytes * replicas / MIB
     input_convert_bytes, _ = subgraph.arm_convert_bytes
     return [
@@ -51,7 +51,7 @@ def before_subgraph(subgraph: Subgraph, program: Program, replicas: int, device:
 
 
 def after_subgraph(subgraph: Subgraph, program: Program, replicas: int, device: Device) -> list[ArmWork]:
-    """In order."""
+    """Return the Arm's tasks after a subgraph has run, in order."""
     _, output_convert_bytes = subgraph.arm_convert_bytes
     return [
         ArmWork("message", device.timing.message_us / 2),
@@ -70,7 +70,7 @@ def _cache_upkeep(names: tuple[str, ...], program: Program, replicas: int, devic
     return ArmWork("cache upkeep", len(names) * device.timing.tensor_us + shared_mib * device.timing.cache_us_per_mib)
 
 
-def _node_us(products: int, tensor_bytes: int, device: Device) -> float:
-    """Both rates were fitted together, to whole networks, with the two times added up."""
+def _node_us(macs: int, tensor_bytes: int, device: Device) -> float:
+    """The times to compute and to move data add up, as they did when both rates were fitted to whole networks."""
     memory_gb_s = min(device.arm.tensor_gb_s, device.sustained_ddr_gb_s)
-    return device.timing.arm_node_us + (products / device.arm.gmac_s + tensor_bytes / memory_gb_s) / 1e3
+    return device.timing.arm_node_us + (macs / device.arm.gmac_s + tensor_bytes / memory_gb_s) / 1e3

@@ -1,22 +1,29 @@
 """Box decoding and suppression. On a board its time also depends on the image."""
 
+from math import prod
+from typing import ClassVar
+
 from msgspec import Struct
 
+from c7xsim.base.units import ceil_div
 from c7xsim.compiler.program import Scoring
-from c7xsim.cost.vector import vectors
+from c7xsim.cost.geometry import Budget, Geometry
+from c7xsim.cost.plane_kernels import vectors
+from c7xsim.cost.schedule import BUFFERS, Schedule
+from c7xsim.cost.transfers import Move
 from c7xsim.targets.schema import Device
 
-# The shape of TI's sweep of threshold and top_k on COCO images (measurements/detection.csv), and its extent.
+# These are the extent of TI's sweep of threshold and top_k on COCO images, in measurements/detection.csv.
 USUAL_THRESHOLD = 0.3
 LOWEST_THRESHOLD = 0.01
 LARGEST_TOP_K = 1000
 _USUAL_TOP_K = 200
-_SOFTMAX_EXPONENT = 1.15
-_SORT_AS_TOP_K = 100  # sorting the candidates costs as much as suppressing this many more
 
 
 class DetectionWork(Struct, frozen=True):
     """A scan of the heads, then sorting and suppression of the boxes that pass the threshold."""
+
+    on_mma: ClassVar[bool] = False
 
     scores: int
     bits: int
@@ -25,18 +32,43 @@ class DetectionWork(Struct, frozen=True):
     calls: int = 1
 
     def cycles(self, device: Device) -> float:
-        """On an image with as many objects as COCO's."""
+        """Return the kernel's cycles on an image with as many objects as COCO's."""
         timing = device.timing
-        scans = 2 if self.scoring.softmax else 1  # assumed: a softmax needs the sum over the classes first
+        scans = timing.softmax_scan_factor if self.scoring.softmax else 1
         scan_cycles = scans * vectors(self.scores, self.bits, device) * timing.detection_vector_cycles
         return scan_cycles + self.frames * (timing.detection_cycles + candidate_cycles(self.scoring, device))
 
 
+class DetectionNest(Struct, frozen=True):
+    """The one schedule of a detection layer, which offers no choice of cut."""
+
+    geometry: Geometry
+    budget: Budget
+
+    def schedule(self) -> Schedule:
+        """The kernel reads the heads where they lie. For those in DDR it waits on every cache line."""
+        geometry = self.geometry
+        assert geometry.scoring is not None
+        scores = sum(prod(head.dims) for head in geometry.inputs)
+        ddr_bytes = sum(head.bytes for head in geometry.inputs if not head.in_l3)
+        blocks = ceil_div(geometry.output_bytes, self.budget.l2_bytes // BUFFERS)
+        return Schedule(
+            blocks=blocks,
+            work=DetectionWork(scores, geometry.bits, geometry.scoring, geometry.inputs[0].dims.frames),
+            prologue=(Move("ddr_fetch", ddr_bytes),) if ddr_bytes else (),
+            result_bytes=geometry.output_bytes,
+            store=geometry.store(blocks),
+            l2_bytes=min(BUFFERS, blocks) * ceil_div(geometry.output_bytes, blocks),
+        )
+
+
 def candidate_cycles(scoring: Scoring, device: Device) -> float:
-    """What a threshold below the usual one adds. A softmax spreads score over every class, so many more boxes pass."""
+    """Return the cycles that a low threshold adds. A softmax spreads score over every class, so more boxes pass."""
+    timing = device.timing
     leniency = USUAL_THRESHOLD / min(max(scoring.threshold, LOWEST_THRESHOLD), USUAL_THRESHOLD)
     if not scoring.softmax:
-        return device.timing.sigmoid_candidates_cycles * (leniency - 1)
+        return timing.sigmoid_candidates_cycles * (leniency - 1)
     top_k = scoring.top_k if 0 < scoring.top_k < LARGEST_TOP_K else LARGEST_TOP_K
-    kept = (top_k + _SORT_AS_TOP_K) / (_USUAL_TOP_K + _SORT_AS_TOP_K)
-    return float(device.timing.softmax_candidates_cycles * (leniency**_SOFTMAX_EXPONENT - 1) * kept)
+    kept = (top_k + timing.detection_sort_boxes) / (_USUAL_TOP_K + timing.detection_sort_boxes)
+    growth = leniency**timing.softmax_candidates_exponent - 1
+    return float(timing.softmax_candidates_cycles * growth * kept)

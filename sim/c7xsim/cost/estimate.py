@@ -1,4 +1,4 @@
-"""A quick estimate of a schedule's cycles, by which the planner chooses. Reported times come from the engine."""
+"""A closed-form estimate of a schedule's cycles, by which the planner chooses. The engine gives reported times."""
 
 from msgspec.structs import replace
 
@@ -18,7 +18,7 @@ class Estimator:
         self._write_rate = self._rates.alone("ddr_write")
 
     def __call__(self, schedule: Schedule) -> float:
-        """Cycles from the layer's first transfer to its last.
+        """Return the cycles from the layer's first transfer to its last.
 
         The busiest stage or link sets the pace. One block's other stages fill and drain the pipeline.
         """

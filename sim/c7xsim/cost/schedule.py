@@ -1,19 +1,30 @@
-"""What one layer asks of one core: its transfers and its kernel's work, cut into blocks."""
+"""What one layer asks of one core: its set-up, its transfers and its kernel's work in blocks, and its closing."""
 
-from typing import Literal
+from typing import ClassVar, Literal, Protocol
 
 from msgspec import Struct
 
-from c7xsim.cost.dense import DenseWork
-from c7xsim.cost.depthwise import DepthwiseWork
-from c7xsim.cost.detection import DetectionWork
+from c7xsim.compiler.program import Layer
 from c7xsim.cost.transfers import Move
-from c7xsim.cost.vector import VectorWork
+from c7xsim.targets.releases import Release
 from c7xsim.targets.schema import Device
+from c7xsim.targets.timing import SHARE_OF_EXTRA_LAYER_COST
 
 BUFFERS = 2  # between two stages: one is filled while the other is emptied
-KernelWork = DenseWork | DepthwiseWork | VectorWork | DetectionWork
 Mode = Literal["resident", "streamed", "staged"]
+
+
+class KernelWork(Protocol):
+    """What a kernel computes for one layer, once that is cut into blocks."""
+
+    on_mma: ClassVar[bool]
+
+    @property
+    def calls(self) -> int:
+        """How often the kernel is called."""
+
+    def cycles(self, device: Device) -> float:
+        """Return the cycles of all the kernel's calls."""
 
 
 class WeightPath(Struct, frozen=True):
@@ -37,7 +48,7 @@ class WeightPath(Struct, frozen=True):
 
 
 class Schedule(Struct, frozen=True):
-    """Loads, work and results are the layer's totals. Every block takes an equal share of them."""
+    """A layer cut into blocks. Loads, work and results are the layer's totals. Every block takes an equal share."""
 
     blocks: int = 0
     work: KernelWork | None = None
@@ -52,7 +63,7 @@ class Schedule(Struct, frozen=True):
 
     @property
     def weights_path(self) -> str:
-        """The weights' way, in words."""
+        """The path that the weights take, in words."""
         return str(self.weights) if self.weights else "none"
 
 
@@ -65,13 +76,39 @@ class Compute(Struct, frozen=True):
 
 
 def compute_of(schedule: Schedule, device: Device) -> Compute:
-    """The kernel's calls with TIDL's work around them, and its stores."""
+    """Return the cost of the kernel's calls, of TIDL's work around them, and of its stores."""
     work, timing = schedule.work, device.timing
-    assert work is not None, "a schedule with blocks has a kernel"
+    assert work is not None, "A schedule with blocks has a kernel."
     cycles = work.cycles(device) + work.calls * timing.kernel_dispatch_cycles
     cycles += schedule.blocks * timing.dma_block_cycles
-    on_mma = isinstance(work, DenseWork | DepthwiseWork)
-    store_rate = timing.l3_store_bytes_per_cycle if on_mma else timing.vector_store_bytes_per_cycle
+    store_rate = timing.l3_store_bytes_per_cycle if work.on_mma else timing.vector_store_bytes_per_cycle
     port_bytes = schedule.result_bytes * timing.l3_port_bytes_per_cycle / store_rate
     # An MMA that reads its weights from L3 has none to work on while its results hold the port.
-    return Compute(cycles, port_bytes, on_mma and bool(device.mma.weights_from_l3))
+    return Compute(cycles, port_bytes, work.on_mma and bool(device.mma.weights_from_l3))
+
+
+def setup_cycles(layer: Layer, schedule: Schedule, frames: int, device: Device, release: Release) -> float:
+    """Return the cycles before the layer's first transfer.
+
+    Each of the stitched `frames` is assumed to need its own set-up: TI quotes a gain of 30 to 50% from stitching, and
+    with one set-up for all of them MobileNet would gain 150%.
+    """
+    timing = device.timing
+    cycles = timing.layer_setup_cycles
+    if layer.kind.joins_inputs:
+        cycles *= len(layer.inputs)  # as TI's estimator has it, and its board trace
+    if schedule.blocks:
+        cycles += timing.dma_start_cycles
+    cycles += timing.layer_extra_cycles * SHARE_OF_EXTRA_LAYER_COST.on(release)
+    return frames * cycles
+
+
+def finish_cycles(device: Device, fills_padding: bool, synchronises: bool) -> float:
+    """Return the cycles after a layer's last transfer."""
+    timing = device.timing
+    cycles = timing.layer_finish_cycles
+    if fills_padding:
+        cycles += timing.pad_fill_cycles
+    if synchronises:
+        cycles += timing.core_sync_cycles
+    return cycles

@@ -1,10 +1,11 @@
-"""What a transfer takes from the links that it crosses."""
+"""What a transfer takes from the links that it crosses, and the pitch that keeps memory banks from clashing."""
 
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from c7xsim.base.units import round_up
 from c7xsim.targets.schema import Device
 
 # l3_read, ddr_read and ddr_write are the DMA's. l3_write is a kernel's own stores, and ddr_fetch its own loads,
@@ -12,6 +13,7 @@ from c7xsim.targets.schema import Device
 Route = Literal["l3_read", "l3_write", "ddr_read", "ddr_write", "ddr_fetch"]
 DDR_ROUTES = ("ddr_read", "ddr_write", "ddr_fetch")
 CACHE_LINE_BYTES = 128
+_BANK_BYTES = 64
 
 
 class Move(Struct, frozen=True):
@@ -22,11 +24,11 @@ class Move(Struct, frozen=True):
     rows: float = 0  # contiguous runs, each of which starts and ends in a part-used DDR burst
 
     def times(self, factor: float) -> "Move":
-        """A multiple or a share of it."""
+        """Return a multiple or a share of this transfer."""
         return Move(self.route, self.bytes * factor, self.rows * factor)
 
     def link_bytes(self, device: Device) -> float:
-        """With the bandwidth that part-used bursts waste."""
+        """Return the bytes that the transfer takes from its links, with those that part-used bursts waste."""
         if self.route in DDR_ROUTES:
             return self.bytes + self.rows * device.timing.ddr_row_bytes
         return self.bytes
@@ -40,11 +42,11 @@ class Rates(Struct, frozen=True):
     l3_port: float
     ddr_fetch: float = 1  # what one core's kernel can draw of it through the cache
     ddr_write_factor: float = 1  # of the DDR bus, that a written byte takes
-    dma_write_factor: float = 1  # of the DMA, likewise
+    dma_write_factor: float = 1  # of the DMA's time, that a written byte takes
 
     @staticmethod
     def of(device: Device) -> "Rates":
-        """With DDR to the C7x cores alone."""
+        """Return the device's rates while only its C7x cores use DDR."""
         timing = device.timing
         ns_per_cycle = 1e3 / device.core.clock_mhz
         return Rates(
@@ -57,11 +59,11 @@ class Rates(Struct, frozen=True):
         )
 
     def with_ddr_share(self, share: float) -> "Rates":
-        """DDR serves the C7x for only this share of the time."""
+        """Return the rates when DDR serves the C7x for only this share of the time."""
         return replace(self, ddr=self.ddr * share, dma_ddr=self.dma_ddr * share, ddr_fetch=self.ddr_fetch * share)
 
     def alone(self, route: Route) -> float:
-        """The rate of a transfer that shares no link."""
+        """Return the rate of a transfer that shares no link."""
         if route == "ddr_read":
             return min(self.l3_port, self.ddr, self.dma_ddr)
         if route == "ddr_write":
@@ -69,3 +71,10 @@ class Rates(Struct, frozen=True):
         if route == "ddr_fetch":
             return min(self.l3_port, self.ddr, self.ddr_fetch)
         return self.l3_port
+
+
+def bank_pitch(channel_bytes: int) -> int:
+    """Round up to an odd number of bank lines, so that neighbouring channels fall in different banks."""
+    if channel_bytes < _BANK_BYTES:
+        return channel_bytes
+    return round_up(channel_bytes - _BANK_BYTES, 2 * _BANK_BYTES) + _BANK_BYTES

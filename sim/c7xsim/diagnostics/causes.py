@@ -17,7 +17,7 @@ _READ_AGAIN = 1.25  # of the bytes that it needs; less is padding and the rows t
 
 
 class Causes:
-    """Explains the layers of one plan."""
+    """The explanations of the layers of one plan."""
 
     def __init__(self, build: Build) -> None:
         self._build = build
@@ -25,11 +25,11 @@ class Causes:
         self._spills = Spills(build.plan, build.target.device.l3.usable_bytes)
 
     def of(self, step: Step, measured: Measured) -> str:
-        """`measured` is what the timeline shows of that step."""
+        """Return the main cause of the step's time. `measured` is what the timeline shows of that step."""
         layer = step.layer
-        if layer.kernel is kernels.ARM:
+        if layer.on_arm:
             return _on_arm(layer, measured)
-        if measured.bound == "ddr" and layer.kernel is kernels.DETECTION:
+        if measured.bound == "ddr" and layer.scoring:
             return f"It scans {bytes_text(measured.ddr_read_bytes)} of heads in DDR, a cache line at a time."
         if measured.bound == "ddr":
             wait = f"It waits for DDR for {_share(measured.ddr_wait_cycles, measured)}"
@@ -42,14 +42,15 @@ class Causes:
             )
         if measured.bound == "overhead":
             return _overhead(step, measured)
-        if layer.slowdown > 1:
-            return f"This release's kernel is about {layer.slowdown:g} times slower than TI's goal for it."
+        slowdown = self._build.target.device.timing.slowdown(layer.slowdown)
+        if slowdown > 1:
+            return f"This release's kernel is about {slowdown:g} times slower than TI's goal for it."
         if layer.unit == "mma":
             return mma_cause(step, measured, self._build)
         return _on_vector_unit(layer, measured, self._plan)
 
     def _traffic(self, step: Step, measured: Measured) -> str:
-        """The largest of the layer's streams to and from DDR, and why it is there."""
+        """Name the largest of the layer's streams to and from DDR, and say why it is there."""
         plan, layer = self._plan, step.layer
         in_ddr = [name for name in layer.inputs if plan.buffer_of(name).memory != "l3"]
         input_bytes = sum(plan.buffer_of(name).size_bytes for name in in_ddr) * plan.replicas
@@ -68,7 +69,7 @@ class Causes:
             )
         if weight_bytes >= max(input_bytes, measured.ddr_write_bytes):
             uses = measured.macs / max(1, layer.weights * plan.replicas)
-            each = f", with {uses:,.0f} MACs for each" if measured.macs else ""
+            each = f", with {uses:,.0f} MACs for each weight" if measured.macs else ""
             return f"it fetches {bytes_text(weight_bytes)} of weights{each}"
         if input_bytes > measured.ddr_write_bytes:
             largest = max(in_ddr, key=lambda name: plan.buffer_of(name).size_bytes)
@@ -82,7 +83,7 @@ def _share(cycles: int, measured: Measured) -> str:
 
 
 def _short_rows(step: Step, device: Device) -> str:
-    """A second sentence, if part-used bursts take more of DDR than the data does."""
+    """Return a second sentence if part-used bursts take more of DDR than the data does."""
     schedule = step.schedule
     moves = (*schedule.prologue, *schedule.loads, schedule.store)
     ddr_moves = [move for move in moves if move and move.route in DDR_ROUTES]
@@ -97,11 +98,11 @@ def _short_rows(step: Step, device: Device) -> str:
 
 def _on_arm(layer: Layer, measured: Measured) -> str:
     work = f"moves {bytes_text(measured.ddr_bytes)}"
-    if layer.products:
-        work = f"does {layer.products / 1e6:,.1f} M multiply-adds in floating point and {work}"
+    if layer.all_macs:
+        work = f"does {layer.all_macs / 1e6:,.1f} M MACs in floating point and {work}"
     if layer.refused:
         return f"{layer.op} is not offloaded, so the Arm {work}."
-    return f"It is costed on the Arm, as a finding explains, where it {work}."
+    return f"It is timed on the Arm, where it {work}; a finding says why."
 
 
 def _overhead(step: Step, measured: Measured) -> str:
@@ -115,13 +116,13 @@ def _overhead(step: Step, measured: Measured) -> str:
 
 def _on_vector_unit(layer: Layer, measured: Measured, plan: Plan) -> str:
     walked = layer.outputs[:1]
-    if layer.kernel.walk == "input" or layer.kernel is kernels.DETECTION:
+    if layer.kernel.paced_by_input:
         walked = layer.inputs
     elements = plan.replicas * sum(prod(plan.program.values[name].shape) for name in walked)
     pace = f"{elements:,} elements at {elements / max(1, measured.compute_cycles):.3g} a cycle"
     if layer.kernel is kernels.LOOKUP_UNAIDED:
         return f"This device does not accelerate look-up tables, so {layer.op} works through {pace}."
-    if layer.kernel is kernels.DETECTION:
+    if layer.scoring:
         return f"It scores the heads, then sorts and suppresses boxes: {pace}."
     worker = "It copies" if layer.unit == "dma" else "The vector unit works through"
     return f"{worker} {pace}."

@@ -1,4 +1,4 @@
-"""Why a layer that the MMA paces gets the share of its peak that it does."""
+"""Why a layer that is bound by the MMA falls short of its peak."""
 
 from math import prod
 
@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from c7xsim.base.units import bytes_text, counted, round_up, shape_text
 from c7xsim.compiler.program import Layer, dims_of
-from c7xsim.cost.dense import DenseWork
+from c7xsim.cost.gemm import GemmWork
 from c7xsim.diagnostics.measuring import Measured
 from c7xsim.planner.plan import Step
 from c7xsim.results.build import Build
@@ -17,14 +17,14 @@ _WELL_USED = 0.6
 
 
 class _Side(Struct, frozen=True):
-    """One side of the matrix product, which the MMA rounds up to whole panels."""
+    """One side of the GEMM, which the MMA rounds up to whole panels."""
 
     length: int
     words: str
 
 
 def mma_cause(step: Step, measured: Measured, build: Build) -> str:
-    """The emptiest side of its panels, or else whatever else holds it below the peak."""
+    """Name the side of the GEMM that fills its panels least, or whatever else holds the layer below the peak."""
     layer = step.layer
     panel = build.target.device.mma.panel_at(layer.bits)
     use = f"{measured.mma_utilisation or 0:.0%} of the MMA's peak"
@@ -56,9 +56,9 @@ def mma_cause(step: Step, measured: Measured, build: Build) -> str:
 
 
 def _narrow_chunk(step: Step, panel: int) -> int | None:
-    """The output channels of one kernel call, if memory holds them below a panel."""
+    """Return the output channels of one kernel call, if a lack of memory keeps them well below a panel."""
     work = step.schedule.work
-    if isinstance(work, DenseWork) and work.chunk_channels < _WELL_FILLED * min(panel, work.out_channels):
+    if isinstance(work, GemmWork) and work.chunk_channels < _WELL_FILLED * min(panel, work.out_channels):
         return work.chunk_channels
     return None
 

@@ -4,7 +4,7 @@ Operators have ONNX's names. Dense, Crop, Detection and PriorBox stand for TFLit
 PatchMerge and the names that end in Pattern are runs of nodes that the compiler makes into one.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
@@ -21,7 +21,7 @@ ShapeRule = Callable[[Operation], list[Tensor]]
 
 
 class Operator(Struct, frozen=True):
-    """Every field must be given, so that none is forgotten."""
+    """One row of the table. No field has a default, so that none is forgotten."""
 
     name: str
     shape_rule: ShapeRule | None  # None leaves it to ONNX's own inference
@@ -32,16 +32,26 @@ class Operator(Struct, frozen=True):
 
 
 def operator_named(name: str) -> Operator:
-    """A file may hold any operator. One that is not defined here runs on the Arm."""
+    """Return the operator's row. A file may hold any operator, and one that has no row runs on the Arm."""
     return OPERATORS.get(name) or Operator(name, None, None, None, kinds.OTHER, kernels.ARM)
 
 
 def outputs_of(operation: Operation) -> list[Tensor]:
-    """Every output that the operator can have, by its shape rule. Raises ShapeError if it cannot take its inputs."""
+    """Return every output that the operator can have. Raise ShapeError if it cannot take its inputs."""
     shape_rule = operator_named(operation.node.op).shape_rule
     if shape_rule is None:
         raise UnknownValueError("c7xsim does not know this operator")
     return shape_rule(operation)
+
+
+def by_name(rows: Iterable[Operator]) -> dict[str, Operator]:
+    """Index the rows. A second row for one operator raises ValueError, since it would silently replace the first."""
+    operators = {}
+    for row in rows:
+        if row.name in operators:
+            raise ValueError(f"The operator {row.name} has two rows in graph/operators.py.")
+        operators[row.name] = row
+    return operators
 
 
 def _arm_only(shape_rule: ShapeRule, multiplies: Products | None, names: str) -> list[Operator]:
@@ -201,4 +211,4 @@ _TABLE = (
     *_arm_only(windows.regions, None, "MaxRoiPool RoiAlign"),
     *_arm_only(windows.unpool, None, "MaxUnpool"),
 )
-OPERATORS = {operator.name: operator for operator in _TABLE}
+OPERATORS = by_name(_TABLE)

@@ -1,4 +1,4 @@
-"""The planner: order, parts, padding and lives; then addresses and blocks, which are chosen together by cost."""
+"""The planner: it fixes order, parts, padding and live ranges, then chooses addresses and blocks together by cost."""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,23 +8,20 @@ from c7xsim.compiler.program import Layer, Program
 from c7xsim.compiler.target import Target
 from c7xsim.cost.schedule import Schedule
 from c7xsim.cost.transfers import Move
-from c7xsim.planner import core_split
 from c7xsim.planner.layout import carried_padding, layout_of, needed_padding
 from c7xsim.planner.memory.allocator import Allocation, Allocator
 from c7xsim.planner.memory.ddr_packing import packed
 from c7xsim.planner.memory.in_place import in_place_outputs
-from c7xsim.planner.memory.placement import Costs, cheapest_allocation
-from c7xsim.planner.memory.priority import priorities
+from c7xsim.planner.memory.placement import Costs, cheapest_allocation, priorities
 from c7xsim.planner.order import buffer_lives, execution_order, shared_buffer_names
+from c7xsim.planner.parts import exchange, held_dims, slice_rows, split, whole
 from c7xsim.planner.plan import Buffer, Chain, Layout, Part, Plan, Step
 from c7xsim.planner.step_costs import StepCosts
-from c7xsim.planner.supertiles import slice_rows
 from c7xsim.planner.verifier import verify
-from c7xsim.targets import kernels
 
 
 def make_plan(program: Program, target: Target, chains: Sequence[Chain] = ()) -> Plan:
-    """The cheapest plan that has these super-tiled chains. It has been verified."""
+    """Return the cheapest plan that has these super-tiled chains, once it has been verified."""
     plan = _Planner(program, target, chains).plan()
     verify(plan, target.device)
     return plan
@@ -62,7 +59,7 @@ class _Planner:
     def _lay_out(self) -> dict[str, Layout]:
         program = self._program
         padding = carried_padding(self._layers, program, self._padding)
-        held = core_split.held_dims(self._layers, self._parts, program)
+        held = held_dims(self._layers, self._parts, program)
         for chain in self._chains:  # its slices add up to its whole output
             output = self._layers[chain.last_step].outputs[0]
             held[output] = program.values[output].dims
@@ -73,16 +70,16 @@ class _Planner:
 
     def _allocate(self, sizes: Mapping[str, int]) -> Allocation:
         layers, device = self._layers, self._target.device
-        chances = in_place_outputs(layers, self._program, self._layouts, self._buffer_names, self._lives, device)
+        overlaps = in_place_outputs(layers, self._program, self._layouts, self._buffer_names, self._lives, device)
         overwritten: set[str] = set()
-        for chance in chances.values():
-            overwritten.update(chance.inputs)
+        for overlap in overlaps.values():
+            overwritten.update(overlap.inputs)
         heads: set[str] = set()
         for layer in layers:
-            if layer.kernel is kernels.DETECTION:
+            if layer.scoring:
                 heads.update(self._buffer_names[name] for name in layer.inputs)
         return cheapest_allocation(
-            Allocator(sizes, self._lives, chances, len(layers)),
+            Allocator(sizes, self._lives, overlaps, len(layers)),
             priorities(sizes, self._lives, overwritten, heads),
             device.l3.usable_bytes,
             Costs(self._costs.of_allocation, self._costs.at_best),
@@ -107,7 +104,7 @@ class _Planner:
         moves: list[Move] = []
         for name in dict.fromkeys(layer.inputs):
             if self._buffer_names[name] in allocation.addresses:
-                moves += core_split.exchange(layer, part, self._program.values[name], written[name], self._target.cores)
+                moves += exchange(layer, part, self._program.values[name], written[name], self._target.cores)
         return replace(schedule, prologue=(*moves, *schedule.prologue))
 
     def _tensor_buffers(self, allocation: Allocation, sizes: Mapping[str, int]) -> dict[str, Buffer]:
@@ -129,16 +126,16 @@ class _Planner:
 
 def _parts(layers: Sequence[Layer], program: Program, target: Target, chains: Sequence[Chain]) -> list[Part]:
     if target.splits_layers:
-        parts = [core_split.split(layer, program, target) for layer in layers]
+        parts = [split(layer, program, target) for layer in layers]
     else:
-        parts = [core_split.whole(layer) for layer in layers]
+        parts = [whole(layer) for layer in layers]
     for chain in chains:
         rows = slice_rows(layers[chain.first_step : chain.last_step + 1], program, chain.slices)
         for step, step_rows in zip(chain.steps, rows, strict=True):
             parts[step] = replace(parts[step], rows=step_rows, slices=chain.slices)
     frames = target.batch // target.replicas
     for step, layer in enumerate(layers):
-        if frames == 1 or layer.kernel is kernels.ARM or layer.shape[:1] != (frames,):
+        if frames == 1 or layer.on_arm or layer.shape[:1] != (frames,):
             continue
         if not target.stitches_frames and len(layer.shape) >= 4:
             parts[step] = replace(parts[step], turns=frames)

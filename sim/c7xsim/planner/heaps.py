@@ -11,7 +11,7 @@ from msgspec import Struct
 from c7xsim.base.units import KIB
 from c7xsim.compiler.target import Target
 from c7xsim.planner.plan import Buffer, Plan
-from c7xsim.targets import behaviour, kernels
+from c7xsim.targets import behaviour
 
 _HEAPS = ("persistent", "scratch", "shared", "nc_persistent", "nc_scratch")
 
@@ -27,9 +27,9 @@ class Demand(Struct, frozen=True):
 
 
 def heap_demands(plan: Plan, target: Target) -> dict[str, list[Demand]]:
-    """By the heap's name in the device file, less `_mib`."""
+    """Return what each heap must hold, by the heap's name in the device file without `_mib`."""
     demands: dict[str, list[Demand]] = {heap: [] for heap in _HEAPS}
-    if any(step.layer.kernel is not kernels.ARM for step in plan.steps):
+    if any(not step.layer.on_arm for step in plan.steps):
         demands = _records(plan, target)
     # A device without non-cacheable heaps is assumed to keep their records in the cacheable ones.
     heaps = target.device.heaps
@@ -43,7 +43,7 @@ def heap_demands(plan: Plan, target: Target) -> dict[str, list[Demand]]:
 def _records(plan: Plan, target: Target) -> dict[str, list[Demand]]:
     device = target.device
     records = device.records
-    layers = [step.layer for step in plan.steps if step.layer.kernel is not kernels.ARM]
+    layers = [step.layer for step in plan.steps if not step.layer.on_arm]
     heaviest = max(layers, key=lambda layer: layer.weight_bytes).nodes
     weight_bytes = sum(layer.weight_bytes for layer in layers)
     state_bytes = int(len(layers) * records.layer_state_kib * KIB) + behaviour.FIXED_STATE_BYTES.on(target.rules)
@@ -67,7 +67,7 @@ def _tensor_demand(plan: Plan, buffer: Buffer, copies: int = 1) -> Demand:
 
 
 def _edge_tensors(plan: Plan) -> list[Demand]:
-    """The subgraphs' inputs and outputs, which the Arm must reach."""
+    """Return the subgraphs' inputs and outputs, which the Arm must reach."""
     names: dict[str, None] = {}
     for subgraph in plan.program.subgraphs:
         names |= dict.fromkeys(subgraph.inputs + subgraph.outputs)

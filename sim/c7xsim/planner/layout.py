@@ -2,36 +2,34 @@
 
 from collections.abc import Sequence
 
-from c7xsim.base.units import round_up
 from c7xsim.compiler.program import Dims, Layer, Program, Value
-from c7xsim.graph import layer_kinds as kinds
+from c7xsim.cost.transfers import bank_pitch
 from c7xsim.graph.topology import depth_first
 from c7xsim.planner.plan import Layout
-from c7xsim.targets import kernels, performance
 from c7xsim.targets.releases import Release
 from c7xsim.targets.schema import Device
+from c7xsim.targets.timing import PADS_ON_THE_FLY
 
-BANK_BYTES = 64
 _GUARD_BYTES = 128
 
 
 def needed_padding(layers: Sequence[Layer], device: Device, release: Release) -> dict[str, int]:
-    """Zeros that a tensor's readers need around it. On later releases the newer cores pad on the fly."""
+    """Return the zeros that each tensor's readers need around it. On later releases newer cores pad on the fly."""
     needs: dict[str, int] = {}
-    if performance.PADS_ON_THE_FLY.on(release) and not device.mma.pads_in_memory:
+    if PADS_ON_THE_FLY.on(release) and not device.mma.pads_in_memory:
         return needs
     for layer in layers:
-        need = 1 if layer.kind is kinds.RESIZE else max(layer.window.pads)
+        need = layer.kind.border or max(layer.window.pads)
         if need:
             needs[layer.inputs[0]] = max(need, needs.get(layer.inputs[0], 0))
     return needs
 
 
 def carried_padding(layers: Sequence[Layer], program: Program, needs: dict[str, int]) -> dict[str, int]:
-    """A kernel that treats a plane as one flat run keeps its pitch, so padding spreads across it both ways."""
+    """Return each tensor's padding. It spreads both ways across a kernel that treats a plane as one flat run."""
     linked: dict[str, list[str]] = {}
     for layer in layers:
-        if layer.kernel.keeps_pitch or (layer.kernel is kernels.DENSE and layer.kind is kinds.CONV):
+        if layer.keeps_pitch:
             result = layer.outputs[0]
             plane = program.values[result].dims[2:]
             for name in layer.inputs:
@@ -47,7 +45,7 @@ def carried_padding(layers: Sequence[Layer], program: Program, needs: dict[str, 
 
 
 def layout_of(value: Value, dims: Dims, pad: int, device: Device) -> Layout:
-    """`dims` is the part of the value that the buffer holds."""
+    """Return the layout of a buffer that holds `dims` of the value."""
     columns = pad if device.mma.pads_in_memory else 0
     line_pitch = dims.width + columns
     pitch_bytes = (line_pitch * (dims.height + 2 * pad) + columns) * value.bits // 8
@@ -55,10 +53,3 @@ def layout_of(value: Value, dims: Dims, pad: int, device: Device) -> Layout:
         pitch_bytes = bank_pitch(pitch_bytes)
     planes = dims.frames * dims.channels
     return Layout(pad, columns, line_pitch, pitch_bytes, planes, planes * pitch_bytes + _GUARD_BYTES)
-
-
-def bank_pitch(channel_bytes: int) -> int:
-    """An odd number of bank lines, so that neighbouring channels fall in different banks."""
-    if channel_bytes < BANK_BYTES:
-        return channel_bytes
-    return round_up(channel_bytes - BANK_BYTES, 2 * BANK_BYTES) + BANK_BYTES

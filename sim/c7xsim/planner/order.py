@@ -6,11 +6,10 @@ from itertools import groupby
 from c7xsim.compiler.program import Layer, Program
 from c7xsim.graph.topology import depth_first
 from c7xsim.planner.plan import Chain, Life
-from c7xsim.targets import kernels
 
 
 def execution_order(program: Program) -> list[Layer]:
-    """Depth first from the outputs, as in TI's plans: a branch is finished before the next is begun."""
+    """Order the layers depth first from the outputs, as TI's plans do: one branch ends before the next begins."""
     ordered = []
     for _, stage in groupby(program.layers, lambda layer: layer.stage):
         ordered += _depth_first(list(stage))
@@ -33,16 +32,16 @@ def _depth_first(layers: list[Layer]) -> list[Layer]:
 
 
 def shared_buffer_names(layers: Sequence[Layer], program: Program) -> dict[str, str]:
-    """Each value's buffer. A reshape moves nothing and shares its input's, unless the Arm must reach its result."""
+    """Return each value's buffer. A reshape shares its input's, unless the Arm must reach its result."""
     names = {name: name for name in program.values}
     for layer in layers:
-        if layer.kernel is kernels.VIEW and not program.values[layer.outputs[0]].shared:
+        if layer.kernel.is_view and not program.values[layer.outputs[0]].shared:
             names[layer.outputs[0]] = names[layer.inputs[0]]
     return names
 
 
 def buffer_lives(layers: Sequence[Layer], buffer_names: Mapping[str, str], chains: Sequence[Chain]) -> dict[str, Life]:
-    """In order of birth. What enters or leaves a chain is needed by all its slices."""
+    """Return each buffer's live range, earliest first. What enters or leaves a chain is live for all its slices."""
     first_steps: dict[str, int] = {}
     last_steps: dict[str, int] = {}
     for step, layer in enumerate(layers):

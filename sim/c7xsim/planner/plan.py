@@ -42,12 +42,12 @@ class Buffer(Struct, frozen=True):
 
     @property
     def end(self) -> int:
-        """The first address past it."""
+        """The first address past the buffer."""
         return self.address + self.size_bytes
 
     @property
     def steps(self) -> range:
-        """Those in which it is live."""
+        """The steps in which the buffer is live."""
         return range(self.first_step, self.last_step + 1)
 
 
@@ -63,7 +63,7 @@ class Part(Struct, frozen=True):
 
     @property
     def is_whole(self) -> bool:
-        """It has all the rows and channels."""
+        """Whether the part has all the layer's rows and channels."""
         return self.slices == 1 and self.cores == 1
 
     @property
@@ -81,7 +81,7 @@ class Chain(Struct, frozen=True, order=True):
 
     @property
     def steps(self) -> range:
-        """Its members."""
+        """The indices of the chain's steps."""
         return range(self.first_step, self.last_step + 1)
 
 
@@ -107,15 +107,15 @@ class Plan(Struct, frozen=True, eq=False):
     replicas: int = 1
 
     def buffer_of(self, value: str) -> Buffer:
-        """Where a value lives."""
+        """Return the buffer that a value lives in."""
         return self.buffers[self.buffer_names[value]]
 
     @property
     def l2_peak_bytes(self) -> int:
-        """The most that any layer takes."""
+        """The most L2 that any layer takes."""
         return max((step.schedule.l2_bytes for step in self.steps), default=0)
 
     @property
     def l3_peak_bytes(self) -> int:
-        """The highest address in use."""
+        """The highest L3 address in use."""
         return max((buffer.end for buffer in self.buffers.values() if buffer.memory == "l3"), default=0)

@@ -15,7 +15,7 @@ class PlanError(AssertionError):
 
 
 def verify(plan: Plan, device: Device) -> None:
-    """Raises PlanError unless everything fits, is live when used, and keeps its bytes until it has been read."""
+    """Raise PlanError unless everything fits, is live when used, and keeps its bytes until it has been read."""
     written: set[str] = set()
     for index, step in enumerate(plan.steps):
         layer = step.layer
@@ -40,7 +40,7 @@ def verify(plan: Plan, device: Device) -> None:
 
 
 def _overlaps(buffers: list[Buffer]) -> Iterator[tuple[Buffer, Buffer]]:
-    """Each buffer, with those that hold any of its addresses when it is born."""
+    """Yield each buffer with every other that holds one of its addresses when it becomes live."""
     born: defaultdict[int, list[Buffer]] = defaultdict(list)
     dying: defaultdict[int, list[Buffer]] = defaultdict(list)
     for buffer in buffers:
@@ -70,7 +70,7 @@ def _address(buffer: Buffer) -> int:
 
 
 def _hazard(plan: Plan, new: Buffer, old: Buffer) -> str | None:
-    """Why writing `new` could spoil a byte of `old` that is still to be read. None if it cannot."""
+    """Return why writing `new` could spoil a byte of `old` that is still to be read, or None if it cannot."""
     step = plan.steps[new.first_step]
     layer = step.layer
     if new.name not in layer.outputs or old.last_step != new.first_step or old.name not in layer.inputs:

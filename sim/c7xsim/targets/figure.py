@@ -1,4 +1,4 @@
-"""One figure of a device: its unit and range, and where its value comes from."""
+"""How a device's figures are declared: their units and ranges, their sources, and their priors for a fit."""
 
 from dataclasses import MISSING, field
 from typing import Any, NamedTuple
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 STATUSES = ("documented", "derived", "fitted", "assumed", "given")
+GENERATIONS = ("c7100", "c7120", "c7504", "c7524")  # of the C7x core; the chips of one share its constants
 
 
 class Figure(NamedTuple):
@@ -14,6 +15,29 @@ class Figure(NamedTuple):
     value: float
     status: str  # "given" is the user's own
     source: str
+
+
+class Prior(Struct, frozen=True):
+    """What is known of a timing constant, on some core generations, before any fit to whole networks."""
+
+    value: float
+    low: float  # a fit stays within these bounds, and takes them to be four standard deviations apart
+    high: float
+    status: str
+    source: str
+    generations: tuple[str, ...] = GENERATIONS
+    fitted: bool = False  # `calibrate` moves it; otherwise it is held at `value`
+    key: str = ""  # the constant's dotted key, which timing.PRIORS fills in
+
+    @property
+    def figure(self) -> Figure:
+        """The figure that a device has while the constant is held."""
+        return Figure(self.value, self.status, self.source)
+
+    @property
+    def is_rate(self) -> bool:
+        """Whether time falls as the constant rises."""
+        return self.key.endswith(("efficiency", "gb_s", "per_cycle"))
 
 
 class Spec(Struct, frozen=True):
@@ -26,10 +50,16 @@ class Spec(Struct, frozen=True):
     whole: bool = False
     required: bool = True  # False for a part that some devices lack
     default: Figure | None = None  # for every device whose file is silent
+    priors: tuple[Prior, ...] = ()  # a timing constant has exactly one for each generation
 
 
 def figure(unit: str, low: float, high: float, meaning: str, default: Any = MISSING) -> Any:
-    """A field of a device's section. `default` is a Figure, or None if a device may lack the part."""
+    """Declare a field of a device's section. `default` is a Figure, or None if a device may lack the part."""
     if isinstance(default, Figure):
         return field(default=default.value, metadata={"spec": Spec(unit, low, high, meaning, default=default)})
     return field(default=default, metadata={"spec": Spec(unit, low, high, meaning, required=default is MISSING)})
+
+
+def constant(unit: str, low: float, high: float, meaning: str, *priors: Prior) -> Any:
+    """Declare a timing constant. `low` and `high` limit what a user may set; each prior has tighter bounds."""
+    return field(metadata={"spec": Spec(unit, low, high, meaning, priors=priors)})

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from c7xsim.planner.memory.ranges import Ranges
+from c7xsim.planner.memory.allocator import Ranges
 from c7xsim.planner.plan import Life
 
 
 def packed(sizes: Mapping[str, int], lives: Mapping[str, Life]) -> dict[str, int]:
-    """The address of each buffer in `sizes`.
+    """Return the address of each buffer in `sizes`.
 
     Two lives overlap if one begins during the other. A binary tree over the steps holds the addresses in use, so a
     buffer is compared with a few merged sets, and not with each of thousands that may be live with it.
@@ -44,14 +44,14 @@ def _lowest_gap(taken: list[tuple[int, int]], size_bytes: int) -> int:
 
 
 def _nodes_above(node: int) -> Iterator[int]:
-    """A leaf and its ancestors. Node n has the children 2n and 2n + 1."""
+    """Yield a leaf and its ancestors. Node n has the children 2n and 2n + 1."""
     while node:
         yield node
         node //= 2
 
 
 def _nodes_covering(first: int, stop: int) -> Iterator[int]:
-    """The fewest nodes that have exactly these leaves below them."""
+    """Yield the fewest nodes that have exactly these leaves below them."""
     while first < stop:
         if first % 2:
             yield first

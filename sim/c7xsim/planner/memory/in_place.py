@@ -8,15 +8,13 @@ from msgspec import Struct
 
 from c7xsim.base.units import KIB
 from c7xsim.compiler.program import Layer, Program
-from c7xsim.graph import layer_kinds as kinds
-from c7xsim.planner.layout import bank_pitch
+from c7xsim.cost.transfers import bank_pitch
 from c7xsim.planner.plan import Layout, Life
-from c7xsim.targets import kernels
 from c7xsim.targets.schema import Device
 
 
 class InPlace(Struct, frozen=True):
-    """The inputs that die at an output's birth, and that it may overlap."""
+    """The inputs that a layer is the last to read, and that its output may overlap."""
 
     inputs: tuple[str, ...]
     # 0: the output starts no higher than they do. Otherwise all channels advance together, so the two may be any
@@ -32,40 +30,34 @@ def in_place_outputs(
     lives: Mapping[str, Life],
     device: Device,
 ) -> dict[str, InPlace]:
-    """By output, for those that may overlap an input."""
-    chances = {}
+    """Return, for each output that may overlap an input, which inputs it may overlap and how."""
+    overlaps = {}
     for step, layer in enumerate(layers):
         output = layer.outputs[0]
-        by_rows = _goes_by_rows(layer)
-        by_planes = layer.kernel.in_place and layer.kind is not kinds.DECONV
-        if not (by_rows or by_planes) or lives[output].first_step != step:
+        by_rows = layer.overwrites_by_rows
+        if not (by_rows or layer.overwrites_by_planes) or lives[output].first_step != step:
             continue
 
         read = [buffer_names[name] for name in layer.inputs]
         inputs = []
-        for name in layer.inputs[:1] if layer.kernel is kernels.CONCAT else layer.inputs:
+        for name in layer.inputs[:1] if layer.kind.joins_inputs else layer.inputs:
             dies = name in lives and lives[name].last_step == step and read.count(name) == 1
             if dies and _layouts_allow(layer, program, layouts, name) and _halo_fits(layer, program, layouts, device):
                 inputs.append(name)
         if inputs:
-            chances[output] = InPlace(tuple(inputs), layouts[output].channel_pitch_bytes if by_rows else 0)
-    return chances
-
-
-def _goes_by_rows(layer: Layer) -> bool:
-    window = layer.window
-    return layer.kind is kinds.CONV and window.strides == (1, 1) and window.groups == 1
+            overlaps[output] = InPlace(tuple(inputs), layouts[output].channel_pitch_bytes if by_rows else 0)
+    return overlaps
 
 
 def _layouts_allow(layer: Layer, program: Program, layouts: Mapping[str, Layout], name: str) -> bool:
     old, new = layouts[name], layouts[layer.outputs[0]]
     source, result = program.values[name], program.values[layer.outputs[0]]
-    if _goes_by_rows(layer):
+    if layer.overwrites_by_rows:
         same_places = (old.pad_rows, old.line_pitch, source.bits) == (new.pad_rows, new.line_pitch, result.bits)
         return same_places and old.channel_pitch_bytes == new.channel_pitch_bytes and result.dims.frames == 1
     if new.channel_pitch_bytes > old.channel_pitch_bytes:
         return False
-    if layer.kernel is kernels.CONCAT:  # the first input's planes are the output's first
+    if layer.kind.joins_inputs:  # the first input's planes are the output's first
         return result.dims.frames == 1
     return old.planes == new.planes
 
@@ -75,7 +67,7 @@ def _halo_fits(layer: Layer, program: Program, layouts: Mapping[str, Layout], de
     window, source = layer.window, program.values[layer.inputs[0]]
     line_pitch = layouts[layer.inputs[0]].line_pitch
     element_bytes = max(source.bits, layer.bits) // 8
-    if _goes_by_rows(layer):
+    if layer.overwrites_by_rows:
         halo_elements = (window.reach[0] - 1) * line_pitch + window.reach[1] + 1
         channel_bytes = bank_pitch(halo_elements * element_bytes) + 2 * prod(window.kernel) * element_bytes
         kept_bytes = source.dims.channels * channel_bytes

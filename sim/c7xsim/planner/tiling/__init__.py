@@ -1,1 +1,0 @@
-"""Cut one layer into blocks: weigh the legal loop nests, and take the cheapest."""
