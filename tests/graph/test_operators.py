@@ -2,7 +2,7 @@
 
 import pytest
 
-from c7xsim.graph.operators import OPERATORS
+from c7xsim.graph.operators import OPERATORS, by_name
 from c7xsim.graph.shapes import arithmetic
 from c7xsim.targets import kernels
 from helpers import run_built
@@ -72,7 +72,12 @@ def test_operator_with_a_kernel_is_timed_on_the_c7x(operator):
     assert result.cycles > 0 and result.nodes.offloaded == result.nodes.total
 
 
-def test_operators_of_the_mma_count_their_products():
+def test_operators_of_the_mma_count_their_macs():
     for operator in OPERATORS.values():
         if operator.kernel in (kernels.DENSE, kernels.MATMUL):
-            assert operator.products.in_macs, operator.name
+            assert operator.mac_formula.in_macs, operator.name
+
+
+def test_a_second_row_for_an_operator_raises():
+    with pytest.raises(ValueError, match="LRN has two rows"):
+        by_name([OPERATORS["LRN"], OPERATORS["Conv"], OPERATORS["LRN"]])

@@ -39,9 +39,10 @@ def convolution() -> str:
         ),
         (
             "Cost",
-            f"It is a product of {work.out_channels} channels by {columns:,} taps and bias "
+            f"It is a GEMM of {work.out_channels} channels by {columns:,} taps and bias "
             f"by {work.positions:,} positions: "
-            f"{' x '.join(map(str, panels))} panel products of {panel} cycles, or {work.mma_cycles(device):,} cycles.",
+            f"{' x '.join(map(str, panels))} panel multiplications of {panel} cycles, "
+            f"or {work.mma_cycles(device):,} cycles.",
         ),
         (
             "Time",

@@ -9,7 +9,7 @@ from c7xsim.compiler.rules.rule import Slow
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.control_flow import body_work
 from c7xsim.graph.ir import Graph, Node, Shape, real_rank
-from c7xsim.graph.macs import node_products
+from c7xsim.graph.macs import node_timed_macs
 from c7xsim.graph.operators import operator_named
 from c7xsim.graph.shapes import Operation
 from c7xsim.graph.shapes.windows import window_of
@@ -60,8 +60,8 @@ def _plain_layer(graph: Graph, node: Node, stage: int) -> Layer:
         for tensor in graph.operands(node)[:2]:
             if tensor and tensor.constant and tensor.elements > 1:
                 weights += tensor.elements
-    macs = node_products(graph, node)
-    is_published = operator.products is not None and operator.products.in_macs
+    macs = node_timed_macs(graph, node)
+    is_published = operator.mac_formula is not None and operator.mac_formula.in_macs
     return Layer(
         name=node.name,
         op=node.op,

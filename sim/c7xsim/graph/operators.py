@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable
 from msgspec import Struct
 
 from c7xsim.graph import layer_kinds as kinds
-from c7xsim.graph import products
+from c7xsim.graph import mac_formulas
 from c7xsim.graph.ir import Tensor
 from c7xsim.graph.layer_kinds import LayerKind
-from c7xsim.graph.products import Products
+from c7xsim.graph.mac_formulas import MacFormula
 from c7xsim.graph.shapes import Operation, UnknownValueError, arithmetic, generators, layout, matrices, windows
 from c7xsim.targets import kernels
 from c7xsim.targets.kernels import Kernel
@@ -25,10 +25,14 @@ class Operator(Struct, frozen=True):
 
     name: str
     shape_rule: ShapeRule | None  # None leaves it to ONNX's own inference
-    products: Products | None  # None if it multiplies no matrices
+    mac_formula: MacFormula | None  # None if it multiplies no matrices
     first_listed: str | None  # the first release whose ONNX table has it; None if none does
     kind: LayerKind
     kernel: Kernel  # ARM if c7xsim has no cycle model of it
+
+    @property
+    def products(self) -> MacFormula | None:  # FORWARD
+        return self.mac_formula
 
 
 def operator_named(name: str) -> Operator:
@@ -54,18 +58,18 @@ def by_name(rows: Iterable[Operator]) -> dict[str, Operator]:
     return operators
 
 
-def _arm_only(shape_rule: ShapeRule, multiplies: Products | None, names: str) -> list[Operator]:
-    return [Operator(name, shape_rule, multiplies, None, kinds.OTHER, kernels.ARM) for name in names.split()]
+def _arm_only(shape_rule: ShapeRule, mac_formula: MacFormula | None, names: str) -> list[Operator]:
+    return [Operator(name, shape_rule, mac_formula, None, kinds.OTHER, kernels.ARM) for name in names.split()]
 
 
 _TABLE = (
-    Operator("Conv", windows.convolution, products.CONVOLUTION, "8.0", kinds.CONV, kernels.DENSE),
+    Operator("Conv", windows.convolution, mac_formulas.CONVOLUTION, "8.0", kinds.CONV, kernels.DENSE),
     Operator(
-        "ConvTranspose", windows.transposed_convolution, products.DECONVOLUTION, "8.0", kinds.DECONV, kernels.DENSE
+        "ConvTranspose", windows.transposed_convolution, mac_formulas.DECONVOLUTION, "8.0", kinds.DECONV, kernels.DENSE
     ),
-    Operator("Dense", matrices.dense, products.DENSE, "8.0", kinds.FC, kernels.MATMUL),
-    Operator("Gemm", matrices.gemm, products.GEMM, "8.0", kinds.FC, kernels.MATMUL),
-    Operator("MatMul", matrices.matmul, products.MATMUL, "9.1", kinds.FC, kernels.MATMUL),
+    Operator("Dense", matrices.dense, mac_formulas.DENSE, "8.0", kinds.FC, kernels.MATMUL),
+    Operator("Gemm", matrices.gemm, mac_formulas.GEMM, "8.0", kinds.FC, kernels.MATMUL),
+    Operator("MatMul", matrices.matmul, mac_formulas.MATMUL, "9.1", kinds.FC, kernels.MATMUL),
     Operator("Abs", arithmetic.unchanged, None, "10.1", kinds.BATCHNORM, kernels.BATCHNORM),
     Operator("BatchNormalization", arithmetic.batch_norm, None, "8.0", kinds.BATCHNORM, kernels.BATCHNORM),
     Operator("Clip", arithmetic.unchanged, None, "8.0", kinds.BATCHNORM, kernels.BATCHNORM),
@@ -155,18 +159,18 @@ _TABLE = (
     Operator("SpaceToDepth", layout.space_to_depth, None, "11.0", kinds.TRANSPOSE, kernels.TRANSPOSE),
     Operator("Transpose", layout.transpose, None, "8.0", kinds.TRANSPOSE, kernels.TRANSPOSE),
     Operator("Detection", generators.detection, None, "8.0", kinds.DETECTION, kernels.DETECTION),
-    Operator("Attention", None, products.ATTENTION, "11.2.1", kinds.OTHER, kernels.ARM),
+    Operator("Attention", None, mac_formulas.ATTENTION, "11.2.1", kinds.OTHER, kernels.ARM),
     Operator("Cast", arithmetic.cast, None, None, kinds.OTHER, kernels.COPY),
-    Operator("DeformConv", windows.convolution, products.CONVOLUTION, "11.0", kinds.OTHER, kernels.ARM),
+    Operator("DeformConv", windows.convolution, mac_formulas.CONVOLUTION, "11.0", kinds.OTHER, kernels.ARM),
     Operator("DequantizeLinear", arithmetic.typed_like_second_input, None, "9.1", kinds.OTHER, kernels.COPY),
-    Operator("GRU", matrices.recurrent, products.RECURRENT, "11.2.1", kinds.OTHER, kernels.ARM),
+    Operator("GRU", matrices.recurrent, mac_formulas.RECURRENT, "11.2.1", kinds.OTHER, kernels.ARM),
     Operator("GatherElements", layout.gather_elements, None, "11.2.1", kinds.OTHER, kernels.ARM),
     Operator("GatherND", layout.gather_nd, None, "11.2.1", kinds.OTHER, kernels.ARM),
     Operator("GridSample", windows.grid_sample, None, "10.0", kinds.OTHER, kernels.ARM),
-    Operator("LSTM", matrices.recurrent, products.RECURRENT, "11.2.1", kinds.OTHER, kernels.ARM),
+    Operator("LSTM", matrices.recurrent, mac_formulas.RECURRENT, "11.2.1", kinds.OTHER, kernels.ARM),
     Operator("NonZero", generators.non_zero, None, "11.2.1", kinds.OTHER, kernels.ARM),
     Operator("QuantizeLinear", arithmetic.quantise, None, "9.1", kinds.OTHER, kernels.COPY),
-    Operator("RNN", matrices.recurrent, products.RECURRENT, "11.2.1", kinds.OTHER, kernels.ARM),
+    Operator("RNN", matrices.recurrent, mac_formulas.RECURRENT, "11.2.1", kinds.OTHER, kernels.ARM),
     Operator("ScatterElements", arithmetic.unchanged, None, "10.0", kinds.OTHER, kernels.ARM),
     Operator("ScatterND", arithmetic.unchanged, None, "8.5", kinds.OTHER, kernels.ARM),
     Operator("TopK", arithmetic.top_k, None, "10.1", kinds.OTHER, kernels.ARM),
@@ -174,12 +178,12 @@ _TABLE = (
     *_arm_only(arithmetic.cast, None, "Bernoulli EyeLike RandomNormalLike RandomUniformLike"),
     *_arm_only(arithmetic.comparison, None, "IsInf IsNaN NotEqual"),
     *_arm_only(matrices.determinant, None, "Det"),
-    *_arm_only(matrices.einsum, products.EINSUM, "Einsum"),
+    *_arm_only(matrices.einsum, mac_formulas.EINSUM, "Einsum"),
     *_arm_only(
         arithmetic.elementwise, None, "BitShift BitwiseAnd BitwiseOr BitwiseXor FloorDiv Mean SquaredDifference"
     ),
-    *_arm_only(matrices.gemm, products.GEMM, "QGemm"),
-    *_arm_only(matrices.matmul, products.MATMUL, "MatMulInteger QLinearMatMul"),
+    *_arm_only(matrices.gemm, mac_formulas.GEMM, "QGemm"),
+    *_arm_only(matrices.matmul, mac_formulas.MATMUL, "MatMulInteger QLinearMatMul"),
     *_arm_only(arithmetic.quantise_dynamically, None, "DynamicQuantizeLinear"),
     *_arm_only(arithmetic.quantised_elementwise, None, "QLinearAdd QLinearMul"),
     *_arm_only(arithmetic.reduce, None, "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceProd ReduceSumSquare"),
@@ -205,7 +209,7 @@ _TABLE = (
     *_arm_only(layout.concat, None, "QLinearConcat"),
     *_arm_only(windows.affine_grid, None, "AffineGrid"),
     *_arm_only(windows.columns_to_image, None, "Col2Im"),
-    *_arm_only(windows.convolution, products.CONVOLUTION, "ConvInteger FusedConv QLinearConv"),
+    *_arm_only(windows.convolution, mac_formulas.CONVOLUTION, "ConvInteger FusedConv QLinearConv"),
     *_arm_only(windows.global_pool, None, "GlobalLpPool QLinearGlobalAveragePool"),
     *_arm_only(windows.pool, None, "LpPool QLinearAveragePool"),
     *_arm_only(windows.regions, None, "MaxRoiPool RoiAlign"),
