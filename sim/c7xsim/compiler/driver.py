@@ -23,6 +23,7 @@ from c7xsim.targets import kernels
 
 
 class Compiled(Struct, frozen=True, eq=False):
+    model: Model  # after TI's surgery, which the layers' tensors are named from
     graph: Graph  # with patterns fused, as the rules saw it
     partition: Partition
     program: Program
@@ -54,7 +55,8 @@ def compile_graph(model: Model, graph: Graph, target: Target) -> Compiled:
     layers, bits = assign_precision(layers, min(target.bits, 16), wide_outputs, wide_weights)
     values = {name: Value(shapes[name], width, name) for name, width in bits.items()}
     program = add_boundaries(layers, per_core, values, types, parts.subgraph_stages, target)
-    return Compiled(graph, parts, program, types, (*surgery_notes, *support.findings, *parts.findings, *unmodelled))
+    findings = (*surgery_notes, *support.findings, *parts.findings, *unmodelled)
+    return Compiled(model, graph, parts, program, types, findings)
 
 
 def _after_surgery(model: Model, graph: Graph, target: Target) -> tuple[Model, Graph, tuple[Finding, ...]]:

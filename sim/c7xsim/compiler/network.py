@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from c7xsim.base import limits
-from c7xsim.base.errors import InputError, did_you_mean
+from c7xsim.base.errors import InputError, Option, did_you_mean
 from c7xsim.base.units import ceil_div, listed, shape_text
 from c7xsim.base.values import Size
 from c7xsim.compiler.extraction import cut
@@ -20,6 +20,7 @@ from c7xsim.readers.source import Source
 from c7xsim.targets.options import Options
 
 Item = TypeVar("Item")
+_SIZE = Option("size")
 _COLOURS = 3  # assumed for an image whose channels are left open
 
 
@@ -54,7 +55,7 @@ class Network(Struct, frozen=True, eq=False):
             raise
 
     def input_shapes(self, options: Options) -> dict[str, Shape]:
-        """Each input's shape: by `--size`, or else by the config, or else as the model states it."""
+        """Return each input's shape, from the `size` option, or else the config, or else the model."""
         sizes = self._sizes_by_input(dict(options.size or ()))
         shapes = {}
         for index, entry in enumerate(self.model.inputs):
@@ -69,7 +70,7 @@ class Network(Struct, frozen=True, eq=False):
                     sides[channels] = nth(options.input_channels, index) or _COLOURS
             if None in sides[1:]:
                 problem = f"the input {entry.name} has no fixed size ({shape_text(sides)})"
-                raise InputError(f"{self.model.origin}: {problem}. {self._how_to_size(entry)}.")
+                raise InputError(f"{self.model.origin}: {problem}. ", *self._how_to_size(entry), ".")
             shapes[entry.name] = _checked(entry, one_where_open(sides), self.model)
         return shapes
 
@@ -85,29 +86,27 @@ class Network(Struct, frozen=True, eq=False):
         _, height, width = image.axes
         return shapes[image.name][height], shapes[image.name][width]
 
-    def _how_to_size(self, entry: Input) -> str:
+    def _how_to_size(self, entry: Input) -> tuple[str | Option, ...]:
         if not entry.is_image:
-            return "--size only sets an image's; export the model with fixed sides"
-        if len(self.images) > 1:
-            return f"Give one with --size {entry.name}=HxW"
-        return "Give one with --size HxW"
+            return _SIZE, " only sets the size of an image; export the model with fixed sides"
+        example = f"{entry.name}=HxW" if len(self.images) > 1 else "HxW"
+        return "Give one with ", Option("size", example)
 
     def _sizes_by_input(self, sizes: dict[str, Size]) -> dict[str, Size]:
         """A size under the name "" goes to every image that has none of its own."""
         names = [entry.name for entry in self.images]
         if sizes and not names:
-            raise InputError(f"--size: {self.model.origin} has no input of four axes, so no height and width to set.")
+            raise InputError(_SIZE, f": {self.model.origin} has no input of four axes, so no height and width to set.")
         for name in sizes:
             if name and name not in names:
                 hint = did_you_mean(name, names)
-                raise InputError(f"--size: {name} is no image input.{hint} They are {listed(names)}.")
+                raise InputError(_SIZE, f": {name} is no image input.{hint} They are {listed(names)}.")
         if "" not in sizes:
             return sizes
         unnamed = [entry for entry in self.images if entry.name not in sizes]
         if len({entry.plane for entry in unnamed}) > 1:
-            raise InputError(
-                f"--size: the inputs {listed(names)} differ in size. Name one, as in --size {names[-1]}=256x256."
-            )
+            example = Option("size", f"{names[-1]}=256x256")
+            raise InputError(_SIZE, f": the inputs {listed(names)} differ in size. Name one, as in ", example, ".")
         return sizes | {entry.name: sizes[""] for entry in unnamed}
 
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import counted
 from c7xsim.graph.ir import Model
 from c7xsim.targets.files import Description
@@ -49,7 +49,9 @@ def resolve_target(model: Model, options: Options, description: Description) -> 
     rules = nearest_release(sdk)
     device = build_device(description, rules, options.overrides or ())
     if sdk.series < device.first_sdk:
-        raise InputError(f"--sdk {sdk} is older than {device.name}, which TIDL supports from {device.first_sdk}.")
+        raise InputError(
+            Option("sdk", sdk), f" is older than {device.name}, which TIDL supports from {device.first_sdk}."
+        )
     flow = options.flow or ("tidlrt" if model.format == "caffe" else "osrt")
     model_batch = _batch_of(model)
     return Target(
@@ -87,7 +89,7 @@ def _cores(options: Options, device: Device) -> int:
     cores = options.cores or 1
     has = f"{device.name} has {counted(device.core.count, 'C7x core')} with an MMA"
     if cores > device.core.count:
-        raise InputError(f"--cores {cores}: {has}.")
+        raise InputError(Option("cores", cores), f": {has}.")
     if cores == 1 and (options.core_number or 1) > device.core.count:
         raise InputError(f"core_number is {options.core_number} in the runtime options, but {has}.")
     if cores > 1 and (options.first_core or 1) + cores - 1 > device.core.count:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
+from c7xsim.base.errors import Option
 from c7xsim.compiler.rules.fixes import without_lookup
 from c7xsim.compiler.rules.rule import EVERY_RELEASE, releases_in
 from c7xsim.diagnostics import field_patterns as patterns
@@ -36,6 +37,10 @@ class FieldReport(Struct, frozen=True, kw_only=True):
     ran_on: str = ""  # the first release on which the pattern was seen to work
     detail: Wording | None = None  # a sentence on how this network matches
 
+    def matches(self, finding: Finding) -> bool:
+        """Return whether this report raised the finding."""
+        return finding.id == self.id
+
 
 def _without_sigmoids(build: Build, names: list[str]) -> str:
     subjects = [subject for subject in patterns.offloaded(build, "Sigmoid", "SiLU") if subject.node.name in names]
@@ -50,6 +55,19 @@ def _without_sigmoids(build: Build, names: list[str]) -> str:
 def _where_tensors_lie(build: Build, names: list[str]) -> str:
     return f"Here {patterns.whereabouts(build.plan, names)}."
 
+
+HIGH_RESOLUTION = FieldReport(
+    id="field-high-resolution",
+    chip="tda4vm",
+    release="8.2",
+    noted_on=EVERY_RELEASE,
+    what_happened="a network with a 3x3 stride-1 average pool and a channel shuffle ran at 320x512, but at "
+    "512x1024 ran only in PC emulation; without those two layers it ran on the board",
+    pattern=patterns.spilled_pool_and_shuffle,
+    detail=_where_tensors_lie,
+    fix="Remove or replace the two layers (a depthwise convolution can do the pool, a 1x1 convolution the shuffle).",
+    source="TI's forum: Not able to infer high resolution images on target",
+)
 
 REPORTS = (
     FieldReport(
@@ -85,19 +103,7 @@ REPORTS = (
         fix="Export that output through an identity 3x3 depthwise convolution.",
         source=_BEAGLEBONE,
     ),
-    FieldReport(
-        id="field-high-resolution",
-        chip="tda4vm",
-        release="8.2",
-        noted_on=EVERY_RELEASE,
-        what_happened="a network with a 3x3 stride-1 average pool and a channel shuffle ran at 320x512, but at "
-        "512x1024 ran only in PC emulation; without those two layers it ran on the board",
-        pattern=patterns.spilled_pool_and_shuffle,
-        detail=_where_tensors_lie,
-        fix="Remove or replace the two layers (a depthwise convolution can do the pool, a 1x1 convolution the "
-        "shuffle).",
-        source="TI's forum: Not able to infer high resolution images on target",
-    ),
+    HIGH_RESOLUTION,
     FieldReport(
         id="field-softmax-create",
         chip="tda4vm",
@@ -106,7 +112,7 @@ REPORTS = (
         ran_on="11.0",
         what_happened="a Softmax over a feature map ran on the PC, but the board failed to create the network",
         pattern=patterns.softmax_of_planes,
-        fix="Keep it on the Arm, with --deny Softmax (deny_list:layer_type); that took 0.3 ms.",
+        fix=f"Keep it on the Arm, with {Option('deny', 'Softmax')} (deny_list:layer_type); that took 0.3 ms.",
         source=_BEAGLEBONE,
     ),
     FieldReport(
@@ -137,7 +143,7 @@ REPORTS = (
         what_happened="a 1x1 convolution followed by DepthToSpace hung the importer (tools 11_00_06_00)",
         pattern=patterns.depth_to_space_after_pointwise_conv,
         fix="Write the pair as one transposed convolution, whose kernel and stride are the block; "
-        "or keep it on the Arm, with --deny DepthToSpace.",
+        f"or keep it on the Arm, with {Option('deny', 'DepthToSpace')}.",
         source=_ADAS,
     ),
     FieldReport(

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from c7xsim.base import limits
-from c7xsim.base.errors import InputError, did_you_mean, quoted
+from c7xsim.base.errors import InputError, Place, did_you_mean, quoted
 from c7xsim.base.files import check_keys, check_schema, is_file, read_yaml
 from c7xsim.base.values import as_choice, as_int, as_names, as_number
 from c7xsim.targets.figure import STATUSES, Figure
@@ -81,7 +81,7 @@ def built_in(name: str) -> Description:
     return read_description(BUILT_IN / f"{name}.yaml")
 
 
-def named(name: str, place: str) -> Description:
+def named(name: str, place: Place) -> Description:
     """A built-in device, by its name or an alias in any case."""
     wanted = name.strip().lower().replace("_", "-")
     if wanted in built_in_names():
@@ -95,9 +95,9 @@ def named(name: str, place: str) -> Description:
 
     choices = f"The devices are {', '.join(built_in_names())}"
     if wanted in _WITHOUT_C7X:
-        raise InputError(f"{place}: {name} has no C7x, so TIDL does not run on it. {choices}.")
+        raise InputError(place, f": {name} has no C7x, so TIDL does not run on it. {choices}.")
     hint = did_you_mean(wanted, built_in_names()) or did_you_mean(wanted, by_alias)
-    raise InputError(f"{place}: {quoted(name)} is no known device and no file.{hint} {choices}.")
+    raise InputError(place, f": {quoted(name)} is no known device and no file.{hint} {choices}.")
 
 
 def chip_of(text: Mapping[str, str], origin: str) -> Description:
@@ -177,22 +177,28 @@ def figures_in(sections: Mapping[str, Any], place: str) -> dict[str, Figure]:
     return {key: parse_figure(key, value, place) for key, value in written.items()}
 
 
-def parse_figure(key: str, written: Any, place: str) -> Figure:
+def parse_figure(key: str, written: Any, place: Place) -> Figure:
     """A bare number, or a mapping of value, unit, status and source."""
     if key not in SPECS:
         hint = did_you_mean(key, SPECS) or " `c7xsim devices NAME` lists the keys."
-        raise InputError(f"{place}: unknown key {quoted(key)}.{hint}")
+        raise InputError(place, f": unknown key {quoted(key)}.{hint}")
+    try:
+        return _checked_figure(key, written, default_source=str(place))
+    except InputError as error:
+        raise InputError(place, ", ", *error.args) from None
+
+
+def _checked_figure(key: str, written: Any, default_source: str) -> Figure:
     spec = SPECS[key]
-    where = f"{place}, {key}"
     parts = written if isinstance(written, dict) else {"value": written}
-    check_keys(parts, ("value", "unit", "status", "source"), where)
+    check_keys(parts, ("value", "unit", "status", "source"), key)
     if str(parts.get("unit", spec.unit)) != spec.unit:
-        raise InputError(f"{where}: the unit is {spec.unit}, not {quoted(parts['unit'])}.")
+        raise InputError(f"{key}: the unit is {spec.unit}, not {quoted(parts['unit'])}.")
     parse = as_int if spec.whole else as_number
     return Figure(
-        value=parse(parts.get("value"), where, spec.low, spec.high),
-        status=as_choice(parts.get("status", "given"), where, STATUSES),
-        source=str(parts.get("source", place)),
+        value=parse(parts.get("value"), key, spec.low, spec.high),
+        status=as_choice(parts.get("status", "given"), key, STATUSES),
+        source=str(parts.get("source", default_source)),
     )
 
 

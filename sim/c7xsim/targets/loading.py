@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, Option
 from c7xsim.base.values import as_choice
 from c7xsim.targets.figure import Figure
 from c7xsim.targets.files import Description, built_in, built_in_names, chip_of, fitted_constants, parse_figure
@@ -14,7 +14,7 @@ DEFAULT_DEVICE = "tda4vm"
 
 
 def build_device(description: Description, sdk: Release = NEWEST, overrides: Iterable[tuple[str, str]] = ()) -> Device:
-    """The device as it is on this release. `overrides` are the keys and values of --set."""
+    """Return the device as it is on this release. `overrides` are keys and values that replace its figures."""
     text = description.text
     origin = description.origin
     if "generation" not in text:
@@ -24,9 +24,9 @@ def build_device(description: Description, sdk: Release = NEWEST, overrides: Ite
 
     figures = _fallbacks(chip) | fitted_constants()[generation] | description.figures_on(sdk)
     for key, value in overrides:
-        given = parse_figure(key, value, "--set")
+        given = parse_figure(key, value, Option("overrides"))
         if key not in figures:
-            raise InputError(f"--set {key}: {text['name']} has no such {_part(key)}.")
+            raise InputError(Option("overrides", key), f": {text['name']} has no such {_part(key)}.")
         figures[key] = given
     for key, spec in SPECS.items():
         if spec.required and key not in figures:

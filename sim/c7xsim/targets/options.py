@@ -66,6 +66,20 @@ class Options:
     mixed_precision_factor: float | None = None  # the most latency allowed, as a multiple of the 8-bit time
     stitch_batch: bool | None = None  # a batch's frames go through each layer together
     scale_type: int | None = None  # TI's quantization_scale_type
+    # How TIDL calibrates, which only the emulation of its quantisation reads.
+    accuracy_level: int | None = None
+    calibration_frames: int | None = None
+    calibration_passes: int | None = None
+    bias_step: float | None = None  # the share of a bias's error that each pass removes
+    clip_activations: bool | None = None  # these four act only at accuracy level 9
+    clip_weights: bool | None = None
+    correct_biases: bool | None = None
+    depthwise_by_channel: bool | None = None
+    prequantised: bool | None = None  # a QDQ model keeps its own scales
+    input_mean: tuple[float, ...] | None = None  # a picture becomes (pixel - mean) * scale
+    input_scale: tuple[float, ...] | None = None
+    reverse_channels: bool | None = None  # the network takes blue, green, red
+    # Several cores
     single_core_layers: tuple[str, ...] | None = None  # these three overrule how cores share a layer
     height_split_layers: tuple[str, ...] | None = None
     channel_split_layers: tuple[str, ...] | None = None

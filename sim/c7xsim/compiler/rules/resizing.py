@@ -94,6 +94,37 @@ _POWER_OF_2 = "Resize must enlarge by a power of 2."
 _ALIKE = "Height and width must scale alike."
 _UNEQUAL_IS_SLOW = "Unequal scales are accepted, but not optimised."
 
+RESIZE_SCALE = Rule(
+    id="resize-scale",
+    ops="Resize",
+    fix=_doubling_scale,
+    limits=(
+        Refused(releases="-9.1", sentence=_POWER_OF_2, when=_is_not_doubling),
+        Refused(
+            releases="9.2-10.1",
+            sentence="Resize by scales must enlarge by a power of 2.",
+            when=_is_not_doubling_by_scales,
+            inferred=True,
+        ),
+        Unsafe(
+            releases="9.2-10.1",
+            sentence="A Resize to sizes that are no power-of-2 multiple is accepted with a notice, though TI's "
+            "table excludes it; the one user's log that shows this also has a zero-dimension error.",
+            when=_is_not_doubling_by_sizes,
+            source=_YOLACT_LOG,
+            inferred=True,
+        ),
+        Refused(releases="11.0-", formats=ALL_BUT_TFLITE, sentence=_POWER_OF_2, when=_is_not_doubling),
+        Unsafe(
+            releases="11.0-",
+            formats=TFLITE,
+            sentence="The TFLite table states no scale, but TI lists only powers of 2 for the same layer in ONNX.",
+            when=_is_not_doubling,
+            inferred=True,
+        ),
+    ),
+)
+
 RULES = (
     Rule(
         id="resize-opset",
@@ -140,36 +171,7 @@ RULES = (
             ),
         ),
     ),
-    Rule(
-        id="resize-scale",
-        ops="Resize",
-        fix=_doubling_scale,
-        limits=(
-            Refused(releases="-9.1", sentence=_POWER_OF_2, when=_is_not_doubling),
-            Refused(
-                releases="9.2-10.1",
-                sentence="Resize by scales must enlarge by a power of 2.",
-                when=_is_not_doubling_by_scales,
-                inferred=True,
-            ),
-            Unsafe(
-                releases="9.2-10.1",
-                sentence="A Resize to sizes that are no power-of-2 multiple is accepted with a notice, though TI's "
-                "table excludes it; the one user's log that shows this also has a zero-dimension error.",
-                when=_is_not_doubling_by_sizes,
-                source=_YOLACT_LOG,
-                inferred=True,
-            ),
-            Refused(releases="11.0-", formats=ALL_BUT_TFLITE, sentence=_POWER_OF_2, when=_is_not_doubling),
-            Unsafe(
-                releases="11.0-",
-                formats=TFLITE,
-                sentence="The TFLite table states no scale, but TI lists only powers of 2 for the same layer in ONNX.",
-                when=_is_not_doubling,
-                inferred=True,
-            ),
-        ),
-    ),
+    RESIZE_SCALE,
     Rule(
         id="resize-unequal",
         ops="Resize",

@@ -6,6 +6,7 @@ from functools import cache
 from msgspec import Struct
 
 from c7xsim.compiler.rules.subject import Subject
+from c7xsim.findings.finding import Finding
 from c7xsim.targets.releases import NEWEST, RELEASES, Release, parse_release
 from c7xsim.targets.schema import Firmware
 
@@ -85,6 +86,10 @@ class Rule(Struct, frozen=True, kw_only=True, eq=False):
     limits: tuple[Limit, ...]
     fix: Fix
     overrides: bool = False  # once it is broken, the node's other limits are beside the point
+
+    def matches(self, finding: Finding) -> bool:
+        """Return whether this rule raised the finding."""
+        return finding.id == self.id
 
     def ops_of(self, limit: Limit) -> list[str]:
         """The operators that one of its limits is about."""
