@@ -1,4 +1,4 @@
-"""Options that several commands share. Values are checked where the Python API's are."""
+"""Several commands share these options. The Python API checks their values."""
 
 from collections.abc import Callable
 from pathlib import Path

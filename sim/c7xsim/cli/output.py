@@ -1,4 +1,4 @@
-"""How every command shows progress and ends."""
+"""Every command shows its progress, prints its result and chooses its exit status through these functions."""
 
 import os
 import shutil
@@ -56,7 +56,7 @@ def _text_of(answer: Answer, view: View | str | None) -> str:
     from c7xsim.report.terminal import rendered
 
     if view is None:
-        from c7xsim.report.presenter import Presenter  # loads every report, which `run` has no time for
+        from c7xsim.report.presenter import Presenter
 
         view = Presenter(answer).view()
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
@@ -64,7 +64,7 @@ def _text_of(answer: Answer, view: View | str | None) -> str:
 
 
 def _print(text: str) -> None:
-    """A reader that closes the pipe has had all it wants, so that is no error."""
+    """Print the text. It is no error if the reader has closed the pipe."""
     try:
         click.echo(text, nl=False)
     except OSError as error:

@@ -1,1 +1,1 @@
-"""Results as text, CSV, JSON, HTML and traces."""
+"""Present results as text, CSV, JSON, HTML and traces."""

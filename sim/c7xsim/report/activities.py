@@ -1,4 +1,4 @@
-"""One call as activities on the units that do the work. The page's timeline and the Chrome trace both show these."""
+"""Break one call into activities on the units that do the work, for the page's timeline and the Chrome trace."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""What a result shows, in words and tables. The terminal and the page lay out the same view."""
+"""A view is what a result shows, in words and tables. The terminal and the page lay out the same view."""
 
 from collections.abc import Collection, Sequence
 

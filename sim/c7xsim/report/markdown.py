@@ -1,4 +1,4 @@
-"""A view as GitHub's Markdown, for a pull request."""
+"""Write a view as GitHub's Markdown, for a pull request."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""One HTML page that holds everything it needs, so that it works offline and can be mailed."""
+"""Write one HTML page that holds everything it needs, so that it works offline and can be mailed."""
 
 from collections.abc import Iterable
 from functools import cache

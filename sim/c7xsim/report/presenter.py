@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from importlib import import_module  # FORWARD
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -11,56 +11,12 @@ from c7xsim.report.content import View
 from c7xsim.report.figure import Plot
 from c7xsim.report.markdown import markdown
 from c7xsim.report.terminal import rendered
-from c7xsim.report.views import (
-    advise,
-    calibrate,
-    choose,
-    compare,
-    diff,
-    fix,
-    listing,
-    run,
-    sweep,
-    system,
-    validate,
-    whatif,
-)
-from c7xsim.results.advice import Advice
+from c7xsim.report.views import run
 from c7xsim.results.answer import Answer
-from c7xsim.results.calibration import Calibration
-from c7xsim.results.choice import Choice
-from c7xsim.results.comparison import Comparison
-from c7xsim.results.diff import Diff
-from c7xsim.results.fix import Fix
-from c7xsim.results.listing import Listing
 from c7xsim.results.simulation import Result
-from c7xsim.results.studies import Study, Sweep
-from c7xsim.results.system import SystemResult
-from c7xsim.results.validation import Validation
 
-
-class Report(Protocol):
-    """Every module in report/views that is named below has these functions."""
-
-    def view(self, answer: Any, /) -> View: ...
-
-    def plots(self, answer: Any, /) -> Iterator[Plot]: ...
-
-
-_REPORTS: dict[type[Answer], Report] = {
-    Result: run,
-    Sweep: sweep,
-    Study: whatif,
-    Advice: advise,
-    Fix: fix,
-    Diff: diff,
-    SystemResult: system,
-    Choice: choose,
-    Comparison: compare,
-    Validation: validate,
-    Calibration: calibrate,
-    Listing: listing,
-}
+if TYPE_CHECKING:
+    from c7xsim.report.views.index import Report
 
 
 class Presenter:
@@ -68,7 +24,7 @@ class Presenter:
 
     def __init__(self, answer: Answer) -> None:
         self._answer = answer
-        self._report = next(report for kind, report in _REPORTS.items() if isinstance(answer, kind))
+        self._report = _report_of(answer)
 
     def view(self) -> View:
         return self._report.view(self._answer)
@@ -99,6 +55,7 @@ class Presenter:
     def page_html(self) -> str:
         from c7xsim.report.explorer.page import explorer_html
         from c7xsim.report.page import page_html
+        from c7xsim.results.advice import Advice
 
         if isinstance(self._answer, Result):
             return explorer_html(self._answer)
@@ -110,3 +67,11 @@ class Presenter:
         from c7xsim.report.saving import save
 
         return save(self._answer, self.page_html(), folder)
+
+
+def _report_of(answer: Answer) -> "Report":
+    if isinstance(answer, Result):
+        return run  # without loading the other reports, which would add a fifth to a script that prints one result
+    from c7xsim.report.views.index import REPORTS
+
+    return next(report for kind, report in REPORTS.items() if isinstance(answer, kind))

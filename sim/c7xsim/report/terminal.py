@@ -1,4 +1,4 @@
-"""A view as text. It reads the same piped, and without colour."""
+"""Lay a view out as text, which reads the same piped, and without colour."""
 
 import textwrap
 from collections.abc import Iterator, Sequence

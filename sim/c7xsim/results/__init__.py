@@ -1,1 +1,1 @@
-"""What each command returns. These are the public types."""
+"""The commands return these types, which are public."""

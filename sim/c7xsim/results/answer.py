@@ -1,4 +1,4 @@
-"""What every command's result can do, and how its values go into JSON and tables."""
+"""Every result has these methods, and puts its values into JSON and tables with these functions."""
 
 import json
 from abc import ABC, abstractmethod

@@ -1,1 +1,1 @@
-"""Questions that take more than one simulation to answer."""
+"""A study answers a question that takes more than one simulation."""

@@ -1,1 +1,1 @@
-"""What the page of one simulation lets a reader search, choose and inspect."""
+"""The page of one simulation lets a reader search, choose and inspect its layers."""

@@ -1,4 +1,4 @@
-"""The two axes that a simulation's plots share, and the margins that line them up one above another."""
+"""A simulation's plots share these two axes, and the margins that line them up one above another."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""What the page says of each layer: its row in the table, the words of its panel, and when it runs."""
+"""Describe each layer for the page: its row in the table, the words of its panel, and when it runs."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""The network in execution order, drawn like a history of commits: each live tensor has a lane."""
+"""Draw the network in execution order, like a history of commits: each live tensor has a lane."""
 
 import heapq
 from collections.abc import Sequence

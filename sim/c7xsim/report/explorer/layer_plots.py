@@ -1,4 +1,4 @@
-"""The plots with a mark for each layer: its time, and its place under the roofline."""
+"""Plot each layer's time, and its place under the roofline."""
 
 from collections.abc import Sequence
 from math import prod

@@ -1,4 +1,4 @@
-"""The layers of a result as its page shows them, whichever stage the simulation reached."""
+"""List the layers of a result as its page shows them, whichever stage the simulation reached."""
 
 from collections.abc import Iterable, Sequence
 

@@ -1,4 +1,4 @@
-"""The page of one simulation: its view, its plots, its layers, and advice on it."""
+"""Assemble the page of one simulation: its view, its plots, its layers, and advice on it."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""The plots along one call: what each unit does, the DDR traffic, and where each buffer lies in L3."""
+"""Plot one call against time: what each unit does, the DDR traffic, and where each buffer lies in L3."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -60,7 +60,7 @@ def timeline_plot(call: Sequence[Activity]) -> Plot:
 
 
 def _bars(call: Sequence[Activity], grain_ms: float) -> list[Activity]:
-    """Long runs of blocks are cut to about the grain, and short blocks are joined up to it."""
+    """Make bars about `grain_ms` long, by cutting long runs of blocks and joining short blocks."""
     bars: list[Activity] = []
     latest: dict[str, int] = {}  # each unit's last bar
     for activity in call:

@@ -1,4 +1,4 @@
-"""What the views of sweeps and what-if studies share."""
+"""Name and annotate the points of `sweep` and `whatif`."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""What differs between two results: their layers, and the settings that they were simulated with."""
+"""Find what differs between two results: their layers, and the settings that they were simulated with."""
 
 from collections.abc import Sequence
 
