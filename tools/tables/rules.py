@@ -1,9 +1,9 @@
 """What each release accepts, and what users have seen go wrong."""
 
-from c7xsim.compiler.rules import RULES, operators, tflite
+from c7xsim.compiler.rules import RULES, operators
 from c7xsim.compiler.rules.rule import EVERY_OPERATOR, Limit, Rule, releases_in
 from c7xsim.diagnostics.field_reports import REPORTS, FieldReport
-from c7xsim.targets.onnx_versions import loads_opset, newest_ir_version, newest_opset
+from c7xsim.targets.behaviour import loads_opset, newest_ir_version, newest_opset
 from c7xsim.targets.releases import RELEASES, parse_sdk
 from tables.markdown import table
 
@@ -15,7 +15,7 @@ def onnx_operators() -> str:
 
 
 def tflite_operators() -> str:
-    return _listing(tflite.FIRST_LISTED)
+    return _listing(operators.FIRST_LISTED_IN_TFLITE)
 
 
 def limits() -> str:

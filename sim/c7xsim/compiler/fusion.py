@@ -36,7 +36,7 @@ def fuse_layers(layers: Sequence[Layer], graph: Graph, shapes: Mapping[str, Shap
 
 
 def _merged(first: Layer, second: Layer, between: Shape, fold_forward: bool) -> Layer | None:
-    if first.stage != second.stage or kernels.ARM in (first.kernel, second.kernel):
+    if first.stage != second.stage or first.on_arm or second.on_arm:
         return None
     nodes = tuple(dict.fromkeys(first.nodes + second.nodes))
     if _absorbs(first, second, between):

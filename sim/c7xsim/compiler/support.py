@@ -1,18 +1,27 @@
-"""Pass: judge every node by the release's rules and the user's deny and allow lists."""
+"""Pass: judge every node by the release's rules and the deny and allow lists, and explain each broken limit."""
+
+from collections.abc import Iterator
+from functools import cache
 
 from msgspec import Struct
 
-from c7xsim.compiler.rule_findings import rule_findings
+from c7xsim.base.units import listed, shape_text
 from c7xsim.compiler.rules import failed_checks
-from c7xsim.compiler.rules.rule import Check, Slow
+from c7xsim.compiler.rules.rule import Check, Slow, Unsafe
 from c7xsim.compiler.rules.subject import Subject
 from c7xsim.compiler.target import Target
-from c7xsim.findings.finding import Finding
+from c7xsim.findings.finding import Finding, Severity
 from c7xsim.findings.subgraphs import DENIED
 from c7xsim.graph.ir import Graph, Model, Node
-from c7xsim.targets.releases import Release
+from c7xsim.targets import behaviour
+from c7xsim.targets.files import built_in
+from c7xsim.targets.loading import build_device, chip_names
+from c7xsim.targets.releases import NEWEST, RELEASES, Release
+from c7xsim.targets.schema import Device
 
 _PATTERN_PARTS = {"SiLU": ("Sigmoid", "Mul"), "Shuffle": ("Reshape", "Transpose"), "GeluPattern": ("Erf",)}
+_WINDOWED = ("Conv", "ConvTranspose", "MaxPool", "AveragePool")
+_MOST_FORMS = 6
 
 
 class Support(Struct, frozen=True):
@@ -44,7 +53,7 @@ def judge(model: Model, graph: Graph, target: Target, wide_nodes: frozenset[str]
         for check in refusals or failed:
             failing.setdefault(check, []).append(subject)
     for check, subjects in failing.items():
-        findings += rule_findings(check, subjects, target, release)
+        findings += _rule_findings(check, subjects, target, release)
     return Support(frozenset(refused), slow, tuple(findings))
 
 
@@ -67,3 +76,95 @@ def _is_kept_on_arm(node: Node, target: Target) -> bool:
     if target.options.deny:
         return not set(target.options.deny).isdisjoint(deny_names(node))
     return False
+
+
+def _rule_findings(check: Check, subjects: list[Subject], target: Target, release: Release) -> Iterator[Finding]:
+    """One finding for each fix that these nodes need."""
+    needing: dict[str, list[Subject]] = {}
+    for subject in subjects:
+        fix = check.fix_for(subject)
+        if check.refuses:
+            fix = f"{fix} {_where_accepted(subject, target.device, release)}".strip()
+        needing.setdefault(fix, []).append(subject)
+    for fix, alike in needing.items():
+        yield _finding(check, fix, alike, target)
+
+
+def _finding(check: Check, fix: str, subjects: list[Subject], target: Target) -> Finding:
+    forms = list(dict.fromkeys(map(_described, subjects)))
+    place = f"{target.device.chip} {target.rules}"
+    message = f"{listed(forms, _MOST_FORMS)}: {_outcome(check, target)} on {place}. {check.limit.sentence}"
+    is_inferred = _is_inferred(check, target.rules)
+    if is_inferred:
+        message += " This rule is inferred."
+    names: list[str] = []
+    for subject in subjects:
+        names += subject.node.sources or [subject.node.name]
+    return Finding(
+        id=check.rule.id,
+        severity=_severity(check, target),
+        evidence="inferred" if is_inferred else "documented",
+        message=message,
+        fix=fix,
+        source=check.limit.source,
+        nodes=tuple(names),
+        risk=isinstance(check.limit, Unsafe),
+    )
+
+
+def _outcome(check: Check, target: Target) -> str:
+    if not check.refuses:
+        return "accepted"
+    return "refused" if target.flow == "tidlrt" else "left to the Arm"
+
+
+def _severity(check: Check, target: Target) -> Severity:
+    if isinstance(check.limit, Slow):
+        return "note"
+    return "error" if check.refuses and target.flow == "tidlrt" else "warning"
+
+
+def _is_inferred(check: Check, release: Release) -> bool:
+    """A generated table lists the compiler's constraints, and does not say that breaking one is refused."""
+    is_read_as_refusal = check.refuses and behaviour.TABLE_IS_GENERATED.on(release)
+    return check.limit.inferred or is_read_as_refusal or behaviour.BORROWS_TABLE.on(release)
+
+
+def _described(subject: Subject) -> str:
+    node = subject.node
+    name = node.file_op
+    if subject.format == "onnx" or node.op == "SiLU":
+        name = node.op.removesuffix("Pattern")
+    if node.op in _WINDOWED:
+        return f"{name} {subject.window}"
+    if node.op == "Resize":
+        return f"{name} from {shape_text(subject.shape[2:])} to {shape_text(subject.result[2:])}"
+    return name
+
+
+def _where_accepted(subject: Subject, device: Device, release: Release) -> str:
+    """The nearest choice that takes the node as it is: a later release, another chip, or an earlier release."""
+    if release != release.series and _accepts(subject, device, release.series):
+        return f"The latest patch of {release.series} accepts it."
+    for other in RELEASES:
+        if other > release and _accepts(subject, device, other):
+            return f"Release {other} accepts it."
+    for other in (release, NEWEST):
+        chips = [chip.name for chip in _chips() if _accepts(subject, chip, other)]
+        if chips:
+            return f"On release {other}, {', '.join(chips)} would accept it."
+    for other in reversed(RELEASES):
+        if other < release and _accepts(subject, device, other):
+            return f"Release {other} accepted it."
+    return ""
+
+
+def _accepts(subject: Subject, device: Device, release: Release) -> bool:
+    if release.series < device.first_sdk or release.series in device.skipped_sdks:
+        return False
+    return not any(check.refuses for check in failed_checks(subject, release, device.firmware))
+
+
+@cache
+def _chips() -> list[Device]:
+    return [build_device(built_in(name)) for name in chip_names()]

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from c7xsim.base.errors import Option
-from c7xsim.compiler.rules.fixes import without_lookup
+from c7xsim.compiler.rules.activations import without_lookup
 from c7xsim.compiler.rules.rule import EVERY_RELEASE, releases_in
 from c7xsim.diagnostics import field_patterns as patterns
 from c7xsim.findings.finding import Finding

@@ -1,7 +1,7 @@
-"""How TIDL's compiler and runtime differ between releases. What each accepts is in compiler/rules."""
+"""How TIDL's compiler and runtime differ between releases. The operators that each accepts are in compiler/rules."""
 
 from c7xsim.base.units import MIB
-from c7xsim.targets.trait import Trait
+from c7xsim.targets.releases import Release, Trait, parse_release
 
 _TABLES = "edgeai-tidl-tools, supported_ops_rts_versions.md of each release"
 _NOTES = "TIDL release notes"
@@ -39,3 +39,30 @@ TAKES_SEVERAL_FRAMES_A_CORE = Trait({"8.0": False, "9.1": True}, "documented", _
 CORES_SHARE_A_FRAME = Trait({"8.0": False, "9.1": True}, "documented", _MULTI_CORE)
 CORES_SHARE_ANY_CONVOLUTION = Trait({"8.0": False, "9.2": True}, "documented", _MULTI_CORE)
 CORES_SHARE_A_TRANSFORMER = Trait({"8.0": True, "9.2": False, "11.1": True}, "documented", _MULTI_CORE)
+
+
+# The notes of 11.2 list opset 19, and its later patches 21 to 23. ONNX pairs opset 23 with IR version 11.
+_FIRST_WITH_NEWER_ONNX = "11.2.1"
+_LAST_WITH_OLDER_ONNX = parse_release("11.1")
+_OLDER_IR_VERSION = 9  # a user's version 10 did not load on 11.1, and TI's runner lowers newer files to 9
+_NEWER_IR_VERSION = 11
+
+# Releases 8.5 and 8.6 list opset 11; a user's opset 13 loaded there, and 14 did not. Assumed of the other releases.
+_UNLISTED_OPSETS_THAT_LOAD = 2
+
+
+def newest_opset(sdk: Release) -> int:
+    """The newest that the release lists."""
+    if sdk.includes(_FIRST_WITH_NEWER_ONNX):
+        return NEWEST_OPSET.on(sdk.series)
+    return NEWEST_OPSET.on(min(sdk.series, _LAST_WITH_OLDER_ONNX))
+
+
+def loads_opset(sdk: Release, opset: int) -> bool:
+    """Whether a file of this opset can be expected to load, listed or not."""
+    return opset <= newest_opset(sdk) + _UNLISTED_OPSETS_THAT_LOAD
+
+
+def newest_ir_version(sdk: Release) -> int:
+    """The newest version of the file format that the release can be expected to load."""
+    return _NEWER_IR_VERSION if sdk.includes(_FIRST_WITH_NEWER_ONNX) else _OLDER_IR_VERSION

@@ -1,7 +1,6 @@
 """Turn a description, a release and the user's overrides into a Device."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.values import as_choice
@@ -92,8 +91,3 @@ def built_in_devices() -> list[Device]:
 def capability(device: Device) -> tuple[float, int, float]:
     """A sort key: by TOPS, then L3, then DDR."""
     return device.tops, device.l3.size_kib, device.ddr.peak_gb_s
-
-
-def with_timing(device: Device, constants: Mapping[str, float]) -> Device:
-    """The device with other values of the fitted constants."""
-    return replace(device, timing=replace(device.timing, **constants))

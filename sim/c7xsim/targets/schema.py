@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from c7xsim.base.units import KIB
 from c7xsim.targets.figure import Figure, Spec, figure
-from c7xsim.targets.kernels import KERNELS
+from c7xsim.targets.kernels import RATE_SPECS
 from c7xsim.targets.media import Media
 from c7xsim.targets.releases import Release
 from c7xsim.targets.timing import Spread, Timing
@@ -195,11 +195,7 @@ def _specs() -> dict[str, Spec]:
     for section, kind in SECTIONS.items():
         for member in fields(kind):
             specs[f"{section}.{member.name}"] = replace(member.metadata["spec"], whole=member.type is int)
-    for kernel in KERNELS:
-        if kernel.rate:
-            meaning = f"Cycles of the {kernel.name} kernel for each vector"
-            specs[kernel.rate_key] = Spec("cycles", 0.01, 1e5, meaning, default=kernel.rate.cycles_per_vector)
-    return specs
+    return specs | RATE_SPECS
 
 
 SPECS = _specs()  # by dotted key

@@ -5,19 +5,15 @@ from functools import cache
 from c7xsim.compiler.rules import (
     activations,
     convolution,
-    deconvolution,
-    depthwise,
     elementwise,
     indexing,
     layout,
-    movement,
+    matmul,
     operators,
     pooling,
-    products,
     ranks,
     reductions,
-    resizing,
-    softmax,
+    upsampling,
 )
 from c7xsim.compiler.rules.rule import EVERY_OPERATOR, Check, Rule
 from c7xsim.compiler.rules.subject import Subject
@@ -29,16 +25,12 @@ RULES: tuple[Rule, ...] = (
     *operators.RULES,  # these and the ranks come first, since they override the rest
     *ranks.RULES,
     *convolution.RULES,
-    *depthwise.RULES,
-    *deconvolution.RULES,
     *pooling.RULES,
-    *resizing.RULES,
+    *upsampling.RULES,
     *elementwise.RULES,
     *activations.RULES,
-    *softmax.RULES,
-    *products.RULES,
+    *matmul.RULES,
     *reductions.RULES,
-    *movement.RULES,
     *layout.RULES,
     *indexing.RULES,
 )

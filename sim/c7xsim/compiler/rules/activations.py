@@ -2,10 +2,10 @@
 
 from math import inf
 
-from c7xsim.compiler.rules.fixes import without_lookup
 from c7xsim.compiler.rules.rule import EVERY_RELEASE, ONNX, TRANSFORMERS, Refused, Rule, Slow
 from c7xsim.compiler.rules.subject import WIDTH, Subject, has_several_variables, is_16_bit_map
 
+_USE_RELU = "Replace the activation with ReLU, and retrain."
 _LAYER_NORMS = "LayerNormPattern LayerNormalization"
 
 
@@ -36,6 +36,20 @@ def _has_slopes_off_channels(subject: Subject) -> bool:
 
 def _is_not_along_width(subject: Subject) -> bool:
     return subject.axis(-1) != WIDTH
+
+
+def without_lookup(subject: Subject) -> str:
+    """How to be rid of a Sigmoid or its like. ReLU can stand in for an activation, but not for a score or a gate."""
+    if subject.node.op in ("SiLU", "GeluPattern", "Elu"):
+        return _USE_RELU
+    products = [reader for reader in subject.readers if reader.op == "Mul"]
+    if any(subject.node.inputs[0] in product.inputs for product in products):
+        return "With the Mul after it, it forms one activation. Replace both with ReLU, and retrain."
+    if subject.is_in_tail:
+        return "It only scales the results: cut the graph before it, and apply it in your application."
+    if products:
+        return "It gates another tensor. Remove the gate (a squeeze-and-excite block, say), and retrain."
+    return _USE_RELU
 
 
 def _faster_than_lookup(subject: Subject) -> str:
@@ -137,7 +151,7 @@ RULES = (
             Slow(
                 releases="9.1",
                 sentence="Layer normalisation runs about 4 times slower than TI's goal.",
-                slowdown=4,
+                slowdown="layernorm_slowdown",
                 source=TRANSFORMERS,
             ),
         ),

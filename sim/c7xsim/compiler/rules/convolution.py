@@ -1,10 +1,12 @@
-"""Limits of a convolution's kernel, stride and padding."""
+"""Limits of a convolution's kernel, stride and padding, whether it is dense or depthwise."""
 
-from c7xsim.compiler.rules.rule import EVERY_RELEASE, TRANSFORMERS, Refused, Rule, Slow
+from c7xsim.compiler.rules.rule import EVERY_RELEASE, TFLITE, TRANSFORMERS, Refused, Rule, Slow
 from c7xsim.compiler.rules.subject import Subject, has_several_variables
 
 _RETRAIN_SMALL_KERNEL = "Use a 3x3 or 5x5 kernel at stride 1 or 2, and retrain."
 _VALIDATED_SIDES = (1, 3, 5, 7)
+_DEPTHWISE_KERNELS = ((3, 3), (5, 5), (7, 7))
+_LISTED_DEPTHWISE = "Depthwise kernels must be 3x3, 5x5 or 7x7, at stride 1 or 2"
 
 
 def _is_patch_embedding(subject: Subject) -> bool:
@@ -75,6 +77,44 @@ _STRIDE_BY_POOL = "Convolve at stride 1, then take a strided 1x1 MaxPool: the re
 _EQUAL_STRIDES = "Strides must be equal in height and width."
 _NO_3X3_AT_STRIDE_3 = "This device refuses 3x3 at stride 3."
 _NO_WIDE_PADDING = "Left and right padding may not exceed the input's width."
+
+
+def _has_one_filter_a_channel(subject: Subject) -> bool:
+    """TI's tables take a depthwise layer that multiplies its channels for a grouped one."""
+    channels = subject.shape[1]
+    return subject.window.is_depthwise(channels) and subject.result[1] == channels
+
+
+def _is_unlisted_depthwise(subject: Subject) -> bool:
+    is_listed = subject.window.kernel in _DEPTHWISE_KERNELS and subject.stride <= 2
+    return _has_one_filter_a_channel(subject) and not is_listed
+
+
+def _is_unvalidated_depthwise(subject: Subject) -> bool:
+    is_large_and_strided = subject.stride == 2 and subject.window.kernel != (3, 3)
+    return _is_unlisted_depthwise(subject) or (_has_one_filter_a_channel(subject) and is_large_and_strided)
+
+
+def _is_unlisted_depthwise_but_1x1_at_stride_2(subject: Subject) -> bool:
+    is_extra = subject.format == "onnx" and subject.window.kernel == (1, 1) and subject.stride == 2
+    return _is_unlisted_depthwise(subject) and not is_extra
+
+
+def _is_unlisted_depthwise_but_1x3(subject: Subject) -> bool:
+    is_extra = subject.window.kernel == (1, 3) and subject.stride == 1
+    return _is_unlisted_depthwise(subject) and not is_extra
+
+
+def _multiplies_channels(subject: Subject) -> bool:
+    return subject.node.file_op == "DEPTHWISE_CONV_2D" and 1 < subject.shape[1] < subject.result[1]
+
+
+def _listed_depthwise_kernel(subject: Subject) -> str:
+    side = max(3, *subject.window.kernel) | 1
+    if side <= 7 and subject.stride <= 2:
+        return f"Pad the kernel with zeros to {side}x{side}: the result is the same."
+    return "Use a 3x3, 5x5 or 7x7 kernel at stride 1 or 2, and retrain."
+
 
 RULES = (
     Rule(
@@ -175,7 +215,7 @@ RULES = (
                 releases="9.1",
                 sentence="Patch embeddings run about 30 times slower than TI's goal.",
                 when=_is_patch_embedding,
-                slowdown=30,
+                slowdown="patch_embedding_slowdown",
                 fix="Use 9.2 or later.",
                 source=TRANSFORMERS,
             ),
@@ -219,6 +259,43 @@ RULES = (
                 releases="11.0-",
                 sentence="Deformable convolution must be 3x3 at stride 1.",
                 when=_is_not_3x3_at_stride_1,
+            ),
+        ),
+    ),
+    Rule(
+        id="depthwise-kernel",
+        ops="Conv",
+        fix=_listed_depthwise_kernel,
+        limits=(
+            Slow(
+                releases="-9.2",
+                sentence="TI validated depthwise 3x3, 5x5 and 7x7 at stride 1, and 3x3 at stride 2.",
+                when=_is_unvalidated_depthwise,
+                fix="None needed unless the layer is slow.",
+            ),
+            Refused(
+                releases="10.0-10.1",
+                sentence=f"{_LISTED_DEPTHWISE}; in ONNX, also 1x1 at stride 2.",
+                when=_is_unlisted_depthwise_but_1x1_at_stride_2,
+            ),
+            Refused(releases="11.0-11.1", sentence=f"{_LISTED_DEPTHWISE}.", when=_is_unlisted_depthwise),
+            Refused(
+                releases="11.2-",
+                sentence=f"{_LISTED_DEPTHWISE}, or 1x3 at stride 1.",
+                when=_is_unlisted_depthwise_but_1x3,
+            ),
+        ),
+    ),
+    Rule(
+        id="depthwise-multiplier",
+        ops="Conv",
+        fix="Widen with a 1x1 convolution first, and retrain.",
+        limits=(
+            Refused(
+                releases="-9.2",
+                formats=TFLITE,
+                sentence="TFLite's depth_multiplier must be 1, unless there is one channel.",
+                when=_multiplies_channels,
             ),
         ),
     ),

@@ -1,8 +1,7 @@
 """Limits of the arithmetic that combines tensors element by element."""
 
 from c7xsim.compiler.program import dims_of
-from c7xsim.compiler.rules.fixes import CUT_THE_TAIL, unless_in_tail
-from c7xsim.compiler.rules.rule import ALL_BUT_TFLITE, ONNX, Refused, Rule, Slow
+from c7xsim.compiler.rules.rule import ALL_BUT_TFLITE, CUT_THE_TAIL, ONNX, Refused, Rule, Slow, unless_in_tail
 from c7xsim.compiler.rules.subject import BATCH, CHANNELS, HEIGHT, WIDTH, Subject
 from c7xsim.graph.ir import Tensor, real_rank
 

@@ -3,8 +3,7 @@
 from math import prod
 
 from c7xsim.compiler.program import dims_of
-from c7xsim.compiler.rules.fixes import unless_in_tail
-from c7xsim.compiler.rules.rule import Refused, Rule
+from c7xsim.compiler.rules.rule import Refused, Rule, unless_in_tail
 from c7xsim.compiler.rules.subject import HEIGHT, WIDTH, Subject, has_several_variables
 
 

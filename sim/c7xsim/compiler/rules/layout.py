@@ -1,9 +1,76 @@
-"""Limits of the operators that lay the same elements out in another way."""
+"""Limits of the operators that only move elements: joining, slicing, padding, reshaping and transposing."""
 
-from c7xsim.compiler.rules.fixes import unless_in_tail
-from c7xsim.compiler.rules.rule import TRANSFORMERS, Refused, Rule, Slow
-from c7xsim.compiler.rules.subject import Subject, has_over_four_axes, has_several_variables, is_16_bit_map
-from c7xsim.graph.shapes.layout import permutation
+from c7xsim.compiler.rules.rule import EVERY_RELEASE, TRANSFORMERS, Refused, Rule, Slow, unless_in_tail
+from c7xsim.compiler.rules.subject import (
+    CHANNELS,
+    WIDTH,
+    Subject,
+    has_over_four_axes,
+    has_several_variables,
+    is_16_bit_map,
+)
+from c7xsim.graph.shapes.layout import padding, permutation
+
+_SLICES = "Slice Split"
+
+
+def _joins_neither_channels_nor_rows(subject: Subject) -> bool:
+    joins_rows = subject.axis(1) == WIDTH and subject.is_flat(subject.result)
+    return subject.axis(1) != CHANNELS and not joins_rows
+
+
+def _joins_outside_a_frame(subject: Subject) -> bool:
+    return subject.axis(1) > CHANNELS and subject.node.file_op != "PACK"  # TFLite's PACK is listed with no limit
+
+
+def _cut_axes(subject: Subject) -> set[int]:
+    """Counted from the last."""
+    return {axis for axis in range(WIDTH, len(subject.shape) + 1) if subject.shape[-axis] != subject.result[-axis]}
+
+
+def _cuts_more_than_channels(subject: Subject) -> bool:
+    return not _cut_axes(subject) <= {CHANNELS}
+
+
+def _cuts_several_axes(subject: Subject) -> bool:
+    return len(_cut_axes(subject)) > 1
+
+
+def _cuts_the_batch(subject: Subject) -> bool:
+    """Other ranks have no axis that TIDL takes for the batch."""
+    rank = len(subject.shape)
+    return rank in (4, 6) and rank in _cut_axes(subject)
+
+
+def _has_a_step(subject: Subject) -> bool:
+    return any(step != 1 for step in subject.operation.ints("steps", 4) or ())
+
+
+def _has_several_frames(subject: Subject) -> bool:
+    return subject.frames > 1
+
+
+def _is_not_constant_mode(subject: Subject) -> bool:
+    return bool(subject.operation.attr("mode", "constant") != "constant")
+
+
+def _pads_more_than_planes(subject: Subject) -> bool:
+    return any(before or after for before, after in padding(subject.operation)[:-2])
+
+
+def _pads_with_a_value(subject: Subject) -> bool:
+    return any(subject.operation.numbers("value", 2) or ())
+
+
+def _without_step(subject: Subject) -> str:
+    if len(subject.shape) == 4 and not subject.is_in_tail:
+        return "Write it as a convolution with fixed weights, which keeps the result; YOLO's Focus stem becomes one."
+    return "Reshape, so that the step is an axis of its own, and slice that: the result is the same."
+
+
+_ALONG_CHANNELS = unless_in_tail(
+    "From release 9.0, transpose its axis to the channels, and back after it: the result is the same."
+)
 
 
 def _has_unlisted_block(subject: Subject) -> bool:
@@ -50,6 +117,85 @@ _MERGE_AXES = "Reshape first, so that axes which stay together are one: the resu
 
 
 RULES = (
+    Rule(
+        id="concat-axis",
+        ops="Concat",
+        fix=_ALONG_CHANNELS,
+        limits=(
+            Refused(
+                releases="-9.1",
+                formats=("onnx", "tflite"),
+                sentence="Concat must join channels, or flattened rows.",
+                when=_joins_neither_channels_nor_rows,
+            ),
+            Refused(
+                releases="9.2-",
+                sentence="Concat must join channels, rows or columns.",
+                when=_joins_outside_a_frame,
+            ),
+        ),
+    ),
+    Rule(
+        id="slice-axis",
+        ops=_SLICES,
+        fix=_ALONG_CHANNELS,
+        limits=(
+            Refused(releases="-9.1", sentence="Slices must be of channels.", when=_cuts_more_than_channels),
+            Refused(releases="9.2-", sentence="A slice may not cut the batch.", when=_cuts_the_batch),
+            Refused(
+                releases="9.2-",
+                sentence="A slice may cut one axis.",
+                when=_cuts_several_axes,
+                fix="Use one Slice for each axis: the result is the same.",
+            ),
+        ),
+    ),
+    Rule(
+        id="slice-step",
+        ops="Slice",
+        fix=_without_step,
+        limits=(Refused(releases=EVERY_RELEASE, sentence="A slice's step must be 1.", when=_has_a_step),),
+    ),
+    Rule(
+        id="slice-bounds",
+        ops=_SLICES,
+        fix="Export with fixed shapes, or simplify the model.",
+        limits=(
+            Refused(releases="10.0-", sentence="A slice needs constant bounds.", when=has_several_variables),
+            Refused(
+                releases="10.0-",
+                sentence="A slice needs a batch of 1.",
+                when=_has_several_frames,
+                fix="Export with a batch of 1.",
+            ),
+            Refused(
+                releases="10.0-",
+                sentence="A slice takes four axes longer than 1 at most.",
+                when=has_over_four_axes,
+                fix=unless_in_tail("Reshape first, so that axes which it does not cut are one."),
+            ),
+        ),
+    ),
+    Rule(
+        id="pad-mode",
+        ops="Pad",
+        fix="Pad with zeros. The border changes, so check the accuracy or retrain.",
+        limits=(
+            Refused(releases="10.0-", sentence="Pad must be in constant mode.", when=_is_not_constant_mode),
+            Refused(
+                releases="10.0-",
+                sentence="Pad must be of height and width.",
+                when=_pads_more_than_planes,
+                fix="Add channels with a 1x1 convolution of fixed weights, or join zeros on with Concat.",
+            ),
+        ),
+    ),
+    Rule(
+        id="pad-value",
+        ops="Pad",
+        fix="Subtract the value, pad with zeros, and add it back: the result is the same.",
+        limits=(Refused(releases="11.2-", sentence="Pad's value must be 0.", when=_pads_with_a_value),),
+    ),
     Rule(
         id="depth-to-space-block",
         ops="DepthToSpace",

@@ -1,8 +1,8 @@
-"""Which operators each release has at all."""
+"""Which operators each release has at all, and what to write in place of one that it lacks."""
 
-from c7xsim.compiler.rules import tflite
 from c7xsim.compiler.rules.rule import (
     ALL_BUT_TFLITE,
+    CUT_THE_TAIL,
     EVERY_OPERATOR,
     EVERY_RELEASE,
     ONNX,
@@ -14,8 +14,69 @@ from c7xsim.compiler.rules.rule import (
     Slow,
 )
 from c7xsim.compiler.rules.subject import Subject
-from c7xsim.compiler.rules.substitutes import substitute
 from c7xsim.graph.operators import OPERATORS, operator_named
+
+# TI's TFLite operators, by the first release that lists them.
+# RELU6 is missing from the table of 11.2, and runs. SUB was seen on 10.0.
+# PRELU, TANH, ELU, DIV, SQUEEZE, CAST and SPACE_TO_DEPTH are in that table, and are dated like their ONNX twins.
+FIRST_LISTED_IN_TFLITE = {
+    "8.0": (
+        "ADD ARG_MAX AVERAGE_POOL_2D CONCATENATION CONV_2D DEPTHWISE_CONV_2D DEPTH_TO_SPACE FULLY_CONNECTED "
+        "LEAKY_RELU LOGISTIC MAX_POOL_2D MEAN MINIMUM MUL PAD PRELU RELU RELU6 RESHAPE RESIZE_BILINEAR "
+        "RESIZE_NEAREST_NEIGHBOR SOFTMAX TFLite_Detection_PostProcess TRANSPOSE TRANSPOSE_CONV"
+    ),
+    "8.6": "ELU TANH",
+    "10.0": "BATCH_TO_SPACE_ND CAST DEQUANTIZE DIV PACK QUANTIZE SPACE_TO_BATCH_ND SQUEEZE STRIDED_SLICE SUB",
+    "11.0": "SPACE_TO_DEPTH",
+}
+
+
+_QOPERATOR = "TIDL does not take ONNX's QOperator form. Export the float model, or quantise in QDQ form."
+_AS_RESHAPE = "Write it as a Reshape: the result is the same."
+_ONNX_SUBSTITUTES = {
+    "HardSwish": "Write it as x * HardSigmoid(x), or use ReLU and retrain.",
+    "Gelu": "Export at opset 19 or lower, where GELU is written with Erf, a form that TIDL knows from 9.1.",
+    "Erf": "Erf is accepted only inside GELU, written as x / 2 * (1 + erf(x / sqrt(2))).",
+    "LayerNormalization": "Export at opset 16 or lower, where it is written out, a form that TIDL knows from 9.1.",
+    "LRN": "Use BatchNormalization and retrain.",
+    "Cast": "Remove it, or move it to an input or an output.",
+    "Neg": "Multiply by -1: the result is the same.",
+    "Sum": "Write it with Add: the result is the same.",
+    "Squeeze": _AS_RESHAPE,
+    "Unsqueeze": _AS_RESHAPE,
+    "NonMaxSuppression": "Name the detection heads in a prototxt, so that TIDL's own layer replaces the decoding.",
+}
+_TFLITE_SUBSTITUTES = {
+    "ADD_N": "Add the tensors two at a time: the result is the same.",
+    "HARD_SWISH": "Write it as x * relu6(x + 3) * (1 / 6), which keeps the result; or use ReLU and retrain.",
+    "SLICE": "Write it as STRIDED_SLICE, which release 10.0 lists: the result is the same.",
+    "SPLIT": "Write each part as a STRIDED_SLICE, which release 10.0 lists: the result is the same.",
+    "SPLIT_V": "Write each part as a STRIDED_SLICE, which release 10.0 lists: the result is the same.",
+    "SQUARE": "Write it as x * x: the result is the same.",
+    "EXPAND_DIMS": "Write it as RESHAPE: the result is the same.",
+    "SQUEEZE": "Write it as RESHAPE: the result is the same.",
+    "TRANSPOSE_CONV": "Export the model to ONNX, whose table has it; or use a resize and a convolution, and retrain.",
+}
+_WITH_CONSTANT_OPERAND = {"Sub": "an Add", "Div": "a Mul", "MatMul": "a 1x1 convolution or a fully connected layer"}
+
+
+def _substitute(subject: Subject) -> str:
+    """The advice for one node."""
+    node = subject.node
+    if subject.format == "tflite" and node.file_op in _TFLITE_SUBSTITUTES:
+        return _TFLITE_SUBSTITUTES[node.file_op]
+    if subject.format == "onnx" and node.op in _ONNX_SUBSTITUTES:
+        return _ONNX_SUBSTITUTES[node.op]
+    if node.op.startswith("QLinear") or node.op in ("QGemm", "ConvInteger", "MatMulInteger"):
+        return _QOPERATOR
+    if node.op in _WITH_CONSTANT_OPERAND and subject.operation.tensor(1).constant:
+        other = _WITH_CONSTANT_OPERAND[node.op]
+        return f"Its second operand is constant, so write it as {other}: the result is the same."
+    if subject.is_in_tail:
+        return CUT_THE_TAIL
+    if subject.format == "tflite" and operator_named(node.op).first_listed:
+        return "Export the model to ONNX: TI's ONNX table has this operator."
+    return "Write it with operators that the release lists, or replace it and retrain."
 
 
 def _onnx_table() -> dict[str, str]:
@@ -31,7 +92,7 @@ def _numbers(release: str) -> list[int]:
 
 
 FIRST_LISTED = _onnx_table()
-_IN_TFLITE_TABLE = frozenset(" ".join(tflite.FIRST_LISTED.values()).split())
+_IN_TFLITE_TABLE = frozenset(" ".join(FIRST_LISTED_IN_TFLITE.values()).split())
 
 
 def _is_unlisted(subject: Subject) -> bool:
@@ -79,7 +140,7 @@ def _not_yet_in_onnx_table(first: str) -> Limit:
 
 def _not_yet_in_tflite_table(first: str) -> Limit:
     def is_one_of_them(subject: Subject) -> bool:
-        return subject.node.file_op in tflite.FIRST_LISTED[first].split() and not _squeezes_a_row(subject)
+        return subject.node.file_op in FIRST_LISTED_IN_TFLITE[first].split() and not _squeezes_a_row(subject)
 
     return Refused(
         releases=EVERY_RELEASE,
@@ -95,7 +156,7 @@ RULES = (
     Rule(
         id="operator-unsupported",
         ops=EVERY_OPERATOR,
-        fix=substitute,
+        fix=_substitute,
         overrides=True,
         limits=(
             Refused(
@@ -142,11 +203,11 @@ RULES = (
     Rule(
         id="operator-too-new",
         ops=EVERY_OPERATOR,
-        fix=substitute,
+        fix=_substitute,
         overrides=True,
         limits=(
             *map(_not_yet_in_onnx_table, list(FIRST_LISTED)[1:]),
-            *map(_not_yet_in_tflite_table, list(tflite.FIRST_LISTED)[1:]),
+            *map(_not_yet_in_tflite_table, list(FIRST_LISTED_IN_TFLITE)[1:]),
             Refused(
                 releases="-8.6",
                 ops="Sub",

@@ -1,7 +1,6 @@
 """How many axes a tensor may have."""
 
-from c7xsim.compiler.rules.fixes import unless_in_tail
-from c7xsim.compiler.rules.rule import EVERY_OPERATOR, EVERY_RELEASE, Refused, Rule
+from c7xsim.compiler.rules.rule import EVERY_OPERATOR, EVERY_RELEASE, Refused, Rule, unless_in_tail
 from c7xsim.compiler.rules.subject import Subject, has_over_four_axes
 from c7xsim.graph.ir import Shape, real_rank
 

@@ -22,6 +22,20 @@ ONNX = ("onnx",)
 TFLITE = ("tflite",)
 ALL_BUT_TFLITE = ("onnx", "caffe")
 
+CUT_THE_TAIL = (
+    "No learned layer follows it: cut the graph before it, and do the rest in your application. "
+    "If it decodes boxes, name the detection heads in a prototxt instead."
+)
+
+
+def unless_in_tail(advice: str) -> Fix:
+    """`advice` for a node inside the network; one near its end is better cut off."""
+
+    def fix(subject: Subject) -> str:
+        return CUT_THE_TAIL if subject.is_in_tail else advice
+
+    return fix
+
 
 @cache
 def releases_in(spans: str) -> tuple[Release, ...]:
@@ -76,7 +90,7 @@ class Unsafe(Limit, frozen=True):
 class Slow(Limit, frozen=True, kw_only=True, eq=False):
     """Accepted, but slow or not validated by TI."""
 
-    slowdown: float = 1  # of the kernel, where TI gave a figure
+    slowdown: str = ""  # the timing constant by which the kernel is slower, where TI gave a figure
     unaided_lookup: bool = False  # a look-up table is read without the hardware made for it
 
 

@@ -85,7 +85,7 @@ class Subject(Struct, frozen=True, dict=True):
 def _needed_by_learned_layers(graph: Graph) -> set[str]:
     needed: set[str] = set()
     for node in reversed(graph.nodes):
-        is_learned = operator_named(node.op).products is not None and not averages_box_bins(graph, node)
+        is_learned = operator_named(node.op).mac_formula is not None and not averages_box_bins(graph, node)
         if is_learned or not needed.isdisjoint(node.outputs):
             needed.update(filter(None, node.inputs))
     return needed

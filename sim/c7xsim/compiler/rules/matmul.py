@@ -161,7 +161,7 @@ RULES = (
                 releases="9.1",
                 sentence="MatMul of two variables runs about 5 times slower than TI's goal.",
                 when=has_several_variables,
-                slowdown=5,
+                slowdown="matmul_slowdown",
                 source=TRANSFORMERS,
             ),
         ),
