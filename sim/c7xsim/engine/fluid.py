@@ -64,11 +64,12 @@ class FluidModel(ABC, Generic[AnyFluid]):
     def _finish(self, timer: simpy.Event) -> None:
         if timer is not self._timer:
             return  # The rates changed after this timer was set.
-        first = timer.value
         if len(self._under_way) == 1:  # This is the usual case, and there is nothing else to drain.
-            self._under_way.pop(first).succeed()
+            _, done = self._under_way.popitem()
+            done.succeed()
         else:
             self._drain()
+            first = timer.value
             for fluid in list(self._under_way):
                 if fluid is first or fluid.left < self.negligible:
                     self._under_way.pop(fluid).succeed()

@@ -55,11 +55,13 @@ def _loads_by_words(loads: Loads) -> dict[str, float]:
 
 
 def _overloads(loads: dict[str, float]) -> str:
-    first, *others = loads
+    first, *rest = loads
     text = f"{first} is overloaded, at {_percent(loads[first])}"
-    if others:
-        verb = "is" if len(others) == 1 else "are"
-        text += f"; so {verb} " + ", ".join(f"{name} ({_percent(loads[name])})" for name in others)
+    others = [f"{name} ({_percent(loads[name])})" for name in rest]
+    if len(others) == 1:
+        text += f"; so is {others[0]}"
+    elif others:
+        text += f"; so are {', '.join(others[:-1])} and {others[-1]}"
     return _sentence(text)
 
 

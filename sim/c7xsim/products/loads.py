@@ -12,7 +12,7 @@ from c7xsim.results.system import HeapUse
 
 _SHARED_HEAP = "ddr_shared"
 _SCRATCH_HEAPS = ("ddr_scratch", "ddr_nc_scratch")
-_NOT_A_CORES_HEAP = ("l2", "l3", _SHARED_HEAP)
+_NOT_CORE_HEAPS = ("l2", "l3", _SHARED_HEAP)
 
 
 class CallCost(Struct, frozen=True):
@@ -55,8 +55,8 @@ def loads_of(product: Product, placement: Placement, costs: Sequence[CallCost], 
     cores = [0.0] * device.core.count
     own_loads = []
     busy_units = dict.fromkeys((*MEDIA_BLOCKS, "arm"), 0.0)
-    bus_load = 0.0  # of the C7x cores
-    bytes_per_s = sum(product.frames.steady_gb_s.values()) * 1e9  # of all other masters
+    bus_load = 0.0  # the C7x cores' load on DDR
+    bytes_per_s = sum(product.frames.steady_gb_s.values()) * 1e9  # all other masters' DDR traffic
 
     for network, first_core, cost in zip(product.networks, placement, costs, strict=True):
         calls_per_cycle = network.calls_per_s / product.cycles_per_s
@@ -111,7 +111,7 @@ def core_heap_use(networks: Sequence[ProductNetwork], core: int) -> list[HeapUse
     if not networks:
         return []
     memories = networks[0].compiled.result.memory or {}
-    return _combined_use(networks, [name for name in memories if name not in _NOT_A_CORES_HEAP], core)
+    return _combined_use(networks, [name for name in memories if name not in _NOT_CORE_HEAPS], core)
 
 
 def _combined_use(networks: Sequence[ProductNetwork], heaps: Iterable[str], core: int | None) -> list[HeapUse]:

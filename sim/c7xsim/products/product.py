@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from c7xsim.base.errors import InputError
+from c7xsim.base.units import counted
 from c7xsim.products.engine.camera import CameraRun
 from c7xsim.products.engine.chip import Chip
 from c7xsim.products.engine.network import NetworkRun, ScheduledNetwork
@@ -144,5 +145,5 @@ def _check_against_device(product: Product) -> None:
         if last_core >= device.core.count:
             raise InputError(
                 f"{network.stream.place}, core: {device.name} has no core {last_core}; "
-                f"its cores count from 0 to {device.core.count - 1}."
+                f"it has {counted(device.core.count, 'core')}, numbered from 0."
             )

@@ -27,7 +27,7 @@ from c7xsim.products.workloads.workload import (
     known_name,
     model_path,
 )
-from c7xsim.readers.packages import is_package
+from c7xsim.readers.paths import is_package
 from c7xsim.targets.options import Options
 
 _BAYER = re.compile(r"[rgbi]{4}(\d+)?")  # rggb, bggr10, bggi10

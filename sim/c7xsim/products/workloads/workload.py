@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError, did_you_mean, quoted
 from c7xsim.base.values import Size, as_choice, as_number
-from c7xsim.readers.packages import locate_model
+from c7xsim.readers.paths import locate_model
 from c7xsim.targets.options import Options
 
 RAW_FORMATS = tuple(f"raw{bits}" for bits in range(8, 17))

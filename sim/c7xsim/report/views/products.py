@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import counted, shape_text
-from c7xsim.report.content import SHORT_VERDICTS, Table, ms, rate
+from c7xsim.report.content import Table, ms, rate
 from c7xsim.results.answer import overrides_text
 from c7xsim.results.system import NOTE, StreamResult, SystemResult
 from c7xsim.targets.figure import Figure
@@ -19,6 +19,7 @@ RESOURCE_WORDS = {
     "heaps": "Heaps",
 }
 NEARLY_FULL = 0.9
+_VERDICT_WORDS = {"runs_partly_on_arm": "runs partly on the Arm", "at_risk": "may fail on the board", "fails": "fails"}
 _HARDWARE_SECTIONS = ("core.", "mma.", "l2.", "l3.", "ddr.", "arm.", "media.", "heaps.")
 _STATED_SHARE = 0.5  # An assumed capacity is mentioned once more than this share of it is used.
 
@@ -105,9 +106,7 @@ def caveats(system: SystemResult) -> list[str]:
     notes = []
     for network in system.networks:
         if network.verdict != "runs":
-            notes.append(
-                f"The verdict on {network.name} alone is: {SHORT_VERDICTS[network.verdict]}. `c7xsim check` says why."
-            )
+            notes.append(f"Network {network.name} {_VERDICT_WORDS[network.verdict]}. `c7xsim check` says why.")
     for resource in system.resources:
         if resource.capacity_status == "assumed" and resource.load > _STATED_SHARE:
             notes.append(
