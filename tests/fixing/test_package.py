@@ -100,3 +100,14 @@ def test_the_command_writes_the_package_and_never_its_own_input(tmp_path):
     model = (out / "model.onnx").read_bytes()
     again = command("fix", out / "model.onnx", "--size", "32x32", "--out", out)
     assert again.returncode == 2 and (out / "model.onnx").read_bytes() == model
+
+
+def test_a_device_that_names_no_chip_leaves_the_target_to_be_filled_in(tmp_path):
+    description = yaml.safe_load((EXAMPLES.parent / "device_configs/am62a.yaml").read_text())
+    del description["chip"]
+    device = tmp_path / "mine.yaml"
+    device.write_text(yaml.safe_dump({**description, "name": "mine"}))
+    fix = c7xsim.fix(pooled(), device=device)
+    assert "target_device" not in fix.package["config.yaml"]
+    assert any("fill in target_device" in note for note in fix.notes)
+    assert fix.after.latency_ms == c7xsim.fix(pooled(), device="am62a").after.latency_ms

@@ -17,6 +17,7 @@ from c7xsim.graph.resizing.sides import nodes_with_old_sizes
 from c7xsim.results.fix import CONFIG_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE, ChangeKind
 from c7xsim.results.simulation import Result
 from c7xsim.targets import behaviour
+from c7xsim.targets.loading import chip_names
 
 UNCHECKED = "TI's compiler has not checked these files. Compile them, and measure the accuracy on your own data."
 _FORMATS = {"tflite": "TFLite", "caffe": "Caffe"}
@@ -119,6 +120,8 @@ def _on_the_model(start: Start, best: Candidate, budget: Budget) -> Iterator[str
         skipped = _skipped_for_weights(best, budget)
         untried = f" Rewrites that need them were skipped: {listed(skipped, 8)}." if skipped else ""
         yield f"The model does not hold its weights, so {MODEL_FILE} does not either.{untried}"
+    if target.device.chip not in chip_names():
+        yield f"The device file names none of TI's chips, so fill in target_device in {CONFIG_FILE}."
     if model.format == "tflite" and best.request.options.size:
         yield "The figures are for the size asked for. Export the model at that size, since c7xsim cannot write it so."
     if model.format == "onnx" and any(entry.shape[:1] == (None,) for entry in model.inputs):

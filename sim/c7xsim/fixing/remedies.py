@@ -5,20 +5,14 @@ from dataclasses import replace
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import shape_text
+from c7xsim.compiler.rules.resizing import RESIZE_SCALE
 from c7xsim.diagnostics.field_patterns import spilled_pool_and_shuffle, whereabouts
+from c7xsim.diagnostics.field_reports import HIGH_RESOLUTION
 from c7xsim.diagnostics.memory import could_fit_when_smaller
 from c7xsim.findings.exports import SIZE_IMPOSSIBLE
 from c7xsim.findings.finding import Finding
 from c7xsim.findings.memory import HEAP_NEARLY_FULL, HEAP_OVERFLOW
-from c7xsim.fixing.sizes import (
-    HIGH_RESOLUTION,
-    RESIZE_SCALE,
-    doubling_sizes,
-    nearest_sizes,
-    size_that_fits_heaps,
-    smaller_size,
-    untiled_build,
-)
+from c7xsim.fixing.sizes import doubling_sizes, nearest_sizes, size_that_fits_heaps, smaller_size, untiled_build
 from c7xsim.pipeline import simulate
 from c7xsim.request import Request
 from c7xsim.results.simulation import Detail, Result

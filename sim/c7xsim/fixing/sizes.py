@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from itertools import product
 from math import prod
-from typing import NamedTuple
 
 from c7xsim import pipeline
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
 from c7xsim.base.units import ceil_div, round_up
 from c7xsim.base.values import Size
+from c7xsim.compiler.rules.resizing import RESIZE_SCALE
 from c7xsim.diagnostics.memory import fits_heaps
-from c7xsim.findings.finding import Finding
 from c7xsim.graph.infer import NodeError
 from c7xsim.request import Request
 from c7xsim.results.simulation import Build
@@ -20,19 +19,6 @@ from c7xsim.targets.options import Options
 SizeTest = Callable[[Request], bool]
 GRID = 32  # most networks halve their input five times
 _STEPS = (2, 4, 8, 16, 32, 64, 128)
-
-
-class RaisedBy(NamedTuple):
-    """The findings of one operator rule or field report, which have no `Kind`."""
-
-    id: str
-
-    def matches(self, finding: Finding) -> bool:
-        return finding.id == self.id
-
-
-RESIZE_SCALE = RaisedBy("resize-scale")
-HIGH_RESOLUTION = RaisedBy("field-high-resolution")
 
 
 def takes_size(request: Request, size: Size, test: SizeTest | None = None) -> bool:

@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import shape_text
 from c7xsim.base.values import Size
+from c7xsim.compiler.rules.resizing import RESIZE_SCALE
 from c7xsim.diagnostics.field_reports import REPORTS, was_seen_working
 from c7xsim.diagnostics.memory import spilled_layers
 from c7xsim.findings.exports import SIZE_IMPOSSIBLE
@@ -20,14 +21,7 @@ from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.fixing.search.budget import Budget, advice_budget
 from c7xsim.fixing.search.candidate import VERDICTS, Candidate, ViolationCount, violations_of
 from c7xsim.fixing.search.driver import search
-from c7xsim.fixing.sizes import (
-    RESIZE_SCALE,
-    doubling_sizes,
-    nearest_sizes,
-    size_that_fits_heaps,
-    smaller_size,
-    untiled_build,
-)
+from c7xsim.fixing.sizes import doubling_sizes, nearest_sizes, size_that_fits_heaps, smaller_size, untiled_build
 from c7xsim.fixing.start import Ending, search_from, start_of
 from c7xsim.pipeline import simulate
 from c7xsim.request import Request
@@ -141,7 +135,7 @@ def _risks_left_open(baseline: Result, later: Result) -> list[Finding]:
     still_matching = {finding.id for finding in later.findings if finding.risk}
     risks = []
     for finding in baseline.findings:
-        is_report = finding.risk and any(report.id == finding.id for report in REPORTS)
+        is_report = finding.risk and any(report.matches(finding) for report in REPORTS)
         if (
             is_report
             and finding.id not in still_matching

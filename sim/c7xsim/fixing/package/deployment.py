@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from c7xsim.base.files import is_file, parse_yaml, read_text
+from c7xsim.readers.config import parse_settings
 from c7xsim.readers.content import identify
-from c7xsim.readers.key_values import parse_settings
 from c7xsim.readers.source import Source
 from c7xsim.request import Request
 

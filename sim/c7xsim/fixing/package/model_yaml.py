@@ -9,6 +9,7 @@ import yaml
 from c7xsim.base.files import is_file
 from c7xsim.fixing.package.deployment import Deployment
 from c7xsim.results.fix import HEADS_FILE, IMPORT_FILE
+from c7xsim.targets.loading import chip_names
 from c7xsim.targets.options import INPUT_TYPES, Options
 
 _HEADER = """\
@@ -69,7 +70,10 @@ def _session(deployment: Deployment) -> dict[str, Any]:
     if request.options.size or request.network.source.network_given or deployment.changes_outputs:
         session.update(input_details=None, output_details=None)
     session["model_path"] = deployment.model_path
-    session["target_device"] = request.target.device.chip.upper()
+    if request.target.device.chip in chip_names():
+        session["target_device"] = request.target.device.chip.upper()
+    else:
+        session.pop("target_device", None)
     if model.format == "onnx":  # unsaid, TI's runner would rewrite the model that was timed
         surgery = request.options.model_surgery or False
         session["model_surgery"] = dict.fromkeys(surgery, True) if isinstance(surgery, tuple) else surgery
