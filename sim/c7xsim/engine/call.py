@@ -13,7 +13,6 @@ from c7xsim.cost.transfers import Rates
 from c7xsim.engine.jobs import Job, job_of
 from c7xsim.engine.layer_run import LayerRun, run_layer
 from c7xsim.planner.plan import Plan
-from c7xsim.targets import kernels
 from c7xsim.targets.releases import Release
 from c7xsim.targets.schema import Device
 
@@ -117,7 +116,7 @@ def _layer_tasks(steps: list[int], plan: Plan, device: Device, release: Release)
 def _layer_task(index: int, plan: Plan, device: Device, release: Release) -> Task:
     step = plan.steps[index]
     layer = step.layer
-    if layer.kernel is kernels.ARM:
+    if layer.on_arm:
         work = arm.layer_work(layer, plan.program, plan.replicas, device)
         return _arm_task(work, "invoke", layer.stage, device, index)
     return Task(layer.name, "c7x", layer.stage, index, job_of(step, device, release, plan.replicas))

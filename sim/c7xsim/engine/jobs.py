@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from c7xsim.cost.overhead import finish_cycles, setup_cycles
-from c7xsim.cost.schedule import Schedule, compute_of
+from c7xsim.cost.schedule import Schedule, compute_of, finish_cycles, setup_cycles
 from c7xsim.cost.transfers import DDR_ROUTES, Move, Route
 from c7xsim.planner.plan import Step
 from c7xsim.targets.releases import Release
