@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from c7xsim.base.errors import InputError, did_you_mean, quoted
+from c7xsim.base.errors import InputError, Place, did_you_mean, quoted
 from c7xsim.base.values import Size
 from c7xsim.findings.configs import UNKNOWN_KEY
 from c7xsim.findings.finding import Finding
-from c7xsim.targets.options import Options
+from c7xsim.targets.options import Options, Parser
 
 _QUOTES = "\"'\u201c\u201d\u2018\u2019"
 _INVISIBLE = "\x1a\u200b"  # DOS's end of file, and the zero-width space of web pages
@@ -83,6 +84,18 @@ class Config(Struct, frozen=True):
     notes: tuple[Finding, ...] = ()
     fed_size: Size | None = None  # what pre-processing hands the model
     model_folder: Path | None = None  # where a compiled package keeps its model and detection file
+
+
+def lenient(parse: Parser) -> Parser:
+    """Return a parser that gives None for a bad value, so that a key with no effect on time never stops a run."""
+
+    def parse_or_none(value: Any, place: Place) -> Any:
+        try:
+            return parse(value, place)
+        except InputError:
+            return None
+
+    return parse_or_none
 
 
 def unknown_key(key: str, place: str, known: Iterable[str]) -> Finding:

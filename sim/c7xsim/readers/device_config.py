@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, Option
 from c7xsim.base.files import is_file, read_text
 from c7xsim.base.values import as_int
 from c7xsim.readers.config import ConfigEntry, parse_settings
@@ -31,7 +31,7 @@ def describe_device(name: str) -> Description:
     path = Path(name)
     is_path = is_file(path) or path.suffix or len(path.parts) > 1
     if name in built_in_names() or not is_path:
-        return named(name, "--device")
+        return named(name, Option("device"))
     refuse_mistaken_file(path)
     text = read_text(path)
     if _ASSIGNMENT.search(text):

@@ -11,11 +11,13 @@ from c7xsim.base.errors import InputError, Place, quoted
 from c7xsim.base.values import as_flag, as_int, as_number
 from c7xsim.findings.configs import OTHER_TIDL, REPEATED_KEY
 from c7xsim.findings.finding import Finding
-from c7xsim.readers.config import MOST_NOTES, Config, ConfigEntry, parse_settings, unknown_key
+from c7xsim.readers.config import MOST_NOTES, Config, ConfigEntry, lenient, parse_settings, unknown_key
 from c7xsim.targets.options import PARSERS, Options, Parser, parse_names
 
 ELEMENT_TYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "uint64", "int64")  # by TI's number
 _RAW_FILE = 1  # of inFileFormat
+_BGR = 0  # of inDataFormat
+_SCALE_TYPES = {2: 0, 3: 1}  # quantization_scale_type, by quantizationStyle
 
 
 def _each(parse: Parser, text: str, place: Place) -> tuple[Any, ...]:
@@ -35,6 +37,14 @@ def _batch(text: str, place: Place) -> int:
 
 def _is_raw_file(text: str, place: Place) -> bool:
     return as_int(text, place) == _RAW_FILE
+
+
+def _is_bgr(text: str, place: Place) -> bool:
+    return bool(_each(as_int, text, place)[0] == _BGR)
+
+
+def _scale_type(text: str, place: Place) -> int | None:
+    return _SCALE_TYPES.get(as_int(text, place))
 
 
 def _any_flag(text: str, place: Place) -> bool:
@@ -72,12 +82,19 @@ _OPTIONS: dict[str, tuple[str, Parser]] = {
     "foldPreBnConv2D": ("fold_input_batchnorm", as_flag),
     "inferenceMode": ("inference_mode", partial(as_int, low=0, high=2)),
     "numCores": ("cores", PARSERS["cores"]),
+    # Only the emulation of TIDL's quantisation reads these.
+    "inMean": ("input_mean", lenient(partial(_each, as_number))),
+    "inScale": ("input_scale", lenient(partial(_each, as_number))),
+    "inDataFormat": ("reverse_channels", lenient(_is_bgr)),
+    "quantizationStyle": ("scale_type", lenient(_scale_type)),
+    "numFrames": ("calibration_frames", lenient(as_int)),
+    "biasCalibrationIterations": ("calibration_passes", lenient(as_int)),
 }
 _WIDTHS = ("numParamBits", "numFeatureBits")
 _FILES = ("inputNetFile", "metaLayersNamesList", "perfSimConfig")
 _NO_EFFECT_ON_TIME = (
-    "modelType inputParamsFile outputNetFile outputParamsFile quantizationStyle inData numFrames inMean inScale "
-    "inDataFormat resizeWidth resizeHeight inResizeType postProcType calibrationOption biasCalibrationIterations "
+    "modelType inputParamsFile outputNetFile outputParamsFile inData "
+    "resizeWidth resizeHeight inResizeType postProcType calibrationOption "
     "debugTraceLevel writeTraceLevel enableLayerPerfTraces tidlStatsTool perfSimTool graphVizTool quantRoundAdd "
     "foldMaxPoolInConv2D foldBnInConv2D randParams preProcType rawSampleInData numSampleInData"
 )
@@ -92,7 +109,7 @@ def read_import_config(text: str, path: Path) -> Config:
     older_keys = [key for key in _OTHER_PRODUCT if key in settings]
     if older_keys:
         notes.append(OTHER_TIDL.raised(path=path, keys=", ".join(older_keys)))
-    values = {}
+    values: dict[str, Any] = {"scale_type": 0}
     for key, (option, parse) in _OPTIONS.items():
         if key in settings:
             values[option] = parse(settings[key].value, settings[key].place)

@@ -8,12 +8,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from c7xsim.base.errors import InputError, nearest
+from c7xsim.base.errors import InputError, Place, nearest
 from c7xsim.base.files import is_file, parse_yaml, read_text, read_yaml
-from c7xsim.base.values import Size, as_flag, as_names, as_size
+from c7xsim.base.values import as_flag, as_names, as_number, as_size
 from c7xsim.findings.configs import UNKNOWN_KEY
 from c7xsim.findings.finding import Finding
-from c7xsim.readers.config import MOST_NOTES, Config, ConfigEntry, unknown_key
+from c7xsim.readers.config import MOST_NOTES, Config, ConfigEntry, lenient, unknown_key
 from c7xsim.readers.import_config import read_import_config
 from c7xsim.readers.paths import HEADS_SUFFIXES, model_folder_of, sole_file, twin_of
 from c7xsim.readers.runtime_options import LIBRARY_DEFAULTS, file_setting, read_runtime_options
@@ -22,7 +22,12 @@ from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options, parse_options
 
 # What TI's runner passes for a key that the YAML lacks (edgeai-tidlrunner).
 _RUNNER_DEFAULTS = dataclasses.replace(
-    LIBRARY_DEFAULTS, data_convert=CONVERT_BOTH_WAYS, max_subgraph_nodes=3000, model_surgery=True, by_runner=True
+    LIBRARY_DEFAULTS,
+    data_convert=CONVERT_BOTH_WAYS,
+    max_subgraph_nodes=3000,
+    model_surgery=True,
+    by_runner=True,
+    scale_type=None,  # the runner chooses it by device
 )
 
 _SESSION_KEYS = ("model_path", "runtime_options", "target_device", "model_surgery", "tensor_bits", "tidl_offload")
@@ -95,6 +100,9 @@ def _stated(document: Mapping[str, Any], path: Path) -> Config:
         device=_device(session.get("target_device"), f"{path}, target_device"),
         model_surgery=_surgery(session.get("model_surgery"), f"{path}, model_surgery"),
         input_types=_input_types(session.get("input_details")),
+        input_mean=lenient(_numbers)(session.get("input_mean"), str(path)),
+        input_scale=lenient(_numbers)(session.get("input_scale"), str(path)),
+        reverse_channels=lenient(as_flag)(_preprocessing(document, "reverse_channels"), str(path)),
     )
     offload = session.get("tidl_offload")
     if offload is not None and not as_flag(offload, f"{path}, tidl_offload"):
@@ -104,7 +112,7 @@ def _stated(document: Mapping[str, Any], path: Path) -> Config:
         options=of_session.over(config.options),
         model=_model(session, path),
         notes=(*config.notes, *_misplaced_keys(document, session, path)),
-        fed_size=_crop(document),
+        fed_size=lenient(as_size)(_preprocessing(document, "crop"), str(path)),  # audio and lidar have no size
         model_folder=model_folder_of(path, session.get("model_folder")),
     )
 
@@ -149,14 +157,15 @@ def _surgery(written: Any, place: str) -> bool | tuple[str, ...] | None:
     return as_flag(written, place)
 
 
-def _crop(document: Mapping[str, Any]) -> Size | None:
+def _preprocessing(document: Mapping[str, Any], key: str) -> Any:
     preprocess = document.get("preprocess")
-    if not isinstance(preprocess, dict):
-        return None
-    try:
-        return as_size(preprocess.get("crop"), "crop")
-    except InputError:  # audio and lidar models have other things there
-        return None
+    return preprocess.get(key) if isinstance(preprocess, dict) else None
+
+
+def _numbers(written: Any, place: Place) -> tuple[float, ...] | None:
+    """Parse one number, or a list with one for each channel."""
+    numbers = written if isinstance(written, list) else [written]
+    return tuple(as_number(number, place) for number in numbers) or None
 
 
 def _input_types(inputs: Any) -> tuple[str, ...] | None:

@@ -9,12 +9,12 @@ from c7xsim.base.errors import InputError, Place, quoted
 from c7xsim.base.values import as_choice, as_flag, as_int, as_names, as_number
 from c7xsim.findings.configs import OPTION_NOT_SIMULATED
 from c7xsim.findings.finding import Finding
-from c7xsim.readers.config import MOST_NOTES, Config, ConfigEntry, unknown_key
+from c7xsim.readers.config import MOST_NOTES, Config, ConfigEntry, lenient, unknown_key
 from c7xsim.targets.options import MAX_SUBGRAPHS, PARSERS, Options, Parser, parse_names
 from c7xsim.targets.releases import parse_sdk
 
 # What TI's library takes for a key that the dictionary lacks, where that is not c7xsim's own default.
-LIBRARY_DEFAULTS = Options(flow="osrt", data_convert=0, stitch_batch=False)
+LIBRARY_DEFAULTS = Options(flow="osrt", data_convert=0, stitch_batch=False, scale_type=0)
 
 _GROUPS = ("advanced_options", "object_detection")  # prefixes of flat keys, which some users write as mappings
 _OFF = -1
@@ -62,6 +62,16 @@ _OPTIONS: dict[str, tuple[str, Parser]] = {
     "confidence_threshold": ("confidence_threshold", partial(as_number, low=0, high=1)),
     "top_k": ("top_k", _box_count),
     "keep_top_k": ("keep_top_k", _box_count),
+    # Only the emulation of TIDL's quantisation reads these.
+    "accuracy_level": ("accuracy_level", lenient(partial(as_int, low=0, high=9))),
+    "calibration_frames": ("calibration_frames", lenient(as_int)),
+    "calibration_iterations": ("calibration_passes", lenient(as_int)),
+    "bias_calibration_factor": ("bias_step", lenient(partial(as_number, low=0, high=1))),
+    "activation_clipping": ("clip_activations", lenient(as_flag)),
+    "weight_clipping": ("clip_weights", lenient(as_flag)),
+    "bias_calibration": ("correct_biases", lenient(as_flag)),
+    "channel_wise_quantization": ("depthwise_by_channel", lenient(as_flag)),
+    "prequantized_model": ("prequantised", lenient(as_flag)),
 }
 _DENY_LISTS = ("deny_list", "deny_list:layer_type", "deny_list:layer_name")
 _HEADS_FILE = "meta_layers_names_list"
@@ -77,11 +87,9 @@ _NOT_SIMULATED = (
     "enable_custom_layers",
 )
 _NO_EFFECT_ON_TIME = (
-    # Calibration
-    "accuracy_level calibration_frames calibration_iterations bias_calibration bias_calibration_factor "
-    "activation_clipping weight_clipping channel_wise_quantization prequantized_model quant_params_proto_path "
     # Files and logs
     "tidl_tools_path artifacts_folder debug_level network_name log_file_name temp_buffer_dir nc_temp_info_dir "
+    "quant_params_proto_path "
     # The rest
     "model_type nms_type nms_threshold partial_init_during_compile custom_layers_names_list import platform info "
     "priority max_pre_empt_delay ti_internal_nc_flag onnxruntime:graph_optimization_level"

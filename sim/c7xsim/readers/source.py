@@ -120,7 +120,9 @@ def _with_runtime_options(config: Config, runtime_options: Mapping[str, Any]) ->
     from c7xsim.readers.runtime_options import LIBRARY_DEFAULTS, read_runtime_options
 
     said = read_runtime_options(runtime_options, "runtime_options")
-    options = said.options.over(config.options).over(LIBRARY_DEFAULTS)
+    options = said.options.over(config.options)
+    if not options.by_runner:  # a model YAML already has the runner's defaults
+        options = options.over(LIBRARY_DEFAULTS)
     return replace(config, options=options, heads=said.heads or config.heads, notes=config.notes + said.notes)
 
 
