@@ -33,19 +33,32 @@ def test_no_finding_takes_an_id_that_is_written_where_it_is_raised():
     assert sites == []
 
 
+def keywords_of(function):
+    """Return the names of the function's parameters, with `**options` replaced by the keys of its TypedDict."""
+    names = set()
+    for parameter in inspect.signature(function).parameters.values():
+        if parameter.kind is parameter.VAR_KEYWORD:
+            (options,) = typing.get_args(parameter.annotation)
+            names.update(options.__annotations__)
+        else:
+            names.add(parameter.name)
+    return names
+
+
 @pytest.mark.parametrize("name", FUNCTIONS)
-def test_a_public_function_names_its_parameters_and_returns_a_public_type(name):
+def test_a_public_function_types_its_options_and_returns_a_public_type(name):
     signature = inspect.signature(getattr(c7xsim, name))
-    assert all(parameter.kind is not parameter.VAR_KEYWORD for parameter in signature.parameters.values())
+    for parameter in signature.parameters.values():
+        assert parameter.kind is not parameter.VAR_KEYWORD or typing.get_origin(parameter.annotation) is typing.Unpack
     assert getattr(signature.return_annotation, "__name__", signature.return_annotation) in c7xsim.__all__
 
 
 @pytest.mark.parametrize("name", sorted(set(FUNCTIONS) - {"system", "choose", "validate", "devices", "zoo_networks"}))
 def test_a_function_of_a_model_takes_the_options_of_simulate(name):
-    options = set(inspect.signature(c7xsim.simulate).parameters) - {"model", "fps"}
+    options = keywords_of(c7xsim.simulate) - {"model", "fps"}
     if name == "diff":
         options.remove("network")  # it could not stand in for both models
-    assert options <= set(inspect.signature(getattr(c7xsim, name)).parameters)
+    assert options <= keywords_of(getattr(c7xsim, name))
 
 
 def test_every_type_inside_a_result_is_exported():

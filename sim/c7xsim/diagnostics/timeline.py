@@ -118,7 +118,7 @@ def _peak_macs_per_cycle(layer: Layer, target: Target) -> int:
 
 
 def _category(layer: Layer) -> str:
-    if layer.kernel is kernels.ARM:
+    if layer.on_arm:
         return "Arm layers"
     if layer.kernel is kernels.DEPTHWISE:
         return "depthwise conv"

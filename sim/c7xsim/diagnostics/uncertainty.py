@@ -5,7 +5,6 @@ from math import exp, hypot, log
 
 from msgspec import Struct
 
-from c7xsim.compiler.program import Layer
 from c7xsim.compiler.target import Target
 from c7xsim.cost.detection import LARGEST_TOP_K, LOWEST_THRESHOLD, candidate_cycles
 from c7xsim.findings import timing
@@ -13,7 +12,6 @@ from c7xsim.findings.finding import Finding
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.planner.plan import Plan
 from c7xsim.results.simulation import LayerResult
-from c7xsim.targets import kernels
 
 _NOTABLE_SHARE = 0.15  # of the time
 _NOTABLE_SHARE_OF_CANDIDATES = 0.05  # less, since another image can multiply it
@@ -65,7 +63,7 @@ def _is_transformer(plan: Plan) -> bool:
 
     YOLO26 has fewer, and was measured on a board.
     """
-    offloaded = [step.layer for step in plan.steps if step.layer.kernel is not kernels.ARM]
+    offloaded = [step.layer for step in plan.steps if not step.layer.on_arm]
     typical = sum(layer.kind in (kinds.MATMUL, kinds.LAYERNORM) for layer in offloaded)
     return typical > 0.1 * sum(layer.unit == "mma" for layer in offloaded)
 
@@ -73,9 +71,9 @@ def _is_transformer(plan: Plan) -> bool:
 def _unmeasured_kernels(invoke_ms: float, plan: Plan, layers: Sequence[LayerResult]) -> Iterator[_Uncertainty]:
     assumed_share = arm_share = 0.0
     for result, step in zip(layers, plan.steps, strict=True):
-        if step.layer.kernel is kernels.ARM:
+        if step.layer.on_arm:
             arm_share += result.time_ms / invoke_ms
-        elif _rate_is_assumed(step.layer):
+        elif step.layer.rate_is_assumed:
             assumed_share += result.time_ms / invoke_ms
     if assumed_share > _NOTABLE_SHARE:
         yield _Uncertainty(timing.ASSUMED_KERNELS.raised(share=assumed_share), 0.7 * assumed_share)
@@ -83,17 +81,10 @@ def _unmeasured_kernels(invoke_ms: float, plan: Plan, layers: Sequence[LayerResu
         yield _Uncertainty(timing.ARM_ESTIMATE.raised(share=arm_share), 0.6 * arm_share)
 
 
-def _rate_is_assumed(layer: Layer) -> bool:
-    if layer.kind is kinds.DECONV:
-        return True
-    rate = layer.kernel.rate
-    return layer.kernel is not kernels.VIEW and rate is not None and rate.cycles_per_vector.status == "assumed"
-
-
 def _image_dependence(invoke_ms: float, plan: Plan, target: Target) -> Iterator[_Uncertainty]:
     for step in plan.steps:
         scoring = step.layer.scoring
-        if scoring is None or step.layer.kernel is kernels.ARM:
+        if scoring is None or step.layer.on_arm:
             continue
         time_ms = target.device.to_ms(candidate_cycles(scoring, target.device))
         beyond = scoring.threshold < LOWEST_THRESHOLD or not 0 < scoring.top_k <= LARGEST_TOP_K

@@ -11,18 +11,18 @@ def node_timed_macs(graph: Graph, node: Node) -> int:
     """Count all the node's MACs that take time, including those that published counts leave out."""
     if body := body_of(node):
         return body.passes_in(graph) * graph_timed_macs(body.graph)
-    products = operator_named(node.op).products
-    if products is None:
+    macs = operator_named(node.op).mac_formula
+    if macs is None:
         return 0
-    return products.formula(Operation.of(graph, node), prod(graph.out_shape(node)))
+    return macs.formula(Operation.of(graph, node), prod(graph.out_shape(node)))
 
 
 def node_macs(graph: Graph, node: Node) -> int:
     """Count the node's MACs as published counts do, which include only convolutions and plain matrix products."""
     if body := body_of(node):
         return body.passes_in(graph) * graph_macs(body.graph)
-    products = operator_named(node.op).products
-    if products is None or not products.in_macs:
+    macs = operator_named(node.op).mac_formula
+    if macs is None or not macs.in_macs:
         return 0
     return node_timed_macs(graph, node)
 
