@@ -3,7 +3,9 @@
 import pytest
 
 import c7xsim
-from helpers import NETWORKS, finding, ids, node, onnx_model, run_built, saved, types
+from c7xsim.compiler.driver import compile_graph
+from helpers import NETWORKS, finding, ids, node, onnx_model, request_of, run_built, saved, types
+from rule_forms import conv, model_of, op
 
 
 def norm(net, x):
@@ -84,6 +86,30 @@ def test_what_the_c7x_does_not_convert_the_arm_does(data_convert, expected):
     assert result.latency_ms.invoke > run_built(lambda net, x: net.conv(x, 8), (1, 16, 256, 256)).latency_ms.invoke
 
 
+def program_of(form, **options):
+    request = request_of(model_of(form), **options)
+    return compile_graph(request.network.model, request.network.at(request.shapes), request.target).program
+
+
+def test_a_pad_joins_the_padding_of_its_convolution_side_by_side():
+    padded = op("Pad", pads=[0, 0, 1, 2, 0, 0, 3, 4])
+    (layer,) = program_of(conv(3, x=padded, pads=[1, 0, 0, 1]), data_convert=0).layers
+    assert (layer.window.pads, layer.shape) == ((2, 2, 3, 5), (1, 8, 15, 21))
+
+
+@pytest.mark.parametrize(("bits", "bytes_an_element"), [(8, 4 + 1), (16, 4 + 2)])
+def test_the_arm_reads_and_writes_every_element_that_it_converts(bits, bytes_an_element):
+    (subgraph,) = program_of(conv(3, channels=5), data_convert=0, bits=bits).subgraphs
+    assert subgraph.arm_convert_bytes == (8 * 12 * 16 * bytes_an_element, 5 * 10 * 14 * bytes_an_element)
+
+
+def test_only_tensors_between_the_arm_and_a_subgraph_are_handed_over():
+    program = program_of(op("Relu", op("Erf", conv(3, channels=5))))
+    float_map_bytes = 5 * 10 * 14 * 4
+    assert [subgraph.handover_bytes for subgraph in program.subgraphs] == [float_map_bytes] * 2
+    assert program.edge_bytes == 8 * 12 * 16 * 4 + float_map_bytes
+
+
 def test_qdq_is_the_float_network_from_release_9_1(tmp_path):
     nodes = [
         node("DequantizeLinear", "w s", "d"),
@@ -157,5 +183,5 @@ def test_a_norm_is_not_folded_through_a_reshape_into_a_convolution():
 
     result = run_built(build, (1, 1024, 1, 1))
     assert types(result) == ["batchnorm", "conv"]
-    (conv,) = (layer for layer in result.layers if layer.type == "conv")
-    assert conv.input_shapes == ((1, 16, 8, 8),)
+    (convolution,) = (layer for layer in result.layers if layer.type == "conv")
+    assert convolution.input_shapes == ((1, 16, 8, 8),)

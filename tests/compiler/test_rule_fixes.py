@@ -5,10 +5,10 @@ import pytest
 from c7xsim.pipeline import simulate
 from c7xsim.readers.onnx_model import read_onnx
 from helpers import SHARED, finding, needs_shared, request_of, run_built
-from rule_forms import IMAGE, box_head, conv, depthwise, model_of, op, pool, resize, values, weights
+from rule_forms import IMAGE, TRANSPOSED, box_head, conv, depthwise, model_of, op, pool, resize, values, weights
 
 CLASS_MAP = op("Softmax", axis=1)
-ATTENTION = op("MatMul", op("Softmax", op("MatMul", IMAGE, IMAGE), axis=3), IMAGE)
+ATTENTION = op("MatMul", op("Softmax", op("MatMul", IMAGE, TRANSPOSED), axis=3), IMAGE)
 X = op("Identity")
 
 
@@ -43,7 +43,7 @@ def fix_of(form, rule, **options):
         (op("Div", IMAGE, values(2.0)), "operator-too-new", {"sdk": "9.2"}, "as a Mul", "cut the graph"),
         (op("Div", IMAGE, IMAGE), "operator-too-new", {"sdk": "9.2"}, "cut the graph", "Mul"),
         (conv(3, x=op("Softplus")), "operator-unsupported", {}, "retrain", "cut the graph"),
-        (op("Sub", IMAGE, weights(16, 16)), "sub-operand", {"sdk": "10.0"}, "negated constant", "-1"),
+        (op("Sub", IMAGE, weights(12, 16)), "sub-operand", {"sdk": "10.0"}, "negated constant", "-1"),
         (conv(3, x=op("Gelu").tflite("GELU")).tflite("CONV_2D"), "operator-unsupported", {}, "retrain", "opset"),
     ],
 )
@@ -79,6 +79,12 @@ def test_a_refusal_is_inferred_from_a_borrowed_or_a_generated_table(sdk, evidenc
     found = finding(run_built(lambda net, x: net.op("ArgMax", x, axis=3), sdk=sdk), "argmax-axis")
     assert found.evidence == evidence
     assert ("This rule is inferred." in found.message) == (evidence == "inferred")
+
+
+@pytest.mark.parametrize(("flow", "outcome"), [("tidlrt", "refuses ArgMax"), ("osrt", "leaves ArgMax to the Arm")])
+def test_a_message_says_what_happens_to_the_node_and_why(flow, outcome):
+    found = finding(run_built(lambda net, x: net.op("ArgMax", x, axis=3), sdk="9.2", flow=flow), "argmax-axis")
+    assert found.message == f"On tda4vm 9.2, TIDL {outcome}. ArgMax and ArgMin must run along the channels."
 
 
 @needs_shared

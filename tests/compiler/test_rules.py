@@ -10,11 +10,12 @@ from c7xsim.diagnostics.field_reports import REPORTS
 from c7xsim.findings.catalogue import catalogue
 from c7xsim.graph.operators import OPERATORS
 from c7xsim.targets.releases import RELEASES, parse_sdk
-from c7xsim.targets.schema import Firmware
+from c7xsim.targets.schema import SPECS, Firmware
 from rule_cases import CASES
 from rule_forms import failed_by_release, op
 
 FLAGS = set(vars(Firmware()))
+TIMING_CONSTANTS = {key.removeprefix("timing.") for key in SPECS if key.startswith("timing.")}
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.rule)
@@ -58,6 +59,7 @@ def test_a_rule_names_only_what_exists(rule):
     for limit in rule.limits:
         assert set(rule.ops_of(limit)) <= {*OPERATORS, EVERY_OPERATOR}
         assert {limit.lacks, limit.has} <= {"", *FLAGS}
+        assert getattr(limit, "slowdown", "") in {"", *TIMING_CONSTANTS}
         assert limit.sentence.endswith(".") and limit.source
 
 

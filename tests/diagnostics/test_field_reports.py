@@ -7,14 +7,14 @@ from c7xsim.diagnostics.field_reports import REPORTS, was_seen_working
 from c7xsim.pipeline import simulate
 from c7xsim.targets.releases import parse_sdk
 from helpers import EXAMPLES, SHARED, finding, ids, needs_shared, request_of, run_built
-from rule_forms import IMAGE, conv, deconv, model_of, op, weights
+from rule_forms import IMAGE, TRANSPOSED, conv, deconv, model_of, op, weights
 
 CONV = conv(3, pads=[1] * 4)
 SIGMOID = op("Sigmoid", CONV)
 SILU = op("Mul", CONV, SIGMOID)
 SHUFFLE_PIXELS = op("DepthToSpace", conv(1), blocksize=2)
-SCORES = op("MatMul", IMAGE, IMAGE)
-PEAKS = op("Expand", op("ReduceMax", SCORES, axes=[3]), shape=list(IMAGE))
+SCORES = op("MatMul", IMAGE, TRANSPOSED)
+PEAKS = op("Expand", op("ReduceMax", SCORES, axes=[3]), shape=[1, 8, 12, 12])
 LEAVING_AND_FEEDING = op("Concat", op("Erf", CONV), conv(1, x=CONV), axis=1)
 
 

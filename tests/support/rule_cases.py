@@ -9,6 +9,7 @@ import numpy as np
 
 from rule_forms import (
     IMAGE,
+    TRANSPOSED,
     Form,
     box_head,
     conv,
@@ -49,7 +50,7 @@ def old(form):
 ALL = "8.0-"
 ROW, ROWS, LINE = (1, 32), (4, 32), (1, 8, 64)
 FIVE_AXES, FOUR_OF_FIVE = (2, 2, 4, 8, 8), (1, 2, 4, 8, 8)
-PLANE, GRID = (1, 1, 16, 16), weights(1, 8, 8, 2)
+PLANE, GRID = (1, 1, 12, 16), weights(1, 8, 8, 2)
 RELU, TF_RELU = op("Relu"), op("Relu").tflite("RELU")
 ADD_TWO, SUB_TWO = op("Add", IMAGE, IMAGE), op("Sub", IMAGE, IMAGE)
 SUB_SCALAR = op("Sub", IMAGE, values(0.5))
@@ -57,7 +58,7 @@ SOFTMAX_ROW = op("Softmax", ROW, axis=1)
 SOFTMAX_W, SOFTMAX_H, SOFTMAX_C = (op("Softmax", axis=axis) for axis in (3, 2, 1))
 SHUFFLE_PIXELS = op("DepthToSpace", blocksize=2)
 FC = op("Gemm", ROW, weights(32, 16), weights(16))
-MATMUL, MATMUL_TWO = op("MatMul", IMAGE, weights(16, 4)), op("MatMul", IMAGE, IMAGE)
+MATMUL, MATMUL_TWO = op("MatMul", IMAGE, weights(16, 4)), op("MatMul", IMAGE, TRANSPOSED)
 PAIR_OF_INDICES, ZEROS = values([0, 2]), values(np.zeros((4, 4)))
 TO_ODD_SIZE = resize(sizes=[1, 8, 31, 31])
 
@@ -197,7 +198,10 @@ SAMPLING = (
     Case("pool-kernel", pool(3, 2), pool(5), refused=ALL),
     Case("pool-kernel", on("am68a", pool(3)), on("am68a", pool(5)), refused="-11.1"),
     Case(
-        "pool-kernel", on("am68a", pool(16, kind="AveragePool")), on("am68a", pool(5, kind="AveragePool")), refused=ALL
+        "pool-kernel",
+        on("am68a", pool((12, 16), kind="AveragePool")),
+        on("am68a", pool(5, kind="AveragePool")),
+        refused=ALL,
     ),
     Case("pool-shape", pool(2, 2), pool((2, 1), (2, 1)), refused="-9.1"),
     Case("pool-shape", pool(3, 2), pool((1, 3), (1, 2)), refused="-9.1"),
@@ -224,14 +228,14 @@ SAMPLING = (
     Case("resize-mode", resize(), op("Resize", scales=[1, 2, 2, 2]), refused=ALL),
     Case(
         "resize-mode",
-        resize(sizes=[1, 8, 32, 32]),
-        resize(sizes=[32, 32], axes=[2, 3], keep_aspect_ratio_policy="not_larger"),
+        resize(sizes=[1, 8, 24, 32]),
+        resize(sizes=[24, 32], axes=[2, 3], keep_aspect_ratio_policy="not_larger"),
         refused="10.0-",
     ),
     Case("resize-mode", resize(exclude_outside=0), resize(exclude_outside=1), refused="11.0-"),
     Case("resize-scale", resize((8, 8)), resize((3, 3)), refused=ALL),
     Case("resize-scale", resize((1, 1)), resize((0.5, 0.5)), refused=ALL),
-    Case("resize-scale", resize(sizes=[1, 8, 32, 32]), TO_ODD_SIZE, refused="-9.1 11.0-", unsafe="9.2-10.1"),
+    Case("resize-scale", resize(sizes=[1, 8, 24, 32]), TO_ODD_SIZE, refused="-9.1 11.0-", unsafe="9.2-10.1"),
     Case(
         "resize-scale",
         resize().tflite("RESIZE_BILINEAR"),
@@ -272,17 +276,17 @@ ARITHMETIC = (
         "eltwise-inputs", ADD_TWO, op("Add", IMAGE, IMAGE, IMAGE).caffe("Eltwise"), refused="-8.5 10.0-", slow="8.6-9.2"
     ),
     Case("eltwise-broadcast", op("Mul", IMAGE, (1, 8, 1, 1)), op("Mul", IMAGE, PLANE), refused="-9.1"),
-    Case("eltwise-broadcast", op("Add", ROW, weights(32)), op("Add", IMAGE, (1, 8, 16, 1)), refused="-10.1"),
+    Case("eltwise-broadcast", op("Add", ROW, weights(32)), op("Add", IMAGE, (1, 8, 12, 1)), refused="-10.1"),
     Case(
         "eltwise-broadcast",
-        op("Add", (2, 8, 16, 16), weights(*IMAGE)),
-        op("Add", (2, 8, 16, 16), IMAGE),
+        op("Add", (2, 8, 12, 16), weights(*IMAGE)),
+        op("Add", (2, 8, 12, 16), IMAGE),
         refused="11.0-",
     ),
     Case("sub-operand", SUB_SCALAR, SUB_TWO, refused="10.0-11.1"),
-    Case("sub-operand", SUB_TWO.tflite("SUB"), op("Sub", IMAGE, weights(16, 16)), refused="10.0-11.1"),
+    Case("sub-operand", SUB_TWO.tflite("SUB"), op("Sub", IMAGE, weights(12, 16)), refused="10.0-11.1"),
     Case("sub-operand", op("Sub", IMAGE, weights(8, 1, 1)), op("Sub", IMAGE, weights(1, 1, 16, 1)), refused="11.0-"),
-    Case("sub-operand", op("Sub", weights(16), IMAGE), op("Sub", weights(16, 1), IMAGE), refused="11.0-"),
+    Case("sub-operand", op("Sub", weights(16), IMAGE), op("Sub", weights(12, 1), IMAGE), refused="11.0-"),
     Case("div-operand", op("Div", IMAGE, weights(8, 1, 1)), op("Div", IMAGE, IMAGE), refused="10.0-10.1"),
     Case("div-operand", op("Div", IMAGE, values(2.0)), op("Div", values(2.0), IMAGE), refused="10.0-10.1"),
     Case("pow-exponent", op("Pow", IMAGE, values(2.0)), op("Pow", IMAGE, (1,)), refused="11.2"),
@@ -290,7 +294,7 @@ ARITHMETIC = (
     Case("constant-parameters", op("PRelu", IMAGE, weights(8, 1, 1)), op("PRelu", IMAGE, (8, 1, 1)), refused=ALL),
     Case("constant-parameters", op("BatchNormalization"), op("BatchNormalization", training_mode=1), refused=ALL),
     Case("prelu-slope", op("PRelu", IMAGE, weights(8, 1, 1)), op("PRelu", IMAGE, weights(16)), refused=ALL),
-    Case("prelu-slope", op("PRelu", IMAGE, weights(1)), op("PRelu", IMAGE, weights(8, 16, 16)), refused=ALL),
+    Case("prelu-slope", op("PRelu", IMAGE, weights(1)), op("PRelu", IMAGE, weights(8, 12, 16)), refused=ALL),
     Case("prelu-slope", op("PRelu", ROW, weights(32)), op("PRelu", (1, 16, 16, 16), weights(16)), refused=ALL),
     Case("clip-range", op("Clip", min=0.0, max=6.0), op("Clip", min=0.1, max=6.0), refused="10.1-"),
     Case("clip-range", op("Clip", min=-1.0), op("Clip", IMAGE, None, values(0.0)), refused="10.1-"),
@@ -305,7 +309,7 @@ ARITHMETIC = (
     Case("softmax-axis", SOFTMAX_ROW, SOFTMAX_H, refused="-10.1"),
     Case("softmax-axis", op("Softmax", (1, 10, 1, 1), axis=1), SOFTMAX_C, refused=ALL),
     Case("softmax-axis", old(op("Softmax", (1, 1, 10), axis=1)), old(SOFTMAX_H), refused=ALL),
-    Case("softmax-axis", SOFTMAX_ROW, old(op("Softmax", (1, 8, 16, 1), axis=2)), refused="-10.1"),
+    Case("softmax-axis", SOFTMAX_ROW, old(op("Softmax", (1, 8, 12, 1), axis=2)), refused="-10.1"),
     Case("softmax-axis", SOFTMAX_ROW, SOFTMAX_C.tflite("SOFTMAX"), refused="-10.1"),
     Case("softmax-axis", SOFTMAX_ROW, box_head(), refused=ALL),
     Case("softmax-axis", SOFTMAX_ROW, on("am68a", box_head()), refused="-11.1"),
@@ -336,19 +340,19 @@ PRODUCTS = (
     Case("gemm-options", FC, op("Gemm", ROW, weights(32, 16), weights(1)), refused="10.0-"),
     Case("matmul-rank", MATMUL, op("MatMul", (2, 8, 16, 16), weights(16, 4)), refused="9.1-9.2"),
     Case("matmul-rank", op("MatMul", IMAGE, weights(16, 1)), op("MatMul", IMAGE, weights(16)), refused="10.0-"),
-    Case("matmul-broadcast", MATMUL_TWO, op("MatMul", IMAGE, PLANE), refused="9.1"),
+    Case("matmul-broadcast", MATMUL_TWO, op("MatMul", IMAGE, (1, 1, 16, 12)), refused="9.1"),
     Case("matmul-slow", MATMUL, MATMUL_TWO, slow="9.1"),
-    Case("matmul-sign", op("MatMul", RELU, IMAGE), on("tda4vm", op("MatMul", RELU, IMAGE)), refused="9.1-"),
+    Case("matmul-sign", op("MatMul", RELU, TRANSPOSED), on("tda4vm", op("MatMul", RELU, TRANSPOSED)), refused="9.1-"),
     Case(
         "matmul-sign",
         on("tda4vm", op("MatMul", RELU, weights(16, 4))),
-        on("tda4vm", op("MatMul", RELU, RELU)),
+        on("tda4vm", op("MatMul", RELU, op("Relu", TRANSPOSED))),
         refused="9.1-10.0",
     ),
     Case(
         "matmul-sign",
-        on("tda4vm", op("MatMul", op("Clip", min=-1.0), IMAGE)),
-        on("tda4vm", op("MatMul", op("Clip", min=0.0), IMAGE)),
+        on("tda4vm", op("MatMul", op("Clip", min=-1.0), TRANSPOSED)),
+        on("tda4vm", op("MatMul", op("Clip", min=0.0), TRANSPOSED)),
         refused="9.1-",
     ),
     Case("argmax-axis", op("ArgMax", axis=1), op("ArgMax", axis=3), refused=ALL),

@@ -13,7 +13,7 @@ from c7xsim.graph.ir import Input, Model, Node, Tensor, constant_of
 from c7xsim.targets.files import built_in
 from c7xsim.targets.loading import build_device
 
-IMAGE = (1, 8, 16, 16)
+IMAGE, TRANSPOSED = (1, 8, 12, 16), (1, 8, 16, 12)
 
 
 @dataclass(frozen=True, eq=False)

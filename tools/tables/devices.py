@@ -6,7 +6,7 @@ from c7xsim.targets.releases import RELEASES
 from c7xsim.targets.schema import SPECS
 from tables.markdown import table
 
-_LISTED_ELSEWHERE = ("timing.", "kernels.")
+_LISTED_ELSEWHERE = ("timing.", "kernels.", "firmware.")
 
 
 def device_keys() -> str:
@@ -17,12 +17,17 @@ def device_keys() -> str:
     return table("Key|Unit|Meaning", rows)
 
 
-def kernel_rates() -> str:
+def firmware() -> str:
+    chips = [build_device(built_in(name)) for name in chip_names()]
     rows = []
     for key, spec in SPECS.items():
-        if key.startswith("kernels.") and spec.default:
-            rows.append((f"`{key}`", f"{spec.default.value:g}", spec.default.status, spec.default.source))
-    return table("Key|Default|Status|Source", rows)
+        if key.startswith("firmware."):
+            having = [chip.name for chip in chips if chip.figures[key].value]
+            lacking = [chip.name for chip in chips if chip.name not in having]
+            usual = spec.default and spec.default.value
+            exceptions = f"all but {', '.join(lacking)}" if usual else f"only {', '.join(having)}"
+            rows.append((f"`{key}`", spec.meaning, exceptions))
+    return table("Key|Meaning of 1|Chips", rows)
 
 
 def chip_releases() -> str:

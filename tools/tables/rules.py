@@ -1,7 +1,7 @@
 """What each release accepts, and what users have seen go wrong."""
 
 from c7xsim.compiler.rules import RULES, operators
-from c7xsim.compiler.rules.rule import EVERY_OPERATOR, Limit, Rule, releases_in
+from c7xsim.compiler.rules.rule import EVERY_OPERATOR, TABLES, Limit, Rule, releases_in
 from c7xsim.diagnostics.field_reports import REPORTS, FieldReport
 from c7xsim.targets.behaviour import loads_opset, newest_ir_version, newest_opset
 from c7xsim.targets.releases import RELEASES, parse_sdk
@@ -19,7 +19,7 @@ def tflite_operators() -> str:
 
 
 def limits() -> str:
-    sources: list[str] = []
+    sources = [TABLES]
     rows: list[tuple[object, ...]] = []
     for rule in RULES:
         for limit in rule.limits:
@@ -27,7 +27,9 @@ def limits() -> str:
                 continue
             if limit.source not in sources:
                 sources.append(limit.source)
-            sentence = f"{limit.sentence} [{sources.index(limit.source) + 1}]"
+            sentence = limit.sentence
+            if limit.source != TABLES:
+                sentence += f" [{sources.index(limit.source) + 1}]"
             rows.append((f"`{rule.id}`", _operators(rule, limit), _where(limit), _outcome(limit), sentence))
     notes = "".join(f"{number}. {source}\n" for number, source in enumerate(sources, 1))
     return table("Id|Operators|Releases|Outcome|Limit", rows) + "\n" + notes
@@ -67,7 +69,7 @@ def _spans(releases: str) -> str:
     texts = []
     for span in releases.split():
         within = releases_in(span)
-        texts.append(f"{within[0]} to {within[-1]}" if len(within) > 1 else str(within[0]))
+        texts.append(f"{within[0]}\N{EN DASH}{within[-1]}" if len(within) > 1 else str(within[0]))
     return ", ".join(texts)
 
 

@@ -21,7 +21,7 @@ _CONVERT_OUTPUTS = 2
 
 
 def input_types(model: Model, graph: Graph, target: Target) -> dict[str, str]:
-    """The element type that the application hands over."""
+    """Return the element type that the application hands over."""
     types = {}
     for index, entry in enumerate(model.inputs):
         is_picture = entry.is_image and graph.tensors[entry.name].shape[entry.axes[0]] == 3
@@ -38,7 +38,10 @@ def add_boundaries(
     offloaded: frozenset[int],
     target: Target,
 ) -> Program:
-    """`values` has every tensor at its fixed-point width, and `types` the type of each graph input."""
+    """Build the program, with conversions at each subgraph's edges.
+
+    `values` has every tensor at its fixed-point width, and `types` has the type of each graph input.
+    """
     stages: defaultdict[int, list[Layer]] = defaultdict(list)
     read_in: defaultdict[str, set[int]] = defaultdict(set)
     for layer in layers:
@@ -61,7 +64,7 @@ def add_boundaries(
 
 
 def _final_bits(layer: Layer) -> int | None:
-    """Some layers write their final type themselves, and need no conversion."""
+    """Return the output width of a layer that writes its final type itself and needs no conversion, or else None."""
     if layer.kind in (kinds.REFORMAT, kinds.DETECTION):
         return 32
     if layer.kind is kinds.SOFTMAX and real_rank(layer.shape[1:]) <= 1:
@@ -76,7 +79,7 @@ def _own_copy(name: str, stage: int) -> str:
 
 
 class _Side(Struct):
-    """A subgraph's way in, or its way out."""
+    """The tensors and conversions at a subgraph's inputs, or at its outputs."""
 
     shared: list[str] = field(default_factory=list)  # the tensors in memory that the Arm can reach
     converts: list[Layer] = field(default_factory=list)
@@ -85,7 +88,7 @@ class _Side(Struct):
 
 
 class _Edges:
-    """Collects the program's tensors: the Arm's, and each subgraph's own copies."""
+    """A collector of the program's tensors: those of the Arm, and each subgraph's own copies."""
 
     def __init__(self, graph: Graph, fixed: Mapping[str, Value], types: Mapping[str, str], target: Target) -> None:
         self._graph = graph
@@ -179,7 +182,7 @@ class _Edges:
             side.handover_bytes += self.values[shared].bytes
 
     def _arm_convert_bytes(self, name: str) -> int:
-        """What the Arm reads and writes to turn the tensor from one side's type into the other's."""
+        """Return what the Arm reads and writes to turn the tensor from one side's type into the other's."""
         fixed = self._fixed[name]
         host_bits = self._host_bits(name)
         if host_bits == fixed.bits:

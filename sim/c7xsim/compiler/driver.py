@@ -32,7 +32,7 @@ class Compiled(Struct, frozen=True, eq=False):
 
 
 def compile_graph(model: Model, graph: Graph, target: Target) -> Compiled:
-    """`graph` is `model` at the wanted size."""
+    """Run every pass on `graph`, which is `model` at the wanted size."""
     options = target.options
     surgery_notes: tuple[Finding, ...] = ()
     if options.model_surgery:
@@ -60,7 +60,7 @@ def compile_graph(model: Model, graph: Graph, target: Target) -> Compiled:
 
 
 def _after_surgery(model: Model, graph: Graph, target: Target) -> tuple[Model, Graph, tuple[Finding, ...]]:
-    """TI's runner rewrites the model before its compiler sees it."""
+    """Apply the rewrites that TI's runner makes before its compiler sees the model."""
     from c7xsim.transforms.rewrite import Context  # most runs need no rewrite, and there are many to import
     from c7xsim.transforms.surgery import after_surgery
 
@@ -72,7 +72,7 @@ def _after_surgery(model: Model, graph: Graph, target: Target) -> tuple[Model, G
 
 
 def _nodes_writing(model: Model, names: tuple[str, ...] | None) -> frozenset[str]:
-    """The file's nodes that produce the named tensors."""
+    """Return the file's nodes that produce the named tensors."""
     if not names:
         return frozenset()
     known = tensor_named(model)
@@ -85,7 +85,7 @@ def _nodes_writing(model: Model, names: tuple[str, ...] | None) -> frozenset[str
 
 
 def _with_input_normalisation(graph: Graph) -> Graph:
-    """inDataNorm puts a batch norm on each input."""
+    """Put a batch norm on each input, as the config key inDataNorm does."""
     normalised = {name: f"{name}:normalised" for name in graph.inputs}
     tensors = dict(graph.tensors)
     nodes = []
@@ -98,7 +98,7 @@ def _with_input_normalisation(graph: Graph) -> Graph:
 
 
 def _shapes(graph: Graph, layers: list[Layer]) -> dict[str, Shape]:
-    """Of the graph's tensors, and of those that lowering added."""
+    """Return the shapes of the graph's variable tensors, and of those that lowering added."""
     shapes = {name: tensor.shape for name, tensor in graph.tensors.items() if not tensor.constant}
     for layer in layers:
         for name in layer.outputs:

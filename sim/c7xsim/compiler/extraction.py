@@ -20,7 +20,7 @@ _MOST_OUTPUTS = 3
 
 
 def cut(model: Model, options: Options, heads: Heads | None) -> tuple[Model, list[Finding]]:
-    """The part of the model that TIDL compiles, and findings on the names that it lacks."""
+    """Return the part of the model that TIDL compiles, and findings on the names that it lacks."""
     tensors = tensor_named(model)
     findings = missing_names(options.input_names, tensors, "inDataNamesList", fatal=True)
     findings += missing_names(options.output_names, tensors, "outDataNamesList", fatal=True)
@@ -36,7 +36,7 @@ def cut(model: Model, options: Options, heads: Heads | None) -> tuple[Model, lis
 def missing_names(
     names: tuple[str, ...] | None, known: Collection[str], key: str, fatal: bool = False
 ) -> list[Finding]:
-    """A finding for each of a config's names that is not known. `key` says which list they are from."""
+    """Return a finding for each of a config's names that is not known. `key` says which list they are from."""
     kind = NAME_NOT_IN_MODEL.as_error(fatal)
     outcome = "" if fatal else ", so it has no effect"
     findings: list[Finding] = []
@@ -55,7 +55,7 @@ def _tensors_of(names: tuple[str, ...] | None, tensors: dict[str, str]) -> tuple
 
 
 def _from_inputs(model: Model, given: tuple[str, ...]) -> Model:
-    """Only the nodes and inputs that the outputs need, when the given tensors come from outside."""
+    """Return only the nodes and inputs that the outputs need, when the given tensors come from outside."""
     nodes = needed_nodes(model.nodes, model.outputs, given)
     read = set(model.outputs)
     for node in nodes:
@@ -65,7 +65,7 @@ def _from_inputs(model: Model, given: tuple[str, ...]) -> Model:
 
 
 def _inputs_at(model: Model, given: tuple[str, ...]) -> list[Input]:
-    """The given inputs first, in their order. One that lies inside the graph takes the shape it has there."""
+    """Return the given inputs first, in their order. One that lies inside the graph takes the shape it has there."""
     inputs = {entry.name: entry for entry in model.inputs}
     inner = [name for name in given if name not in inputs]
     if inner:
@@ -76,7 +76,7 @@ def _inputs_at(model: Model, given: tuple[str, ...]) -> list[Input]:
 
 
 def least_shapes(model: Model) -> dict[str, Shape]:
-    """The inputs' shapes, with 1 for each side that is open."""
+    """Return the inputs' shapes, with 1 for each side that is open."""
     shapes = {}
     for entry in model.inputs:
         shapes[entry.name] = tuple(side or 1 for side in entry.shape)
@@ -84,7 +84,7 @@ def least_shapes(model: Model) -> dict[str, Shape]:
 
 
 def _with_detection(model: Model, heads: Heads, head_tensors: tuple[str, ...], options: Options) -> Model:
-    """TIDL replaces all that follows the heads with one layer that decodes and suppresses boxes."""
+    """Replace all that follows the heads with one layer that decodes and suppresses boxes, as TIDL does."""
     replaced = descendants(model.nodes, head_tensors)
     other_outputs = [name for name in model.outputs if name not in replaced]
     kept = needed_nodes(model.nodes, [*head_tensors, *other_outputs])
@@ -115,7 +115,10 @@ def _detection_outputs(heads: Heads, inputs: tuple[Input, ...], kept: tuple[Node
 
 
 def _results(outputs: int, boxes: int, pose_values: int) -> list[tuple[Shape, str]]:
-    """Each box has four corners, a score and a label. With more outputs, the label and then the score stand apart."""
+    """Return the shape and type of each output of a detection layer.
+
+    A box has four corners, a score and a label; with more outputs, first the label and then the score stand apart.
+    """
     labels = ((boxes,), "int64")
     scores = ((boxes,), "float32")
     apart = [labels, scores][: outputs - 1]
@@ -124,7 +127,7 @@ def _results(outputs: int, boxes: int, pose_values: int) -> list[tuple[Shape, st
 
 
 def _with_scoring(model: Model, options: Options) -> Model:
-    """The runtime options win over the detection file, and over a model's own detection layer."""
+    """Apply the runtime options' detection thresholds, which win over the detection file and the model."""
     overrides = _stated(
         {"confidence_threshold": options.confidence_threshold, "top_k": options.top_k, "keep_top_k": options.keep_top_k}
     )

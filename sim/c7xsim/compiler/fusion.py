@@ -14,7 +14,7 @@ _CLAMPS = ("Relu", "Clip")
 
 
 def fuse_layers(layers: Sequence[Layer], graph: Graph, shapes: Mapping[str, Shape], fold_forward: bool) -> list[Layer]:
-    """`fold_forward` lets a batch norm fold into the convolution after it."""
+    """Merge layers into their neighbours. `fold_forward` lets a batch norm fold into the convolution after it."""
     readers = Counter(graph.outputs)
     for layer in layers:
         readers.update(set(layer.inputs))

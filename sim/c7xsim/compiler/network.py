@@ -34,16 +34,16 @@ class Network(Struct, frozen=True, eq=False):
 
     @staticmethod
     def of(source: Source) -> "Network":
-        """Raises InputError if the model's shapes are wrong at its own size."""
+        """Cut the source's model. Raise InputError if its shapes are wrong at its own size."""
         model, exported, findings = _cut_and_shaped(source.model, source.options, source.heads)
         return Network(source, model, exported, (*source.notes, *findings))
 
     def with_model(self, model: Model) -> "Network":
-        """The same source and config, with a changed model."""
+        """Return the same source and config, with a changed model."""
         return replace(self, model=model, exported=_at_own_size(model))
 
     def at(self, shapes: dict[str, Shape]) -> Graph:
-        """Raises NodeError if the network cannot take these inputs."""
+        """Return the graph for these input shapes. Raise NodeError if the network cannot take them."""
         exported = self.exported
         if exported and all(exported.tensors[name].shape == shape for name, shape in shapes.items()):
             return exported
@@ -79,7 +79,7 @@ class Network(Struct, frozen=True, eq=False):
         return [entry for entry in self.model.inputs if entry.is_image]
 
     def size_of(self, shapes: dict[str, Shape]) -> Size | None:
-        """Height and width of the first image input."""
+        """Return the height and width of the first image input."""
         if not self.images:
             return None
         image = self.images[0]
@@ -93,7 +93,7 @@ class Network(Struct, frozen=True, eq=False):
         return "Give one with ", Option("size", example)
 
     def _sizes_by_input(self, sizes: dict[str, Size]) -> dict[str, Size]:
-        """A size under the name "" goes to every image that has none of its own."""
+        """Return the sizes by input name. A size under the name "" goes to every image that has none of its own."""
         names = [entry.name for entry in self.images]
         if sizes and not names:
             raise InputError(_SIZE, f": {self.model.origin} has no input of four axes, so no height and width to set.")
@@ -117,7 +117,7 @@ def _cut_and_shaped(whole: Model, options: Options, heads: Heads | None) -> tupl
 
 
 def _at_own_size(model: Model) -> Graph | None:
-    """A failure here is a fault of the file."""
+    """Infer the shapes at the size in the file, if it states one. A failure is a fault of the file."""
     for entry in model.inputs:
         if None in entry.shape[1:] or (entry.is_image and 0 in entry.plane):
             return None
@@ -129,7 +129,7 @@ def _at_own_size(model: Model) -> Graph | None:
 
 
 def nth(values: tuple[Item, ...] | None, index: int) -> Item | None:
-    """Configs give one value for each input or output, and may stop early."""
+    """Return a config's value for one input or output, or None if its list stops early."""
     return values[index] if values and index < len(values) else None
 
 
@@ -145,7 +145,10 @@ def _checked(entry: Input, shape: Shape, model: Model) -> Shape:
 
 
 def with_frames(graph: Graph, frames: int, model_frames: int) -> Graph:
-    """The graph on `frames` frames. Every variable tensor grows along its first axis, whatever that axis means."""
+    """Return the graph on `frames` frames.
+
+    Every variable tensor grows along its first axis, whatever that axis means.
+    """
     if frames == model_frames:
         return graph
     tensors = dict(graph.tensors)

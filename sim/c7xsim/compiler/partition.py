@@ -24,12 +24,12 @@ class Partition(Struct, frozen=True):
     findings: tuple[Finding, ...]
 
     def is_offloaded(self, node: Node) -> bool:
-        """Whether the node runs on the C7x."""
+        """Return whether the node runs on the C7x."""
         return self.stage_of[node] in self.subgraph_stages
 
 
 def partition(graph: Graph, refused: frozenset[Node], target: Target) -> Partition:
-    """The subgraphs that the refused nodes and the runtime's limits leave."""
+    """Return the subgraphs that the refused nodes and the runtime's limits leave."""
     stage_of = _earliest_stages(graph, refused, _most_nodes(graph, target))
     stages = sorted(filter(_is_on_c7x, set(stage_of.values())))
     limit = MAX_SUBGRAPHS if target.options.max_subgraphs is None else target.options.max_subgraphs
@@ -51,7 +51,7 @@ def _is_on_c7x(stage: int) -> bool:
 
 
 def _earliest_stages(graph: Graph, refused: frozenset[Node], most_nodes: float) -> dict[Node, int]:
-    """Each node joins the earliest stage of its kind that its inputs allow, which gives the fewest subgraphs."""
+    """Put each node in the earliest stage that its inputs allow, which gives the fewest subgraphs."""
     stage_of: dict[Node, int] = {}
     file_nodes_in: Counter[int] = Counter()
     for node in graph.nodes:
@@ -68,7 +68,7 @@ def _earliest_stages(graph: Graph, refused: frozenset[Node], most_nodes: float) 
 
 
 def _most_nodes(graph: Graph, target: Target) -> float:
-    """Nodes in a subgraph before the runtime splits it. Older releases publish no limit."""
+    """Return how many nodes a subgraph holds before the runtime splits it. Older releases publish no limit."""
     if target.flow == "tidlrt":
         return inf
     is_quantised = any(tensor.constant and tensor.dtype in ("int8", "uint8") for tensor in graph.tensors.values())

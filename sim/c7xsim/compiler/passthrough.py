@@ -12,7 +12,10 @@ _QUANTISERS = ("QuantizeLinear", "DequantizeLinear")
 
 
 def drop_passthrough(graph: Graph, release: Release) -> Graph:
-    """Each dropped node is recorded as absorbed by the node before it or, at an input, by the one after."""
+    """Drop the nodes that do no work.
+
+    Each counts as absorbed by the node before it or, at an input, by the node after it.
+    """
     kept = _KeptNodes(graph)
     for original in graph.nodes:
         node = _renamed(original, kept.stand_ins)
@@ -41,7 +44,7 @@ class _KeptNodes:
         self._nodes.append(node)
 
     def can_drop(self, node: Node) -> bool:
-        """An output that repeats an input, or another output, needs its copy."""
+        """Return whether the node can go. An output that repeats an input or another output needs its copy."""
         source = node.inputs[0]
         if node.outputs[0] not in self._graph.outputs:
             return True

@@ -24,7 +24,7 @@ class Match(Struct, frozen=True):
 
 
 def _fuse(members: Sequence[Node], op: str, inputs: Sequence[str], named: Node | None = None, /, **attrs: Any) -> Match:
-    """The members as one node, which takes its name from `named`, or else from the first."""
+    """Return the members as one node, which takes its name from `named`, or else from the first."""
     named = named or members[0]
     sources: list[str] = []
     absorbed: list[str] = []
@@ -45,7 +45,7 @@ def _fuse(members: Sequence[Node], op: str, inputs: Sequence[str], named: Node |
 
 
 def _following(graph: Graph, node: Node, *ops: str) -> list[Node]:
-    """The node and those after it, if they are exactly these operators in a line; else nothing."""
+    """Return the node and those after it if they are exactly these operators in a line, or else an empty list."""
     chain = [node]
     for op in ops:
         after = graph.only_consumer(chain[-1].outputs[0])
@@ -56,7 +56,7 @@ def _following(graph: Graph, node: Node, *ops: str) -> list[Node]:
 
 
 def silu(graph: Graph, sigmoid: Node) -> Match | None:
-    """x * sigmoid(x)."""
+    """Match x * sigmoid(x)."""
     chain = _following(graph, sigmoid, "Mul")
     if not chain or sigmoid.inputs[0] not in chain[1].inputs:
         return None
@@ -64,7 +64,7 @@ def silu(graph: Graph, sigmoid: Node) -> Match | None:
 
 
 def gelu(graph: Graph, erf: Node) -> Match | None:
-    """x / 2 * (1 + erf(x / sqrt 2)), with the halving wherever the exporter put it."""
+    """Match x / 2 * (1 + erf(x / sqrt 2)), with the halving wherever the exporter put it."""
     scale = graph.producers.get(erf.inputs[0])
     chain = _following(graph, erf, "Add", "Mul")
     if not chain or scale is None or scale.op not in ("Div", "Mul") or len(graph.variable_inputs(scale)) != 1:
@@ -93,7 +93,7 @@ def _read_from_outside(graph: Graph, members: Sequence[Node]) -> set[str]:
 
 
 def layer_norm_or_global_pool(graph: Graph, mean: Node) -> Match | None:
-    """The start of a layer norm, or a global pool."""
+    """Match a written-out layer norm that starts with this mean, or else a mean over height and width."""
     axes = reduced_axes(Operation.of(graph, mean))
     members = _layer_norm_from(graph, mean)
     if members:
@@ -115,7 +115,7 @@ def _layer_norm_from(graph: Graph, mean: Node) -> list[Node]:
 
 
 def whole_plane_pool(graph: Graph, pool: Node) -> Match | None:
-    """An average pool whose window is its whole input."""
+    """Match an average pool whose window is its whole input."""
     window = window_of(Operation.of(graph, pool))
     if window.kernel != graph.in_shape(pool)[2:] or any(window.pads):
         return None
@@ -123,7 +123,7 @@ def whole_plane_pool(graph: Graph, pool: Node) -> Match | None:
 
 
 def padded_window(graph: Graph, pad: Node) -> Match | None:
-    """A Pad of the planes, taken into the convolution or pool that reads it."""
+    """Match a Pad of height and width, with the convolution or pool that reads it."""
     reader = graph.only_consumer(pad.outputs[0])
     if reader is None or reader.op not in ("Conv", "MaxPool", "AveragePool") or reader.inputs[0] != pad.outputs[0]:
         return None
@@ -141,7 +141,7 @@ def padded_window(graph: Graph, pad: Node) -> Match | None:
 
 
 def shuffle(graph: Graph, split: Node) -> Match | None:
-    """Reshape, Transpose and Reshape that interleave groups of channels."""
+    """Match a Reshape, a Transpose and a Reshape that interleave groups of channels."""
     chain = _following(graph, split, "Transpose", "Reshape")
     source = graph.in_shape(split)
     if not chain or len(source) != 4:
@@ -154,7 +154,7 @@ def shuffle(graph: Graph, split: Node) -> Match | None:
 
 
 def unmoved_transpose(graph: Graph, transpose: Node) -> Match | None:
-    """A change of layout that a reader added, on a tensor whose bytes are the same either way."""
+    """Match a change of layout that a reader added, on a tensor whose bytes are the same either way."""
     shape = graph.in_shape(transpose)
     long_axes = [axis for axis in permutation(Operation.of(graph, transpose)) if shape[axis] > 1]
     if not transpose.attrs.get("layout_only") or long_axes != sorted(long_axes):
@@ -163,7 +163,7 @@ def unmoved_transpose(graph: Graph, transpose: Node) -> Match | None:
 
 
 def patch_merge(graph: Graph, concat: Node) -> Match | None:
-    """Swin's: every second row and column, four ways, joined along the last axis."""
+    """Match Swin's patch merging: four slices of every second row and column, joined along the last axis."""
     if len(concat.inputs) != 4 or Operation.of(graph, concat).axis(1) != len(graph.out_shape(concat)) - 1:
         return None
     seconds = _halving_slices(graph, concat.inputs)
@@ -175,7 +175,7 @@ def patch_merge(graph: Graph, concat: Node) -> Match | None:
 
 
 def _halving_slices(graph: Graph, tensors: Sequence[str]) -> list[Node]:
-    """The nodes that make the tensors, if each is a Slice of step 2; else nothing."""
+    """Return the nodes that write the tensors if each is a Slice of step 2, or else an empty list."""
     nodes = []
     for name in tensors:
         node = graph.producers.get(name)
@@ -188,7 +188,7 @@ def _halving_slices(graph: Graph, tensors: Sequence[str]) -> list[Node]:
 
 
 def through_reshapes(graph: Graph, detection: Node) -> Match | None:
-    """A detection layer in the model itself reads the head convolutions, through whatever reshapes them."""
+    """Match a model's own detection layer, with the nodes that reshape the head convolutions' outputs for it."""
     if not detection.attrs.get("through_reshapes"):
         return None
     members: list[Node] = []
@@ -222,7 +222,7 @@ _MATCHERS: dict[str, Callable[[Graph, Node], Match | None]] = {
 
 
 def fuse_patterns(graph: Graph) -> Graph:
-    """Each fused node takes the place of its last member."""
+    """Fuse every pattern in the graph. A fused node takes the place of its last member."""
     position = {node: index for index, node in enumerate(graph.nodes)}
     nodes = dict(enumerate(graph.nodes))
     claimed: set[Node] = set()
@@ -249,7 +249,7 @@ def _match_at(graph: Graph, node: Node) -> Match | None:
 
 
 def _is_closed(graph: Graph, match: Match) -> bool:
-    """Nothing outside the pattern needs a tensor inside it."""
+    """Return whether nothing outside the pattern needs a tensor inside it."""
     inside = set(match.members)
     for member in match.members:
         for name in member.outputs:

@@ -21,7 +21,7 @@ _WIDE_BITS = 16
 def assign_precision(
     layers: Sequence[Layer], base_bits: int, wide_outputs: frozenset[str], wide_weights: frozenset[str]
 ) -> tuple[list[Layer], dict[str, int]]:
-    """The layers with the width that they compute at, and each tensor's width. The two sets hold node names."""
+    """Return the layers with the width that they compute at, and each tensor's width. The two sets hold node names."""
     wide = _wide_tensors(layers, wide_outputs)
     tensor_bits = {}
     assigned = []
@@ -40,7 +40,10 @@ def assign_precision(
 
 
 def _wide_tensors(layers: Sequence[Layer], wide_outputs: frozenset[str]) -> set[str]:
-    """Width spreads both ways through a layer that cannot change it: a 16-bit Concat widens all its inputs."""
+    """Return the 16-bit tensors.
+
+    Width spreads through a layer that cannot change it, so a 16-bit Concat widens all its inputs.
+    """
     asked: list[str] = []
     same_width: defaultdict[str, list[str]] = defaultdict(list)
     for layer in layers:
@@ -62,7 +65,7 @@ class Widening(Struct, frozen=True):
 
 
 def is_automatic(target: Target) -> bool:
-    """Whether the options leave the choice of 16-bit layers to the compiler."""
+    """Return whether the options leave the choice of 16-bit layers to the compiler."""
     return target.bits == 8 and (target.options.mixed_precision_factor or 1) > 1
 
 

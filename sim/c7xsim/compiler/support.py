@@ -31,7 +31,7 @@ class Support(Struct, frozen=True):
 
 
 def judge(model: Model, graph: Graph, target: Target, wide_nodes: frozenset[str]) -> Support:
-    """`wide_nodes` are those that the config puts at 16 bits."""
+    """Find the nodes that are refused or slow. `wide_nodes` are those that the config puts at 16 bits."""
     release = _release_and_patch(target)
     refused = set()
     slow = {}
@@ -58,13 +58,13 @@ def judge(model: Model, graph: Graph, target: Target, wide_nodes: frozenset[str]
 
 
 def deny_names(node: Node) -> tuple[str, ...]:
-    """All that a deny list may call this node."""
+    """Return all that a deny list may call this node."""
     tflite_code = str(node.attrs.get("file_code", ""))
     return (*node.sources, *node.outputs, node.op, node.file_op, tflite_code, *_PATTERN_PARTS.get(node.op, ()))
 
 
 def _release_and_patch(target: Target) -> Release:
-    """A patch number means nothing where another release's rules stand in."""
+    """Return the release to judge by. Its patch is dropped where another release's rules stand in."""
     return target.sdk if target.sdk.series == target.rules else target.rules
 
 
@@ -79,7 +79,7 @@ def _is_kept_on_arm(node: Node, target: Target) -> bool:
 
 
 def _rule_findings(check: Check, subjects: list[Subject], target: Target, release: Release) -> Iterator[Finding]:
-    """One finding for each fix that these nodes need."""
+    """Return one finding for each fix that these nodes need."""
     needing: dict[str, list[Subject]] = {}
     for subject in subjects:
         fix = check.fix_for(subject)
@@ -92,8 +92,8 @@ def _rule_findings(check: Check, subjects: list[Subject], target: Target, releas
 
 def _finding(check: Check, fix: str, subjects: list[Subject], target: Target) -> Finding:
     forms = list(dict.fromkeys(map(_described, subjects)))
-    place = f"{target.device.chip} {target.rules}"
-    message = f"{listed(forms, _MOST_FORMS)}: {_outcome(check, target)} on {place}. {check.limit.sentence}"
+    outcome = _outcome(check, target, listed(forms, _MOST_FORMS))
+    message = f"On {target.device.chip} {target.rules}, TIDL {outcome}. {check.limit.sentence}"
     is_inferred = _is_inferred(check, target.rules)
     if is_inferred:
         message += " This rule is inferred."
@@ -112,10 +112,10 @@ def _finding(check: Check, fix: str, subjects: list[Subject], target: Target) ->
     )
 
 
-def _outcome(check: Check, target: Target) -> str:
+def _outcome(check: Check, target: Target, nodes: str) -> str:
     if not check.refuses:
-        return "accepted"
-    return "refused" if target.flow == "tidlrt" else "left to the Arm"
+        return f"accepts {nodes}"
+    return f"refuses {nodes}" if target.flow == "tidlrt" else f"leaves {nodes} to the Arm"
 
 
 def _severity(check: Check, target: Target) -> Severity:
@@ -143,7 +143,7 @@ def _described(subject: Subject) -> str:
 
 
 def _where_accepted(subject: Subject, device: Device, release: Release) -> str:
-    """The nearest choice that takes the node as it is: a later release, another chip, or an earlier release."""
+    """Return the nearest choice that takes the node as it is: a later release, another chip, or an earlier release."""
     if release != release.series and _accepts(subject, device, release.series):
         return f"The latest patch of {release.series} accepts it."
     for other in RELEASES:

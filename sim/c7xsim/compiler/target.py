@@ -13,7 +13,7 @@ from c7xsim.targets.schema import Device
 
 
 class Target(Struct, frozen=True):
-    """What a network is compiled for."""
+    """The device, release and modes that a network is compiled for."""
 
     device: Device
     sdk: Release  # as asked for, with its patch
@@ -34,7 +34,7 @@ class Target(Struct, frozen=True):
 
     @property
     def replicas(self) -> int:
-        """Cores that each run the whole network on their own frames."""
+        """Return the number of cores that each run the whole network on their own frames."""
         return 1 if self.splits_layers else self.cores
 
     @property
@@ -44,7 +44,7 @@ class Target(Struct, frozen=True):
 
 
 def resolve_target(model: Model, options: Options, description: Description) -> Target:
-    """Raises InputError if the device lacks the release or the cores."""
+    """Fill in every default. Raise InputError if the device lacks the release or the cores."""
     sdk = options.sdk or _default_sdk(options, description)
     rules = nearest_release(sdk)
     device = build_device(description, rules, options.overrides or ())
@@ -70,7 +70,10 @@ def resolve_target(model: Model, options: Options, description: Description) -> 
 
 
 def _default_sdk(options: Options, description: Description) -> Release:
-    """TI's model zoo writes its release as `version`. TI's examples write 7.2 there, whatever theirs is."""
+    """Return a config's `version` if it is plausible, or else the newest release.
+
+    TI's examples always write 7.2 there.
+    """
     version = options.likely_sdk
     if version and version.series in RELEASES and version.series >= build_device(description).first_sdk:
         return version
@@ -78,7 +81,7 @@ def _default_sdk(options: Options, description: Description) -> Release:
 
 
 def _batch_of(model: Model) -> int:
-    """The first axis is a batch only where there is one to spare: [77, 512] is one sequence."""
+    """Return the model's own batch. An input of fewer than four axes has none: [77, 512] is one sequence."""
     shape = model.inputs[0].shape
     if len(shape) < 4:
         return 1
@@ -100,7 +103,7 @@ def _cores(options: Options, device: Device) -> int:
 
 
 def _data_convert(options: Options, flow: str) -> int:
-    """By default as in TI's examples: the runtimes convert on the C7x, and the import tool does not."""
+    """The defaults are those of TI's examples: the runtimes convert on the C7x, and the import tool does not."""
     if options.data_convert is not None:
         return options.data_convert
     return CONVERT_BOTH_WAYS if flow == "osrt" else 0

@@ -1,4 +1,4 @@
-"""What a network must hold to resemble a user's report. Each function gives the nodes that match, or none."""
+"""What a network must hold to resemble a user's report. Each pattern returns the names of the nodes that match."""
 
 from c7xsim.base.units import bytes_text
 from c7xsim.compiler.program import Layer
@@ -15,7 +15,7 @@ _MOST_LAYERS_NAMED = 4
 
 
 def offloaded(build: Build, *ops: str) -> list[Subject]:
-    """The nodes of these operators that run on the C7x."""
+    """Return the nodes of these operators that run on the C7x."""
     graph, target = build.compiled.graph, build.target
     subjects = []
     for node in graph.nodes:
@@ -25,24 +25,24 @@ def offloaded(build: Build, *ops: str) -> list[Subject]:
 
 
 def sigmoid_after_conv(build: Build) -> list[str]:
-    """A SiLU holds one too."""
+    """Match each Sigmoid, or SiLU, that follows a convolution."""
     return [subject.node.name for subject in offloaded(build, "Sigmoid", "SiLU") if subject.conv_before]
 
 
 def silu_after_conv_at_8_bits(build: Build) -> list[str]:
-    """A network at 16 bits has another report."""
+    """Match each SiLU that follows a convolution. A network at 16 bits has another report."""
     if build.target.bits != 8:
         return []
     return [subject.node.name for subject in offloaded(build, "SiLU") if subject.conv_before]
 
 
 def softmax_of_planes(build: Build) -> list[str]:
-    """Not a classifier's, of one row."""
+    """Match each Softmax over a feature map, as opposed to a classifier's one row."""
     return [subject.node.name for subject in offloaded(build, "Softmax") if real_rank(subject.shape[1:]) > 1]
 
 
 def depth_to_space_after_pointwise_conv(build: Build) -> list[str]:
-    """The form that TI otherwise advises."""
+    """Match each DepthToSpace after a 1x1 convolution, the form that TI otherwise advises."""
     names = []
     for subject in offloaded(build, "DepthToSpace"):
         if subject.conv_before and subject.conv_before.window.kernel == (1, 1):
@@ -51,7 +51,7 @@ def depth_to_space_after_pointwise_conv(build: Build) -> list[str]:
 
 
 def conv_leaving_and_feeding(build: Build) -> list[str]:
-    """A convolution whose output is converted on its way out, and read by another convolution."""
+    """Match each convolution whose output both leaves the subgraph and feeds another convolution."""
     if build.target.flow != "osrt" or build.target.data_convert != 3:
         return []
     leaving: set[str] = set()
@@ -67,13 +67,13 @@ def conv_leaving_and_feeding(build: Build) -> list[str]:
 
 
 def huge_fc(build: Build) -> list[str]:
-    """Nothing is known of smaller ones."""
+    """Match each fully connected layer as large as the one that failed. Nothing is known of smaller ones."""
     layers = [layer for layer in _c7x_layers(build.plan) if layer.kind is kinds.FC]
     return [layer.name for layer in layers if layer.weight_bytes >= _LARGEST_FC_SEEN_TO_FAIL_BYTES]
 
 
 def channel_attention(build: Build) -> list[str]:
-    """The compiler hung, so it does not matter which of these nodes it would have offloaded."""
+    """Match each channel attention block, offloaded or not, since it was the compiler that hung."""
     graph = build.compiled.graph
     names: list[str] = []
     for node in graph.nodes:
@@ -83,7 +83,7 @@ def channel_attention(build: Build) -> list[str]:
 
 
 def deconv_without_shapes(build: Build) -> list[str]:
-    """The file does not state the shape of its input."""
+    """Match each ConvTranspose whose input's shape the file does not state."""
     model = build.request.network.model
     if not model.opset or build.target.flow != "osrt":
         return []
@@ -92,17 +92,17 @@ def deconv_without_shapes(build: Build) -> list[str]:
 
 
 def all_16_bit(build: Build) -> list[str]:
-    """Not a network with a few 16-bit layers."""
+    """Match a network that is wholly at 16 bits."""
     return WHOLE_NETWORK if build.target.bits == 16 else []
 
 
 def batch_through_runtime(build: Build) -> list[str]:
-    """The import tool had batches earlier."""
+    """Match a batch under the open-source runtimes. The import tool took batches earlier."""
     return WHOLE_NETWORK if build.target.batch > 1 and build.target.flow == "osrt" else []
 
 
 def spilled_pool_and_shuffle(build: Build) -> list[str]:
-    """The network has both layers, and a tensor of either does not fit in L3."""
+    """Match a 3x3 average pool and a channel shuffle, if a tensor of either does not fit in L3."""
     layers = _pools_and_shuffles(build.plan)
     if {layer.kind for layer in layers} != {kinds.POOL, kinds.SHUFFLE}:
         return []
@@ -116,7 +116,7 @@ def spilled_pool_and_shuffle(build: Build) -> list[str]:
 
 
 def whereabouts(plan: Plan, nodes: list[str]) -> str:
-    """Where the pools and shuffles among these nodes put their results."""
+    """Return where the pools and shuffles among these nodes put their results."""
     layers = [layer for layer in _pools_and_shuffles(plan) if layer.name in nodes]
     places = []
     for layer in layers[:_MOST_LAYERS_NAMED]:
@@ -139,7 +139,7 @@ def _pools_and_shuffles(plan: Plan) -> list[Layer]:
 
 
 def _chain_before(graph: Graph, last: Node, ops: tuple[str, ...]) -> list[Node]:
-    """The node and its ancestors of these operators, each feeding the one before it in the list; or nothing."""
+    """Return the node and a line of its ancestors with these operators, nearest first, or else an empty list."""
     chain = [last]
     for op in ops:
         producers = [graph.producers[name] for name in chain[-1].inputs if name in graph.producers]

@@ -20,7 +20,7 @@ _BEAGLEBONE = "github.com/QuangVinhMSC/Setup-BeagleBone-AI64-to-use-yolo-obb-26"
 _ADAS = "github.com/Mohamed-Khalid1/beaglebone-ai64-adas"
 _MO_62A = "github.com/inhandnet/mo-62a"
 
-Wording = Callable[[Build, list[str]], str]  # of the build, and the nodes that matched
+Wording = Callable[[Build, list[str]], str]  # takes the build and the nodes that matched
 
 
 class FieldReport(Struct, frozen=True, kw_only=True):
@@ -49,7 +49,7 @@ def _without_sigmoids(build: Build, names: list[str]) -> str:
         first_needing.setdefault(without_lookup(subject), subject.node.name)
     if len(first_needing) == 1:
         return without_lookup(subjects[0])
-    return " ".join(f"For {name} and its like: {fix}" for fix, name in first_needing.items())
+    return " ".join(f"For {name} and similar nodes: {fix}" for fix, name in first_needing.items())
 
 
 def _where_tensors_lie(build: Build, names: list[str]) -> str:
@@ -180,7 +180,7 @@ REPORTS = (
 
 
 def field_findings(build: Build) -> Iterator[Finding]:
-    """The reports that this network resembles, on this chip."""
+    """Return the reports that this network resembles, on this chip."""
     release = build.target.rules
     for report in REPORTS:
         is_seen_here = release in releases_in(f"{report.release} {report.also_risks}")
@@ -193,7 +193,7 @@ def field_findings(build: Build) -> Iterator[Finding]:
 
 
 def was_seen_working(finding_id: str, chip: str, release: Release) -> bool:
-    """Whether anything shows that this release mends the report. That it stops matching there shows nothing."""
+    """Return whether a user saw the reported pattern work on this release or an earlier one."""
     for report in REPORTS:
         if report.id == finding_id and report.chip == chip and report.ran_on:
             return release.includes(report.ran_on)
@@ -202,7 +202,7 @@ def was_seen_working(finding_id: str, chip: str, release: Release) -> bool:
 
 def _finding(report: FieldReport, build: Build, names: list[str], is_seen_here: bool) -> Finding:
     sentences = [f"On {report.chip} {report.release}, {report.what_happened}."]
-    sentences.append("This is a resemblance; the cause is not known.")
+    sentences.append("This network resembles that one, but the cause is not known.")
     if not is_seen_here:
         sentences.append(f"Nothing shows whether release {build.target.rules} does the same.")
     if report.detail:

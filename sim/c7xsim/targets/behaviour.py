@@ -52,17 +52,17 @@ _UNLISTED_OPSETS_THAT_LOAD = 2
 
 
 def newest_opset(sdk: Release) -> int:
-    """The newest that the release lists."""
+    """Return the newest opset that the release lists."""
     if sdk.includes(_FIRST_WITH_NEWER_ONNX):
         return NEWEST_OPSET.on(sdk.series)
     return NEWEST_OPSET.on(min(sdk.series, _LAST_WITH_OLDER_ONNX))
 
 
 def loads_opset(sdk: Release, opset: int) -> bool:
-    """Whether a file of this opset can be expected to load, listed or not."""
+    """Return whether a file of this opset can be expected to load, listed or not."""
     return opset <= newest_opset(sdk) + _UNLISTED_OPSETS_THAT_LOAD
 
 
 def newest_ir_version(sdk: Release) -> int:
-    """The newest version of the file format that the release can be expected to load."""
+    """Return the newest version of the file format that the release can be expected to load."""
     return _NEWER_IR_VERSION if sdk.includes(_FIRST_WITH_NEWER_ONNX) else _OLDER_IR_VERSION

@@ -48,7 +48,7 @@ class Description(Struct, frozen=True):
     earlier_heaps: tuple[MemoryMap, ...] = ()
 
     def with_figures(self, figures: Mapping[str, Figure]) -> "Description":
-        """A figure set here holds on every release."""
+        """Return a copy with these figures, which then hold on every release."""
         maps = []
         for older in self.earlier_heaps:
             left = {key: figure for key, figure in older.figures.items() if key not in figures}
@@ -61,7 +61,7 @@ class Description(Struct, frozen=True):
         return replace(self, figures=kept)
 
     def figures_on(self, sdk: Release) -> dict[str, Figure]:
-        """The figures, with the memory map of this release."""
+        """Return the figures, with the memory map of this release."""
         figures = dict(self.figures)
         for older in sorted(self.earlier_heaps, key=lambda older: older.last_sdk, reverse=True):
             if sdk.series <= older.last_sdk:
@@ -71,18 +71,18 @@ class Description(Struct, frozen=True):
 
 @cache
 def built_in_names() -> list[str]:
-    """Chips and boards. One joins by having a file in the folder."""
+    """Return the names of the built-in chips and boards, one for each file in device_configs."""
     return sorted(path.stem for path in BUILT_IN.glob("*.yaml"))
 
 
 @cache
 def built_in(name: str) -> Description:
-    """A built-in device, by its exact name."""
+    """Return a built-in device, by its exact name."""
     return read_description(BUILT_IN / f"{name}.yaml")
 
 
 def named(name: str, place: Place) -> Description:
-    """A built-in device, by its name or an alias in any case."""
+    """Return a built-in device, by its name or an alias in any case."""
     wanted = name.strip().lower().replace("_", "-")
     if wanted in built_in_names():
         return built_in(wanted)
@@ -111,7 +111,7 @@ def chip_of(text: Mapping[str, str], origin: str) -> Description:
 
 
 def read_description(path: Path, extended_by: tuple[Path, ...] = ()) -> Description:
-    """A device file. `extended_by` holds the files that led to this one."""
+    """Read a device file. `extended_by` holds the files that led to this one."""
     if path.resolve() in extended_by:
         raise InputError(f"{path}: `extends` leads back to this file.")
     if len(extended_by) > limits.NESTING:
@@ -165,7 +165,7 @@ def _earlier_heaps(heaps_by_release: object, path: Path) -> tuple[MemoryMap, ...
 
 
 def figures_in(sections: Mapping[str, Any], place: str) -> dict[str, Figure]:
-    """Figures by dotted key, from `section: {key: ...}` or `section.key: ...`."""
+    """Return figures by dotted key, from `section: {key: ...}` or `section.key: ...`."""
     written = {}
     for section, content in sections.items():
         if "." in section:
@@ -178,7 +178,7 @@ def figures_in(sections: Mapping[str, Any], place: str) -> dict[str, Figure]:
 
 
 def parse_figure(key: str, written: Any, place: Place) -> Figure:
-    """A bare number, or a mapping of value, unit, status and source."""
+    """Read a figure that is written as a bare number, or as a mapping of value, unit, status and source."""
     if key not in SPECS:
         hint = did_you_mean(key, SPECS) or " `c7xsim devices NAME` lists the keys."
         raise InputError(place, f": unknown key {quoted(key)}.{hint}")
@@ -204,7 +204,7 @@ def _checked_figure(key: str, written: Any, default_source: str) -> Figure:
 
 @cache
 def fitted_constants() -> dict[str, dict[str, Figure]]:
-    """The shipped fit, by core generation."""
+    """Return the shipped fit, by core generation."""
     document = read_yaml(CONSTANTS_FILE)
     by_generation = {}
     for generation, timing in document["generations"].items():

@@ -47,7 +47,7 @@ def build_device(description: Description, sdk: Release = NEWEST, overrides: Ite
 
 
 def _fallbacks(chip: Description) -> dict[str, Figure]:
-    """These keep a device file whole when a later c7xsim knows more figures than the file names."""
+    """Return the figures for the keys that a device file leaves out: its chip's, or else the defaults."""
     figures = {}
     for key, spec in SPECS.items():
         fallback = chip.figures.get(key, spec.default)
@@ -78,16 +78,16 @@ def _values(figures: Mapping[str, Figure], section: str) -> dict[str, float]:
 
 
 def chip_names() -> list[str]:
-    """The built-in devices that are chips, and not boards with one of them. The oldest core comes first."""
+    """Return the built-in devices that are chips, and not boards with one of them. The oldest core comes first."""
     names = [name for name in built_in_names() if built_in(name).text.get("chip", name) == name]
     return sorted(names, key=lambda name: built_in(name).text["generation"])
 
 
 def built_in_devices() -> list[Device]:
-    """Chips and boards, from the least capable to the most."""
+    """Return the built-in chips and boards, from the least capable to the most."""
     return sorted((build_device(built_in(name)) for name in built_in_names()), key=capability)
 
 
 def capability(device: Device) -> tuple[float, int, float]:
-    """A sort key: by TOPS, then L3, then DDR."""
+    """Return a key that sorts devices by TOPS, then by L3, then by DDR bandwidth."""
     return device.tops, device.l3.size_kib, device.ddr.peak_gb_s

@@ -87,7 +87,7 @@ class Options:
     first_core: int | None = None  # the first of several, likewise
 
     def over(self, base: "Options") -> "Options":
-        """These options, with `base` filling in what they leave unsaid."""
+        """Return these options, with `base` filling in what they leave unsaid."""
         said = {name: value for name, value in vars(self).items() if value is not None}
         if self.overrides and base.overrides:
             merged = dict(base.overrides) | dict(self.overrides)
@@ -96,7 +96,7 @@ class Options:
 
 
 def _input_sizes(value: Any, place: Place) -> tuple[tuple[str, Size], ...]:
-    """From one size, a mapping of sizes by input, or texts such as `left=512x1024`."""
+    """Read one size, a mapping of sizes by input, or texts such as `left=512x1024`."""
     if isinstance(value, Mapping):
         return tuple((str(name), as_size(size, place)) for name, size in value.items())
     texts = [value] if isinstance(value, str) else value
@@ -110,7 +110,7 @@ def _input_sizes(value: Any, place: Place) -> tuple[tuple[str, Size], ...]:
 
 
 def _overrides(value: Any, place: Place) -> tuple[tuple[str, str], ...]:
-    """From a mapping of figures by key, or texts such as `l3.size_kib=2048`."""
+    """Read a mapping of figures by key, or texts such as `l3.size_kib=2048`."""
     if isinstance(value, Mapping):
         return tuple((str(key), str(figure)) for key, figure in value.items())
     texts = value if isinstance(value, list | tuple) else [value]
@@ -124,7 +124,7 @@ def _overrides(value: Any, place: Place) -> tuple[tuple[str, str], ...]:
 
 
 def parse_names(value: Any, _place: Place) -> tuple[str, ...]:
-    """`as_names`, as a Parser."""
+    """Read a list of names. This is `as_names` with the signature of a Parser."""
     return as_names(value)
 
 
@@ -147,7 +147,7 @@ PARSERS: dict[str, Parser] = {
 
 
 def parse_options(given: Mapping[str, Any], place: str = "") -> Options:
-    """Check keyword options. Errors name `place` and the key, or else the command-line flag."""
+    """Check keyword options. An error names the option, and `place` if the options come from a file."""
     parsed = {}
     for key, value in given.items():
         if key not in PARSERS:

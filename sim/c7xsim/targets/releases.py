@@ -29,16 +29,16 @@ class Release(NamedTuple):
 
     @property
     def series(self) -> "Release":
-        """The release, whatever its patch."""
+        """Return the release, whatever its patch."""
         return Release(self.major, self.minor)
 
     @property
     def with_patch(self) -> str:
-        """As `parse_sdk` reads it back."""
+        """Return the release and its patch as text that `parse_sdk` reads back."""
         return str(self) if self.patch == _LATEST_PATCH else f"{self}.{self.patch}"
 
     def includes(self, first: str) -> bool:
-        """Whether this release has what came with the SDK `first`, such as "11.2.1"."""
+        """Return whether this release has what came with the SDK `first`, such as "11.2.1"."""
         wanted = parse_sdk(first)
         if self.series != wanted.series or wanted.patch == _LATEST_PATCH:
             return self.series >= wanted.series
@@ -57,7 +57,7 @@ def parse_sdk(text: object, place: Place = _SDK) -> Release:
 
 
 def parse_release(text: object, place: Place = _SDK) -> Release:
-    """The same, without the patch."""
+    """Read a release as `parse_sdk` does, and drop its patch."""
     return parse_sdk(text, place).series
 
 
@@ -67,7 +67,7 @@ NEWEST = RELEASES[-1]
 
 
 def nearest_release(wanted: Release) -> Release:
-    """The known release whose rules stand in for `wanted`; the earlier of two that are as near."""
+    """Return the known release whose rules stand in for `wanted`; the earlier of two that are as near."""
 
     def distance(known: Release) -> tuple[int, int]:
         return abs(known.major - wanted.major), abs(_ordinal(known) - _ordinal(wanted))
@@ -84,7 +84,10 @@ Status = Literal["documented", "derived", "fitted", "assumed"]
 
 
 class Trait(Generic[Value]):
-    """`since` maps each release that changed it, oldest first, to its value from then on."""
+    """Something that TIDL does differently from one release to the next.
+
+    `since` maps each release that changed it, oldest first, to its value from then on.
+    """
 
     def __init__(self, since: Mapping[str, Value], status: Status, source: str) -> None:
         self.changes = [(parse_release(release), value) for release, value in since.items()]
@@ -92,12 +95,12 @@ class Trait(Generic[Value]):
         self.source = source
 
     def on(self, release: Release) -> Value:
-        """Its value on this release."""
+        """Return the trait's value on this release."""
         for first, value in reversed(self.changes):
             if release >= first:
                 return value
         return self.changes[0][1]
 
     def first_with(self, wanted: Value) -> Release:
-        """The earliest release on which it has this value."""
+        """Return the earliest release on which the trait has this value."""
         return next(first for first, value in self.changes if value == wanted)

@@ -1,4 +1,4 @@
-"""The figures that describe a device. Each field here is a key of the device file and of --set."""
+"""The figures that describe a device. Each field here is a key of a device file, and can be overridden."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -47,7 +47,7 @@ class Mma:
     )
 
     def panel_at(self, bits: int) -> int:
-        """Elements along a side of the panel, at this width."""
+        """Return the number of elements along a side of the panel, at this width."""
         return self.panel * 8 // bits
 
 
@@ -84,7 +84,7 @@ class L3:
 
     @property
     def usable_bytes(self) -> int:
-        """What a plan may fill."""
+        """Return the bytes of L3 that a plan may fill."""
         return max(0, self.size_kib - self.reserved_kib) * KIB
 
 
@@ -97,7 +97,7 @@ class Ddr:
 
     @property
     def peak_gb_s(self) -> float:
-        """The rate of the pins; no traffic sustains it."""
+        """Return the rate of the pins, which no traffic sustains."""
         return self.mts * self.bus_bits / 8 / 1e3
 
 
@@ -162,7 +162,7 @@ class Device:
 
     @property
     def tops(self) -> float:
-        """Peak 8-bit operations of all cores, in 10^12 a second."""
+        """Return the peak 8-bit operations of all cores, in 10^12 a second."""
         return 2 * self.mma.panel**2 * self.core.clock_mhz * self.core.count / 1e6
 
     @property
@@ -170,7 +170,7 @@ class Device:
         return self.ddr.peak_gb_s * self.timing.ddr_efficiency
 
     def to_ms(self, cycles: float) -> float:
-        """The time that so many C7x cycles take."""
+        """Convert C7x cycles to milliseconds."""
         return cycles / self.core.clock_mhz / 1e3
 
 

@@ -37,7 +37,7 @@ RULES: tuple[Rule, ...] = (
 
 
 def failed_checks(subject: Subject, release: Release, firmware: Firmware) -> list[Check]:
-    """The limits that this node is past."""
+    """Return the limits that this node is past."""
     failed = []
     for check in _checks_of(subject.node.op, subject.format, release, firmware):
         if _is_past(check, subject):

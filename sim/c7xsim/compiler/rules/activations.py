@@ -10,14 +10,14 @@ _LAYER_NORMS = "LayerNormPattern LayerNormalization"
 
 
 def clip_bounds(subject: Subject) -> tuple[float, float]:
-    """The least and the most that a Clip lets through."""
+    """Return the least and the most that a Clip lets through."""
     (low,) = subject.operation.numbers("min", 1) or [-inf]
     (high,) = subject.operation.numbers("max", 2) or [inf]
     return low, high
 
 
 def _clips_away_zero(subject: Subject) -> bool:
-    if has_several_variables(subject):  # constant-parameters says so
+    if has_several_variables(subject):  # the rule constant-parameters reports that
         return False
     low, high = clip_bounds(subject)
     return not low <= 0 < high
@@ -39,7 +39,10 @@ def _is_not_along_width(subject: Subject) -> bool:
 
 
 def without_lookup(subject: Subject) -> str:
-    """How to be rid of a Sigmoid or its like. ReLU can stand in for an activation, but not for a score or a gate."""
+    """Return how to be rid of a Sigmoid or its like.
+
+    ReLU can stand in for an activation, but not for a score or a gate.
+    """
     if subject.node.op in ("SiLU", "GeluPattern", "Elu"):
         return _USE_RELU
     products = [reader for reader in subject.readers if reader.op == "Mul"]
@@ -56,7 +59,7 @@ def _faster_than_lookup(subject: Subject) -> str:
     if subject.node.op != "Softmax":
         return without_lookup(subject)
     if subject.node.outputs[0] in subject.graph.outputs:
-        return "If the time matters and only the winning class does, cut the graph before it."
+        return "If you need only the winning class, cut the graph before the Softmax."
     return "Nothing cheaper computes the same. If the time matters, choose a device that accelerates it."
 
 
@@ -68,11 +71,13 @@ RULES = (
         ops="BatchNormalization PRelu Clip",
         fix="Export the model in evaluation mode, with its parameters stored as constants.",
         limits=(
-            Refused(releases=EVERY_RELEASE, sentence="Its parameters must be constant.", when=has_several_variables),
+            Refused(
+                releases=EVERY_RELEASE, sentence="The layer's parameters must be constant.", when=has_several_variables
+            ),
             Refused(
                 releases=EVERY_RELEASE,
                 ops="BatchNormalization",
-                sentence="It may not be in training mode.",
+                sentence="BatchNormalization may not be in training mode.",
                 when=_is_training,
             ),
         ),
@@ -108,14 +113,14 @@ RULES = (
                 lacks="lookup_accelerated_on_9_2",
                 sentence=_NOT_ACCELERATED,
                 unaided_lookup=True,
-                fix="Use 10.0 or later.",
+                fix="Use release 10.0 or later.",
             ),
         ),
     ),
     Rule(
         id="lookup-refused",
         ops="Softmax GeluPattern",
-        fix="Use 9.2 or later.",
+        fix="Use release 9.2 or later.",
         limits=(
             Refused(
                 releases="9.1",
@@ -134,7 +139,7 @@ RULES = (
     Rule(
         id="layernorm-axis",
         ops=_LAYER_NORMS,
-        fix="Transpose or reshape, so that what it normalises is the last axis, and back after it.",
+        fix="Transpose or reshape, so that the normalised axis comes last, and undo that after the layer.",
         limits=(
             Refused(
                 releases="9.1-",
@@ -146,7 +151,7 @@ RULES = (
     Rule(
         id="layernorm-slow",
         ops=_LAYER_NORMS,
-        fix="Use 9.2 or later.",
+        fix="Use release 9.2 or later.",
         limits=(
             Slow(
                 releases="9.1",

@@ -75,12 +75,12 @@ def _next_odd_kernel(subject: Subject) -> str:
 
 _STRIDE_BY_POOL = "Convolve at stride 1, then take a strided 1x1 MaxPool: the result is the same."
 _EQUAL_STRIDES = "Strides must be equal in height and width."
-_NO_3X3_AT_STRIDE_3 = "This device refuses 3x3 at stride 3."
+_NO_3X3_AT_STRIDE_3 = "This device refuses a 3x3 kernel at stride 3."
 _NO_WIDE_PADDING = "Left and right padding may not exceed the input's width."
 
 
 def _has_one_filter_a_channel(subject: Subject) -> bool:
-    """TI's tables take a depthwise layer that multiplies its channels for a grouped one."""
+    """TI's tables count a depthwise layer that multiplies its channels as a grouped convolution."""
     channels = subject.shape[1]
     return subject.window.is_depthwise(channels) and subject.result[1] == channels
 
@@ -177,7 +177,7 @@ RULES = (
         limits=(
             Refused(
                 releases=EVERY_RELEASE,
-                sentence="Past stride 3, only 11x11 at stride 4 and patch embeddings are listed.",
+                sentence="Above stride 3, TI lists only an 11x11 kernel at stride 4 and patch embeddings.",
                 when=_is_unlisted_past_stride_3,
             ),
         ),
@@ -194,7 +194,7 @@ RULES = (
             ),
             Slow(
                 releases="10.0-",
-                sentence="The tables do not mention even kernels, and TI's optimiser calls them unimplemented.",
+                sentence="TI's tables do not mention even kernels, and its optimiser calls them unimplemented.",
                 when=_is_even,
                 source="TI's ONNX model optimiser, README",
                 inferred=True,
@@ -216,7 +216,7 @@ RULES = (
                 sentence="Patch embeddings run about 30 times slower than TI's goal.",
                 when=_is_patch_embedding,
                 slowdown="patch_embedding_slowdown",
-                fix="Use 9.2 or later.",
+                fix="Use release 9.2 or later.",
                 source=TRANSFORMERS,
             ),
         ),
@@ -239,7 +239,11 @@ RULES = (
         id="conv-dilation",
         ops="Conv",
         fix=_STRIDE_BY_POOL,
-        limits=(Refused(releases="-9.2", sentence="Dilation needs stride 1.", when=_is_dilated_and_strided),),
+        limits=(
+            Refused(
+                releases="-9.2", sentence="A dilated convolution must have stride 1.", when=_is_dilated_and_strided
+            ),
+        ),
     ),
     Rule(
         id="conv-padding",
@@ -271,7 +275,7 @@ RULES = (
                 releases="-9.2",
                 sentence="TI validated depthwise 3x3, 5x5 and 7x7 at stride 1, and 3x3 at stride 2.",
                 when=_is_unvalidated_depthwise,
-                fix="None needed unless the layer is slow.",
+                fix="No change is needed unless the layer is slow.",
             ),
             Refused(
                 releases="10.0-10.1",

@@ -13,7 +13,10 @@ def _has_over_two_inputs(subject: Subject) -> bool:
 
 
 def _broadcast_axes(subject: Subject) -> set[int]:
-    """Axes along which an operand is repeated. A scalar, one value a channel, or a row's bias do not count."""
+    """Return the axes along which an operand is repeated.
+
+    A scalar, one value for each channel and a row's bias do not count.
+    """
     result = dims_of(subject.result)
     axes: set[int] = set()
     for operand in filter(None, subject.operation.inputs):
@@ -39,7 +42,7 @@ def _broadcasts_variables_along_batch(subject: Subject) -> bool:
 
 
 def _is_constant_vector(operand: Tensor) -> bool:
-    """A scalar is one too."""
+    """A constant scalar counts as a vector."""
     return operand.constant and real_rank(operand.shape) <= 1
 
 
@@ -86,10 +89,12 @@ RULES = (
     Rule(
         id="eltwise-inputs",
         ops=_ELTWISE,
-        fix="Combine them two at a time: the result is the same.",
+        fix="Combine the inputs two at a time: the result is the same.",
         limits=(
-            Refused(releases="-8.5 10.0-", sentence="Element-wise layers take two inputs.", when=_has_over_two_inputs),
-            Slow(releases="8.6-9.2", sentence="TI validated two inputs.", when=_has_over_two_inputs),
+            Refused(
+                releases="-8.5 10.0-", sentence="Element-wise layers take only two inputs.", when=_has_over_two_inputs
+            ),
+            Slow(releases="8.6-9.2", sentence="TI validated only two inputs.", when=_has_over_two_inputs),
         ),
     ),
     Rule(
@@ -99,7 +104,7 @@ RULES = (
         limits=(
             Refused(
                 releases="-9.1",
-                sentence="Only a scalar or one value a channel can be broadcast.",
+                sentence="Only a scalar or one value for each channel can be broadcast.",
                 when=_broadcasts_within_a_frame,
             ),
             Refused(
@@ -123,7 +128,7 @@ RULES = (
             Refused(
                 releases="10.0-11.1",
                 formats=ALL_BUT_TFLITE,  # TFLite's Sub of two variables was seen offloaded on AM62A 10.0
-                sentence="Sub must be by a constant scalar or vector.",
+                sentence="One operand of Sub must be a constant scalar or vector.",
                 when=_has_no_constant_vector,
             ),
             Refused(
@@ -141,7 +146,7 @@ RULES = (
         limits=(
             Refused(
                 releases="10.0-10.1",
-                sentence="Div must be by a constant scalar or vector.",
+                sentence="The divisor must be a constant scalar or vector.",
                 when=_divisor_is_no_constant_vector,
             ),
         ),

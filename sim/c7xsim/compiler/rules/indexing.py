@@ -33,7 +33,7 @@ def _has_variable_base(subject: Subject) -> bool:
 
 
 def _has_base_but_zeros(subject: Subject) -> bool:
-    """A weight-free file does not say, and is given the benefit of the doubt."""
+    """A base whose values the file does not hold is assumed to be zeros."""
     base = subject.operation.tensor()
     return not base.constant or (base.has_values and bool(base.load().any()))
 
@@ -83,7 +83,7 @@ RULES = (
             ),
             Refused(
                 releases="11.0-",
-                sentence="Every axis before Gather's own must be 1.",
+                sentence="Every axis before the one that Gather indexes must have length 1.",
                 when=_picks_in_several_blocks,
             ),
         ),
@@ -117,9 +117,15 @@ RULES = (
         ops="ScatterND ScatterElements",
         fix="If no index comes twice, scatter without a reduction, and combine with the base in a layer after it.",
         limits=(
-            Refused(releases="10.0-", ops="ScatterElements", sentence="It takes no reduction.", when=_reduces),
-            Refused(releases="10.0-10.1", ops="ScatterND", sentence="It takes no reduction.", when=_reduces),
-            Refused(releases="11.0-", ops="ScatterND", sentence="Its reduction may not be mul.", when=_multiplies),
+            Refused(
+                releases="10.0-", ops="ScatterElements", sentence="The attribute reduction must be none.", when=_reduces
+            ),
+            Refused(
+                releases="10.0-10.1", ops="ScatterND", sentence="The attribute reduction must be none.", when=_reduces
+            ),
+            Refused(
+                releases="11.0-", ops="ScatterND", sentence="The attribute reduction may not be mul.", when=_multiplies
+            ),
         ),
     ),
     Rule(
@@ -137,7 +143,7 @@ RULES = (
     Rule(
         id="grid-sample",
         ops="GridSample",
-        fix="Sample planes, by nearest or bilinear, and check the accuracy.",
+        fix="Sample a tensor of four axes in nearest or bilinear mode, and check the accuracy.",
         limits=(
             Refused(
                 releases="10.0-10.1",

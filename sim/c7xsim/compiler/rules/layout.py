@@ -24,7 +24,7 @@ def _joins_outside_a_frame(subject: Subject) -> bool:
 
 
 def _cut_axes(subject: Subject) -> set[int]:
-    """Counted from the last."""
+    """Return the axes that the slice shortens, counted from the last."""
     return {axis for axis in range(WIDTH, len(subject.shape) + 1) if subject.shape[-axis] != subject.result[-axis]}
 
 
@@ -37,7 +37,7 @@ def _cuts_several_axes(subject: Subject) -> bool:
 
 
 def _cuts_the_batch(subject: Subject) -> bool:
-    """Other ranks have no axis that TIDL takes for the batch."""
+    """TIDL sees a batch axis only in a tensor of four or six axes."""
     rank = len(subject.shape)
     return rank in (4, 6) and rank in _cut_axes(subject)
 
@@ -88,7 +88,7 @@ def _follows_no_unstrided_conv(subject: Subject) -> bool:
 
 
 def _is_in_the_file(subject: Subject) -> bool:
-    """Not a change between channels last and first that a reader added, which TIDL never makes."""
+    """A reader may add a change between channels last and channels first, which TIDL never makes."""
     return not subject.operation.attr("layout_only")
 
 
@@ -140,11 +140,11 @@ RULES = (
         ops=_SLICES,
         fix=_ALONG_CHANNELS,
         limits=(
-            Refused(releases="-9.1", sentence="Slices must be of channels.", when=_cuts_more_than_channels),
+            Refused(releases="-9.1", sentence="A slice may cut only the channels.", when=_cuts_more_than_channels),
             Refused(releases="9.2-", sentence="A slice may not cut the batch.", when=_cuts_the_batch),
             Refused(
                 releases="9.2-",
-                sentence="A slice may cut one axis.",
+                sentence="A slice may cut only one axis.",
                 when=_cuts_several_axes,
                 fix="Use one Slice for each axis: the result is the same.",
             ),
@@ -184,7 +184,7 @@ RULES = (
             Refused(releases="10.0-", sentence="Pad must be in constant mode.", when=_is_not_constant_mode),
             Refused(
                 releases="10.0-",
-                sentence="Pad must be of height and width.",
+                sentence="Pad may extend only the height and the width.",
                 when=_pads_more_than_planes,
                 fix="Add channels with a 1x1 convolution of fixed weights, or join zeros on with Concat.",
             ),
@@ -200,7 +200,7 @@ RULES = (
         id="depth-to-space-block",
         ops="DepthToSpace",
         fix="Use Resize, and retrain.",
-        limits=(Refused(releases="-10.1", sentence="The block must be 2, 4 or 8.", when=_has_unlisted_block),),
+        limits=(Refused(releases="-10.1", sentence="The block size must be 2, 4 or 8.", when=_has_unlisted_block),),
     ),
     Rule(
         id="depth-to-space-slow",
@@ -234,7 +234,7 @@ RULES = (
     Rule(
         id="reshape-pattern",
         ops="Reshape",
-        fix=unless_in_tail("This release has no form of it. Keep tensors as channels of planes, and retrain."),
+        fix=unless_in_tail("This release has no general Reshape. Keep tensors in NCHW form, and retrain."),
         limits=(
             Refused(
                 releases="-8.5",
@@ -247,9 +247,14 @@ RULES = (
     Rule(
         id="reshape-slow",
         ops="Reshape",
-        fix="Use 9.2 or later.",
+        fix="Use release 9.2 or later.",
         limits=(
-            Slow(releases="9.1", sentence="Reshapes move their data.", when=_takes_several_rows, source=TRANSFORMERS),
+            Slow(
+                releases="9.1",
+                sentence="On this release a Reshape copies its data.",
+                when=_takes_several_rows,
+                source=TRANSFORMERS,
+            ),
         ),
     ),
     Rule(
@@ -288,9 +293,9 @@ RULES = (
             ),
             Slow(
                 releases="10.0-10.1",
-                sentence="Transposes of more than four axes are restricted, in unclear words.",
+                sentence="TI's table restricts transposes of more than four axes, but does not say clearly how.",
                 when=_has_five_axes_or_more,
-                fix="Use 11.0 or later.",
+                fix="Use release 11.0 or later.",
             ),
             Refused(
                 releases="11.2-",

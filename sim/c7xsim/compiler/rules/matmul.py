@@ -58,7 +58,7 @@ def _is_unsigned(subject: Subject, name: str) -> bool:
 
 
 def _unsigned_variables(subject: Subject) -> int:
-    """Of a product of two variables."""
+    """Count the unsigned inputs of a MatMul of two variables. Any other MatMul has none."""
     if not has_several_variables(subject):
         return 0
     return len([name for name in subject.node.inputs if _is_unsigned(subject, name)])
@@ -78,7 +78,7 @@ RULES = (
         ops="Gemm Dense",
         fix="Write it as a 1x1 convolution, with its inputs as the channels: the result is the same.",
         limits=(
-            Refused(releases="-9.0", sentence="A fully connected layer takes one row.", when=_has_several_rows),
+            Refused(releases="-9.0", sentence="A fully connected layer takes only one row.", when=_has_several_rows),
             Refused(
                 releases="-9.0",
                 sentence="A fully connected layer takes constant weights.",
@@ -88,7 +88,7 @@ RULES = (
             Refused(
                 releases="11.2-",
                 ops="Gemm",
-                sentence="Gemm takes one variable input.",
+                sentence="Gemm takes only one variable input.",
                 when=has_several_variables,
                 fix="Write it as MatMul and Add: the result is the same.",
             ),
@@ -155,7 +155,7 @@ RULES = (
     Rule(
         id="matmul-slow",
         ops="MatMul",
-        fix="Use 9.2 or later.",
+        fix="Use release 9.2 or later.",
         limits=(
             Slow(
                 releases="9.1",
@@ -180,7 +180,7 @@ RULES = (
             Refused(
                 releases="10.1-",
                 lacks="unsigned_matmul",
-                sentence="On this device a signed input cannot meet an unsigned one, such as a ReLU's output.",
+                sentence="On this device MatMul cannot multiply a signed input by an unsigned one, such as a ReLU's.",
                 when=_mixes_signs,
             ),
         ),

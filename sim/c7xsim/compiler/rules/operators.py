@@ -61,7 +61,7 @@ _WITH_CONSTANT_OPERAND = {"Sub": "an Add", "Div": "a Mul", "MatMul": "a 1x1 conv
 
 
 def _substitute(subject: Subject) -> str:
-    """The advice for one node."""
+    """Return advice on what to write in place of the node's operator."""
     node = subject.node
     if subject.format == "tflite" and node.file_op in _TFLITE_SUBSTITUTES:
         return _TFLITE_SUBSTITUTES[node.file_op]
@@ -110,7 +110,7 @@ def _is_inside_the_graph(subject: Subject) -> bool:
 
 
 def _squeezes_a_row(subject: Subject) -> bool:
-    """Assumed to pass as a flattening Reshape, with which classifiers end."""
+    """A Squeeze or Unsqueeze of one row is assumed to pass as the flattening Reshape that ends a classifier."""
     return subject.node.op in ("Squeeze", "Unsqueeze") and subject.is_flat(subject.shape)
 
 
@@ -168,7 +168,7 @@ RULES = (
             Refused(
                 releases=EVERY_RELEASE,
                 formats=TFLITE,
-                sentence="TI's table of TFLite operators does not list it.",
+                sentence="TI's table of TFLite operators does not list this one.",
                 when=_is_unlisted_in_tflite,
                 inferred=True,
             ),
@@ -222,7 +222,7 @@ RULES = (
     Rule(
         id="operator-from-patch",
         ops=FIRST_LISTED["11.2.1"],
-        fix="Check that your tools have that patch; tools 11_02_04_00 do not.",
+        fix="Check that your tools have patch 11.2.1; tools 11_02_04_00 do not.",
         limits=(
             Slow(
                 releases="11.2",

@@ -31,7 +31,7 @@ def _is_large_but_5x5_max(subject: Subject) -> bool:
 
 
 def _is_oblong(subject: Subject) -> bool:
-    """Its kernel or its strides differ between height and width."""
+    """Return whether the pool's kernel or strides differ between height and width."""
     window = subject.window
     return not _is_large(subject) and (len(set(window.kernel)) > 1 or len(set(window.strides)) > 1)
 
@@ -134,7 +134,7 @@ RULES = (
             ),
             Refused(
                 releases="9.2-",
-                sentence="Of oblong pools, only MaxPools are listed: 1x1, or one line at stride 2 along it.",
+                sentence="A non-square pool must be a MaxPool: 1x1, or 1xk or kx1 at stride 2 along its length.",
                 when=_is_oblong_and_unlisted,
                 inferred=True,
             ),
@@ -158,7 +158,7 @@ RULES = (
     Rule(
         id="pool-options",
         ops=_POOLS,
-        fix="Set storage_order to 0. In place of a dilated pool, use a plain one and retrain.",
+        fix="Set storage_order to 0. In place of a dilated pool, use an undilated one and retrain.",
         limits=(
             Refused(
                 releases="11.0-",
@@ -174,7 +174,7 @@ RULES = (
         limits=(
             Refused(
                 releases=EVERY_RELEASE,
-                sentence="MaxPool may have one output; its indices are not given.",
+                sentence="TIDL does not compute the indices output of a MaxPool.",
                 when=_gives_indices,
                 inferred=True,
             ),

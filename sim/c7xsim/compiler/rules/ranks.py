@@ -18,7 +18,7 @@ def _any_has_over_four_long_axes(subject: Subject) -> bool:
 
 
 def _any_has_over_six_long_axes(subject: Subject) -> bool:
-    """Asked of every node, so it looks no further than it must."""
+    """This runs for every node, so it first looks for any tensor of more than six axes."""
     for name in (*subject.node.inputs, subject.node.outputs[0]):
         tensor = subject.graph.tensors.get(name)
         if tensor and len(tensor.shape) > 6:

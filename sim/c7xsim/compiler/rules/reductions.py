@@ -18,11 +18,15 @@ from c7xsim.graph.shapes.arithmetic import reduced_axes
 
 _FIRST_OPSET_WITH_ONE_AXIS = 13
 _ARG_EXTREMES = "ArgMax ArgMin"
+_NEEDS_KEEPDIMS = "The attribute keepdims must be 1."
 _KEEP_THE_AXIS = "Export with keepdim=True, and Reshape after it if the axis must go."
 
 
 def _softmax_axes(subject: Subject) -> set[int]:
-    """What it normalises over, counted from the last axis. In older opsets that is every axis from `axis` on."""
+    """Return the axes that a Softmax normalises over, counted from the last.
+
+    In older opsets these are all from `axis` on.
+    """
     named = subject.axis(-1)
     if not 0 < subject.model.opset < _FIRST_OPSET_WITH_ONE_AXIS:
         return {named}
@@ -44,7 +48,7 @@ def _spans_neither_width_nor_height(subject: Subject) -> bool:
 
 
 def _is_in_box_head(subject: Subject) -> bool:
-    """It gives the odds of a YOLO box head's bins."""
+    """Return whether the Softmax gives the probabilities of a YOLO box head's bins."""
     readers = subject.readers
     if [reader.op for reader in readers] == ["Transpose"]:
         readers = subject.graph.consumers.get(readers[0].outputs[0], [])
@@ -57,12 +61,12 @@ def _is_off_planes_but_in_box_head(subject: Subject) -> bool:
 
 
 def _only_ranks_classes(subject: Subject) -> bool:
-    """Nothing but an ArgMax or the application reads it."""
+    """Return whether only an ArgMax or the application reads the Softmax."""
     return len(_softmax_axes(subject)) == 1 and all(reader.op == "ArgMax" for reader in subject.readers)
 
 
 def _leave_it_out(subject: Subject) -> str:
-    """Empty if the network needs it where it is."""
+    """Return advice on removing the Softmax, or "" if the network needs it where it is."""
     if _is_in_box_head(subject):
         return "It decodes boxes: name the detection heads in a prototxt, or cut the graph after the head convolutions."
     if _only_ranks_classes(subject):
@@ -71,7 +75,10 @@ def _leave_it_out(subject: Subject) -> str:
 
 
 def _without_softmax_of_maps(subject: Subject) -> str:
-    return _leave_it_out(subject) or "This release has no form of it; the network needs a later one."
+    return (
+        _leave_it_out(subject)
+        or "This release has no Softmax over a feature map, so the network needs a later release."
+    )
 
 
 def _along_width(subject: Subject) -> str:
@@ -153,7 +160,7 @@ RULES = (
     Rule(
         id="softmax-slow",
         ops="Softmax",
-        fix="Use 9.2 or later.",
+        fix="Use release 9.2 or later.",
         limits=(
             Slow(
                 releases="9.1",
@@ -169,28 +176,38 @@ RULES = (
         ops=_ARG_EXTREMES,
         fix="Reshape or transpose its axis to the channels, the third from last; or cut the graph before it.",
         limits=(
-            Refused(releases=EVERY_RELEASE, sentence="It must run along the channels.", when=_is_not_along_channels),
+            Refused(
+                releases=EVERY_RELEASE,
+                sentence="ArgMax and ArgMin must run along the channels.",
+                when=_is_not_along_channels,
+            ),
         ),
     ),
     Rule(
         id="argmax-keepdims",
         ops=_ARG_EXTREMES,
         fix=_KEEP_THE_AXIS,
-        limits=(Refused(releases="10.0-", formats=ONNX, sentence="It needs keepdims 1.", when=_drops_its_axis),),
+        limits=(Refused(releases="10.0-", formats=ONNX, sentence=_NEEDS_KEEPDIMS, when=_drops_its_axis),),
     ),
     Rule(
         id="argmax-last-index",
         ops=_ARG_EXTREMES,
         fix="Set select_last_index to 0. Only ties come out differently.",
-        limits=(Refused(releases="11.0-", sentence="It needs select_last_index 0.", when=_selects_last_index),),
+        limits=(
+            Refused(releases="11.0-", sentence="The attribute select_last_index must be 0.", when=_selects_last_index),
+        ),
     ),
     Rule(
         id="reduce-axis",
         ops="ReduceMax ReduceMin",
-        fix="Reshape or transpose, so that what it reduces is the height: the result is the same.",
+        fix="Reshape or transpose, so that the reduced axis is the height: the result is the same.",
         limits=(
-            Refused(releases="10.0-", sentence="It must run along the height alone.", when=_reduces_more_than_height),
-            Refused(releases="10.0-", sentence="It needs keepdims 1.", when=_drops_its_axis, fix=_KEEP_THE_AXIS),
+            Refused(
+                releases="10.0-",
+                sentence="ReduceMax and ReduceMin must run along the height alone.",
+                when=_reduces_more_than_height,
+            ),
+            Refused(releases="10.0-", sentence=_NEEDS_KEEPDIMS, when=_drops_its_axis, fix=_KEEP_THE_AXIS),
         ),
     ),
     Rule(

@@ -29,7 +29,7 @@ CUT_THE_TAIL = (
 
 
 def unless_in_tail(advice: str) -> Fix:
-    """`advice` for a node inside the network; one near its end is better cut off."""
+    """Return a fix that gives `advice`, unless no learned layer follows the node and it is better cut off."""
 
     def fix(subject: Subject) -> str:
         return CUT_THE_TAIL if subject.is_in_tail else advice
@@ -39,7 +39,7 @@ def unless_in_tail(advice: str) -> Fix:
 
 @cache
 def releases_in(spans: str) -> tuple[Release, ...]:
-    """The known releases within spans such as "9.1", "8.6-9.2", "10.0-" or "-9.0 11.0-"."""
+    """Return the known releases within spans such as "9.1", "8.6-9.2", "10.0-" or "-9.0 11.0-"."""
     found = []
     for span in spans.split():
         first, dash, last = span.partition("-")
@@ -60,11 +60,11 @@ class Limit(Struct, frozen=True, kw_only=True, eq=False):
     until: str = ""  # the release or patch that lifts it, where that is known to the patch
     sentence: str
     when: Callable[[Subject], bool] = _always  # true of a node that is past the limit
-    ops: str = ""  # if not the rule's
+    ops: str = ""  # these replace the rule's operators
     formats: tuple[str, ...] = ("onnx", "tflite", "caffe")
     lacks: str = ""  # the limit holds only on devices that lack this flag of Firmware
     has: str = ""  # the limit holds only on devices that have this flag of Firmware
-    fix: Fix = ""  # if not the rule's
+    fix: Fix = ""  # this replaces the rule's fix
     source: str = TABLES
     inferred: bool = False
 
@@ -80,15 +80,15 @@ class Limit(Struct, frozen=True, kw_only=True, eq=False):
 
 
 class Refused(Limit, frozen=True):
-    """An error in the import tool; with the open-source runtimes, the node runs on the Arm."""
+    """A limit past which the import tool fails, and the open-source runtimes leave the node to the Arm."""
 
 
 class Unsafe(Limit, frozen=True):
-    """Accepted, but a user's results were bad."""
+    """A limit past which TIDL accepts the node, but a user's results were wrong."""
 
 
 class Slow(Limit, frozen=True, kw_only=True, eq=False):
-    """Accepted, but slow or not validated by TI."""
+    """A limit past which TIDL accepts the node, but runs it slowly or has not validated it."""
 
     slowdown: str = ""  # the timing constant by which the kernel is slower, where TI gave a figure
     unaided_lookup: bool = False  # a look-up table is read without the hardware made for it
@@ -99,14 +99,14 @@ class Rule(Struct, frozen=True, kw_only=True, eq=False):
     ops: str  # separated by spaces
     limits: tuple[Limit, ...]
     fix: Fix
-    overrides: bool = False  # once it is broken, the node's other limits are beside the point
+    overrides: bool = False  # once it is broken, the node's other limits are not checked
 
     def matches(self, finding: Finding) -> bool:
         """Return whether this rule raised the finding."""
         return finding.id == self.id
 
     def ops_of(self, limit: Limit) -> list[str]:
-        """The operators that one of its limits is about."""
+        """Return the operators that one of this rule's limits applies to."""
         return (limit.ops or self.ops).split()
 
 
@@ -121,6 +121,6 @@ class Check(Struct, frozen=True):
         return isinstance(self.limit, Refused)
 
     def fix_for(self, subject: Subject) -> str:
-        """What to do about this node."""
+        """Return the advice for a node that is past this limit."""
         fix = self.limit.fix or self.rule.fix
         return fix if isinstance(fix, str) else fix(subject)

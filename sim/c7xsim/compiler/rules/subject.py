@@ -31,17 +31,17 @@ class Subject(Struct, frozen=True, dict=True):
 
     @property
     def stride(self) -> int:
-        """The larger of the window's strides."""
+        """Return the larger of the window's strides."""
         return max(self.window.strides)
 
     @property
     def format(self) -> str:
-        """Whose table judges the node. One that a reader or a rewrite added is ONNX's."""
+        """Return the format whose operator table judges the node. A node that a reader or a rewrite added is ONNX's."""
         return self.model.format if self.node.file_op else "onnx"
 
     @property
     def shape(self) -> Shape:
-        """Of its first input."""
+        """Return the shape of the node's first input."""
         return self.graph.in_shape(self.node)
 
     @property
@@ -54,30 +54,30 @@ class Subject(Struct, frozen=True, dict=True):
 
     @property
     def readers(self) -> list[Node]:
-        """The nodes that read its first output."""
+        """Return the nodes that read this node's first output."""
         return self.graph.consumers.get(self.node.outputs[0], [])
 
     @property
     def conv_before(self) -> "Subject | None":
-        """The convolution that writes its first input, if one does."""
+        """Return the convolution that writes this node's first input, if one does."""
         producer = self.graph.producers.get(self.node.inputs[0])
         if producer is None or producer.op != "Conv":
             return None
         return replace(self, node=producer)
 
     def axis(self, default: int) -> int:
-        """The node's axis, counted from the last: WIDTH, HEIGHT, CHANNELS."""
+        """Return the node's axis, counted from the last as WIDTH, HEIGHT and CHANNELS are."""
         return len(self.shape) - self.operation.axis(default)
 
     def is_flat(self, shape: Shape) -> bool:
-        """One row for each frame."""
+        """Return whether the shape has one row for each frame."""
         if shape[:1] == (self.frames,):
             shape = shape[1:]
         return real_rank(shape) <= 1
 
     @property
     def is_in_tail(self) -> bool:
-        """No learned layer comes after it, so the graph could end before it."""
+        """Return whether no learned layer follows the node, so that the graph could end before it."""
         return _needed_by_learned_layers(self.graph).isdisjoint(self.node.outputs)
 
 
@@ -92,7 +92,7 @@ def _needed_by_learned_layers(graph: Graph) -> set[str]:
 
 
 def averages_box_bins(graph: Graph, node: Node) -> bool:
-    """The fixed 1x1 convolution of a YOLO box head, which turns the odds of each bin into one distance."""
+    """Return whether the node is the fixed 1x1 convolution that averages a YOLO box head's bins into a distance."""
     if node.op != "Conv" or len(graph.in_shape(node)) != 4:
         return False
     _, bins, box_sides, _ = graph.in_shape(node)
@@ -100,7 +100,7 @@ def averages_box_bins(graph: Graph, node: Node) -> bool:
 
 
 def has_several_variables(subject: Subject) -> bool:
-    """Something besides its data is only known when the network runs."""
+    """Return whether more than one of the node's inputs is computed when the network runs."""
     return len(subject.variable_shapes) > 1
 
 
@@ -109,10 +109,10 @@ def is_16_bit(subject: Subject) -> bool:
 
 
 def is_16_bit_map(subject: Subject) -> bool:
-    """It takes more than one row, at 16 bits."""
+    """Return whether the node takes more than one row, at 16 bits."""
     return is_16_bit(subject) and not subject.is_flat(subject.shape)
 
 
 def has_over_four_axes(subject: Subject) -> bool:
-    """Axes of 1 do not count."""
+    """Return whether the node's first input has more than four axes longer than 1."""
     return real_rank(subject.shape) > 4

@@ -35,7 +35,7 @@ def _is_dilated(subject: Subject) -> bool:
 
 
 def _scales(subject: Subject) -> list[float]:
-    """Of height and width."""
+    """Return the factors by which a Resize scales the height and the width."""
     return [after / before for before, after in zip(subject.shape[-2:], subject.result[-2:], strict=True)]
 
 
@@ -166,7 +166,11 @@ RULES = (
         ops="ConvTranspose",
         fix="Use a 2x2 kernel without padding, or 4x4 with padding 1, at stride 2; and retrain.",
         limits=(
-            Refused(releases="-8.5", sentence="Deconvolution must exactly double the plane.", when=_does_not_double),
+            Refused(
+                releases="-8.5",
+                sentence="Deconvolution must exactly double the height and the width.",
+                when=_does_not_double,
+            ),
         ),
     ),
     Rule(
@@ -176,17 +180,17 @@ RULES = (
         limits=(
             Slow(
                 releases="-9.2",
-                sentence="Deconvolution kernels listed are 2x2, 4x4, 8x8.",
+                sentence="TI lists only 2x2, 4x4 and 8x8 kernels for deconvolution.",
                 when=_side_is_none_of(2, 4, 8),
             ),
             Refused(
                 releases="10.0-10.1 11.2-",
-                sentence="Deconvolution kernels listed are 2x2, 3x3, 4x4.",
+                sentence="TI lists only 2x2, 3x3 and 4x4 kernels for deconvolution.",
                 when=_side_is_none_of(2, 3, 4),
             ),
             Refused(
                 releases="11.0-11.1",
-                sentence="Deconvolution kernels listed are 2x2, 4x4.",
+                sentence="TI lists only 2x2 and 4x4 kernels for deconvolution.",
                 when=_side_is_none_of(2, 4),
             ),
         ),
@@ -249,19 +253,19 @@ RULES = (
             ),
             Refused(
                 releases=EVERY_RELEASE,
-                sentence="Resize must be of the height and width of a tensor of four axes.",
+                sentence="Resize may change only the height and width of a tensor of four axes.",
                 when=_resizes_more_than_planes,
                 fix="Reshape or transpose first, so that the resized axes are the last two of four.",
             ),
             Refused(
                 releases="10.0-",
-                sentence="Its keep_aspect_ratio_policy must be stretch.",
+                sentence="Resize's keep_aspect_ratio_policy must be stretch.",
                 when=_keeps_aspect_ratio,
-                fix="Give it the sizes that it comes to, with the policy stretch: the result is the same.",
+                fix="Give the Resize its resulting sizes, with the policy stretch: the result is the same.",
             ),
             Refused(
                 releases="11.0-",
-                sentence="Its exclude_outside must be 0.",
+                sentence="Resize's exclude_outside must be 0.",
                 when=_excludes_outside,
                 fix="Set exclude_outside to 0. Only the border can change.",
             ),
@@ -300,8 +304,8 @@ RULES = (
             Refused(
                 releases="11.0-",
                 formats=ONNX,
-                sentence="Resize must be half_pixel (nearest: with round_prefer_ceil), "
-                "or asymmetric with nearest and floor.",
+                sentence="Resize must sample at half_pixel (with round_prefer_ceil if it is nearest), "
+                "or be asymmetric, nearest and floor.",
                 when=_samples_otherwise,
             ),
         ),
