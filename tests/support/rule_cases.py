@@ -285,7 +285,7 @@ ARITHMETIC = (
     ),
     Case("sub-operand", SUB_SCALAR, SUB_TWO, refused="10.0-11.1"),
     Case("sub-operand", SUB_TWO.tflite("SUB"), op("Sub", IMAGE, weights(12, 16)), refused="10.0-11.1"),
-    Case("sub-operand", op("Sub", IMAGE, weights(8, 1, 1)), op("Sub", IMAGE, weights(1, 1, 16, 1)), refused="11.0-"),
+    Case("sub-operand", op("Sub", IMAGE, weights(8, 1, 1)), op("Sub", IMAGE, weights(1, 1, 12, 1)), refused="11.0-"),
     Case("sub-operand", op("Sub", weights(16), IMAGE), op("Sub", weights(12, 1), IMAGE), refused="11.0-"),
     Case("div-operand", op("Div", IMAGE, weights(8, 1, 1)), op("Div", IMAGE, IMAGE), refused="10.0-10.1"),
     Case("div-operand", op("Div", IMAGE, values(2.0)), op("Div", values(2.0), IMAGE), refused="10.0-10.1"),
