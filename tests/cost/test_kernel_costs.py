@@ -42,7 +42,7 @@ def test_a_low_threshold_costs_time_and_is_warned_of():
 
 
 def test_a_threshold_below_all_that_was_measured_says_so():
-    assert "expect more" in finding(with_scoring(0.001, 200), "time-depends-on-image").message
+    assert "below 0.01" in finding(with_scoring(0.001, 200), "time-depends-on-image").message
 
 
 def test_heads_in_ddr_make_the_detection_layer_wait():
