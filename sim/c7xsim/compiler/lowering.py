@@ -21,12 +21,6 @@ _LARGEST_RESIZE_STEP = 4
 # Assumed where a config states none: the values in most of TI's files.
 _USUAL_THRESHOLD = 0.3
 _USUAL_TOP_K = 200
-_BY_NUMBER = {  # FORWARD
-    (30, kinds.CONV): "patch_embedding_slowdown",
-    (5, kinds.MATMUL): "matmul_slowdown",
-    (30, kinds.SOFTMAX): "softmax_slowdown",
-    (4, kinds.LAYERNORM): "layernorm_slowdown",
-}
 
 
 def arm_layer(graph: Graph, node: Node, stage: int, refused: bool) -> Layer:
@@ -104,8 +98,7 @@ def _specialised(layer: Layer, graph: Graph, node: Node, release: Release) -> La
 def _slowed(layer: Layer, limit: Slow) -> Layer:
     if limit.unaided_lookup and layer.kernel is kernels.LOOKUP:
         return replace(layer, kernel=kernels.LOOKUP_UNAIDED)
-    name = limit.slowdown if isinstance(limit.slowdown, str) else _BY_NUMBER.get((limit.slowdown, layer.kind), "")
-    return replace(layer, slowdown=name or layer.slowdown)
+    return replace(layer, slowdown=limit.slowdown or layer.slowdown)
 
 
 def _is_affine(graph: Graph, node: Node) -> bool:

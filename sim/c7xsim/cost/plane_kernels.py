@@ -55,7 +55,7 @@ class VectorWork(Struct, frozen=True):
         vector_cycles = device.figures[kernel.rate_key].value * passes
         row_cycles = vectors(self.width, self.bits, device) * vector_cycles
         if rate.per_row:
-            row_cycles += device.figures.get(kernel.row_key, rate.per_row).value
+            row_cycles += device.figures[kernel.row_key].value
         if rate.scaled_by:
             row_cycles *= getattr(timing, rate.scaled_by)
         return (self.rows * row_cycles + self.calls * timing.vector_call_cycles) * timing.slowdown(self.slowdown)

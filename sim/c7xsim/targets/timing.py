@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from c7xsim.targets.figure import Prior, Spec, constant, figure
 from c7xsim.targets.kernels import RATE_SPECS
-from c7xsim.targets.trait import Trait
+from c7xsim.targets.releases import Trait
 
 _WIDE = ("c7100", "c7120")  # 512-bit cores, which come with A72s
 _NARROW = ("c7504", "c7524")  # 256-bit cores, which come with A53s
