@@ -213,7 +213,7 @@ def test_a_depthwise_convolution_computes_each_row_once(dice):
 
 @pytest.mark.parametrize("batch", [1, 2, 4])
 def test_the_arm_does_the_macs_and_moves_the_bytes_of_every_core_s_frames(batch):
-    on_arm = {"device": "am69a", "batch": batch, "cores": batch, "max_subgraphs": 0}
+    on_arm = {"device": "am69a", "batch": batch, "cores": batch, "deny": "Conv"}
     rates = {"arm.gmac_s": 2, "arm.tensor_gb_s": 4, "timing.arm_node_us": 7}
     result = run_built(lambda net, x: net.conv(x, 24, 3), (1, 16, 20, 36), overrides=rates, **on_arm)
     (layer,) = result.layers

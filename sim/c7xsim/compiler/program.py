@@ -96,10 +96,6 @@ class Layer(Struct, frozen=True):
         return self.weights * self.bits // 8
 
     @property
-    def products(self) -> int:  # FORWARD
-        return self.all_macs
-
-    @property
     def on_arm(self) -> bool:
         return self.kernel.unit == "arm"
 

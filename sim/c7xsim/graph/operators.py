@@ -30,10 +30,6 @@ class Operator(Struct, frozen=True):
     kind: LayerKind
     kernel: Kernel  # ARM if c7xsim has no cycle model of it
 
-    @property
-    def products(self) -> MacFormula | None:  # FORWARD
-        return self.mac_formula
-
 
 def operator_named(name: str) -> Operator:
     """Return the operator's row. A file may hold any operator, and one that has no row runs on the Arm."""

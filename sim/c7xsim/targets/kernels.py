@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from c7xsim.targets.figure import Figure, Prior, Spec
+from c7xsim.targets.figure import Prior, Spec
 
 Unit = Literal["mma", "c7x", "dma", "arm"]
 
@@ -17,10 +17,6 @@ class Rate(Struct, frozen=True):
     per_vector: Prior
     per_row: Prior | None = None
     scaled_by: Literal["vector_factor", "bilinear_cycles"] | None = "vector_factor"  # multiplies both
-
-    @property
-    def cycles_per_vector(self) -> Figure:  # FORWARD
-        return self.per_vector.figure
 
 
 @dataclass(frozen=True, eq=False)
