@@ -1,2 +1,1 @@
-from c7xsim.compiler.precision import is_automatic as is_automatic
-from c7xsim.compiler.precision import widen_to_cap as widen_to_cap
+from c7xsim.compiler.precision import is_automatic, widen_to_cap  # noqa: F401  FORWARD

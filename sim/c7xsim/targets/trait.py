@@ -1,1 +1,1 @@
-from c7xsim.targets.releases import Trait as Trait
+from c7xsim.targets.releases import Trait  # noqa: F401  FORWARD

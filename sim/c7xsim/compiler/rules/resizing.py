@@ -1,1 +1,1 @@
-from c7xsim.compiler.rules.upsampling import RESIZE_SCALE as RESIZE_SCALE
+from c7xsim.compiler.rules.upsampling import RESIZE_SCALE  # noqa: F401  FORWARD
