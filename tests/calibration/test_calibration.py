@@ -32,7 +32,7 @@ def test_table_as_spreadsheets_save_it(tmp_path, content):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("timer", "clock", "row 1: no column timer"),
+        ("timer", "clock", "row 1: there is no column timer"),
         ("resnet18", "resnet19", "row 2, model: .* Did you mean resnet18"),
         ("2.5", "-1", "row 2, latency_ms: '-1' is not a positive"),
         ("2.5", "fast", "row 2, latency_ms"),
