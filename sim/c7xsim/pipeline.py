@@ -4,7 +4,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from c7xsim.compiler import mixed_precision
+from c7xsim.compiler import precision
 from c7xsim.compiler.driver import Compiled, compile_graph
 from c7xsim.compiler.target import Target
 from c7xsim.diagnostics import checks, summary
@@ -14,8 +14,7 @@ from c7xsim.graph.ir import Graph
 from c7xsim.planner.plan import Plan
 from c7xsim.planner.supertiling import best_plan
 from c7xsim.request import Request
-from c7xsim.results.build import Build
-from c7xsim.results.simulation import Result
+from c7xsim.results.simulation import Build, Result
 from c7xsim.targets.options import Options
 
 
@@ -50,7 +49,7 @@ def compile_and_plan(request: Request) -> Build:
     """Resize, compile and plan the network. Raise NodeError if it cannot take the size."""
     graph = resize(request)
     build = _build(request, graph)
-    if mixed_precision.is_automatic(request.target):
+    if precision.is_automatic(request.target):
         return _widened_to_cap(build)
     return build
 
@@ -76,7 +75,7 @@ def _widened_to_cap(narrow: Build) -> Build:
     def cycles_with(changes: Options) -> float:
         return run_plan(build_with(changes)).cycles("c7x")
 
-    widening = mixed_precision.widen_to_cap(narrow.compiled.program, narrow.target, cycles_with)
+    widening = precision.widen_to_cap(narrow.compiled.program, narrow.target, cycles_with)
     wide = build_with(widening.options)
     compiled = replace(wide.compiled, findings=(*wide.compiled.findings, widening.note))
     return replace(wide, request=narrow.request, compiled=compiled)

@@ -7,7 +7,7 @@ import pytest
 from c7xsim.compiler.rules import RULES
 from c7xsim.compiler.rules.rule import EVERY_OPERATOR, releases_in
 from c7xsim.diagnostics.field_reports import REPORTS
-from c7xsim.findings.catalogue import catalogue
+from c7xsim.findings.finding import catalogue
 from c7xsim.graph.operators import OPERATORS
 from c7xsim.targets.releases import RELEASES, parse_sdk
 from c7xsim.targets.schema import SPECS, Firmware

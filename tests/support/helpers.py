@@ -11,11 +11,11 @@ import pytest
 from onnx import helper, numpy_helper
 
 from c7xsim.compiler.network import Network
+from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.graph.builder import Builder
 from c7xsim.readers.device_config import describe_device
 from c7xsim.readers.source import Source
 from c7xsim.request import Request
-from c7xsim.studies.remedies import simulate_with_remedies
 from c7xsim.targets.options import Options, parse_options
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -8,7 +8,7 @@ import pytest
 
 from c7xsim.compiler.rules import RULES
 from c7xsim.diagnostics.field_reports import REPORTS
-from c7xsim.findings.catalogue import catalogue
+from c7xsim.findings.finding import catalogue
 from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Tensor
 from c7xsim.transforms.applying import apply_sites

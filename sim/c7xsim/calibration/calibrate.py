@@ -15,7 +15,7 @@ from c7xsim.graph.infer import NodeError
 from c7xsim.readers.traces import Reference
 from c7xsim.request import Request
 from c7xsim.results.calibration import Calibration, FittedConstant
-from c7xsim.studies.line_up import line_up
+from c7xsim.studies.compare import line_up
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.figure import GENERATIONS, Prior
 from c7xsim.targets.schema import SPECS

@@ -16,7 +16,7 @@ from c7xsim.graph.infer import NodeError
 from c7xsim.pipeline import compile_and_plan
 from c7xsim.planner.plan import Plan
 from c7xsim.planner.supertiling import best_plan
-from c7xsim.readers.timings import Timing
+from c7xsim.readers.timings import BoardTiming
 from c7xsim.request import Request
 from c7xsim.targets.files import Description
 from c7xsim.targets.options import Options
@@ -126,7 +126,7 @@ class Evidence(Struct, frozen=True):
     observations: tuple[Observation, ...]
 
 
-def evidence_of(timings: Sequence[Timing]) -> Evidence:
+def evidence_of(timings: Sequence[BoardTiming]) -> Evidence:
     """Group a table's rows into points. Each model is read once, and compiled once for each set of options."""
     requests: dict[str, Request] = {}
     case_numbers: dict[tuple[str, Options], int] = {}
@@ -147,7 +147,7 @@ def evidence_of(timings: Sequence[Timing]) -> Evidence:
     return Evidence(tuple(cases), tuple(points.values()))
 
 
-def _case_of(timing: Timing, requests: dict[str, Request]) -> Case:
+def _case_of(timing: BoardTiming, requests: dict[str, Request]) -> Case:
     try:
         if timing.path not in requests:
             requests[timing.path] = Request.read(timing.path, Options())

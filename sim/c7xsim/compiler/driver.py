@@ -14,8 +14,8 @@ from c7xsim.compiler.precision import assign_precision
 from c7xsim.compiler.program import Layer, Program, Value
 from c7xsim.compiler.support import Support, judge
 from c7xsim.compiler.target import Target
-from c7xsim.findings.compiling import NO_KERNEL
 from c7xsim.findings.finding import Finding
+from c7xsim.findings.subgraphs import NO_KERNEL
 from c7xsim.graph.ir import Graph, Model, Node, Shape
 from c7xsim.graph.operators import operator_named
 from c7xsim.graph.topology import tensor_named

@@ -11,8 +11,7 @@ from c7xsim.findings.finding import Finding
 from c7xsim.findings.memory import OUTPUT_SCALE, OUTPUT_SIX_AXES
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.ir import Graph, Shape
-from c7xsim.results.build import Build
-from c7xsim.results.simulation import BufferInfo
+from c7xsim.results.simulation import BufferInfo, Build
 from c7xsim.targets import behaviour
 
 

@@ -5,11 +5,11 @@ from math import prod
 from c7xsim.base.units import bytes_text
 from c7xsim.compiler.program import Layer
 from c7xsim.cost.transfers import DDR_ROUTES
-from c7xsim.diagnostics.measuring import Measured
+from c7xsim.diagnostics.memory import Spills
 from c7xsim.diagnostics.mma_causes import mma_cause
-from c7xsim.diagnostics.spills import Spills
+from c7xsim.diagnostics.timeline import LayerTotals
 from c7xsim.planner.plan import Plan, Step
-from c7xsim.results.build import Build
+from c7xsim.results.simulation import Build
 from c7xsim.targets import kernels
 from c7xsim.targets.schema import Device
 
@@ -24,7 +24,7 @@ class Causes:
         self._plan = build.plan
         self._spills = Spills(build.plan, build.target.device.l3.usable_bytes)
 
-    def of(self, step: Step, measured: Measured) -> str:
+    def of(self, step: Step, measured: LayerTotals) -> str:
         """Return the main cause of the step's time. `measured` is what the timeline shows of that step."""
         layer = step.layer
         if layer.on_arm:
@@ -49,7 +49,7 @@ class Causes:
             return mma_cause(step, measured, self._build)
         return _on_vector_unit(layer, measured, self._plan)
 
-    def _traffic(self, step: Step, measured: Measured) -> str:
+    def _traffic(self, step: Step, measured: LayerTotals) -> str:
         """Name the largest of the layer's streams to and from DDR, and say why it is there."""
         plan, layer = self._plan, step.layer
         in_ddr = [name for name in layer.inputs if plan.buffer_of(name).memory != "l3"]
@@ -78,7 +78,7 @@ class Causes:
         return f"its {bytes_text(measured.ddr_write_bytes)} output goes there, because {reason}"
 
 
-def _share(cycles: int, measured: Measured) -> str:
+def _share(cycles: int, measured: LayerTotals) -> str:
     return f"{cycles / measured.cycles:.0%} of its time"
 
 
@@ -96,7 +96,7 @@ def _short_rows(step: Step, device: Device) -> str:
     return f" Its rows average {row_bytes:,.0f} bytes, so part-used bursts waste {wasted_share:.0%} of the bandwidth."
 
 
-def _on_arm(layer: Layer, measured: Measured) -> str:
+def _on_arm(layer: Layer, measured: LayerTotals) -> str:
     work = f"moves {bytes_text(measured.ddr_bytes)}"
     if layer.all_macs:
         work = f"does {layer.all_macs / 1e6:,.1f} M MACs in floating point and {work}"
@@ -105,7 +105,7 @@ def _on_arm(layer: Layer, measured: Measured) -> str:
     return f"It is timed on the Arm, where it {work}; a finding says why."
 
 
-def _overhead(step: Step, measured: Measured) -> str:
+def _overhead(step: Step, measured: LayerTotals) -> str:
     if not step.schedule.blocks:
         return f"It moves no data, but any layer takes {measured.cycles:,} cycles to set up and close."
     return (
@@ -114,7 +114,7 @@ def _overhead(step: Step, measured: Measured) -> str:
     )
 
 
-def _on_vector_unit(layer: Layer, measured: Measured, plan: Plan) -> str:
+def _on_vector_unit(layer: Layer, measured: LayerTotals, plan: Plan) -> str:
     walked = layer.outputs[:1]
     if layer.kernel.paced_by_input:
         walked = layer.inputs

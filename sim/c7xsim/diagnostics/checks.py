@@ -18,8 +18,8 @@ from c7xsim.graph.control_flow import CONTROL_FLOW
 from c7xsim.graph.infer import NodeError
 from c7xsim.graph.ir import Graph, Node, body_of
 from c7xsim.request import Request
-from c7xsim.results.build import Build
-from c7xsim.targets.onnx_versions import loads_opset, newest_ir_version, newest_opset
+from c7xsim.results.simulation import Build
+from c7xsim.targets.behaviour import loads_opset, newest_ir_version, newest_opset
 
 
 def of_request(request: Request) -> list[Finding]:

@@ -6,7 +6,7 @@ from c7xsim.compiler.rules.subject import Subject
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.ir import Graph, Node, real_rank
 from c7xsim.planner.plan import Plan
-from c7xsim.results.build import Build
+from c7xsim.results.simulation import Build
 
 WHOLE_NETWORK = [""]  # a match that no node stands for
 _LARGEST_FC_SEEN_TO_FAIL_BYTES = 2048 * 91224

@@ -13,7 +13,7 @@ from c7xsim.compiler.rules.activations import without_lookup
 from c7xsim.compiler.rules.rule import EVERY_RELEASE, releases_in
 from c7xsim.diagnostics import field_patterns as patterns
 from c7xsim.findings.finding import Finding
-from c7xsim.results.build import Build
+from c7xsim.results.simulation import Build
 from c7xsim.targets.releases import Release
 
 _BEAGLEBONE = "github.com/QuangVinhMSC/Setup-BeagleBone-AI64-to-use-yolo-obb-26"

@@ -16,9 +16,9 @@ from c7xsim.graph.tails import box_decoding
 from c7xsim.graph.topology import descendants, tensor_named
 from c7xsim.readers.heads import Head, Heads
 from c7xsim.request import Request
-from c7xsim.results.build import Build
+from c7xsim.results.simulation import Build
 from c7xsim.targets import behaviour
-from c7xsim.targets.trait import Trait
+from c7xsim.targets.releases import Trait
 
 _NO_BACKGROUND = -1
 _MOST_HINTS = 8  # each searches all of the model's names

@@ -10,8 +10,7 @@ from c7xsim.findings import memory as kinds
 from c7xsim.findings.finding import Finding
 from c7xsim.planner.heaps import Demand, heap_demands
 from c7xsim.planner.plan import Buffer, Plan
-from c7xsim.results.build import Build
-from c7xsim.results.simulation import MemoryUse
+from c7xsim.results.simulation import Build, MemoryUse
 from c7xsim.targets.schema import Device
 
 _SAFE_SHARE = 0.9  # of a heap; a fuller one is a risk

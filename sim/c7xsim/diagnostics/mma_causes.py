@@ -7,9 +7,9 @@ from msgspec import Struct
 from c7xsim.base.units import bytes_text, counted, round_up, shape_text
 from c7xsim.compiler.program import Layer, dims_of
 from c7xsim.cost.gemm import GemmWork
-from c7xsim.diagnostics.measuring import Measured
+from c7xsim.diagnostics.timeline import LayerTotals
 from c7xsim.planner.plan import Step
-from c7xsim.results.build import Build
+from c7xsim.results.simulation import Build
 from c7xsim.targets import kernels
 
 _WELL_FILLED = 0.8
@@ -23,7 +23,7 @@ class _Side(Struct, frozen=True):
     words: str
 
 
-def mma_cause(step: Step, measured: Measured, build: Build) -> str:
+def mma_cause(step: Step, measured: LayerTotals, build: Build) -> str:
     """Name the side of the GEMM that fills its panels least, or whatever else holds the layer below the peak."""
     layer = step.layer
     panel = build.target.device.mma.panel_at(layer.bits)

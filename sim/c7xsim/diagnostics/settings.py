@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from c7xsim.base.units import element_bits
 from c7xsim.compiler.extraction import missing_names
-from c7xsim.compiler.mixed_precision import is_automatic
 from c7xsim.compiler.network import nth
+from c7xsim.compiler.precision import is_automatic
 from c7xsim.compiler.program import Layer
 from c7xsim.compiler.support import deny_names
 from c7xsim.compiler.target import Target
@@ -15,7 +15,7 @@ from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.ir import Input
 from c7xsim.graph.topology import tensor_named
 from c7xsim.request import Request
-from c7xsim.results.build import Build
+from c7xsim.results.simulation import Build
 from c7xsim.targets import behaviour
 from c7xsim.targets.options import HIGH_THROUGHPUT, LOW_LATENCY
 from c7xsim.targets.releases import RELEASES

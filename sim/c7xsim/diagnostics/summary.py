@@ -19,8 +19,7 @@ from c7xsim.graph.ir import Shape
 from c7xsim.graph.macs import graph_macs
 from c7xsim.planner.plan import Plan, Step
 from c7xsim.request import Request
-from c7xsim.results.build import Build
-from c7xsim.results.simulation import Detail, Latency, LayerResult, NodeCount, Result, Traffic, Verdict
+from c7xsim.results.simulation import Build, Detail, Latency, LayerResult, NodeCount, Result, Traffic, Verdict
 
 _SHORTEST_CALL_MS = 1e-6
 

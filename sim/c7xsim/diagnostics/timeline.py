@@ -14,7 +14,7 @@ from c7xsim.findings.finding import Finding
 from c7xsim.findings.subgraphs import SUBGRAPH_CUT
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.planner.plan import Plan, Step
-from c7xsim.results.build import Build
+from c7xsim.results.simulation import Build
 from c7xsim.targets import kernels
 from c7xsim.targets.schema import Device
 

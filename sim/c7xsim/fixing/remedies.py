@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import shape_text
-from c7xsim.compiler.rules.resizing import RESIZE_SCALE
+from c7xsim.compiler.rules.upsampling import RESIZE_SCALE
 from c7xsim.diagnostics.field_patterns import spilled_pool_and_shuffle, whereabouts
 from c7xsim.diagnostics.field_reports import HIGH_RESOLUTION
 from c7xsim.diagnostics.memory import could_fit_when_smaller

@@ -9,7 +9,7 @@ from c7xsim.base import limits
 from c7xsim.base.errors import InputError
 from c7xsim.base.units import ceil_div, round_up
 from c7xsim.base.values import Size
-from c7xsim.compiler.rules.resizing import RESIZE_SCALE
+from c7xsim.compiler.rules.upsampling import RESIZE_SCALE
 from c7xsim.diagnostics.memory import fits_heaps
 from c7xsim.graph.infer import NodeError
 from c7xsim.request import Request

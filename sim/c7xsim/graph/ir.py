@@ -131,9 +131,6 @@ class NestedGraph(Struct, frozen=True):
     place: ProtoPath
 
 
-Branch = NestedGraph  # FORWARD
-
-
 def captured_by(attrs: Mapping[str, Any]) -> tuple[str, ...]:
     """Return the tensors that the subgraphs among a node's attributes read from outside."""
     names: list[str] = []

@@ -35,6 +35,3 @@ def graph_timed_macs(graph: Graph) -> int:
 def graph_macs(graph: Graph) -> int:
     """Count the network's MACs as published counts do."""
     return sum(node_macs(graph, node) for node in graph.nodes)
-
-
-node_products = node_timed_macs  # FORWARD

@@ -86,6 +86,3 @@ def _device(row: Row, column: str, beside: Path) -> str:
     if is_file(beside / name):
         return str(beside / name)
     return named(name, f"{row.place}, {column}").text["name"]
-
-
-Timing = BoardTiming  # FORWARD

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import shape_text
 from c7xsim.base.values import Size
-from c7xsim.compiler.rules.resizing import RESIZE_SCALE
+from c7xsim.compiler.rules.upsampling import RESIZE_SCALE
 from c7xsim.diagnostics.field_reports import REPORTS, was_seen_working
 from c7xsim.diagnostics.memory import spilled_layers
 from c7xsim.findings.exports import SIZE_IMPOSSIBLE

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
-from c7xsim.graph.ir import Branch, Model, Node
+from c7xsim.graph.ir import Model, NestedGraph, Node
 from c7xsim.graph.topology import depth_first, needed_nodes
 from c7xsim.transforms.rewrite import Context, Site
 
@@ -75,7 +75,7 @@ def _without_aliases(model: Model, nodes: list[Node], aliases: Mapping[str, str]
         return nodes
     must_stay = set(model.outputs)
     for node in nodes:
-        if any(isinstance(value, Branch) for value in node.attrs.values()):  # its body reads tensors by name
+        if any(isinstance(value, NestedGraph) for value in node.attrs.values()):  # its body reads tensors by name
             must_stay.update(node.inputs)
 
     originals = {}

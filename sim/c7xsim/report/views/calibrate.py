@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from c7xsim.base.errors import Option
-from c7xsim.calibration.priors import GENERATIONS
 from c7xsim.report.content import Table, Tile, View, signed
 from c7xsim.report.figure import Plot
 from c7xsim.report.views import validate
 from c7xsim.report.views.validate import POINT_HEADINGS, error_cells, error_tiles, point_cells
 from c7xsim.results.calibration import Calibration, FittedConstant
+from c7xsim.targets.figure import GENERATIONS
 
 _BARELY_CONSTRAINED = 0.05  # of a constant's prior variance
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from c7xsim.base.errors import Option
 from c7xsim.findings.timing import UNMEASURED
 from c7xsim.report.content import BOUND_WORDS, INTERRUPTED
-from c7xsim.report.content import SHORT_VERDICTS as SHORT_VERDICTS  # FORWARD
 from c7xsim.report.views.run import describe
 from c7xsim.results.studies import Point, setting_text
 

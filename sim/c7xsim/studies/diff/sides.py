@@ -12,7 +12,7 @@ from c7xsim.base.errors import InputError, Option
 from c7xsim.base.files import is_file, read_bytes, read_text, text_of
 from c7xsim.base.units import MIB
 from c7xsim.fixing.remedies import simulate_with_remedies
-from c7xsim.readers.packages import is_package
+from c7xsim.readers.paths import is_package
 from c7xsim.readers.sniff import START_BYTES
 from c7xsim.request import Request
 from c7xsim.results.answer import SCHEMA

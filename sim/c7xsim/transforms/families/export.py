@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Model, Node, Shape, Tensor, constant_of
 from c7xsim.graph.weights import derived
-from c7xsim.targets.onnx_versions import newest_ir_version, newest_opset
+from c7xsim.targets.behaviour import newest_ir_version, newest_opset
 from c7xsim.transforms.rewrite import Context, Rewrite, Site
 from c7xsim.writers.opsets import at_opset
 

@@ -1,1 +1,0 @@
-from c7xsim.targets.figure import GENERATIONS  # noqa: F401  FORWARD

@@ -1,1 +1,0 @@
-from c7xsim.diagnostics.timeline import LayerTotals as Measured  # noqa: F401  FORWARD

@@ -1,1 +1,0 @@
-from c7xsim.diagnostics.memory import Spills  # noqa: F401  FORWARD

@@ -1,1 +1,0 @@
-from c7xsim.findings.finding import catalogue  # noqa: F401  FORWARD

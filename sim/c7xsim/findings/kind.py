@@ -1,1 +1,0 @@
-from c7xsim.findings.finding import Kind  # noqa: F401  FORWARD

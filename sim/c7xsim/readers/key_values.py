@@ -1,1 +1,0 @@
-from c7xsim.readers.config import parse_settings  # noqa: F401  FORWARD

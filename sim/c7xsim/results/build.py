@@ -1,1 +1,0 @@
-from c7xsim.results.simulation import Build  # noqa: F401  FORWARD
