@@ -67,6 +67,8 @@ def test_an_option_that_is_none_is_not_set():
 
 
 def test_a_study_names_options_as_its_caller_spells_them():
+    with pytest.raises(c7xsim.InputError, match=r"^`cores`"):
+        c7xsim.whatif("resnet18", {"bits": [8, 16]}, cores=3)
     assert command("whatif", "resnet18", "--vary", "bits=8,16", "--cores", "3").stderr.startswith("Error: --cores")
     assert c7xsim.whatif("resnet18", {"cores": [1, 3]}).points[1].error.startswith("--cores")
 

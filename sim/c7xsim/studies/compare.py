@@ -15,7 +15,6 @@ from c7xsim.readers.traces import Reference, ReferenceLayer
 from c7xsim.request import Request
 from c7xsim.results.comparison import Comparison, LayerPair, Unmatched
 from c7xsim.results.simulation import LayerResult
-from c7xsim.targets import kernels
 
 
 class Partner(Struct, frozen=True):
@@ -37,7 +36,7 @@ def line_up(plan: Plan, theirs: Sequence[ReferenceLayer]) -> dict[int, Partner]:
     """Return the match of each reference layer that has one, by that layer's index. Surer rules are tried first."""
     partners: dict[int, Partner] = {}
     _match(_BY_NAME, plan, theirs, partners)
-    on_c7x = sum(step.layer.kernel is not kernels.ARM for step in plan.steps)
+    on_c7x = sum(not step.layer.on_arm for step in plan.steps)
     if any(layer.type for layer in theirs):
         for rule in _BY_GEOMETRY:
             _match(rule, plan, theirs, partners)
@@ -50,7 +49,7 @@ def _match(rule: _MatchRule, plan: Plan, theirs: Sequence[ReferenceLayer], partn
     """Give each reference layer that is not yet in `partners` the earliest free step with its key."""
     steps_by_key: defaultdict[Hashable, deque[int]] = defaultdict(deque)
     for index, step in enumerate(plan.steps):
-        if step.layer.kernel is not kernels.ARM:
+        if not step.layer.on_arm:
             for key in rule.simulated_keys(step.layer, plan.program):
                 steps_by_key[key].append(index)
     taken = {partner.step for partner in partners.values()}
