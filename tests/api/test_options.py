@@ -43,6 +43,19 @@ def test_every_option_that_a_message_names_is_a_real_flag():
     assert {flag: path for flag, path in named.items() if flag not in real} == {}
 
 
+def test_no_message_below_the_command_line_spells_a_flag():
+    real = flags_of(*commands.list_commands(None))
+    spelt = []
+    for path in set(SOURCE.rglob("*.py")) - set(SOURCE.glob("cli/*.py")):
+        nodes = list(syntax_nodes(path))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        for node in nodes:
+            if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in docstrings:
+                flags = real.intersection(re.findall(r"--[a-z][\w-]*", node.value))
+                spelt += [f"{path.relative_to(SOURCE)}:{node.lineno} {flag}" for flag in flags]
+    assert spelt == []
+
+
 @pytest.mark.parametrize(
     ("function", "arguments", "keyword", "meant"),
     [

@@ -1,7 +1,6 @@
 """Find a result's report, and lay it out as text, Markdown, figures or a page."""
 
 from collections.abc import Iterator
-from importlib import import_module  # FORWARD
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,8 +29,6 @@ class Presenter:
         return self._report.view(self._answer)
 
     def plots(self) -> Iterator[Plot]:
-        if not hasattr(self._report, "plots"):  # FORWARD
-            return import_module(self._report.__name__.replace("views", "plots")).plots(self._answer)  # type: ignore
         return self._report.plots(self._answer)
 
     def text(self) -> str:
