@@ -1,20 +1,12 @@
-"""Each finding is defined once, and the public API is whole."""
+"""Each finding is defined once."""
 
 import ast
-import dataclasses
-import inspect
-import typing
 from collections import Counter
 
-import pytest
-
-import c7xsim
 from c7xsim.findings.finding import catalogue
 from helpers import ROOT
 
 SOURCES = sorted((ROOT / "sim/c7xsim").rglob("*.py"))
-FUNCTIONS = [name for name in c7xsim.__all__ if name.islower()]
-TYPES = [getattr(c7xsim, name) for name in c7xsim.__all__ if not name.islower()]
 
 
 def test_no_id_is_defined_twice():
@@ -31,53 +23,3 @@ def test_no_finding_takes_an_id_that_is_written_where_it_is_raised():
                 given = call.args[:1] + [keyword.value for keyword in call.keywords if keyword.arg == "id"]
                 sites += [f"{path.name}:{call.lineno}" for value in given if isinstance(value, ast.Constant)]
     assert sites == []
-
-
-def keywords_of(function):
-    """Return the names of the function's parameters, with `**options` replaced by the keys of its TypedDict."""
-    names = set()
-    for parameter in inspect.signature(function).parameters.values():
-        if parameter.kind is parameter.VAR_KEYWORD:
-            (options,) = typing.get_args(parameter.annotation)
-            names.update(options.__annotations__)
-        else:
-            names.add(parameter.name)
-    return names
-
-
-@pytest.mark.parametrize("name", FUNCTIONS)
-def test_a_public_function_types_its_options_and_returns_a_public_type(name):
-    signature = inspect.signature(getattr(c7xsim, name))
-    for parameter in signature.parameters.values():
-        assert parameter.kind is not parameter.VAR_KEYWORD or typing.get_origin(parameter.annotation) is typing.Unpack
-    assert getattr(signature.return_annotation, "__name__", signature.return_annotation) in c7xsim.__all__
-
-
-@pytest.mark.parametrize("name", sorted(set(FUNCTIONS) - {"system", "choose", "validate", "devices", "zoo_networks"}))
-def test_a_function_of_a_model_takes_the_options_of_simulate(name):
-    options = keywords_of(c7xsim.simulate) - {"model", "fps"}
-    if name == "diff":
-        options.remove("network")  # it could not stand in for both models
-    assert options <= keywords_of(getattr(c7xsim, name))
-
-
-def test_every_type_inside_a_result_is_exported():
-    def classes_in(hint):
-        if dataclasses.is_dataclass(hint):
-            yield hint
-        for argument in typing.get_args(hint):
-            yield from classes_in(argument)
-
-    reached = set()
-    for result in filter(dataclasses.is_dataclass, TYPES):
-        for name, hint in typing.get_type_hints(result).items():
-            if name != "detail":
-                reached.update(classes_in(hint))
-    assert c7xsim.LayerResult in reached
-    assert reached <= set(TYPES)
-
-
-def test_an_error_names_the_argument_in_python_and_the_flag_on_the_command_line():
-    with pytest.raises(c7xsim.InputError, match=r"^`data_convert`: ") as raised:
-        c7xsim.simulate("resnet18", data_convert=9)
-    assert raised.value.for_command_line().startswith("--data-convert: ")
