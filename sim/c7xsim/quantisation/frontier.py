@@ -1,0 +1,201 @@
+"""Search TI's list of 16-bit layers for the most signal at each latency.
+
+The sites' noises add up, nearly, and so do the layers' times. That puts the layers in an order, by the noise that each
+removes for its time. Only some of the lists along that order are then compiled, timed and emulated.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from math import fsum
+
+from msgspec import Struct
+
+from c7xsim.compiler.precision import assign_precision
+from c7xsim.graph.topology import written_by
+from c7xsim.quantisation.emulator import Emulation, Emulator, worst_snr_db
+from c7xsim.quantisation.fidelity import LEAST_NOISE, decibels
+from c7xsim.quantisation.grids import NARROW_BITS, WIDE_BITS
+from c7xsim.quantisation.ranking import Harm
+from c7xsim.quantisation.sites import Site, TensorSite, WeightSite
+from c7xsim.results.precision import FrontierPoint
+from c7xsim.targets.options import Options
+
+_SHORTEST_LISTS = 2  # each list up to this length is tried
+_STEPS = 4  # lists are also tried at so many even steps in time, and as many in signal
+_MOST_PRUNINGS = 4
+MOST_TRIALS = _SHORTEST_LISTS + 2 * _STEPS + 1
+MOST_NARROWING_TRIALS = _MOST_PRUNINGS + 5
+_LEAST_COST_MS = 1e-4
+
+
+class _Widening(Struct, frozen=True, eq=False):
+    """What one name on the list makes 16-bit, with the neighbours that must follow it."""
+
+    name: str
+    sites: frozenset[Site]
+    layers: frozenset[str]
+
+
+class Search:
+    """This tries lists that extend the user's own, and remembers each."""
+
+    def __init__(self, emulator: Emulator, harm: Mapping[Site, Harm]) -> None:
+        self._emulator = emulator
+        self._harm = harm
+        self._given = emulator.request.options.features_16bit or ()
+        self._tried: dict[frozenset[str], FrontierPoint | None] = {}
+        self._all_wide: FrontierPoint | None = None
+        self._extra_ms: dict[str, float] = {}
+        self._order: list[_Widening] = []
+        self._tried[frozenset()] = self.as_asked = self._point(emulator.as_asked, self._given)
+        if emulator.request.target.bits == NARROW_BITS:
+            self._plan()
+
+    def frontier(self) -> tuple[FrontierPoint, ...]:
+        """Return the lists tried so far that no faster one matches, from the fastest to the truest."""
+        points = [point for point in (*self._tried.values(), self._all_wide) if point]
+        kept: list[FrontierPoint] = []
+        for point in sorted(points, key=lambda point: (point.invoke_ms, -point.snr_db)):
+            if not kept or point.snr_db > kept[-1].snr_db:
+                kept.append(point)
+        return tuple(kept)
+
+    def survey(self) -> None:
+        """Try lists that are spread over the whole range of time and of signal."""
+        lengths = range(len(self._order) + 1)
+        chosen = set(lengths[: _SHORTEST_LISTS + 1])
+        for predict in (self._predicted_ms, self._predicted_db):
+            values = [predict(self._order[:length]) for length in lengths]
+            for step in range(1, _STEPS + 1):
+                level = values[0] + (values[-1] - values[0]) * step / _STEPS
+                chosen.add(min(bisect_left(values, level), lengths[-1]))
+        for length in sorted(chosen):
+            self._try(self._order[:length])
+
+    def fastest_reaching(self, min_snr_db: float) -> FrontierPoint | None:
+        """Narrow the search to the threshold, and return the fastest list that reaches it."""
+
+        def reaches(length: int) -> bool:
+            point = self._try(self._order[:length])
+            return point is not None and point.snr_db >= min_snr_db
+
+        known = [length for length in range(len(self._order) + 1) if _names(self._order[:length]) in self._tried]
+        enough = next((length for length in (*known, len(self._order)) if reaches(length)), None)
+        if enough:
+            too_few = max(length for length in known if length < enough)
+            enough = bisect_left(range(enough), True, lo=too_few + 1, key=reaches)
+            self._prune(self._order[:enough], min_snr_db)
+        return next((point for point in self.frontier() if point.snr_db >= min_snr_db), None)
+
+    def _plan(self) -> None:
+        """Time each layer at 16 bits, and order the names by the noise that each removes for the time that it adds."""
+        narrow = self._emulator.as_asked
+        widenings = _widenings(self._emulator)
+        wide = self._emulator.with_options(Options(bits=WIDE_BITS))
+        if wide:
+            self._all_wide = self._point(wide, (*self._given, *(each.name for each in widenings)))
+        narrow_ms = _layer_times(narrow)
+        wide_ms = _layer_times(wide) if wide else {}
+        for name, time_ms in narrow_ms.items():
+            self._extra_ms[name] = max(wide_ms.get(name, 2 * time_ms) - time_ms, 0)
+
+        sites: set[Site] = {site for site in self._harm if site.bits == WIDE_BITS}
+        layers: set[str] = set()
+
+        def worth(widening: _Widening) -> float:
+            return self._noise(widening.sites - sites) / (self._cost_ms(widening.layers - layers) + _LEAST_COST_MS)
+
+        while widenings := [each for each in widenings if not each.sites <= sites]:
+            best = max(widenings, key=worth)
+            self._order.append(best)
+            sites |= best.sites
+            layers |= best.layers
+
+    def _prune(self, widenings: list[_Widening], min_snr_db: float) -> None:
+        """Drop the costliest names that the list can do without, since cheap ones came first whether needed or not."""
+        point = self._try(widenings)
+        kept_for_good: set[_Widening] = set()
+        for _ in range(_MOST_PRUNINGS):
+            assert point
+            spare_db = point.snr_db - min_snr_db
+            least_db = self._predicted_db(widenings) - spare_db
+            shorter = widenings
+            for each in sorted(widenings, key=lambda each: self._cost_ms(each.layers), reverse=True):
+                without = [other for other in shorter if other is not each]
+                if each not in kept_for_good and self._predicted_db(without) >= least_db:
+                    shorter = without
+            if shorter is widenings:
+                return
+            trial = self._try(shorter)
+            if trial and trial.snr_db >= min_snr_db:
+                widenings, point = shorter, trial
+            else:
+                dropped = [each for each in widenings if each not in shorter]
+                kept_for_good.add(max(dropped, key=lambda each: self._noise(each.sites)))
+
+    def _try(self, widenings: Sequence[_Widening]) -> FrontierPoint | None:
+        key = _names(widenings)
+        if key not in self._tried:
+            names = (*self._given, *(each.name for each in widenings))
+            emulation = self._emulator.with_options(Options(features_16bit=names))
+            self._tried[key] = self._point(emulation, names) if emulation else None
+        return self._tried[key]
+
+    def _point(self, emulation: Emulation, names: tuple[str, ...]) -> FrontierPoint:
+        outputs = self._emulator.measure(emulation)
+        result = emulation.result
+        return FrontierPoint(names, result.bits, emulation.invoke_ms, worst_snr_db(outputs), result.verdict, outputs)
+
+    # Sets have no fixed order, and `fsum` gives the same sum in any.
+    def _noise(self, sites: Iterable[Site]) -> float:
+        return fsum(self._harm[site].noise for site in sites)
+
+    def _cost_ms(self, layers: Iterable[str]) -> float:
+        return fsum(self._extra_ms.get(name, 0) for name in layers)
+
+    def _predicted_ms(self, widenings: Sequence[_Widening]) -> float:
+        return self._cost_ms(frozenset().union(*(each.layers for each in widenings)))
+
+    def _predicted_db(self, widenings: Sequence[_Widening]) -> float:
+        narrow = set(self._harm).difference(*(each.sites for each in widenings))
+        floor = 10 ** (-self._all_wide.snr_db / 10) if self._all_wide else LEAST_NOISE
+        return decibels(self._noise(narrow) + floor)
+
+
+def _names(widenings: Sequence[_Widening]) -> frozenset[str]:
+    return frozenset(each.name for each in widenings)
+
+
+def _layer_times(emulation: Emulation) -> dict[str, float]:
+    times: dict[str, float] = defaultdict(float)
+    for layer in emulation.result.layers or ():
+        times[layer.name] += layer.time_ms
+    return times
+
+
+def _widenings(emulator: Emulator) -> list[_Widening]:
+    """Return a widening for each 8-bit layer whose output the user's model names, by the compiler's own rules."""
+    emulation = emulator.as_asked
+    program = emulation.compiled.program
+    nameable = written_by(emulator.request.network.model.nodes)
+    widenings = {}
+    for site in emulation.sites:
+        if not isinstance(site, TensorSite) or site.bits == WIDE_BITS or not site.layer or site.layer.unit == "arm":
+            continue
+        name = program.values[site.value].origin if site.own_grid else site.tensor
+        if name not in nameable or "," in name:  # commas part the names of TI's list
+            continue
+        asked = frozenset(emulator.network.graph.producers[name].sources)
+        layers, bits = assign_precision(program.layers, NARROW_BITS, asked, frozenset())
+        wide_layers = {layer.name for layer in layers if layer.bits == WIDE_BITS}
+        wide_sites = frozenset(each for each in emulation.sites if _is_widened(each, wide_layers, bits))
+        already_wide = {layer.name for layer in program.layers if layer.bits == WIDE_BITS}
+        widenings[name] = _Widening(name, wide_sites, frozenset(wide_layers - already_wide))
+    return list(widenings.values())
+
+
+def _is_widened(site: Site, wide_layers: set[str], bits: Mapping[str, int]) -> bool:
+    if isinstance(site, WeightSite):
+        return site.layer.name in wide_layers
+    return bits.get(site.value) == WIDE_BITS

@@ -1,0 +1,176 @@
+"""Round a layer's weights as TIDL does, with its batch norms folded in, and correct its bias."""
+
+import numpy as np
+import onnx
+from msgspec import Struct
+
+from c7xsim.graph import layer_kinds as kinds
+from c7xsim.graph.ir import Array, Graph, Node
+from c7xsim.quantisation.grids import NARROW_BITS, rounded_rows, symmetric_grid
+from c7xsim.quantisation.network import FloatNetwork
+from c7xsim.quantisation.ranges import Range, peaks_along
+from c7xsim.quantisation.runtime import Session, inputs_for
+from c7xsim.quantisation.scheme import Scheme
+from c7xsim.quantisation.sites import WeightSite
+
+_LARGEST_NARROW_BIAS = 2**15 - 1
+_EPSILON = 1e-5  # ONNX's default for a batch norm
+
+
+class RoundedWeights(Struct, frozen=True, eq=False):
+    """A layer's weights after rounding, in the form that the model's own node takes them."""
+
+    values: Array
+    unrounded: Array
+    shift: Array | None  # what bias calibration adds to the node's result
+    relative_noise: float  # the error's power over the weights' own
+    unevenness: float  # the largest weight over a typical channel's largest, if the channels share a scale
+    coarsened: float  # how many times a narrow bias has widened the step
+
+
+def round_weights(site: WeightSite, network: FloatNetwork, scheme: Scheme, source: Range | None) -> RoundedWeights:
+    """`source` is the range of a product's input."""
+    graph = network.graph
+    stored = graph.tensors[site.constant].load()
+    gains, bias = _folded_gains_and_bias(site, graph)
+    folded = np.nan_to_num((stored * gains).astype(np.float32), copy=False)  # a mask may hold minus infinity
+    axis = output_axis_of_weights(site.node) if site.is_product else -1
+    by_channel = _is_by_channel(site, scheme, graph)
+
+    least_step = 0.0
+    if scheme.narrow_bias and site.bits == NARROW_BITS and source:
+        input_step = symmetric_grid(source.least, source.greatest, NARROW_BITS, power_of_two=True).step
+        least_step = float(abs(bias).max()) / (_LARGEST_NARROW_BIAS * input_step)
+    channels_first = np.moveaxis(folded, axis, 0)
+    rows = channels_first.reshape(len(channels_first) if by_channel else 1, -1)
+    clips = scheme.clips_weights and site.is_product and site.bits == NARROW_BITS
+    rows = rounded_rows(rows, site.bits, scheme.weight_scales_are_powers_of_two, clips, least_step)
+    rounded = np.moveaxis(rows.reshape(channels_first.shape), 0, axis)
+    values = np.ascontiguousarray(rounded / np.where(gains == 0, 1, gains), np.float32)
+
+    shift = None
+    if scheme.bias_correction and source and source.mean is not None:
+        shift = _mean_response(site, network, source.mean, stored - values) * np.float32(scheme.bias_correction)
+    peaks = peaks_along(folded, axis).astype(np.float64)
+    peak = peaks.max() or 1.0
+    return RoundedWeights(
+        values=values,
+        unrounded=stored,
+        shift=shift,
+        relative_noise=float(np.square((rounded - folded) / peak).sum() / (np.square(folded / peak).sum() or 1)),
+        unevenness=1.0 if by_channel else float(peak / typical(peaks)),
+        coarsened=float(least_step * (2 ** (NARROW_BITS - 1) - 1) / peak),
+    )
+
+
+def typical(peaks: Array) -> float:
+    """Return the median peak of the channels that are not always zero."""
+    live = peaks[peaks > 0]
+    return float(np.median(live)) if live.size else 1.0
+
+
+def output_axis_of_weights(node: Node) -> int:
+    """Return the axis of a product's weights along which its output channels lie."""
+    if node.op == "ConvTranspose":
+        return 1
+    return 0 if node.op == "Conv" or node.attrs.get("transB") else -1
+
+
+def channel_axis_of(node: Node) -> int:
+    """Return the axis of a product's input and result along which their channels lie."""
+    return 1 if node.op in ("Conv", "ConvTranspose") else -1
+
+
+def spread_over_inputs(factors: Array, node: Node, weights_shape: tuple[int, ...]) -> Array:
+    """Lay a factor for each input channel out over the weights of a Conv, Gemm or MatMul."""
+    if node.op != "Conv":
+        return factors if node.attrs.get("transB") else factors[:, None]
+    return _over_groups(factors, node, weights_shape)
+
+
+def _over_groups(factors: Array, node: Node, shape: tuple[int, ...]) -> Array:
+    """Lay factors along the second axis of a convolution's weights, where each group has its own."""
+    groups = node.attrs.get("group", 1)
+    spread = np.repeat(factors.reshape(groups, -1), shape[0] // groups, axis=0)
+    return spread.reshape(*shape[:2], *[1] * (len(shape) - 2))
+
+
+def _is_by_channel(site: WeightSite, scheme: Scheme, graph: Graph) -> bool:
+    if scheme.asymmetric:
+        return site.layer.kind in (kinds.CONV, kinds.FC)
+    is_depthwise = site.node.op == "Conv" and graph.tensors[site.constant].shape[1] == 1
+    return scheme.depthwise_by_channel and is_depthwise
+
+
+def _folded_gains_and_bias(site: WeightSite, graph: Graph) -> tuple[Array, Array]:
+    """Return what the layer's other nodes multiply each weight by, and the layer's bias with them folded in."""
+    node = site.node
+    shape = graph.tensors[site.constant].shape
+    if node.op == "BatchNormalization":
+        return 1 / _deviation(graph, node), np.zeros(1)
+    if not site.is_product or len(shape) < 2:
+        return np.ones(1, np.float32), np.zeros(1)
+
+    axis = channel_axis_of(node)
+    gain = np.ones(graph.out_shape(node)[axis], np.float32)
+    has_bias = len(node.inputs) > 2 and node.inputs[2] and graph.tensors[node.inputs[2]].has_values
+    bias = graph.tensors[node.inputs[2]].load() if has_bias else np.zeros(1)
+    after = graph.only_consumer(node.outputs[0])
+    while after in site.members and after and (affine := _affine(graph, after, axis)):
+        gain = gain * affine[0]
+        bias = bias * affine[0] + affine[1]
+        after = graph.only_consumer(after.outputs[0])
+
+    if node.op == "ConvTranspose":
+        return _over_groups(gain, node, shape), bias
+    sides = [1] * len(shape)
+    sides[output_axis_of_weights(node)] = -1
+    gains = gain.reshape(sides)
+    before = graph.producers.get(node.inputs[0])
+    while before in site.members and before and (affine := _affine(graph, before, axis)):
+        gains = gains * spread_over_inputs(affine[0], node, shape)
+        before = graph.producers.get(graph.variable_inputs(before)[0])
+    return gains, bias
+
+
+def _deviation(graph: Graph, norm: Node) -> Array:
+    return np.asarray(np.sqrt(graph.tensors[norm.inputs[4]].load() + norm.attrs.get("epsilon", _EPSILON)))
+
+
+def _affine(graph: Graph, node: Node, axis: int) -> tuple[Array, Array] | None:
+    """Return the gain and the offset of each channel, if the node only scales and shifts channels."""
+    constants = [tensor for tensor in graph.operands(node) if tensor and tensor.has_values]
+    if node.op == "BatchNormalization" and len(constants) == 4 and axis % len(graph.out_shape(node)) == 1:
+        scale, offset, mean = (tensor.load() for tensor in constants[:3])
+        gain = scale / _deviation(graph, node)
+        return gain, offset - mean * gain
+    if node.op not in ("Add", "Sub", "Mul", "Div") or len(constants) != 1:
+        return None
+    if not varies_only_along(constants[0].shape, graph.out_shape(node), axis):
+        return None
+    ones = np.ones(graph.out_shape(node)[axis], np.float32)
+    values = constants[0].load().reshape(-1) * ones
+    if node.op in ("Mul", "Div"):
+        return (values if node.op == "Mul" else 1 / values), 0 * ones
+    if node.op == "Sub":
+        return (-ones, values) if graph.tensors[node.inputs[0]].constant else (ones, -values)
+    return ones, values
+
+
+def varies_only_along(constant_shape: tuple[int, ...], shape: tuple[int, ...], axis: int) -> bool:
+    """Tell whether a constant that is broadcast to `shape` has one value for each index of the axis, or one in all."""
+    sides = [1] * (len(shape) - len(constant_shape)) + list(constant_shape)
+    del sides[axis]
+    return all(side == 1 for side in sides)
+
+
+def _mean_response(site: WeightSite, network: FloatNetwork, mean_input: Array, weights: Array) -> Array:
+    """Return each channel's mean result with these weights. The node is linear, so its mean input is enough."""
+    written = next(node for node in network.proto.graph.node if site.tensor in node.output)
+    node = onnx.NodeProto(op_type=written.op_type, input=["x", "w"], output=["y"], attribute=written.attribute)
+    values = {"x": mean_input, "w": weights}
+    graph = onnx.helper.make_graph([node], "response", inputs_for(values), [])
+    proto = onnx.ModelProto(ir_version=network.proto.ir_version, opset_import=network.proto.opset_import, graph=graph)
+    response = Session(proto, ["y"], network.model.origin).run(values)["y"]
+    others = tuple(axis for axis in range(response.ndim) if axis != channel_axis_of(site.node) % response.ndim)
+    return np.asarray(response.mean(axis=others, keepdims=True))
