@@ -50,7 +50,9 @@ def frames_for(request: Request, folder: Path) -> Frames:
     """Read a folder's frames at the request's size, normalised as its options say."""
     check_runnable(request.network.source.model)
     options = request.options
-    normalisation = Normalisation(options.input_mean or (0,), options.input_scale or (1,), bool(options.reverse_channels))
+    normalisation = Normalisation(
+        options.input_mean or (0,), options.input_scale or (1,), bool(options.reverse_channels)
+    )
     most = min(2 * max(scheme_of(request.target).calibration_frames, FRAMES_TO_HOLD_OUT), _MOST_FRAMES)
     return read_frames(folder, request.network.model.inputs, request.shapes, normalisation, most)
 
@@ -159,7 +161,10 @@ class Emulator:
             return self.network
         reference = float_network(original, original.network.model)
         for name in self.network.judged:
-            if not reference.is_float(name) or reference.graph.tensors[name].shape != self.network.graph.tensors[name].shape:
+            if (
+                not reference.is_float(name)
+                or reference.graph.tensors[name].shape != self.network.graph.tensors[name].shape
+            ):
                 return self.network
         return reference
 

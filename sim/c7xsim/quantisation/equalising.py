@@ -151,7 +151,11 @@ class _Constants:
 
     def _values(self, operand: _Operand) -> Array:
         key = operand.node, operand.index
-        return self._changed[key] if key in self._changed else self._graph.tensors[operand.node.inputs[operand.index]].load()
+        return (
+            self._changed[key]
+            if key in self._changed
+            else self._graph.tensors[operand.node.inputs[operand.index]].load()
+        )
 
 
 def _streams(graph: Graph) -> list[_Stream]:

@@ -2,21 +2,15 @@
 
 from msgspec import Struct
 
+from c7xsim.compiler.precision_scales import ASYMMETRIC, POWERS_OF_TWO, scale_type_of
 from c7xsim.compiler.target import Target
 from c7xsim.results.precision import SchemeRule
-from c7xsim.targets.trait import Trait
 
 _QUANTISATION = "edgeai-tidl-tools, quantization.md"
 _OPTIONS = "edgeai-tidl-tools, model_compilation.md"
 _RUNNER = "edgeai-tidlrunner, rtwrapper/options"
 _UNSTATED = "TI does not say how"
 
-HAS_ASYMMETRIC_SCALES = Trait({"8.0": False, "9.1": True}, "documented", "edgeai-tidl-tools, osrt_python/README.md")
-
-# The values of TI's quantization_scale_type.
-_POWERS_OF_TWO = 1
-_ASYMMETRIC = 4
-_FROM_TFLITE = 3
 # The values of TI's accuracy_level.
 _SIMPLE = 0
 _BY_SWITCH = 9
@@ -42,11 +36,11 @@ class Scheme(Struct, frozen=True):
     @property
     def asymmetric(self) -> bool:
         """Tell whether tensors may have a zero point, and weights a scale for each channel."""
-        return self.scale_type == _ASYMMETRIC
+        return self.scale_type == ASYMMETRIC
 
     @property
     def weight_scales_are_powers_of_two(self) -> bool:
-        return self.scale_type == _POWERS_OF_TWO
+        return self.scale_type == POWERS_OF_TWO
 
 
 def scheme_of(target: Target) -> Scheme:
@@ -64,7 +58,7 @@ def scheme_of(target: Target) -> Scheme:
         passes = max(options.calibration_passes, 0)
     bias_step = _BIAS_STEP if options.bias_step is None else options.bias_step
     return Scheme(
-        scale_type=_scale_type(target),
+        scale_type=scale_type_of(target),
         depthwise_by_channel=level == _BY_SWITCH and bool(options.depthwise_by_channel),
         narrow_bias=bool(target.device.mma.bias_in_weights),
         clips_activations=is_on(options.clip_activations, at_default_level=False),
@@ -73,15 +67,6 @@ def scheme_of(target: Target) -> Scheme:
         calibration_frames=max(options.calibration_frames or 0, 0) or frames,
         keeps_own_scales=options.prequantised is not False,
     )
-
-
-def _scale_type(target: Target) -> int:
-    asked = target.options.scale_type
-    if asked is not None and asked not in (_ASYMMETRIC, _FROM_TFLITE):
-        return asked
-    if target.device.mma.asymmetric and HAS_ASYMMETRIC_SCALES.on(target.rules):
-        return _ASYMMETRIC
-    return _POWERS_OF_TWO
 
 
 def rules_of(scheme: Scheme, target: Target, has_own_scales: bool) -> tuple[SchemeRule, ...]:

@@ -70,7 +70,9 @@ def _files_by_input(folder: Path, names: list[str]) -> dict[str, list[Path]]:
     if len(names) == 1:
         files = loose or _frame_files(folder / _as_file_name(names[0]))
         if not files:
-            raise InputError(f"{folder}: it holds no pictures and no .npy files. Put a few of the network's inputs there.")
+            raise InputError(
+                f"{folder}: it holds no pictures and no .npy files. Put a few of the network's inputs there."
+            )
         return {names[0]: files}
 
     by_input = {}
