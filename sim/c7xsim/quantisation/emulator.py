@@ -1,6 +1,7 @@
 """Run a network on some frames as TIDL would quantise it, with any list of 16-bit layers."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ from c7xsim.results.precision import OutputFidelity
 from c7xsim.results.simulation import Result
 from c7xsim.targets.options import Options
 
-FRAMES_TO_HOLD_OUT = 12  # with fewer, half of them would calibrate too poorly to be fair
+_FRAMES_TO_HOLD_OUT = 12  # with fewer, half of them would calibrate too poorly to be fair
 _MOST_MEASURING_FRAMES = 32
 _MOST_FRAMES = 200
 _KEPT_OUTPUT_BYTES = 256 * MIB
@@ -53,8 +54,19 @@ def frames_for(request: Request, folder: Path) -> Frames:
     normalisation = Normalisation(
         options.input_mean or (0,), options.input_scale or (1,), bool(options.reverse_channels)
     )
-    most = min(2 * max(scheme_of(request.target).calibration_frames, FRAMES_TO_HOLD_OUT), _MOST_FRAMES)
+    most = min(2 * max(scheme_of(request.target).calibration_frames, _FRAMES_TO_HOLD_OUT), _MOST_FRAMES)
     return read_frames(folder, request.network.model.inputs, request.shapes, normalisation, most)
+
+
+def holds_out(frames: Frames) -> bool:
+    """Tell whether there are enough frames for them to calibrate and measure by turns."""
+    return len(frames.values) >= _FRAMES_TO_HOLD_OUT
+
+
+def calibration_frames(request: Request, frames: Frames) -> Sequence[Frame]:
+    """Return the frames that calibrate."""
+    turns = frames.values[::2] if holds_out(frames) else frames.values
+    return turns[: scheme_of(request.target).calibration_frames]
 
 
 def worst_snr_db(outputs: Sequence[OutputFidelity]) -> float:
@@ -92,7 +104,8 @@ class Emulator:
             raise _not_compilable(result, request)
         self.network = float_network(request, compiled.model)
         self.as_asked = self._emulation(result, compiled)
-        self.calibrating, self.measuring = self._divided(frames.values)
+        self.calibrating = calibration_frames(request, frames)
+        self.measuring = self._measuring_frames()
         self._wanted = self._float_outputs(self._reference(original))
         self._parts = parts_of(self.network, self._wanted)
 
@@ -121,6 +134,12 @@ class Emulator:
         """Return what calibration found in a tensor, if it is rounded or feeds a product."""
         return self._ranges.get(tensor)
 
+    @cached_property
+    def measured_ranges(self) -> dict[str, Range]:
+        """What the rounded tensors hold on the frames that measure, which may be more than calibration saw."""
+        axes = {site.tensor: site.channel_axis for site in self.as_asked.sites if isinstance(site, TensorSite)}
+        return measure_ranges(self.network, self._counted(self.measuring), axes) if axes else {}
+
     def grid_of(self, site: TensorSite) -> Grid:
         """Return the values that the tensor is rounded to."""
         if site.own_grid:
@@ -143,13 +162,11 @@ class Emulator:
         sites = find_sites(self.network, compiled, self.scheme, self.frames.pixel_inputs)
         return Emulation(result, compiled, tuple(sites))
 
-    def _divided(self, frames: Sequence[Frame]) -> tuple[Sequence[Frame], Sequence[Frame]]:
-        """Return the frames that calibrate and those that measure. Where there are enough, they take turns."""
+    def _measuring_frames(self) -> Sequence[Frame]:
+        """Return the frames to measure on, of which there are fewer if their float outputs would fill the memory."""
         output_bytes = 4 * sum(self.network.graph.tensors[name].elements for name in self.network.judged)
         most = max(min(_KEPT_OUTPUT_BYTES // output_bytes, _MOST_MEASURING_FRAMES), 2)
-        if len(frames) < FRAMES_TO_HOLD_OUT:
-            return frames[: self.scheme.calibration_frames], frames[:most]
-        return frames[::2][: self.scheme.calibration_frames], frames[1::2][:most]
+        return (self.frames.values[1::2] if holds_out(self.frames) else self.frames.values)[:most]
 
     def _counted(self, frames: Sequence[Frame]) -> Iterator[Frame]:
         for frame in frames:

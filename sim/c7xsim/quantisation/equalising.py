@@ -6,7 +6,6 @@ are powers of two, so that no weight is rounded.
 """
 
 from collections import Counter
-from collections.abc import Sequence
 from math import prod
 
 import numpy as np
@@ -15,6 +14,7 @@ from msgspec.structs import replace
 
 from c7xsim.graph.ir import Array, Graph, Model, Node, constant_of
 from c7xsim.graph.pinning import pinned
+from c7xsim.quantisation.emulator import calibration_frames
 from c7xsim.quantisation.network import float_network
 from c7xsim.quantisation.ranges import measure_ranges, peaks_along
 from c7xsim.quantisation.scheme import scheme_of
@@ -24,13 +24,14 @@ from c7xsim.quantisation.weights import (
     spread_over_inputs,
     varies_only_along,
 )
-from c7xsim.readers.frames import Frame
+from c7xsim.readers.frames import Frames
 from c7xsim.request import Request
 
 _ANY_AXIS = ("Relu", "LeakyRelu", "PRelu", "Identity")
 _PLANAR = ("MaxPool", "AveragePool", "GlobalAveragePool", "GlobalMaxPool", "Resize")
 _PRODUCTS = ("Conv", "Gemm", "MatMul")
 _SWEEPS = 3  # neighbouring streams share weights, so each is evened out again after the others
+_LEAST_GAIN = 2  # in estimated noise; channels that all fill the range are clipped more often on unseen frames
 _QUIETEST = 2.0**-12  # of the loudest channel; a channel that is all zero counts as this
 _WEIGHT_ROOM = 8  # where each channel has a weight scale, its weights only warn of a channel that the frames left quiet
 
@@ -59,7 +60,7 @@ class _Stream(Struct):
     multiplied: list[_Operand] = field(default_factory=list)
 
 
-def equalise(request: Request, frames: Sequence[Frame]) -> Equalised | None:
+def equalise(request: Request, frames: Frames) -> Equalised | None:
     """Return the request's model at its size with even channels, or None if nothing can be evened out."""
     graph = request.network.at(request.shapes)
     model = pinned(request.network.model, graph)
@@ -68,7 +69,7 @@ def equalise(request: Request, frames: Sequence[Frame]) -> Equalised | None:
     if not streams:
         return None
     axes = {name: axis for stream in streams for name, axis in stream.axes.items()}
-    ranges = measure_ranges(network, frames, axes)
+    ranges = measure_ranges(network, calibration_frames(request, frames), axes)
     peaks = [_stream_peaks([ranges[name].channel_peaks for name in stream.axes]) for stream in streams]
 
     constants = _Constants(graph)
@@ -99,7 +100,14 @@ def _factors(stream: _Stream, peaks: Array, constants: "_Constants", weight_room
             written = np.maximum(written, _relative(constants.peaks(operand)) / weight_room)
     read = _stream_peaks([constants.peaks(operand) for operand in stream.multiplied])
     exponents = np.log2(written / read) / 2
-    return np.asarray(np.exp2(np.rint(exponents - np.median(exponents))), np.float32)
+    factors = np.asarray(np.exp2(np.rint(exponents - np.median(exponents))), np.float32)
+    is_worthwhile = _noise(written, read) >= _LEAST_GAIN * _noise(written / factors, read * factors)
+    return factors if is_worthwhile else np.ones_like(factors)
+
+
+def _noise(written: Array, read: Array) -> float:
+    """Estimate the noise in the readers' results: each side's step follows its loudest channel, and meets the other."""
+    return float(written.max() ** 2 * np.square(read).sum() + read.max() ** 2 * np.square(written).sum())
 
 
 class _Constants:

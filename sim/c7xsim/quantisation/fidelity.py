@@ -30,7 +30,7 @@ class Part(Struct, frozen=True, eq=False):
 
     tensor: str
     axis: int = 0
-    indices: Array | None = None  # None is the whole output
+    indices: "Array | None" = None  # None is the whole output
     class_axis: int | None = None
 
     def of(self, tensors: Tensors) -> Array:

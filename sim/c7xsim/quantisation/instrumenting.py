@@ -20,7 +20,7 @@ def grid_parameters(site: TensorSite, grid: Grid) -> Parameters:
     return {_name(site.tensor, role): np.array(value, np.float32) for role, value in values.items()}
 
 
-def weight_parameters(site: WeightSite, weights: Array, shift: Array | None) -> Parameters:
+def weight_parameters(site: WeightSite, weights: Array, shift: "Array | None") -> Parameters:
     """Return the parameters with which the site's node takes these weights, and has its result shifted."""
     parameters = {_name(site.tensor, "weights"): weights}
     if shift is not None:

@@ -18,7 +18,7 @@ class Range(Struct, frozen=True, eq=False):
     greatest: float
     power: float  # the mean of the squares
     channel_peaks: Array
-    mean: Array | None  # of each element over the frames, if it was asked for
+    mean: "Array | None"  # of each element over the frames, if it was asked for
 
     @property
     def peak(self) -> float:

@@ -70,7 +70,23 @@ def _local_noise(emulator: Emulator, site: Site) -> float:
     found = emulator.range_of(site.tensor)
     if not found or not found.power:
         return LEAST_NOISE
-    return min(max(emulator.grid_of(site).step ** 2 / 12 / found.power, LEAST_NOISE), 1)
+    noise = _rounding_noise(emulator, site) + _clipping_noise(emulator, site)
+    return min(max(noise / found.power, LEAST_NOISE), 1)
+
+
+def _rounding_noise(emulator: Emulator, site: TensorSite) -> float:
+    """Return the mean square of an error that is spread evenly over one step."""
+    return emulator.grid_of(site).step ** 2 / 12
+
+
+def _clipping_noise(emulator: Emulator, site: TensorSite) -> float:
+    """Return the least that clipping adds to the mean square error: that of the one value furthest out of range."""
+    grid = emulator.grid_of(site)
+    found = emulator.measured_ranges[site.tensor]
+    excess = max(found.greatest - grid.high * grid.step, grid.low * grid.step - found.least, 0)
+    if site.own_grid:  # the float network clamps there too
+        return 0
+    return excess**2 / (emulator.network.graph.tensors[site.tensor].elements * len(emulator.measuring))
 
 
 def _halves(group: Sequence[Site], local: dict[Site, float]) -> list[tuple[Site, ...]]:
@@ -117,6 +133,12 @@ def _cause(emulator: Emulator, site: Site) -> tuple[str, str]:
         return _cause_in_weights(emulator.weights_of(site))
     found = emulator.range_of(site.tensor)
     assert found
+    if _clipping_noise(emulator, site) > _rounding_noise(emulator, site):
+        seen = emulator.measured_ranges[site.tensor]
+        spans = (
+            f"{seen.least:.3g} to {seen.greatest:.3g}, and calibration set {found.least:.3g} to {found.greatest:.3g}"
+        )
+        return "clipped", f"Its output is clipped: it runs from {spans}."
     peaks = _joined_peaks(emulator, site)
     if peaks and max(peaks) >= _UNEVEN * min(peaks):
         return "unlike-ranges", f"It joins values that reach {max(peaks):.3g} with others that reach {min(peaks):.3g}."

@@ -22,7 +22,7 @@ class RoundedWeights(Struct, frozen=True, eq=False):
 
     values: Array
     unrounded: Array
-    shift: Array | None  # what bias calibration adds to the node's result
+    shift: "Array | None"  # what bias calibration adds to the node's result
     relative_noise: float  # the error's power over the weights' own
     unevenness: float  # the largest weight over a typical channel's largest, if the channels share a scale
     coarsened: float  # how many times a narrow bias has widened the step

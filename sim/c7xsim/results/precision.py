@@ -83,6 +83,7 @@ class Precision(Answer):
     frontier: tuple[FrontierPoint, ...]  # from the fastest to the truest
     min_snr_db: float | None
     chosen: FrontierPoint | None  # the fastest that reaches `min_snr_db`
+    chosen_result: Result  # the simulation of that list, or `result` if none was chosen
     equalised_snr_db: float | None  # after channel ranges are evened out; None where no layers allow that
     images: str
     frames: FrameCounts
@@ -97,14 +98,22 @@ class Precision(Answer):
         assert self.result.latency_ms
         return self.result.latency_ms.invoke
 
+    @property
+    def falls_short(self) -> bool:
+        """Whether a signal was asked for that no list reaches."""
+        return self.min_snr_db is not None and self.chosen is None
+
     def to_dict(self) -> dict[str, Any]:
         result = self.result
-        document = {"schema": SCHEMA, "model": result.model, "device": result.device, "sdk": result.sdk}
+        document: dict[str, Any] = {"schema": SCHEMA, "model": result.model, "device": result.device, "sdk": result.sdk}
         document |= {"bits": result.bits, "verdict": result.verdict, "invoke_ms": self.invoke_ms}
         for key, value in vars(self).items():
-            if key not in ("result", "emulated"):
+            if key not in ("result", "chosen_result", "emulated"):
                 document[key] = as_plain(value)
-        return {**document, "run": result.summary_dict()}
+        wanted_fps = self.chosen_result.wanted_fps
+        if wanted_fps:
+            document |= {"wanted_fps": wanted_fps, "holds_fps": self.chosen_result.holds(wanted_fps)}
+        return document
 
     def rows(self) -> list[Row]:
         overrides = overrides_cell(self.result.overrides)

@@ -1,0 +1,40 @@
+"""The command `precision`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from c7xsim.api import precision as api
+from c7xsim.cli import flags
+from c7xsim.cli.output import deliver, progress_bar, result_status
+from c7xsim.report.folder import check_writable
+from c7xsim.results.precision import EMULATED_FILE
+
+IMAGES_HELP = "Read pictures here, or .npy files that each hold one input as the network takes it."
+mean = click.option("--mean", metavar="A,B,C", help="Take this from pixels of 0 to 255.  [default: the config's, or 0]")
+scale = click.option("--scale", metavar="A,B,C", help="Then multiply them by this.  [default: the config's, or 1]")
+min_snr = click.option("--min-snr", metavar="DB", help="Choose the fastest 16-bit list that keeps this much signal.")
+
+
+@click.command()
+@flags.simulation
+@click.option("--images", required=True, metavar="DIR", help=IMAGES_HELP)
+@mean
+@scale
+@min_snr
+@flags.fps
+@click.option("--strict", is_flag=True, help="Exit with 1 unless --min-snr is reached, it `runs`, and any --fps holds.")
+@flags.as_json
+@flags.out("Write report.html, result.json, layers.csv and emulated.onnx.")
+def precision(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
+    """Estimate what 8 bits cost in accuracy, and the fastest way back.
+
+    MODEL is an ONNX file with its trained weights, or a config that names one.
+    """
+    if out:
+        check_writable(out, (EMULATED_FILE, "report.html"))  # so that a refusal does not wait for the search
+    with progress_bar() as progress:
+        found = api.precision(model, progress=progress, **options)
+    deliver(found, as_json, out)
+    return int(strict and found.falls_short) or result_status(found.chosen_result, strict)

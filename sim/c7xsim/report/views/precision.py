@@ -1,0 +1,218 @@
+"""The report of `precision`."""
+
+from collections.abc import Iterator
+from math import floor
+
+from c7xsim.base.errors import Option
+from c7xsim.base.units import counted, listed
+from c7xsim.report.content import SHORT_VERDICTS, Table, Tile, View, ms, rate
+from c7xsim.report.figure import COLOURS, Plot, bar_plot, figure, rule_line, text
+from c7xsim.report.views.run import describe, settings_of
+from c7xsim.results.precision import EMULATED_FILE, FrontierPoint, Precision
+from c7xsim.studies.commands import command_line
+
+_WORST_LAYERS = 6  # in the terminal
+_PLOTTED_LAYERS = 12
+_EXAMPLE_SNR_DB = 20  # a cosine of about 0.995
+_WORTHWHILE_DB = 1
+
+
+def view(found: Precision) -> View:
+    """Show the answer, the loss in each output, the layers to blame, the frontier, and the next step."""
+    next_step, command = _next_step(found)
+    rules = [(f"Quantisation, {each.status}", f"{each.rule} ({each.source})") for each in found.scheme]
+    return View(
+        describe(found.result),
+        summary=_answer(found),
+        tiles=list(_tiles(found)),
+        findings=[finding for finding in found.chosen_result.findings if finding.severity == "error" or finding.risk],
+        tables=[_output_table(found), _layer_table(found), _frontier_table(found)],
+        notes=[*found.notes, _basis(found), *_chosen_options(found), next_step],
+        commands=[command] if command else [],
+        settings=[*rules, *settings_of(found.result)],
+    )
+
+
+def plots(found: Precision) -> Iterator[Plot]:
+    """Plot the frontier, and the layers that do the most harm."""
+    yield _frontier_plot(found)
+    worst = found.layers[:_PLOTTED_LAYERS]
+    if worst:
+        shares = {"Share of the noise": [100 * layer.noise_share for layer in worst]}
+        labels = [text(layer.name) for layer in worst]
+        yield bar_plot("layers", "Where the noise comes from", labels, shares, "Share of the noise (%)", row_height=22)
+
+
+def _db(value: float) -> str:
+    """Round down, so that a figure under a threshold never reads as reaching it."""
+    return f"{floor(round(value * 10, 6)) / 10:.1f}"
+
+
+def _widths(point: FrontierPoint) -> str:
+    if point.bits == 16:
+        return "16 bits throughout"
+    return f"{counted(len(point.names), 'name')} on the 16-bit list" if point.names else "8 bits throughout"
+
+
+def _answer(found: Precision) -> str:
+    which = "its output" if len(found.outputs) == 1 else "its worst output"
+    start = f"As it is, {which} keeps about {_db(found.snr_db)} dB of signal over noise, at {ms(found.invoke_ms)} ms."
+    truest = found.frontier[-1]
+    most = f"{_db(truest.snr_db)} dB, at {ms(truest.invoke_ms)} ms with {_widths(truest)}"
+    chosen = found.chosen
+    if found.min_snr_db is None:
+        return start if truest.snr_db <= found.snr_db else f"{start} The most is {most}."
+    wanted = f"{found.min_snr_db:g} dB"
+    if chosen is None:
+        return f"{start} No list that was tried reaches {wanted}: the most is {most}."
+    if _is_as_asked(found, chosen):
+        return f"{start} That reaches {wanted}."
+    change = chosen.invoke_ms / found.invoke_ms - 1
+    slower = f"{abs(change):.0%} {'faster' if change < 0 else 'slower'}"
+    return f"{start} The fastest way found to {wanted} is {_widths(chosen)}: {ms(chosen.invoke_ms)} ms, {slower}."
+
+
+def _is_as_asked(found: Precision, point: FrontierPoint) -> bool:
+    return (point.invoke_ms, point.snr_db) == (found.invoke_ms, found.snr_db)
+
+
+def _tiles(found: Precision) -> Iterator[Tile]:
+    yield Tile("As it is", f"{_db(found.snr_db)} dB", f"{ms(found.invoke_ms)} ms")
+    chosen = found.chosen
+    if chosen and not _is_as_asked(found, chosen):
+        yield Tile("Chosen", f"{_db(chosen.snr_db)} dB", f"{ms(chosen.invoke_ms)} ms, with {_widths(chosen)}")
+    if _equalising_helps(found):
+        assert found.equalised_snr_db is not None
+        yield Tile(
+            "Equalised", f"{_db(found.equalised_snr_db)} dB", "with channel ranges evened out, at no cost in time"
+        )
+    result = found.chosen_result
+    if result.wanted_fps:
+        held = "held" if result.holds(result.wanted_fps) else "not held"
+        yield Tile(
+            f"{result.wanted_fps:g} fps", held, f"{rate(result.fps)} fps {'as chosen' if chosen else 'as it is'}"
+        )
+
+
+def _equalising_helps(found: Precision) -> bool:
+    return found.equalised_snr_db is not None and found.equalised_snr_db >= found.snr_db + _WORTHWHILE_DB
+
+
+def _output_table(found: Precision) -> Table:
+    chosen = found.chosen if found.chosen and not _is_as_asked(found, found.chosen) else None
+    rows = []
+    too_noisy = []
+    for index, output in enumerate(found.outputs):
+        name = f"{output.name} [{output.part}]" if output.part else output.name
+        agreement = "-" if output.agreement is None else f"{output.agreement:.1%} ({output.agreement_of})"
+        row = [name, f"{output.peak:.3g}", _db(output.snr_db), f"{output.cosine:.4f}", agreement]
+        rows.append([*row, _db(chosen.outputs[index].snr_db)] if chosen else row)
+        if found.min_snr_db is not None and output.snr_db < found.min_snr_db:
+            too_noisy.append(index)
+    headings = ["~Output", ">Peak", ">SNR dB", ">Cosine", "Same as float", *([">Chosen dB"] if chosen else [])]
+    has_parts = any(output.part for output in found.outputs)
+    caption = "Parts of very different range are judged apart." if has_parts else ""
+    return Table("Outputs", headings, rows, caption, alarming_rows=too_noisy, first=True, most_rows=12)
+
+
+def _layer_table(found: Precision) -> Table:
+    rows = []
+    for layer in found.layers:
+        mark = "" if layer.measured else "~"
+        rows.append((layer.name, f"{mark}{layer.noise_share:.0%}", f"{mark}{layer.loss_db:.1f}", layer.why))
+    caption = "A layer's loss is the signal that would come back if it alone were exact."
+    if not all(layer.measured for layer in found.layers):
+        caption += " ~ marks a share of layers that were measured together."
+    headings = ("~Layer", ">Noise", ">Loss dB", "~Cause")
+    return Table("Layers, the most harmful first", headings, rows, caption, most_rows=_WORST_LAYERS)
+
+
+def _frontier_table(found: Precision) -> Table:
+    rows = []
+    for point in found.frontier:
+        count = "all" if point.bits == 16 else str(len(point.names))
+        mark = "chosen" if point == found.chosen else ""
+        rows.append((count, ms(point.invoke_ms), _db(point.snr_db), SHORT_VERDICTS[point.verdict], mark))
+    headings = (">16-bit names", ">Latency ms", ">SNR dB", "Verdict", "")
+    return Table("From the fastest to the truest", headings, rows, "The JSON document has each list's names.")
+
+
+def _basis(found: Precision) -> str:
+    frames = found.frames
+    if frames.held_out:
+        used = f"{frames.calibrating} frames calibrated, and {frames.measuring} others measured."
+    else:
+        used = f"With only {counted(frames.found, 'frame')}, the same ones calibrated and measured, which flatters."
+    assumed = sum(rule.status == "assumed" for rule in found.scheme)
+    return (
+        f"This is an estimate, and not TIDL bit for bit. It emulates quantization_scale_type {found.scale_type}; "
+        f"the report lists its {len(found.scheme)} rules, {assumed} of them assumed. {used}"
+    )
+
+
+def _chosen_options(found: Precision) -> list[str]:
+    chosen = found.chosen
+    if chosen is None or _is_as_asked(found, chosen):
+        return []
+    if chosen.bits == 16:
+        return ["For TI's compiler, the chosen point is `tensor_bits: 16`."]
+    names = ", ".join(chosen.names)
+    return [f"For TI's compiler, the chosen point is `advanced_options:output_feature_16bit_names_list: {names}`"]
+
+
+def _next_step(found: Precision) -> tuple[str, str | None]:
+    """Return the next step in words, and its command."""
+    threshold = found.min_snr_db
+    if threshold is None and found.snr_db < _EXAMPLE_SNR_DB:
+        words = f"Next, say how much signal you need. {_EXAMPLE_SNR_DB} dB is a cosine of about 0.995."
+        return words, _command(found, "precision", Option("min_snr", _EXAMPLE_SNR_DB))
+    if threshold is None or found.snr_db >= threshold:
+        words = (
+            f"Next, run your own metric on {EMULATED_FILE}, which has the model's inputs and outputs. This writes it."
+        )
+        return words, _command(found, "precision", Option("out", "precision"))
+    command = _command(found, "fix", Option("min_snr", f"{threshold:g}"), Option("out", "fixed"))
+    if found.chosen is None:
+        return "Next, let `fix` change the network itself, or retrain it with quantisation in the loop.", command
+    return "Next, let `fix` try the cures that cost no time, and write the model with its 16-bit list.", command
+
+
+def _command(found: Precision, verb: str, *more: Option) -> str | None:
+    if found.result.detail is None:
+        return None
+    request = found.result.detail.request
+    from_config = request.network.source.options
+    options = [Option("images", found.images)]
+    for keyword, values, configured in (
+        ("mean", request.options.input_mean, from_config.input_mean),
+        ("scale", request.options.input_scale, from_config.input_scale),
+    ):
+        if values and values != configured:
+            options.append(Option(keyword, ",".join(f"{value:.10g}" for value in values)))
+    return command_line(verb, request, *options, *more)
+
+
+def _frontier_plot(found: Precision) -> Plot:
+    points = found.frontier
+    times_ms = [point.invoke_ms for point in points]
+    labels = [text(f"{_widths(point)}: {listed(point.names, 3)}".removesuffix(": ")) for point in points]
+    line = {"shape": "hv", "color": COLOURS["compute"]}  # between two lists, only the faster one's signal is on offer
+    signals_db = [point.snr_db for point in points]
+    frontier = {"type": "scatter", "mode": "lines+markers", "name": "16-bit lists", "line": line, "hovertext": labels}
+    traces = [{**frontier, "x": times_ms, "y": signals_db}]
+
+    def mark(name: str, time_ms: float, snr_db: float, symbol: str, colour: str) -> None:
+        marker = {"size": 15, "symbol": symbol, "color": COLOURS[colour], "line": {"width": 2}}
+        traces.append(
+            {"type": "scatter", "mode": "markers", "name": name, "marker": marker, "x": [time_ms], "y": [snr_db]}
+        )
+
+    mark("As it is", found.invoke_ms, found.snr_db, "square-open", "line")
+    if found.equalised_snr_db is not None and _equalising_helps(found):
+        mark("Equalised", found.invoke_ms, found.equalised_snr_db, "diamond", "ddr")
+    if found.chosen:
+        mark("Chosen", found.chosen.invoke_ms, found.chosen.snr_db, "circle-open", "runs")
+    if found.min_snr_db is not None:
+        traces.append(rule_line(f"{found.min_snr_db:g} dB", [times_ms[0], times_ms[-1]], [found.min_snr_db] * 2))
+    caption = "Each point is a list of 16-bit layers that was compiled, timed and emulated. Up and left is better."
+    return Plot("frontier", "Time against fidelity", caption, figure(traces, "Latency (ms)", "Signal to noise (dB)"))
