@@ -231,6 +231,10 @@ def _passes_factors(graph: Graph, node: Node, name: str, axis: int) -> bool:
         return False
     if node.op in ("Flatten", "Reshape"):
         return len(graph.in_shape(node)) != len(graph.out_shape(node))
+    if node.op == "Pad":
+        fills = [graph.tensors[each] for each in node.inputs[2:3] if each]
+        keeps_channels = graph.in_shape(node)[axis] == graph.out_shape(node)[axis]
+        return keeps_channels and not node.attrs.get("value") and not any(fill.load().any() for fill in fills)
     if node.op == "Resize" and node.attrs.get("extrapolation_value"):
         return False
     return node.op in _ANY_AXIS or (node.op in _PLANAR and _is_axis(graph, name, axis, 1))

@@ -40,7 +40,7 @@ class Part(Struct, frozen=True, eq=False):
 
 def decibels(relative_noise: float) -> float:
     """Return the signal-to-noise ratio for a noise that is given as a share of the signal's power."""
-    return -10 * log10(min(max(relative_noise, LEAST_NOISE), 1 / LEAST_NOISE))
+    return 10 * log10(1 / min(max(relative_noise, LEAST_NOISE), 1 / LEAST_NOISE))
 
 
 def parts_of(network: FloatNetwork, wanted: Sequence[Tensors]) -> list[Part]:
@@ -94,7 +94,7 @@ class _Tally:
             name=part.tensor,
             part=None if part.indices is None else f"{_runs(part.indices)} of axis {part.axis}",
             peak=float(f"{self._peak:.4g}"),
-            snr_db=round(decibels(self._noise / (self._signal or LEAST_NOISE)), 2),
+            snr_db=round(decibels(self._noise / (self._signal or LEAST_NOISE)), 2) + 0.0,  # never -0.0
             cosine=round(float(np.mean(self._cosines)), 6),
             agreement=round(float(np.mean(self._agreements)), 6) if self._agreements else None,
             agreement_of=self._agreement_of,

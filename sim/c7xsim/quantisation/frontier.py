@@ -55,6 +55,7 @@ class Search:
     def frontier(self) -> tuple[FrontierPoint, ...]:
         """Return the lists tried so far that no faster one matches, from the fastest to the truest."""
         points = [point for point in (*self._tried.values(), self._all_wide) if point]
+        points = [point for point in points if point.snr_db >= self.as_asked.snr_db]
         kept: list[FrontierPoint] = []
         for point in sorted(points, key=lambda point: (point.invoke_ms, -point.snr_db)):
             if not kept or point.snr_db > kept[-1].snr_db:

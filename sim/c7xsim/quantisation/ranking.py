@@ -42,7 +42,7 @@ def measure_harm(emulator: Emulator) -> dict[Site, Harm]:
 
     def noise_of(group: Sequence[Site]) -> float:
         outputs = emulator.measure(emulation, set(group), frame_count)
-        return sum(10 ** (-output.snr_db / 10) for output in outputs)
+        return sum(10 ** (-output.snr_db / 10) for output in outputs if output.snr_db < decibels(0))
 
     size = 1 if len(sites) <= probes else ceil_div(len(sites), probes // 3)
     groups = [sites[start : start + size] for start in range(0, len(sites), size)]
@@ -103,7 +103,7 @@ def ranked_layers(emulator: Emulator, harm: dict[Site, Harm]) -> tuple[LayerLoss
     for site in harm:
         by_layer[site.layer or site.tensor].append(site)
     noises = {key: sum(harm[site].noise for site in sites) for key, sites in by_layer.items()}
-    total = sum(noises.values())
+    total = sum(noises.values()) + LEAST_NOISE
 
     layers = []
     for key in sorted(by_layer, key=noises.__getitem__, reverse=True):

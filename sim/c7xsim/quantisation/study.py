@@ -115,6 +115,8 @@ def _network_notes(emulator: Emulator) -> Iterator[str]:
         yield f"Outputs that are sorted, selected or whole numbers are judged by what they come from: {listed(inner)}."
     if not emulator.as_asked.sites:
         yield "No layer is rounded, since none that computes runs on the C7x."
+    if any(node.op.startswith("QLinear") or node.op.endswith("Integer") for node in network.graph.nodes):
+        yield "The model's integer operators run as they are on both sides, so what they lose is not counted."
     if not _has_own_scales(emulator):
         return
     yield "The model is quantised already. Float here is the same model with its own weights and no other rounding."
