@@ -38,19 +38,44 @@ class _Widening(Struct, frozen=True, eq=False):
 
 
 class Search:
-    """This tries lists that extend the user's own, and remembers each."""
+    """This tries lists that extend the user's own, and remembers each. Call `plan` before it searches."""
 
-    def __init__(self, emulator: Emulator, harm: Mapping[Site, Harm]) -> None:
+    def __init__(self, emulator: Emulator) -> None:
         self._emulator = emulator
-        self._harm = harm
+        self._harm: Mapping[Site, Harm] = {}
         self._given = emulator.request.options.features_16bit or ()
         self._tried: dict[frozenset[str], FrontierPoint | None] = {}
         self._all_wide: FrontierPoint | None = None
         self._extra_ms: dict[str, float] = {}
         self._order: list[_Widening] = []
         self._tried[frozenset()] = self.as_asked = self._point(emulator.as_asked, self._given)
-        if emulator.request.target.bits == NARROW_BITS:
-            self._plan()
+
+    def plan(self, harm: Mapping[Site, Harm]) -> None:
+        """Time each layer at 16 bits, and order the names by the noise that each removes for the time that it adds."""
+        if self.as_asked.bits == WIDE_BITS:
+            return
+        self._harm = harm
+        narrow = self._emulator.as_asked
+        widenings = _widenings(self._emulator)
+        wide = self._emulator.with_options(Options(bits=WIDE_BITS))
+        if wide:
+            self._all_wide = self._point(wide, (*self._given, *(each.name for each in widenings)))
+        narrow_ms = _layer_times(narrow)
+        wide_ms = _layer_times(wide) if wide else {}
+        for name, time_ms in narrow_ms.items():
+            self._extra_ms[name] = max(wide_ms.get(name, 2 * time_ms) - time_ms, 0)
+
+        sites: set[Site] = {site for site in self._harm if site.bits == WIDE_BITS}
+        layers: set[str] = set()
+
+        def worth(widening: _Widening) -> float:
+            return self._noise(widening.sites - sites) / (self._cost_ms(widening.layers - layers) + _LEAST_COST_MS)
+
+        while widenings := [each for each in widenings if not each.sites <= sites]:
+            best = max(widenings, key=worth)
+            self._order.append(best)
+            sites |= best.sites
+            layers |= best.layers
 
     def frontier(self) -> tuple[FrontierPoint, ...]:
         """Return the lists tried so far that no faster one matches, from the fastest to the truest."""
@@ -88,30 +113,6 @@ class Search:
             enough = bisect_left(range(enough), True, lo=too_few + 1, key=reaches)
             self._prune(self._order[:enough], min_snr_db)
         return next((point for point in self.frontier() if point.snr_db >= min_snr_db), None)
-
-    def _plan(self) -> None:
-        """Time each layer at 16 bits, and order the names by the noise that each removes for the time that it adds."""
-        narrow = self._emulator.as_asked
-        widenings = _widenings(self._emulator)
-        wide = self._emulator.with_options(Options(bits=WIDE_BITS))
-        if wide:
-            self._all_wide = self._point(wide, (*self._given, *(each.name for each in widenings)))
-        narrow_ms = _layer_times(narrow)
-        wide_ms = _layer_times(wide) if wide else {}
-        for name, time_ms in narrow_ms.items():
-            self._extra_ms[name] = max(wide_ms.get(name, 2 * time_ms) - time_ms, 0)
-
-        sites: set[Site] = {site for site in self._harm if site.bits == WIDE_BITS}
-        layers: set[str] = set()
-
-        def worth(widening: _Widening) -> float:
-            return self._noise(widening.sites - sites) / (self._cost_ms(widening.layers - layers) + _LEAST_COST_MS)
-
-        while widenings := [each for each in widenings if not each.sites <= sites]:
-            best = max(widenings, key=worth)
-            self._order.append(best)
-            sites |= best.sites
-            layers |= best.layers
 
     def _prune(self, widenings: list[_Widening], min_snr_db: float) -> None:
         """Drop the costliest names that the list can do without, since cheap ones came first whether needed or not."""

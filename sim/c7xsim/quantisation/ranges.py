@@ -10,6 +10,8 @@ from c7xsim.quantisation.network import FloatNetwork
 from c7xsim.quantisation.runtime import Session
 from c7xsim.readers.frames import Frame
 
+_QUIET_SHARE = 0.1
+
 
 class Range(Struct, frozen=True, eq=False):
     """What one tensor held on all the frames."""
@@ -17,6 +19,7 @@ class Range(Struct, frozen=True, eq=False):
     least: float
     greatest: float
     power: float  # the mean of the squares
+    quiet_size: float  # the root mean square over the channels, which a tenth of a frame's pixels or tokens are under
     channel_peaks: Array
     mean: "Array | None"  # of each element over the frames, if it was asked for
 
@@ -55,9 +58,11 @@ def _range_of(values: Array, channel_axis: int, with_mean: bool, outlier_share: 
         return _range_of(np.nan_to_num(values, posinf=0, neginf=0), channel_axis, with_mean, outlier_share)
     if outlier_share:
         least, greatest = np.quantile(values, [outlier_share, 1 - outlier_share])
-    power = float(np.square(values, dtype=np.float64).mean())
+    powers = np.square(np.atleast_1d(values), dtype=np.float64).mean(axis=channel_axis)
+    quiet_size = float(np.quantile(powers, _QUIET_SHARE)) ** 0.5
     mean = values.copy() if with_mean else None
-    return Range(float(least), float(greatest), power, peaks_along(values, channel_axis), mean)
+    peaks = peaks_along(values, channel_axis)
+    return Range(float(least), float(greatest), float(powers.mean()), quiet_size, peaks, mean)
 
 
 def _joined(earlier: Range, latest: Range, weight: float) -> Range:
@@ -69,6 +74,7 @@ def _joined(earlier: Range, latest: Range, weight: float) -> Range:
         least=min(earlier.least, latest.least),
         greatest=max(earlier.greatest, latest.greatest),
         power=earlier.power + (latest.power - earlier.power) * weight,
+        quiet_size=min(earlier.quiet_size, latest.quiet_size),
         channel_peaks=np.maximum(earlier.channel_peaks, latest.channel_peaks),
         mean=mean,
     )

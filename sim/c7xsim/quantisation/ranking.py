@@ -22,6 +22,8 @@ _MOST_FRAMES = 8
 _UNEVEN = 6  # a ratio of ranges that costs the smaller more than two of its bits
 _RARE_PEAK = 40  # times the root mean square; a normal distribution reaches about 5
 _COARSENED = 2
+_FEW_STEPS = 4  # values of this size keep under 23 dB
+_QUIET = 2  # times under the tensor's usual size
 
 
 class Harm(Struct, frozen=True):
@@ -72,6 +74,16 @@ def _local_noise(emulator: Emulator, site: Site) -> float:
         return LEAST_NOISE
     noise = _rounding_noise(emulator, site) + _clipping_noise(emulator, site)
     return min(max(noise / found.power, LEAST_NOISE), 1)
+
+
+def clipped_tensors(emulator: Emulator) -> list[str]:
+    """Return the tensors that lose more by running past their calibrated range than by rounding."""
+    sites = [site for site in emulator.as_asked.sites if isinstance(site, TensorSite)]
+    return [site.tensor for site in sites if _is_clipped(emulator, site)]
+
+
+def _is_clipped(emulator: Emulator, site: TensorSite) -> bool:
+    return _clipping_noise(emulator, site) > _rounding_noise(emulator, site)
 
 
 def _rounding_noise(emulator: Emulator, site: TensorSite) -> float:
@@ -133,7 +145,7 @@ def _cause(emulator: Emulator, site: Site) -> tuple[str, str]:
         return _cause_in_weights(emulator.weights_of(site))
     found = emulator.range_of(site.tensor)
     assert found
-    if _clipping_noise(emulator, site) > _rounding_noise(emulator, site):
+    if _is_clipped(emulator, site):
         seen = emulator.measured_ranges[site.tensor]
         spans = (
             f"{seen.least:.3g} to {seen.greatest:.3g}, and calibration set {found.least:.3g} to {found.greatest:.3g}"
@@ -144,7 +156,7 @@ def _cause(emulator: Emulator, site: Site) -> tuple[str, str]:
         return "unlike-ranges", f"It joins values that reach {max(peaks):.3g} with others that reach {min(peaks):.3g}."
     if site.layer and site.layer.kind is kinds.SOFTMAX:
         return "small-probabilities", f"Probabilities under {emulator.grid_of(site).step / 2:.2g} round to zero."
-    return _cause_in_range(found)
+    return _cause_in_range(found, emulator.grid_of(site).step)
 
 
 def _cause_in_weights(weights: RoundedWeights) -> tuple[str, str]:
@@ -156,7 +168,7 @@ def _cause_in_weights(weights: RoundedWeights) -> tuple[str, str]:
     return "weights", f"Rounding leaves its weights at {decibels(weights.relative_noise):.0f} dB."
 
 
-def _cause_in_range(found: Range) -> tuple[str, str]:
+def _cause_in_range(found: Range, step: float) -> tuple[str, str]:
     peaks = found.channel_peaks
     loudness = peaks.max() / typical(peaks)
     if loudness >= _UNEVEN:
@@ -164,6 +176,9 @@ def _cause_in_range(found: Range) -> tuple[str, str]:
     crest = found.peak / (found.power**0.5 or 1)
     if crest >= _RARE_PEAK:
         return "rare-peaks", f"Rare values, {crest:,.0f} times the usual size, set its output's scale."
+    if 0 < found.quiet_size < min(_FEW_STEPS * step, found.power**0.5 / _QUIET):
+        size = f"{found.quiet_size / step:.1f} steps"
+        return "quiet-positions", f"On some frames, a tenth of its pixels or tokens have values of only about {size}."
     return "rounding", "Its output is rounded, and nothing stands out in its range."
 
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from c7xsim import pipeline
 from c7xsim.base.errors import Option
-from c7xsim.base.units import listed
+from c7xsim.base.units import counted, listed
 from c7xsim.compiler import mixed_precision
 from c7xsim.quantisation.emulator import Emulator, frames_for, holds_out, worst_snr_db
 from c7xsim.quantisation.equalising import equalise
 from c7xsim.quantisation.frontier import MOST_NARROWING_TRIALS, MOST_TRIALS, Search
 from c7xsim.quantisation.grids import WIDE_BITS
-from c7xsim.quantisation.ranking import MOST_RUNS, measure_harm, ranked_layers
+from c7xsim.quantisation.ranking import MOST_RUNS, clipped_tensors, measure_harm, ranked_layers
 from c7xsim.quantisation.scheme import rules_of
 from c7xsim.readers.frames import Frames
 from c7xsim.request import Request
@@ -35,8 +35,10 @@ def fastest_list(
 ) -> FrontierPoint | None:
     """Return the fastest 16-bit list found that reaches the threshold, or None if even 16 bits throughout do not."""
     emulator = Emulator(request, frames, original)
-    is_enough = worst_snr_db(emulator.measure(emulator.as_asked)) >= min_snr_db
-    return Search(emulator, {} if is_enough else measure_harm(emulator)).fastest_reaching(min_snr_db)
+    search = Search(emulator)
+    if search.as_asked.snr_db < min_snr_db:
+        search.plan(measure_harm(emulator))
+    return search.fastest_reaching(min_snr_db)
 
 
 def options_of(point: FrontierPoint) -> Options:
@@ -62,7 +64,8 @@ def study(request: Request, folder: Path, min_snr_db: float | None, progress: Pr
 
 def _search(emulator: Emulator, min_snr_db: float | None) -> Precision:
     harm = measure_harm(emulator)
-    search = Search(emulator, harm)
+    search = Search(emulator)
+    search.plan(harm)
     search.survey()
     chosen = None if min_snr_db is None else search.fastest_reaching(min_snr_db)
     result = emulator.as_asked.result
@@ -113,6 +116,12 @@ def _network_notes(emulator: Emulator) -> Iterator[str]:
     inner = [name for name in network.judged if name not in network.model.outputs]
     if inner:
         yield f"Outputs that are sorted, selected or whole numbers are judged by what they come from: {listed(inner)}."
+    clipped = clipped_tensors(emulator) if holds_out(emulator.frames) else []
+    if clipped:
+        yield (
+            f"The frames that measured ran well past the calibrated range of {counted(len(clipped), 'tensor')}. "
+            "16 bits do not cure that; more frames, and more varied ones, do."
+        )
     if not emulator.as_asked.sites:
         yield "No layer is rounded, since none that computes runs on the C7x."
     if any(node.op.startswith("QLinear") or node.op.endswith("Integer") for node in network.graph.nodes):

@@ -1,0 +1,124 @@
+"""The rounding itself, held to worked values and to ONNX Runtime's own quantiser."""
+
+import numpy as np
+import onnx
+import planted
+import pytest
+from helpers import node, onnx_model, saved
+from onnxruntime import quantization
+from planted import SHAPE, chain, chain_weights, conv, emulator_of, filters, outputs_of, signal_of, snr_db
+
+from c7xsim.quantisation.grids import Grid, asymmetric_grid, rounded_rows, symmetric_grid
+
+
+def emulated(model, runtime_options=None, values=None, **options):
+    emulator = emulator_of(model, runtime_options, values, **options)
+    return emulator.to_onnx(emulator.as_asked)
+
+
+def quantised_by_onnx_runtime(folder, model, values, **settings):
+    class Reader(quantization.CalibrationDataReader):
+        frames = iter([{"x": each} for each in values])
+
+        def get_next(self):
+            return next(self.frames, None)
+
+    source = saved(folder, onnx.shape_inference.infer_shapes(model))
+    quantization.quantize_static(source, folder / "qdq.onnx", Reader(), per_channel=True, **settings)
+    return onnx.load(folder / "qdq.onnx")
+
+
+def test_grids_hold_their_range():
+    assert asymmetric_grid(-1, 4.1, 8) == Grid(pytest.approx(0.02), -50, 205)
+    assert asymmetric_grid(2, 5.1, 8) == Grid(pytest.approx(0.02), 0, 255)
+    assert symmetric_grid(-1, 2.54, 8, power_of_two=False) == Grid(pytest.approx(0.02), -128, 127)
+    assert symmetric_grid(-1, 2.54, 8, power_of_two=True) == Grid(1 / 32, -128, 127)
+    assert symmetric_grid(0, 6, 8, power_of_two=True) == Grid(1 / 32, 0, 255)
+    assert symmetric_grid(-6, 1, 16, power_of_two=True) == Grid(2**-12, -32768, 32767)
+
+
+def test_each_row_of_weights_has_its_own_scale():
+    rows = np.array([[127, 1.4, -2.6], [1.27, 0.014, -0.026], [0, 0, 0]], np.float32)
+    assert rounded_rows(rows, 8, power_of_two=False, clips=False) == pytest.approx(
+        np.array([[127, 1, -3], [1.27, 0.01, -0.03], [0, 0, 0]])
+    )
+    assert rounded_rows(rows[1:2], 8, power_of_two=True, clips=False)[0] * 64 == pytest.approx([81, 1, -2])
+
+
+def test_clipping_gives_up_an_outlier_for_finer_steps():
+    rows = np.random.default_rng(0).standard_normal((1, 100_000)).astype(np.float32)
+    rows[0, 0] = 100
+    plain, clipped = (rounded_rows(rows, 8, power_of_two=False, clips=clips) for clips in (False, True))
+    assert clipped[0, 0] < plain[0, 0] == pytest.approx(100)
+    assert snr_db(rows, clipped) > snr_db(rows, plain) + 0.5
+
+
+def test_it_rounds_as_onnx_runtime_does_where_the_schemes_coincide(tmp_path):
+    values = [abs(each) for each in planted.arrays()]  # TIDL's input has no zero point, and this one needs none
+    model = chain(chain_weights(3))
+    theirs = quantised_by_onnx_runtime(tmp_path, model, values, activation_type=quantization.QuantType.QUInt8)
+    theirs_gives = outputs_of(theirs, values)
+    ours_gives = outputs_of(emulated(model, values=values), values)
+    assert 25 < snr_db(outputs_of(model, values), theirs_gives) < 45
+    assert np.isclose(ours_gives, theirs_gives, atol=1e-4).mean() > 0.99
+
+
+@pytest.mark.parametrize("device", ["am68a", "tda4vm"])
+def test_a_qdq_model_keeps_its_own_scales(tmp_path, device):
+    wider = [3 * each for each in planted.arrays()]
+    qdq = quantised_by_onnx_runtime(tmp_path, chain(chain_weights(3)), wider)
+    assert np.isclose(outputs_of(emulated(qdq, device=device)), outputs_of(qdq), atol=1e-4).mean() > 0.99
+    # Its ReLUs are folded into the ranges, and the float reference must still have them.
+    against_float = snr_db(outputs_of(chain(chain_weights(3))), outputs_of(qdq))
+    assert signal_of(qdq, device=device) == pytest.approx(against_float, abs=1)
+
+
+def test_a_qdq_model_is_calibrated_anew_if_the_options_say_so(tmp_path):
+    qdq = quantised_by_onnx_runtime(tmp_path, chain(), [8 * each for each in planted.arrays()])
+    assert signal_of(qdq, {"prequantized_model": 0}) > signal_of(qdq) + 8
+
+
+def test_a_batch_norm_is_folded_into_the_weights_before_they_are_rounded():
+    gains = np.geomspace(0.01, 1, 16)
+    weights = {"w": filters(16, 3), "last": filters(16, 16, seed=1) / gains[:, None, None]}
+    norm = {"gamma": 2 * gains, "beta": np.zeros(16), "mean": np.zeros(16), "variance": np.full(16, 4.0)}
+    nodes = [conv("first", "x", "w"), node("BatchNormalization", "first gamma beta mean variance", "y", epsilon=0.0)]
+    apart = onnx_model([*nodes, conv("out", "y", "last")], {"x": SHAPE}, ["out"], weights | norm)
+    weights["w"] = weights["w"] * gains[:, None, None, None]
+    folded = onnx_model([conv("y", "x", "w"), conv("out", "y", "last")], {"x": SHAPE}, ["out"], weights)
+    both = [outputs_of(emulated(model, device="tda4vm")) for model in (apart, folded)]
+    assert np.isclose(*both, atol=1e-4).mean() > 0.9  # the rest are ties, which the last bit decides
+
+
+@pytest.mark.parametrize(("passes", "left"), [(0, 1), (12, 0.95**12), (50, 0.95**50)])
+def test_each_pass_of_bias_calibration_removes_a_share_of_the_shift(passes, left):
+    weights = {"w0": filters(16, 3)}
+    weights["w0"][0, 0, 0, 0] = 20
+    values = [np.ones(SHAPE, np.float32)]
+    model = chain(weights)
+
+    def shifts(runtime_options):
+        options = {"quantization_scale_type": 0, "weight_clipping": 0, "accuracy_level": 9, "activation_clipping": 0}
+        emulator = emulator_of(model, options | runtime_options, values)
+        weight_sites = [site for site in emulator.as_asked.sites if hasattr(site, "constant")]
+        (output,) = emulator.measure(emulator.as_asked, weight_sites)
+        rounded = emulator.weights_of(weight_sites[0])
+        error = outputs_of(chain({"w0": rounded.values}), values) - outputs_of(model, values)
+        return error.mean(axis=(0, 1, 3, 4)) + (0 if rounded.shift is None else rounded.shift.ravel()), output.snr_db
+
+    uncorrected, plain_db = shifts({"bias_calibration": 0})
+    corrected, corrected_db = shifts({"calibration_iterations": passes})
+    assert corrected == pytest.approx(uncorrected * left, abs=1e-4)
+    assert corrected_db > plain_db + 3 if passes else corrected_db == plain_db
+
+
+def test_activation_clipping_narrows_the_range_to_leave_out_a_spike():
+    values = planted.arrays(1, (1, 3, 96, 96))
+    values[0][0, 0, 0, 0] = 100
+    model = onnx_model([conv("y", "x", "w")], {"x": (1, 3, 96, 96)}, ["y"], {"w": filters(16, 3)})
+    peaks = []
+    for level in (1, 9):
+        emulator = emulator_of(model, {"accuracy_level": level}, values)
+        emulator.measure(emulator.as_asked)
+        peaks.append(emulator.range_of("x").peak)
+    assert peaks == [100, pytest.approx(3.9, abs=0.5)]

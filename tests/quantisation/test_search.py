@@ -1,0 +1,126 @@
+"""The ranking of layers, and the search for a 16-bit list."""
+
+import numpy as np
+import planted
+import pytest
+from helpers import node, onnx_model
+from planted import (
+    SHAPE,
+    chain,
+    chain_weights,
+    conv,
+    emulator_of,
+    filters,
+    frames_of,
+    request_for,
+    with_loud_channel,
+    with_loud_weights,
+)
+
+from c7xsim import pipeline
+from c7xsim.quantisation import ranking
+from c7xsim.quantisation.emulator import Emulator
+from c7xsim.quantisation.frontier import Search
+from c7xsim.quantisation.study import fastest_list, options_of, signal_db
+
+
+def joining_unlike_ranges():
+    weights = {"loud": 100 * filters(8, 3), "quiet": filters(8, 3, seed=1), "last": filters(16, 16, seed=2)}
+    weights["last"][:, :8] = 0
+    nodes = [conv("a", "x", "loud"), conv("b", "x", "quiet"), node("Concat", "a b", "joined", axis=1)]
+    return onnx_model([*nodes, conv("out", "joined", "last")], {"x": SHAPE}, ["out"], weights)
+
+
+def with_large_bias():
+    weights = chain_weights()
+    weights["b1"] = np.zeros(16)
+    weights["b1"][0] = -200
+    return chain(weights)
+
+
+def worst_layer(emulator):
+    return ranking.ranked_layers(emulator, ranking.measure_harm(emulator))[0]
+
+
+@pytest.mark.parametrize(
+    ("model", "device", "name", "cause"),
+    [
+        (chain(with_loud_channel(chain_weights(), 1)), "am68a", "conv1", "loud-channel"),
+        (chain(with_loud_weights(chain_weights(), 2)), "tda4vm", "conv2", "uneven-weights"),
+        (joining_unlike_ranges(), "am68a", "joined", "unlike-ranges"),
+        (with_large_bias(), "tda4vm", "conv1", "large-bias"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_planted_weakness_is_ranked_first_with_its_cause(model, device, name, cause):
+    layer = worst_layer(emulator_of(model, device=device))
+    assert (layer.name, layer.cause) == (name, cause)
+    assert layer.loss_db > 2
+
+
+def test_frames_beyond_the_calibrated_range_are_named_as_the_cause():
+    values = [each * (3 if index % 2 else 1) for index, each in enumerate(planted.arrays(12))]
+    assert worst_layer(emulator_of(chain(), values=values)).cause == "clipped"
+
+
+def test_quiet_pixels_before_a_layer_norm_are_named_as_the_cause():
+    values = planted.arrays()
+    for each in values:
+        each[..., :4, :] /= 50
+    weights = {"w": filters(16, 3), "gamma": np.ones(16)}
+    nodes = [conv("y", "x", "w"), node("LayerNormalization", "y gamma", "out")]
+    layer = worst_layer(emulator_of(onnx_model(nodes, {"x": SHAPE}, ["out"], weights, opset=17), values=values))
+    assert layer.cause == "quiet-positions"
+
+
+def test_a_deep_network_is_ranked_in_a_bounded_number_of_runs(monkeypatch):
+    monkeypatch.setattr(ranking, "MOST_RUNS", 40)
+    runs = []
+    request = request_for(chain(with_loud_channel(chain_weights(24), 13)))
+    emulator = Emulator(request, frames_of(), on_run=lambda: runs.append(1))
+    layer = worst_layer(emulator)
+    assert (layer.name, layer.measured) == ("conv13", True)
+    assert len(emulator.as_asked.sites) == 49
+    assert len(runs) <= 40 + 3 * 4  # the frames also run in float, for the outputs and for two sets of ranges
+
+
+def test_each_point_of_the_frontier_is_what_its_options_give():
+    request = request_for(chain(with_loud_channel(chain_weights(), 1)))
+    emulator = Emulator(request, frames_of())
+    search = Search(emulator)
+    search.plan(ranking.measure_harm(emulator))
+    search.survey()
+    frontier = search.frontier()
+    assert [point.invoke_ms for point in frontier] == sorted({point.invoke_ms for point in frontier})
+    assert [point.snr_db for point in frontier] == sorted({point.snr_db for point in frontier})
+    assert (frontier[0].names, frontier[-1].bits) == ((), 16)
+    assert len(frontier) >= 4
+    for point in frontier:
+        changed = request.changed(options_of(point))
+        assert pipeline.simulate(changed).latency_ms.invoke == point.invoke_ms
+        assert signal_db(changed, frames_of()) == point.snr_db
+
+
+@pytest.mark.parametrize(("min_snr_db", "names"), [(1, ()), (22, ("act3",)), (140, None)])
+def test_the_fastest_list_holds_only_what_the_threshold_needs(min_snr_db, names):
+    point = fastest_list(request_for(chain(with_loud_channel(chain_weights(6), 3))), frames_of(), min_snr_db)
+    assert (point and point.names) == names
+
+
+def test_one_name_for_a_concat_widens_its_inputs_too():
+    point = fastest_list(request_for(joining_unlike_ranges()), frames_of(), 30)
+    assert len(point.names) == 1
+    assert point.snr_db >= 30
+
+
+def test_the_users_list_is_extended():
+    request = request_for(chain(with_loud_channel(chain_weights(), 2)), {"output_feature_16bit_names_list": "act0"})
+    assert fastest_list(request, frames_of(), 22).names == ("act0", "act2")
+
+
+def test_a_candidate_is_measured_against_the_original():
+    weights = chain_weights()
+    weights["w3"] = 0.5 * weights["w3"]
+    halved = request_for(chain(weights))
+    assert signal_db(halved, frames_of()) > 25
+    assert signal_db(halved, frames_of(), original=request_for(chain())) == pytest.approx(6.02, abs=0.1)
