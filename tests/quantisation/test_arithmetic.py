@@ -2,13 +2,13 @@
 
 import numpy as np
 import onnx
-import planted
 import pytest
-from helpers import node, onnx_model, saved
 from onnxruntime import quantization
-from planted import SHAPE, chain, chain_weights, conv, emulator_of, filters, outputs_of, signal_of, snr_db
 
+import planted
 from c7xsim.quantisation.grids import Grid, asymmetric_grid, rounded_rows, symmetric_grid
+from helpers import node, onnx_model, saved
+from planted import SHAPE, chain, chain_weights, conv, emulator_of, filters, outputs_of, signal_of, snr_db
 
 
 def emulated(model, runtime_options=None, values=None, **options):

@@ -4,14 +4,14 @@ import json
 import shlex
 
 import numpy as np
-import planted
 import pytest
-from helpers import command, finding, ids, node, onnx_model, run_built, saved
 from PIL import Image
-from planted import SHAPE, chain, chain_weights, conv, filters, folder_of, outputs_of, snr_db, with_loud_channel
 
 import c7xsim
+import planted
 from c7xsim import InputError
+from helpers import command, finding, ids, node, onnx_model, run_built, saved
+from planted import SHAPE, chain, chain_weights, conv, filters, folder_of, outputs_of, snr_db, with_loud_channel
 
 LOUD = chain(with_loud_channel(chain_weights(), 1))
 NOTE = "accuracy-at-8-bits"

@@ -2,6 +2,11 @@
 
 import numpy as np
 import pytest
+
+from c7xsim import pipeline
+from c7xsim.quantisation.equalising import equalise
+from c7xsim.quantisation.study import signal_db
+from c7xsim.writers.onnx_model import to_onnx
 from helpers import node, onnx_model
 from planted import (
     SHAPE,
@@ -15,11 +20,6 @@ from planted import (
     with_loud_channel,
     with_loud_weights,
 )
-
-from c7xsim import pipeline
-from c7xsim.quantisation.equalising import equalise
-from c7xsim.quantisation.study import signal_db
-from c7xsim.writers.onnx_model import to_onnx
 
 LOUD = np.array([200.0, *[1] * 15])
 BY_FILTER = LOUD[:, None, None, None]

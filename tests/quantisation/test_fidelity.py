@@ -1,8 +1,9 @@
 """What is compared, and in which terms."""
 
 import numpy as np
-import planted
 import pytest
+
+import planted
 from helpers import node, onnx_model
 from planted import SHAPE, chain, conv, emulator_of, filters, outputs_of, snr_db
 

@@ -1,8 +1,14 @@
 """The ranking of layers, and the search for a 16-bit list."""
 
 import numpy as np
-import planted
 import pytest
+
+import planted
+from c7xsim import pipeline
+from c7xsim.quantisation import ranking
+from c7xsim.quantisation.emulator import Emulator
+from c7xsim.quantisation.frontier import Search
+from c7xsim.quantisation.study import fastest_list, options_of, signal_db
 from helpers import node, onnx_model
 from planted import (
     SHAPE,
@@ -16,12 +22,6 @@ from planted import (
     with_loud_channel,
     with_loud_weights,
 )
-
-from c7xsim import pipeline
-from c7xsim.quantisation import ranking
-from c7xsim.quantisation.emulator import Emulator
-from c7xsim.quantisation.frontier import Search
-from c7xsim.quantisation.study import fastest_list, options_of, signal_db
 
 
 def joining_unlike_ranges():

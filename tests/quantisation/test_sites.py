@@ -1,16 +1,16 @@
 """Where each device, release and option rounds."""
 
 import numpy as np
-import planted
 import pytest
-from helpers import node, onnx_model
 from msgspec.structs import replace
-from planted import SHAPE, chain, chain_weights, conv, emulator_of, filters, signal_of, with_loud_weights
 
+import planted
 from c7xsim.api.arguments import request_of
 from c7xsim.quantisation.emulator import Emulator
 from c7xsim.quantisation.scheme import rules_of, scheme_of
 from c7xsim.quantisation.sites import TensorSite, WeightSite
+from helpers import node, onnx_model
+from planted import SHAPE, chain, chain_weights, conv, emulator_of, filters, signal_of, with_loud_weights
 
 
 def tensor_sites(emulator):

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from helpers import node, onnx_model
 
 from c7xsim.api.arguments import request_of
 from c7xsim.quantisation.emulator import Emulator
 from c7xsim.readers.frames import Frames
+from helpers import node, onnx_model
 
 SHAPE = (1, 3, 12, 16)
 CHANNELS = 16

@@ -1,7 +1,7 @@
 """Choose the kind of scales that TIDL gives tensors and weights: its option `quantization_scale_type`."""
 
 from c7xsim.compiler.target import Target
-from c7xsim.targets.trait import Trait
+from c7xsim.targets.releases import Trait
 
 POWERS_OF_TWO = 1
 FROM_TFLITE = 3

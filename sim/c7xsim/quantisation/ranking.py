@@ -58,7 +58,7 @@ def measure_harm(emulator: Emulator) -> dict[Site, Harm]:
         del noises[noisiest]
         noises |= {half: noise_of(half) for half in _halves(noisiest, local)}
 
-    harm = {}
+    harm: dict[Site, Harm] = {}
     for group, noise in noises.items():
         total = sum(local[site] for site in group)
         harm |= {site: Harm(noise * local[site] / total, len(group) == 1) for site in group}

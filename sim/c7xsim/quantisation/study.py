@@ -7,7 +7,7 @@ from pathlib import Path
 from c7xsim import pipeline
 from c7xsim.base.errors import Option
 from c7xsim.base.units import counted, listed
-from c7xsim.compiler import mixed_precision
+from c7xsim.compiler.precision import is_automatic
 from c7xsim.quantisation.emulator import Emulator, frames_for, holds_out, worst_snr_db
 from c7xsim.quantisation.equalising import equalise
 from c7xsim.quantisation.frontier import MOST_NARROWING_TRIALS, MOST_TRIALS, Search
@@ -147,5 +147,5 @@ def _option_notes(request: Request, frames: Frames) -> Iterator[str]:
         yield f"`{Option('mean')}` is taken from pixels of 0 to 255, so a mean of 0.485 in PyTorch is 123.675 here."
     elif not are_normalised and (options.input_mean or options.input_scale):
         yield "The mean and the scale were not applied: they are only for pictures that the network takes as floats."
-    if mixed_precision.is_automatic(request.target):
+    if is_automatic(request.target):
         yield "mixed_precision_factor is left out, since TI does not say how it picks layers. A list takes its place."
