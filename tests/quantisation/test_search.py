@@ -63,14 +63,11 @@ def test_frames_beyond_the_calibrated_range_are_named_as_the_cause():
     assert worst_layer(emulator_of(chain(), values=values)).cause == "clipped"
 
 
-def test_quiet_pixels_before_a_layer_norm_are_named_as_the_cause():
-    values = planted.arrays()
-    for each in values:
-        each[..., :4, :] /= 50
-    weights = {"w": filters(16, 3), "gamma": np.ones(16)}
-    nodes = [conv("y", "x", "w"), node("LayerNormalization", "y gamma", "out")]
-    layer = worst_layer(emulator_of(onnx_model(nodes, {"x": SHAPE}, ["out"], weights, opset=17), values=values))
-    assert layer.cause == "quiet-positions"
+def test_small_detail_on_a_large_offset_is_named_as_the_cause():
+    weights = {"w0": filters(16, 3), "b0": np.full(16, 150.0), "w1": filters(16, 16, seed=1)}
+    weights["w1"] -= weights["w1"].mean(axis=1, keepdims=True)
+    layer = worst_layer(emulator_of(chain(weights)))
+    assert (layer.name, layer.cause) == ("conv0", "low-contrast")
 
 
 def test_a_deep_network_is_ranked_in_a_bounded_number_of_runs(monkeypatch):

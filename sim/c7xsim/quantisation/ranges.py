@@ -10,8 +10,6 @@ from c7xsim.quantisation.network import FloatNetwork
 from c7xsim.quantisation.runtime import Session
 from c7xsim.readers.frames import Frame
 
-_QUIET_SHARE = 0.1
-
 
 class Range(Struct, frozen=True, eq=False):
     """What one tensor held on all the frames."""
@@ -19,7 +17,7 @@ class Range(Struct, frozen=True, eq=False):
     least: float
     greatest: float
     power: float  # the mean of the squares
-    quiet_size: float  # the root mean square over the channels, which a tenth of a frame's pixels or tokens are under
+    contrast: float  # the root mean square of a channel's departures from its mean, on the plainest frame
     channel_peaks: Array
     mean: "Array | None"  # of each element over the frames, if it was asked for
 
@@ -47,9 +45,12 @@ def measure_ranges(
 
 def peaks_along(values: Array, axis: int) -> Array:
     """Return the largest magnitude at each index of the axis."""
-    values = np.atleast_1d(values)
-    others = tuple(other for other in range(values.ndim) if other != axis % values.ndim)
-    return np.asarray(abs(values).max(axis=others))
+    return np.atleast_1d(abs(values).max(axis=other_axes(values, axis)))
+
+
+def other_axes(values: Array, axis: int) -> tuple[int, ...]:
+    """Return all the array's axes but this one."""
+    return tuple(other for other in range(values.ndim) if other != axis % values.ndim)
 
 
 def _range_of(values: Array, channel_axis: int, with_mean: bool, outlier_share: float) -> Range:
@@ -58,11 +59,12 @@ def _range_of(values: Array, channel_axis: int, with_mean: bool, outlier_share: 
         return _range_of(np.nan_to_num(values, posinf=0, neginf=0), channel_axis, with_mean, outlier_share)
     if outlier_share:
         least, greatest = np.quantile(values, [outlier_share, 1 - outlier_share])
-    powers = np.square(np.atleast_1d(values), dtype=np.float64).mean(axis=channel_axis)
-    quiet_size = float(np.quantile(powers, _QUIET_SHARE)) ** 0.5
+    power = float(np.square(values, dtype=np.float64).mean())
+    channel_means = values.mean(axis=other_axes(values, channel_axis), dtype=np.float64)
+    contrast = max(power - float(np.square(channel_means).mean()), 0) ** 0.5 if values.size > channel_means.size else 0
     mean = values.copy() if with_mean else None
     peaks = peaks_along(values, channel_axis)
-    return Range(float(least), float(greatest), float(powers.mean()), quiet_size, peaks, mean)
+    return Range(float(least), float(greatest), power, contrast, peaks, mean)
 
 
 def _joined(earlier: Range, latest: Range, weight: float) -> Range:
@@ -74,7 +76,7 @@ def _joined(earlier: Range, latest: Range, weight: float) -> Range:
         least=min(earlier.least, latest.least),
         greatest=max(earlier.greatest, latest.greatest),
         power=earlier.power + (latest.power - earlier.power) * weight,
-        quiet_size=min(earlier.quiet_size, latest.quiet_size),
+        contrast=min(earlier.contrast, latest.contrast),
         channel_peaks=np.maximum(earlier.channel_peaks, latest.channel_peaks),
         mean=mean,
     )

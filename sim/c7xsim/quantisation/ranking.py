@@ -22,8 +22,7 @@ _MOST_FRAMES = 8
 _UNEVEN = 6  # a ratio of ranges that costs the smaller more than two of its bits
 _RARE_PEAK = 40  # times the root mean square; a normal distribution reaches about 5
 _COARSENED = 2
-_FEW_STEPS = 4  # values of this size keep under 23 dB
-_QUIET = 2  # times under the tensor's usual size
+_FEW_STEPS = 3  # a variation of this size keeps about 20 dB
 
 
 class Harm(Struct, frozen=True):
@@ -176,9 +175,8 @@ def _cause_in_range(found: Range, step: float) -> tuple[str, str]:
     crest = found.peak / (found.power**0.5 or 1)
     if crest >= _RARE_PEAK:
         return "rare-peaks", f"Rare values, {crest:,.0f} times the usual size, set its output's scale."
-    if 0 < found.quiet_size < min(_FEW_STEPS * step, found.power**0.5 / _QUIET):
-        size = f"{found.quiet_size / step:.1f} steps"
-        return "quiet-positions", f"On some frames, a tenth of its pixels or tokens have values of only about {size}."
+    if 0 < found.contrast < _FEW_STEPS * step:
+        return "low-contrast", f"On the plainest frame, its values vary by only {found.contrast / step:.1f} steps."
     return "rounding", "Its output is rounded, and nothing stands out in its range."
 
 

@@ -8,7 +8,7 @@ from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.ir import Array, Graph, Node
 from c7xsim.quantisation.grids import NARROW_BITS, rounded_rows, symmetric_grid
 from c7xsim.quantisation.network import FloatNetwork
-from c7xsim.quantisation.ranges import Range, peaks_along
+from c7xsim.quantisation.ranges import Range, other_axes, peaks_along
 from c7xsim.quantisation.runtime import Session, inputs_for
 from c7xsim.quantisation.scheme import Scheme
 from c7xsim.quantisation.sites import WeightSite
@@ -172,5 +172,4 @@ def _mean_response(site: WeightSite, network: FloatNetwork, mean_input: Array, w
     graph = onnx.helper.make_graph([node], "response", inputs_for(values), [])
     proto = onnx.ModelProto(ir_version=network.proto.ir_version, opset_import=network.proto.opset_import, graph=graph)
     response = Session(proto, ["y"], network.model.origin).run(values)["y"]
-    others = tuple(axis for axis in range(response.ndim) if axis != channel_axis_of(site.node) % response.ndim)
-    return np.asarray(response.mean(axis=others, keepdims=True))
+    return np.asarray(response.mean(axis=other_axes(response, channel_axis_of(site.node)), keepdims=True))
