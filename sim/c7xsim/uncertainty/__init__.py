@@ -1,0 +1,1 @@
+"""How a time depends on each constant, and how sure that time is."""
