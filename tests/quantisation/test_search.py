@@ -66,7 +66,7 @@ def test_frames_beyond_the_calibrated_range_are_named_as_the_cause():
 def test_small_detail_on_a_large_offset_is_named_as_the_cause():
     weights = {"w0": filters(16, 3), "b0": np.full(16, 150.0), "w1": filters(16, 16, seed=1)}
     weights["w1"] -= weights["w1"].mean(axis=1, keepdims=True)
-    layer = worst_layer(emulator_of(chain(weights)))
+    layer = worst_layer(emulator_of(chain(weights), deny="conv1"))
     assert (layer.name, layer.cause) == ("conv0", "low-contrast")
 
 
