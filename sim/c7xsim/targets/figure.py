@@ -1,11 +1,13 @@
 """How a device's figures are declared: their units and ranges, their sources, and their priors for a fit."""
 
 from dataclasses import MISSING, field
+from math import log
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-STATUSES = ("documented", "derived", "fitted", "assumed", "given")
+MEASURED = "measured on your board"  # the status of a figure that `calibrate` has measured
+STATUSES = ("documented", "derived", "fitted", "assumed", "given", MEASURED)
 GENERATIONS = ("c7100", "c7120", "c7504", "c7524")  # of the C7x core; the chips of one share its constants
 
 
@@ -21,18 +23,23 @@ class Prior(Struct, frozen=True):
     """What is known of a timing constant, on some core generations, before any fit to whole networks."""
 
     value: float
-    low: float  # a fit stays within these bounds, and takes them to be four standard deviations apart
+    low: float  # the shipped fit stays within these bounds; a user's board may lie outside them
     high: float
     status: str
     source: str
     generations: tuple[str, ...] = GENERATIONS
-    fitted: bool = False  # `calibrate` moves it; otherwise it is held at `value`
+    fitted: bool = False  # the shipped fit moves it, and otherwise holds it at `value`
     key: str = ""  # the constant's dotted key, which timing.PRIORS fills in
 
     @property
     def figure(self) -> Figure:
         """The figure that a device has while the constant is held."""
         return Figure(self.value, self.status, self.source)
+
+    @property
+    def error(self) -> float:
+        """The standard deviation of the constant's logarithm. The bounds are taken to be four of them apart."""
+        return log(self.high / self.low) / 4
 
     @property
     def is_rate(self) -> bool:

@@ -1,9 +1,11 @@
 """Device files: the built-in ones, and users' that extend them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
+from math import hypot
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -12,9 +14,11 @@ from c7xsim.base import limits
 from c7xsim.base.errors import InputError, Place, did_you_mean, quoted
 from c7xsim.base.files import check_keys, check_schema, is_file, read_yaml
 from c7xsim.base.values import as_choice, as_int, as_names, as_number
-from c7xsim.targets.figure import STATUSES, Figure
+from c7xsim.targets.figure import GENERATIONS, STATUSES, Figure
 from c7xsim.targets.releases import Release, parse_release
 from c7xsim.targets.schema import SECTIONS, SPECS
+from c7xsim.targets.timing import PRIORS
+from c7xsim.targets.uncertainty import Coverage, Mode, Uncertainty, is_constant
 
 # The wheel carries the folder inside the package; a checkout has it at the top.
 _IN_WHEEL = Path(__file__).resolve().parents[1] / "device_configs"
@@ -24,7 +28,9 @@ CONSTANTS_FILE = BUILT_IN / "fitted" / "constants.yaml"
 _TEXT_KEYS = ("name", "chip", "generation", "description", "first_sdk")
 _LIST_KEYS = ("skipped_sdks", "patch_only_sdks", "ti_config_ids")
 _FIGURE_KEYS = (*SECTIONS, "kernels")
-_KEYS = ("schema", "extends", "aliases", "earlier_heaps", *_TEXT_KEYS, *_LIST_KEYS, *_FIGURE_KEYS)
+_KEYS = ("schema", "extends", "aliases", "earlier_heaps", "uncertainty", *_TEXT_KEYS, *_LIST_KEYS, *_FIGURE_KEYS)
+_UNCERTAINTY_KEYS = ("largest_tensor_bytes", "modes", "misfit", "errors")
+_LARGEST_ERROR = 10  # of a constant's logarithm
 
 # Parts that are easily taken for their namesakes that end in A.
 _WITHOUT_C7X = ("am62", "am62x", "am625", "am62p", "am67", "am68", "am69")
@@ -46,6 +52,7 @@ class Description(Struct, frozen=True):
     aliases: tuple[str, ...] = ()
     figures: Mapping[str, Figure] = field(default_factory=dict)
     earlier_heaps: tuple[MemoryMap, ...] = ()
+    uncertainty: Uncertainty | None = None  # None if the shipped fit's applies
 
     def with_figures(self, figures: Mapping[str, Figure]) -> "Description":
         """Return a copy with these figures, which then hold on every release."""
@@ -136,6 +143,7 @@ def read_description(path: Path, extended_by: tuple[Path, ...] = ()) -> Descript
         aliases=as_names(rest.get("aliases")),
         figures=base.figures,
         earlier_heaps=_earlier_heaps(rest.get("earlier_heaps", {}), path) or base.earlier_heaps,
+        uncertainty=_uncertainty(rest["uncertainty"], path) if "uncertainty" in rest else base.uncertainty,
     )
 
 
@@ -202,15 +210,66 @@ def _checked_figure(key: str, written: Any, default_source: str) -> Figure:
     )
 
 
+def _uncertainty(written: object, path: Path) -> Uncertainty:
+    """Read what a fit learnt. Each row of `errors` is one text of numbers, which loads far quicker than a list."""
+    place = f"{path}, uncertainty"
+    if not isinstance(written, dict):
+        raise InputError(f"{place}: expected the section as `c7xsim calibrate` wrote it.")
+    check_keys(written, _UNCERTAINTY_KEYS, place)
+    errors = {}
+    for key, row in _by_constant(written.get("errors"), f"{place}, errors").items():
+        errors[key] = _weights(str(row), f"{place}, errors, {key}")
+    misfit = {}
+    for key, error in _by_constant(written.get("misfit"), f"{place}, misfit").items():
+        misfit[key] = as_number(error, f"{place}, misfit, {key}", 0, _LARGEST_ERROR)
+    modes = [as_choice(mode, f"{place}, modes", get_args(Mode)) for mode in as_names(written.get("modes"))]
+    largest_tensor_bytes = as_int(written.get("largest_tensor_bytes", 0), f"{place}, largest_tensor_bytes", 0, 2**50)
+    return Uncertainty(errors, misfit, Coverage(largest_tensor_bytes, frozenset(modes)))
+
+
+def _by_constant(written: object, place: str) -> dict[str, Any]:
+    if not written:
+        return {}
+    if not isinstance(written, dict):
+        raise InputError(f"{place}: expected `key: value` lines, indented under it.")
+    for key in written:
+        if key not in SPECS or not is_constant(key):
+            raise InputError(f"{place}: {quoted(key)} is no timing constant.{did_you_mean(str(key), SPECS)}")
+    return written
+
+
+def _weights(row: str, place: str) -> tuple[float, ...]:
+    with suppress(ValueError):
+        weights = tuple(map(float, row.split()))
+        if hypot(*weights) <= _LARGEST_ERROR:
+            return weights
+    raise InputError(f"{place}: expected small numbers with spaces between them, as `c7xsim calibrate` wrote them.")
+
+
+@cache
+def _shipped_fit() -> dict[str, Any]:
+    return read_yaml(CONSTANTS_FILE)
+
+
 @cache
 def fitted_constants() -> dict[str, dict[str, Figure]]:
-    """Return the shipped fit, by core generation."""
-    document = read_yaml(CONSTANTS_FILE)
+    """Return the shipped constants, by core generation. Those that the fit does not move are at their priors."""
+    document = _shipped_fit()
     by_generation = {}
-    for generation, timing in document["generations"].items():
-        figures = figures_in({"timing": timing, "spread": document["spread"]}, str(CONSTANTS_FILE))
-        for key, figure in figures.items():
-            if figure.status == "given":  # a bare number; those that the fit leaves alone have their own status
-                figures[key] = Figure(figure.value, "fitted", document["source"])
+    for generation in GENERATIONS:
+        figures = {prior.key: prior.figure for prior in PRIORS if generation in prior.generations}
+        sections = {"spread": document["spread"]}
+        for name, value in document["generations"][generation].items():
+            key = name if "." in name else f"timing.{name}"
+            if key in SPECS and not isinstance(value, dict):  # a constant may have gone since the last refit
+                sections[key] = value
+        for key, figure in figures_in(sections, str(CONSTANTS_FILE)).items():
+            figures[key] = Figure(figure.value, "fitted", document["source"])
         by_generation[generation] = figures
     return by_generation
+
+
+@cache
+def fitted_uncertainty(generation: str) -> Uncertainty:
+    """Return what the shipped fit learnt of one core generation."""
+    return _uncertainty(_shipped_fit().get("uncertainty", {}).get(generation, {}), CONSTANTS_FILE)

@@ -5,7 +5,15 @@ from collections.abc import Iterable, Mapping
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.values import as_choice
 from c7xsim.targets.figure import Figure
-from c7xsim.targets.files import Description, built_in, built_in_names, chip_of, fitted_constants, parse_figure
+from c7xsim.targets.files import (
+    Description,
+    built_in,
+    built_in_names,
+    chip_of,
+    fitted_constants,
+    fitted_uncertainty,
+    parse_figure,
+)
 from c7xsim.targets.releases import NEWEST, Release, parse_release
 from c7xsim.targets.schema import SECTIONS, SPECS, Device
 
@@ -42,6 +50,7 @@ def build_device(description: Description, sdk: Release = NEWEST, overrides: Ite
         skipped_sdks=_releases(lists, "skipped_sdks", origin),
         patch_only_sdks=_releases(lists, "patch_only_sdks", origin),
         figures={key: figures[key] for key in SPECS if key in figures},
+        uncertainty=description.uncertainty or fitted_uncertainty(generation),
         **{section: kind(**_values(figures, section)) for section, kind in SECTIONS.items()},
     )
 

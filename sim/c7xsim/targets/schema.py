@@ -12,6 +12,7 @@ from c7xsim.targets.kernels import RATE_SPECS
 from c7xsim.targets.media import Media
 from c7xsim.targets.releases import Release
 from c7xsim.targets.timing import Spread, Timing
+from c7xsim.targets.uncertainty import Uncertainty
 
 _HEAP_USE = "heap use of TI's MobileNet v1 demo on four devices"
 
@@ -159,6 +160,7 @@ class Device:
     timing: Timing
     spread: Spread
     figures: Mapping[str, Figure] = field(compare=False)
+    uncertainty: Uncertainty = field(default=Uncertainty(), compare=False)
 
     @property
     def tops(self) -> float:
