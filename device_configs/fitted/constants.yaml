@@ -110,21 +110,21 @@ generations:
       status: assumed
       source: TI's estimates run from 23,000 to 2,000,000
     sigmoid_candidates_cycles: &id023
-      value: 30000
+      value: 23000
       status: derived
-      source: 'TI''s sweep of thresholds on AM68A: YOLOv7-tiny'
+      source: 'TI''s sweep of thresholds on AM68A: YOLOv7-tiny and YOLOX-s'
     softmax_candidates_cycles: &id024
-      value: 770000
+      value: 500000
       status: derived
-      source: 'TI''s sweep of thresholds on AM68A: one SSD'
+      source: 'TI''s sweep of thresholds on AM68A: the geometric mean of two SSDs'
     softmax_candidates_exponent: &id025
       value: 1.15
       status: derived
-      source: 'TI''s sweep of thresholds on AM68A: one SSD'
+      source: 'TI''s sweep of thresholds on AM68A: two SSDs'
     detection_sort_boxes: &id026
       value: 100
       status: derived
-      source: 'TI''s sweep of thresholds on AM68A: one SSD'
+      source: 'TI''s sweep of thresholds on AM68A: two SSDs'
     softmax_scan_factor: &id027
       value: 2
       status: assumed
@@ -161,6 +161,22 @@ generations:
       value: 5
       status: assumed
       source: no measurement is published
+    sigmoid_ssd_candidates_cycles: &id036
+      value: 203000
+      status: derived
+      source: 'TI''s sweep of thresholds on AM68A: one SSD'
+    anchor_free_candidates_cycles: &id037
+      value: 1600000
+      status: derived
+      source: 'TI''s sweep of thresholds on AM68A: one YOLOv8'
+    arm_function_ns: &id038
+      value: 5
+      status: assumed
+      source: a polynomial of about ten terms; ViT-B/16's GELU allows up to 11
+    arm_matmul_factor: &id039
+      value: 1.8
+      status: derived
+      source: ViT-B/16 on TDA4VM under ONNX Runtime 1.7; the cause is not known
   c7120:
     layer_setup_cycles: 4450.0
     layer_extra_cycles: 8210.0
@@ -189,7 +205,7 @@ generations:
     mma_stall_factor: *id013
     kernel_call_cycles: *id014
     matmul_call_cycles: *id015
-    depthwise_call_cycles: &id036
+    depthwise_call_cycles: &id040
       value: 400
       status: derived
       source: MMALIB 9.0 cycle counts for AM68A
@@ -213,6 +229,10 @@ generations:
     cache_us_per_mib: *id033
     copy_us_per_mib: *id034
     arm_node_us: *id035
+    sigmoid_ssd_candidates_cycles: *id036
+    anchor_free_candidates_cycles: *id037
+    arm_function_ns: *id038
+    arm_matmul_factor: *id039
   c7504:
     layer_setup_cycles: 7370.0
     layer_extra_cycles: 8210.0
@@ -237,20 +257,20 @@ generations:
     ddr_write_factor: *id006
     ddr_row_bytes: *id007
     weight_lead_kib: *id009
-    l3_port_bytes_per_cycle: &id037
+    l3_port_bytes_per_cycle: &id041
       value: 26
       status: assumed
       source: half the wide cores'
-    vector_store_bytes_per_cycle: &id038
+    vector_store_bytes_per_cycle: &id042
       value: 128
       status: assumed
       source: half the wide cores'
     kernel_call_cycles: *id014
     matmul_call_cycles: *id015
-    depthwise_call_cycles: *id036
+    depthwise_call_cycles: *id040
     kernel_dispatch_cycles: *id016
     group_cycles: *id017
-    depthwise_factor: &id039
+    depthwise_factor: &id043
       value: 1.18
       status: derived
       source: TI's estimator, release 11.1
@@ -269,11 +289,15 @@ generations:
     layernorm_slowdown: *id031
     message_us: *id032
     cache_us_per_mib: *id033
-    copy_us_per_mib: &id040
+    copy_us_per_mib: &id044
       value: 550
       status: derived
       source: twice the Arm's STREAM copy
     arm_node_us: *id035
+    sigmoid_ssd_candidates_cycles: *id036
+    anchor_free_candidates_cycles: *id037
+    arm_function_ns: *id038
+    arm_matmul_factor: *id039
   c7524:
     layer_setup_cycles: 7370.0
     layer_extra_cycles: 8210.0
@@ -298,14 +322,14 @@ generations:
     ddr_write_factor: *id006
     ddr_row_bytes: *id007
     weight_lead_kib: *id009
-    l3_port_bytes_per_cycle: *id037
-    vector_store_bytes_per_cycle: *id038
+    l3_port_bytes_per_cycle: *id041
+    vector_store_bytes_per_cycle: *id042
     kernel_call_cycles: *id014
     matmul_call_cycles: *id015
-    depthwise_call_cycles: *id036
+    depthwise_call_cycles: *id040
     kernel_dispatch_cycles: *id016
     group_cycles: *id017
-    depthwise_factor: *id039
+    depthwise_factor: *id043
     vector_call_cycles: *id019
     vector_factor: *id020
     strided_pool_factor: *id021
@@ -321,5 +345,9 @@ generations:
     layernorm_slowdown: *id031
     message_us: *id032
     cache_us_per_mib: *id033
-    copy_us_per_mib: *id040
+    copy_us_per_mib: *id044
     arm_node_us: *id035
+    sigmoid_ssd_candidates_cycles: *id036
+    anchor_free_candidates_cycles: *id037
+    arm_function_ns: *id038
+    arm_matmul_factor: *id039

@@ -93,7 +93,7 @@ def read_plan(case):
             window=window,
             weights=shape[1] * int(head["group_channels"]) * prod(window.kernel) if kind is kinds.CONV else 0,
             bits=16 if is_wide else bits,
-            scoring=Scoring(0.3, 200, False) if kind is kinds.DETECTION else None,
+            scoring=Scoring(0.3, 200, "objectness") if kind is kinds.DETECTION else None,
         )
         streams = int(head["weight_loads"]) > 1
         logged.append(

@@ -4,7 +4,7 @@ from math import prod
 
 from msgspec.structs import replace
 
-from c7xsim.compiler.program import Layer, Scoring, dims_of
+from c7xsim.compiler.program import HeadKind, Layer, Scoring, dims_of
 from c7xsim.compiler.rules.rule import Slow
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.control_flow import body_work
@@ -149,6 +149,14 @@ def _resize_steps(layer: Layer, source: Shape) -> list[Layer]:
     return [*steps, replace(layer, inputs=inputs)]
 
 
+def _head_kind(detection: Node) -> HeadKind:
+    if detection.attrs.get("block") == "tidl_yolo":
+        return "objectness"
+    if detection.attrs.get("code_type") == "CODE_TYPE_DIST2BBOX":
+        return "anchor-free"
+    return "softmax" if detection.attrs.get("score_converter") == "softmax" else "sigmoid"
+
+
 def _detection_steps(graph: Graph, node: Node, layer: Layer) -> list[Layer]:
     """One layer finds the boxes; one more for each output lays them out."""
     boxes = dims_of(layer.shape).height
@@ -156,7 +164,7 @@ def _detection_steps(graph: Graph, node: Node, layer: Layer) -> list[Layer]:
     scoring = Scoring(
         threshold=node.attrs.get("confidence_threshold", _USUAL_THRESHOLD),
         top_k=node.attrs.get("top_k", _USUAL_TOP_K),
-        softmax=node.attrs.get("score_converter") == "softmax",
+        head=_head_kind(node),
     )
     search = replace(layer, outputs=(f"{layer.name}:boxes",), shape=records, weights=0, scoring=scoring)
     reformat = replace(layer, kind=kinds.REFORMAT, kernel=kernels.REFORMAT, nodes=(), inputs=search.outputs, weights=0)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import lru_cache
 from math import prod
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -46,12 +46,21 @@ class Value(Struct, frozen=True):
         return prod(self.shape) * self.bits // 8
 
 
+# objectness: YOLOv3 to v7, and YOLOX. anchor-free: YOLOv8 and its successors. The other two are kinds of SSD.
+HeadKind = Literal["objectness", "anchor-free", "sigmoid", "softmax"]
+
+
 class Scoring(Struct, frozen=True):
     """What decides how many boxes a detection layer must sort and suppress."""
 
     threshold: float
     top_k: int
-    softmax: bool
+    head: HeadKind
+
+    @property
+    def softmax(self) -> bool:
+        """Whether the scores of a box's classes are made to sum to one."""
+        return self.head == "softmax"
 
 
 _NO_BODY = BodyWork(0, 0)

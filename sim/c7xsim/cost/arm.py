@@ -1,11 +1,19 @@
 """What the Arm does: layers in floating point, and the hand-over to and from a subgraph."""
 
+from math import prod
+
 from msgspec import Struct
 
 from c7xsim.base.units import MIB
 from c7xsim.compiler.program import Layer, Program, Subgraph
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.targets.schema import Device
+
+# The Arm runs a pattern's nodes one by one. These are their bytes, over those of the pattern's input and output.
+_PASSES = {"GeluPattern": 5.5, "LayerNormPattern": 4, "SiLU": 2.5}
+# These take an exponential or the like for each element, as do the activations that TIDL looks up in a table.
+_FUNCTIONS = ("Softmax", "LogSoftmax", "Erf", "Gelu", "BiasGelu", "FastGelu", "QuickGelu", "Softplus", "Selu", "Celu")
+_PLAIN_ACTIVATIONS = ("Ceil", "Floor", "Round", "Sign", "HardSigmoid", "HardSwish")
 
 
 class ArmWork(Struct, frozen=True):
@@ -25,11 +33,21 @@ def layer_work(layer: Layer, program: Program, replicas: int, device: Device) ->
         read_bytes = write_bytes = 0
     elif layer.kind is kinds.SLICE:
         read_bytes = write_bytes
-    read_bytes = (read_bytes + layer.weight_bytes + layer.body.tensor_bytes) * replicas
-    write_bytes *= replicas
-    time_us = _node_us(layer.all_macs * replicas, read_bytes + write_bytes, device)
-    time_us += layer.body.nodes * replicas * device.timing.arm_node_us
+    passes = _PASSES.get(layer.op, 1)
+    read_bytes = (round(read_bytes * passes) + layer.weight_bytes + layer.body.tensor_bytes) * replicas
+    write_bytes = round(write_bytes * passes) * replicas
+
+    timing = device.timing
+    mac_factor = timing.arm_matmul_factor if layer.kind is kinds.FC else 1
+    time_us = _node_us(layer.all_macs * mac_factor * replicas, read_bytes + write_bytes, device)
+    time_us += layer.body.nodes * replicas * timing.arm_node_us
+    if _takes_a_function(layer):
+        time_us += prod(layer.shape) * replicas * timing.arm_function_ns / 1e3
     return ArmWork(layer.name, time_us, read_bytes, write_bytes)
+
+
+def _takes_a_function(layer: Layer) -> bool:
+    return layer.op in _FUNCTIONS or (layer.kind is kinds.ACTIVATION and layer.op not in _PLAIN_ACTIVATIONS)
 
 
 def python_work(program: Program, replicas: int, device: Device) -> ArmWork:
@@ -70,7 +88,7 @@ def _cache_upkeep(names: tuple[str, ...], program: Program, replicas: int, devic
     return ArmWork("cache upkeep", len(names) * device.timing.tensor_us + shared_mib * device.timing.cache_us_per_mib)
 
 
-def _node_us(macs: int, tensor_bytes: int, device: Device) -> float:
+def _node_us(macs: float, tensor_bytes: int, device: Device) -> float:
     """The times to compute and to move data add up, as they did when both rates were fitted to whole networks."""
     memory_gb_s = min(device.arm.tensor_gb_s, device.sustained_ddr_gb_s)
     return device.timing.arm_node_us + (macs / device.arm.gmac_s + tensor_bytes / memory_gb_s) / 1e3

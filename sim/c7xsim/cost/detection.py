@@ -63,12 +63,40 @@ class DetectionNest(Struct, frozen=True):
 
 
 def candidate_cycles(scoring: Scoring, device: Device) -> float:
-    """Return the cycles that a low threshold adds. A softmax spreads score over every class, so more boxes pass."""
-    timing = device.timing
+    """Return the cycles that a low threshold adds, on an image with as many objects as COCO's."""
+    curve = _curve(scoring, device)
     leniency = USUAL_THRESHOLD / min(max(scoring.threshold, LOWEST_THRESHOLD), USUAL_THRESHOLD)
-    if not scoring.softmax:
-        return timing.sigmoid_candidates_cycles * (leniency - 1)
     top_k = scoring.top_k if 0 < scoring.top_k < LARGEST_TOP_K else LARGEST_TOP_K
-    kept = (top_k + timing.detection_sort_boxes) / (_USUAL_TOP_K + timing.detection_sort_boxes)
-    growth = leniency**timing.softmax_candidates_exponent - 1
-    return float(timing.softmax_candidates_cycles * growth * kept)
+    kept = (top_k + curve.sort_boxes) / (_USUAL_TOP_K + curve.sort_boxes)
+    growth: float = leniency**curve.exponent - 1
+    return curve.scale_cycles * growth * kept
+
+
+def image_range_cycles(scoring: Scoring, device: Device) -> tuple[float, float]:
+    """Return how many cycles fewer, and how many more, a frame may take with other trained weights and images."""
+    cycles = candidate_cycles(scoring, device)
+    doubt = _curve(scoring, device).doubt
+    return cycles * (1 - 1 / doubt), cycles * (doubt - 1)
+
+
+class _Curve(Struct, frozen=True):
+    """How one kind of head's time grew in TI's sweep, as the threshold fell and top_k rose."""
+
+    scale_cycles: float
+    exponent: float
+    sort_boxes: float  # boxes whose suppression costs as much as sorting the candidates
+    doubt: float  # times either way: 2 holds the two networks of a kind, and 3 is assumed where only one was timed
+
+
+def _curve(scoring: Scoring, device: Device) -> _Curve:
+    timing = device.timing
+    match scoring.head:
+        case "objectness":
+            return _Curve(timing.sigmoid_candidates_cycles, exponent=1, sort_boxes=1650, doubt=2)
+        case "anchor-free":
+            return _Curve(timing.anchor_free_candidates_cycles, exponent=0.42, sort_boxes=5600, doubt=3)
+        case "sigmoid":  # it was timed at one low threshold, so the exponent is assumed
+            return _Curve(timing.sigmoid_ssd_candidates_cycles, exponent=1, sort_boxes=225, doubt=3)
+        case "softmax":
+            exponent, sort_boxes = timing.softmax_candidates_exponent, timing.detection_sort_boxes
+            return _Curve(timing.softmax_candidates_cycles, exponent, sort_boxes, doubt=2)

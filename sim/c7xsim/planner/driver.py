@@ -46,7 +46,7 @@ class _Planner:
         for name in self._lives:
             if not program.values[name].shared:
                 sizes[name] = self._layouts[name].size_bytes
-        allocation = self._allocate(sizes)
+        allocation, first_fit_extra_cycles = self._allocate(sizes)
 
         steps = self._steps(allocation)
         buffers = self._tensor_buffers(allocation, sizes)
@@ -54,7 +54,16 @@ class _Planner:
             if step.schedule.l3_work_bytes:
                 name, address = f"work of step {index}", allocation.gaps[index].address
                 buffers[name] = Buffer(name, "l3", address, step.schedule.l3_work_bytes, index, index, "work")
-        return Plan(program, steps, self._layouts, buffers, self._buffer_names, self._chains, self._target.replicas)
+        return Plan(
+            program=program,
+            steps=steps,
+            layouts=self._layouts,
+            buffers=buffers,
+            buffer_names=self._buffer_names,
+            chains=self._chains,
+            replicas=self._target.replicas,
+            first_fit_extra_cycles=first_fit_extra_cycles,
+        )
 
     def _lay_out(self) -> dict[str, Layout]:
         program = self._program
@@ -68,7 +77,8 @@ class _Planner:
             layouts[name] = layout_of(program.values[name], dims, padding.get(name, 0), self._target.device)
         return layouts
 
-    def _allocate(self, sizes: Mapping[str, int]) -> Allocation:
+    def _allocate(self, sizes: Mapping[str, int]) -> tuple[Allocation, float]:
+        """Return the cheapest allocation, and the cycles that plain first fit of every tensor would add to it."""
         layers, device = self._layers, self._target.device
         overlaps = in_place_outputs(layers, self._program, self._layouts, self._buffer_names, self._lives, device)
         overwritten: set[str] = set()
@@ -78,12 +88,14 @@ class _Planner:
         for layer in layers:
             if layer.scoring:
                 heads.update(self._buffer_names[name] for name in layer.inputs)
-        return cheapest_allocation(
-            Allocator(sizes, self._lives, overlaps, len(layers)),
-            priorities(sizes, self._lives, overwritten, heads),
-            device.l3.usable_bytes,
-            Costs(self._costs.of_allocation, self._costs.at_best),
-        )
+        allocator = Allocator(sizes, self._lives, overlaps, len(layers))
+        l3_bytes = device.l3.usable_bytes
+        costs = Costs(self._costs.of_allocation, self._costs.at_best)
+        best = cheapest_allocation(allocator, priorities(sizes, self._lives, overwritten, heads), l3_bytes, costs)
+        if len(best.addresses) == len(sizes):
+            return best, 0
+        first_fit = allocator.allocate(sizes, l3_bytes, l3_bytes)
+        return best, max(0, costs.of_allocation(first_fit) - costs.of_allocation(best))
 
     def _steps(self, allocation: Allocation) -> tuple[Step, ...]:
         target = self._target

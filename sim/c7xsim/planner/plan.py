@@ -105,6 +105,7 @@ class Plan(Struct, frozen=True, eq=False):
     buffer_names: Mapping[str, str]  # of each value; a reshape shares its input's
     chains: tuple[Chain, ...] = ()
     replicas: int = 1
+    first_fit_extra_cycles: float = 0  # estimated: what a plan like TI's would add, which fills L3 as tensors come
 
     def buffer_of(self, value: str) -> Buffer:
         """Return the buffer that a value lives in."""

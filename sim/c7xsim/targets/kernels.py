@@ -87,7 +87,7 @@ RESIZE_NEAREST = Kernel("resize_nearest", "c7x", Rate(_estimated(1.5)), by_chann
 RESIZE_LINEAR = Kernel(
     "resize_linear",
     "c7x",
-    Rate(Prior(1.0, 0.25, 4, "fitted", "timing.bilinear_cycles carries the fit"), scaled_by="bilinear_cycles"),
+    Rate(Prior(1.0, 0.25, 4, "derived", "timing.bilinear_cycles carries the whole rate"), scaled_by="bilinear_cycles"),
     by_channel=True,
 )
 REFORMAT = Kernel("reformat", "c7x", Rate(_estimated(0.75)))

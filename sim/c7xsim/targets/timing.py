@@ -4,12 +4,13 @@ A constant is `fitted` only if published whole-network times can tell it from th
 measured of them directly, or at an assumption. The bounds of held constants are judgements, not measurements.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
 from msgspec.structs import replace
 
-from c7xsim.targets.figure import Prior, Spec, constant, figure
-from c7xsim.targets.kernels import RATE_SPECS
+from c7xsim.targets.figure import Figure, Prior, Spec, constant, figure
+from c7xsim.targets.kernels import RATE_SPECS, RESIZE_LINEAR
 from c7xsim.targets.releases import Trait
 
 _WIDE = ("c7100", "c7120")  # 512-bit cores, which come with A72s
@@ -258,7 +259,7 @@ class Timing:
         0,
         1e4,
         "Interpolating one vector of a linear resize",
-        Prior(8, 2, 36, "assumed", "four taps on elements of twice the width", fitted=True),
+        Prior(8, 1, 64, "assumed", "four taps on elements of twice the width", fitted=True),
     )
 
     # Detection
@@ -280,29 +281,43 @@ class Timing:
         "cycles",
         0,
         1e9,
-        "Cost of halving a detection threshold of 0.3, with sigmoid scores",
-        Prior(30_000, 6000, 150_000, "derived", f"{_SWEEP}: YOLOv7-tiny"),
+        "Scale of the cost of a threshold below 0.3, with an objectness score (YOLOv5, YOLOX) and top_k 200",
+        Prior(23_000, 5000, 120_000, "derived", f"{_SWEEP}: YOLOv7-tiny and YOLOX-s"),
+    )
+    sigmoid_ssd_candidates_cycles: float = constant(
+        "cycles",
+        0,
+        1e9,
+        "Scale of the cost of a threshold below 0.3, with an SSD's sigmoid scores and top_k 200",
+        Prior(203_000, 40_000, 1_000_000, "derived", f"{_SWEEP}: one SSD"),
+    )
+    anchor_free_candidates_cycles: float = constant(
+        "cycles",
+        0,
+        1e9,
+        "Scale of the cost of a threshold below 0.3, with YOLOv8's heads and top_k 200",
+        Prior(1_600_000, 320_000, 8_000_000, "derived", f"{_SWEEP}: one YOLOv8"),
     )
     softmax_candidates_cycles: float = constant(
         "cycles",
         0,
         1e9,
         "Scale of the cost of a threshold below 0.3, with softmax scores and top_k 200",
-        Prior(770_000, 150_000, 4_000_000, "derived", f"{_SWEEP}: one SSD"),
+        Prior(500_000, 100_000, 2_500_000, "derived", f"{_SWEEP}: the geometric mean of two SSDs"),
     )
     softmax_candidates_exponent: float = constant(
         "ratio",
         0.1,
         4,
         "Power of 0.3 over the threshold by which that cost grows",
-        Prior(1.15, 0.8, 1.6, "derived", f"{_SWEEP}: one SSD"),
+        Prior(1.15, 0.8, 1.6, "derived", f"{_SWEEP}: two SSDs"),
     )
     detection_sort_boxes: float = constant(
         "boxes",
         0,
         1e5,
-        "Boxes whose suppression costs as much as sorting the candidates",
-        Prior(100, 25, 400, "derived", f"{_SWEEP}: one SSD"),
+        "Boxes whose suppression costs as much as sorting the candidates, with softmax scores",
+        Prior(100, 25, 400, "derived", f"{_SWEEP}: two SSDs"),
     )
     softmax_scan_factor: float = constant(
         "ratio",
@@ -384,10 +399,25 @@ class Timing:
         "The runtime's dispatch of one node on the Arm",
         Prior(5, 1, 25, "assumed", "no measurement is published"),
     )
+    arm_function_ns: float = constant(
+        "ns",
+        0,
+        1e4,
+        "The Arm's exponential, error function or the like, for one element",
+        Prior(5, 1, 25, "assumed", "a polynomial of about ten terms; ViT-B/16's GELU allows up to 11"),
+    )
+    arm_matmul_factor: float = constant(
+        "ratio",
+        0.1,
+        100,
+        "The Arm's time for a MAC of a MatMul or Gemm, over a convolution's",
+        Prior(1.8, 0.7, 4, "derived", "ViT-B/16 on TDA4VM under ONNX Runtime 1.7; the cause is not known"),
+    )
 
     def slowdown(self, name: str) -> float:
         """Return the value of the slow-down that a layer names, or 1 if it names none."""
-        return float(getattr(self, name)) if name else 1
+        factor: float = getattr(self, name) if name else 1
+        return factor
 
 
 @dataclass(frozen=True)
@@ -407,3 +437,23 @@ def _priors() -> tuple[Prior, ...]:
 
 
 PRIORS = _priors()  # of every timing constant and every kernel's rate
+
+# Each of these only multiplies other constants, so no timing can tell it from them. A fit moves the others.
+REDUNDANT_KEYS = ("timing.vector_factor", RESIZE_LINEAR.rate_key)
+
+_ARM_RATE_KEYS = ("arm.gmac_s", "arm.tensor_gb_s")
+_ARM_RATE_BOUND = 4  # times either way; two boards with the same cores differ by 1.9
+
+
+def priors_of(generation: str, figures: Mapping[str, Figure]) -> tuple[Prior, ...]:
+    """Return the priors of all that timings can tell about a device, given its generation and its figures.
+
+    The Arm's two rates are figures of each chip, so their priors lie around the device's own values.
+    """
+    priors = [prior for prior in PRIORS if generation in prior.generations and prior.key not in REDUNDANT_KEYS]
+    for key in _ARM_RATE_KEYS:
+        value, status, source = figures[key]
+        priors.append(
+            Prior(value, value / _ARM_RATE_BOUND, value * _ARM_RATE_BOUND, status, source, (generation,), key=key)
+        )
+    return tuple(priors)
