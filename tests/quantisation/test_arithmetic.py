@@ -71,6 +71,7 @@ def test_a_qdq_model_keeps_its_own_scales(tmp_path, device):
     # Its ReLUs are folded into the ranges, and the float reference must still have them.
     against_float = snr_db(outputs_of(chain(chain_weights(3))), outputs_of(qdq))
     assert signal_of(qdq, device=device) == pytest.approx(against_float, abs=1)
+    assert signal_of(qdq, device=device, bits=16) > against_float + 40
 
 
 def test_a_qdq_model_is_calibrated_anew_if_the_options_say_so(tmp_path):

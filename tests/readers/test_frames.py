@@ -47,7 +47,7 @@ def test_a_large_folder_is_sampled_evenly(tmp_path):
         np.save(tmp_path / f"{index}.npy", np.full(SHAPE[1:], index + 0.5))
     frames = read(tmp_path, most=3)
     assert [frame["x"].max() for frame in frames.values] == [0.5, 3.5, 6.5]
-    assert (frames.found, frames.values[0]["x"].dtype, frames.pixel_inputs) == (9, np.float32, frozenset())
+    assert (len(frames.files), frames.values[0]["x"].dtype, frames.pixel_inputs) == (9, np.float32, frozenset())
 
 
 def test_arrays_of_whole_numbers_count_as_pixels(tmp_path):

@@ -85,6 +85,7 @@ def rules_of(scheme: Scheme, target: Target, has_own_scales: bool) -> tuple[Sche
         _QUANTISATION,
         "The model's own QDQ scales are kept, which needs prequantized_model: 1. Other tensors are calibrated.",
     )
+    state(has_own_scales, "assumed", _UNSTATED, "At 16 bits, a tensor keeps its QDQ range, with 256 times the steps.")
     state(
         scheme.asymmetric,
         "documented",

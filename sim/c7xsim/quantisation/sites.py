@@ -184,17 +184,21 @@ class _Finder:
         return tensor in self._own_grids or feeds_only_pairs
 
     def _own_site(self, tensor: str, grid: Grid) -> TensorSite:
-        """A QDQ pair belongs to the layer that writes its source."""
-        writer = self._graph.producers.get(self._graph.producers[tensor].inputs[0])
+        """A QDQ pair has the width of the tensor that it quantises, and belongs to the layer that writes that."""
+        source = self._graph.producers[tensor].inputs[0]
+        writer = self._graph.producers.get(source)
         layer = self._layer_of.get(writer) if writer else None
-        if layer is None or layer.unit == "arm":
-            return TensorSite(tensor, layer, tensor, NARROW_BITS, -1, own_grid=grid)
-        value = layer.outputs[0]
-        bits = min(self._values[value].bits, WIDE_BITS)
-        if bits == WIDE_BITS and grid.high - grid.low < 2**NARROW_BITS:
+        if layer and layer.unit != "arm":
+            value = layer.outputs[0]
+        else:
+            reader = self._layer_of.get(self._graph.producers[tensor])
+            entering = reader.inputs if reader and reader.unit != "arm" else ()
+            value = next((name for name in entering if self._values[name].origin == source), "")
+        is_wide = bool(value) and self._values[value].bits >= WIDE_BITS
+        if is_wide and grid.high - grid.low < 2**NARROW_BITS:
             grid = grid.refined(2**NARROW_BITS)
-        axis = self._channel_axes[value] if len(self._graph.tensors[tensor].shape) > 1 else -1
-        return TensorSite(tensor, layer, value, bits, axis, own_grid=grid)
+        axis = self._channel_axes.get(value, -1) if len(self._graph.tensors[tensor].shape) > 1 else -1
+        return TensorSite(tensor, layer, value, WIDE_BITS if is_wide else NARROW_BITS, axis, own_grid=grid)
 
     def _weights(self, layer: Layer) -> list[WeightSite]:
         members = self._members[layer]

@@ -81,7 +81,7 @@ def _search(emulator: Emulator, min_snr_db: float | None) -> Precision:
         chosen_result=pipeline.simulate(emulator.request.changed(options_of(chosen))) if chosen else result,
         equalised_snr_db=None,
         images=str(frames.folder),
-        frames=FrameCounts(frames.found, len(emulator.calibrating), len(emulator.measuring), holds_out(frames)),
+        frames=FrameCounts(len(frames.files), len(emulator.calibrating), len(emulator.measuring), holds_out(frames)),
         scale_type=emulator.scheme.scale_type,
         scheme=rules_of(emulator.scheme, emulator.request.target, _has_own_scales(emulator)),
         notes=tuple(_network_notes(emulator)),
@@ -116,7 +116,8 @@ def _network_notes(emulator: Emulator) -> Iterator[str]:
     inner = [name for name in network.judged if name not in network.model.outputs]
     if inner:
         yield f"Outputs that are sorted, selected or whole numbers are judged by what they come from: {listed(inner)}."
-    clipped = clipped_tensors(emulator) if holds_out(emulator.frames) else []
+    could_be_surprised = holds_out(emulator.frames) and not emulator.scheme.clips_activations
+    clipped = clipped_tensors(emulator) if could_be_surprised else []
     if clipped:
         yield (
             f"The frames that measured ran well past the calibrated range of {counted(len(clipped), 'tensor')}. "

@@ -34,7 +34,7 @@ class Frames(Struct, frozen=True, eq=False):
 
     folder: Path
     values: tuple[Frame, ...]
-    found: int  # the frames in the folder, of which only some may have been read
+    files: tuple[Path, ...]  # all of the first input's, of which only some may have been read
     picture_inputs: frozenset[str]  # the inputs that were read from pictures
     pixel_inputs: frozenset[str]  # those, and the inputs whose arrays hold only whole numbers from 0 to 255
 
@@ -44,9 +44,9 @@ def read_frames(
 ) -> Frames:
     """Read at most `most` frames, spread evenly over the folder's files in the order of their names."""
     files = _files_by_input(folder, [entry.name for entry in inputs])
-    found = len(files[inputs[0].name])
-    count = min(found, most)
-    chosen = [index * found // count for index in range(count)]
+    found = tuple(files[inputs[0].name])
+    count = min(len(found), most)
+    chosen = [index * len(found) // count for index in range(count)]
 
     frames: list[Frame] = [{} for _ in chosen]
     picture_inputs = set()
