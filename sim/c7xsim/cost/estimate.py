@@ -2,23 +2,27 @@
 
 from msgspec.structs import replace
 
-from c7xsim.cost.schedule import Schedule, compute_of
+from c7xsim.cost.schedule import Compute, Schedule, compute_of
 from c7xsim.cost.transfers import Rates
 from c7xsim.targets.schema import Device
 
 
 class Estimator:
-    """The cost function of one core, of `cores` that share DDR."""
+    """The cost function of one core, of `cores` that share DDR. `rates` stand in for the device's own."""
 
-    def __init__(self, device: Device, cores: int = 1) -> None:
+    def __init__(self, device: Device, cores: int = 1, rates: Rates | None = None) -> None:
         self.device = device
-        rates = Rates.of(device)
+        rates = rates or Rates.of(device)
         self._rates = replace(rates, ddr=rates.ddr / cores)
         self._read_rate = self._rates.alone("ddr_read")
         self._write_rate = self._rates.alone("ddr_write")
 
     def __call__(self, schedule: Schedule) -> float:
-        """Return the cycles from the layer's first transfer to its last.
+        """Return the cycles from the layer's first transfer to its last."""
+        return self.with_kernel(schedule, compute_of(schedule, self.device))
+
+    def with_kernel(self, schedule: Schedule, kernel: Compute) -> float:
+        """Return those cycles, given the cost of the compute stage.
 
         The busiest stage or link sets the pace. One block's other stages fill and drain the pipeline.
         """
@@ -35,7 +39,6 @@ class Estimator:
                 from_ddr += move.link_bytes(device)
         to_ddr = schedule.store.link_bytes(device) if schedule.store else 0.0
 
-        kernel = compute_of(schedule, device)
         store_cycles = kernel.port_bytes / rates.l3_port
         if kernel.waits_for_stores:
             compute = kernel.kernel_cycles + store_cycles

@@ -10,18 +10,29 @@ from c7xsim.compiler.driver import Compiled
 from c7xsim.compiler.target import Target
 from c7xsim.diagnostics.buffers import input_buffers, output_buffers
 from c7xsim.diagnostics.causes import Causes
+from c7xsim.diagnostics.limits import savings_ms
 from c7xsim.diagnostics.memory import memory_use
 from c7xsim.diagnostics.timeline import LayerTotals, ideal_mac_ms, layer_totals, time_breakdown_ms
-from c7xsim.diagnostics.uncertainty import latency_range
 from c7xsim.engine.call import TIMERS, Timeline
 from c7xsim.findings.finding import Finding, grouped
 from c7xsim.graph.ir import Shape
 from c7xsim.graph.macs import graph_macs
 from c7xsim.planner.plan import Plan, Step
 from c7xsim.request import Request
-from c7xsim.results.simulation import Build, Detail, Latency, LayerResult, NodeCount, Result, Traffic, Verdict
-
-_SHORTEST_CALL_MS = 1e-6
+from c7xsim.results.simulation import (
+    SHORTEST_CALL_MS,
+    Build,
+    Detail,
+    Latency,
+    LayerResult,
+    NodeCount,
+    Result,
+    Traffic,
+    Verdict,
+)
+from c7xsim.uncertainty.latency import doubts_of, main_causes, range_around, unknowns_of
+from c7xsim.uncertainty.notes import range_notes
+from c7xsim.uncertainty.sensitivity import sensitivity
 
 
 def of_request(request: Request, findings: Sequence[Finding], partly_on_arm: bool = False) -> Result:
@@ -61,28 +72,35 @@ def of_build(build: Build, findings: Sequence[Finding]) -> Result:
 
 def of_timeline(build: Build, timeline: Timeline, findings: Sequence[Finding]) -> Result:
     """Return the full result of a network that was timed."""
-    target, device = build.target, build.target.device
+    plan, target, device = build.plan, build.target, build.target.device
     layers = _layer_results(build, timeline)
     latency = Latency(*(round(device.to_ms(timeline.cycles(timer)), 6) for timer in TIMERS))
-    invoke_ms = max(latency.invoke, _SHORTEST_CALL_MS)
-    range_ms, range_notes = latency_range(invoke_ms, build.plan, layers, target)
+    invoke_ms = max(latency.invoke, SHORTEST_CALL_MS)
+    times = sensitivity(plan, target)
+    doubts = doubts_of(plan, target, times)
+    unknowns = unknowns_of(doubts, device)
+    low_ms, high_ms = range_around(invoke_ms, unknowns)
+    savings = savings_ms(plan, timeline, target)
     traffic = Traffic(
         read=sum(layer.ddr_read_bytes for layer in layers),
         write=sum(layer.ddr_write_bytes for layer in layers),
     )
     return replace(
-        of_build(build, [*findings, *range_notes]),
+        of_build(build, [*findings, *range_notes(invoke_ms, plan, layers, doubts, device)]),
         cycles=sum(layer.cycles for layer in layers),
         latency_ms=latency,
-        latency_range_ms=range_ms,
+        latency_range_ms=(round(low_ms, 6), round(high_ms, 6)),
+        range_causes=main_causes(invoke_ms, unknowns),
         fps=round(1e3 * target.batch / invoke_ms, 6),
         ddr_bytes=traffic,
         memory=memory_use(build),
-        bound=_overall_bound(layers),
+        bound=_overall_bound(layers, latency.invoke),
+        limited_by=max(savings, key=savings.__getitem__),
+        savings_ms=savings,
         layers=layers,
-        time_breakdown_ms=time_breakdown_ms(build.plan, timeline, device),
-        ideal_mac_ms=ideal_mac_ms(build.plan, target),
-        detail=Detail(build.request, build, timeline),
+        time_breakdown_ms=time_breakdown_ms(plan, timeline, times, device),
+        ideal_mac_ms=ideal_mac_ms(plan, target),
+        detail=Detail(build.request, build, timeline, doubts),
     )
 
 
@@ -131,12 +149,14 @@ def bound_of(layer: LayerResult) -> str:
     return "arm" if layer.unit == "arm" else layer.bound
 
 
-def _overall_bound(layers: Sequence[LayerResult]) -> str:
-    """Return the bound that accounts for the most time, over all layers."""
+def _overall_bound(layers: Sequence[LayerResult], invoke_ms: float) -> str:
+    """Return the bound that accounts for most of the call. Hand-over counts with the Arm if that runs any layer."""
     time_ms: defaultdict[str, float] = defaultdict(float)
     for layer in layers:
         time_ms[bound_of(layer)] += layer.time_ms
-    return max(time_ms, key=time_ms.__getitem__, default="overhead")
+    hand_over_ms = invoke_ms - sum(time_ms.values())
+    time_ms["arm" if "arm" in time_ms else "overhead"] += hand_over_ms
+    return max(time_ms, key=time_ms.__getitem__)
 
 
 def _layer_result(plan: Plan, step: Step, totals: LayerTotals, why: str) -> LayerResult:

@@ -17,11 +17,13 @@ from c7xsim.planner.plan import Plan, Step
 from c7xsim.results.simulation import Build
 from c7xsim.targets import kernels
 from c7xsim.targets.schema import Device
+from c7xsim.uncertainty.sensitivity import Sensitivity
 
 # A steady pipeline that waits for DDR for this share of its time is paced by DDR, though compute fills more.
 _PACING_SHARE = 0.2
 _STEADY_BLOCKS = 3
 _MOST_SEGMENT_NOTES = 16
+_UNEXPLAINED = "unexplained cost of each layer"
 
 
 class LayerTotals(Struct, frozen=True):
@@ -89,8 +91,11 @@ def _bound(parts: dict[str, int], cycles: int, blocks: int) -> str:
     return max(parts, key=parts.__getitem__)
 
 
-def time_breakdown_ms(plan: Plan, timeline: Timeline, device: Device) -> dict[str, float]:
-    """Split the `invoke` time by kind of layer and of hand-over, with the largest part first."""
+def time_breakdown_ms(plan: Plan, timeline: Timeline, times: Sensitivity, device: Device) -> dict[str, float]:
+    """Split the `invoke` time by kind of layer and of hand-over, with the largest part first.
+
+    The cost of a layer that boards show and nothing explains is a part of its own.
+    """
     cycles: defaultdict[str, float] = defaultdict(float)
     for entry in timeline.entries:
         task = entry.task
@@ -98,6 +103,11 @@ def time_breakdown_ms(plan: Plan, timeline: Timeline, device: Device) -> dict[st
             cycles[_category(plan.steps[task.step].layer)] += entry.cycles
         elif task.timer != "python":
             cycles[f"hand-over: {task.name}"] += entry.cycles
+    for step, time in zip(plan.steps, times.steps, strict=True):
+        if extra_ms := time.slopes.get("timing.layer_extra_cycles"):  # a cost that only adds is its own slope
+            extra_cycles = extra_ms / device.to_ms(1)
+            cycles[_category(step.layer)] -= extra_cycles
+            cycles[_UNEXPLAINED] += extra_cycles
     largest_first = sorted(cycles, key=cycles.__getitem__, reverse=True)
     return {part: round(device.to_ms(cycles[part]), 6) for part in largest_first}
 

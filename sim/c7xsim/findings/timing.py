@@ -3,13 +3,13 @@
 from c7xsim.findings.finding import Kind
 
 _WIDER = "That widens the latency range."
-_TIME_IT = "Time it on a board; `c7xsim calibrate` fits a device file to the timings."
+_TIME_IT = "`c7xsim probe` writes a kit that measures it on your board, and `c7xsim calibrate` fits the timings."
 
 UNMEASURED = Kind(
     id="unmeasured",
     severity="note",
     evidence="computed",
-    meaning="The result relies on a mode or a device that has not been measured on a board.",
+    meaning="The result relies on a mode, a size or a device that has not been measured on a board.",
     message="{what} has no board measurement. " + _WIDER,
     fix=_TIME_IT,
 )

@@ -18,6 +18,8 @@ from c7xsim.request import Request
 from c7xsim.results.answer import SCHEMA, Answer, Row, as_plain, overrides_cell
 
 Verdict = Literal["runs", "runs_partly_on_arm", "at_risk", "fails"]
+Limit = Literal["mma", "vector", "ddr", "dma", "l3", "overhead", "arm", "hand_over"]
+SHORTEST_CALL_MS = 1e-6  # keeps a network that does nothing from dividing by zero
 
 
 class Build(Struct, frozen=True, eq=False):
@@ -31,6 +33,53 @@ class Build(Struct, frozen=True, eq=False):
     @property
     def target(self) -> Target:
         return self.request.target
+
+
+class Unknown(Struct, frozen=True):
+    """One independent reason why a board's time may differ from the simulated one. It is internal."""
+
+    id: str
+    what: str
+    if_faster: float  # the change in the time's logarithm, at the fast end of the unknown's own 80% range
+    if_slower: float
+    probe_settles: bool = False
+
+    @property
+    def down(self) -> float:
+        return -min(self.if_faster, self.if_slower, 0)
+
+    @property
+    def up(self) -> float:
+        return max(self.if_faster, self.if_slower, 0)
+
+    @property
+    def width(self) -> float:
+        """The mean of how far it reaches down and up."""
+        return (self.down + self.up) / 2
+
+    @property
+    def variance(self) -> float:
+        """A measure that adds up over independent unknowns."""
+        return self.down**2 + self.up**2
+
+
+class Doubts(Struct, frozen=True):
+    """What one call's time leans on. It is internal."""
+
+    shares: Mapping[str, float]  # the slope of the time's logarithm against each constant's
+    unmeasured: tuple[Unknown, ...]  # its sizes and modes that were never timed on the device
+    others: tuple[Unknown, ...]
+
+
+@dataclass(frozen=True)
+class RangeCause:
+    """This is one of the unknowns that make most of `latency_range_ms`."""
+
+    id: str  # a constant's key, a mode, or one of unexplained, size, structure, plan and image
+    what: str
+    share: float  # of the range's variance
+    range_ms: tuple[float, float]  # if nothing else were unknown
+    probe_settles: bool  # `probe` and `calibrate` would measure it
 
 
 @dataclass(frozen=True)
@@ -127,10 +176,17 @@ class Detail:
     It is no dataclass, so that `dataclasses.asdict` of a result does not descend into it.
     """
 
-    def __init__(self, request: Request, build: Build | None = None, timeline: Timeline | None = None) -> None:
+    def __init__(
+        self,
+        request: Request,
+        build: Build | None = None,
+        timeline: Timeline | None = None,
+        doubts: Doubts | None = None,
+    ) -> None:
         self.request = request
         self.build = build
         self.timeline = timeline
+        self.doubts = doubts
 
     @property
     def plan(self) -> Plan | None:
@@ -166,13 +222,16 @@ class Result(Answer):
     fps: float | None = None
     ddr_bytes: Traffic | None = None
     memory: Mapping[str, MemoryUse] | None = None
-    bound: str | None = None  # what most of the time goes to
+    bound: str | None = None  # what most of the call's time goes to
     layers: tuple[LayerResult, ...] | None = None
     overrides: Mapping[str, float] = field(default_factory=dict)  # the device figures that the user changed
     time_breakdown_ms: Mapping[str, float] | None = None  # sums to `invoke`; the largest part first
     ideal_mac_ms: float | None = None  # if the MMA worked at its peak, and nothing else took time
     wanted_fps: float | None = None
     detail: Detail | None = field(default=None, compare=False)
+    limited_by: Limit | None = None  # the resource that would gain most by being faster
+    savings_ms: Mapping[Limit, float] | None = None  # of `invoke`, if each resource were twice as fast
+    range_causes: tuple[RangeCause, ...] = ()  # the largest first
 
     def to_dict(self) -> dict[str, Any]:
         return {**self.summary_dict(), "layers": as_plain(self.layers)}
@@ -210,6 +269,7 @@ class Result(Answer):
             "ddr_read_bytes": traffic.get("read"),
             "ddr_write_bytes": traffic.get("write"),
             "bound": self.bound,
+            "limited_by": self.limited_by,
         }
         for name, use in (self.memory or {}).items():
             row[f"{name}_used_bytes"] = use.used

@@ -20,7 +20,7 @@ def is_constant(key: str) -> bool:
 class Coverage(Struct, frozen=True):
     """The sizes and modes that one call uses, or that any of a set of measured calls used."""
 
-    largest_tensor_bytes: int = 0  # of those that a layer on the C7x writes
+    largest_tensor_bytes: int = 0  # of the layers' outputs
     modes: frozenset[Mode] = frozenset()
 
     def __or__(self, other: "Coverage") -> "Coverage":

@@ -1,5 +1,7 @@
 """The sizes and modes that a planned call uses, to hold against those that were measured."""
 
+from math import prod
+
 from c7xsim.compiler.target import Target
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.planner.plan import Plan
@@ -17,9 +19,16 @@ def coverage_of(plan: Plan, target: Target) -> Coverage:
         modes.add("batch")
     if plan.chains:
         modes.add("high_res")
-    values = plan.program.values
-    tensor_bytes = [values[step.layer.outputs[0]].bytes for step in plan.steps if not step.layer.on_arm]
-    return Coverage(max(tensor_bytes, default=0), frozenset(modes))
+    return Coverage(max(output_bytes(plan), default=0), frozenset(modes))
+
+
+def output_bytes(plan: Plan) -> list[int]:
+    """Return the size of each step's output. A layer on the Arm counts a byte an element, as if it had 8 bits."""
+    sizes = []
+    for step in plan.steps:
+        output = plan.program.values[step.layer.outputs[0]]
+        sizes.append(prod(output.shape) if step.layer.on_arm else output.bytes)
+    return sizes
 
 
 def _is_transformer(plan: Plan) -> bool:

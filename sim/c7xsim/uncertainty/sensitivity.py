@@ -26,6 +26,11 @@ class Time(Struct, frozen=True):
     ms: float
     slopes: Slopes
 
+    @property
+    def shares(self) -> Slopes:
+        """The slopes of the time's logarithm."""
+        return {key: slope / self.ms for key, slope in self.slopes.items()}
+
 
 class Sensitivity(Struct, frozen=True):
     """The three timers of one call, and each step of its plan with all its repeats."""

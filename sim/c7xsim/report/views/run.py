@@ -8,13 +8,23 @@ from c7xsim.base.units import bytes_text, counted, shape_text
 from c7xsim.diagnostics.summary import bound_of
 from c7xsim.report.content import BOUND_WORDS, MEMORY_WORDS, Gauge, Table, Tile, View, ms, rate
 from c7xsim.results.answer import overrides_text
-from c7xsim.results.simulation import LayerResult, Result
+from c7xsim.results.simulation import LayerResult, Limit, Result
+from c7xsim.targets.schema import SPECS
 
 if TYPE_CHECKING:
     from c7xsim.report.figure import Plot
 
 _ALARMING_SHARE = 0.9  # of a heap; a full L2 or L3 is no fault
-_BOUND_PHRASES = {**BOUND_WORDS, "on_chip": "moves on the chip", "arm": "the Arm"}
+LIMIT_WORDS: dict[Limit, str] = {
+    "mma": "MMA",
+    "vector": "vector unit",
+    "ddr": "DDR",
+    "dma": "DMA",
+    "l3": "L3 port",
+    "overhead": "layer set-up",
+    "arm": "Arm layers",
+    "hand_over": "hand-over",
+}
 _SLOWEST_LAYERS = 8
 _SMALLEST_PART = 0.01  # of the time; lesser parts share a row
 _BAR_CELLS = 30
@@ -25,6 +35,8 @@ def view(result: Result, layers: bool = True, buffers: bool = True, every_layer:
     tables = []
     if layers and result.layers:
         tables += [breakdown_table(result), slowest_layers_table(result)]
+    if result.range_causes:
+        tables.append(range_table(result))
     if every_layer and result.layers:
         tables.append(layer_table(result))
     if buffers and result.inputs:
@@ -73,7 +85,7 @@ def tiles(result: Result) -> Iterator[Tile]:
         low, high = result.latency_range_ms
         timers = f"C7x alone {ms(times.c7x)}, from Python {ms(times.python)}"
         yield Tile("Latency", f"{ms(times.invoke)} ms", f"likely {ms(low)} to {ms(high)}; {timers}")
-        yield Tile("Rate", f"{rate(result.fps)} fps", f"mostly bound by {_BOUND_PHRASES[result.bound or 'compute']}")
+        yield Tile("Rate", f"{rate(result.fps)} fps", _limit_text(result, times.invoke))
         traffic = result.ddr_bytes
         ways = f"{traffic.read / 1e6:.1f} read and {traffic.write / 1e6:.1f} written"
         yield Tile("DDR traffic", f"{traffic.total / 1e6:.1f} MB", f"{ways}, each call")
@@ -85,6 +97,14 @@ def tiles(result: Result) -> Iterator[Tile]:
         yield Tile("Network", f"{result.macs / 1e9:.3g} GMAC", where)
     if result.wanted_fps:
         yield _wanted_rate_tile(result, result.wanted_fps)
+
+
+def _limit_text(result: Result, invoke_ms: float) -> str:
+    """Name the real limit, and say how much lifting it is worth."""
+    if not (result.limited_by and result.savings_ms and invoke_ms):
+        return ""
+    share = result.savings_ms[result.limited_by] / invoke_ms
+    return f"limited by the {LIMIT_WORDS[result.limited_by]}: twice as fast would save {share:.0%}"
 
 
 def settings_of(result: Result) -> list[tuple[str, str]]:
@@ -154,6 +174,23 @@ def breakdown_table(result: Result) -> Table:
             f"the call takes {total_ms / result.ideal_mac_ms:.1f} times that."
         )
     return Table("Where the time goes", ("Part", ">ms", ">Share", " "), rows, caption)
+
+
+def range_table(result: Result) -> Table:
+    """Show the unknowns that make most of the latency's range, and which of them a board would settle."""
+    rows = []
+    for cause in result.range_causes:
+        what = f"{cause.what} ({cause.id})" if cause.id in SPECS else cause.what
+        alone = " to ".join(map(ms, cause.range_ms))
+        rows.append((what, f"{cause.share:.0%}", alone, "yes" if cause.probe_settles else "no"))
+    caption = "The range should hold on 80% of boards."
+    if any(cause.probe_settles for cause in result.range_causes):
+        caption += f" `{_probe_command(result)}` writes a kit that settles those marked yes, on your board."
+    return Table("What makes the range", ("~Unknown", ">Share", ">Alone, ms", "Probe"), rows, caption)
+
+
+def _probe_command(result: Result) -> str:
+    return "c7xsim probe"
 
 
 def slowest_layers_table(result: Result) -> Table:
