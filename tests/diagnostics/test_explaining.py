@@ -27,19 +27,27 @@ def test_the_breakdown_sums_to_the_call_with_its_arm_layers_and_hand_overs():
     assert {"conv", "depthwise conv", "hand-over: message"} < set(parts)
 
 
+def test_the_unexplained_cost_of_each_layer_is_a_part_of_its_own():
+    options = {"batch": 2, "sdk": "11.2"}
+    parts = dict(c7xsim.simulate("resnet18", **options).time_breakdown_ms)
+    without = c7xsim.simulate("resnet18", overrides={"timing.layer_extra_cycles": 0}, **options).time_breakdown_ms
+    assert parts.pop("unexplained cost of each layer") > 0.1
+    assert parts == pytest.approx(without, abs=1e-5)
+
+
 @pytest.mark.parametrize("sdk", ["10.1", "11.2"])
 def test_silu_counts_as_activation_whether_it_is_one_layer_or_two(sdk):
     def build(net, x):
         y = net.conv(x, 16)
         return net.op("Mul", y, net.op("Sigmoid", y))
 
-    result = run_built(build, sdk=sdk)
+    result = run_built(build, sdk=sdk, overrides={"timing.layer_extra_cycles": 0})
     others = [layer for layer in result.layers if layer.type not in ("conv", "convert")]
     assert result.time_breakdown_ms["activation"] == pytest.approx(sum(layer.time_ms for layer in others), abs=1e-5)
 
 
 def test_a_relu_that_nothing_takes_in_counts_as_activation():
-    result = run_built(lambda net, x: net.op("Relu", net.max_pool(x, 2, 2)))
+    result = run_built(lambda net, x: net.op("Relu", net.max_pool(x, 2, 2)), sdk="8.6")
     (relu,) = (layer for layer in result.layers if layer.type == "batchnorm")
     assert result.time_breakdown_ms["activation"] == relu.time_ms
 

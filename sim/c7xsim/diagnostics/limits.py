@@ -1,6 +1,7 @@
 """What limits a whole call: the time that each resource would save by being twice as fast."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import get_args
 
 from msgspec.structs import replace
@@ -13,12 +14,14 @@ from c7xsim.engine.call import Timeline
 from c7xsim.planner.plan import Plan
 from c7xsim.results.simulation import Limit
 
+_LIMITS: tuple[Limit, ...] = get_args(Limit)
 _SPEED_UP = 2
-_LINKS: dict[Limit, str] = {"ddr": "ddr", "dma": "dma_ddr", "l3": "l3_port"}  # each one's field in Rates
-_UNITS: dict[str, Limit] = {"mma": "mma", "c7x": "vector", "dma": "dma"}
+DDR_AND_DMA = "ddr_and_dma"  # where their rates are close, neither gains much alone
+_LINKS = {"ddr": ("ddr",), "dma": ("dma_ddr",), "l3": ("l3_port",), DDR_AND_DMA: ("ddr", "dma_ddr")}  # fields of Rates
+_UNITS = {"mma": "mma", "c7x": "vector", "dma": "dma"}
 
 
-def savings_ms(plan: Plan, timeline: Timeline, target: Target) -> dict[Limit, float]:
+def savings_ms(plan: Plan, timeline: Timeline, target: Target) -> dict[str, float]:
     """Return the `invoke` time that each resource would save on the same plan, the largest saving first."""
     cycles = _pipeline_savings(plan, target)
     saved_share = 1 - 1 / _SPEED_UP
@@ -32,14 +35,19 @@ def savings_ms(plan: Plan, timeline: Timeline, target: Target) -> dict[Limit, fl
     return {limit: round(target.device.to_ms(cycles[limit]), 6) for limit in largest_first}
 
 
-def _pipeline_savings(plan: Plan, target: Target) -> dict[Limit, float]:
+def limit_of(savings: Mapping[str, float]) -> Limit:
+    """Return the one resource that would save most."""
+    return max(_LIMITS, key=savings.__getitem__)
+
+
+def _pipeline_savings(plan: Plan, target: Target) -> dict[str, float]:
     """Estimate each distinct layer again with one resource faster. Another may then set its pace, and cap the gain."""
     device = target.device
     rates = Rates.of(device)
     estimator = Estimator(device, target.cores)
     faster_links = {}
-    for limit, link in _LINKS.items():
-        faster = replace(rates, **{link: getattr(rates, link) * _SPEED_UP})
+    for limit, links in _LINKS.items():
+        faster = replace(rates, **{link: getattr(rates, link) * _SPEED_UP for link in links})
         faster_links[limit] = Estimator(device, target.cores, faster)
 
     repeats: Counter[tuple[Schedule, str]] = Counter()
@@ -47,7 +55,7 @@ def _pipeline_savings(plan: Plan, target: Target) -> dict[Limit, float]:
         if step.schedule.blocks:
             repeats[step.schedule, step.layer.unit] += step.part.repeats
 
-    cycles: dict[Limit, float] = dict.fromkeys(get_args(Limit), 0.0)
+    cycles = dict.fromkeys((*_LIMITS, DDR_AND_DMA), 0.0)
     for (schedule, unit), count in repeats.items():
         kernel = compute_of(schedule, device)
         now = estimator.with_kernel(schedule, kernel)

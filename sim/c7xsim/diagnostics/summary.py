@@ -10,7 +10,7 @@ from c7xsim.compiler.driver import Compiled
 from c7xsim.compiler.target import Target
 from c7xsim.diagnostics.buffers import input_buffers, output_buffers
 from c7xsim.diagnostics.causes import Causes
-from c7xsim.diagnostics.limits import savings_ms
+from c7xsim.diagnostics.limits import limit_of, savings_ms
 from c7xsim.diagnostics.memory import memory_use
 from c7xsim.diagnostics.timeline import LayerTotals, ideal_mac_ms, layer_totals, time_breakdown_ms
 from c7xsim.engine.call import TIMERS, Timeline
@@ -95,7 +95,7 @@ def of_timeline(build: Build, timeline: Timeline, findings: Sequence[Finding]) -
         ddr_bytes=traffic,
         memory=memory_use(build),
         bound=_overall_bound(layers, latency.invoke),
-        limited_by=max(savings, key=savings.__getitem__),
+        limited_by=limit_of(savings),
         savings_ms=savings,
         layers=layers,
         time_breakdown_ms=time_breakdown_ms(plan, timeline, times, device),

@@ -230,7 +230,7 @@ class Result(Answer):
     wanted_fps: float | None = None
     detail: Detail | None = field(default=None, compare=False)
     limited_by: Limit | None = None  # the resource that would gain most by being faster
-    savings_ms: Mapping[Limit, float] | None = None  # of `invoke`, if each resource were twice as fast
+    savings_ms: Mapping[str, float] | None = None  # of `invoke`, if each resource were twice as fast
     range_causes: tuple[RangeCause, ...] = ()  # the largest first
 
     def to_dict(self) -> dict[str, Any]:

@@ -33,7 +33,7 @@ class Dual(float):
         quotient = other / self.real
         return _dual(quotient, self.slopes, -quotient / self.real)
 
-    def __rpow__(self, base: float, _: None = None) -> "Dual":  # type: ignore[override]
+    def __rpow__(self, base: float, _: None = None) -> "Dual":
         power = base**self.real
         return _dual(power, self.slopes, power * log(base))
 

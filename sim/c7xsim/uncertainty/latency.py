@@ -11,6 +11,8 @@ from c7xsim.uncertainty.constants import constant_unknowns
 from c7xsim.uncertainty.gaps import beyond_the_model, is_calibrated, unmeasured_cases
 from c7xsim.uncertainty.sensitivity import Sensitivity
 
+# The endings of the keys of a low threshold's constants. The image's own range already holds their errors.
+_IN_THE_IMAGES_RANGE = ("_candidates_cycles", "_candidates_exponent", "_sort_boxes")
 _MOST_CAUSES = 3
 _SMALLEST_CAUSE = 0.03  # of the range
 
@@ -20,7 +22,7 @@ def doubts_of(plan: Plan, target: Target, times: Sensitivity) -> Doubts:
     if not times.invoke.ms:
         return Doubts({}, (), ())
     return Doubts(
-        shares=times.invoke.shares,
+        shares={key: share for key, share in times.invoke.shares.items() if not key.endswith(_IN_THE_IMAGES_RANGE)},
         unmeasured=tuple(unmeasured_cases(plan, target, times)),
         others=tuple(beyond_the_model(plan, target.device, times)),
     )

@@ -56,7 +56,7 @@ def _image_dependence(invoke_ms: float, plan: Plan, device: Device) -> Iterator[
             )
             yield timing.TIME_DEPENDS_ON_IMAGE.raised(
                 step.layer.nodes,
-                scorer="softmax" if scoring.softmax else "sigmoid",
+                scorer=scoring.head,
                 threshold=scoring.threshold,
                 top_k=scoring.top_k,
                 time_ms=time_ms,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import bytes_text, counted, shape_text
+from c7xsim.diagnostics.limits import DDR_AND_DMA
 from c7xsim.diagnostics.summary import bound_of
 from c7xsim.report.content import BOUND_WORDS, MEMORY_WORDS, Gauge, Table, Tile, View, ms, rate
 from c7xsim.results.answer import overrides_text
@@ -16,15 +17,16 @@ if TYPE_CHECKING:
 
 _ALARMING_SHARE = 0.9  # of a heap; a full L2 or L3 is no fault
 LIMIT_WORDS: dict[Limit, str] = {
-    "mma": "MMA",
-    "vector": "vector unit",
+    "mma": "the MMA",
+    "vector": "the vector unit",
     "ddr": "DDR",
-    "dma": "DMA",
-    "l3": "L3 port",
+    "dma": "the DMA",
+    "l3": "L3's port",
     "overhead": "layer set-up",
-    "arm": "Arm layers",
+    "arm": "the Arm",
     "hand_over": "hand-over",
 }
+_NOTABLY_MORE = 1.2
 _SLOWEST_LAYERS = 8
 _SMALLEST_PART = 0.01  # of the time; lesser parts share a row
 _BAR_CELLS = 30
@@ -104,7 +106,11 @@ def _limit_text(result: Result, invoke_ms: float) -> str:
     if not (result.limited_by and result.savings_ms and invoke_ms):
         return ""
     share = result.savings_ms[result.limited_by] / invoke_ms
-    return f"limited by the {LIMIT_WORDS[result.limited_by]}: twice as fast would save {share:.0%}"
+    text = f"limited by {LIMIT_WORDS[result.limited_by]}: twice as fast would save {share:.0%}"
+    joint_share = result.savings_ms[DDR_AND_DMA] / invoke_ms
+    if joint_share > _NOTABLY_MORE * share:
+        text += f", and DDR and the DMA together {joint_share:.0%}"
+    return text
 
 
 def settings_of(result: Result) -> list[tuple[str, str]]:
