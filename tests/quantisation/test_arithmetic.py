@@ -123,3 +123,18 @@ def test_activation_clipping_narrows_the_range_to_leave_out_a_spike():
         emulator.measure(emulator.as_asked)
         peaks.append(emulator.range_of("x").peak)
     assert peaks == [100, pytest.approx(3.9, abs=0.5)]
+
+
+@pytest.mark.parametrize("op", ["Conv", "ConvTranspose"])
+def test_a_scale_before_a_convolution_or_after_a_deconvolution_is_folded_too(op):
+    gains = np.array([1, 0.1, 0.01])[:, None, None]
+    weights = filters(3, 3, side=3 if op == "Conv" else 2)
+    if op == "Conv":
+        nodes = [node("Mul", "x gains", "scaled"), conv("y", "scaled", "w")]
+    else:
+        nodes = [node("ConvTranspose", "x w", "grown", strides=[2, 2]), node("Mul", "grown gains", "y")]
+    emulator = emulator_of(onnx_model(nodes, {"x": SHAPE}, ["y"], {"w": weights, "gains": gains}), device="tda4vm")
+    emulator.measure(emulator.as_asked)
+    (site,) = (site for site in emulator.as_asked.sites if hasattr(site, "constant"))
+    wanted = rounded_rows((weights * gains).astype(np.float32).reshape(1, -1), 8, power_of_two=True, clips=False)
+    assert (emulator.weights_of(site).values * gains).ravel() == pytest.approx(wanted.ravel(), abs=1e-6)

@@ -63,9 +63,10 @@ def normalised_and_grouped():
 
 
 def layer_norm_before_two_products():
-    weights = {"gamma": LOUD, "beta": LOUD / 8, "q": matrix(16, 16) / LOUD[:, None]}
+    weights = {"gamma": LOUD, "beta": LOUD / 8, "shift": LOUD / 4, "q": matrix(16, 16) / LOUD[:, None]}
     nodes = [
-        node("LayerNormalization", "x gamma beta", "norm"),
+        node("LayerNormalization", "x gamma beta", "unshifted"),
+        node("Add", "unshifted shift", "norm"),
         node("MatMul", "norm q", "first"),
         node("MatMul", "norm q", "second"),
         node("Add", "first second", "out"),

@@ -72,3 +72,23 @@ def test_enough_frames_calibrate_and_measure_by_turns(count, calibrating, measur
 
 def test_the_option_limits_the_calibration_frames():
     assert len(emulator_of(chain(), {"calibration_frames": 2}, planted.arrays(12)).calibrating) == 2
+
+
+def test_probabilities_are_judged_together_however_unlikely_a_class_is():
+    weights = {"w": filters(5, 3), "b": np.array([0, 0, 0, 0, -15.0])}
+    outputs, _, _ = measured([conv("y", "x", "w b"), node("Sigmoid", "y", "out")], weights)
+    assert [output.part for output in outputs] == [None]
+
+
+def test_a_detection_layer_is_judged_at_its_heads_and_the_model_keeps_its_own_decoding(tmp_path):
+    nodes = [conv("head", "x", "w"), node("Exp", "head", "decoded")]
+    model = onnx_model(nodes, {"x": SHAPE}, ["decoded"], {"w": filters(8, 3) / 4})
+    heads = tmp_path / "heads.prototxt"
+    heads.write_text(
+        'tidl_yolo { in_width: 16 in_height: 12 yolo_param { input: "head" anchor_width: 1 anchor_height: 1 }\n'
+        "detection_output_param { num_classes: 3 code_type: CODE_TYPE_YOLO_X keep_top_k: 10 } }"
+    )
+    emulator = emulator_of(model, {"meta_layers_names_list": str(heads), "meta_arch_type": 6})
+    assert "detection" in [layer.type for layer in emulator.as_asked.result.layers]
+    assert [output.name for output in emulator.measure(emulator.as_asked)] == ["head"]
+    assert 30 < snr_db(outputs_of(model), outputs_of(emulator.to_onnx(emulator.as_asked))) < 60

@@ -9,6 +9,7 @@ from c7xsim.quantisation import ranking
 from c7xsim.quantisation.emulator import Emulator
 from c7xsim.quantisation.frontier import Search
 from c7xsim.quantisation.study import fastest_list, options_of, signal_db
+from c7xsim.targets.options import Options
 from helpers import node, onnx_model
 from planted import (
     SHAPE,
@@ -121,3 +122,26 @@ def test_a_candidate_is_measured_against_the_original():
     halved = request_for(chain(weights))
     assert signal_db(halved, frames_of()) > 25
     assert signal_db(halved, frames_of(), original=request_for(chain())) == pytest.approx(6.02, abs=0.1)
+
+
+def test_cheap_names_that_the_threshold_does_not_need_are_dropped():
+    shape = (1, 64, 64, 64)
+    weights = {"big": filters(64, 64), "w1": filters(16, 64, 1), "w2": filters(16, 16, 1), "w3": filters(16, 16, 1, 1)}
+    weights["big"][0] *= 12
+    weights["w1"][:, 0] = 0
+    nodes = [
+        conv("costly", "x", "big"),
+        node("Conv", "costly w1", "a", strides=[2, 2]),
+        node("MaxPool", "a", "small", kernel_shape=[2, 2], strides=[2, 2]),
+        node("Conv", "small w2", "b"),
+        node("Conv", "b w3", "out"),
+    ]
+    request = request_for(onnx_model(nodes, {"x": shape}, ["out"], weights))
+    assert fastest_list(request, frames_of(planted.arrays(2, shape)), 27).names == ("costly",)
+
+
+def test_a_list_with_which_the_network_fails_is_never_offered():
+    request = request_for(chain(with_loud_channel(chain_weights(), 1)))
+    emulator = Emulator(request, frames_of())
+    assert emulator.with_options(Options(bits=16))
+    assert emulator.with_options(Options(overrides=(("heaps.persistent_mib", "0.01"),))) is None
