@@ -52,7 +52,7 @@ def compare_orders(folder):
     signals_db = {}
     for case, loss in PUBLISHED_LOSS.items():
         output = emulated(folder, *case)
-        print(f"| {' | '.join(case)} | {'-' if loss is None else loss} | {output.snr_db:.1f} | {output.cosine:.4f} |")
+        print(f"| {' | '.join(case)} | {'-' if loss is None else loss} | {output.snr_db:.0f} | {output.cosine:.4f} |")
         if loss is not None:
             signals_db[case] = output.snr_db
 

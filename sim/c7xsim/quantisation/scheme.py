@@ -31,6 +31,7 @@ class Scheme(Struct, frozen=True):
     clips_weights: bool
     bias_correction: float  # the share of the error in a layer's mean that calibration removes
     calibration_frames: int
+    calibration_passes: int
     keeps_own_scales: bool  # those of a QDQ model
 
     @property
@@ -65,6 +66,7 @@ def scheme_of(target: Target) -> Scheme:
         clips_weights=is_on(options.clip_weights, at_default_level=True),
         bias_correction=1 - (1 - bias_step) ** passes if is_on(options.correct_biases, at_default_level=True) else 0,
         calibration_frames=max(options.calibration_frames or 0, 0) or frames,
+        calibration_passes=passes,
         keeps_own_scales=options.prequantised is not False,
     )
 
