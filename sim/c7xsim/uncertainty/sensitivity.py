@@ -7,6 +7,7 @@ A slope is in ms for each unit of the constant's natural logarithm: with a slope
 import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -15,9 +16,13 @@ from c7xsim.cost import arm
 from c7xsim.cost.estimate import Estimator
 from c7xsim.cost.schedule import finish_cycles, setup_cycles
 from c7xsim.planner.plan import Plan, Step
+from c7xsim.targets.figure import Figure
+from c7xsim.targets.releases import Release
 from c7xsim.targets.schema import Device
 from c7xsim.targets.uncertainty import is_constant
 from c7xsim.uncertainty.dual import Slopes, add_slopes, slopes_of, variable
+
+_MOST_KNOWN_STEPS = 4096
 
 
 class Time(Struct, frozen=True):
@@ -43,41 +48,52 @@ class Sensitivity(Struct, frozen=True):
 
 def sensitivity(plan: Plan, target: Target) -> Sensitivity:
     """Return how the call's times depend on the constants of the target's device."""
-    device = _traced(target.device)
-    costs = _StepCosts(plan, target, device)
-    steps = [costs.of(step) for step in plan.steps]
-    on_c7x = [time for time, step in zip(steps, plan.steps, strict=True) if not step.layer.on_arm]
-    on_arm = [time for time, step in zip(steps, plan.steps, strict=True) if step.layer.on_arm]
+    costs = _costs_on(target.device, tuple(target.device.figures.values()), target.rules, target.cores)
+    device = costs.device
+    steps, on_c7x, on_arm = [], [], []
+    for step in plan.steps:
+        if step.layer.on_arm:
+            time = _arm_time(arm.layer_work(step.layer, plan.program, plan.replicas, device))
+            on_arm.append(time)
+        else:
+            time = costs.of(step)
+            on_c7x.append(time)
+        steps.append(time)
     c7x = _total(on_c7x)
     invoke = _total([c7x, *on_arm, *map(_arm_time, _hand_overs(plan, device))])
     python = _total([invoke, _arm_time(arm.python_work(plan.program, plan.replicas, device))])
     return Sensitivity(c7x, invoke, python, tuple(steps))
 
 
-class _StepCosts:
-    """Costs a plan's steps. Equal steps are costed once."""
+@lru_cache(maxsize=4)
+def _costs_on(device: Device, _figures: tuple[Figure, ...], release: Release, cores: int) -> "_StepCosts":
+    """A search tries many plans on one device. The figures are in the key because kernels' rates are only there."""
+    return _StepCosts(_traced(device), release, cores)
 
-    def __init__(self, plan: Plan, target: Target, device: Device) -> None:
-        self._plan = plan
-        self._release = target.rules
-        self._device = device
-        self._estimate = Estimator(device, target.cores)
+
+class _StepCosts:
+    """Costs the steps that run on the C7x. Equal steps are costed once."""
+
+    def __init__(self, device: Device, release: Release, cores: int) -> None:
+        self.device = device
+        self._release = release
+        self._estimate = Estimator(device, cores)
         self._ms_per_cycle = device.to_ms(1)
         self._known: dict[tuple[object, ...], Time] = {}
 
     def of(self, step: Step) -> Time:
         layer = step.layer
-        if layer.on_arm:
-            return _arm_time(arm.layer_work(layer, self._plan.program, self._plan.replicas, self._device))
         key = (step.schedule, step.part, step.fills_padding, step.synchronises, layer.kind, len(layer.inputs))
         time = self._known.get(key)
         if time is None:
+            if len(self._known) == _MOST_KNOWN_STEPS:
+                self._known.clear()
             time = self._known[key] = _time(self._cycles(step) * (self._ms_per_cycle * step.part.repeats))
         return time
 
     def _cycles(self, step: Step) -> float:
-        cycles = setup_cycles(step.layer, step.schedule, step.part.stitched, self._device, self._release)
-        cycles += finish_cycles(self._device, step.fills_padding, step.synchronises)
+        cycles = setup_cycles(step.layer, step.schedule, step.part.stitched, self.device, self._release)
+        cycles += finish_cycles(self.device, step.fills_padding, step.synchronises)
         if step.schedule.blocks:
             cycles += self._estimate(step.schedule)
         return cycles

@@ -10,6 +10,7 @@ from c7xsim.diagnostics.summary import bound_of
 from c7xsim.report.content import BOUND_WORDS, MEMORY_WORDS, Gauge, Table, Tile, View, ms, rate
 from c7xsim.results.answer import overrides_text
 from c7xsim.results.simulation import LayerResult, Limit, Result
+from c7xsim.studies.commands import command_line
 from c7xsim.targets.schema import SPECS
 
 if TYPE_CHECKING:
@@ -196,7 +197,9 @@ def range_table(result: Result) -> Table:
 
 
 def _probe_command(result: Result) -> str:
-    return "c7xsim probe"
+    """Return the command that measures what this network leans on. A saved result no longer names its file."""
+    command = command_line("probe", result.detail.request, Option("out", "kit")) if result.detail else None
+    return command or "c7xsim probe"
 
 
 def slowest_layers_table(result: Result) -> Table:

@@ -1,0 +1,64 @@
+import dataclasses
+
+import pytest
+
+import c7xsim
+from c7xsim.uncertainty.change import change_between
+from helpers import run_built
+
+SHAPE = (1, 32, 128, 128)
+
+
+def chain(*ops, **options):
+    """Simulate a convolution before each of these operators, and one more at the end."""
+
+    def build(net, x):
+        for op in ops:
+            x = net.op(op, net.conv(x, 32), **({"axis": 3} if op == "Softmax" else {}))
+        return net.conv(x, 32)
+
+    return run_built(build, SHAPE, device="am68a", **options)
+
+
+def saved(result):
+    return dataclasses.replace(result, detail=None)
+
+
+def test_a_design_does_not_differ_from_itself():
+    change = change_between(chain("Softmax"), chain("Softmax"))
+    assert (change.fraction, change.range) == (0, (0, 0)) and not change.is_sure_gain and not change.is_sure_loss
+
+
+@pytest.mark.parametrize("kept", [lambda result: result, saved])
+@pytest.mark.parametrize("op", ["Sigmoid", "Softmax"])
+def test_removing_work_is_a_sure_gain_however_unsure_its_rate(op, kept):
+    slow, quick = kept(chain("Relu", "Relu", op)), kept(chain("Relu", "Relu", "Relu"))
+    assert change_between(slow, quick).is_sure_gain and change_between(quick, slow).is_sure_loss
+
+
+def test_shared_errors_cancel():
+    before, after = chain(*["Sigmoid"] * 20), chain(*["Sigmoid"] * 19)
+    low, high = change_between(before, after).range
+    own_low, own_high = before.latency_range_ms
+    assert high < 0 and high - low < 0.1 * (own_high / own_low - 1)
+
+
+def test_a_small_gain_from_trading_one_assumed_kernel_for_another_is_not_sure():
+    slow_lookup = {"kernels.lookup_cycles": 75}
+    change = change_between(chain("Sigmoid", overrides=slow_lookup), chain("Softmax", overrides=slow_lookup))
+    assert -0.1 < change.fraction < 0 and not change.is_sure_gain
+
+
+def test_a_mode_that_only_one_design_uses_counts_in_full():
+    one, two, four = (c7xsim.simulate("resnet18", batch=batch) for batch in (1, 2, 4))
+
+    def width(change):
+        return (1 + change.range[1]) / (1 + change.range[0])
+
+    assert width(change_between(one, two)) > 1.2 * width(change_between(two, four))
+
+
+def test_two_chips_share_no_error():
+    first, second = (c7xsim.simulate("resnet18", device=device) for device in ("tda4vm", "am68a"))
+    low, high = change_between(first, second).range
+    assert (1 + high) / (1 + low) > first.latency_range_ms[1] / first.latency_range_ms[0]
