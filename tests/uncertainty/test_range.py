@@ -84,7 +84,10 @@ def test_the_note_goes_once_a_board_has_measured_the_kernel(tmp_path):
 
 
 def test_the_range_widens_with_the_distance_from_any_measured_size():
-    results = [c7xsim.simulate("resnet18", device="am69a", size=(side, side)) for side in (224, 2048, 4096)]
+    def build(net, x):
+        return net.conv(net.conv(x, 32), 1)
+
+    results = [run_built(build, (1, 3, side, side), device="am69a") for side in (256, 2048, 4096)]
     assert width(results[0]) < width(results[1]) < width(results[2])
     assert "unmeasured" not in ids(results[0]) and "larger than" in finding(results[2], "unmeasured").message
     assert "size" in causes(results[2])

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from math import hypot, log
+from math import exp, log
 
 from msgspec import Struct
 
 from c7xsim.results.simulation import SHORTEST_CALL_MS, Doubts, LayerResult, Result, Unknown
 from c7xsim.targets.schema import Device
-from c7xsim.uncertainty.constants import constant_unknowns
+from c7xsim.uncertainty.constants import constant_unknowns, ends
 from c7xsim.uncertainty.latency import range_around
 
 # A whole call averages its parts' errors, so the error of one layer, or of one kind, is assumed to be this much larger.
@@ -67,12 +67,11 @@ def _difference(before: Unknown | None, after: Unknown | None) -> Unknown:
 
 def _of_changed_work(before: Result, after: Result, whole_width: float) -> list[Unknown]:
     """Take each kind of layer, and each distinct layer, to have an unexplained error of its own."""
+    factor = exp(_PART_OVER_WHOLE * whole_width)
     unknowns = []
     for key_of in (_kind, _work):
         old, new = _shares(before, key_of), _shares(after, key_of)
-        moved = hypot(*(new[key] - old[key] for key in list(old | new)))
-        width = _PART_OVER_WHOLE * whole_width * moved
-        unknowns.append(Unknown("", "", -width, width))
+        unknowns += [Unknown("", "", *ends(factor, new[key], old[key])) for key in old | new]
     return unknowns
 
 

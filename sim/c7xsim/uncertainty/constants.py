@@ -23,14 +23,15 @@ def constant_unknowns(shares: Slopes, device: Device, baseline: Slopes | None = 
     net = {key: shares.get(key, 0) - baseline.get(key, 0) for key in {**shares, **baseline}}
     for key, variance in _variances(net, device).items():
         factor = exp(DEVIATIONS * sqrt(variance) / abs(net[key]))
-        share, baseline_share = abs(shares.get(key, 0)), abs(baseline.get(key, 0))
-        yield Unknown(
-            id=key,
-            what=SPECS[key].meaning,
-            if_faster=_scaled(share, 1 / factor) - _scaled(baseline_share, 1 / factor),
-            if_slower=_scaled(share, factor) - _scaled(baseline_share, factor),
-            probe_settles=device.figures[key].status != MEASURED,
-        )
+        if_faster, if_slower = ends(factor, abs(shares.get(key, 0)), abs(baseline.get(key, 0)))
+        yield Unknown(key, SPECS[key].meaning, if_faster, if_slower, device.figures[key].status != MEASURED)
+
+
+def ends(factor: float, share: float, baseline_share: float) -> tuple[float, float]:
+    """Return the changes in the logarithm of a ratio of times, if a share of each is so many times faster or slower."""
+    if_faster = _scaled(share, 1 / factor) - _scaled(baseline_share, 1 / factor)
+    if_slower = _scaled(share, factor) - _scaled(baseline_share, factor)
+    return if_faster, if_slower
 
 
 def _scaled(share: float, factor: float) -> float:
