@@ -154,6 +154,11 @@ def arm_convolution(net: Builder, x: str) -> str:
     return _pool(net, conv_3x3(net, x))
 
 
+def linear_between_pools(net: Builder, x: str) -> str:
+    """The probe denies MatMul."""
+    return _pool(net, linear(net, linear(net, x)))
+
+
 # These blocks take tokens: a tensor of frames, tokens and features.
 
 
@@ -180,8 +185,8 @@ def gelu(net: Builder, x: str) -> str:
 
 
 def matmul(net: Builder, x: str) -> str:
-    """These are attention's two products of computed tensors, without its Softmax."""
-    return _attend(net, x, lambda _, scores: scores)
+    """These are attention's two products of computed tensors. A Clip, in place of the Softmax, bounds the values."""
+    return _attend(net, x, lambda net, scores: net.op("Clip", scores, min=0.0, max=1.0))
 
 
 def attention(net: Builder, x: str) -> str:

@@ -41,6 +41,11 @@ class Family(Struct, frozen=True):
     channels: tuple[int, ...] = (32, 128, 384)
     sizes: tuple[str, ...] = ("small", "medium", "large")
 
+    @property
+    def bits(self) -> tuple[int, ...]:
+        """A family with few sizes keeps them all for 8 bits, which most networks use."""
+        return (8, 16) if len(self.sizes) > 2 else (8,)
+
 
 def tensor_bytes(size: str, device: Device) -> float:
     """Return the bytes of the tensors of a probe of this size.
@@ -124,15 +129,18 @@ def _argmax(net: Builder, frames: int, channels: int, side: int) -> Draft:
 
 def _detector(net: Builder, frames: int, channels: int, side: int) -> Draft:
     """Build YOLOX's heads on a thin trunk."""
-    x = _stem(net, frames, channels, side)
+    size = side * _STRIDES[0]
+    x = net.input(frames, 3, size, size)
+    for width in (16, channels):
+        x = net.conv(x, width, 3, stride=2, act="relu")
     levels = []
     for stride in _STRIDES:
-        if levels:
-            x = net.depthwise(x, stride=2)
-        parts = net.conv(x, 4), net.conv(x, 1), net.conv(x, _CLASSES)
+        x = net.depthwise(x, stride=2)
+        parts = tuple(
+            net.op("Conv", x, net.weights(width, channels, 1, 1), net.weights(width)) for width in (4, 1, _CLASSES)
+        )
         _, _, height, width = net.shape(x)
         levels.append(Level((height, width), stride, parts, ((stride, stride),), net.concat(*parts)))
-    size = side * _STRIDES[0]
     detector = Detector("YOLOX", (size, size), _CLASSES, tuple(levels))
     return Draft(net.model(*(level.joined for level in levels)), detector)
 
@@ -188,7 +196,7 @@ _FAMILIES = (
     Family("class_scores", _class_scores, sizes=("small",)),
     Family("layer_norm", _tokens(blocks.layer_norm), channels=(64, 192, 768)),
     Family("argmax", _argmax, channels=(16, 32, 128), sizes=_TWO_SIZES),
-    Family("detection", _detector, Options(meta_arch_type=6), channels=(32, 128), sizes=_ON_CHIP),
+    Family("detection", _detector, Options(meta_arch_type=6), channels=(64, 128), sizes=_ON_CHIP),
     # Blocks of real networks
     Family("residual", _planes(blocks.residual), channels=(64, 128), sizes=("medium", "huge")),
     Family("inverted_residual", _planes(blocks.inverted_residual), channels=_FEW_WEIGHTS, sizes=("small", "large")),
@@ -198,6 +206,8 @@ _FAMILIES = (
     Family("many_outputs", _many_outputs, channels=(32,), sizes=("tiny",)),
     Family("via_arm", _planes(blocks.via_arm), _NEG_ON_ARM, channels=(32,), sizes=_ON_CHIP),
     Family("arm_nodes", _planes(blocks.arm_nodes), _NEG_ON_ARM, channels=(16,), sizes=("tiny", "small")),
+    Family("arm_matmul", _planes(blocks.linear_between_pools), Options(deny=("MatMul",)), (32,), _TWO_SIZES),
+    Family("arm_function", _planes(blocks.sigmoid), Options(deny=("Sigmoid",)), (32,), _TWO_SIZES),
     Family("arm_conv", partial(_between_pools, blocks.arm_convolution), Options(deny=("Conv",)), (32, 64), _TWO_SIZES),
     # Modes
     Family("mixed_precision", _mixed_precision, channels=_FEW_WEIGHTS, sizes=_TWO_SIZES),

@@ -11,7 +11,6 @@ from c7xsim import pipeline
 from c7xsim.compiler.network import Network
 from c7xsim.fixing.heads.prototxt import prototxt_of
 from c7xsim.graph.builder import Builder
-from c7xsim.graph.infer import NodeError
 from c7xsim.probing.families import Draft, Family, families_of, side_of, tensor_bytes
 from c7xsim.readers.heads import parse_heads
 from c7xsim.readers.source import Source
@@ -19,6 +18,7 @@ from c7xsim.request import Request
 from c7xsim.results.simulation import Build, Result
 from c7xsim.targets.behaviour import newest_opset
 from c7xsim.targets.options import Options
+from c7xsim.targets.releases import Release
 
 _OLD_OPSET = 11  # every release lists it
 _OPSET = 13  # from which a Softmax has one axis
@@ -43,37 +43,30 @@ def candidates(board: Request) -> Iterator[Probe]:
     """Yield the probes for the device and release of `board`, whose own network is of no account."""
     device = board.target.device
     for family in families_of(device):
-        seen = set()
-        for size, channels, bits in product(family.sizes, family.channels, (8, 16)):
-            frames = family.options.batch or 1
+        shapes = {}
+        for size, channels, bits in product(family.sizes, family.channels, family.bits):
             side = side_of(tensor_bytes(size, device) * 8 / bits, channels)
-            if (channels, side, bits) in seen or (bits == 16 and channels == family.channels[-1] != family.channels[0]):
-                continue
-            seen.add((channels, side, bits))
+            shapes[channels, side, bits] = size
+        for (channels, side, bits), size in shapes.items():
             name = f"{family.name}_{channels}x{side}x{side}_{bits}bit"
-            draft = family.recipe(Builder(name), frames, channels, side)
-            if draft.wide_layers and bits == 16:
-                continue
-            build = _accepted(_request(board, family, draft, bits))
-            if build:
-                yield Probe(name, family.name, size, replace(draft, model=build.request.network.source.model), build)
+            draft = family.recipe(Builder(name), family.options.batch or 1, channels, side)
+            request = _request(board, family, draft, bits)
+            result = pipeline.simulate(request)
+            if result.detail and result.detail.build and is_safe(result, request.options):
+                yield Probe(name, family.name, size, draft, result.detail.build)
+
+
+def opset_for(sdk: Release) -> int:
+    """Return the opset in which to write a network for this release."""
+    return _OPSET if newest_opset(sdk) >= _OPSET else _OLD_OPSET
 
 
 def _request(board: Request, family: Family, draft: Draft, bits: int) -> Request:
-    opset = _OPSET if newest_opset(board.target.sdk) >= _OPSET else _OLD_OPSET
-    model = replace(draft.model, opset=opset)
+    model = replace(draft.model, opset=opset_for(board.target.sdk))
     heads = parse_heads(prototxt_of(draft.detector), model.origin) if draft.detector else None
     options = dataclasses.replace(family.options, bits=bits, features_16bit=draft.wide_layers or None)
     source = Source(model.origin, model, options, heads)
     return Request(Network.of(source), options.over(board.options), board.description)
-
-
-def _accepted(request: Request) -> Build | None:
-    try:
-        build = pipeline.compile_and_plan(request)
-    except NodeError:
-        return None
-    return build if is_safe(pipeline.simulate(request), request.options) else None
 
 
 def is_safe(result: Result, options: Options) -> bool:
