@@ -1,7 +1,8 @@
 """What every kind of config is read into, and the `key = value` syntax of TI's import and device configs."""
 
+import dataclasses
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,11 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError, Place, did_you_mean, quoted
+from c7xsim.base.files import is_file
 from c7xsim.base.values import Size
 from c7xsim.findings.configs import UNKNOWN_KEY
 from c7xsim.findings.finding import Finding
-from c7xsim.targets.options import Options, Parser
+from c7xsim.targets.options import Options, Parser, parse_options
 
 _QUOTES = "\"'\u201c\u201d\u2018\u2019"
 _INVISIBLE = "\x1a\u200b"  # DOS's end of file, and the zero-width space of web pages
@@ -83,7 +85,16 @@ class Config(Struct, frozen=True):
     own_options: Options = field(default_factory=Options)  # these act as flags do, over all of TI's keys
     notes: tuple[Finding, ...] = ()
     fed_size: Size | None = None  # what pre-processing hands the model
+    feeds_own_types: bool | None = None  # the inputs get the types that the model states, and pictures are not uint8
     model_folder: Path | None = None  # where a compiled package keeps its model and detection file
+
+
+def parse_own_options(given: Mapping[str, Any], path: Path, place: str) -> Options:
+    """Parse the options that TI has no key for, such as the release. A device file may lie beside the config."""
+    options = parse_options(given, place)
+    if options.device and is_file(path.parent / options.device):
+        return dataclasses.replace(options, device=str(path.parent / options.device))
+    return options
 
 
 def lenient(parse: Parser) -> Parser:

@@ -52,6 +52,7 @@ class Heads(Struct, frozen=True):
     outputs: tuple[str, ...] = ()
     pose_values: int = 0  # what each box carries besides its corners, score and label
     anchors_pair_up: bool = True
+    nms_threshold: float | None = None  # the overlap at which a box is suppressed; it does not change the time
 
 
 def read_heads(path: Path) -> Heads:
@@ -111,6 +112,7 @@ def _ti_block(name: str, block: Message) -> Heads:
         outputs=tuple(dict.fromkeys(block.texts("output"))),
         pose_values=pose_values,
         anchors_pair_up=all(_anchors_pair_up(level) for level in levels),
+        nms_threshold=detection.child("nms_param").number("nms_threshold"),
     )
 
 
@@ -192,4 +194,5 @@ def _tensorflow_pipeline(root: Message) -> Heads:
         scoring=scoring,
         height=resizer.integer("height", 0, low=0),
         width=resizer.integer("width", 0, low=0),
+        nms_threshold=suppression.number("iou_threshold"),
     )

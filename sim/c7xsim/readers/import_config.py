@@ -1,5 +1,6 @@
 """Read the configs of TI's import tool."""
 
+import json
 import re
 from collections.abc import Mapping
 from functools import partial
@@ -11,10 +12,19 @@ from c7xsim.base.errors import InputError, Place, quoted
 from c7xsim.base.values import as_flag, as_int, as_number
 from c7xsim.findings.configs import OTHER_TIDL, REPEATED_KEY
 from c7xsim.findings.finding import Finding
-from c7xsim.readers.config import MOST_NOTES, Config, ConfigEntry, lenient, parse_settings, unknown_key
+from c7xsim.readers.config import (
+    MOST_NOTES,
+    Config,
+    ConfigEntry,
+    lenient,
+    parse_own_options,
+    parse_settings,
+    unknown_key,
+)
 from c7xsim.targets.options import PARSERS, Options, Parser, parse_names
 
 ELEMENT_TYPES = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "uint64", "int64")  # by TI's number
+OWN_OPTIONS_MARK = "# c7xsim:"  # starts a comment that holds, as JSON, the options that TI has no key for
 _RAW_FILE = 1  # of inFileFormat
 _BGR = 0  # of inDataFormat
 _SCALE_TYPES = {2: 0, 3: 1}  # quantization_scale_type, by quantizationStyle
@@ -118,8 +128,22 @@ def read_import_config(text: str, path: Path) -> Config:
         model=settings.get("inputNetFile"),
         heads=settings.get("metaLayersNamesList"),
         device=settings.get("perfSimConfig"),
+        own_options=_own_options(text, path),
         notes=tuple(notes),
     )
+
+
+def _own_options(text: str, path: Path) -> Options:
+    found = re.search(rf"(?m)^[ \t]*{OWN_OPTIONS_MARK}[ \t]*(\{{.*)", text)
+    if found is None:
+        return Options()
+    line = text.count("\n", 0, found.start()) + 1
+    place = f"{path}, line {line}"
+    try:
+        given = json.loads(found[1])
+    except (ValueError, RecursionError):
+        raise InputError(f'{place}: expected options such as {OWN_OPTIONS_MARK} {{"device": "am68a"}}.') from None
+    return parse_own_options(given, path, f"{place},")
 
 
 def _by_key(written: list[ConfigEntry]) -> tuple[dict[str, ConfigEntry], list[Finding]]:

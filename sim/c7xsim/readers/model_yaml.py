@@ -9,16 +9,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError, Place, nearest
-from c7xsim.base.files import is_file, parse_yaml, read_text, read_yaml
+from c7xsim.base.files import parse_yaml, read_text, read_yaml
 from c7xsim.base.values import as_flag, as_names, as_number, as_size
 from c7xsim.findings.configs import UNKNOWN_KEY
 from c7xsim.findings.finding import Finding
-from c7xsim.readers.config import MOST_NOTES, Config, ConfigEntry, lenient, unknown_key
+from c7xsim.readers.config import MOST_NOTES, Config, ConfigEntry, lenient, parse_own_options, unknown_key
 from c7xsim.readers.import_config import read_import_config
 from c7xsim.readers.paths import HEADS_SUFFIXES, model_folder_of, sole_file, twin_of
 from c7xsim.readers.runtime_options import LIBRARY_DEFAULTS, file_setting, read_runtime_options
 from c7xsim.targets.files import named
-from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options, parse_options
+from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options
 
 # What TI's runner passes for a key that the YAML lacks (edgeai-tidlrunner).
 _RUNNER_DEFAULTS = dataclasses.replace(
@@ -30,7 +30,16 @@ _RUNNER_DEFAULTS = dataclasses.replace(
     scale_type=None,  # the runner chooses it by device
 )
 
-_SESSION_KEYS = ("model_path", "runtime_options", "target_device", "model_surgery", "tensor_bits", "tidl_offload")
+_SESSION_KEYS = (
+    "model_path",
+    "runtime_options",
+    "ext_options",
+    "target_device",
+    "model_surgery",
+    "input_optimization",
+    "tensor_bits",
+    "tidl_offload",
+)
 # TI's tools write dozens of other keys, so only a near miss is worth a note. These are near, but TI's own.
 _NO_MISSPELLING = ("model_type", "model_name", "target_machine", "runtime_settings")
 
@@ -46,7 +55,7 @@ def read_model_yaml(text: str, path: Path) -> Config:
         config = read_import_config(read_text(beside), beside)
     else:
         config = _with_defaults(document, path)
-    return replace(config, own_options=_own_options(own, path))
+    return replace(config, own_options=parse_own_options(own, path, f"{path}, model_info.c7xsim,"))
 
 
 def _section(document: Mapping[str, Any], key: str, path: Path) -> dict[str, Any]:
@@ -54,14 +63,6 @@ def _section(document: Mapping[str, Any], key: str, path: Path) -> dict[str, Any
     if not isinstance(section, dict):
         raise InputError(f"{path}: `{key}` must hold `key: value` lines, indented under it.")
     return {str(name): value for name, value in section.items()}
-
-
-def _own_options(given: Mapping[str, Any], path: Path) -> Options:
-    """Read `model_info.c7xsim`, which holds what TI has no key for, such as the release. TI's tools ignore it."""
-    options = parse_options(given, f"{path}, model_info.c7xsim,")
-    if options.device and is_file(path.parent / options.device):
-        return dataclasses.replace(options, device=str(path.parent / options.device))
-    return options
 
 
 def _with_defaults(document: Mapping[str, Any], path: Path) -> Config:
@@ -94,7 +95,11 @@ def _completed_from_package(config: Config, model_folder: Path, path: Path) -> C
 def _stated(document: Mapping[str, Any], path: Path) -> Config:
     """Return what this YAML itself states, without any defaults."""
     session = _section(document, "session", path) or document
-    runtime_options = {"tensor_bits": session.get("tensor_bits"), **_section(session, "runtime_options", path)}
+    runtime_options = {
+        "tensor_bits": session.get("tensor_bits"),
+        **_section(session, "runtime_options", path),
+        **_section(session, "ext_options", path),  # the runner lays these over all others
+    }
     config = read_runtime_options(runtime_options, str(path))
     of_session = Options(
         device=_device(session.get("target_device"), f"{path}, target_device"),
@@ -113,8 +118,14 @@ def _stated(document: Mapping[str, Any], path: Path) -> Config:
         model=_model(session, path),
         notes=(*config.notes, *_misplaced_keys(document, session, path)),
         fed_size=lenient(as_size)(_preprocessing(document, "crop"), str(path)),  # audio and lidar have no size
+        feeds_own_types=_feeds_own_types(session.get("input_optimization"), f"{path}, input_optimization"),
         model_folder=model_folder_of(path, session.get("model_folder")),
     )
+
+
+def _feeds_own_types(input_optimization: Any, place: str) -> bool | None:
+    """The runner feeds pictures as uint8 only if `input_optimization` moves their mean and scale into the model."""
+    return None if input_optimization is None else not as_flag(input_optimization, place)
 
 
 def _misplaced_keys(document: Mapping[str, Any], session: Mapping[str, Any], path: Path) -> list[Finding]:
@@ -147,11 +158,15 @@ def _device(written: Any, place: str) -> str | None:
 
 
 def _surgery(written: Any, place: str) -> bool | tuple[str, ...] | None:
-    """Parse `model_surgery`, which is a flag, a list of rule names, or a mapping from rule names to flags."""
+    """Parse `model_surgery`, which is a flag, a list of rule names, or a mapping from rule names to flags.
+
+    The runner lays a mapping over its default rules, so a rule that is switched off is kept, with a minus before it.
+    """
     if written is None:
         return None
     if isinstance(written, dict):
-        return tuple(str(rule) for rule, on in written.items() if as_flag(on or False, f"{place}, {rule}"))
+        switches = {str(rule): as_flag(on or False, f"{place}, {rule}") for rule, on in written.items()}
+        return tuple(rule if is_on else f"-{rule}" for rule, is_on in switches.items()) or True
     if isinstance(written, list) or "_" in str(written):
         return as_names(written)
     return as_flag(written, place)
