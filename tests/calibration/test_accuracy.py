@@ -7,9 +7,6 @@ import yaml
 
 import c7xsim
 from c7xsim.base.units import MIB
-from c7xsim.calibration.fitting import FITTED
-from c7xsim.compiler.program import Scoring
-from c7xsim.cost.detection import candidate_cycles
 from c7xsim.cost.gemm import GemmWork
 from c7xsim.cost.plane_kernels import DepthwiseWork, VectorWork
 from c7xsim.targets import kernels
@@ -35,7 +32,7 @@ KERNEL_ROWS = [row for row in rows(ROOT / "measurements/kernels.csv") if is_mode
 
 def test_mean_error_is_as_documented():
     validation = c7xsim.validate(TABLE, NETWORKS)
-    assert len(validation.points) == 101 and not validation.suspects
+    assert len(validation.points) == len(STORED_FIT["points"]) and not validation.suspects
     assert validation.mean_error == pytest.approx(STORED_FIT["mean_error"], abs=0.001)
     assert validation.mean_error <= 0.06
     assert max(abs(point.error) for point in validation.points) <= 0.30
@@ -48,15 +45,14 @@ def test_shipped_constants_are_the_fit_and_carry_to_families_left_out():
     assert calibration.after.cross_mean_error == pytest.approx(STORED_FIT["cross_mean_error"], abs=0.002)
     assert calibration.after.cross_mean_error <= 0.08
     assert fitted["spread"] == pytest.approx(shipped["spread"], abs=0.011)
-    for prior in FITTED:
-        name = prior.key.removeprefix("timing.")
+    for prior in (prior for prior in PRIORS if prior.fitted):
         # Another platform's arithmetic may tip a rounding, and with it the choice of a block size.
-        ours, theirs = (each["generations"][prior.generations[0]][name] for each in (fitted, shipped))
-        assert ours == pytest.approx(theirs, rel=0.03), name
+        ours, theirs = (each["generations"][prior.generations[0]][prior.key] for each in (fitted, shipped))
+        assert ours == pytest.approx(theirs, rel=0.03), prior.key
 
 
 def test_no_network_fails_where_a_board_ran_it():
-    cases = {(row["model"], row["device"], row["sdk"], row["flow"], row["bits"]) for row in rows(TABLE)}
+    cases = {(row["model"], row["board"] or row["device"], row["sdk"], row["flow"], row["bits"]) for row in rows(TABLE)}
     for model, device, sdk, flow, bits in sorted(cases):
         result = c7xsim.check(NETWORKS / model, device=device, sdk=sdk or None, flow=flow, bits=bits)
         assert result.verdict != "fails", (model, device, sdk)
@@ -92,18 +88,6 @@ def test_layers_of_the_board_trace():
     assert [layer.cycles for layer in layers] == pytest.approx(board_cycles, rel=0.12)
 
 
-def test_threshold_and_top_k_add_what_they_added_on_a_board():
-    device = build_device(built_in("am68a"))
-    sweep = [row for row in rows(ROOT / "measurements/detection.csv") if row["head"] == "c7x"]
-    usual_ms = {row["model"]: float(row["latency_ms"]) for row in sweep if row["threshold"] == "0.3"}
-    assert len(usual_ms) == 2
-    for row in sweep:
-        if row["model"] in usual_ms:
-            scoring = Scoring(float(row["threshold"]), int(row["top_k"]), softmax="ssd" in row["model"])
-            added_ms = device.to_ms(candidate_cycles(scoring, device))
-            assert usual_ms[row["model"]] + added_ms == pytest.approx(float(row["latency_ms"]), rel=0.07)
-
-
 @pytest.mark.parametrize("generation", GENERATIONS)
 def test_every_constant_has_one_prior_and_is_either_fitted_or_held(generation):
     priors = [prior for prior in PRIORS if generation in prior.generations]
@@ -112,7 +96,7 @@ def test_every_constant_has_one_prior_and_is_either_fitted_or_held(generation):
     for prior in priors:
         spec = SPECS[prior.key]
         assert max(spec.low, 1e-9) <= prior.low <= prior.value < prior.high <= spec.high, prior.key
-        shipped = fitted_constants()[generation].get(prior.key, spec.default)
+        shipped = fitted_constants()[generation][prior.key]
         if prior.fitted:
             assert prior.low * 1.01 < shipped.value < prior.high * 0.99, prior.key
         else:

@@ -81,8 +81,8 @@ def test_each_timing_is_shown_before_and_after(tmp_path):
     assert [point["start_error"] for point in points] == [point.error for point in c7xsim.validate(table).points]
     shown = command("calibrate", table, "--jobs", 1).stdout
     for point in points:
-        (line,) = [line for line in shown.splitlines() if line.startswith(point["model"])]
-        assert line.split()[-2:] == [f"{point['start_error']:+.1%}", f"{point['error']:+.1%}"]
+        (line,) = [line for line in shown.splitlines() if line.startswith(point["model"]) and "invoke" in line]
+        assert line.split()[-3:] == [f"{point[key]:+z.1%}" for key in ("start_error", "error", "cross_error")]
 
 
 @pytest.mark.parametrize(

@@ -48,11 +48,10 @@ def validate(
     `cross` also refits the constants with each family of networks left out, and gives the error on that family.
     """
     from c7xsim.calibration import validation
-    from c7xsim.calibration.evidence import evidence_of
     from c7xsim.readers.timings import read_timings
 
-    evidence = evidence_of(read_timings(Path(table), Path(networks) if networks else None))
-    return validation.validate(evidence, cross, workers_of(jobs, None, progress))
+    timings = read_timings(Path(table), Path(networks) if networks else None)
+    return validation.validate(timings, cross, workers_of(jobs, None, progress))
 
 
 @public
@@ -66,13 +65,14 @@ def calibrate(
     progress: Progress | None = None,
     **options: Unpack[SimulationOptions],
 ) -> "Calibration":
-    """Fit the constants to timings, or to a board's layer trace of `model`. `save` writes the device files.
+    """Fit the constants to a kit's or a table's timings, or to a layer trace of `model`.
 
-    `start` is what the fit is pulled toward: "priors" or "shipped". The options of `simulate` go with `model`.
+    `save` writes the device files. `start` is what the fit is pulled toward: "priors" or "shipped".
+    The options of `simulate` go with `model`.
     """
     from c7xsim.base.files import read_text
     from c7xsim.calibration import calibrate as fitting
-    from c7xsim.calibration.evidence import evidence_of
+    from c7xsim.calibration.gathering import evidence_of, trace_evidence
     from c7xsim.readers.timings import read_timings
     from c7xsim.readers.traces import is_board_trace, read_reference
 
@@ -82,10 +82,12 @@ def calibrate(
             raise InputError(
                 f"{path}: this is a layer trace. Give its ", Option("model"), " and its ", Option("device"), " too."
             )
-        evidence = fitting.trace_evidence(request_of(model, options), read_reference(path))
+        evidence = trace_evidence(request_of(model, options), read_reference(path))
     elif model or any_given(options):
         raise InputError(f"{path}: this is no layer trace, and a table's rows carry their own model and options.")
     else:
         evidence = evidence_of(read_timings(path, Path(networks) if networks else None))
+        if not evidence.observations:
+            raise InputError(f"{path}: no row times one network alone. Give pairs of networks to `c7xsim validate`.")
     start = start and as_choice(start, Option("start"), ("priors", "shipped"))
     return fitting.calibrate(evidence, start, workers_of(jobs, None, progress))

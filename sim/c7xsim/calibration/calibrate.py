@@ -1,130 +1,162 @@
-"""Fit the constants to timings or to a board's layer trace."""
+"""Fit the constants to a kit's timings, a table or layer traces, and say what was learnt."""
 
 import dataclasses
-from math import sqrt
+from collections.abc import Sequence
+from math import expm1, sqrt
 
-from msgspec.structs import replace
+import numpy as np
 
 from c7xsim.base.errors import InputError
-from c7xsim.calibration.documents import constants_document, device_document
-from c7xsim.calibration.evidence import Case, Evidence, Observation, Reading
-from c7xsim.calibration.fitting import FITTED, Fit, Fitter, check_can_fit
-from c7xsim.calibration.validation import scored, suspect_rows, times_as_given, without
-from c7xsim.engine.call import TIMERS
-from c7xsim.graph.infer import NodeError
-from c7xsim.readers.traces import Reference
-from c7xsim.request import Request
-from c7xsim.results.calibration import Calibration, FittedConstant
-from c7xsim.studies.compare import line_up
+from c7xsim.base.units import counted
+from c7xsim.calibration.documents import Document, constants_document, device_document
+from c7xsim.calibration.evidence import Evidence
+from c7xsim.calibration.fitting import Fit, Fitter, unknowns_from_priors, unknowns_of
+from c7xsim.calibration.held_out import HeldOut, held_out, spread_for
+from c7xsim.calibration.learning import misfits, uncertainty_of
+from c7xsim.calibration.solver import MEASURED_SHARE, determined, information_of
+from c7xsim.calibration.validation import as_given, scored, suspect_rows, with_held_out, without
+from c7xsim.results.calibration import Calibration, FittedConstant, Unexplained
+from c7xsim.results.validation import Validation
 from c7xsim.studies.workers import Workers
-from c7xsim.targets.figure import GENERATIONS, Prior
+from c7xsim.targets.figure import GENERATIONS, MEASURED, Figure
+from c7xsim.targets.loading import built_in_devices
 from c7xsim.targets.schema import SPECS
 
-_POINTS_FOR_A_FRESH_FIT = 40
-_FAMILIES_FOR_A_FRESH_FIT = 5
-_TRACE_WEIGHT = 3.0  # a whole trace counts as much as this squared in timings
+# A table is fitted afresh from the priors, as the shipped fit is, if it has at least this many of each.
+_FRESH_POINTS = 40
+_FRESH_FAMILIES = 5
+_FRESH_GENERATIONS = 3
 _RESTS_ON = 0.5  # a constant rests on a family without which less than this share of its determination is left
 
 
-def trace_evidence(request: Request, reference: Reference) -> Evidence:
-    """Return evidence with a point for each layer of the trace."""
-    try:
-        case = Case.of(request)
-    except NodeError as error:
-        raise InputError(f"{request.network.model.origin}: {error}.") from None
-    plan = case.plan({})
-    partners = line_up(plan, reference.layers)
-    layers = sum(step.layer.unit != "arm" for step in plan.steps)
-    by_position = any(partner.matched_by == "position" for partner in partners.values())
-    if not partners or (by_position and len(reference.layers) != layers):
-        raise InputError(
-            f"{reference.origin}: its {len(reference.layers)} layers cannot be lined up with the {layers} simulated. "
-            "Put layer_info.txt beside it, and give the options that the network was compiled with."
-        )
-
-    observations = []
-    for index, partner in sorted(partners.items()):
-        measured_ms = case.device.to_ms(reference.layers[index].cycles)
-        if measured_ms > 0:
-            observation = Observation(
-                model=plan.steps[partner.step].layer.name,
-                device=case.device.name,
-                bits=request.target.bits,
-                timer="layer",
-                family=request.network.source.name,
-                readings=(Reading(reference.origin, measured_ms, 0, len(TIMERS) + partner.step),),
-                weight=_TRACE_WEIGHT / sqrt(len(partners)),
-            )
-            observations.append(observation)
-    if not observations:
-        raise InputError(f"{reference.origin}: every layer of the trace has 0 cycles.")
-    return Evidence((case,), tuple(observations))
-
-
 def calibrate(evidence: Evidence, start: str | None, workers: Workers) -> Calibration:
-    """A large table is fitted afresh from the priors. A small one is pulled toward the shipped values."""
-    check_can_fit()
-    suspects = suspect_rows(evidence, times_as_given(evidence, workers))
+    """Fit a user's boards from their devices' values, or a large table of many chips from the priors."""
+    simulated = as_given(evidence, workers)
+    suspects = suspect_rows(evidence, simulated)
     evidence = without(evidence, suspects)
     if not evidence.observations:
         raise InputError(f"{suspects[0]} No row is left to fit.")
+    _check_names(evidence)
 
-    families = {observation.family for observation in evidence.observations}
-    large = len(evidence.observations) >= _POINTS_FOR_A_FRESH_FIT and len(families) >= _FAMILIES_FOR_A_FRESH_FIT
-    start = start or ("priors" if large else "shipped")
-    crossed = large and start == "priors"
-    fitter = Fitter(evidence, FITTED if start == "priors" else _shipped_as_priors(evidence), workers)
-    before = scored(evidence, fitter.simulate(fitter.start)[0].tolist())
-    fit = fitter.fit()
-    after = scored(evidence, fit.simulated_ms.tolist(), fitter.left_out_ms(fit).tolist() if crossed else None)
+    start = start or ("priors" if _is_broad(evidence) else "shipped")
+    fitter = Fitter(evidence, unknowns_from_priors() if start == "priors" else unknowns_of(evidence.devices), workers)
+    unfitted = fitter.unfitted(simulated)
+    fit = fitter.fit(unfitted)
+    entries = held_out(fitter, fit)
+    after = with_held_out(scored(evidence, fit.simulated), fitter, entries)
 
-    source = f"c7xsim calibrate, on {len(evidence.observations)} points"
-    documents = {}
-    for case in evidence.cases:
-        constants = fitter.constants(fit.values, case.device.generation)
-        documents[f"{case.device.name}.yaml"] = device_document(case, constants, source)
-    if crossed:
-        fitted = {generation: fitter.constants(fit.values, generation) for generation in GENERATIONS}
-        documents["constants.yaml"] = constants_document(fitted, after.points, source)
+    constants = _constants(fitter, fit)
+    unexplained = []
+    for misfit in misfits(fitter, fit, fit.solution):
+        unexplained.append(Unexplained(after.points[misfit.observation], misfit.key))
     return Calibration(
-        start, _constants(fitter, fit, crossed), before, dataclasses.replace(after, suspects=suspects), documents
+        start=start,
+        constants=tuple(constant for constant, free in zip(constants, fitter.problem.free, strict=True) if free),
+        before=_with_kinds_of(after, scored(evidence, unfitted.simulated)),
+        after=dataclasses.replace(after, suspects=suspects),
+        documents=_documents(fitter, fit, entries, constants),
+        noise=round(float(np.median(fit.solution.noise)), 4),
+        unexplained=tuple(unexplained),
     )
 
 
-def _constants(fitter: Fitter, fit: Fit, crossed: bool) -> tuple[FittedConstant, ...]:
-    determined = fitter.determined(fit).tolist()
-    rests_on = [""] * len(determined)
-    folds = fitter.folds if crossed else {}
-    for family, others in folds.items():
-        for index, share in enumerate(fitter.determined(fit, others).tolist()):
-            if share < _RESTS_ON * determined[index]:
-                rests_on[index] = family
+def _with_kinds_of(after: Validation, before: Validation) -> Validation:
+    """Group the points alike before and after, though a fit can change which kind of layer takes most time."""
+    pairs = zip(before.points, after.points, strict=True)
+    return dataclasses.replace(before, points=tuple(dataclasses.replace(old, kind=new.kind) for old, new in pairs))
 
+
+def _check_names(evidence: Evidence) -> None:
+    origins: dict[str, str] = {}
+    for case in evidence.cases:
+        name, origin = case.device.name, case.description.origin
+        if origins.setdefault(name, origin) != origin:
+            raise InputError(f"{origins[name]} and {origin} are both named {name}. Give each device its own `name`.")
+
+
+def _is_broad(evidence: Evidence) -> bool:
+    calls = [observation for observation in evidence.observations if observation.timer != "layer"]
+    return (
+        not evidence.is_kit
+        and len(calls) >= _FRESH_POINTS
+        and len({observation.family for observation in calls}) >= _FRESH_FAMILIES
+        and len({device.generation for device in evidence.devices}) >= _FRESH_GENERATIONS
+    )
+
+
+def _constants(fitter: Fitter, fit: Fit) -> list[FittedConstant]:
+    solution = fit.solution
+    shares = determined(solution.information, fitter.problem.errors)
+    rests_on = _rests_on(fitter, fit)
     constants = []
-    for index, prior in enumerate(fitter.priors):
+    for index, (unknown, value) in enumerate(zip(fitter.unknowns, fitter.values(solution), strict=True)):
+        prior, share = unknown.prior, float(shares[index])
+        status = "fitted" if solution.moved[index] else "unchanged"
+        if solution.moved[index] and share >= MEASURED_SHARE and not fitter.from_priors:
+            status = MEASURED
         constant = FittedConstant(
             name=prior.key.removeprefix("timing."),
             generations=prior.generations,
             unit=SPECS[prior.key].unit,
-            start=prior.value,
-            value=float(fit.values[index]),
+            start=unknown.start,
+            value=value,
             low=prior.low,
             high=prior.high,
             basis=f"assumed: {prior.source}" if prior.status == "assumed" else prior.source,
-            determined=round(determined[index], 3),
-            rests_on=rests_on[index],
+            determined=round(share, 3),
+            rests_on=rests_on.get(index, ""),
+            key=prior.key,
+            device=unknown.device,
+            status=status,
+            error=round(expm1(prior.error * sqrt(max(0, 1 - share))), 4),
         )
         constants.append(constant)
-    return tuple(constants)
+    return constants
 
 
-def _shipped_as_priors(evidence: Evidence) -> tuple[Prior, ...]:
-    """Each generation gets constants of its own, since a user's two boards need not agree."""
-    devices = {case.device.generation: case.device for case in evidence.cases}
-    priors = []
-    for generation, device in devices.items():
-        for prior in FITTED:
-            if generation in prior.generations:
-                value = min(max(device.figures[prior.key].value, prior.low), prior.high)
-                priors.append(replace(prior, generations=(generation,), value=value))
-    return tuple(priors)
+def _rests_on(fitter: Fitter, fit: Fit) -> dict[int, str]:
+    """Return the family that gives most of what is known of a constant, by the index of each that has one."""
+    solution, errors = fit.solution, fitter.problem.errors
+    families = np.array([observation.family for observation in fitter.evidence.observations])
+    if len(set(families)) < 2:
+        return {}
+    jacobian = fit.surrogate.at(solution.logs)[1]
+    whole = determined(information_of(jacobian, solution.weights), errors)
+    rests_on: dict[int, str] = {}
+    for family in dict.fromkeys(families.tolist()):
+        left = determined(information_of(jacobian, solution.weights * (families != family)), errors)
+        rests_on |= dict.fromkeys(np.flatnonzero(solution.moved & (left < _RESTS_ON * whole)).tolist(), family)
+    return rests_on
+
+
+def _documents(
+    fitter: Fitter, fit: Fit, entries: Sequence[HeldOut], constants: Sequence[FittedConstant]
+) -> dict[str, Document]:
+    evidence, solution = fitter.evidence, fit.solution
+    source = f"c7xsim calibrate, on {counted(len(evidence.observations), 'point')}"
+    documents = {}
+    for case in {case.device.name: case for case in evidence.cases}.values():
+        device = case.device
+        figures = {}
+        for key, index in fitter.columns(device).items():
+            if solution.moved[index]:
+                figures[key] = _figure(constants[index], source)
+        if spread := spread_for(fitter, entries, device):
+            figures["spread.low"] = Figure(spread.low, "fitted", source)
+            figures["spread.high"] = Figure(spread.high, "fitted", source)
+        record = uncertainty_of(fitter, fit, solution, device)
+        documents[f"{device.name}.yaml"] = device_document(case, figures, record)
+
+    spread = spread_for(fitter, entries, evidence.devices[0])
+    if fitter.from_priors and _is_broad(evidence) and spread:
+        devices = {device.generation: device for device in built_in_devices()}
+        fitted = {generation: fitter.constants(solution, devices[generation]) for generation in GENERATIONS}
+        records = {generation: uncertainty_of(fitter, fit, solution, devices[generation]) for generation in GENERATIONS}
+        documents["constants.yaml"] = constants_document(fitted, spread, records, source)
+    return documents
+
+
+def _figure(constant: FittedConstant, source: str) -> Figure:
+    if constant.status == MEASURED:
+        source += f"; to within {constant.error:.1%}"
+    return Figure(constant.value, constant.status, source)

@@ -1,37 +1,31 @@
 """The files that a fit writes. Each stands alone, so it can be moved or shared."""
 
-from collections.abc import Mapping, Sequence
-from math import ceil, floor
+from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
 
 from c7xsim.calibration.evidence import Case, Constants
 from c7xsim.results.answer import SCHEMA
-from c7xsim.results.validation import ScoredPoint
 from c7xsim.targets.figure import Figure
 from c7xsim.targets.files import Description, built_in, built_in_names
-from c7xsim.targets.timing import PRIORS
+from c7xsim.targets.timing import Spread
+from c7xsim.targets.uncertainty import Uncertainty
 
 Document = dict[str, Any]
-_OUTSIDE_EACH_END = 0.1
 
 
-def device_document(case: Case, constants: Constants, source: str) -> Document:
-    """Return a file for the case's device with these constants. A user's device is copied in, not named by path."""
+def device_document(case: Case, fitted: Mapping[str, Figure], uncertainty: Uncertainty) -> Document:
+    """Return a file for the case's device with these figures. A user's device is copied in, not named by path."""
     device, description = case.device, case.description
     document: Document = {"schema": SCHEMA, "name": f"{device.name.removesuffix('-fitted')}-fitted"}
-    figures: dict[str, Figure] = {}
-    if device.name in built_in_names() and description == built_in(device.name):
+    figures = dict(description.figures)
+    if device.name in built_in_names() and description.origin == built_in(device.name).origin:
         document["extends"] = device.name
+        figures = dict(description.figures.items() - built_in(device.name).figures.items())
     else:
         document |= _whole(description)
-        figures |= description.figures
     for key, _ in case.target.options.overrides or ():
         figures[key] = device.figures[key]
-    for key, value in constants.items():
-        figures[key] = Figure(value, "fitted", source)
-    return document | _sections(figures)
+    return document | _sections({**figures, **fitted}) | {"uncertainty": _record(uncertainty)}
 
 
 def _whole(description: Description) -> Document:
@@ -45,22 +39,26 @@ def _whole(description: Description) -> Document:
     return document
 
 
-def constants_document(fitted: Mapping[str, Constants], points: Sequence[ScoredPoint], source: str) -> Document:
-    """Return what ships as device_configs/fitted/constants.yaml. Its range comes from the left-out errors."""
-    ratios = [1 / (1 + point.cross_error) for point in points if point.cross_error is not None]
-    low = floor(100 * np.quantile(ratios, _OUTSIDE_EACH_END)) / 100
-    high = ceil(100 * np.quantile(ratios, 1 - _OUTSIDE_EACH_END)) / 100
-    generations: dict[str, Document] = {}
-    for generation, constants in fitted.items():
-        generations[generation] = {key.removeprefix("timing."): value for key, value in constants.items()}
-    for prior in PRIORS:
-        section, _, name = prior.key.partition(".")
-        if section == "timing" and not prior.fitted:
-            figure = prior.figure._asdict()  # one object, which YAML writes once
-            for generation in prior.generations:
-                generations[generation][name] = figure
-    spread = {"low": min(1.0, low), "high": max(1.0, high)}
-    return {"schema": SCHEMA, "source": source, "spread": spread, "generations": generations}
+def constants_document(
+    fitted: Mapping[str, Constants], spread: Spread, records: Mapping[str, Uncertainty], source: str
+) -> Document:
+    """Return what ships as device_configs/fitted/constants.yaml. Both mappings are by core generation."""
+    return {
+        "schema": SCHEMA,
+        "source": source,
+        "spread": {"low": spread.low, "high": spread.high},
+        "generations": dict(fitted),
+        "uncertainty": {generation: _record(uncertainty) for generation, uncertainty in records.items()},
+    }
+
+
+def _record(uncertainty: Uncertainty) -> Document:
+    return {
+        "largest_tensor_bytes": uncertainty.measured.largest_tensor_bytes,
+        "modes": sorted(uncertainty.measured.modes),
+        "misfit": dict(uncertainty.misfit),
+        "errors": {key: " ".join(f"{weight:zg}" for weight in row) for key, row in uncertainty.errors.items()},
+    }
 
 
 def _sections(figures: Mapping[str, Figure]) -> Document:

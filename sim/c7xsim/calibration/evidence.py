@@ -1,41 +1,50 @@
 """Measurements, tied to the simulations that should reproduce them."""
 
 import dataclasses
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from statistics import median
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from c7xsim.base.errors import InputError
 from c7xsim.compiler.program import Program
 from c7xsim.compiler.target import Target
-from c7xsim.cost.estimate import Estimator
-from c7xsim.engine.call import TIMERS, TimedTask, Timeline, call_tasks, run_call
-from c7xsim.graph.infer import NodeError
+from c7xsim.engine.call import TIMERS, run_call
 from c7xsim.pipeline import compile_and_plan
 from c7xsim.planner.plan import Plan
 from c7xsim.planner.supertiling import best_plan
-from c7xsim.readers.timings import BoardTiming
+from c7xsim.readers.timings import SkippedProbe
 from c7xsim.request import Request
 from c7xsim.targets.files import Description
-from c7xsim.targets.options import Options
 from c7xsim.targets.schema import Device
+from c7xsim.targets.uncertainty import Coverage
+from c7xsim.uncertainty.coverage import coverage_of
+from c7xsim.uncertainty.sensitivity import Time, sensitivity
 
 Constants = Mapping[str, float]  # by dotted key
-Times = Sequence[float]  # a case's three timers, then each of its steps, in ms
 
 
 def with_constants(device: Device, constants: Constants) -> Device:
-    """Return the device with other values of some timing constants or kernels' rates."""
+    """Return the device with other values of some constants."""
     figures = dict(device.figures)
-    timing = {}
+    by_section: defaultdict[str, dict[str, float]] = defaultdict(dict)
     for key, value in constants.items():
         figures[key] = figures[key]._replace(value=value)
         section, _, name = key.partition(".")
-        if section == "timing":
-            timing[name] = value
-    return dataclasses.replace(device, figures=figures, timing=dataclasses.replace(device.timing, **timing))
+        if section != "kernels":  # their rates are read from the figures
+            by_section[section][name] = value
+    sections = {name: dataclasses.replace(getattr(device, name), **values) for name, values in by_section.items()}
+    return dataclasses.replace(device, figures=figures, **sections)
+
+
+class Simulated(Struct, frozen=True):
+    """One simulation of a case. Both sequences have a slot for each of the three timers, and then for each step."""
+
+    times: Sequence[Time]  # the engine's, with the slopes of the closed-form estimate
+    kinds: Sequence[str]  # the kind of layer that takes most of that time
+    coverage: Coverage
 
 
 class Case(Struct, frozen=True, eq=False):
@@ -52,41 +61,36 @@ class Case(Struct, frozen=True, eq=False):
 
     @property
     def device(self) -> Device:
-        """The case's device, with the constants that it came with."""
         return self.target.device
 
-    def plan(self, constants: Constants) -> Plan:
-        """Return the plan that `run` would make on the device with these constants."""
-        target = replace(self.target, device=with_constants(self.device, constants))
+    def on(self, device: Device) -> "Case":
+        """Return the same compiled network on a device that differs only in speed."""
+        return replace(self, target=replace(self.target, device=device))
+
+    def plan(self) -> Plan:
+        """Return the plan that `run` would make."""
+        target = self.target
         return best_plan(self.program, target, lambda plan: run_call(plan, target.device, target.rules).step_cycles())
 
-    def times_ms(self, constants: Constants, nearby: Sequence[Constants] = ()) -> list[Times]:
-        """Return the engine's times, and then those times as the closed-form estimate moves them for each `nearby`."""
-        plan = self.plan(constants)
-        simulated = self._read(run_call(plan, with_constants(self.device, constants), self.target.rules))
-        times: list[Times] = [simulated]
-        centre = self._estimated(plan, constants) if nearby else []
-        for other in nearby:
-            moved = zip(simulated, centre, self._estimated(plan, other), strict=True)
-            times.append([exact + after - before for exact, before, after in moved])
-        return times
-
-    def _estimated(self, plan: Plan, constants: Constants) -> Times:
-        device = with_constants(self.device, constants)
-        estimate = Estimator(device, self.target.cores)
-        entries = []
-        for task in call_tasks(plan, device, self.target.rules):
-            cycles = task.arm_cycles
-            if task.job and task.step is not None:
-                cycles = task.job.setup_cycles + task.job.finish_cycles
-                if task.job.blocks:
-                    cycles += estimate(plan.steps[task.step].schedule)
-            entries.append(TimedTask(task, 0, cycles, None))
-        return self._read(Timeline(tuple(entries)))
-
-    def _read(self, timeline: Timeline) -> Times:
+    def simulate(self, plan: Plan | None = None) -> Simulated:
+        """Simulate one call. `plan` saves planning again."""
+        plan = plan or self.plan()
+        timeline = run_call(plan, self.device, self.target.rules)
+        estimates = sensitivity(plan, self.target)
         cycles = [timeline.cycles(timer) for timer in TIMERS] + timeline.step_cycles()
-        return [self.device.to_ms(each) for each in cycles]
+        times = []
+        for each, estimate in zip(cycles, [*(getattr(estimates, t) for t in TIMERS), *estimates.steps], strict=True):
+            times.append(Time(self.device.to_ms(each), estimate.slopes))
+
+        kinds = ["arm" if step.layer.on_arm else step.layer.type for step in plan.steps]
+        leading_kinds = []
+        for timer in range(len(TIMERS)):
+            by_kind: Counter[str] = Counter()
+            for entry in timeline.entries:
+                if TIMERS.index(entry.task.timer) <= timer:
+                    by_kind["hand-over" if entry.task.step is None else kinds[entry.task.step]] += round(entry.cycles)
+            leading_kinds.append(max(by_kind, key=by_kind.__getitem__, default=""))
+        return Simulated(times, leading_kinds + kinds, coverage_of(plan, self.target))
 
 
 class Reading(Struct, frozen=True):
@@ -95,63 +99,49 @@ class Reading(Struct, frozen=True):
     place: str
     measured_ms: float
     case: int
-    slot: int  # in the case's Times
+    slot: int  # in the case's Simulated
 
 
 class Observation(Struct, frozen=True):
-    """A point: one model, device, precision and timer, at the median of its rows."""
+    """A point: one model, device, precision and timer, at the median of its rows; or one layer of a trace."""
 
-    model: str
+    model: str  # or the layer's name
     device: str
     bits: int
     timer: str
     family: str
+    group: str  # it is held out of a fit with the rest of its group: its family, its probe, or only itself
     readings: tuple[Reading, ...]
-    weight: float = 1
+    probe: str = ""
+    is_check: bool = False
 
     @property
     def measured_ms(self) -> float:
         """The median of the point's measured times."""
         return median(reading.measured_ms for reading in self.readings)
 
-    def simulated_ms(self, times: Mapping[int, Times]) -> float:
-        """Return the median of the point's simulated times, given the times of each case."""
-        return median(times[reading.case][reading.slot] for reading in self.readings)
+    def simulated_ms(self, simulated: Mapping[int, Simulated]) -> float:
+        """Return the median of the point's simulated times, given the simulation of each case."""
+        return median(simulated[reading.case].times[reading.slot].ms for reading in self.readings)
 
 
-class Evidence(Struct, frozen=True):
+class Evidence(Struct, frozen=True, dict=True):
     """Points, and the cases that they refer to."""
 
     cases: tuple[Case, ...]
     observations: tuple[Observation, ...]
+    skipped: tuple[SkippedProbe, ...] = ()
+    notes: tuple[str, ...] = ()  # on how the board differs from the device that its rows name
 
+    @cached_property
+    def devices(self) -> list[Device]:
+        """The devices of the cases, once each."""
+        return list({case.device.name: case.device for case in self.cases}.values())
 
-def evidence_of(timings: Sequence[BoardTiming]) -> Evidence:
-    """Group a table's rows into points. Each model is read once, and compiled once for each set of options."""
-    requests: dict[str, Request] = {}
-    case_numbers: dict[tuple[str, Options], int] = {}
-    cases: list[Case] = []
-    points: dict[tuple[object, ...], Observation] = {}
-    for timing in timings:
-        options = timing.options
-        if (timing.path, options) not in case_numbers:
-            case_numbers[timing.path, options] = len(cases)
-            cases.append(_case_of(timing, requests))
-        number = case_numbers[timing.path, options]
-        bits = cases[number].target.bits
-        reading = Reading(timing.place, timing.latency_ms, number, list(map(str, TIMERS)).index(timing.timer))
+    @property
+    def is_kit(self) -> bool:
+        return any(observation.probe for observation in self.observations)
 
-        key = (timing.model, timing.device, bits, timing.timer, options.size, options.batch, options.cores)
-        point = points.get(key) or Observation(timing.model, timing.device, bits, timing.timer, timing.family, ())
-        points[key] = replace(point, readings=(*point.readings, reading))
-    return Evidence(tuple(cases), tuple(points.values()))
-
-
-def _case_of(timing: BoardTiming, requests: dict[str, Request]) -> Case:
-    try:
-        if timing.path not in requests:
-            requests[timing.path] = Request.read(timing.path, Options())
-        return Case.of(requests[timing.path].changed(timing.options))
-    except (InputError, NodeError) as error:
-        parts = error.args if isinstance(error, InputError) else (str(error),)
-        raise InputError(f"{timing.place}: ", *parts) from None
+    def device_of(self, observation: Observation) -> Device:
+        """Return the device of the observation's first row."""
+        return self.cases[observation.readings[0].case].device

@@ -1,178 +1,191 @@
-"""Fit the constants by Gauss-Newton steps on the engine's own results.
+"""Fit constants to evidence: simulate, solve on the slopes there, and simulate again until the answer holds.
 
-Time is close to linear in each cost (a count of cycles, or one over a rate), so a few linearisations are enough.
-Errors are taken in logarithms with a robust loss, and each constant is pulled toward its prior and held in its bounds.
+The planner chooses by cost, and a layer's busiest stage sets its pace, so plans and slopes change with the constants.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from math import log
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
+from msgspec.structs import replace
 
-from c7xsim.base.errors import InputError
-from c7xsim.calibration.evidence import Case, Constants, Evidence, Times
+from c7xsim.calibration.evidence import Case, Evidence, Simulated, with_constants
+from c7xsim.calibration.solver import Mask, Matrix, Problem, Solution, Surrogate, Vector, solve
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.figure import Prior
-from c7xsim.targets.timing import PRIORS
+from c7xsim.targets.schema import SPECS, Device
+from c7xsim.targets.timing import PRIORS, REDUNDANT_KEYS, priors_of
+from c7xsim.targets.uncertainty import Uncertainty
 
-FITTED = tuple(prior for prior in PRIORS if prior.fitted)
+_DIGITS = 4
+_LEAST_LEEWAY = 0.05  # assumed: a constant differs this much between boards, however well one was measured
+_LEAST_VALUE = 1e-9
+_STRIDES = (4, 4, 3, 2, 1.5, 1.3, 1.2, 1.1)  # the most times by which a constant may change between two simulations
+_HOLDS = 0.15  # of the noise; the fit ends when a further step would change the times by less
+_MOST_FOLDS = 24
+_MOST_REFITTED_CASES = 30  # over all folds; with more, a fold borrows the whole fit's plans and slopes
 
-Vector = NDArray[np.float64]
-Mask = NDArray[np.bool_]
-_NOISE = 0.06  # one network on one device differs by this much between releases
-_BOUNDS_IN_SIGMAS = 4  # from the low bound to the high
-_NUDGE = 0.05
-_LINEARISATIONS = 3
-_DIGITS = 3
+
+class Unknown(Struct, frozen=True):
+    """A constant that a fit may move, on one device or on all those of its prior's generations."""
+
+    prior: Prior
+    device: str  # empty for all
+    start: float
+    leeway: float  # the usual distance of its logarithm from the start
+    low: float
+    high: float
+    free: bool
+
+    def applies_to(self, device: Device) -> bool:
+        return device.generation in self.prior.generations and self.device in ("", device.name)
+
+
+def unknowns_from_priors() -> list[Unknown]:
+    """Return the unknowns of the shipped fit, which generations share. Held ones count only toward its uncertainty."""
+    unknowns = []
+    for prior in PRIORS:
+        if prior.key not in REDUNDANT_KEYS:
+            unknowns.append(Unknown(prior, "", prior.value, prior.error, prior.low, prior.high, prior.fitted))
+    return unknowns
+
+
+def unknowns_of(devices: Sequence[Device]) -> list[Unknown]:
+    """Return every constant of each device, as it stands. A user's two boards need not agree."""
+    unknowns = []
+    for device in devices:
+        leeways = _leeways(device.uncertainty)
+        for prior in priors_of(device.generation, device.figures):
+            spec, value = SPECS[prior.key], device.figures[prior.key].value
+            own = replace(prior, generations=(device.generation,))
+            leeway = leeways.get(prior.key, prior.error)
+            unknowns.append(Unknown(own, device.name, value, leeway, spec.low, spec.high, free=value > 0))
+    return unknowns
+
+
+def _leeways(known: Uncertainty) -> dict[str, float]:
+    """Return how far earlier timings let each constant move alone. What they pin is the last to be blamed."""
+    factor = factor_of(known)
+    precision = np.linalg.inv(factor @ factor.T + _LEAST_LEEWAY**2 * np.eye(len(factor)))
+    return dict(zip(known.errors, (precision.diagonal() ** -0.5).tolist(), strict=True))
+
+
+def factor_of(known: Uncertainty) -> Matrix:
+    """Return the rows of a record's errors, in their order, as one matrix."""
+    factor = np.zeros((len(known.errors), max(map(len, known.errors.values()), default=0)))
+    for index, row in enumerate(known.errors.values()):
+        factor[index, : len(row)] = row
+    return factor
 
 
 class Fit(Struct, frozen=True):
-    """Values of the constants, and the observations' times at and around them."""
+    """A solution, and the simulation with its constants."""
 
-    values: Vector
-    simulated_ms: Vector
-    slopes: Vector  # of each observation's time, against each cost
-
-
-class _Trial(Struct, frozen=True):
-    case: Case
-    constants: Constants
-    nearby: list[Constants]
+    solution: Solution
+    surrogate: Surrogate
+    simulated: Mapping[int, Simulated]  # by case
 
 
-class Fitter(Struct, frozen=True):
-    """Vectors of values are in the order of `priors`, and vectors of times in that of the observations."""
+class Fitter(Struct, frozen=True, dict=True):
+    """Vectors of constants are in the order of `unknowns`, and vectors of times in that of the observations."""
 
     evidence: Evidence
-    priors: Sequence[Prior]
+    unknowns: Sequence[Unknown]
     workers: Workers
 
     @property
-    def start(self) -> Vector:
-        """The values from which the fit starts, which are the priors' own."""
-        return np.array([prior.value for prior in self.priors], float)
+    def from_priors(self) -> bool:
+        """Whether this is a fit like the shipped one, and not one of a user's own boards."""
+        return not self.unknowns[0].device
 
-    @property
-    def folds(self) -> dict[str, Mask]:
-        """A mask for each family, which selects the observations of all the other families."""
-        families = [observation.family for observation in self.evidence.observations]
-        return {family: np.array(families) != family for family in families}
+    @cached_property
+    def problem(self) -> Problem:
+        observations, unknowns = self.evidence.observations, self.unknowns
+        return Problem(
+            measured_ms=np.array([observation.measured_ms for observation in observations]),
+            used=np.ones(len(observations), bool),
+            is_layer=np.array([observation.timer == "layer" for observation in observations]),
+            start=_logs([unknown.start for unknown in unknowns]),
+            errors=np.array([unknown.prior.error for unknown in unknowns]),
+            leeways=np.array([unknown.leeway for unknown in unknowns]),
+            low=_logs([unknown.low for unknown in unknowns]),
+            high=_logs([unknown.high for unknown in unknowns]),
+            free=np.array([unknown.free for unknown in unknowns]),
+            heavy_tails=not self.from_priors,
+        )
 
-    def constants(self, values: Vector, generation: str) -> dict[str, float]:
-        """Return the values that apply to one core generation, by dotted key."""
-        constants = {}
-        for prior, value in zip(self.priors, values.tolist(), strict=True):
-            if generation in prior.generations:
-                constants[prior.key] = value
-        return constants
+    def columns(self, device: Device) -> dict[str, int]:
+        """Return the index of each of the device's unknowns, by dotted key."""
+        return {unknown.prior.key: index for index, unknown in enumerate(self.unknowns) if unknown.applies_to(device)}
 
-    def fit(self) -> Fit:
-        """Fit the constants to all the observations."""
-        values = self.start
-        everything = np.ones(len(self.evidence.observations), bool)
-        for _ in range(_LINEARISATIONS):
-            around = self._linearised(values)
-            values = self._solve(around, everything)
-        return Fit(values, self.simulate(values)[0], around.slopes)
+    def values(self, solution: Solution) -> list[float]:
+        """Return each unknown's value, as a file will hold it."""
+        values = []
+        for unknown, logarithm, moved in zip(self.unknowns, solution.logs, solution.moved, strict=True):
+            values.append(float(f"{np.exp(logarithm):.{_DIGITS}g}") if moved else unknown.start)
+        return values
 
-    def left_out_ms(self, whole: Fit) -> Vector:
-        """Return each observation's time as planned and simulated with constants fitted without its family.
+    def constants(self, solution: Solution, device: Device) -> dict[str, float]:
+        """Return the constants that the solution moves on one device, by dotted key."""
+        values = self.values(solution)
+        return {key: values[index] for key, index in self.columns(device).items() if solution.moved[index]}
 
-        Every fold is solved from the priors on its own observations. It borrows the whole fit's slopes and plans, which
-        describe the simulator and not the boards, and is solved again from the times at its first answer.
+    def unfitted(self, as_given: Mapping[int, Simulated] | None = None) -> Fit:
+        """Simulate with the values from which the fit starts. `as_given` is the simulation with the devices' own."""
+        problem = self.problem
+        moved = problem.free & self.from_priors  # a device has the shipped values, and not the priors'
+        nothing = np.zeros(len(problem.used))
+        solution = Solution(problem.start, moved, problem.used, nothing, nothing, np.diag(np.zeros(len(moved))))
+        return self._linearised(solution, as_given) if as_given and not self.from_priors else self._simulated(solution)
+
+    def fit(self, fit: Fit, used: Mask | None = None) -> Fit:
+        """Fit the constants to the used observations, with the plans and slopes of `fit` at first."""
+        problem = self.problem if used is None else replace(self.problem, used=used)
+        for count, stride in enumerate(_STRIDES):
+            low = np.maximum(problem.low, fit.surrogate.logs - log(stride))
+            high = np.minimum(problem.high, fit.surrogate.logs + log(stride))
+            solution = solve(replace(problem, low=low, high=high), fit.surrogate)
+            changes = np.log(fit.surrogate.at(solution.logs)[0] / fit.surrogate.times_ms) / solution.noise
+            if count and np.sqrt(np.mean(changes[problem.used] ** 2)) < _HOLDS:
+                return replace(fit, solution=replace(solution, logs=fit.solution.logs, moved=fit.solution.moved))
+            fit = self._simulated(solution)
+        return fit
+
+    def folds(self, whole: Fit) -> list[Solution]:
+        """Hold out each group of observations in turn. Return the solutions from the others.
+
+        Every fold is solved from the start. It may borrow slopes, which describe the simulator and not the board.
         """
-        masks = list(self.folds.values())
-        first_answers = [self._solve(whole, mask) for mask in masks]
-        times = self.simulate(whole.values, first_answers)[1:]
-        left_out = np.zeros(len(self.evidence.observations))
-        for mask, values, simulated_ms in zip(masks, first_answers, times, strict=True):
-            answer = self._solve(Fit(values, simulated_ms, whole.slopes), mask)
-            left_out[~mask] = self.simulate(answer, only=~mask)[0]
-        return left_out
+        groups = list(dict.fromkeys(observation.group for observation in self.evidence.observations))
+        if len(groups) < 2:
+            return []
+        numbers = np.array([groups.index(each.group) % _MOST_FOLDS for each in self.evidence.observations])
+        masks = [numbers != number for number in range(numbers.max() + 1)]
+        if len(masks) * len(self.evidence.cases) <= _MOST_REFITTED_CASES and not self.problem.is_layer.any():
+            unfitted = self.unfitted()
+            return [self.fit(unfitted, used).solution for used in masks]
+        return [solve(replace(self.problem, used=used), whole.surrogate) for used in masks]
 
-    def determined(self, fit: Fit, used: Mask | None = None) -> Vector:
-        """Return the share of each constant's prior variance that the observations remove."""
-        weights = np.array([observation.weight for observation in self.evidence.observations])
-        per_log = np.abs(self._costs(fit.values)) * self._prior_sigmas()
-        jacobian = fit.slopes * per_log * (weights / fit.simulated_ms / _NOISE)[:, None]
-        if used is not None:
-            jacobian = jacobian[used]
-        covariance = np.linalg.inv(jacobian.T @ jacobian + np.eye(len(self.priors)))
-        return np.asarray(1 - covariance.diagonal(), float)
+    def _simulated(self, solution: Solution) -> Fit:
+        evidence = self.evidence
+        constants = {device.name: self.constants(solution, device) for device in evidence.devices}
+        cases = [case.on(with_constants(case.device, constants[case.device.name])) for case in evidence.cases]
+        return self._linearised(solution, dict(enumerate(self.workers.map(Case.simulate, cases))))
 
-    def simulate(self, values: Vector, nearby: Sequence[Vector] = (), only: Mask | None = None) -> Vector:
-        """Return a row of the observations' times at `values`, and an estimated row for each of `nearby`."""
-        observations = list(self.evidence.observations)
-        if only is not None:
-            observations = [observations[index] for index in np.flatnonzero(only)]
-        trials = {}
-        for observation in observations:
+    def _linearised(self, solution: Solution, simulated: Mapping[int, Simulated]) -> Fit:
+        evidence = self.evidence
+        columns = {device.name: self.columns(device) for device in evidence.devices}
+        times_ms = np.array([observation.simulated_ms(simulated) for observation in evidence.observations])
+        shares = np.zeros((len(times_ms), len(self.unknowns)))
+        for row, observation in enumerate(evidence.observations):
             for reading in observation.readings:
-                case = self.evidence.cases[reading.case]
-                others = [self.constants(each, case.device.generation) for each in nearby]
-                trials[reading.case] = _Trial(case, self.constants(values, case.device.generation), list(others))
-        outcomes = dict(zip(trials, self.workers.map(_run, list(trials.values())), strict=True))
-
-        rows = []
-        for row in range(1 + len(nearby)):
-            times = {case: outcome[row] for case, outcome in outcomes.items()}
-            rows.append([observation.simulated_ms(times) for observation in observations])
-        return np.array(rows)
-
-    def _linearised(self, values: Vector) -> Fit:
-        """A case sees one generation, so all constants of one key can be nudged together."""
-        keys = np.array([prior.key for prior in self.priors])
-        distinct = list(dict.fromkeys(keys.tolist()))
-        nudged = [np.where(keys == key, values * (1 + _NUDGE), values) for key in distinct]
-        base, *moved = self.simulate(values, nudged)
-
-        generations = []
-        for observation in self.evidence.observations:
-            generations.append(self.evidence.cases[observation.readings[0].case].device.generation)
-        steps = self._costs(values * (1 + _NUDGE)) - self._costs(values)
-        slopes = np.zeros((len(base), len(values)))
-        for column, prior in enumerate(self.priors):
-            change = moved[distinct.index(prior.key)] - base
-            slopes[:, column] = np.where(np.isin(generations, prior.generations), change / steps[column], 0)
-        return Fit(values, base, slopes)
-
-    def _costs(self, values: Vector) -> Vector:
-        return np.where([prior.is_rate for prior in self.priors], 1 / values, values)
-
-    def _prior_sigmas(self) -> Vector:
-        return np.log([prior.high / prior.low for prior in self.priors]) / _BOUNDS_IN_SIGMAS
-
-    def _solve(self, around: Fit, used: Mask) -> Vector:
-        measured = np.array([observation.measured_ms for observation in self.evidence.observations])
-        weights = np.array([observation.weight for observation in self.evidence.observations])
-        centre, sigmas = np.log(self.start), self._prior_sigmas()
-        bounds = np.log([prior.low for prior in self.priors]), np.log([prior.high for prior in self.priors])
-
-        def residuals(logs: Vector) -> Vector:
-            predicted = around.simulated_ms + around.slopes @ (self._costs(np.exp(logs)) - self._costs(around.values))
-            errors = np.log(np.maximum(predicted, 1e-9) / measured) / _NOISE
-            # An outlier counts by its size, not its square.
-            softened = errors * np.sqrt(2 / (1 + np.sqrt(1 + errors**2)))
-            return np.concatenate([(softened * weights)[used], (logs - centre) / sigmas])
-
-        solution = _least_squares()(residuals, centre, bounds=bounds, x_scale=sigmas)
-        return np.array([float(f"{value:.{_DIGITS}g}") for value in np.exp(solution.x)])
+                time = simulated[reading.case].times[reading.slot]
+                for key, column in columns[evidence.cases[reading.case].device.name].items():
+                    shares[row, column] += time.slopes.get(key, 0) / time.ms / len(observation.readings)
+        return Fit(solution, Surrogate(_logs(self.values(solution)), times_ms, shares * times_ms[:, None]), simulated)
 
 
-def _run(trial: _Trial) -> list[Times]:
-    return trial.case.times_ms(trial.constants, trial.nearby)
-
-
-def _least_squares() -> Any:
-    try:
-        from scipy.optimize import least_squares
-    except ImportError:
-        raise InputError("Fitting needs SciPy. In c7xsim's folder, run: pip install '.[fit]'") from None
-    return least_squares
-
-
-def check_can_fit() -> None:
-    """Raise InputError if SciPy is missing, before any time is spent on simulations."""
-    _least_squares()
+def _logs(values: Sequence[float]) -> Vector:
+    return np.log(np.maximum(values, _LEAST_VALUE))

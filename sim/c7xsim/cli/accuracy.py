@@ -37,7 +37,7 @@ def compare(model: str, trace: str, as_json: bool, out: Path | None, **options: 
 def validate(table: str, as_json: bool, out: Path | None, **options: Any) -> int:
     """Measure the simulator's error against a board's timings.
 
-    TABLE is a CSV with the columns model, device, timer and latency_ms.
+    TABLE is a CSV with the columns model, device, timer and latency_ms, or a table that a kit's script wrote.
     """
     with progress_bar() as progress:
         validation = api.validate(table, progress=progress, **options)
@@ -50,7 +50,7 @@ def validate(table: str, as_json: bool, out: Path | None, **options: Any) -> int
 @click.option(
     "--start",
     metavar="priors|shipped",
-    help="Pull the fit toward these values.  [default: shipped, unless the table is large]",
+    help="Pull the fit toward these values.  [default: shipped, unless the table is large and has many chips]",
 )
 @click.option(
     "--model",
@@ -64,8 +64,11 @@ def validate(table: str, as_json: bool, out: Path | None, **options: Any) -> int
 def calibrate(table: str, as_json: bool, out: Path | None, **options: Any) -> int:
     """Fit the simulator's constants to a board's timings.
 
-    TABLE is as for `c7xsim validate`, or a board's layer trace. Give the file that --out writes to --device.
+    TABLE is the timings.csv of a kit from `c7xsim probe`, a table as for `c7xsim validate`, or a board's layer
+    trace. Give the file that --out writes to --device.
     """
+    from c7xsim.report.views.calibrate import view
+
     with progress_bar() as progress:
         calibration = api.calibrate(table, progress=progress, **options)
-    return deliver(calibration, as_json, out)
+    return deliver(calibration, as_json, out, view(calibration, out))

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from c7xsim.results.answer import Answer, Row
-from c7xsim.results.validation import Validation
+from c7xsim.results.validation import ScoredPoint, Validation
 
 _AT_BOUND = 0.02
+_UNBROKEN = 10_000  # characters in a line
 _COLUMNS = (
     "name",
     "generations",
@@ -20,6 +21,10 @@ _COLUMNS = (
     "at_bound",
     "determined",
     "rests_on",
+    "key",
+    "device",
+    "status",
+    "error",
 )
 
 
@@ -37,16 +42,30 @@ class FittedConstant:
     basis: str
     determined: float = 0  # the timings remove this share of its prior variance
     rests_on: str = ""  # without this family of networks, they would remove less than half as much
+    key: str = ""  # in a device file
+    device: str = ""  # empty if every device of its generations shares it
+    status: str = "fitted"  # or "measured on your board" if the timings at least halve its error, or "unchanged"
+    error: float = 0  # one standard deviation, as a share of the value
 
     @property
     def at_bound(self) -> bool:
-        """Tell whether a bound stopped the fit from moving the constant further."""
+        """Tell whether the fit took the constant to a bound of its prior, or beyond."""
+        if self.status == "unchanged":
+            return False
         return min(self.value - self.low, self.high - self.value) < _AT_BOUND * min(self.value, self.high - self.low)
 
     def row(self) -> Row:
         """Return the constant as a row of the table."""
         row = {column: getattr(self, column) for column in _COLUMNS}
         return row | {"generations": " ".join(self.generations)}
+
+
+@dataclass(frozen=True)
+class Unexplained:
+    """This timing is further from the fit than noise would put it."""
+
+    point: ScoredPoint
+    leans_on: str  # the key of a constant; the range of every network that leans on it too is widened
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,6 +79,8 @@ class Calibration(Answer):
     before: Validation
     after: Validation
     documents: dict[str, dict[str, Any]]  # YAML files by name
+    noise: float = 0  # the usual scatter of a timing about the fit, as a share of it
+    unexplained: tuple[Unexplained, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         errors = self.after.to_dict()
@@ -70,6 +91,8 @@ class Calibration(Answer):
             **errors,
             "start": self.start,
             "constants": self.rows(),
+            "noise": self.noise,
+            "unexplained": [{**each.point.row(), "leans_on": each.leans_on} for each in self.unexplained],
             "files": list(self.documents),
         }
 
@@ -77,7 +100,10 @@ class Calibration(Answer):
         """Return the fitted device files."""
         import yaml
 
-        return {Path(name).name: yaml.safe_dump(document, sort_keys=False) for name, document in self.documents.items()}
+        files: dict[str, str | bytes] = {}
+        for name, document in self.documents.items():
+            files[Path(name).name] = yaml.safe_dump(document, sort_keys=False, width=_UNBROKEN)
+        return files
 
     def rows(self) -> list[Row]:
         """Return a row for each constant."""

@@ -2,6 +2,9 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from itertools import accumulate
+from math import log
+from statistics import fmean
 
 from msgspec import Struct
 
@@ -15,6 +18,10 @@ from c7xsim.readers.traces import Reference, ReferenceLayer
 from c7xsim.request import Request
 from c7xsim.results.comparison import Comparison, LayerPair, Unmatched
 from c7xsim.results.simulation import LayerResult
+
+# A trace without names may lack this many layers, or have this many more.
+_SHARE_MISSING = 0.1
+_MOST_MISSING = 5
 
 
 class Partner(Struct, frozen=True):
@@ -32,17 +39,58 @@ class _MatchRule(Struct, frozen=True):
     simulated_keys: Callable[[Layer, Program], Sequence[Hashable]]
 
 
-def line_up(plan: Plan, theirs: Sequence[ReferenceLayer]) -> dict[int, Partner]:
-    """Return the match of each reference layer that has one, by that layer's index. Surer rules are tried first."""
+def line_up(plan: Plan, step_times: Sequence[float], theirs: Sequence[ReferenceLayer]) -> dict[int, Partner]:
+    """Return the match of each reference layer that has one, by that layer's index. Surer rules are tried first.
+
+    `step_times` may be in any unit.
+    """
     partners: dict[int, Partner] = {}
     _match(_BY_NAME, plan, theirs, partners)
-    on_c7x = sum(not step.layer.on_arm for step in plan.steps)
+    on_c7x = [index for index, step in enumerate(plan.steps) if not step.layer.on_arm]
     if any(layer.type for layer in theirs):
         for rule in _BY_GEOMETRY:
             _match(rule, plan, theirs, partners)
-    elif not partners or len(theirs) == on_c7x:
+    elif not partners and len(theirs) != len(on_c7x) and nearly_as_long(len(theirs), len(on_c7x)):
+        for index, position in _in_order(theirs, [step_times[step] for step in on_c7x]):
+            partners[index] = Partner(on_c7x[position], "position")
+    elif not partners or len(theirs) == len(on_c7x):
         _match(_BY_POSITION, plan, theirs, partners)
     return partners
+
+
+def nearly_as_long(count: int, other_count: int) -> bool:
+    """Tell whether two lists of layers are close enough in length to be of one network."""
+    return abs(count - other_count) <= max(1, min(_MOST_MISSING, _SHARE_MISSING * max(count, other_count)))
+
+
+def _in_order(theirs: Sequence[ReferenceLayer], times: Sequence[float]) -> list[tuple[int, int]]:
+    """Pair the positions of two lists of layers, of which one lacks a few."""
+    numbers = [layer.number for layer in theirs]
+    if numbers == sorted(numbers) and numbers[-1] - numbers[0] + 1 == len(times):  # the numbers show the gaps
+        return [(index, number - numbers[0]) for index, number in enumerate(numbers)]
+    their_logs = _centred_logs([layer.cycles for layer in theirs])
+    our_logs = _centred_logs(times)
+    if len(their_logs) < len(our_logs):
+        return list(enumerate(_closest_subsequence(their_logs, our_logs)))
+    return [(index, position) for position, index in enumerate(_closest_subsequence(our_logs, their_logs))]
+
+
+def _centred_logs(times: Sequence[float]) -> list[float]:
+    logs = [log(time) if time > 0 else 0 for time in times]
+    centre = fmean(logs)
+    return [each - centre for each in logs]
+
+
+def _closest_subsequence(short: Sequence[float], long: Sequence[float]) -> tuple[int, ...]:
+    """Return the rising positions in `long` whose values are closest to those of `short`."""
+    # Each entry is the least distance so far, and its positions, with that many of `long` passed over.
+    best: list[tuple[float, tuple[int, ...]]] = [(0, ())] * (len(long) - len(short) + 1)
+    for index, value in enumerate(short):
+        extended = []
+        for passed, (distance, positions) in enumerate(accumulate(best, min)):
+            extended.append((distance + abs(value - long[index + passed]), (*positions, index + passed)))
+        best = extended
+    return min(best)[1]
 
 
 def _match(rule: _MatchRule, plan: Plan, theirs: Sequence[ReferenceLayer], partners: dict[int, Partner]) -> None:
@@ -102,7 +150,7 @@ def compare(request: Request, reference: Reference) -> Comparison:
     result = simulate(request)
     if result.layers is None or result.detail is None or result.detail.plan is None:
         raise InputError(f"{result.model}: there is nothing to compare, since it does not run. {result.reason}")
-    partners = line_up(result.detail.plan, reference.layers)
+    partners = line_up(result.detail.plan, [layer.cycles for layer in result.layers], reference.layers)
     pairs = []
     for index, partner in sorted(partners.items()):
         theirs = reference.layers[index]

@@ -1,67 +1,145 @@
 """The report of `calibrate`."""
 
+import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from c7xsim.base.errors import Option
-from c7xsim.report.content import Table, Tile, View, signed
-from c7xsim.report.figure import Plot
+from c7xsim.base.units import counted, listed
+from c7xsim.report.content import Table, Tile, View, ms, signed
+from c7xsim.report.figure import Plot, bar_plot, text
 from c7xsim.report.views import validate
-from c7xsim.report.views.validate import POINT_HEADINGS, error_cells, error_tiles, point_cells
 from c7xsim.results.calibration import Calibration, FittedConstant
-from c7xsim.targets.figure import GENERATIONS
+from c7xsim.targets.figure import GENERATIONS, MEASURED
 
-_BARELY_CONSTRAINED = 0.05  # of a constant's prior variance
+_MOST_ROWS = 20
+_LARGE_NOISE = 0.04  # repeated timings of one board agree far better
+_OFF_THROUGHOUT = 0.1
 
 
-def view(calibration: Calibration) -> View:
-    """Show each timing's error before and after the fit, and then the constants."""
-    suspects = [f"{suspect} It was left out." for suspect in calibration.after.suspects]
-    notes = [f"{Option('out', 'DIR')} writes the device files; use one with {Option('device', 'FILE')}."]
-    if any(constant.at_bound for constant in calibration.constants):
-        notes.insert(
-            0, "A constant at its bound is making up for some other error. Check the board's clock and DDR rate."
-        )
-    start = "priors" if calibration.start == "priors" else "shipped values"
-    before = Tile("Error before", f"{calibration.before.mean_error:.1%}", "the mean, with the starting values")
+def view(calibration: Calibration, folder: Path | None = None) -> View:
+    """Show the errors, what is not explained, the constants and each timing. `folder` is where the files go."""
+    before, after = calibration.before, calibration.after
+    start = "priors" if calibration.start == "priors" else "device's own values"
+    tiles = [
+        Tile("Error before", f"{before.mean_error:.1%}", f"the mean over {counted(len(after.points), 'timing')}"),
+        Tile("Error after", f"{after.mean_error:.1%}", f"with a usual scatter of {calibration.noise:.1%}"),
+        *validate.held_out_tiles(after),
+    ]
+    tables = [
+        _unexplained(calibration),
+        validate.left_out_table(after),
+        validate.points_table(after, before, "Your own models", [point.is_check for point in after.points]),
+        _constants(calibration),
+        *validate.grouped_tables(after, before),
+        validate.points_table(after, before),
+    ]
+    commands = []
+    if folder:
+        commands = [shlex.join(["c7xsim", "devices", str(folder / name)]) for name in _device_files(calibration)[:1]]
     return View(
-        f"Constants fitted to the timings, starting from the {start}",
-        summary=" ".join(suspects),
-        tiles=[before, *error_tiles(calibration.after, "Error after")],
-        tables=[_timings(calibration), _constants(calibration)],
-        notes=notes,
+        f"Calibration against a board's timings, starting from the {start}",
+        summary=" ".join(_summary(calibration)),
+        tiles=tiles,
+        tables=[table for table in tables if table.rows],
+        notes=[*after.notes, *_notes(calibration), _next_step(calibration, folder)],
+        commands=commands,
     )
 
 
-def _timings(calibration: Calibration) -> Table:
+def _changed(calibration: Calibration) -> list[FittedConstant]:
+    return [constant for constant in calibration.constants if constant.status != "unchanged"]
+
+
+def _device_files(calibration: Calibration) -> list[str]:
+    return [name for name in calibration.documents if name != "constants.yaml"]
+
+
+def _summary(calibration: Calibration) -> Iterator[str]:
+    changed, after = _changed(calibration), calibration.after
+    measured = sum(constant.status == MEASURED for constant in changed)
+    if not changed:
+        yield "These timings give no reason to change any constant."
+    elif calibration.start == "priors":
+        yield f"The timings set {counted(len(changed), 'constant')}; the rest are held at their priors."
+    else:
+        yield (
+            f"The timings measure {counted(measured, 'constant')} and adjust {len(changed) - measured} more; "
+            f"the other {len(calibration.constants) - len(changed)} are as they were."
+        )
+    if calibration.unexplained:
+        names = list(dict.fromkeys(each.point.name for each in calibration.unexplained))
+        yield f"The model does not explain {listed(names)}, so the range is wider for networks like them."
+    yield from validate.disagreement(after)
+    yield from (f"{suspect} It was left out." for suspect in after.suspects)
+
+
+def _notes(calibration: Calibration) -> Iterator[str]:
+    if calibration.start == "priors":
+        return
+    if calibration.noise > _LARGE_NOISE:
+        yield f"The timings scatter by {calibration.noise:.0%} about the fit, which no constant explains."
+    errors = [point.error for point in calibration.before.points]
+    if len(errors) > 1 and (min(errors) > _OFF_THROUGHOUT or max(errors) < -_OFF_THROUGHOUT):
+        yield (
+            f"The board was {'faster' if errors[0] > 0 else 'slower'} than simulated on every timing. If its clock or "
+            "DDR rate differs from the device's, state that in a device file and calibrate again."
+        )
+
+
+def _next_step(calibration: Calibration, folder: Path | None) -> str:
+    names = _device_files(calibration)
+    device = Option("device", (folder or Path("DIR")) / names[0])
+    if folder:
+        return f"The result is in {listed(names)}. Give {device} to any command. This lists its figures:"
+    return f"{Option('out', 'DIR')} writes {listed(names)} beside the report. Then give {device} to any command."
+
+
+def _unexplained(calibration: Calibration) -> Table:
     rows = []
-    for before, after in zip(calibration.before.points, calibration.after.points, strict=True):
-        rows.append([*point_cells(after), signed(before.error), *error_cells(after)])
-    headings = [*POINT_HEADINGS, ">Before", ">After"]
-    if calibration.after.cross_mean_error is not None:
-        headings.append(">Left out")
-    return Table("Error of each timing", headings, rows, wraps=False)
+    for each in sorted(calibration.unexplained, key=lambda each: -abs(each.point.error)):
+        point = each.point
+        leans_on = each.leans_on.removeprefix("timing.")
+        rows.append([point.name, point.timer, point.kind, ms(point.measured_ms), signed(point.error), leans_on])
+    headings = ("~Timing", "Timer", "Mostly", ">Board ms", ">Error", "~Leans on")
+    caption = "Each is a wrong timing, or something that the model lacks, such as a cliff in a kernel. Time it again."
+    return Table("Not explained", headings, rows, caption, wraps=False, first=True, most_rows=_MOST_ROWS)
 
 
 def _constants(calibration: Calibration) -> Table:
+    changed = _changed(calibration)
+    owners = [_owner(constant) for constant in changed]
+    several = len(set(owners)) > 1
     rows = []
-    for constant in calibration.constants:
-        cores = "all" if constant.generations == GENERATIONS else " ".join(constant.generations)
-        rows.append([constant.name, cores, f"{constant.start:g}", f"{constant.value:g}", _note(constant)])
+    for constant, owner in zip(changed, owners, strict=True):
+        cells = [f"{constant.start:g}", f"{constant.value:g}", f"{constant.error:.1%}", _note(constant)]
+        rows.append([constant.name, *([owner] if several else []), *cells])
+    headings = ("Constant", *(["~Of"] if several else []), ">Before", ">After", ">Within", "~Note")
     caption = (
-        f"A constant is barely constrained if these timings remove under {_BARELY_CONSTRAINED:.0%} of its prior "
-        "variance. It rests on a family of networks if that family gives most of what is known of it."
+        "`Within` is one standard deviation. A constant is measured if the timings at least halve its error. "
+        "The others are known mostly in combination, such as a layer's set-up plus its closing."
     )
-    return Table("Constants", ("Constant", "~Cores", ">Start", ">Fitted", "~Note"), rows, caption)
+    return Table("Constants that changed", headings, rows, caption)
+
+
+def _owner(constant: FittedConstant) -> str:
+    return constant.device or ("all" if constant.generations == GENERATIONS else " ".join(constant.generations))
 
 
 def _note(constant: FittedConstant) -> str:
+    parts = ["measured"] if constant.status == MEASURED else []
     if constant.at_bound:
-        return "at bound"
-    if constant.determined < _BARELY_CONSTRAINED:
-        return "barely constrained"
-    return f"rests on {constant.rests_on}" if constant.rests_on else ""
+        parts.append("unusual" if constant.device else "at bound")
+    if constant.rests_on and not constant.device:
+        parts.append(f"rests on {constant.rests_on}")
+    return ", ".join(parts)
 
 
 def plots(calibration: Calibration) -> Iterator[Plot]:
-    """Yield the plots of `validate`, with the fitted constants in force."""
-    return validate.plots(calibration.after)
+    """Plot the errors before and after the fit, and how far each constant moved."""
+    yield from validate.plots(calibration.after, calibration.before, [each.point for each in calibration.unexplained])
+    changed = sorted(_changed(calibration), key=lambda constant: -constant.value / constant.start)
+    if changed:
+        labels = [text(f"{constant.name} ({_owner(constant)})") for constant in changed]
+        changes = {"Change": [100 * (constant.value / constant.start - 1) for constant in changed]}
+        yield bar_plot("constants", "How far each constant moved", labels, changes, "Change (%)", row_height=18)

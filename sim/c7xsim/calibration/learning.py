@@ -1,0 +1,85 @@
+"""What a fit learns besides values: how sure its constants are, which timings it cannot explain, and what it covers."""
+
+from collections import Counter
+
+import numpy as np
+from msgspec import Struct
+
+from c7xsim.calibration.fitting import Fit, Fitter, factor_of
+from c7xsim.calibration.solver import Matrix, Solution, posterior
+from c7xsim.targets.schema import Device
+from c7xsim.targets.uncertainty import Coverage, Uncertainty
+
+_MISFIT_NOISES = 4  # a timing further than this from the fit, and than _LEAST_MISFIT, is not noise
+_LEAST_MISFIT = 0.03
+_LARGEST_MISFIT = 1.5  # of a constant's logarithm
+_LEAST_INFORMATION = 0.05  # over the prior's; a constant with less is left out of a device's record
+_DECIMALS = 4
+
+
+class Misfit(Struct, frozen=True):
+    """A timing that no values of the constants explain together with the others."""
+
+    observation: int
+    key: str  # of the constant that it leans on most, for how little was known of that constant
+    variance: float  # this timing's part of the further variance of that constant's logarithm
+
+
+def misfits(fitter: Fitter, fit: Fit, solution: Solution) -> list[Misfit]:
+    """Return the timings that the solution was fitted to, and that it misses by more than their noise."""
+    times_ms, jacobian = fit.surrogate.at(solution.logs)
+    errors = np.log(times_ms / fitter.problem.measured_ms)
+    leads = np.abs(jacobian * fitter.problem.errors).argmax(axis=1)
+    led = Counter(leads[solution.used].tolist())
+    missed = solution.used & (np.abs(errors) > np.maximum(_MISFIT_NOISES * solution.noise, _LEAST_MISFIT))
+    found = []
+    for row in np.flatnonzero(missed).tolist():
+        lead = int(leads[row])
+        variance = float(errors[row] / jacobian[row, lead]) ** 2 / led[lead]
+        found.append(Misfit(row, fitter.unknowns[lead].prior.key, variance))
+    return found
+
+
+def uncertainty_of(fitter: Fitter, fit: Fit, solution: Solution, device: Device) -> Uncertainty:
+    """Return the device's record after the fit. A fit of a user's board adds to what was known before."""
+    evidence = fitter.evidence
+    earlier = Uncertainty() if fitter.from_priors else device.uncertainty
+    columns = fitter.columns(device)
+    bearing = {
+        row: observation
+        for row, observation in enumerate(evidence.observations)
+        if solution.used[row] and (fitter.from_priors or evidence.device_of(observation).name == device.name)
+    }
+
+    variances = {key: error**2 for key, error in earlier.misfit.items()}
+    for misfit in misfits(fitter, fit, solution):
+        if misfit.observation in bearing:
+            variances[misfit.key] = variances.get(misfit.key, 0) + misfit.variance
+    scatter = {key: round(min(variance**0.5, _LARGEST_MISFIT), _DECIMALS) for key, variance in variances.items()}
+
+    measured: Coverage = earlier.measured
+    for observation in bearing.values():
+        for reading in observation.readings:
+            measured |= fit.simulated[reading.case].coverage
+
+    informed = solution.information.diagonal() * fitter.problem.errors**2 > _LEAST_INFORMATION
+    kept = {key: column for key, column in columns.items() if informed[column] or key in earlier.errors}
+    covariance = posterior(solution.information, _covariance_before(fitter, solution, earlier, columns))
+    factor = np.linalg.cholesky(covariance[np.ix_(list(kept.values()), list(kept.values()))]).round(_DECIMALS)
+    errors = {key: tuple(np.trim_zeros(row, "b").tolist()) for key, row in zip(kept, factor, strict=True)}
+    return Uncertainty(errors, scatter, measured)
+
+
+def _covariance_before(fitter: Fitter, solution: Solution, earlier: Uncertainty, columns: dict[str, int]) -> Matrix:
+    """Return the covariance of all the unknowns without these timings."""
+    variances = fitter.problem.errors**2
+    rows = factor_of(earlier)
+    factor = np.zeros((len(variances), rows.shape[1]))
+    for key, row in zip(earlier.errors, rows, strict=True):
+        if key in columns:
+            factor[columns[key]] = row
+            variances[columns[key]] = 10.0 ** (-2 * _DECIMALS)  # what rounding may have lost
+    if not fitter.from_priors:  # a constant that has moved far was less well known than it seemed
+        variances += (solution.logs - fitter.problem.start) ** 2
+    covariance: Matrix = factor @ factor.T + np.diag(variances)
+    return covariance
