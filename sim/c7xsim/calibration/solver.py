@@ -21,6 +21,7 @@ MEASURED_SHARE = 0.75  # of a constant's prior variance that timings must remove
 _USUAL_NOISE = 0.02  # assumed, until the timings show otherwise
 _USUAL_NOISE_TIMINGS = 3  # it counts as much as this many
 _SOFTENED_VARIANCE = 0.565  # the mean of z^2 / sqrt(1 + z^2) for a standard normal z
+_OUTLYING_NOISES = 3  # a timing that is further off adds no more to the noise
 _TAIL_DEGREES = 2  # of freedom of a prior's Student-t distribution
 _NARROWEST_PRIOR = 0.2  # as a share of its usual width, on a board whose constants are mostly as shipped
 _GAUSSIAN_STEPS = 6  # before the tails take effect, so that the timings and not the start choose among constants
@@ -129,6 +130,7 @@ def _descend(problem: Problem, surrogate: Surrogate, logs: Vector, gaussian_step
 
 def _noise(problem: Problem, errors: Vector, noise: Vector, leverages: Vector) -> Vector:
     """Return the scatter of the errors. A timing counts only as far as no constant was spent on matching it."""
+    errors = np.minimum(np.abs(errors), _OUTLYING_NOISES * noise)
     squares = errors**2 / np.hypot(1, errors / noise) / _SOFTENED_VARIANCE
     learnt = np.empty(len(errors))
     for alike in (problem.is_layer, ~problem.is_layer):
