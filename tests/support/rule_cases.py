@@ -184,7 +184,7 @@ CONVOLUTIONS = (
         refused="-9.2",
     ),
     Case("deconv-stride", deconv(2), deconv(4, 4), refused=ALL),
-    Case("deconv-size", deconv(4, pads=[1] * 4), deconv(4), refused="-8.5"),
+    Case("deconv-size", deconv(4, pads=[1] * 4), deconv(4), refused="-8.5", unsafe="11.0-"),
     Case("deconv-kernel", deconv(4), deconv(3), slow="-9.2", refused="11.0-11.1"),
     Case("deconv-kernel", deconv(2), deconv(8), refused="10.0-"),
     Case("deconv-groups", deconv(2), deconv(2, groups=2), refused="11.0-11.1"),

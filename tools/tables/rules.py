@@ -49,7 +49,7 @@ def onnx_versions() -> str:
 def field_reports() -> str:
     rows: list[tuple[object, ...]] = []
     for report in REPORTS:
-        seen_on = f"{report.chip} {report.release}"
+        seen_on = f"{report.chips} {report.release}"
         rows.append((f"`{report.id}`", seen_on, _raises(report), report.what_happened, report.source))
     return table("Id|Seen on|Raises|What happened|Source", rows)
 

@@ -23,6 +23,7 @@ class OnnxModel(Protocol):
 File = str | Path
 ModelSource = File | bytes | OnnxModel  # a zoo name, a model file or its bytes, a config or a compiled package
 PlaneSize = tuple[int, int] | str | int  # height and width: (512, 1024), "512x1024", or 640 for a square
+WholeShape = Sequence[int] | str  # every side of an input: (1, 16000) or "1x16000"
 Names = str | Sequence[str]
 Overrides = Mapping[str, float] | Sequence[str]  # {"l3.size_kib": 2048}, or ["l3.size_kib=2048"]
 Progress = Callable[[int, int], None]  # called with the points done, and their total
@@ -52,6 +53,7 @@ class CompileOptions(DeviceOptions, total=False):
 
     flow: Literal["tidlrt", "osrt"] | None
     size: PlaneSize | Mapping[str, PlaneSize] | None  # for every image input, or by input name
+    shape: WholeShape | Mapping[str, WholeShape] | None  # for inputs that are no images, or by input name
     bits: int | None
     batch: int | None
     cores: int | None

@@ -19,6 +19,7 @@ def diff(
     after: "ModelSource | Result",
     *,
     max_slowdown: float | None = None,
+    allow_arm: bool = False,
     **options: Unpack[CompileOptions],
 ) -> "Diff":
     """What changed between two models, layer by layer?
@@ -30,6 +31,7 @@ def diff(
         before: A model as `simulate` takes it, a `Result`, or the JSON that `run` saved.
         after: The same, for the later version.
         max_slowdown: In percent. Past it, or with a worse verdict, the result's `passes` is false.
+        allow_arm: Nodes that a deny list put on the Arm do not make a verdict worse.
 
     Raises:
         InputError: A file or an argument cannot be used.
@@ -60,6 +62,7 @@ def diff(
         caveats=caveats(earlier, later),
         max_slowdown=limit,
         saved_results=tuple(path.resolve() for path in (before_file, after_file) if path),
+        allow_arm=allow_arm,
     )
 
 

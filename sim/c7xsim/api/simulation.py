@@ -22,6 +22,7 @@ def simulate(model: ModelSource, *, fps: float | None = None, **options: Unpack[
         sdk: The release, as "9.2" or "09_02_07_00". Default: the newest.
         flow: "tidlrt", where a refused layer is an error, or "osrt", where it runs on the Arm.
         size: Input height and width. Default: the model's.
+        shape: The whole shape of an input that is no image, as "1x16000", or such shapes by input name.
         bits: 8, 16 or 32. Default 8.
         batch: Frames in a call. Default: the model's.
         cores: C7x cores that share the network. Default 1.

@@ -113,6 +113,7 @@ _Loader.add_multi_constructor("tag:yaml.org,2002:python/", _without_python_type)
 
 def parse_yaml(text: str, path: Path) -> dict[str, Any]:
     """Parse a YAML document, which must be a mapping."""
+    typed = text
     text = _as_meant(text)
     try:
         _check_yaml_structure(text, path)
@@ -121,6 +122,7 @@ def parse_yaml(text: str, path: Path) -> dict[str, Any]:
     except InputError:
         raise
     except yaml.MarkedYAMLError as error:
+        _blame_a_tab(typed, error, path)
         raise InputError(f"{_place(path, error.problem_mark)}: not valid YAML: {error.problem}.") from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # a value that its !!tag cannot take
         raise InputError(f"{path}: not valid YAML: {error}.") from None
@@ -135,6 +137,17 @@ def _as_meant(text: str) -> str:
     text = re.sub(r"(?m)^```\w*$", "", text)
     level = min(map(len, re.findall(r"(?m)^( ++)[^\s#]", text)), default=4)
     return re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].expandtabs(min(level, 8)), text)
+
+
+def _blame_a_tab(typed: str, error: yaml.MarkedYAMLError, path: Path) -> None:
+    """A tab whose width was guessed wrongly breaks its own line, or the next that holds anything."""
+    if error.problem_mark is None:
+        return
+    lines = list(enumerate(typed.split("\n"), 1))[: error.problem_mark.line + 1]
+    filled = [(number, line) for number, line in lines if line.strip() and not line.lstrip().startswith("#")]
+    for number, line in filled[-2:]:
+        if re.match(r"[ -]*\t", line):
+            raise InputError(f"{path}, line {number}: not valid YAML: it is indented with a tab. Use spaces.") from None
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -74,9 +74,23 @@ def as_names(value: object) -> tuple[str, ...]:
 
 def as_size(value: object, place: Place) -> Size:
     """Read a height and width from a pair, "512x1024", or one number for a square."""
-    sides = value if isinstance(value, tuple | list) else re.split(r"\s*[xX*\u00d7]\s*", str(value).strip())
-    if len(sides) not in (1, 2) or not all(re.fullmatch(r"-?\d+", str(side)) for side in sides):
+    sides = _sides_of(value)
+    if len(sides) not in (1, 2):
         raise InputError(place, f": {quoted(value)} is not a size. Write height x width, as in 512x1024.")
     height = as_int(sides[0], place, 1, limits.SIDE_PIXELS)
     width = as_int(sides[-1], place, 1, limits.SIDE_PIXELS)
     return height, width
+
+
+def as_shape(value: object, place: Place) -> tuple[int, ...]:
+    """Read a tensor's whole shape from a sequence, "1x16000" or "1,16000"."""
+    sides = _sides_of(value.replace(",", "x").strip("[]() ") if isinstance(value, str) else value)
+    if not sides:
+        raise InputError(place, f": {quoted(value)} is not a shape. Write every side, as in 1x16000.")
+    return tuple(as_int(side, place, 1, limits.TENSOR_ELEMENTS) for side in sides)
+
+
+def _sides_of(value: object) -> Sequence[object]:
+    """Split a size or a shape into its sides. There are none unless all are whole numbers."""
+    sides = value if isinstance(value, tuple | list) else re.split(r"\s*[xX*\u00d7]\s*", str(value).strip())
+    return sides if all(re.fullmatch(r"-?\d+", str(side)) for side in sides) else ()

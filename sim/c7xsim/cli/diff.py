@@ -18,6 +18,7 @@ from c7xsim.cli.output import deliver
 @click.option(
     "--max-slowdown", metavar="PERCENT", help="Exit with 1 if AFTER is slower by more, or has a worse verdict."
 )
+@flags.allow_arm
 @click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
 @flags.output
 def diff(before: str, after: str, markdown: bool, as_json: bool, out: Path | None, **options: Any) -> int:

@@ -50,6 +50,12 @@ compilation = _all(
     click.option(
         "--size", multiple=True, metavar="[NAME=]HxW", help="Set the input's height and width.  [default: the model's]"
     ),
+    click.option(
+        "--shape",
+        multiple=True,
+        metavar="[NAME=]AxB",
+        help="Set the whole shape of an input, such as 1x16000 of audio.",
+    ),
     click.option("--bits", metavar="8|16|32", help="Compute at this precision.  [default: 8]"),
     click.option("--batch", metavar="N", help="Put this many frames in a call.  [default: the model's]"),
     click.option("--cores", metavar="N", help="Share the network among this many C7x cores.  [default: 1]"),
@@ -74,6 +80,9 @@ simulation = _all(
 jobs = click.option("--jobs", type=int, metavar="N", help="Use this many processes.  [default: all cores]")
 many_points = _all(jobs, click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."))
 strict = click.option("--strict", is_flag=True, help="Exit with 1 unless the verdict is `runs`, and any --fps holds.")
+allow_arm = click.option(
+    "--allow-arm", is_flag=True, help="Let nodes that a deny list put on the Arm pass the gate. Refused nodes do not."
+)
 fps = click.option("--fps", type=float, metavar="N", help="Judge whether this frame rate is held.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else.")
 output = _all(as_json, out("Write report.html, result.json and the table as CSV."))

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,11 +14,13 @@ from c7xsim.base.errors import InputError
 from c7xsim.cli import INTERRUPTED
 from c7xsim.report.content import View
 from c7xsim.results.answer import Answer
+from c7xsim.results.gates import passes_strictly
 from c7xsim.results.simulation import Result
 
 
 def deliver(answer: Answer, as_json: bool, out: Path | None = None, view: View | str | None = None) -> int:
     """Print the result, or `view` of it, and return the exit status. It is printed even if it cannot be saved."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that being stopped tidies up, as Ctrl-C does
     try:
         written = answer.save(out) if out else []
     finally:
@@ -27,10 +30,10 @@ def deliver(answer: Answer, as_json: bool, out: Path | None = None, view: View |
     return INTERRUPTED if getattr(answer, "interrupted", False) else 0
 
 
-def result_status(result: Result, strict: bool) -> int:
+def result_status(result: Result, strict: bool, allow_arm: bool = False) -> int:
     """Return 1 if the network fails or, with --strict, does anything but run at the wanted rate."""
     if strict:
-        return int(result.verdict != "runs" or not result.holds(result.wanted_fps))
+        return int(not passes_strictly(result, result.wanted_fps, allow_arm))
     return int(result.verdict == "fails")
 
 

@@ -15,24 +15,28 @@ from c7xsim.report.views.run import view
 @flags.simulation
 @flags.fps
 @flags.strict
+@flags.allow_arm
 @click.option("--all-layers", is_flag=True, help="List every layer, and not only the slowest.")
 @flags.output
-def run(model: str, strict: bool, all_layers: bool, as_json: bool, out: Path | None, **options: Any) -> int:
+def run(
+    model: str, strict: bool, allow_arm: bool, all_layers: bool, as_json: bool, out: Path | None, **options: Any
+) -> int:
     """Show how fast a network runs, and where the time goes.
 
     MODEL is a zoo name, an ONNX, TFLite or Caffe file, a TIDL import config, a model-zoo YAML or a compiled package.
     """
     result = api.simulate(model, **options)
     deliver(result, as_json, out, view(result, buffers=False, every_layer=all_layers))
-    return result_status(result, strict)
+    return result_status(result, strict, allow_arm)
 
 
 @click.command()
 @flags.simulation
 @flags.fps
 @flags.strict
+@flags.allow_arm
 @flags.output
-def check(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
+def check(model: str, strict: bool, allow_arm: bool, as_json: bool, out: Path | None, **options: Any) -> int:
     """Show whether a network will run, and the memory it needs.
 
     This prints the verdict, the findings, the use of each memory, and the buffers that the application must allocate.
@@ -40,4 +44,4 @@ def check(model: str, strict: bool, as_json: bool, out: Path | None, **options: 
     """
     result = api.check(model, **options)
     deliver(result, as_json, out, view(result, layers=False))
-    return result_status(result, strict)
+    return result_status(result, strict, allow_arm)

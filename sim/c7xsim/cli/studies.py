@@ -10,6 +10,7 @@ from c7xsim.api import studies as api
 from c7xsim.base.errors import InputError
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, progress_bar
+from c7xsim.results.gates import passes_strictly
 from c7xsim.results.studies import Point
 
 
@@ -20,14 +21,15 @@ from c7xsim.results.studies import Point
 )
 @flags.fps
 @flags.study
-def sweep(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
+@flags.allow_arm
+def sweep(model: str, strict: bool, allow_arm: bool, as_json: bool, out: Path | None, **options: Any) -> int:
     """Show the verdict, time and memory at each input size.
 
     Give --sizes or --largest. MODEL is as for `c7xsim run`.
     """
     with progress_bar() as progress:
         result = api.sweep(model, progress=progress, **options)
-    return deliver(result, as_json, out) or _points_status(result.answers, result.wanted_fps, strict)
+    return deliver(result, as_json, out) or _points_status(result.answers, result.wanted_fps, strict, allow_arm)
 
 
 @click.command()
@@ -42,7 +44,10 @@ def sweep(model: str, strict: bool, as_json: bool, out: Path | None, **options: 
     "--fps", type=float, metavar="N", help="Mark the points that hold this rate, and those with the least hardware."
 )
 @flags.study
-def whatif(model: str, vary: tuple[str, ...], strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
+@flags.allow_arm
+def whatif(
+    model: str, vary: tuple[str, ...], strict: bool, allow_arm: bool, as_json: bool, out: Path | None, **options: Any
+) -> int:
     """Simulate every combination of some settings.
 
     Give --vary, --sensitivity or both. MODEL is as for `c7xsim run`.
@@ -55,10 +60,12 @@ def whatif(model: str, vary: tuple[str, ...], strict: bool, as_json: bool, out: 
         axes[key.strip()] = values
     with progress_bar() as progress:
         study = api.whatif(model, axes, progress=progress, **options)
-    return deliver(study, as_json, out) or _points_status(study.points or [study.baseline], study.wanted_fps, strict)
+    return deliver(study, as_json, out) or _points_status(
+        study.points or [study.baseline], study.wanted_fps, strict, allow_arm
+    )
 
 
-def _points_status(points: Sequence[Point], fps: float | None, strict: bool) -> int:
+def _points_status(points: Sequence[Point], fps: float | None, strict: bool, allow_arm: bool) -> int:
     """Return the exit status. A point that fails is one of a study's answers, so it gives 1 only with --strict."""
-    all_pass = all(point.verdict == "runs" and point.holds(fps) for point in points)
+    all_pass = all(point.result and passes_strictly(point.result, fps, allow_arm) for point in points)
     return int(strict and not (points and all_pass))

@@ -21,6 +21,7 @@ from c7xsim.targets.options import Options
 
 Item = TypeVar("Item")
 _SIZE = Option("size")
+_SHAPE = Option("shape")
 _COLOURS = 3  # assumed for an image whose channels are left open
 
 
@@ -55,14 +56,17 @@ class Network(Struct, frozen=True, eq=False):
             raise
 
     def input_shapes(self, options: Options) -> dict[str, Shape]:
-        """Return each input's shape, from the `size` option, or else the config, or else the model."""
+        """Return each input's shape, from the `size` and `shape` options, or else the config, or else the model."""
         sizes = self._sizes_by_input(dict(options.size or ()))
+        given = self._shapes_by_input(dict(options.shape or ()))
         shapes = {}
         for index, entry in enumerate(self.model.inputs):
-            sides = list(entry.shape)
+            sides: list[int | None] = list(given.get(entry.name, entry.shape))
             if entry.is_image:
                 channels, height, width = entry.axes
                 configured = (nth(options.input_heights, index), nth(options.input_widths, index))
+                if entry.name in given:
+                    configured = (None, None)
                 wanted_height, wanted_width = sizes.get(entry.name, configured)
                 sides[height] = wanted_height or sides[height]
                 sides[width] = wanted_width or sides[width]
@@ -88,15 +92,38 @@ class Network(Struct, frozen=True, eq=False):
 
     def _how_to_size(self, entry: Input) -> tuple[str | Option, ...]:
         if not entry.is_image:
-            return _SIZE, " only sets the size of an image; export the model with fixed sides"
+            sides = "x".join(str(side or "N") for side in entry.shape)
+            example = f"{entry.name}={sides}" if len(self.model.inputs) > 1 else sides
+            return "Give one with ", Option("shape", example), ", with a number for each N"
         example = f"{entry.name}=HxW" if len(self.images) > 1 else "HxW"
         return "Give one with ", Option("size", example)
+
+    def _shapes_by_input(self, shapes: dict[str, Shape]) -> dict[str, Shape]:
+        """Return the shapes by input name. One under the name "" goes to the only input, or to all with open sides."""
+        inputs = {entry.name: entry for entry in self.model.inputs}
+        if "" in shapes:
+            unnamed = shapes.pop("")
+            takers = [name for name, entry in inputs.items() if len(inputs) == 1 or _needs_a_shape(entry)]
+            if not takers:
+                example = Option("shape", f"{next(iter(inputs))}={shape_text(unnamed)}")
+                raise InputError(_SHAPE, f": the inputs are {listed(list(inputs))}. Name one, as in ", example, ".")
+            shapes = dict.fromkeys(takers, unnamed) | shapes
+        for name, shape in shapes.items():
+            if name not in inputs:
+                hint = did_you_mean(name, inputs)
+                raise InputError(_SHAPE, f": {name} is no input.{hint} They are {listed(list(inputs))}.")
+            if len(shape) != len(inputs[name].shape):
+                stated = shape_text(inputs[name].shape)
+                raise InputError(_SHAPE, f": {shape_text(shape)} has other axes than the input {name}, of {stated}.")
+        return shapes
 
     def _sizes_by_input(self, sizes: dict[str, Size]) -> dict[str, Size]:
         """Return the sizes by input name. A size under the name "" goes to every image that has none of its own."""
         names = [entry.name for entry in self.images]
         if sizes and not names:
-            raise InputError(_SIZE, f": {self.model.origin} has no input of four axes, so no height and width to set.")
+            raise InputError(
+                _SIZE, f": {self.model.origin} has no input of four axes, so no height and width. Use ", _SHAPE, "."
+            )
         for name in sizes:
             if name and name not in names:
                 hint = did_you_mean(name, names)
@@ -108,6 +135,10 @@ class Network(Struct, frozen=True, eq=False):
             example = Option("size", f"{names[-1]}=256x256")
             raise InputError(_SIZE, f": the inputs {listed(names)} differ in size. Name one, as in ", example, ".")
         return sizes | {entry.name: sizes[""] for entry in unnamed}
+
+
+def _needs_a_shape(entry: Input) -> bool:
+    return not entry.is_image and None in entry.shape
 
 
 @lru_cache(maxsize=2)  # a search asks again for each candidate

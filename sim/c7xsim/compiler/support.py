@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from c7xsim.base.units import listed, shape_text
 from c7xsim.compiler.rules import failed_checks
@@ -143,7 +144,10 @@ def _described(subject: Subject) -> str:
 
 
 def _where_accepted(subject: Subject, device: Device, release: Release) -> str:
-    """Return the nearest choice that takes the node as it is: a later release, another chip, or an earlier release."""
+    """Return the nearest choice that takes the node as it is: ONNX, a later release, another chip, or an earlier one."""
+    as_onnx = replace(subject, node=replace(subject.node, file_op=""))
+    if subject.format == "tflite" and _accepts(as_onnx, device, release):
+        return "Or export the model to ONNX: TI's ONNX table accepts this node."
     if release != release.series and _accepts(subject, device, release.series):
         return f"The latest patch of {release.series} accepts it."
     for other in RELEASES:

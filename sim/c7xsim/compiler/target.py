@@ -53,7 +53,7 @@ def resolve_target(model: Model, options: Options, description: Description) -> 
             Option("sdk", sdk), f" is older than {device.name}, which TIDL supports from {device.first_sdk}."
         )
     flow = options.flow or ("tidlrt" if model.format == "caffe" else "osrt")
-    model_batch = _batch_of(model)
+    model_batch = _batch_of(model, options)
     return Target(
         device=device,
         sdk=sdk,
@@ -80,9 +80,12 @@ def _default_sdk(options: Options, description: Description) -> Release:
     return NEWEST
 
 
-def _batch_of(model: Model) -> int:
+def _batch_of(model: Model, options: Options) -> int:
     """Return the model's own batch. An input of fewer than four axes has none: [77, 512] is one sequence."""
-    shape = model.inputs[0].shape
+    first = model.inputs[0]
+    given = dict(options.shape or ())
+    unnamed = given.get("") if len(model.inputs) == 1 else None
+    shape = given.get(first.name) or unnamed or first.shape
     if len(shape) < 4:
         return 1
     return shape[0] or 1

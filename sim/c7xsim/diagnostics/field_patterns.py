@@ -2,7 +2,7 @@
 
 from c7xsim.base.units import bytes_text
 from c7xsim.compiler.program import Layer
-from c7xsim.compiler.rules.subject import Subject
+from c7xsim.compiler.rules.subject import Subject, has_several_variables
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.ir import Graph, Node, real_rank
 from c7xsim.planner.plan import Plan
@@ -89,6 +89,22 @@ def deconv_without_shapes(build: Build) -> list[str]:
         return []
     known = {*model.stated, *build.request.shapes}
     return [subject.node.name for subject in offloaded(build, "ConvTranspose") if subject.node.inputs[0] not in known]
+
+
+def wide_7x7_depthwise(build: Build) -> list[str]:
+    """Match each 7x7 depthwise convolution whose channels do not all fit one panel, at seven rows each."""
+    most_channels = build.target.device.mma.panel_at(build.target.bits) // 7
+    names = []
+    for subject in offloaded(build, "Conv"):
+        window = subject.window
+        if window.kernel == (7, 7) and window.groups == subject.shape[1] > most_channels:
+            names.append(subject.node.name)
+    return names
+
+
+def matmul_of_variables(build: Build) -> list[str]:
+    """Match each MatMul of two computed tensors, as in attention."""
+    return [subject.node.name for subject in offloaded(build, "MatMul") if has_several_variables(subject)]
 
 
 def all_16_bit(build: Build) -> list[str]:

@@ -1,4 +1,4 @@
-"""Failures that users have reported. None has a confirmed cause, so a match is only a resemblance.
+"""Failures that users have reported, or that TI's release notes list. A user's has no confirmed cause.
 
 A report puts the verdict at risk only on the chip and release where it was seen. It is a note on releases of that chip
 that nothing sets apart from that one.
@@ -25,13 +25,14 @@ Wording = Callable[[Build, list[str]], str]  # takes the build and the nodes tha
 
 class FieldReport(Struct, frozen=True, kw_only=True):
     id: str
-    chip: str
+    chips: str  # separated by spaces
     release: str
     what_happened: str
     pattern: Callable[[Build], list[str]]
     fix: str | Wording
     source: str
-    risk: bool = True  # otherwise it is never more than a note
+    risk: bool = True  # otherwise it leaves the verdict as it is
+    listed_by_ti: bool = False  # it is a fault in TI's release notes, and not a user's report
     also_risks: str = ""  # releases that cannot have been better
     noted_on: str = ""  # releases of that chip on which nothing is known either way
     ran_on: str = ""  # the first release on which the pattern was seen to work
@@ -58,7 +59,7 @@ def _where_tensors_lie(build: Build, names: list[str]) -> str:
 
 HIGH_RESOLUTION = FieldReport(
     id="field-high-resolution",
-    chip="tda4vm",
+    chips="tda4vm",
     release="8.2",
     noted_on=EVERY_RELEASE,
     what_happened="a network with a 3x3 stride-1 average pool and a channel shuffle ran at 320x512, but at "
@@ -72,7 +73,7 @@ HIGH_RESOLUTION = FieldReport(
 REPORTS = (
     FieldReport(
         id="field-batch-result",
-        chip="tda4vm",
+        chips="tda4vm",
         release="8.1",
         also_risks="8.0",
         ran_on="8.2",
@@ -83,7 +84,7 @@ REPORTS = (
     ),
     FieldReport(
         id="field-sigmoid-hang",
-        chip="tda4vm",
+        chips="tda4vm",
         release="8.2",
         noted_on="-9.2",
         ran_on="10.0",
@@ -94,7 +95,7 @@ REPORTS = (
     ),
     FieldReport(
         id="field-shared-output-hang",
-        chip="tda4vm",
+        chips="tda4vm",
         release="8.2",
         noted_on="-9.2",  # its user thought that it might be the Sigmoid's hang again
         what_happened="a convolution whose output both left the subgraph and fed another convolution hung the board "
@@ -105,8 +106,32 @@ REPORTS = (
     ),
     HIGH_RESOLUTION,
     FieldReport(
+        id="field-depthwise-7x7",
+        chips="am62a am67a am68a am69a j742s2",
+        release="-9.1",
+        ran_on="9.2",
+        listed_by_ti=True,
+        what_happened="a 7x7 depthwise convolution gives wrong output if it has more channels than the MMA's width "
+        "over the kernel's rows",
+        pattern=patterns.wide_7x7_depthwise,
+        fix=f"Keep it on the Arm, with {Option('deny')} and its name; or use a smaller kernel, and retrain.",
+        source="edgeai-tidl-tools, release 09_02_06_00, TIDL-2950",
+    ),
+    FieldReport(
+        id="field-matmul-of-variables",
+        chips="tda4vm am62a am67a am68a am69a j742s2",
+        release="-9.1",
+        ran_on="9.2",
+        listed_by_ti=True,
+        risk=False,
+        what_happened="a MatMul of two computed tensors has faults, whose symptoms TI does not give",
+        pattern=patterns.matmul_of_variables,
+        fix="Compare the board's output with the float model's.",
+        source="edgeai-tidl-tools, release 09_02_06_00, TIDL-3874",
+    ),
+    FieldReport(
         id="field-softmax-create",
-        chip="tda4vm",
+        chips="tda4vm",
         release="10.0",
         noted_on="-10.1",
         ran_on="11.0",
@@ -117,7 +142,7 @@ REPORTS = (
     ),
     FieldReport(
         id="field-large-fc-reset",
-        chip="tda4vm",
+        chips="tda4vm",
         release="11.0",
         noted_on=EVERY_RELEASE,
         what_happened="a fully connected layer of 2048 x 91224 reset the board on loading",
@@ -127,7 +152,7 @@ REPORTS = (
     ),
     FieldReport(
         id="field-attention-compile-hang",
-        chip="tda4vm",
+        chips="tda4vm",
         release="11.0",
         noted_on=EVERY_RELEASE,
         what_happened="channel attention (MatMul, ReduceMax, Expand, Sub, Softmax) hung the compiler",
@@ -137,7 +162,7 @@ REPORTS = (
     ),
     FieldReport(
         id="field-depth-to-space-hang",
-        chip="tda4vm",
+        chips="tda4vm",
         release="11.0",
         noted_on="11.0-",  # TI's earlier tables advise this very form
         what_happened="a 1x1 convolution followed by DepthToSpace hung the importer (tools 11_00_06_00)",
@@ -148,7 +173,7 @@ REPORTS = (
     ),
     FieldReport(
         id="field-deconv-shapes",
-        chip="tda4vm",
+        chips="tda4vm",
         release="11.0",
         risk=False,
         what_happened="a ConvTranspose in a file with no stored shapes was refused for an unknown dimension",
@@ -158,7 +183,7 @@ REPORTS = (
     ),
     FieldReport(
         id="field-silu-init",
-        chip="am62a",
+        chips="am62a",
         release="11.2",
         noted_on="11.1-",  # from which a SiLU is one layer
         what_happened="an 8-bit SiLU after a convolution compiled, but failed to initialise on the board",
@@ -168,7 +193,7 @@ REPORTS = (
     ),
     FieldReport(
         id="field-16-bit-hang",
-        chip="am62a",
+        chips="am62a",
         release="11.2",
         risk=False,
         what_happened="YOLOX-nano hung on loading at 16 bits, and ran at 8; it was not narrowed to a layer",
@@ -185,7 +210,7 @@ def field_findings(build: Build) -> Iterator[Finding]:
     for report in REPORTS:
         is_seen_here = release in releases_in(f"{report.release} {report.also_risks}")
         is_of_interest = is_seen_here or release in releases_in(report.noted_on)
-        if report.chip != build.target.device.chip or not is_of_interest:
+        if build.target.device.chip not in report.chips.split() or not is_of_interest:
             continue
         names = report.pattern(build)
         if names:
@@ -195,26 +220,32 @@ def field_findings(build: Build) -> Iterator[Finding]:
 def was_seen_working(finding_id: str, chip: str, release: Release) -> bool:
     """Return whether a user saw the reported pattern work on this release or an earlier one."""
     for report in REPORTS:
-        if report.id == finding_id and report.chip == chip and report.ran_on:
+        if report.id == finding_id and chip in report.chips.split() and report.ran_on:
             return release.includes(report.ran_on)
     return False
 
 
 def _finding(report: FieldReport, build: Build, names: list[str], is_seen_here: bool) -> Finding:
-    sentences = [f"On {report.chip} {report.release}, {report.what_happened}."]
-    sentences.append("This network resembles that one, but the cause is not known.")
+    chip = build.target.device.chip
+    if report.listed_by_ti:
+        sentences = [f"TI lists a fault of {chip} before release {report.ran_on}: {report.what_happened}."]
+    else:
+        sentences = [f"On {chip} {report.release}, {report.what_happened}."]
+        sentences.append("This network resembles that one, but the cause is not known.")
     if not is_seen_here:
         sentences.append(f"Nothing shows whether release {build.target.rules} does the same.")
     if report.detail:
         sentences.append(report.detail(build, names))
     fix = report.fix if isinstance(report.fix, str) else report.fix(build, names)
-    if report.ran_on:
+    if report.listed_by_ti:
+        fix += f" Or use release {report.ran_on}, in which TI lists it as mended."
+    elif report.ran_on:
         fix += f" Or use release {report.ran_on}, where the pattern is known to work."
     is_risk = report.risk and is_seen_here
     return Finding(
         id=report.id,
-        severity="warning" if is_risk else "note",
-        evidence="field_report",
+        severity="warning" if is_risk or report.listed_by_ti else "note",
+        evidence="documented" if report.listed_by_ti else "field_report",
         message=" ".join(sentences),
         fix=fix,
         source=report.source,

@@ -1,5 +1,6 @@
 """Check that a detection file fits its network, and that box decoding is not left to fixed-point arithmetic."""
 
+import dataclasses
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -193,5 +194,16 @@ def decoding_findings(build: Build) -> Iterator[Finding]:
         return
     output = decoding.nodes[-1].outputs[0]
     producer = compiled.graph.producers.get(output)
-    if producer and compiled.partition.is_offloaded(producer):
-        yield kinds.BOX_DECODING_QUANTISED.raised(output=output, pixels=max(size), bits=bits, step=max(size) / 2**bits)
+    if producer is None or not compiled.partition.is_offloaded(producer):
+        return
+    if output in (build.target.options.features_16bit or ()):
+        bits = 16
+    finding = kinds.BOX_DECODING_QUANTISED.raised(
+        producer.sources,
+        output=output,
+        pixels=max(size),
+        bits=bits,
+        step=max(size) / 2**bits,
+        outcome="lost" if bits == 8 else "coarse",
+    )
+    yield dataclasses.replace(finding, risk=bits == 8)

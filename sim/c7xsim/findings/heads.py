@@ -108,10 +108,12 @@ BOX_DECODING_QUANTISED = Kind(
     id="box-decoding-quantised",
     severity="warning",
     evidence="inferred",
-    meaning="The C7x computes an output that holds both box coordinates and scores, with one scale for both.",
+    meaning="The C7x computes an output that holds both box coordinates and scores, with one scale for both. "
+    "At 8 bits that is a risk.",
     message="The C7x computes {output}, which holds box coordinates (up to {pixels}) and scores (up to 1) with one "
-    "scale. At {bits} bits a quantisation step is then about {step:.2g}, so scores are lost or coarse.",
+    "scale. At {bits} bits a quantisation step is then about {step:.2g}, so the scores are {outcome}.",
     fix="Decode the boxes on the Arm, as `c7xsim fix` arranges, or in TIDL's detection layer, with `c7xsim fix "
     f"{Option('detect')}`.",
     source="users whose stock YOLO exports ran on boards decoded them on the Arm",
+    risk=True,
 )

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from os.path import realpath
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +25,11 @@ def save(answer: Answer, page: str, folder: Path) -> list[Path]:
         **_trace_file(answer),
         "report.html": page,
     }
-    needed = {path.resolve() for path in answer.needed_files()}
+    needed = {realpath(path) for path in answer.needed_files()}
     for name in files:
-        if (folder / name).resolve() in needed:
+        if realpath(folder / name) in needed:
             raise InputError(f"{folder / name}: this result was made from that file. Choose another folder.")
-    outdated = [name for name in answer.optional_files if name not in files and (folder / name).resolve() not in needed]
+    outdated = [name for name in answer.optional_files if name not in files and realpath(folder / name) not in needed]
     return write_files(folder, {name: _as_bytes(content) for name, content in files.items()}, outdated)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal, get_args
 
 from c7xsim.results.answer import SCHEMA, Answer, Row, overrides_text
+from c7xsim.results.gates import gate_verdict
 from c7xsim.results.simulation import Result, Verdict
 
 Status = Literal["same", "changed", "added", "removed"]
@@ -41,6 +42,7 @@ class Diff(Answer):
     caveats: tuple[str, ...] = ()  # what differs besides the network
     max_slowdown: float | None = None  # percent
     saved_results: tuple[Path, ...] = ()  # the sides that were read and not simulated
+    allow_arm: bool = False
 
     @property
     def change(self) -> float | None:
@@ -58,7 +60,9 @@ class Diff(Answer):
             return "The later model fails."
         if self.change is not None and self.change > round(self.max_slowdown / 100, 6):
             return f"The time changes by {self.change:+.2%}, and the limit is {self.max_slowdown:+g}%."
-        if _VERDICTS_BEST_FIRST.index(self.after.verdict) > _VERDICTS_BEST_FIRST.index(self.before.verdict):
+        before = gate_verdict(self.before, self.allow_arm)
+        after = gate_verdict(self.after, self.allow_arm)
+        if _VERDICTS_BEST_FIRST.index(after) > _VERDICTS_BEST_FIRST.index(before):
             return f"The verdict worsens from {self.before.verdict} to {self.after.verdict}."
         return ""
 

@@ -1,6 +1,6 @@
 """The results of `sweep` and `whatif`, and the points that they are made of."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any
@@ -8,7 +8,9 @@ from typing import Any
 from c7xsim.base.units import shape_text
 from c7xsim.base.values import Size
 from c7xsim.findings.configs import INVALID_POINT
+from c7xsim.findings.finding import Finding
 from c7xsim.results.answer import SCHEMA, Answer, Row, as_plain, overrides_cell
+from c7xsim.results.gates import risks_of, standing_risks
 from c7xsim.results.simulation import Result
 
 Settings = Mapping[str, Any]
@@ -45,9 +47,18 @@ class Point:
         """Tell whether the network does not fail, and reaches this frame rate if one is given."""
         return self.result is not None and self.result.holds(fps)
 
-    def safely_holds(self, fps: float | None) -> bool:
-        """Tell whether the network reaches this frame rate, and neither fails nor is at risk."""
-        return self.holds(fps) and self.verdict != "at_risk"
+    def safely_holds(self, fps: float | None, despite: Sequence[Finding] = ()) -> bool:
+        """Tell whether the network reaches this frame rate, and has no risk but those that it holds `despite`."""
+        if self.result is None or not self.holds(fps):
+            return False
+        return risks_of(self.result).keys() <= {risk.id for risk in despite}
+
+    @property
+    def slowest_likely_fps(self) -> float:
+        """Return the frame rate at the slow end of the latency's range, or 0 if the point was not timed."""
+        if not (self.result and self.result.latency_range_ms and self.fps and self.invoke_ms):
+            return 0
+        return self.fps * self.invoke_ms / self.result.latency_range_ms[1]
 
     def to_dict(self) -> dict[str, Any]:
         """Return `run`'s document without its layers, and with the settings that were varied."""
@@ -71,6 +82,11 @@ class Point:
         return {**settings, **figures, "reason": self.reason, **marks, **overrides_cell(overrides)}
 
 
+def risks_at_every(points: Iterable[Point]) -> tuple[Finding, ...]:
+    """Return the risks that no choice among these points avoids."""
+    return standing_risks(point.result for point in points if point.result)
+
+
 def setting_text(value: Any) -> Any:
     """Write a size as HxW and a switch as on or off, and leave any other value as it is."""
     if isinstance(value, tuple):
@@ -82,15 +98,17 @@ def setting_text(value: Any) -> Any:
 
 @dataclass(frozen=True, repr=False)
 class Sweep(Answer):
-    """This holds one network at several sizes. The last four attributes are None unless the largest was sought."""
+    """This holds one network at several sizes. `limit` is None unless the largest was sought."""
 
     points: tuple[Point, ...]
     interrupted: bool = False
     wanted_fps: float | None = None
     largest: Size | None = None  # that does not fail
     limit: str | None = None  # what stops the next size
-    largest_safe: Size | None = None  # that is not at risk either
+    largest_safe: Size | None = None  # that has no risk either, but for the standing ones
     safe_limit: str | None = None
+    largest_at_worst: Size | None = None  # that also holds `wanted_fps` at the slow end of its range
+    standing_risks: tuple[Finding, ...] = ()  # those that the search met at every size
 
     @property
     def answers(self) -> list[Point]:
@@ -119,6 +137,9 @@ class Sweep(Answer):
             document["limit"] = self.limit
             document["largest_safe"] = as_plain(self.largest_safe)
             document["safe_limit"] = self.safe_limit
+            document["standing_risks"] = as_plain(self.standing_risks)
+            if self.wanted_fps:
+                document["largest_at_worst"] = as_plain(self.largest_at_worst)
         return document
 
     def rows(self) -> list[Row]:
@@ -143,7 +164,7 @@ class Sensitivity:
 
 @dataclass(frozen=True)
 class MovedLayer:
-    """This layer's time differs between the two points of a study."""
+    """This layer's time differs between the slowest and the fastest point of a study."""
 
     name: str
     first_ms: float
@@ -162,17 +183,27 @@ class Study(Answer):
     wanted_fps: float | None = None
     minimal: tuple[int, ...] = ()  # indices of the points that safely hold `wanted_fps` with the least hardware
     sensitivity: tuple[Sensitivity, ...] = ()
+    standing_risks: tuple[Finding, ...] = ()  # every point has them, so `minimal` looks past them
 
     def change(self, point: Point) -> float | None:
         """Return how much longer a frame takes at this point than at the baseline, as a fraction."""
         return time_change(self.baseline, point)
 
     @property
+    def compared_points(self) -> tuple[Point, ...]:
+        """Return the slowest and the fastest point, in the study's order, or none if fewer than two were timed."""
+        timed = [point for point in self.points if point.invoke_ms]
+        if len(timed) < 2:
+            return ()
+        by_time = sorted(timed, key=lambda point: point.invoke_ms or 0)
+        return tuple(point for point in timed if point is by_time[0] or point is by_time[-1])
+
+    @property
     def moved_layers(self) -> list[MovedLayer]:
-        """List the layers whose time differs most between the points, if there are exactly two."""
-        if len(self.points) != 2:
+        """List the layers whose time differs most between the two `compared_points`."""
+        if not self.compared_points:
             return []
-        first, second = map(_layer_times, self.points)
+        first, second = map(_layer_times, self.compared_points)
         if not first or not second:
             return []
         moved = []
@@ -198,6 +229,7 @@ class Study(Answer):
             "points": [point.to_dict() | self._marks(index) for index, point in enumerate(self.points)],
             "moved_layers": as_plain(self.moved_layers),
             "sensitivity": as_plain(self.sensitivity),
+            "standing_risks": as_plain(self.standing_risks),
             "interrupted": self.interrupted,
         }
 

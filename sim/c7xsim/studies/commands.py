@@ -4,6 +4,7 @@ import shlex
 from typing import Any
 
 from c7xsim.base.errors import Option
+from c7xsim.base.units import shape_text
 from c7xsim.request import Request
 from c7xsim.targets.options import PARSERS, Options
 
@@ -49,6 +50,6 @@ def _as_typed(name: str, value: Any) -> list[Option]:
             return [Option(name, ",".join(value))]
         case "overrides", _:
             return [Option(name, f"{key}={figure}") for key, figure in value]
-        case "size", _:
-            return [Option(name, f"{entry}={height}x{width}".removeprefix("=")) for entry, (height, width) in value]
+        case "size" | "shape", _:
+            return [Option(name, f"{entry}={shape_text(sides)}".removeprefix("=")) for entry, sides in value]
     return [Option(name, value)]

@@ -9,10 +9,12 @@ from c7xsim.base import limits
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import shape_text
 from c7xsim.base.values import Size
+from c7xsim.findings.finding import Finding
 from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.fixing.sizes import GRID, scaled, takes_size
 from c7xsim.request import Request
-from c7xsim.results.studies import Point, Sweep
+from c7xsim.results.gates import risks_of
+from c7xsim.results.studies import Point, Sweep, risks_at_every
 from c7xsim.studies.points import check_point_count, run_points
 from c7xsim.studies.workers import Workers
 
@@ -22,6 +24,7 @@ Test = Callable[[Point], bool]
 # So a failure is trusted once it lasts this far, and for this many steps.
 _LOOK_BEYOND = 1.25
 _STEPS_BEYOND = 4
+_INTERRUPTED = "The search was interrupted."
 
 
 def sweep_sizes(request: Request, sizes: Sequence[Size], workers: Workers, fps: float | None = None) -> Sweep:
@@ -34,29 +37,56 @@ def sweep_sizes(request: Request, sizes: Sequence[Size], workers: Workers, fps: 
 
 
 def largest_size(request: Request, fps: float | None, workers: Workers) -> Sweep:
-    """Find the largest size that does not fail, and the largest that is not at risk either. Both hold `fps`."""
+    """Find the largest size that does not fail, and the largest that is not at risk either. Both hold `fps`.
+
+    A risk that every size has says nothing about the size, so the search looks past it and reports it.
+    """
     request.check()
     if request.size is None:
         raise InputError(Option("largest"), f": {request.network.model.origin} has no image input.")
+
+    search = _Search(request, request.size, workers)
 
     def works(point: Point) -> bool:
         return point.holds(fps)
 
     def is_safe(point: Point) -> bool:
-        return point.safely_holds(fps)
+        return point.safely_holds(fps, despite=standing)
 
-    search = _Search(request, request.size, workers)
+    def holds_at_worst(point: Point) -> bool:
+        return is_safe(point) and point.slowest_likely_fps >= (fps or 0)
+
+    standing: tuple[Finding, ...] = ()
+    interrupted = False
     try:
         search.find_largest(works)
         search.find_largest(is_safe)
+        if search.largest(is_safe) is None:
+            standing = risks_at_every(search.points)
+            search.find_largest(is_safe)
+        if fps:
+            search.find_largest(holds_at_worst)
     except KeyboardInterrupt:
-        limit = safe_limit = "The search was interrupted."
         interrupted = True
-    else:
-        limit = search.limit(works, fps)
-        safe_limit = search.limit(is_safe, fps)
-        interrupted = False
-    return Sweep(search.points, interrupted, fps, search.largest(works), limit, search.largest(is_safe), safe_limit)
+    return Sweep(
+        points=search.points,
+        interrupted=interrupted,
+        wanted_fps=fps,
+        largest=search.largest(works),
+        limit=_INTERRUPTED if interrupted else search.limit(works, fps),
+        largest_safe=search.largest(is_safe),
+        safe_limit=_INTERRUPTED if interrupted else search.limit(is_safe, fps, standing),
+        largest_at_worst=search.largest(holds_at_worst) if fps else None,
+        standing_risks=_worded_at(search.points, search.largest(is_safe), standing),
+    )
+
+
+def _worded_at(points: Sequence[Point], size: Size | None, risks: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    """Return the same risks as they are worded at this size, since their figures may depend on it."""
+    for point in points:
+        if point.result and point.settings["size"] == size:
+            return tuple(risks_of(point.result).values())
+    return risks
 
 
 def _grid_of(request: Request, own: Size) -> int | None:
@@ -108,7 +138,7 @@ class _Search:
     def largest(self, test: Test) -> Size | None:
         return max((size for size, point in self._tried.items() if test(point)), key=prod, default=None)
 
-    def limit(self, test: Test, fps: float | None) -> str:
+    def limit(self, test: Test, fps: float | None, standing: Sequence[Finding] = ()) -> str:
         """Say what is wrong with the size just above the largest that passes the test."""
         point = self._stopping_point(test)
         if point is None:
@@ -118,7 +148,10 @@ class _Search:
             return f"{size} fails: {point.reason}"
         if not point.holds(fps):
             return f"{size} gives {point.fps:.1f} fps, short of {fps:g}."
-        return f"{size} is at risk: {point.reason}"
+        risks = risks_of(point.result) if point.result else {}
+        for risk in standing:
+            risks.pop(risk.id, None)
+        return f"{size} is at risk: {next((risk.message for risk in risks.values()), point.reason)}"
 
     def _stopping_point(self, test: Test) -> Point | None:
         largest = self.largest(test)

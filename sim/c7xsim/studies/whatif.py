@@ -12,7 +12,7 @@ from c7xsim.base.values import as_size
 from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.readers.device_config import describe_device
 from c7xsim.request import Request
-from c7xsim.results.studies import Point, Sensitivity, Settings, Study, time_change
+from c7xsim.results.studies import Point, Sensitivity, Settings, Study, risks_at_every, time_change
 from c7xsim.studies.points import check_point_count, run_points
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.files import parse_figure
@@ -52,7 +52,8 @@ def whatif(
     baseline = points[0]
     varied = points[1 : 1 + len(grid)]
     effects = _effects(request, baseline, points[1 + len(grid) :])
-    return Study(baseline, varied, interrupted, fps, minimal_points(varied, fps) if fps else (), effects)
+    minimal = minimal_points(varied, fps) if fps else ()
+    return Study(baseline, varied, interrupted, fps, minimal, effects, risks_at_every(varied))
 
 
 def _grid(vary: Mapping[str, Sequence[Any]]) -> list[Settings]:
@@ -116,11 +117,13 @@ def minimal_points(points: Sequence[Point], fps: float) -> tuple[int, ...]:
 
     A point is minimal if no other holds the rate with less of one resource and no more of the rest.
     Resources are the device, its figures and the cores. Points that differ in anything else are not compared.
+    A risk that every point has rules none of them out.
     """
     rank_of_device = cache(lambda name: capability(build_device(describe_device(name))))
     comparable: defaultdict[tuple[Any, ...], dict[int, Needs]] = defaultdict(dict)
+    standing = risks_at_every(points)
     for index, point in enumerate(points):
-        if not point.safely_holds(fps):
+        if not point.safely_holds(fps, despite=standing):
             continue
         needs = []
         others = []

@@ -7,7 +7,7 @@ from typing import Any
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError, Option, Place, did_you_mean, quoted
-from c7xsim.base.values import Size, as_choice, as_flag, as_int, as_names, as_size
+from c7xsim.base.values import Size, as_choice, as_flag, as_int, as_names, as_shape, as_size
 from c7xsim.targets.releases import Release, parse_sdk
 
 FLOWS = ("tidlrt", "osrt")
@@ -28,6 +28,7 @@ class Options:
     sdk: Release | None = None
     flow: str | None = None
     size: tuple[tuple[str, Size], ...] | None = None  # by input name; "" stands for every image input
+    shape: tuple[tuple[str, tuple[int, ...]], ...] | None = None  # by input name; "" stands for all that need one
     bits: int | None = None
     batch: int | None = None
     cores: int | None = None
@@ -95,18 +96,18 @@ class Options:
         return replace(base, **said)
 
 
-def _input_sizes(value: Any, place: Place) -> tuple[tuple[str, Size], ...]:
-    """Read one size, a mapping of sizes by input, or texts such as `left=512x1024`."""
+def _by_input(value: Any, place: Place, parse: Parser) -> tuple[tuple[str, Any], ...]:
+    """Read one size or shape, a mapping of them by input, or texts such as `left=512x1024`."""
     if isinstance(value, Mapping):
-        return tuple((str(name), as_size(size, place)) for name, size in value.items())
+        return tuple((str(name), parse(sides, place)) for name, sides in value.items())
     texts = [value] if isinstance(value, str) else value
     if not isinstance(texts, tuple | list) or not all(isinstance(text, str) for text in texts):
-        return (("", as_size(value, place)),)
-    sizes = []
+        return (("", parse(value, place)),)
+    named = []
     for text in texts:
-        name, _, size = text.rpartition("=")
-        sizes.append((name, as_size(size, place)))
-    return tuple(sizes)
+        name, _, sides = text.rpartition("=")
+        named.append((name, parse(sides, place)))
+    return tuple(named)
 
 
 def _overrides(value: Any, place: Place) -> tuple[tuple[str, str], ...]:
@@ -133,7 +134,8 @@ PARSERS: dict[str, Parser] = {
     "device": lambda value, _: str(value),
     "sdk": parse_sdk,
     "flow": partial(as_choice, choices=FLOWS),
-    "size": _input_sizes,
+    "size": partial(_by_input, parse=as_size),
+    "shape": partial(_by_input, parse=as_shape),
     "bits": partial(as_choice, choices=(8, 16, 32)),
     "batch": partial(as_int, low=1, high=limits.BATCH),
     "cores": partial(as_int, low=1),

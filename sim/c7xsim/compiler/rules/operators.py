@@ -14,7 +14,7 @@ from c7xsim.compiler.rules.rule import (
     Slow,
 )
 from c7xsim.compiler.rules.subject import Subject
-from c7xsim.graph.operators import OPERATORS, operator_named
+from c7xsim.graph.operators import OPERATORS
 
 # TI's TFLite operators, by the first release that lists them.
 # RELU6 is missing from the table of 11.2, and runs. SUB was seen on 10.0.
@@ -55,7 +55,7 @@ _TFLITE_SUBSTITUTES = {
     "SQUARE": "Write it as x * x: the result is the same.",
     "EXPAND_DIMS": "Write it as RESHAPE: the result is the same.",
     "SQUEEZE": "Write it as RESHAPE: the result is the same.",
-    "TRANSPOSE_CONV": "Export the model to ONNX, whose table has it; or use a resize and a convolution, and retrain.",
+    "TRANSPOSE_CONV": "Use a resize and a convolution, and retrain.",
 }
 _WITH_CONSTANT_OPERAND = {"Sub": "an Add", "Div": "a Mul", "MatMul": "a 1x1 convolution or a fully connected layer"}
 
@@ -74,8 +74,6 @@ def _substitute(subject: Subject) -> str:
         return f"Its second operand is constant, so write it as {other}: the result is the same."
     if subject.is_in_tail:
         return CUT_THE_TAIL
-    if subject.format == "tflite" and operator_named(node.op).first_listed:
-        return "Export the model to ONNX: TI's ONNX table has this operator."
     return "Write it with operators that the release lists, or replace it and retrain."
 
 

@@ -18,6 +18,10 @@ def _does_not_double(subject: Subject) -> bool:
     return subject.result[2:] != (2 * height, 2 * width)
 
 
+def _strides_by_2_without_doubling(subject: Subject) -> bool:
+    return not _is_not_stride_2(subject) and _does_not_double(subject)
+
+
 def _side_is_none_of(*sides: int) -> Callable[[Subject], bool]:
     def is_unlisted(subject: Subject) -> bool:
         height, width = subject.window.kernel
@@ -170,6 +174,14 @@ RULES = (
                 releases="-8.5",
                 sentence="Deconvolution must exactly double the height and the width.",
                 when=_does_not_double,
+            ),
+            Unsafe(
+                releases="11.0-",
+                sentence="TI's TVM flow declines a stride-2 deconvolution that does not exactly double the height and "
+                "the width, since one gave wrong output on AM67A. The release is not stated.",
+                when=_strides_by_2_without_doubling,
+                source="github.com/TexasInstruments-Sandbox/tvm, commit 94ebd67",
+                inferred=True,
             ),
         ),
     ),
