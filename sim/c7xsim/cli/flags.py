@@ -54,7 +54,7 @@ compilation = _all(
         "--shape",
         multiple=True,
         metavar="[NAME=]AxB",
-        help="Set the whole shape of an input, such as 1x16000 of audio.",
+        help="Set the whole shape of an input, as in 1x16000.",
     ),
     click.option("--bits", metavar="8|16|32", help="Compute at this precision.  [default: 8]"),
     click.option("--batch", metavar="N", help="Put this many frames in a call.  [default: the model's]"),

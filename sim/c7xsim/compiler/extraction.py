@@ -93,6 +93,7 @@ def _with_detection(model: Model, heads: Heads, head_tensors: tuple[str, ...], o
 
     outputs = _detection_outputs(heads, model.inputs, kept)
     attrs = _stated(asdict(heads.scoring))
+    attrs |= {"block": heads.block, "code_type": heads.code_type}
     attrs["results"] = _results(len(outputs), options.keep_top_k or heads.scoring.keep_top_k, heads.pose_values)
     detection = Node(
         "detection", "Detection", head_tensors, outputs, attrs, absorbed=tuple(node.name for node in absorbed)

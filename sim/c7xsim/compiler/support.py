@@ -144,7 +144,7 @@ def _described(subject: Subject) -> str:
 
 
 def _where_accepted(subject: Subject, device: Device, release: Release) -> str:
-    """Return the nearest choice that takes the node as it is: ONNX, a later release, another chip, or an earlier one."""
+    """Say what would accept the node as it is: ONNX, a later release, another chip, or an earlier one."""
     as_onnx = replace(subject, node=replace(subject.node, file_op=""))
     if subject.format == "tflite" and _accepts(as_onnx, device, release):
         return "Or export the model to ONNX: TI's ONNX table accepts this node."

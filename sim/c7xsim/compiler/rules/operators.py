@@ -14,7 +14,7 @@ from c7xsim.compiler.rules.rule import (
     Slow,
 )
 from c7xsim.compiler.rules.subject import Subject
-from c7xsim.graph.operators import OPERATORS
+from c7xsim.graph.operators import OPERATORS, operator_named
 
 # TI's TFLite operators, by the first release that lists them.
 # RELU6 is missing from the table of 11.2, and runs. SUB was seen on 10.0.
