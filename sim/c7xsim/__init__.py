@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from c7xsim.api.diff import diff
     from c7xsim.api.fixing import advise, fix
     from c7xsim.api.listings import devices, zoo_networks
+    from c7xsim.api.precision import precision
+    from c7xsim.api.probe import probe
     from c7xsim.api.products import choose, system
     from c7xsim.api.simulation import check, simulate
     from c7xsim.api.studies import sweep, whatif
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from c7xsim.results.diff import Diff, LayerChange
     from c7xsim.results.fix import Change, Fix
     from c7xsim.results.listing import Listing
+    from c7xsim.results.precision import FrameCounts, FrontierPoint, LayerLoss, OutputFidelity, Precision, SchemeRule
+    from c7xsim.results.probe import Kit
     from c7xsim.results.simulation import BufferInfo, Latency, LayerResult, MemoryUse, NodeCount, Result, Traffic
     from c7xsim.results.studies import MovedLayer, Point, Sensitivity, Study, Sweep
     from c7xsim.results.system import CameraResult, HeapUse, ResourceLoad, StreamResult, SystemResult
@@ -43,19 +47,26 @@ __all__ = [
     "Finding",
     "FittedConstant",
     "Fix",
+    "FrameCounts",
+    "FrontierPoint",
     "HeapUse",
     "InputError",
+    "Kit",
     "Latency",
     "LayerChange",
+    "LayerLoss",
     "LayerPair",
     "LayerResult",
     "Listing",
     "MemoryUse",
     "MovedLayer",
     "NodeCount",
+    "OutputFidelity",
     "Point",
+    "Precision",
     "ResourceLoad",
     "Result",
+    "SchemeRule",
     "ScoredPoint",
     "Sensitivity",
     "StreamResult",
@@ -75,6 +86,8 @@ __all__ = [
     "devices",
     "diff",
     "fix",
+    "precision",
+    "probe",
     "simulate",
     "sweep",
     "system",
@@ -88,20 +101,24 @@ _MODULES = (
     "api.simulation",
     "api.studies",
     "api.fixing",
+    "api.precision",
     "api.diff",
     "api.products",
     "api.accuracy",
+    "api.probe",
     "api.listings",
     "results.simulation",
     "results.studies",
     "results.advice",
     "results.fix",
+    "results.precision",
     "results.diff",
     "results.system",
     "results.choice",
     "results.comparison",
     "results.validation",
     "results.calibration",
+    "results.probe",
     "results.listing",
 )
 

@@ -111,12 +111,12 @@ _Loader.add_constructor("tag:yaml.org,2002:float", _number_or_text)
 _Loader.add_multi_constructor("tag:yaml.org,2002:python/", _without_python_type)
 
 
-def parse_yaml(text: str, path: Path) -> dict[str, Any]:
-    """Parse a YAML document, which must be a mapping."""
+def parse_yaml(text: str, path: Path, last_key_wins: bool = False) -> dict[str, Any]:
+    """Parse a YAML document, which must be a mapping. A repeated key is an error, unless `last_key_wins`."""
     typed = text
     text = _as_meant(text)
     try:
-        _check_yaml_structure(text, path)
+        _check_yaml_structure(text, path, last_key_wins)
         document = yaml.load(text, _Loader)
         _check_expanded_size(document, path)
     except InputError:
@@ -174,11 +174,11 @@ class _OpenCollection(Struct):
             self.keys.add(event.value)
 
 
-def _check_yaml_structure(text: str, path: Path) -> None:
+def _check_yaml_structure(text: str, path: Path, last_key_wins: bool) -> None:
     """The loader recurses on nesting, and would let a repeated key silently replace the first."""
     open_collections: list[_OpenCollection] = []
     for event in yaml.parse(text, _Loader):
-        if isinstance(event, yaml.NodeEvent) and open_collections:
+        if isinstance(event, yaml.NodeEvent) and open_collections and not last_key_wins:
             open_collections[-1].add(event, path)
         if isinstance(event, yaml.CollectionStartEvent):
             open_collections.append(_OpenCollection(is_mapping=isinstance(event, yaml.MappingStartEvent)))

@@ -7,6 +7,7 @@ from c7xsim.diagnostics.buffers import output_findings
 from c7xsim.diagnostics.field_reports import field_findings
 from c7xsim.diagnostics.heads import decoding_findings, head_findings
 from c7xsim.diagnostics.memory import memory_findings
+from c7xsim.diagnostics.precision_risks import precision_findings
 from c7xsim.diagnostics.settings import config_findings, mode_findings, release_findings
 from c7xsim.diagnostics.timeline import cut_findings
 from c7xsim.engine.call import Timeline
@@ -48,6 +49,7 @@ def of_build(build: Build) -> list[Finding]:
         *_control_flow_findings(build.graph),
         *decoding_findings(build),
         *output_findings(build),
+        *precision_findings(build),
     ]
 
 

@@ -130,7 +130,7 @@ SURGERY_APPLIED = Kind(
     severity="note",
     evidence="inferred",
     meaning="TI's runner rewrites the network before compiling it, and the figures are for the rewritten network.",
-    message="TI's runner rewrites these nodes before it compiles, by the rules whose names are assumed to be {rules}. "
+    message="TI's runner rewrites these nodes before it compiles, by the rules {rules}. "
     "The figures come from c7xsim's equivalent rewrites, whose nodes may differ from TI's.",
     fix="To simulate the model without these rewrites, set model_surgery: false.",
     source=_OPTIMIZER,
@@ -141,9 +141,16 @@ SURGERY_RULE_UNKNOWN = Kind(
     evidence="computed",
     meaning="`model_surgery` names a rule of TI's optimizer that c7xsim has no rewrite for.",
     message="model_surgery names {rules}, for which c7xsim has no rewrite, so the figures leave that out.",
-    fix="c7xsim's spellings of TI's rule names are assumed, so yours may be right. "
-    "Run TI's optimizer first, and simulate the model that it writes.",
+    fix="Check the spelling. Or run TI's optimizer first, and simulate the model that it writes.",
     source=_OPTIMIZER,
+)
+PACKAGE_OPTIONS_LEFT_OUT = Kind(
+    id="package-options-left-out",
+    severity="warning",
+    evidence="computed",
+    meaning="The model is one that `fix` wrote, and it is simulated without the options that go with it.",
+    message="`fix` wrote this model together with its device, release and options, and these figures leave those out.",
+    fix="Simulate {config} instead.",
 )
 INVALID_POINT = Kind(
     id="invalid-point",

@@ -9,8 +9,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError, Option
-from c7xsim.base.files import is_file
-from c7xsim.findings.configs import DEVICE_CONFIG_MISSING
+from c7xsim.base.files import is_file, read_text
+from c7xsim.findings.configs import DEVICE_CONFIG_MISSING, PACKAGE_OPTIONS_LEFT_OUT
 from c7xsim.findings.finding import Finding
 from c7xsim.findings.modes import CORES_UNUSED
 from c7xsim.graph.ir import Model
@@ -53,7 +53,10 @@ def read_source(given: Given, network: Given | None = None, runtime_options: Map
         config = _with_runtime_options(config, runtime_options)
     config = _with_cores_in_use(config)
     config = _with_fed_size(config, model)
+    config = _with_own_input_types(config, model)
     config = _with_device_file(config, path)
+    if not content.is_config and runtime_options is None and _as_typed(given) and _is_written_by_fix(path):
+        config = replace(config, notes=(PACKAGE_OPTIONS_LEFT_OUT.raised(config=path.with_name("config.yaml")),))
     heads = None
     if config.heads:
         heads = read_heads(_find(config.heads, HEADS_SUFFIXES, config, path))
@@ -142,6 +145,24 @@ def _with_fed_size(config: Config, model: Model) -> Config:
         return config
     height, width = config.fed_size
     return replace(config, options=dataclasses.replace(config.options, input_heights=(height,), input_widths=(width,)))
+
+
+def _with_own_input_types(config: Config, model: Model) -> Config:
+    """Feed each input the type that the model states, if the config asks for that and records no types itself."""
+    if not config.feeds_own_types or config.options.input_types:
+        return config
+    types = tuple(entry.dtype for entry in model.inputs)
+    return replace(config, options=dataclasses.replace(config.options, input_types=types))
+
+
+def _is_written_by_fix(model_path: Path) -> bool:
+    """Tell whether the config beside a model is one that `fix` wrote for it."""
+    config_path = model_path.parent / "config.yaml"
+    try:
+        text = read_text(config_path) if is_file(config_path) else ""
+    except InputError:
+        return False
+    return text.startswith("# Written by c7xsim fix") and f"model_path: {model_path.name}\n" in text
 
 
 def _with_device_file(config: Config, path: Path) -> Config:

@@ -67,6 +67,8 @@ class Table(Struct, frozen=True):
     caption: str = ""
     wraps: bool = True  # else a long cell is cut at its start, since names differ at their ends
     alarming_rows: Collection[int] = ()  # shown in red
+    alarming_cells: Collection[tuple[int, int]] = ()  # by row and column; shown in red on the page
+    chosen_rows: Collection[int] = ()  # the answer, shown in bold
     first: bool = False  # it is the answer, so it goes above the rest
     most_rows: int | None = None  # outside the page, which scrolls
 

@@ -57,7 +57,8 @@ class Presenter:
         if isinstance(self._answer, Result):
             return explorer_html(self._answer)
         if isinstance(self._answer, Advice):
-            return page_html(replace(self.view(), tables=()), self.plots(), "advise.html", advice=self._answer)
+            cards = replace(self.view(), tables=(), commands=())  # the page gives each suggestion a card instead
+            return page_html(cards, self.plots(), "advise.html", advice=self._answer)
         return page_html(self.view(), self.plots())
 
     def save(self, folder: Path) -> list[Path]:

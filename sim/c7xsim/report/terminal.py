@@ -130,7 +130,7 @@ def _table(table: Table, width: int) -> Iterator[Line]:
     for number, lines in enumerate(rows):
         colour = "red" if number in table.alarming_rows else None
         for line in lines:
-            yield [Text(line, colour)]
+            yield [Text(line, colour, bold=number in table.chosen_rows)]
     if table.caption:
         yield from _hanging(Text(""), Text(table.caption, dim=True), width)
 

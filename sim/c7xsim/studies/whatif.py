@@ -38,11 +38,11 @@ def whatif(
     request: Request, vary: Mapping[str, Sequence[Any]], sensitivity: bool, fps: float | None, workers: Workers
 ) -> Study:
     """Simulate the baseline and every combination of `vary`. `sensitivity` halves and doubles each hardware figure."""
-    grid = _grid(vary)
+    grid = grid_of(vary)
     if not grid and (vary or not sensitivity):
         raise InputError("Nothing to vary. Give ", Option("vary", "KEY=A,B"), " or ", Option("sensitivity"), ".")
     extremes = _halved_and_doubled(request) if sensitivity else []
-    work = [(settings, request.changed(_options_of(settings))) for settings in ({}, *grid, *extremes)]
+    work = [(settings, request.changed(options_of(settings))) for settings in ({}, *grid, *extremes)]
     points, interrupted = run_points(work, workers, simulate_with_remedies)
     if not points:
         raise KeyboardInterrupt
@@ -56,7 +56,7 @@ def whatif(
     return Study(baseline, varied, interrupted, fps, minimal, effects, risks_at_every(varied))
 
 
-def _grid(vary: Mapping[str, Sequence[Any]]) -> list[Settings]:
+def grid_of(vary: Mapping[str, Sequence[Any]]) -> list[Settings]:
     """List every combination of the values. The last key changes fastest."""
     if not vary:
         return []
@@ -106,7 +106,8 @@ def _checked(key: str, value: Any) -> Any:
     return parsed.with_patch if key == "sdk" else parsed
 
 
-def _options_of(settings: Settings) -> Options:
+def options_of(settings: Settings) -> Options:
+    """Return the options that put a point's settings into effect."""
     options = {key: value for key, value in settings.items() if key in _OPTION_KEYS}
     overrides = {key: value for key, value in settings.items() if key not in _OPTION_KEYS}
     return parse_options({**options, "overrides": overrides or None})
@@ -137,11 +138,12 @@ def minimal_points(points: Sequence[Point], fps: float) -> tuple[int, ...]:
         comparable[tuple(others)][index] = tuple(needs)
     minimal = []
     for group in comparable.values():
-        minimal += _undominated(group)
+        minimal += undominated(group)
     return tuple(sorted(minimal))
 
 
-def _undominated(group: dict[int, Needs]) -> list[int]:
+def undominated(group: dict[int, Needs]) -> list[int]:
+    """Return the indices of the points than which no other needs less."""
     least: dict[int, Needs] = {}
     for index in sorted(group, key=group.__getitem__):
         if not any(_is_less(other, group[index]) for other in least.values()):

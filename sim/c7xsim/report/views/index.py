@@ -13,6 +13,8 @@ from c7xsim.report.views import (
     diff,
     fix,
     listing,
+    precision,
+    probe,
     run,
     sweep,
     system,
@@ -27,6 +29,8 @@ from c7xsim.results.comparison import Comparison
 from c7xsim.results.diff import Diff
 from c7xsim.results.fix import Fix
 from c7xsim.results.listing import Listing
+from c7xsim.results.precision import Precision
+from c7xsim.results.probe import Kit
 from c7xsim.results.simulation import Result
 from c7xsim.results.studies import Study, Sweep
 from c7xsim.results.system import SystemResult
@@ -47,11 +51,13 @@ REPORTS: dict[type[Answer], Report] = {
     Study: whatif,
     Advice: advise,
     Fix: fix,
+    Precision: precision,
     Diff: diff,
     SystemResult: system,
     Choice: choose,
     Comparison: compare,
     Validation: validate,
     Calibration: calibrate,
+    Kit: probe,
     Listing: listing,
 }
