@@ -16,6 +16,10 @@ def pointwise(net: Builder, x: str) -> str:
     return net.conv(x, net.channels(x), act="relu")
 
 
+def many_channels(net: Builder, x: str) -> str:
+    return net.conv(net.conv(x, 1024, act="relu"), net.channels(x), act="relu")
+
+
 def conv_3x3(net: Builder, x: str) -> str:
     return net.conv(x, net.channels(x), 3, act="relu")
 
@@ -120,8 +124,8 @@ def silu(net: Builder, x: str) -> str:
 
 
 def squeeze_excite(net: Builder, x: str) -> str:
-    gate = pointwise(net, net.op("GlobalAveragePool", x))
-    return net.op("Mul", x, gate)
+    squeezed = net.conv(net.op("GlobalAveragePool", x), 16, act="relu")
+    return net.op("Mul", x, net.conv(squeezed, net.channels(x)))
 
 
 def transpose(net: Builder, x: str) -> str:

@@ -6,6 +6,7 @@ from math import sqrt
 
 from msgspec import Struct
 
+from c7xsim.base.units import KIB, MIB
 from c7xsim.fixing.heads.detectors import Detector, Level
 from c7xsim.graph.builder import Builder
 from c7xsim.graph.ir import Model
@@ -52,7 +53,7 @@ def tensor_bytes(size: str, device: Device) -> float:
 
     Tiny and small tensors fit a block of L2. Medium ones take several blocks and stay in L3, and the rest spill to DDR.
     """
-    l2_bytes = device.l2.size_kib * 1024
+    l2_bytes = device.l2.size_kib * KIB
     l3_bytes = max(device.l3.usable_bytes, l2_bytes)
     shares = {
         "tiny": l2_bytes / 64,
@@ -60,6 +61,8 @@ def tensor_bytes(size: str, device: Device) -> float:
         "medium": min(l3_bytes / 4, 2 * l2_bytes),
         "large": 1.1 * l3_bytes,
         "huge": 2.5 * l3_bytes,
+        "frame_2mp": 16 * MIB,  # 32 channels, at half the height and width of 2 megapixels
+        "frame_8mp": 64 * MIB,
     }
     return shares[size]
 
@@ -107,6 +110,12 @@ def _mixed_precision(net: Builder, frames: int, channels: int, side: int) -> Dra
 def _wide_ends(net: Builder, frames: int, channels: int, side: int) -> Draft:
     """Nearly all the time goes to converting and copying the input and the output."""
     return Draft(net.model(blocks.depthwise(net, net.input(frames, channels, side, side))))
+
+
+def _reshaped(net: Builder, frames: int, channels: int, side: int) -> Draft:
+    """The C7x must copy the result of this Reshape, for the Arm to reach it."""
+    x = net.op("Flatten", _stem(net, frames, channels, side))
+    return Draft(net.model(x))
 
 
 def _many_outputs(net: Builder, frames: int, channels: int, side: int) -> Draft:
@@ -158,11 +167,14 @@ _TWO_SIZES = ("small", "medium")
 _SPILLING = ("large", "huge")
 _FEW_WEIGHTS = (32, 64, 128)
 _FEATURES = (64, 192, 384)
+_DETECTION = Options(meta_arch_type=6, confidence_threshold=0.5)  # what a low threshold costs depends on the picture
+_ARM_CONVERTS = Options(data_convert=0)
 _NEG_ON_ARM = Options(deny=("Neg",))
 
 _FAMILIES = (
     # The MMA
     Family("pointwise", _planes(blocks.pointwise), sizes=("tiny", "small", "medium", "large")),
+    Family("many_channels", _planes(blocks.many_channels), channels=(16, 32), sizes=("tiny",)),
     Family("conv", _planes(blocks.conv_3x3), channels=_FEW_WEIGHTS),
     Family("strided_conv", _planes(blocks.strided), channels=_FEW_WEIGHTS),
     Family("grouped_conv", _planes(blocks.grouped), channels=(64, 128, 384), sizes=_ON_CHIP),
@@ -190,26 +202,29 @@ _FAMILIES = (
     Family("tanh", _planes(blocks.tanh), sizes=("medium",)),
     Family("silu", _planes(blocks.silu), channels=_FEW_WEIGHTS),
     Family("gelu", _tokens(blocks.gelu), channels=(64, 192), sizes=_TWO_SIZES),
-    Family("squeeze_excite", _planes(blocks.squeeze_excite)),
+    Family("squeeze_excite", _planes(blocks.squeeze_excite), channels=(32, 128, 384, 1024), sizes=_ON_CHIP),
     Family("transpose", _planes(blocks.transpose)),
     Family("softmax", _tokens(blocks.softmax), channels=(16, 192, 1024)),
     Family("class_scores", _class_scores, sizes=("small",)),
     Family("layer_norm", _tokens(blocks.layer_norm), channels=(64, 192, 768)),
     Family("argmax", _argmax, channels=(16, 32, 128), sizes=_TWO_SIZES),
-    Family("detection", _detector, Options(meta_arch_type=6), channels=(64, 128), sizes=_ON_CHIP),
+    Family("detection", _detector, _DETECTION, channels=(64, 128), sizes=_ON_CHIP),
+    Family("detection_in_ddr", _detector, _DETECTION, channels=(96,), sizes=("large",)),
     # Blocks of real networks
     Family("residual", _planes(blocks.residual), channels=(64, 128), sizes=("medium", "huge")),
     Family("inverted_residual", _planes(blocks.inverted_residual), channels=_FEW_WEIGHTS, sizes=("small", "large")),
     Family("attention", _tokens(blocks.attention), channels=(64, 192), sizes=("tiny", "small")),
     # Hand-over and the Arm
     Family("wide_ends", _wide_ends, sizes=_ON_CHIP),
+    Family("arm_converts", _reshaped, _ARM_CONVERTS, channels=(32, 128), sizes=_TWO_SIZES),
     Family("many_outputs", _many_outputs, channels=(32,), sizes=("tiny",)),
     Family("via_arm", _planes(blocks.via_arm), _NEG_ON_ARM, channels=(32,), sizes=_ON_CHIP),
     Family("arm_nodes", _planes(blocks.arm_nodes), _NEG_ON_ARM, channels=(16,), sizes=("tiny", "small")),
     Family("arm_matmul", _planes(blocks.linear_between_pools), Options(deny=("MatMul",)), (32,), _TWO_SIZES),
     Family("arm_function", _planes(blocks.sigmoid), Options(deny=("Sigmoid",)), (32,), _TWO_SIZES),
     Family("arm_conv", partial(_between_pools, blocks.arm_convolution), Options(deny=("Conv",)), (32, 64), _TWO_SIZES),
-    # Modes
+    # Modes, and the tensors of a camera's full frame
+    Family("full_frame", _planes(blocks.depthwise), channels=(32,), sizes=("frame_2mp", "frame_8mp")),
     Family("mixed_precision", _mixed_precision, channels=_FEW_WEIGHTS, sizes=_TWO_SIZES),
     Family("batch", _planes(blocks.inverted_residual), Options(batch=4), _FEW_WEIGHTS, _ON_CHIP),
     Family("high_res", _planes(blocks.residual), Options(high_res=True), (32, 64), _SPILLING),

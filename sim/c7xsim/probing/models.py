@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from c7xsim.base.files import read_text
+from c7xsim.compiler.precision_scales import scale_type_of
 from c7xsim.compiler.target import Target
 from c7xsim.fixing.heads.postprocessing import append_detection
 from c7xsim.fixing.heads.prototxt import at_size, prototxt_of
@@ -19,11 +20,12 @@ from c7xsim.graph.pinning import pinned
 from c7xsim.probing.pool import Probe, opset_for
 from c7xsim.request import Request
 from c7xsim.targets.behaviour import DENIES_BY_NAME, newest_ir_version
-from c7xsim.targets.options import HIGH_THROUGHPUT, LOW_LATENCY
+from c7xsim.targets.options import HIGH_THROUGHPUT, LOW_LATENCY, Options
 from c7xsim.writers.onnx_model import to_onnx
 
 FOLDER = "models"
 _WEIGHT_LEVELS = (-1.5, -0.5, 0.5, 1.5)  # few values, so that a packed kit is small; none is zero, which TIDL may skip
+_IN_COLUMNS = {"device", "overrides", "sdk", "bits", "batch", "cores"}
 _QUIET_BIAS = -4  # as in a trained detection head, so that noise yields no boxes
 # Time does not depend on how well a network is calibrated, so the quickest calibration serves.
 _QUICK = {
@@ -31,7 +33,6 @@ _QUICK = {
     "advanced_options:calibration_frames": 2,
     "advanced_options:calibration_iterations": 1,
 }
-_IN_COLUMNS = ("tensor_bits", "add_data_convert_ops", "batch_mode", "inference_mode", "num_cores")
 
 
 class KitModel(Struct, frozen=True, eq=False):
@@ -90,10 +91,15 @@ def _kit_model(name: str, family: str, role: str, request: Request, onnx: bytes,
         files[f"{FOLDER}/{name}.prototxt"] = heads
         options["object_detection:meta_layers_names_list"] = f"{FOLDER}/{name}.prototxt"
         beside_yaml["object_detection:meta_layers_names_list"] = f"{name}.prototxt"
-    if role == "check" or any(key.rpartition(":")[2] not in _IN_COLUMNS for key in options):
+    if role == "check" or not _fits_columns(request.options):
         session = {"model_path": f"{name}.onnx", "model_surgery": False, "runtime_options": options | beside_yaml}
         files[f"{FOLDER}/{name}.yaml"] = yaml.safe_dump({"session": session}, sort_keys=False, allow_unicode=True)
     return KitModel(name, family, role, request.target, options | _QUICK, files)
+
+
+def _fits_columns(options: Options) -> bool:
+    """Tell whether the columns of a table of timings can say all that these options say."""
+    return {name for name, value in vars(options).items() if value is not None} <= _IN_COLUMNS
 
 
 def _ti_options(request: Request) -> dict[str, Any]:
@@ -111,8 +117,15 @@ def _ti_options(request: Request) -> dict[str, Any]:
         "advanced_options:max_num_subgraph_nodes": options.max_subgraph_nodes,
         "advanced_options:prequantized_model": int(bool(options.prequantised)),
         "object_detection:meta_arch_type": options.meta_arch_type,
+        "object_detection:confidence_threshold": options.confidence_threshold,
+        "object_detection:top_k": options.top_k,
+        "object_detection:keep_top_k": options.keep_top_k,
     }
-    chosen = {"tensor_bits": target.bits, "advanced_options:add_data_convert_ops": target.data_convert}
+    chosen = {
+        "tensor_bits": target.bits,
+        "advanced_options:add_data_convert_ops": target.data_convert,
+        "advanced_options:quantization_scale_type": scale_type_of(target),
+    }
     if target.batch > 1:
         chosen["advanced_options:batch_mode"] = int(target.stitches_frames)
     if target.cores > 1:

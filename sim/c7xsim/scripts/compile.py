@@ -29,8 +29,7 @@ PROVIDER = "TIDLCompilationProvider"
 FRAMES_KEY = "advanced_options:calibration_frames"
 HEADS_KEY = "object_detection:meta_layers_names_list"
 USUAL_FRAMES = 20  # TI's default
-PICTURES = (".jpg", ".jpeg", ".png", ".bmp")
-ARRAYS = (".npy", ".npz")
+SUFFIXES = (".npy", ".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".ppm", ".pgm", ".gif")
 SOC_NAMES = {  # the first is the one that TI's tools expect in $SOC
     "tda4vm": ("am68pa", "j721e", "tda4vm"),
     "am68a": ("am68a", "j721s2"),
@@ -52,6 +51,9 @@ class UsageError(Exception):
 def main() -> int:
     """Return 0 if every model compiled, 1 if some did not, and 2 if the input or the tools cannot be used."""
     arguments = parse_arguments()
+    for stop in (signal.SIGTERM, signal.SIGHUP):  # a closed terminal is no fault of the model
+        if signal.getsignal(stop) == signal.SIG_DFL:
+            signal.signal(stop, signal.default_int_handler)
     try:
         if arguments.child:
             compile_here(json.load(sys.stdin))
@@ -71,7 +73,11 @@ def parse_arguments() -> argparse.Namespace:
 
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     frames = parser.add_mutually_exclusive_group()
-    frames.add_argument("--images", metavar="DIR", help="Calibrate on these pictures, or .npy or .npz inputs.")
+    frames.add_argument(
+        "--images",
+        metavar="DIR",
+        help="Calibrate on these pictures or .npy files. Several inputs need a subfolder each.",
+    )
     frames.add_argument("--noise", action="store_true", help="Calibrate on noise: fit for timing, and nothing else.")
     parser.add_argument("--mean", type=numbers, metavar="A,B,C", help="A picture becomes (pixel - mean) * scale.")
     parser.add_argument("--scale", type=numbers, metavar="A,B,C", help="See --mean.")
@@ -155,8 +161,8 @@ def job_of(model: Json, arguments: argparse.Namespace) -> Json:
     }
 
 
-def frame_files(calibration: Json, arguments: argparse.Namespace, most: int) -> list[str]:
-    """Return the files to calibrate on, spread evenly over their folder, or none if noise was asked for."""
+def frame_files(calibration: Json, arguments: argparse.Namespace, most: int) -> list[dict[str, str]]:
+    """Return each frame's files by their folders' names, spread evenly over them, or none if noise was asked for."""
     if arguments.images:
         folder = Path(arguments.images).resolve()
     elif arguments.noise or calibration.get("noise"):
@@ -168,11 +174,18 @@ def frame_files(calibration: Json, arguments: argparse.Namespace, most: int) -> 
             "There is nothing to calibrate on. Give --images DIR, with frames like those that the network will see. "
             "Or give --noise, if you only want to time the network: its outputs will then be wrong."
         )
-    files = sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in PICTURES + ARRAYS)
-    if not files:
-        raise UsageError(f"{folder}: there are no files there that end in {', '.join(PICTURES + ARRAYS)}.")
-    count = min(most, len(files))
-    return [str(files[index * len(files) // count]) for index in range(count)]
+    by_folder = {folder.name: files_in(folder)}
+    if not by_folder[folder.name]:
+        by_folder = {inner.name: files_in(inner) for inner in sorted(folder.glob("[!.]*")) if files_in(inner)}
+    if not by_folder:
+        raise UsageError(f"{folder}: there are no pictures and no .npy files there.")
+    found = min(map(len, by_folder.values()))
+    count = min(most, found)
+    return [{name: files[index * found // count] for name, files in by_folder.items()} for index in range(count)]
+
+
+def files_in(folder: Path) -> list[str]:
+    return sorted(str(path) for path in folder.glob("[!.]*") if path.suffix.lower() in SUFFIXES)
 
 
 def tools_environment(soc: str) -> dict[str, str]:
@@ -207,7 +220,9 @@ def tools_environment(soc: str) -> dict[str, str]:
 def stamp_of(job: Json) -> str:
     """Return a digest that changes with the model, its options or its frames, and not with the folder's place."""
     options = dict(job["options"])
-    files = [job["model"], *job["frames"], *filter(None, [options.pop(HEADS_KEY, "")])]
+    files = [job["model"], *filter(None, [options.pop(HEADS_KEY, "")])]
+    for frame in job["frames"]:
+        files += frame.values()
     digest = hashlib.sha256(json.dumps([options, job["mean"], job["scale"], job["reverse_channels"]]).encode())
     for file in files:
         try:
@@ -306,7 +321,7 @@ def compile_here(job: Json) -> None:
     inputs = session.get_inputs()
     for index in range(int(options[FRAMES_KEY])):
         if job["frames"]:
-            session.run(None, read_frame(Path(job["frames"][index]), inputs, job))
+            session.run(None, read_frame(job["frames"][index], inputs, job))
         else:
             session.run(None, {entry.name: noise(entry, index) for entry in inputs})
 
@@ -329,21 +344,24 @@ def noise(entry: Any, seed: int) -> Any:
     return np.random.default_rng(seed).uniform(low, high, shape_of(entry)).astype(type_of(entry))
 
 
-def read_frame(path: Path, inputs: list[Any], job: Json) -> Json:
-    """Return one file as the model's inputs, by name."""
+def read_frame(files: dict[str, str], inputs: list[Any], job: Json) -> Json:
+    """Return one frame's files as the model's inputs, by name."""
     import numpy as np
 
-    try:
-        if path.suffix.lower() == ".npz":
-            with np.load(path) as arrays:
-                return {entry.name: fitted(arrays[entry.name], entry) for entry in inputs}
-        if len(inputs) > 1:
-            names = ", ".join(entry.name for entry in inputs)
-            raise ValueError(f"the model has several inputs, so each frame must be a .npz file that holds {names}")
-        values = np.load(path) if path.suffix.lower() == ".npy" else read_picture(path, inputs[0], job)
-        return {inputs[0].name: fitted(values, inputs[0])}
-    except (OSError, ValueError, KeyError, EOFError, ImportError) as error:
-        raise UsageError(f"{job['name']}: cannot calibrate on {path}: {error}.") from None
+    folders = [re.sub(r"[^\w.-]|^\.", "_", entry.name) for entry in inputs]
+    if len(inputs) == len(files) == 1:
+        folders = list(files)
+    if not set(folders) <= set(files):
+        raise UsageError(f"{job['name']}: the frames of its inputs must be in subfolders named {', '.join(folders)}.")
+    frame = {}
+    for index, entry in enumerate(inputs):
+        path = Path(files[folders[index]])
+        try:
+            values = np.load(path) if path.suffix.lower() == ".npy" else read_picture(path, entry, job)
+            frame[entry.name] = fitted(values, entry)
+        except (OSError, ValueError, EOFError, ImportError) as error:
+            raise UsageError(f"{job['name']}: cannot calibrate on {path}: {error}.") from None
+    return frame
 
 
 def fitted(values: Any, entry: Any) -> Any:

@@ -15,6 +15,7 @@ import json
 import os
 import platform
 import re
+import signal
 import statistics
 import subprocess
 import sys
@@ -64,6 +65,9 @@ def main() -> int:
     parser.add_argument("--clock-mhz", type=float, metavar="N", help="State the C7x's clock, if it cannot be read.")
     parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    for stop in (signal.SIGTERM, signal.SIGHUP):  # a closed terminal is no fault of the probe
+        if signal.getsignal(stop) == signal.SIG_DFL:
+            signal.signal(stop, signal.default_int_handler)
     try:
         if arguments.child:
             networks = json.load(sys.stdin)

@@ -25,7 +25,7 @@ def view(kit: Kit) -> View:
     rows = [[probe.name, ms(probe.predicted_ms.invoke)] for probe in checks]
     notes = [*kit.notes, f"The probes: {', '.join(f'{name} ({count})' for name, count in families.items())}."]
     if uninformed:
-        notes.append(f"No probe tells of these, which will stay as they are: {', '.join(uninformed)}.")
+        notes.append(f"The probes should tell little or nothing of these: {', '.join(uninformed)}.")
     notes.append("No real board has run the kit's scripts. They were tested against a stand-in for TI's runtime.")
     notes.append("Next, follow the kit's README.md: compile on a PC, measure on the board, and calibrate.")
     return View(
