@@ -52,6 +52,7 @@ media:
   codec_mp_s: {value: 240, unit: MP/s, status: documented, source: "U-Boot board notes"}
   jpeg_mp_s: {value: 50, unit: MP/s, status: assumed, source: "no measurement; half an A72's rate"}
   convert_mp_s: {value: 100, unit: MP/s, status: assumed, source: "no measurement; half an A72's rate"}
+  jpeg_encoder_mp_s: {value: 416, unit: MP/s, status: documented, source: "U-Boot board notes"}
 heaps:
   persistent_mib: {value: 112, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
   scratch_mib: {value: 112, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

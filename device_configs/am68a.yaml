@@ -49,6 +49,7 @@ media:
   codec_mp_s: {value: 498, unit: MP/s, status: derived, source: "4K60; processor-sdk-doc, Wave5 codec"}
   jpeg_mp_s: {value: 100, unit: MP/s, status: assumed, source: "no measurement; a round figure for an A72 at 2 GHz"}
   convert_mp_s: {value: 200, unit: MP/s, status: assumed, source: "no measurement; a round figure for an A72 at 2 GHz"}
+  display_mp_s: {value: 249, unit: MP/s, status: derived, source: "DisplayPort stops at 4K30; processor-sdk-doc, DSS7"}
 heaps:
   persistent_mib: {value: 256, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
   scratch_mib: {value: 368, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

@@ -37,7 +37,7 @@ ddr:
   mts: {value: 4266, unit: MT/s, status: assumed, source: "as on AM69A"}
   bus_bits: {value: 64, unit: bits, status: assumed, source: "two interfaces as on AM68A, the lesser of its two siblings"}
 arm:
-  count: {value: 2, unit: cores, status: assumed, source: "as on AM68A, the lesser of its two siblings"}
+  count: {value: 4, unit: cores, status: documented, source: "Linux, k3-j742s2.dtsi"}
   gmac_s: {value: 11.6, unit: GMAC/s, status: assumed, source: "as on AM69A; two threads"}
   tensor_gb_s: {value: 2.16, unit: GB/s, status: assumed, source: "as on AM69A; two threads"}
 media:
@@ -45,10 +45,11 @@ media:
   isp_mp_s: {value: 600, unit: MP/s, status: assumed, source: "as on AM68A, the lesser of its two siblings"}
   scaler_count: {value: 2, unit: units, status: assumed, source: "as on AM68A, the lesser of its two siblings"}
   scaler_mp_s: {value: 480, unit: MP/s, status: assumed, source: "as on AM68A, the lesser of its two siblings"}
-  codec_count: {value: 1, unit: units, status: assumed, source: "as on AM68A, the lesser of its two siblings"}
+  codec_count: {value: 2, unit: units, status: documented, source: "processor-sdk-doc, Wave5 codec"}
   codec_mp_s: {value: 498, unit: MP/s, status: assumed, source: "as on AM68A, the lesser of its two siblings"}
   jpeg_mp_s: {value: 100, unit: MP/s, status: assumed, source: "no measurement; a round figure for an A72 at 2 GHz"}
   convert_mp_s: {value: 200, unit: MP/s, status: assumed, source: "no measurement; a round figure for an A72 at 2 GHz"}
+  display_mp_s: {value: 249, unit: MP/s, status: derived, source: "DisplayPort stops at 4K30; processor-sdk-doc, DSS7"}
 heaps:
   persistent_mib: {value: 128, unit: MiB, status: assumed, source: "as on AM69A"}
   scratch_mib: {value: 128, unit: MiB, status: assumed, source: "as on AM69A"}

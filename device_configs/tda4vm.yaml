@@ -45,10 +45,14 @@ media:
   isp_mp_s: {value: 720, unit: MP/s, status: documented, source: "SPRACX9, section 4.3"}
   scaler_count: {value: 2, unit: units, status: assumed, source: "two inputs, as on AM62A"}
   scaler_mp_s: {value: 480, unit: MP/s, status: assumed, source: "a pixel a clock at 720 MHz; NV12 takes 1.5 clocks a pixel, as on AM62A"}
-  codec_count: {value: 1, unit: units, status: assumed, source: "as on AM62A"}
-  codec_mp_s: {value: 240, unit: MP/s, status: assumed, source: "no figure was found; as on AM62A, the least of the family"}
+  codec_count: {value: 1, unit: units, status: documented, source: "the decoder; processor-sdk-doc, D5520 and VXE384"}
+  codec_mp_s: {value: 498, unit: MP/s, status: derived, source: "eight 1080p30 streams; processor-sdk-doc, D5520 and VXE384"}
+  encoder_mp_s: {value: 125, unit: MP/s, status: derived, source: "two 1080p30 streams; processor-sdk-doc, D5520 and VXE384"}
+  encoder_frame_mp: {value: 2.09, unit: MP, status: derived, source: "1080p; processor-sdk-doc, D5520 and VXE384"}
+  encodes_h265: {value: 0, unit: flag, status: documented, source: "processor-sdk-doc, D5520 and VXE384"}
   jpeg_mp_s: {value: 100, unit: MP/s, status: assumed, source: "no measurement; a round figure for an A72 at 2 GHz"}
   convert_mp_s: {value: 200, unit: MP/s, status: assumed, source: "no measurement; a round figure for an A72 at 2 GHz"}
+  display_mp_s: {value: 249, unit: MP/s, status: derived, source: "DisplayPort stops at 4K30; processor-sdk-doc, DSS7"}
 heaps:
   persistent_mib: {value: 256, unit: MiB, status: documented, source: "vision_apps system_memory_map"}
   scratch_mib: {value: 368, unit: MiB, status: documented, source: "vision_apps system_memory_map"}

@@ -26,8 +26,8 @@ def system(workload: str, strict: bool, as_json: bool, out: Path | None, **optio
         - {name: front, size: 1080x1920, fps: 30, format: raw12, record: h264}
       display: {size: 1080x1920, fps: 60}
       networks:
-        - {model: yolox_s_lite, size: 384x640, camera: front, core: auto}
-        - {model: mobilenet_v2, fps: 10, core: auto}
+        - {name: find, model: yolox_s_lite, size: 384x640, camera: front}
+        - {model: mobilenet_v2, after: find, per_frame: [0, 5], core: auto}
     """
     result = api.system(workload, **options)
     status = deliver(result, as_json, out)
@@ -36,17 +36,21 @@ def system(workload: str, strict: bool, as_json: bool, out: Path | None, **optio
 
 @click.command()
 @click.argument("workload")
+@click.option(
+    "--device", multiple=True, metavar="NAME|FILE", help="Compare only these devices.  [default: every built-in chip]"
+)
+@click.option("--price", multiple=True, metavar="NAME=N", help="Give a device's price, so that the cheapest is chosen.")
 @flags.release
-@flags.jobs
+@flags.many_points
 @click.option("--strict", is_flag=True, help="Exit with 1 unless the workload holds on some chip.")
 @flags.output
 def choose(workload: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
-    """Find the smallest chip on which a workload keeps up.
+    """Find the smallest or cheapest chip on which a workload keeps up.
 
-    WORKLOAD is as for `c7xsim system`. Its device and cores are ignored: every built-in chip is tried, each with
-    its best placement.
+    WORKLOAD is as for `c7xsim system`. Its device and cores are ignored: each chip is tried with its best
+    placement, and with the best of the networks' `alternatives` that hold there.
     """
     with progress_bar() as progress:
         choice = api.choose(workload, progress=progress, **options)
     status = deliver(choice, as_json, out)
-    return 1 if strict and choice.least is None else status
+    return status or int(strict and choice.least is None)

@@ -1,108 +1,143 @@
-"""Try one product on every built-in chip."""
+"""Try one product on several chips, each with the best alternatives and placement that hold there."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from math import floor
 
-from msgspec.structs import replace
+from msgspec import Struct
 
-from c7xsim.base.errors import InputError
-from c7xsim.products.networks import read_networks
+from c7xsim.base.errors import InputError, Option, did_you_mean, quoted
+from c7xsim.products.alternatives import best_alternatives
+from c7xsim.products.headroom import LOWEST_SCALE, RATE_STEP, reachable_scale
+from c7xsim.products.loads import fits
+from c7xsim.products.mending import may_gain_by_fix, with_fix
+from c7xsim.products.networks import NetworkCompiler, Requests, changed_requests, read_networks
 from c7xsim.products.placement import best_placement
-from c7xsim.products.product import Placement, Product, compile_product
-from c7xsim.products.system import overrides_of, system_result
+from c7xsim.products.product import Product
+from c7xsim.products.system import empty_result, overrides_of, system_result
 from c7xsim.products.verdict import holds
 from c7xsim.products.workloads.workload import Workload
-from c7xsim.request import Request
+from c7xsim.readers.device_config import describe_device
 from c7xsim.results.choice import Candidate, Choice
 from c7xsim.results.system import SystemResult
 from c7xsim.studies.workers import Workers
-from c7xsim.targets.loading import built_in_devices
+from c7xsim.targets.loading import build_device, built_in_devices, capability
 from c7xsim.targets.options import Options
-from c7xsim.targets.releases import NEWEST
 from c7xsim.targets.schema import Device
 
-_RATE_PRECISION = 0.01  # of the rate that a chip would reach
-_LOWEST_SCALE = 0.001  # A chip that cannot hold this share of the wanted rates is said to reach none.
-_FRAMES_IF_RULED_OUT = 1000  # A longer run could not change the verdict.
+
+class _Chip(Struct, frozen=True):
+    """A device to try, with all that was read from disk, so that it can be sent to another machine."""
+
+    device: Device
+    options: Options
+    requests: Requests
+    price: float | None
 
 
-def choose_chip(workload: Workload, given: Options, workers: Workers) -> Choice:
-    """Run the workload on each chip with that chip's best placement. Its own `device` and cores are ignored."""
-    chips = [device for device in built_in_devices() if device.name == device.chip]
+def choose_chip(
+    workload: Workload, given: Options, workers: Workers, devices: Sequence[str], prices: Mapping[str, float]
+) -> Choice:
+    """Run the workload on each device, or on every built-in chip. Its own `device` and cores are ignored."""
+    by_argument = _devices(devices)
+    price_of = _prices_by_name(prices, [device.name for device in by_argument.values()])
     workload = workload.freely_placed()
-    options = dataclasses.replace(given.over(workload.options), device=chips[0].name)
+    options = dataclasses.replace(given.over(workload.options), device=next(iter(by_argument)))
     overrides = overrides_of(options)
-    requests = read_networks(workload, options)
-    candidates = tuple(workers.map(partial(_candidate, workload, requests, options), chips))
-    if not any(candidate.can_run for candidate in candidates):
-        raise InputError(f"{workload.origin}: no chip runs it. On {chips[-1].name}: {candidates[-1].system.limit}")
-    return Choice(workload.origin, candidates, overrides)
+    requests = read_networks(workload, options, with_alternatives=True)
+    chips = {}
+    for argument, device in by_argument.items():
+        on_chip = Options(device=argument)
+        own_requests = changed_requests(requests, on_chip)
+        chips[device.name] = _Chip(device, on_chip.over(options), own_requests, price_of.get(device.name))
 
-
-def _candidate(workload: Workload, requests: Sequence[Request], options: Options, chip: Device) -> Candidate:
-    options = dataclasses.replace(options, device=chip.name)
-    on_chip = {request: request.changed(Options(device=chip.name)) for request in requests}
+    choice = Choice(workload.origin, (), overrides)
     try:
-        product = compile_product(workload, [on_chip[request] for request in requests], options)
+        for candidate in workers.map(partial(_candidate, workload), list(chips.values())):
+            choice = dataclasses.replace(choice, devices=(*choice.devices, candidate))
+        for candidate in _worth_fixing(choice):
+            chip = chips[candidate.device]
+            mended = with_fix(workload, chip.requests, chip.options, candidate)
+            if mended and choice.is_improved_by(mended):
+                return dataclasses.replace(choice, with_fix=mended)
+    except KeyboardInterrupt:
+        if not choice.devices:
+            raise
+        return dataclasses.replace(choice, interrupted=True)
+    if not any(candidate.can_run for candidate in choice.devices):
+        last = choice.devices[-1]
+        raise InputError(f"{workload.origin}: no chip runs it. On {last.device}: {last.system.limit}")
+    return choice
+
+
+def _devices(arguments: Sequence[str]) -> dict[str, Device]:
+    """Return each device by the argument that names it, from the least capable to the most."""
+    if not arguments:
+        return {device.name: device for device in built_in_devices() if device.name == device.chip}
+    by_name: dict[str, tuple[str, Device]] = {}
+    for argument in arguments:
+        device = build_device(describe_device(argument))
+        earlier_argument, earlier = by_name.setdefault(device.name, (argument, device))
+        if earlier != device:
+            cause = f"{earlier_argument} and {argument} are both named {device.name}"
+            raise InputError(Option("device"), f": {cause}. Give one of them another `name`, in a device YAML.")
+    return dict(sorted(by_name.values(), key=lambda pair: capability(pair[1])))
+
+
+def _prices_by_name(prices: Mapping[str, float], names: Sequence[str]) -> dict[str, float]:
+    """Match each price to a device, by its name in any case, an alias or its file."""
+    by_lower_case = {name.lower(): name for name in names}
+    matched = {}
+    for written, price in prices.items():
+        name = by_lower_case.get(written.lower()) or _own_name(written)
+        if name not in names:
+            cause = f": {quoted(written)} is none of the devices that are compared.{did_you_mean(written, names)}"
+            raise InputError(Option("price"), f"{cause} They are {', '.join(names)}; ", Option("device"), " sets them.")
+        if name in matched:
+            raise InputError(Option("price"), f": {name} has two prices. Give it one.")
+        matched[name] = price
+    return matched
+
+
+def _own_name(argument: str) -> str:
+    try:
+        return describe_device(argument).text["name"]
+    except InputError:
+        return argument
+
+
+def _candidate(workload: Workload, chip: _Chip) -> Candidate:
+    description = chip.device.description
+    try:
+        product = best_alternatives(workload, NetworkCompiler(chip.requests), chip.options)
     except InputError as error:
-        reason = error.for_command_line().removeprefix(f"{workload.origin}, ")
-        return Candidate(_cannot_run(workload, options, chip, reason), chip.description, round(chip.tops, 1), None)
+        system = empty_result(workload, chip.options, chip.device.name, error)
+        return Candidate(system, description, round(chip.device.tops, 1), None, chip.price)
     system, scale = _best_on(product)
-    return Candidate(system, chip.description, round(product.device.tops, 1), scale)
+    return Candidate(system, description, round(product.device.tops, 1), scale, chip.price)
 
 
 def _best_on(product: Product) -> tuple[SystemResult, float]:
     """Return the result with the best placement, and the share of the wanted rates at which that holds."""
     placement = best_placement(product)
     if holds(product, placement):
-        system = system_result(product, placement)
-        return system, 1.0 if system.holds else _reachable_scale(product, placement)
+        system = system_result(product, placement, is_brief=not fits(product, placement))
+        return system, 1.0 if system.holds else reachable_scale(product, placement)
 
     # An overload is best spread evenly. At rates that can be held, it also matters who waits behind whom.
-    scale = _reachable_scale(product, placement)
-    faster = _at_rates(product, min(1.0, max(scale, _LOWEST_SCALE) * (1 + 2 * _RATE_PRECISION)))
+    scale = reachable_scale(product, placement)
+    faster = product.at_rates(min(1.0, max(scale, LOWEST_SCALE) * RATE_STEP**2))
     rival = best_placement(faster)
     if rival != placement and holds(faster, rival):
         placement = rival
-        scale = _reachable_scale(product, rival)
-
-    workload = product.workload
-    duration_s = min(workload.duration_s, _FRAMES_IF_RULED_OUT / workload.frames_per_s)
-    return system_result(product.with_workload(replace(workload, duration_s=duration_s)), placement), scale
+        scale = reachable_scale(product, rival)
+    return system_result(product, placement, is_brief=True), scale
 
 
-def _cannot_run(workload: Workload, options: Options, chip: Device, reason: str) -> SystemResult:
-    """Return the empty result of a chip on which some network does not run at all."""
-    return SystemResult(
-        device=chip.name,
-        sdk=str(options.sdk or NEWEST),
-        duration_s=workload.duration_s,
-        networks=(),
-        core_load=(),
-        ddr_gb_s=0,
-        background_ddr_gb_s=workload.background_ddr_gb_s,
-        ddr_load=0,
-        heaps=(),
-        limit=reason,
-        limit_at_worst=reason,
-        overrides=overrides_of(options),
-    )
-
-
-def _reachable_scale(product: Product, placement: Placement) -> float:
-    """Bisect for the largest share of every camera's and network's rate at which the placement holds. It may be 0."""
-    held = 0.0
-    failed = 1.0
-    while failed - held > _RATE_PRECISION * failed and failed > _LOWEST_SCALE:
-        middle = (held + failed) / 2
-        if holds(_at_rates(product, middle), placement):
-            held = middle
-        else:
-            failed = middle
-    return floor(held * 1e4) / 1e4
-
-
-def _at_rates(product: Product, scale: float) -> Product:
-    return product.with_workload(product.workload.at_rates(scale))
+def _worth_fixing(choice: Choice) -> Iterator[Candidate]:
+    """Yield, in order of preference, the chips on which `fix` could change the answer."""
+    for candidate in choice.by_preference:
+        if may_gain_by_fix(candidate):
+            yield candidate
+        if candidate is choice.chosen and not candidate.system.risk:
+            return

@@ -3,20 +3,22 @@
 camera -> ISP or decoder -+-> encoder
                           +-> scaler -+-> scaler again -> Arm (tensor) -> network
                                       +-> scaler again -> scaler (mosaic) -> display, encoder
+
+A later stage starts from a crop:  scaler -> Arm (tensor) -> network
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import ceil, prod, sqrt
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from c7xsim.base.units import ceil_div
+from c7xsim.base.units import ceil_div, shape_text
 from c7xsim.base.values import Size
-from c7xsim.products.engine.camera import Branch, Pass
-from c7xsim.products.engine.chip import Processor
+from c7xsim.products.engine.camera import FRAME_BUFFERS, Branch
+from c7xsim.products.engine.chip import Pass, Processor
 from c7xsim.products.networks import CompiledNetwork
-from c7xsim.products.workloads.workload import CODED_FORMATS, RAW_FORMATS, Camera, Output, Window, Workload
+from c7xsim.products.workloads.workload import CODED_FORMATS, RAW_FORMATS, Camera, Output, Stream, Window, Workload
 from c7xsim.targets.schema import Device
 
 _NV12_BYTES = 1.5  # for each pixel, in the format that the blocks hand each other
@@ -29,6 +31,9 @@ class Frames(Struct, frozen=True):
 
     cameras: Sequence[Branch]
     steady_gb_s: dict[str, float]  # by master
+    crops: Sequence[Sequence[Pass]]  # for each network, what makes a crop into its tensor
+    buffer_bytes: int
+    obstacles: Sequence[str]  # sentences on what the device cannot do at any load
 
 
 class _Consumer(Struct, frozen=True):
@@ -45,10 +50,17 @@ def frames_of(workload: Workload, networks: Sequence[CompiledNetwork], device: D
     if workload.cameras or workload.outputs:
         bytes_per_s["software"] += device.media.idle_mb_s * 1e6
     consumers: dict[str, list[_Consumer]] = {camera.name: [] for camera in workload.cameras}
+    crops: list[list[Pass]] = [[] for _ in networks]
     for index, (stream, network) in enumerate(zip(workload.streams, networks, strict=True)):
-        if stream.camera:
-            consumers[stream.camera].append(_network_input(index, stream.fps, network, device))
-    for output in workload.outputs:
+        for name in stream.cameras:
+            consumers[name].append(_network_input(index, stream, network, device))
+        if stream.after and network.result.size:
+            crop = _network_input(index, stream, network, device)
+            # A crop is taken to be as large in the frame as the network's input.
+            crops[index] = [_scaler_pass(prod(crop.size), prod(crop.size), device), *crop.branch.passes]
+            bytes_per_s["software"] += crop.extra_bytes * stream.fps
+    outputs = [_in_a_possible_mode(output, device) for output in workload.outputs]
+    for output in outputs:
         bytes_per_s["display"] += prod(output.size) * _NV12_BYTES * (output.refresh_fps or 0)
         for window, consumer in zip(output.windows, _windows(output, workload.cameras, device), strict=True):
             consumers[window.camera].append(consumer)
@@ -63,7 +75,40 @@ def frames_of(workload: Workload, networks: Sequence[CompiledNetwork], device: D
             bytes_per_s["software"] += consumer.extra_bytes * consumer.branch.fps
 
     steady_gb_s = {master: rate / 1e9 for master, rate in bytes_per_s.items()}
-    return Frames(roots, {**steady_gb_s, "background": workload.background_ddr_gb_s})
+    steady_gb_s["background"] = workload.background_ddr_gb_s
+
+    pictures = [prod(camera.size) * _captured_bytes(camera.format) for camera in workload.cameras]
+    pictures += [prod(output.size) * _NV12_BYTES for output in outputs]
+    pictures += [each.buffer_bytes for root in roots for branch in root.walk() for each in branch.passes]
+    pictures += [each.buffer_bytes for passes in crops for each in passes]
+    obstacles = list(dict.fromkeys(_obstacles(workload.cameras, outputs, device)))
+    return Frames(roots, steady_gb_s, crops, round(FRAME_BUFFERS * sum(pictures)), obstacles)
+
+
+def _in_a_possible_mode(output: Output, device: Device) -> Output:
+    """A display whose rate is not stated falls back to half the usual one, if that is all that the chip can drive."""
+    if output.refresh_fps and not output.has_fixed_rate and _is_too_fast(output, device):
+        return replace(output, refresh_fps=output.refresh_fps / 2)
+    return output
+
+
+def _is_too_fast(output: Output, device: Device) -> bool:
+    return 0 < device.media.display_mp_s < prod(output.size) * (output.refresh_fps or 0) / 1e6
+
+
+def _obstacles(cameras: Sequence[Camera], outputs: Sequence[Output], device: Device) -> Iterator[str]:
+    media = device.media
+    pictures: list[Camera | Output] = [*cameras, *outputs]
+    for picture in pictures:
+        if picture.record == "h265" and not media.encodes_h265:
+            yield "The encoder writes H.264 only, not H.265."
+        if picture.record in ("h264", "h265") and 0 < media.encoder_frame_mp < prod(picture.size) / 1e6:
+            size = shape_text(picture.size)
+            yield f"The encoder takes frames of at most {media.encoder_frame_mp:g} MP, and {size} is larger."
+    for output in outputs:
+        if _is_too_fast(output, device):
+            most_fps = int(media.display_mp_s * 1e6 / prod(output.size))
+            yield f"A display of {shape_text(output.size)} gets at most {most_fps} fps, not {output.refresh_fps:g}."
 
 
 def _captured_bytes(pixel_format: str) -> float:
@@ -77,16 +122,16 @@ def _root(camera: Camera, consumers: Sequence[_Consumer], device: Device) -> Bra
     pixels = prod(camera.size)
     passes = []
     if camera.format in RAW_FORMATS:
-        moved_bytes = pixels * (_captured_bytes(camera.format) + _NV12_BYTES)
-        passes.append(_pass("isp", pixels, device.media.isp_mp_s, moved_bytes, device))
+        read_bytes = pixels * _captured_bytes(camera.format)
+        passes.append(_pass("isp", pixels / device.media.isp_mp_s, read_bytes, pixels * _NV12_BYTES, device))
     elif camera.format in CODED_FORMATS:
-        passes.append(_coding(camera.format, camera.size, device))
+        passes.append(_decoding(camera.format, camera.size, device))
 
     branches = []
     for start in range(0, len(consumers), _SCALER_OUTPUTS):
         branches.append(_scaling(camera, consumers[start : start + _SCALER_OUTPUTS], device))
     if camera.record:
-        branches.append(Branch(camera.fps, [_coding(camera.record, camera.size, device)]))
+        branches.append(Branch(camera.fps, [_encoding(camera.record, camera.size, device)]))
     return Branch(camera.fps, passes, branches)
 
 
@@ -117,14 +162,14 @@ def _shrunk(size: Size, wanted: Size) -> Size:
     return height, width
 
 
-def _network_input(index: int, fps: float, network: CompiledNetwork, device: Device) -> _Consumer:
+def _network_input(index: int, stream: Stream, network: CompiledNetwork, device: Device) -> _Consumer:
     """The Arm turns the scaled frame into the network's tensor."""
     result = network.result
     assert result.size
     pixels = prod(result.size)
     tensor_bytes = sum(tensor.bytes for tensor in result.inputs) / result.batch
-    conversion = _pass("arm", pixels, device.media.convert_mp_s, pixels * _NV12_BYTES + tensor_bytes, device)
-    branch = Branch(fps, [conversion], network=index, batch=result.batch)
+    conversion = _pass("arm", pixels / device.media.convert_mp_s, pixels * _NV12_BYTES, tensor_bytes, device)
+    branch = Branch(stream.fps, [conversion], network=index, batch=result.batch // max(1, len(stream.cameras)))
     return _Consumer(result.size, branch, pixels * device.media.input_extra_bytes)
 
 
@@ -137,9 +182,9 @@ def _windows(output: Output, cameras: Sequence[Camera], device: Device) -> list[
         camera = by_name[window.camera]
         height, width = _window_size(window, output)
         size = (min(height, camera.size[0]), min(width, camera.size[1]))
-        passes = [_scaler_pass(prod(size), prod(size), device)]
+        passes = [replace(_scaler_pass(prod(size), prod(size), device), buffer_bytes=0)]
         if output.record and window is fastest:
-            passes.append(_coding(output.record, output.size, device))
+            passes.append(_encoding(output.record, output.size, device))
         branch = Branch(min(camera.fps, output.refresh_fps or camera.fps), passes)
         consumers.append(_Consumer(size, branch, prod(size) * device.media.window_extra_bytes))
     return consumers
@@ -155,17 +200,29 @@ def _window_size(window: Window, output: Output) -> Size:
 
 
 def _scaler_pass(read_pixels: float, written_pixels: float, device: Device) -> Pass:
-    return _pass("scaler", read_pixels, device.media.scaler_mp_s, (read_pixels + written_pixels) * _NV12_BYTES, device)
+    time_us = read_pixels / device.media.scaler_mp_s
+    return _pass("scaler", time_us, read_pixels * _NV12_BYTES, written_pixels * _NV12_BYTES, device)
 
 
-def _coding(coded_format: str, size: Size, device: Device) -> Pass:
-    """Decoding and encoding are taken to cost the same."""
+def _decoding(coded_format: str, size: Size, device: Device) -> Pass:
     media = device.media
     pixels = prod(size)
     if coded_format == "mjpeg":
-        return _pass("arm", pixels, media.jpeg_mp_s, pixels * _NV12_BYTES, device)
-    return _pass("codec", pixels, media.codec_mp_s, pixels * (_NV12_BYTES + media.codec_extra_bytes), device)
+        return _pass("arm", pixels / media.jpeg_mp_s, 0, pixels * _NV12_BYTES, device)
+    return _pass("codec", pixels / media.codec_mp_s, pixels * media.codec_extra_bytes, pixels * _NV12_BYTES, device)
 
 
-def _pass(processor: Processor, pixels: float, rate_mp_s: float, ddr_bytes: float, device: Device) -> Pass:
-    return Pass(processor, pixels / rate_mp_s * device.core.clock_mhz, ddr_bytes)
+def _encoding(coded_format: str, size: Size, device: Device) -> Pass:
+    """Encoding is taken to move as many bytes as decoding. Without an encoder of its own, it also takes as long."""
+    media = device.media
+    decoding = _decoding(coded_format, size, device)
+    if coded_format == "mjpeg" and media.jpeg_encoder_mp_s:
+        return _pass("jpeg_encoder", prod(size) / media.jpeg_encoder_mp_s, decoding.ddr_bytes, 0, device)
+    if coded_format != "mjpeg" and media.encoder_mp_s:
+        return _pass("encoder", prod(size) / media.encoder_mp_s, decoding.ddr_bytes, 0, device)
+    return replace(decoding, buffer_bytes=0)
+
+
+def _pass(processor: Processor, time_us: float, other_bytes: float, picture_bytes: float, device: Device) -> Pass:
+    """Return a pass that writes a picture to DDR, and moves so many other bytes."""
+    return Pass(processor, time_us * device.core.clock_mhz, other_bytes + picture_bytes, picture_bytes)

@@ -1,15 +1,24 @@
-"""Each resource's load by name, and the sentence that says what limits a product."""
+"""Each resource's load by name, and the sentences that say what limits a product."""
+
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from c7xsim.base.units import listed
-from c7xsim.products.engine.chip import MEDIA_BLOCKS
-from c7xsim.products.loads import Loads, uncontended_loads
+from c7xsim.products.loads import Loads, heap_use, uncontended_loads
 from c7xsim.products.product import Placement, Product
 from c7xsim.products.verdict import RateVerdict
 from c7xsim.results.system import ResourceLoad
 
-_WORDS = {"ddr": "DDR", "isp": "the ISP", "scaler": "the scaler", "codec": "the codec", "arm": "the Arm"}
+_WORDS = {
+    "ddr": "DDR",
+    "isp": "the ISP",
+    "scaler": "the scaler",
+    "codec": "the codec",
+    "encoder": "the encoder",
+    "jpeg_encoder": "the JPEG encoder",
+    "arm": "the Arm",
+}
 _NOTABLY_TIGHTER = 0.05  # A network's own load is always a little above the load that it puts on its core.
 
 
@@ -21,21 +30,38 @@ def resource_loads(product: Product, central: RateVerdict, slow: RateVerdict) ->
         return ResourceLoad(name, round(load, 4), round(max(load, at_worst), 4), status)
 
     arm_key = "media.convert_mp_s" if product.workload.cameras else "arm.gmac_s"
+    if any(stream.arm_ms for stream in product.workload.streams):
+        arm_key = "arm.count"
     resources = []
     for core, load in enumerate(central.loads.cores):
         resources.append(resource(f"core {core}", load, slow.loads.cores[core], "fitted"))
     resources.append(resource("ddr", central.loads.ddr, slow.loads.ddr, figures["timing.ddr_efficiency"].status))
     for block, load in central.loads.processors.items():
-        capacity_key = f"media.{block}_mp_s" if block in MEDIA_BLOCKS else arm_key
+        capacity_key = arm_key if block == "arm" else f"media.{block}_mp_s"
         resources.append(resource(block, load, slow.loads.processors[block], figures[capacity_key].status))
     return tuple(resources)
 
 
 def limit_of(product: Product, placement: Placement, verdict: RateVerdict) -> str:
-    """Say why the product does not hold or, if it does, what would give out first."""
+    """Say why the product does not hold or fit or, if it does, what would give out first."""
+    product = product.crowded
+    heap = max(heap_use(product, placement), key=lambda heap: heap.share, default=None)
+    overflow = _sentence(f"{heap.words} overflows, at {_percent(heap.share)}") if heap and heap.overflows else ""
+    if not verdict.holds:
+        return " ".join(filter(None, [*verdict.obstacles, _failure(product, placement, verdict), overflow]))
+
+    load, busiest = _busiest(product, verdict)
+    tighter = [(share, _deadline(product, verdict, index)) for index, share in _deadline_shares(product, verdict)]
+    if heap:
+        tighter.append(
+            (heap.share, overflow or _sentence(f"{heap.words} is the tightest resource, {_percent(heap.share)} full"))
+        )
+    share, sentence = max(tighter, default=(0, ""))
+    return f"{sentence} {busiest}" if share > load else busiest
+
+
+def _failure(product: Product, placement: Placement, verdict: RateVerdict) -> str:
     loads = _loads_by_words(verdict.loads)
-    if verdict.holds:
-        return _tightest(product, verdict, loads)
     blamed = loads
     if verdict.loads.ddr > 1:  # Cores that only wait for DDR are not to blame.
         unhindered_cores = uncontended_loads(product, placement).cores
@@ -45,7 +71,28 @@ def limit_of(product: Product, placement: Placement, verdict: RateVerdict) -> st
         return _overloads({name: loads[name] for name in overloaded})
     if max(verdict.loads.networks, default=0) > 1:
         return _sentence(f"{_own_load(product, verdict)}, and a network runs only one call at a time")
-    return _waits(product, placement, verdict)
+    if verdict.cameras_behind or verdict.networks_behind:
+        return _waits(product, placement, verdict)
+    return _deadline(product, verdict, min(verdict.networks_late)) if verdict.networks_late else ""
+
+
+def _deadline_shares(product: Product, verdict: RateVerdict) -> Sequence[tuple[int, float]]:
+    """Return the index of each network that has a deadline, with the share of it that its latest frame takes."""
+    shares = []
+    for index, (stream, worst_ms) in enumerate(zip(product.workload.streams, verdict.worst_ms, strict=True)):
+        if stream.deadline_ms and worst_ms:
+            shares.append((index, worst_ms / stream.deadline_ms))
+    return shares
+
+
+def _deadline(product: Product, verdict: RateVerdict, index: int) -> str:
+    stream = product.workload.streams[index]
+    worst_ms = verdict.worst_ms[index]
+    if worst_ms is None:
+        return f"No frame gets through {stream.name} within its deadline of {stream.deadline_ms:g} ms."
+    relation = "past" if index in verdict.networks_late else "within"
+    deadline = f"{relation} its deadline of {stream.deadline_ms:g} ms"
+    return f"A frame takes up to {worst_ms:.1f} ms to get through {stream.name}, {deadline}."
 
 
 def _loads_by_words(loads: Loads) -> dict[str, float]:
@@ -65,18 +112,24 @@ def _overloads(loads: dict[str, float]) -> str:
     return _sentence(text)
 
 
-def _tightest(product: Product, verdict: RateVerdict, loads: dict[str, float]) -> str:
+def _busiest(product: Product, verdict: RateVerdict) -> tuple[float, str]:
+    """Return the highest load, and a sentence that names it."""
+    loads = _loads_by_words(verdict.loads)
     busiest = max(loads, key=lambda name: loads[name])
-    if max(verdict.loads.networks, default=0) > loads[busiest] + _NOTABLY_TIGHTER:
-        return _sentence(_own_load(product, verdict))
-    return _sentence(f"{busiest} is the busiest resource, at {_percent(loads[busiest])}")
+    if verdict.loads.highest > loads[busiest] + _NOTABLY_TIGHTER:
+        return verdict.loads.highest, _sentence(_own_load(product, verdict))
+    return loads[busiest], _sentence(f"{busiest} is the busiest resource, at {_percent(loads[busiest])}")
 
 
 def _own_load(product: Product, verdict: RateVerdict) -> str:
     load = max(verdict.loads.networks)
     network = product.networks[verdict.loads.networks.index(load)]
-    period_ms = 1e3 / network.calls_per_s
-    return f"a call of {network.stream.name} takes {load * period_ms:.3g} ms and is due every {period_ms:.3g} ms"
+    name = network.stream.name
+    period_ms = 1e3 / network.entries_per_s
+    if network.calls_per_entry > 1:
+        calls = f"{network.calls_per_entry} calls of {name}"
+        return f"{calls} take {load * period_ms:.4g} ms and are due every {period_ms:.4g} ms"
+    return f"a call of {name} takes {load * period_ms:.3g} ms and is due every {period_ms:.3g} ms"
 
 
 def _waits(product: Product, placement: Placement, verdict: RateVerdict) -> str:
@@ -84,11 +137,12 @@ def _waits(product: Product, placement: Placement, verdict: RateVerdict) -> str:
     if verdict.cameras_behind:
         names = [product.workload.cameras[index].name for index in sorted(verdict.cameras_behind)]
         return f"Frames of {listed(names)} are dropped while they wait for the ISP, scaler, codec or Arm."
-    index = min(verdict.networks_behind)
+    streams = product.workload.streams
+    index = min(verdict.networks_behind, key=lambda index: (len(product.workload.stages_before(streams[index])), index))
     network = product.networks[index]
     shared = [core for core in network.cores_from(placement[index]) if len(product.on_core(core, placement)) > 1]
     waits_for = f"core {shared[0]}" if shared else "its previous call"
-    if any(run.drops for run in verdict.trial.networks):
+    if any(run.drops for run in verdict.trials[-1].networks):
         remedy = "A higher `priority` or a longer `queue` may help."
         return f"Frames of {network.stream.name} are dropped while it waits for {waits_for}. {remedy}"
     return f"Calls of {network.stream.name} fall behind while it waits for {waits_for}."

@@ -1,12 +1,14 @@
 """What a product asks of each resource and heap in the long run, against its capacity. No queue hides any of it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from msgspec import Struct
 
-from c7xsim.products.engine.chip import MEDIA_BLOCKS, Processor, units_of
-from c7xsim.products.engine.network import Call
+from c7xsim.base.units import MIB
+from c7xsim.products.engine.chip import Processor, units_of
+from c7xsim.products.engine.network import Entry
 from c7xsim.products.product import Estimate, Placement, Product, ProductNetwork
 from c7xsim.results.system import HeapUse
 
@@ -15,11 +17,11 @@ _SCRATCH_HEAPS = ("ddr_scratch", "ddr_nc_scratch")
 _NOT_CORE_HEAPS = ("l2", "l3", _SHARED_HEAP)
 
 
-class CallCost(Struct, frozen=True):
-    """What one call takes of the chip, in cycles."""
+class EntryCost(Struct, frozen=True):
+    """What one entry of a network's queue takes of the chip, in cycles."""
 
     core_cycles: float
-    arm_cycles: float
+    other_cycles: float  # on the Arm, and in making its crops
     context_bus_cycles: float = 0
 
 
@@ -29,73 +31,95 @@ class Loads(Struct, frozen=True):
     cores: Sequence[float]
     ddr: float
     processors: dict[Processor, float]
-    networks: Sequence[float]  # a call's own work over the time between calls, since only one is in flight
+    networks: Sequence[float]  # an entry's own work over the time between entries, since only one is in flight
 
     @property
     def highest(self) -> float:
         return max(*self.cores, self.ddr, *self.processors.values(), *self.networks)
 
 
-def call_cost(network: ProductNetwork, estimate: Estimate, calls: Sequence[Call] = ()) -> CallCost:
-    """Return the mean cost of the simulated calls, or, if there are none, that of a call with the chip to itself."""
-    if calls:
-        return CallCost(
-            core_cycles=fmean(call.core_cycles for call in calls),
-            arm_cycles=fmean(call.arm_cycles for call in calls),
-            context_bus_cycles=fmean(call.context_bus_cycles for call in calls),
+def entry_cost(network: ProductNetwork, estimate: Estimate, entries: Sequence[Entry] = ()) -> EntryCost:
+    """Return the mean cost of the simulated entries, or, if there are none, that of one with the chip to itself."""
+    if entries:
+        return EntryCost(
+            core_cycles=fmean(entry.core_cycles for entry in entries),
+            other_cycles=fmean(entry.arm_cycles + entry.crop_cycles for entry in entries),
+            context_bus_cycles=fmean(entry.context_bus_cycles for entry in entries),
         )
-    slowdown = network.slowdown(estimate)
-    arm_cycles = sum(phase.cycles for phase in network.compiled.arm_phases)
-    return CallCost(network.compiled.core_cycles * slowdown, arm_cycles * slowdown)
+    calls = network.calls_per_entry * network.slowdown(estimate)
+    arm_cycles = calls * sum(phase.cycles for phase in network.compiled.arm_phases)
+    crop_cycles = network.results_per_entry * sum(frame_pass.cycles for frame_pass in network.crop_passes)
+    return EntryCost(calls * network.compiled.core_cycles, arm_cycles + crop_cycles)
 
 
-def loads_of(product: Product, placement: Placement, costs: Sequence[CallCost], estimate: Estimate) -> Loads:
-    """Return the product's loads, given the cost of a call of each network."""
+def loads_of(product: Product, placement: Placement, costs: Sequence[EntryCost], estimate: Estimate) -> Loads:
+    """Return the product's loads, given the cost of an entry of each network."""
     device = product.device
+    units = units_of(device)
     cores = [0.0] * device.core.count
     own_loads = []
-    busy_units = dict.fromkeys((*MEDIA_BLOCKS, "arm"), 0.0)
+    busy_units = dict.fromkeys(units, 0.0)
     bus_load = 0.0  # the C7x cores' load on DDR
     bytes_per_s = sum(product.frames.steady_gb_s.values()) * 1e9  # all other masters' DDR traffic
+    passes = []  # each with its rate
 
     for network, first_core, cost in zip(product.networks, placement, costs, strict=True):
+        entries_per_cycle = network.entries_per_s / product.cycles_per_s
         calls_per_cycle = network.calls_per_s / product.cycles_per_s
-        own_loads.append(calls_per_cycle * (cost.core_cycles + cost.arm_cycles))
+        own_loads.append(entries_per_cycle * (cost.core_cycles + cost.other_cycles))
         for core in network.cores_from(first_core):
-            cores[core] += calls_per_cycle * cost.core_cycles
-        bus_cycles = sum(segment.bus_cycles for segment in network.compiled.segments)
-        bus_load += calls_per_cycle * (bus_cycles + cost.context_bus_cycles)
+            cores[core] += entries_per_cycle * cost.core_cycles
+        bus_load += calls_per_cycle * network.compiled.bus_cycles + entries_per_cycle * cost.context_bus_cycles
         for phase in network.compiled.arm_phases:
             threads = min(phase.threads, device.arm.count)
             busy_units["arm"] += calls_per_cycle * phase.cycles * threads * network.slowdown(estimate)
             bytes_per_s += network.calls_per_s * phase.ddr_bytes
+        busy_units["arm"] += network.stream.results_per_s * network.stream.arm_ms / 1e3
+        passes += [(frame_pass, network.stream.fps) for frame_pass in network.crop_passes]
 
     for root in product.frames.cameras:
-        for branch in root.walk():
-            for frame_pass in branch.passes:
-                busy_units[frame_pass.processor] += branch.fps * frame_pass.cycles / product.cycles_per_s
-                bytes_per_s += branch.fps * frame_pass.ddr_bytes
+        passes += [(frame_pass, branch.fps) for branch in root.walk() for frame_pass in branch.passes]
+    for frame_pass, fps in passes:
+        busy_units[frame_pass.processor] += fps * frame_pass.cycles / product.cycles_per_s
+        bytes_per_s += fps * frame_pass.ddr_bytes
 
-    processors = {name: busy_units[name] / count for name, count in units_of(device).items()}
+    processors = {name: busy_units[name] / count for name, count in units.items()}
     return Loads(cores, bus_load + bytes_per_s / 1e9 / device.sustained_ddr_gb_s, processors, own_loads)
 
 
 def uncontended_loads(product: Product, placement: Placement, estimate: Estimate = "central") -> Loads:
     """Return the loads without contention, which needs no run. What is overloaded here is overloaded in any run."""
-    costs = [call_cost(network, estimate) for network in product.networks]
+    costs = [entry_cost(network, estimate) for network in product.networks]
     return loads_of(product, placement, costs, estimate)
 
 
 def starvable_networks(networks: Sequence[ProductNetwork], product: Product, slowdown: float = 1) -> int:
     """Count the networks of one core that could drop a frame, should their calls meet at the worst moment."""
+    cycles_by_priority: dict[int, float] = defaultdict(float)
+    for network in networks:
+        cycles_by_priority[network.stream.priority] += network.calls_per_entry * network.compiled.core_cycles
     count = 0
     for network in networks:
-        # Its call then ends after one of every network that it does not outrank.
-        rivals = [other for other in networks if other.stream.priority >= network.stream.priority]
-        worst_s = slowdown * sum(other.compiled.core_cycles for other in rivals) / product.cycles_per_s
-        if worst_s > (network.stream.queue + 1) / network.calls_per_s:
+        # Its entry then ends after one of every network that it does not outrank.
+        rivals = (cycles for priority, cycles in cycles_by_priority.items() if priority >= network.stream.priority)
+        if slowdown * sum(rivals) > (network.stream.queue + 1) * product.period_cycles(network):
             count += 1
     return count
+
+
+def fits(product: Product, placement: Placement) -> bool:
+    """Return whether the heaps hold all the networks at once."""
+    return not any(heap.overflows for heap in heap_use(product, placement))
+
+
+def ddr_capacity_bytes(product: Product, placement: Placement) -> dict[str, int]:
+    """Return the DDR that the product takes, by part. The firmware sets its heaps aside even if they are not used."""
+    device = product.device
+    heaps_mib = {name: size for name, size in vars(device.heaps).items() if size}
+    reserved_mib = heaps_mib.pop("shared_mib", 0) + device.core.count * sum(heaps_mib.values())
+    networks = sum(heap.used for heap in heap_use(product, placement))
+    unused = max(0, int(reserved_mib * MIB) - networks)
+    return {"networks": networks, "frame_buffers": product.frames.buffer_bytes, "unused_heaps": unused}
 
 
 def heap_use(product: Product, placement: Placement) -> tuple[HeapUse, ...]:
@@ -116,7 +140,8 @@ def core_heap_use(networks: Sequence[ProductNetwork], core: int) -> list[HeapUse
 
 def _combined_use(networks: Sequence[ProductNetwork], heaps: Iterable[str], core: int | None) -> list[HeapUse]:
     """Networks on one core are assumed to reuse its scratch heaps; everything else adds up."""
-    memories = [network.compiled.result.memory for network in networks if network.compiled.result.memory]
+    loaded = [network.compiled.result for network in networks if not network.stream.loaded_by]
+    memories = [result.memory for result in loaded if result.memory]
     if not memories:
         return []
     uses = []

@@ -5,20 +5,21 @@ Placements are ranked by a quick estimate, built up a network at a time. The bes
 
 from collections.abc import Sequence
 from functools import cache
-from math import inf
 
 from msgspec import Struct
 
-from c7xsim.products.loads import core_heap_use, starvable_networks, uncontended_loads
+from c7xsim.products.loads import core_heap_use, fits, starvable_networks
 from c7xsim.products.product import Placement, Product, ProductNetwork
-from c7xsim.products.verdict import holds, judge
+from c7xsim.products.verdict import holds, trial_frames
 
-_SEARCH_STEPS = 4000  # partial placements kept, over all the networks
-_MOST_TRIALS = 16
-_COMPARED = 4  # The search stops once so many placements hold.
+_SEARCH_STEPS = 2000  # partial placements kept, over all the networks
+_FEWEST_TRIED = 2
+_MOST_TRIED = 16
+_FRAMES_IN_TRYING = 2000  # Where trials are long, fewer placements are tried.
+_COMPARED = 4  # The search stops once so many placements hold, or one holds at worst.
 
-PartialPlacement = dict[int, int]  # the first core of each network placed so far, by its index
 Sharers = tuple[int, ...]  # the indices of the networks on one core
+PartialPlacement = tuple[Sharers, ...]  # by core
 
 
 class _CoreUse(Struct, frozen=True):
@@ -39,90 +40,120 @@ class _Rank(Struct, frozen=True, order=True):
 
 
 def best_placement(product: Product) -> Placement:
-    """Return the placement that holds with the lowest load on its busiest core. One that holds at worst comes first."""
-    ranked = _ranked_placements(product)[:_MOST_TRIALS]
-    if len(ranked) == 1:
-        return ranked[0]
-    busiest_core: dict[Placement, float] = {}
-    for placement in ranked:
-        bound = uncontended_loads(product, placement)
-        if bound.highest > 1 or max(bound.cores) >= min(busiest_core.values(), default=inf):
-            continue
-        verdict = judge(product, placement)
-        if verdict.holds:
-            busiest_core[placement] = round(max(verdict.loads.cores), 2)
-        if len(busiest_core) == _COMPARED:
+    """Return the most promising placement that holds at worst, or else that holds, or else the most even one."""
+    tried = _placements_to_try(product.crowded)
+    if len(tried) == 1:
+        return tried[0]
+    holding = []
+    for placement in tried:
+        if holds(product, placement):
+            if holds(product, placement, "slow"):
+                return placement
+            holding.append(placement)
+        if len(holding) == _COMPARED:
             break
-    holding = sorted(busiest_core, key=lambda placement: busiest_core[placement])
-    for placement in holding:
-        if holds(product, placement, "slow"):
-            return placement
-    return (holding or ranked)[0]
+    return (holding or tried)[0]
+
+
+def can_be_placed(product: Product) -> bool:
+    """Return whether some placement fits the heaps and holds."""
+    tried = _placements_to_try(product.crowded)
+    return any(fits(product, placement) and holds(product, placement) for placement in tried)
+
+
+def _placements_to_try(product: Product) -> list[Placement]:
+    ranked = _ranked_placements(product)
+    if not fits(product, ranked[0]):  # No trial could make it work.
+        return ranked[:1]
+    affordable = int(_FRAMES_IN_TRYING / trial_frames(product, ranked[0]))
+    return ranked[: max(affordable, _FEWEST_TRIED)]
 
 
 def _ranked_placements(product: Product) -> list[Placement]:
     """Return placements to try, the most promising first. If any fit the heaps, the others are left out."""
     networks = product.networks
-    free = [index for index, network in enumerate(networks) if network.stream.core is None]
-    free.sort(key=lambda index: (-networks[index].compiled.result.cores, -_core_load(networks[index], product)))
-    given = {index: network.stream.core for index, network in enumerate(networks) if network.stream.core is not None}
+    kinds = _kinds(networks)
+    uses: dict[Sharers, _CoreUse] = {}
 
     @cache
+    def signature(sharers: Sharers) -> Sharers:
+        return tuple(sorted(kinds[index] for index in sharers))
+
     def core_use(sharers: Sharers) -> _CoreUse:
-        return _core_use([networks[index] for index in sharers], product)
+        if signature(sharers) not in uses:
+            uses[signature(sharers)] = _core_use([networks[index] for index in sharers], product)
+        return uses[signature(sharers)]
 
     def rank(partial: PartialPlacement) -> _Rank:
-        cores = [core_use(sharers) for sharers in _sharers(partial, product)]
+        cores = [core_use(sharers) for sharers in partial]
         loads = sorted((core.load for core in cores), reverse=True)
         is_overloaded = loads[0] > 1
         waiting = 0 if is_overloaded else sum(core.starvable_networks for core in cores)
         return _Rank(any(core.overflows for core in cores), is_overloaded, waiting, loads)
 
+    given: PartialPlacement = ((),) * product.device.core.count
+    for index, network in enumerate(networks):
+        if network.stream.core is not None:
+            given = _with_group(given, (index,), network.cores_from(network.stream.core))
     partials = [given]
-    for index in free:
-        partials = sorted(_extended(partials, index, product), key=rank)[: _SEARCH_STEPS // len(free)]
+    groups = _free_groups(product)
+    for group in groups:
+        network = networks[group[0]]
+        width = network.compiled.result.cores
+        distinct: dict[object, PartialPlacement] = {}  # Placements that differ only in names count once.
+        for partial in partials:
+            for core in range(len(partial) - width + 1):
+                extended = _with_group(partial, group, network.cores_from(core))
+                pattern = [signature(sharers) for sharers in extended]
+                if width == 1:  # Wider networks are placed first, so the order of the cores no longer matters.
+                    pattern.sort()
+                distinct.setdefault(tuple(pattern), extended)
+        partials = sorted(distinct.values(), key=rank)[: _SEARCH_STEPS // len(groups)]
     if not rank(partials[0]).overflows:
         partials = [partial for partial in partials if not rank(partial).overflows]
 
     # The waits are the worst that could happen, so the most even placement is worth a trial whatever its rank.
     most_even = min(partials, key=lambda partial: rank(partial).loads)
     partials.remove(most_even)
-    return [_complete(partial) for partial in (most_even, *partials)]
+    return [_complete(partial) for partial in (most_even, *partials[: _MOST_TRIED - 1])]
+
+
+def _kinds(networks: Sequence[ProductNetwork]) -> list[int]:
+    """Give each network the index of the first one that it could change places with."""
+    first_with: dict[object, int] = {}
+    kinds = []
+    for index, network in enumerate(networks):
+        stream = network.stream
+        schedule = (network.entries_per_s, network.calls_per_entry, stream.priority, stream.queue, stream.deadline_ms)
+        kinds.append(first_with.setdefault((network.compiled, schedule, bool(stream.loaded_by)), index))
+    return kinds
+
+
+def _free_groups(product: Product) -> list[Sharers]:
+    """Group the networks that have no core by the loaded model that they share, the widest and heaviest first."""
+    networks = product.networks
+    groups: dict[str, Sharers] = {}
+    for index, network in enumerate(networks):
+        if network.stream.core is None:
+            loader = network.stream.loaded_by or network.stream.name
+            groups[loader] = (*groups.get(loader, ()), index)
+
+    def size(group: Sharers) -> tuple[int, float]:
+        return networks[group[0]].compiled.result.cores, sum(_core_load(networks[index], product) for index in group)
+
+    return sorted(groups.values(), key=size, reverse=True)
+
+
+def _with_group(partial: PartialPlacement, group: Sharers, cores: range) -> PartialPlacement:
+    return tuple(sharers + group if core in cores else sharers for core, sharers in enumerate(partial))
 
 
 def _complete(partial: PartialPlacement) -> Placement:
-    return tuple(core for _, core in sorted(partial.items()))
-
-
-def _extended(partials: Sequence[PartialPlacement], index: int, product: Product) -> list[PartialPlacement]:
-    """Add one network to each partial placement, on each core in turn. Results that differ only in names count once."""
-    networks = product.networks
-    width = networks[index].compiled.result.cores
-    distinct: dict[object, PartialPlacement] = {}
-    for partial in partials:
-        for core in range(product.device.core.count - width + 1):
-            extended = {**partial, index: core}
-            pattern = [_signature(sharers, networks) for sharers in _sharers(extended, product)]
-            if width == 1:  # Wider networks are placed first, so the order of the cores no longer matters.
-                pattern.sort()
-            distinct.setdefault(tuple(pattern), extended)
-    return list(distinct.values())
-
-
-def _signature(sharers: Sharers, networks: Sequence[ProductNetwork]) -> tuple[tuple[float, ...], ...]:
-    traits = []
-    for index in sharers:
-        stream = networks[index].stream
-        traits.append((id(networks[index].compiled), stream.fps, stream.priority, stream.queue))
-    return tuple(sorted(traits))
-
-
-def _sharers(partial: PartialPlacement, product: Product) -> list[Sharers]:
-    cores: list[list[int]] = [[] for _ in range(product.device.core.count)]
-    for index, first_core in sorted(partial.items()):
-        for core in product.networks[index].cores_from(first_core):
-            cores[core].append(index)
-    return [tuple(sharers) for sharers in cores]
+    first_cores: dict[int, int] = {}
+    for core, sharers in enumerate(partial):
+        for index in sharers:
+            first_cores.setdefault(index, core)
+    return tuple(core for _, core in sorted(first_cores.items()))
 
 
 def _core_load(network: ProductNetwork, product: Product) -> float:

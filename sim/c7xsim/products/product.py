@@ -1,22 +1,22 @@
 """A workload, compiled for one chip."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from random import Random
 from typing import Literal
 
 from msgspec import Struct
 
 from c7xsim.base.errors import InputError
-from c7xsim.base.units import counted
+from c7xsim.base.units import ceil_div, counted
 from c7xsim.products.engine.camera import CameraRun
-from c7xsim.products.engine.chip import Chip
+from c7xsim.products.engine.chip import Chip, Pass
 from c7xsim.products.engine.network import NetworkRun, ScheduledNetwork
 from c7xsim.products.frames import Frames, frames_of
-from c7xsim.products.networks import CompiledNetwork, compile_networks
+from c7xsim.products.networks import CompiledNetwork, NetworkCompiler
 from c7xsim.products.workloads.workload import Stream, Workload
 from c7xsim.readers.device_config import describe_device
-from c7xsim.request import Request
 from c7xsim.targets.loading import DEFAULT_DEVICE, build_device
 from c7xsim.targets.options import Options
 from c7xsim.targets.releases import NEWEST, Release
@@ -31,10 +31,20 @@ class ProductNetwork(Struct, frozen=True):
 
     stream: Stream
     compiled: CompiledNetwork
+    entries_per_s: float  # in its queue: calls or, for a later stage, the calls of the first stage
+    crop_passes: Sequence[Pass]
+
+    @property
+    def results_per_entry(self) -> int:
+        return round(self.stream.results_per_s / self.entries_per_s)
+
+    @property
+    def calls_per_entry(self) -> int:
+        return ceil_div(self.results_per_entry, self.compiled.result.batch)
 
     @property
     def calls_per_s(self) -> float:
-        return self.stream.fps / self.compiled.result.batch
+        return self.entries_per_s * self.calls_per_entry
 
     def cores_from(self, first: int) -> range:
         """Return the cores that the network takes if it is placed on core `first`."""
@@ -63,11 +73,34 @@ class Product:
     device: Device
     sdk: Release
     compiled: Sequence[CompiledNetwork]  # one for each of the workload's streams
-    trials: dict[tuple[Placement, Estimate], ProductRun] = field(default_factory=dict, init=False)
+    trials: dict[tuple[Placement, Estimate, int], ProductRun] = field(default_factory=dict, init=False)
 
     @cached_property
     def networks(self) -> list[ProductNetwork]:
-        return [ProductNetwork(*pair) for pair in zip(self.workload.streams, self.compiled, strict=True)]
+        streams = self.workload.streams
+        batches = {stream.name: compiled.result.batch for stream, compiled in zip(streams, self.compiled, strict=True)}
+        networks = []
+        for stream, compiled, crop_passes in zip(streams, self.compiled, self.frames.crops, strict=True):
+            first = [stream, *self.workload.stages_before(stream)][-1]
+            networks.append(ProductNetwork(stream, compiled, first.results_per_s / batches[first.name], crop_passes))
+        return networks
+
+    @cached_property
+    def crowded(self) -> "Product":
+        """The product with every `per_frame` at its most, which is how it is placed and judged."""
+        most = {stream.name: (stream.per_frame[1], stream.per_frame[1]) for stream in self.workload.streams}
+        is_fixed = all(stream.per_frame == most[stream.name] for stream in self.workload.streams)
+        return self if is_fixed else self.with_crowds(most)
+
+    @cached_property
+    def camera_groups(self) -> list[frozenset[str]]:
+        """The groups of cameras that are in step, because a call takes a frame from each of them."""
+        groups = [frozenset([camera.name]) for camera in self.workload.cameras]
+        for stream in self.workload.streams:
+            joined = frozenset().union(*(group for group in groups if group.intersection(stream.cameras)))
+            if len(stream.cameras) > 1:
+                groups = [joined, *(group for group in groups if group.isdisjoint(joined))]
+        return groups
 
     @cached_property
     def frames(self) -> Frames:
@@ -78,8 +111,8 @@ class Product:
         return self.device.core.clock_mhz * 1e6
 
     def period_cycles(self, network: ProductNetwork) -> float:
-        """Return the time between two calls of the network."""
-        return self.cycles_per_s / network.calls_per_s
+        """Return the time between two entries of the network's queue."""
+        return self.cycles_per_s / network.entries_per_s
 
     def on_core(self, core: int, placement: Placement) -> dict[int, ProductNetwork]:
         """Return the networks that use a core, by their indices."""
@@ -90,40 +123,76 @@ class Product:
         """Return the product with other rates or cores. Its networks are not compiled again."""
         return replace(self, workload=workload)
 
+    def at_rates(self, scale: float) -> "Product":
+        """Return the product with every camera's and network's rate scaled."""
+        return self.with_workload(self.workload.at_rates(scale))
+
+    def with_crowds(self, per_frame: Mapping[str, tuple[int, int]]) -> "Product":
+        """Return the product with a new `per_frame` for the named stages."""
+        return self.with_workload(self.workload.with_crowds(per_frame))
+
     def run(
-        self, placement: Placement, duration_s: float, estimate: Estimate = "central", exact: bool = False
+        self,
+        placement: Placement,
+        duration_s: float,
+        estimate: Estimate = "central",
+        exact: bool = False,
+        seed: int = 0,
     ) -> ProductRun:
-        """Simulate the product. All cameras and streams start at time 0, so frames meet as often as they can."""
+        """Simulate the product. With seed 0 all cameras and streams start together, and otherwise at seeded moments."""
         chip = Chip(self.device, sum(self.frames.steady_gb_s.values()), exact)
-        networks = []
-        for network, first_core in zip(self.networks, placement, strict=True):
-            scheduled = ScheduledNetwork(
-                phases=network.compiled.phases,
-                cores=network.cores_from(first_core),
-                priority=network.stream.priority,
-                queue=network.stream.queue,
-                period_cycles=None if network.stream.camera else self.period_cycles(network),
-                slowdown=network.slowdown(estimate),
-            )
-            networks.append(NetworkRun(scheduled, chip))
+        runs = {}
+        for index, (network, first_core) in enumerate(zip(self.networks, placement, strict=True)):
+            runs[network.stream.name] = NetworkRun(self._scheduled(network, first_core, estimate), chip, seed=index)
+        for stream in self.workload.streams:
+            if stream.after:
+                runs[stream.after].next_stages.append(runs[stream.name])
+        networks = list(runs.values())
+
+        chance = Random(seed)
+
+        def delay(period_cycles: float) -> float:
+            return chance.random() * period_cycles if seed else 0
+
         for run in sorted(networks, key=lambda run: -run.network.priority):
             if run.network.period_cycles:
-                chip.env.process(run.offer_every(run.network.period_cycles))
-
-        cameras = [CameraRun(root, self.cycles_per_s / root.fps, chip, networks) for root in self.frames.cameras]
-        for camera in cameras:
-            chip.env.process(camera.deliver())
+                chip.env.process(run.offer_every(run.network.period_cycles, delay(run.network.period_cycles)))
+        cameras = {}
+        for camera, root in zip(self.workload.cameras, self.frames.cameras, strict=True):
+            cameras[camera.name] = CameraRun(root, self.cycles_per_s / root.fps, chip, networks)
+        first_cycles: dict[str, float] = {}
+        for group in self.camera_groups:
+            first_cycles |= dict.fromkeys(group, delay(min(cameras[name].period_cycles for name in group)))
+        for name, camera_run in cameras.items():
+            chip.env.process(camera_run.deliver(first_cycles[name]))
         cycles = duration_s * self.cycles_per_s
         chip.env.run(until=cycles)
-        return ProductRun(cycles, chip, networks, cameras)
+        return ProductRun(cycles, chip, networks, list(cameras.values()))
+
+    def _scheduled(self, network: ProductNetwork, first_core: int, estimate: Estimate) -> ScheduledNetwork:
+        stream = network.stream
+        return ScheduledNetwork(
+            phases=network.compiled.phases,
+            cores=network.cores_from(first_core),
+            priority=stream.priority,
+            queue=stream.queue,
+            period_cycles=None if stream.cameras or stream.after else self.period_cycles(network),
+            slowdown=network.slowdown(estimate),
+            batch=network.compiled.result.batch,
+            cameras=len(stream.cameras),
+            per_frame=stream.per_frame,
+            crop_passes=network.crop_passes,
+            application_cycles=stream.arm_ms * self.cycles_per_s / 1e3,
+        )
 
 
-def compile_product(workload: Workload, requests: Sequence[Request], options: Options) -> Product:
-    """Compile one request for each stream. Raise InputError if the chip cannot take the workload at all."""
-    compiled = compile_networks(workload.streams, requests)
-    if requests:
-        device = requests[0].target.device
-        sdk = requests[0].target.sdk
+def compile_product(workload: Workload, compiler: NetworkCompiler, options: Options) -> Product:
+    """Compile each stream's network. Raise InputError if the chip cannot take the workload at all."""
+    compiled = [compiler.compile(index, stream) for index, stream in enumerate(workload.streams)]
+    if compiled:
+        target = compiler.requests[0][workload.streams[0].alternative].target
+        device = target.device
+        sdk = target.sdk
     else:
         sdk = options.sdk or NEWEST
         device = build_device(describe_device(options.device or DEFAULT_DEVICE), sdk, options.overrides or ())

@@ -6,16 +6,18 @@ from typing import Any
 
 from c7xsim.base.units import listed, shape_text
 from c7xsim.base.values import Size
+from c7xsim.findings.finding import Finding
 from c7xsim.results.answer import SCHEMA, Answer, Row, as_plain, overrides_cell
 from c7xsim.targets.figure import Figure
 
 NOTE = "No board measurement covers several networks sharing a chip, or more than one camera."
+NEARLY_FULL = 0.9  # A resource or heap that is fuller leaves too little margin.
 _ONLY_FOR_REPORTS = ("calls_ms", "drops_ms", "device_figures")
 
 
 @dataclass(frozen=True)
 class StreamResult:
-    """One network of a product. Latencies run from a frame's arrival, at its camera if it has one."""
+    """One network of a product. Latencies run from a frame's arrival at its camera, in the worst phase."""
 
     name: str
     core: int  # its first core
@@ -32,20 +34,32 @@ class StreamResult:
     size: Size | None = None
     bits: int = 8
     cores: int = 1
-    camera: str | None = None
+    camera: str | None = None  # that of its first stage; several are joined by commas
     keeps_up: bool = True  # whether it keeps its rate for ever, whatever a short run shows
     latency_range_ms: tuple[float, float] | None = None  # the range of the mean latency
+    worst_ms: float | None = None  # the longest latency of any frame, with `per_frame` at its most
+    deadline_ms: float | None = None
+    meets_deadline: bool = True
+    after: str | None = None
+    per_frame: tuple[int, int] | None = None
+    largest_crowd: int | None = None  # the largest `per_frame` at which the product holds and fits
+    arm_ms: float = 0
+    alternative: int = 0  # 0 as written, else its place in the list of alternatives, from 1
+    risks: tuple[Finding, ...] = ()
+    check_command: str | None = None  # None for a model in memory
 
     def to_dict(self) -> dict[str, Any]:
         """Return the network's entry in the JSON."""
         entry: dict[str, Any] = as_plain(self)
-        entry["latency_ms"] = {"mean": entry.pop("mean_ms"), "p99": entry.pop("p99_ms")}
+        entry["latency_ms"] = {"mean": entry.pop("mean_ms"), "p99": entry.pop("p99_ms"), "worst": entry.pop("worst_ms")}
         return entry
 
     def row(self) -> Row:
         """Return the network's row in the table."""
         row = asdict(self)
         row["size"] = shape_text(self.size) if self.size else None
+        row["per_frame"] = "-".join(map(str, self.per_frame)) if self.per_frame else None
+        row["risks"] = ", ".join(risk.id for risk in self.risks)
         row["low_ms"], row["high_ms"] = row.pop("latency_range_ms") or (None, None)
         return row
 
@@ -67,7 +81,7 @@ class CameraResult:
 class ResourceLoad:
     """A product's demand on a resource, as a share of its capacity. It may be above 1."""
 
-    name: str  # "core 0" and so on, ddr, isp, scaler, codec or arm
+    name: str  # "core 0" and so on, ddr, isp, scaler, codec, encoder, jpeg_encoder or arm
     load: float
     load_at_worst: float  # with every network at the slow end of its range
     capacity_status: str  # documented, derived, fitted, assumed or given
@@ -101,6 +115,12 @@ class HeapUse:
     def overflows(self) -> bool:
         return self.used > self.capacity
 
+    @property
+    def words(self) -> str:
+        """The heap's name in a sentence."""
+        name = self.heap.removeprefix("ddr_").replace("nc_", "non-cacheable ")
+        return f"the {name} heap" if self.core is None else f"the {name} heap of core {self.core}"
+
 
 @dataclass(frozen=True, repr=False)
 class SystemResult(Answer):
@@ -117,7 +137,7 @@ class SystemResult(Answer):
     heaps: tuple[HeapUse, ...]
     # For each network, the arrival, start and end of each call.
     calls_ms: tuple[tuple[tuple[float, float, float], ...], ...] = field(default=(), compare=False)
-    holds: bool = False  # every rate can be kept up for ever
+    holds: bool = False  # every rate can be kept up for ever, and every deadline is met
     holds_at_worst: bool = False  # also with every network at the slow end of its range
     limit: str = ""  # why it does not hold, or what would give out first
     limit_at_worst: str = ""
@@ -130,6 +150,45 @@ class SystemResult(Answer):
     assumptions: tuple[str, ...] = ()  # what had to be assumed in reading the workload
     drops_ms: tuple[tuple[float, ...], ...] = field(default=(), compare=False)  # when each dropped call arrived
     device_figures: Mapping[str, Figure] = field(default_factory=dict, compare=False)
+    phases: int = 0  # the number of seeded starts of the streams that were tried
+    peak_load: float | None = None  # the highest load of any resource, or of a network on its own time
+    ddr_capacity_bytes: Mapping[str, int] = field(default_factory=dict, hash=False)  # by part
+    obstacles: tuple[str, ...] = ()  # what the chip cannot do at any load
+
+    @property
+    def margin(self) -> float | None:
+        """The share that is spare of whatever is tightest: a resource, a heap or a deadline."""
+        if self.peak_load is None:
+            return None
+        shares = [self.peak_load, *(heap.share for heap in self.heaps)]
+        shares += [each.worst_ms / each.deadline_ms for each in self.networks if each.worst_ms and each.deadline_ms]
+        return round(1 - max(shares), 4)
+
+    @property
+    def worst_ms(self) -> float | None:
+        """The longest latency of any frame of any network."""
+        return max((network.worst_ms for network in self.networks if network.worst_ms), default=None)
+
+    @property
+    def why_barely(self) -> str:
+        """Sentences on why a product that holds and fits does so without margin, or an empty string."""
+        if not self.holds or not self.fits:
+            return ""
+        sentences = []
+        if not self.holds_at_worst:
+            sentences.append(
+                f"It fails if the networks are at the slow end of their ranges: {_clause(self.limit_at_worst)}"
+            )
+        if any(heap.share > NEARLY_FULL for heap in self.heaps):
+            sentences.append("A heap is over 90% full, and what TIDL puts in its heaps is only partly known.")
+        if any(each.load > NEARLY_FULL and each.capacity_status == "assumed" for each in self.resources):
+            sentences.append("A resource is over 90% loaded, and its capacity is only assumed.")
+        return " ".join(sentences)
+
+    @property
+    def ddr_needed_bytes(self) -> int:
+        """The DDR that the product needs with the firmware's heaps as they are, besides Linux and the application."""
+        return sum(self.ddr_capacity_bytes.values())
 
     @property
     def fits(self) -> bool:
@@ -150,9 +209,12 @@ class SystemResult(Answer):
 
     @property
     def risk(self) -> str:
-        """A sentence that names any networks that may fail on the board even if rates hold, or an empty string."""
+        """Sentences on the networks that may fail on the board, with the first risk and its cure. It may be empty."""
         names = [network.name for network in self.networks if network.verdict == "at_risk"]
-        return f"At risk of failing on the board: {listed(names)}." if names else ""
+        if not names:
+            return ""
+        risks = [f"{risk.message} {risk.fix}" for network in self.networks for risk in network.risks]
+        return " ".join([f"At risk of failing on the board: {listed(names)}.", *risks[:1]]).strip()
 
     def to_dict(self) -> dict[str, Any]:
         own = {key: value for key, value in vars(self).items() if key not in _ONLY_FOR_REPORTS}
@@ -165,10 +227,20 @@ class SystemResult(Answer):
             "resources": [{**as_plain(resource), "margin": resource.margin} for resource in self.resources],
             "cameras": as_plain(self.cameras),
             "assumptions": list(self.assumptions),
+            "obstacles": list(self.obstacles),
             "fits": self.fits,
+            "margin": self.margin,
+            "why_barely": self.why_barely,
+            "risk": self.risk,
+            "ddr_needed_bytes": self.ddr_needed_bytes,
             "advice": self.advice,
             "note": NOTE,
         }
 
     def rows(self) -> list[Row]:
         return [network.row() | overrides_cell(self.overrides) for network in self.networks]
+
+
+def _clause(sentence: str) -> str:
+    """Let a sentence follow a colon. A word in capitals, such as DDR, keeps them."""
+    return sentence if sentence[1:2].isupper() else sentence[:1].lower() + sentence[1:]

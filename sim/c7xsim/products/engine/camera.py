@@ -6,20 +6,11 @@ from math import ceil
 from msgspec import Struct, field
 
 from c7xsim.engine.pipeline import Process
-from c7xsim.products.engine.chip import Chip, Processor
+from c7xsim.products.engine.chip import Chip, Pass
 from c7xsim.products.engine.network import NetworkRun
-from c7xsim.products.engine.sharing import Activity
 
-_FRAME_BUFFERS = 6  # It is assumed that a frame is dropped if so many earlier ones are still on their way.
+FRAME_BUFFERS = 6  # It is assumed that a frame is dropped if so many earlier ones are still on their way.
 _ROUNDING = 1e-9
-
-
-class Pass(Struct, frozen=True):
-    """One processor's work on one frame."""
-
-    processor: Processor
-    cycles: float
-    ddr_bytes: float
 
 
 class Branch(Struct, frozen=True, eq=False):
@@ -29,7 +20,7 @@ class Branch(Struct, frozen=True, eq=False):
     passes: Sequence[Pass]
     branches: Sequence["Branch"] = ()
     network: int | None = None  # the index of the network that it feeds
-    batch: int = 1  # frames in each of that network's calls
+    batch: int = 1  # this camera's frames in each of that network's calls
 
     def walk(self) -> Iterator["Branch"]:
         """Yield this branch and all the branches after it."""
@@ -53,13 +44,13 @@ class CameraRun(Struct):
     drops: list[float] = field(default_factory=list)  # when each dropped frame arrived
     _in_flight: int = 0
 
-    def deliver(self) -> Process:
+    def deliver(self, first_cycle: float = 0) -> Process:
         """Send each frame on its way. A frame arrives at the moment when it is whole in DDR."""
         env = self.chip.env
-        for number, tick in enumerate(self.chip.ticks(self.period_cycles)):
+        for number, tick in enumerate(self.chip.ticks(self.period_cycles, first_cycle)):
             yield tick
             frame = _Frame(env.now, number)
-            if self._in_flight < _FRAME_BUFFERS:
+            if self._in_flight < FRAME_BUFFERS:
                 env.process(self._carry(frame))
             else:
                 self.drops.append(env.now)
@@ -73,29 +64,20 @@ class CameraRun(Struct):
     def _follow(self, branch: Branch, frame: _Frame) -> Process:
         env = self.chip.env
         for frame_pass in branch.passes:
-            yield from self._run(frame_pass)
+            yield from self.chip.run_pass(frame_pass)
         if branch.network is not None and _fills_batch(branch, frame):
-            self.networks[branch.network].offer(frame.arrival)
-        children = [env.process(self._follow(child, taken)) for child, taken in _takers(branch, frame)]
-        yield from children
+            self.networks[branch.network].gather(frame.number, frame.arrival)
+        takers = list(_takers(branch, frame))
+        if len(takers) == 1:  # A process of its own would only cost time.
+            yield from self._follow(*takers[0])
+        else:
+            yield from [env.process(self._follow(child, taken)) for child, taken in takers]
 
     def _drop(self, branch: Branch, frame: _Frame) -> None:
         if branch.network is not None and _fills_batch(branch, frame):
-            self.networks[branch.network].drops.append(frame.arrival)
+            self.networks[branch.network].gather(frame.number, frame.arrival, is_lost=True)
         for child, taken in _takers(branch, frame):
             self._drop(child, taken)
-
-    def _run(self, frame_pass: Pass) -> Process:
-        chip = self.chip
-        activity = Activity(frame_pass.ddr_bytes / frame_pass.cycles, left=frame_pass.cycles)
-        if frame_pass.processor == "arm":
-            activity.arm_threads = 1
-            yield chip.sharing.start(activity)
-        else:
-            with chip.media_blocks[frame_pass.processor].request() as turn:
-                yield turn
-                yield chip.sharing.start(activity)
-        chip.ddr_bytes[frame_pass.processor] += frame_pass.ddr_bytes
 
 
 def _fills_batch(branch: Branch, frame: _Frame) -> bool:

@@ -3,11 +3,13 @@
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Sequence
+from random import Random
 
+import simpy
 from msgspec import Struct
 
 from c7xsim.engine.pipeline import Pipeline, Process
-from c7xsim.products.engine.chip import Chip, Claim
+from c7xsim.products.engine.chip import Chip, Claim, Pass
 from c7xsim.products.engine.segments import ArmPhase, Phase, Segment, context_move
 from c7xsim.products.engine.sharing import Activity
 
@@ -18,108 +20,168 @@ class ScheduledNetwork(Struct, frozen=True):
     phases: Sequence[Phase]
     cores: Sequence[int]
     priority: int
-    queue: int  # the number of calls that may wait
-    period_cycles: float | None  # the time between its calls, or None if a camera feeds it
+    queue: int  # the number of entries that may wait
+    period_cycles: float | None  # the time between its calls, or None if cameras or another network feed it
     slowdown: float = 1  # scales all its work, to reach the ends of its latency range
+    batch: int = 1
+    cameras: int = 1  # the number of cameras that each give a call a frame
+    per_frame: tuple[int, int] = (1, 1)  # the least and the most crops in a result of the stage before
+    crop_passes: Sequence[Pass] = ()  # what makes one crop into a tensor
+    application_cycles: float = 0  # the application's work on each result
 
 
-class Call(Struct):
-    """The record of one call of a network."""
+class Entry(Struct):
+    """The record of one entry of a network's queue: a call or, in a later stage, all the calls on a frame's crops."""
 
     arrival: float
-    start: float
+    results: int
+    start: float = 0
     end: float = 0
     core_cycles: float = 0
     arm_cycles: float = 0
+    crop_cycles: float = 0
     context_bus_cycles: float = 0  # DDR's time for saving and restoring L3
 
 
 class NetworkRun:
     """Runs a network's calls as they are offered, and keeps their record."""
 
-    def __init__(self, network: ScheduledNetwork, chip: Chip) -> None:
+    def __init__(self, network: ScheduledNetwork, chip: Chip, seed: int = 0) -> None:
         self.network = network
-        self.calls: list[Call] = []  # those that have ended
-        self.waiting: deque[float] = deque()  # when each queued call arrived
-        self.drops: list[float] = []  # when each dropped call arrived
+        self.next_stages: list[NetworkRun] = []
+        self.calls: list[Entry] = []  # those that have ended
+        self.waiting: deque[Entry] = deque()
+        self.drops: list[float] = []  # when each dropped entry arrived
         self.preemptions = 0
         self.busy_since: float | None = None  # None while the network is idle
         self._chip = chip
+        self._crowds = Random(seed)
+        self._gathered: dict[int, list[tuple[float, bool]]] = {}
+        self._application = simpy.Resource(chip.env, chip.units["arm"])  # It has a thread for each Arm core.
         self._top_rate = 1 / network.slowdown
         self._claim = Claim(network.cores, network.priority, self._stop_after_this_layer)
         self._activity: Activity | None = None
         self._layers = range(0)  # the layers of its segment that are running, or that ran last
 
-    def offer(self, arrival: float) -> None:
-        """Start or queue a call whose input is ready. If the queue is full, its oldest call is dropped."""
+    def offer(self, arrival: float, results: int | None = None) -> None:
+        """Start or queue an entry whose input is ready. If the queue is full, its oldest entry is dropped."""
+        entry = Entry(arrival, results or self.network.batch)
         if self.busy_since is None:
             self.busy_since = self._chip.env.now
-            self._chip.env.process(self._serve(arrival))
+            self._chip.env.process(self._serve(entry))
             return
-        self.waiting.append(arrival)
+        self.waiting.append(entry)
         if len(self.waiting) > self.network.queue:
-            self.drops.append(self.waiting.popleft())
+            self.drops.append(self.waiting.popleft().arrival)
 
-    def offer_every(self, period_cycles: float) -> Process:
-        """Offer calls at a fixed rate, for a network that no camera feeds."""
-        for tick in self._chip.ticks(period_cycles):
+    def offer_every(self, period_cycles: float, first_cycle: float) -> Process:
+        """Offer calls at a fixed rate, for a network that nothing feeds."""
+        for tick in self._chip.ticks(period_cycles, first_cycle):
             yield tick
             self.offer(self._chip.env.now)
 
-    def _serve(self, arrival: float) -> Process:
-        env = self._chip.env
-        yield from self._run_call(Call(arrival, env.now))
+    def gather(self, number: int, arrival: float, is_lost: bool = False) -> None:
+        """Take one camera's frame. A call needs that frame of every camera, and is timed from the oldest of them."""
+        frames = self._gathered.setdefault(number, [])
+        frames.append((arrival, is_lost))
+        if len(frames) < self.network.cameras:
+            return
+        arrivals, losses = zip(*self._gathered.pop(number), strict=True)
+        if any(losses):
+            self.drops.append(min(arrivals))
+        else:
+            self.offer(min(arrivals))
+
+    def start_on(self, earlier: Entry) -> None:
+        """Offer the crops in the results of the stage before, if there are any."""
+        crops = sum(self._crowds.randint(*self.network.per_frame) for _ in range(earlier.results))
+        if crops:
+            self.offer(earlier.arrival, crops)
+
+    def _serve(self, entry: Entry) -> Process:
+        yield from self._run_entry(entry)
         while self.waiting:
-            yield from self._run_call(Call(self.waiting.popleft(), env.now))
+            yield from self._run_entry(self.waiting.popleft())
         self.busy_since = None
 
-    def _run_call(self, call: Call) -> Process:
+    def _run_entry(self, entry: Entry) -> Process:
+        env = self._chip.env
+        network = self.network
+        entry.start = env.now
+        application = []  # It works on one call's results while the next call runs.
+        for done in range(0, entry.results, network.batch):
+            results = min(network.batch, entry.results - done)
+            yield from self._crop(results, entry)
+            yield from self._run_call(entry)
+            if network.application_cycles:
+                application += [env.process(self._work_on_result()) for _ in range(results)]
+        if application:
+            env.all_of(application).callbacks.append(lambda _: self._finish(entry))
+        else:
+            self._finish(entry)
+
+    def _crop(self, crops: int, entry: Entry) -> Process:
+        start = self._chip.env.now
+        for frame_pass in [*self.network.crop_passes] * crops:
+            yield from self._chip.run_pass(frame_pass)
+        entry.crop_cycles += self._chip.env.now - start
+
+    def _work_on_result(self) -> Process:
+        with self._application.request() as thread:
+            yield thread
+            yield from self._chip.run_pass(Pass("arm", self.network.application_cycles, 0))
+
+    def _finish(self, entry: Entry) -> None:
+        entry.end = self._chip.env.now
+        self.calls.append(entry)
+        for stage in self.next_stages:
+            stage.start_on(entry)
+
+    def _run_call(self, entry: Entry) -> Process:
         for phase in self.network.phases:
             if isinstance(phase, ArmPhase):
                 self._chip.cores.release(self._claim)
-                yield from self._run_on_arm(phase, call)
+                yield from self._run_on_arm(phase, entry)
             else:
-                yield from self._run_segment(phase, call)
+                yield from self._run_segment(phase, entry)
         self._chip.cores.release(self._claim)
-        call.end = self._chip.env.now
-        self.calls.append(call)
 
-    def _run_on_arm(self, phase: ArmPhase, call: Call) -> Process:
+    def _run_on_arm(self, phase: ArmPhase, entry: Entry) -> Process:
         chip = self._chip
         if not phase.cycles:
             return
         start = chip.env.now
         threads = min(phase.threads, chip.units["arm"])
         yield chip.sharing.start(Activity(phase.ddr_bytes / phase.cycles, threads, self._top_rate, left=phase.cycles))
-        call.arm_cycles += chip.env.now - start
+        entry.arm_cycles += chip.env.now - start
         chip.ddr_bytes["arm"] += phase.ddr_bytes
 
-    def _run_segment(self, segment: Segment, call: Call) -> Process:
+    def _run_segment(self, segment: Segment, entry: Entry) -> Process:
         cores = self._chip.cores
         index = 0
         while index < len(segment.layers):
             if not self._claim.held:
                 yield from cores.acquire(self._claim)
             elif cores.is_outranked(self._claim):
-                yield from self._give_way(segment.layers[index].live_l3_bytes, call)
+                yield from self._give_way(segment.layers[index].live_l3_bytes, entry)
             one_layer_only = self._chip.exact or cores.is_outranked(self._claim)
             stop = index + 1 if one_layer_only else len(segment.layers)
-            yield from self._run_layers(segment, range(index, stop), call)
+            yield from self._run_layers(segment, range(index, stop), entry)
             index = self._layers.stop
 
-    def _give_way(self, live_bytes: int, call: Call) -> Process:
+    def _give_way(self, live_bytes: int, entry: Entry) -> Process:
         """Save what is live in L3 to DDR, lend the cores to the higher priority, and then restore L3."""
         chip = self._chip
         self.preemptions += 1
         save = context_move("ddr_write", live_bytes, len(self.network.cores), chip.rates)
         restore = context_move("ddr_read", live_bytes, len(self.network.cores), chip.rates)
-        call.context_bus_cycles += save.bus_cycles + restore.bus_cycles
-        yield from self._run_layers(save, range(1), call)
+        entry.context_bus_cycles += save.bus_cycles + restore.bus_cycles
+        yield from self._run_layers(save, range(1), entry)
         chip.cores.release(self._claim)
         yield from chip.cores.acquire(self._claim)
-        yield from self._run_layers(restore, range(1), call)
+        yield from self._run_layers(restore, range(1), entry)
 
-    def _run_layers(self, segment: Segment, layers: range, call: Call) -> Process:
+    def _run_layers(self, segment: Segment, layers: range, entry: Entry) -> Process:
         """Run some of a segment's layers. A higher priority may cut `self._layers` short meanwhile."""
         chip = self._chip
         self._layers = layers
@@ -128,7 +190,7 @@ class NetworkRun:
         start = chip.env.now
         yield from self._run_block_by_block(segment) if chip.exact else self._run_as_one_activity(segment)
         busy_cycles = chip.env.now - start
-        call.core_cycles += busy_cycles
+        entry.core_cycles += busy_cycles
         for core in self.network.cores:
             chip.core_busy_cycles[core] += busy_cycles
         chip.ddr_bytes["c7x"] += segment.bytes_before[self._layers.stop] - segment.bytes_before[layers.start]

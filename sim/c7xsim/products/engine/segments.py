@@ -14,6 +14,7 @@ from c7xsim.engine.layer_run import run_layer
 from c7xsim.planner.plan import Plan
 
 _SEGMENTS_IN_A_CALL = 12
+_SHORT_SEGMENT_CYCLES = 1_000_000  # A short call has fewer segments, since each costs a run the same.
 _GRID_STEP = 2**0.5  # the ratio between the DDR slowdowns at which layers are simulated
 _ARM_LAYER_THREADS = 2  # The Arm's rates were measured with two threads.
 
@@ -85,7 +86,7 @@ Phase = ArmPhase | Segment
 def phases_of(plan: Plan, timeline: Timeline, rates: Rates) -> list[Phase]:
     """Divide one call, as the `invoke` timer sees it, into phases."""
     live_l3_bytes = _live_l3_bytes(plan)
-    segment_cycles = timeline.cycles("c7x") / _SEGMENTS_IN_A_CALL
+    segment_cycles = max(timeline.cycles("c7x") / _SEGMENTS_IN_A_CALL, _SHORT_SEGMENT_CYCLES)
     tasks = [entry.task for entry in timeline.entries if entry.task.timer != "python"]
     phases: list[Phase] = []
     for threads, group in groupby(tasks, _arm_threads):

@@ -6,7 +6,7 @@ from typing import Any
 
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
-from c7xsim.base.files import read_yaml
+from c7xsim.base.files import parse_yaml, read_text
 from c7xsim.products.workloads.own_format import read_own_format
 from c7xsim.products.workloads.ti_format import is_ti_format, read_ti_format
 from c7xsim.products.workloads.workload import Workload
@@ -21,16 +21,24 @@ def read_workload(source: str | Path | Mapping[str, Any]) -> Workload:
     if isinstance(source, Mapping):
         return _workload_in(source, Path("workload"))
     if not isinstance(source, str | Path):
-        raise InputError("workload: expected the path of a YAML file, or a dictionary.")
+        hint = ' A model goes inside one, as in {"networks": [{"model": model, "fps": 30}]}.'
+        raise InputError(f"workload: expected the path of a YAML file, or a dictionary.{hint}")
     path = Path(source)
     try:
         refuse_mistaken_file(path)
-        return _workload_in(read_yaml(path), path)
+        return _workload_in(_document_in(path), path)
     except InputError:
         if _is_one_network(path):
             remedy = "Give it to `c7xsim run`, or name it in a workload, as in `networks: [{model: FILE, fps: 30}]`."
             raise InputError(f"{path}: this is one network, not a workload. {remedy}") from None
         raise
+
+
+def _document_in(path: Path) -> Mapping[str, Any]:
+    """Parse the file. A repeated key is an error, except in TI's format, whose application takes the last."""
+    text = read_text(path, limits.YAML_FILE_BYTES)
+    document = parse_yaml(text, path, last_key_wins=True)
+    return document if is_ti_format(document) else parse_yaml(text, path)
 
 
 def _workload_in(document: Mapping[str, Any], path: Path) -> Workload:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, quoted
 from c7xsim.base.files import is_file
 from c7xsim.base.values import Size, as_size
 from c7xsim.products.workloads.workload import (
@@ -19,6 +19,7 @@ from c7xsim.products.workloads.workload import (
     Entry,
     Output,
     Stream,
+    Variant,
     Window,
     Workload,
     as_entry,
@@ -49,18 +50,19 @@ class _TiFlow(Struct, frozen=True):
 
 def is_ti_format(document: Entry) -> bool:
     """Return whether a workload is one of TI's pipeline files."""
-    return "flows" in document or ("inputs" in document and "networks" not in document)
+    return "flows" in document or "pipeline" in document or ("inputs" in document and "networks" not in document)
 
 
 def read_ti_format(document: Entry, path: Path) -> Workload:
-    """Read one of TI's pipeline files. Each flow with a model becomes a network, which may run on any core."""
+    """Read one of TI's pipeline files. Each pair of an input and a model becomes a network, on any core."""
+    _refuse_tiovx_dialect(document, path)
     as_entry(document, str(path), required=("inputs", "flows"))
     inputs = _section(document, "inputs", path)
     models = _section(document, "models", path)
     outputs = _section(document, "outputs", path)
 
     cameras: dict[str, Camera] = {}
-    streams = []
+    streams: dict[tuple[str, str], Stream] = {}  # by input and model
     windows: dict[str, list[Window]] = {}
     notes: list[str] = []
     for flow in _flows(_section(document, "flows", path), path):
@@ -68,7 +70,20 @@ def read_ti_format(document: Entry, path: Path) -> Workload:
         if source not in cameras:
             cameras[source] = _camera(source, inputs[source], f"{path}, input {source}", notes)
         if flow.model is not None:
-            streams.append(_stream(flow, models, cameras[source], path))
+            model = known_name(flow.model, models, "model", flow.place)
+            if (source, model) not in streams:
+                # TI's application loads a model once, however many inputs use it.
+                loader = next((stream.name for (_, other), stream in streams.items() if other == model), None)
+                variant = _variant(models[model], path, f"{path}, model {model}")
+                streams[source, model] = Stream(
+                    f"{path}, model {model}",
+                    flow.name,
+                    (variant,),
+                    cameras[source].fps,
+                    None,
+                    (source,),
+                    loaded_by=loader,
+                )
         if flow.output is not None:
             sink = known_name(flow.output, outputs, "output", flow.place)
             windows.setdefault(sink, []).append(Window(source, flow.window))
@@ -79,12 +94,22 @@ def read_ti_format(document: Entry, path: Path) -> Workload:
     return Workload(
         origin=str(path),
         options=Options(),
-        streams=tuple(streams),
+        streams=tuple(streams.values()),
         cameras=tuple(cameras.values()),
         outputs=tuple(picture for picture in pictures if picture),
         takes_device_from_model=True,
         notes=tuple(notes),
     )
+
+
+def _refuse_tiovx_dialect(document: Entry, path: Path) -> None:
+    entries = [document, *_section(document, "inputs", path).values(), *_section(document, "flows", path).values()]
+    if any(isinstance(entry, dict) and ("pipeline" in entry or "channel-mask" in entry) for entry in entries):
+        raise InputError(
+            f"{path}: this is a config of edgeai-tiovx-apps, which states no camera's frame rate, and c7xsim reads "
+            "only those of edgeai-gst-apps. Give each camera an input with a `format` and a `framerate`, and write each "
+            "flow as [input, model, output]."
+        )
 
 
 def _section(document: Entry, key: str, path: Path) -> dict[str, object]:
@@ -140,7 +165,13 @@ def _camera(name: str, value: object, place: str, notes: list[str]) -> Camera:
         pixel_format = _NEAREST_FORMAT[written]
         notes.append(f"Input {name} is {written}, which is simulated as {pixel_format}.")
     else:
-        pixel_format = _format(written, f"{place}, format")
+        try:
+            pixel_format = _format(written, f"{place}, format")
+        except InputError:
+            if str(entry["source"]).startswith("/dev/"):
+                raise
+            pixel_format = _format_of_source(str(entry["source"]))  # TI's application takes such a format for auto.
+            notes.append(f"Input {name} has the format {quoted(written)}, and is taken to be {pixel_format}.")
     if entry.get("ldc"):
         notes.append(f"The lens correction of input {name} is not simulated.")
     return Camera(name, _size(entry, place), as_fps(entry["framerate"], f"{place}, framerate"), pixel_format)
@@ -157,15 +188,13 @@ def _format_of_source(source: str) -> str:
     return _FORMAT_OF_SUFFIX.get(PurePosixPath(source).suffix.lower(), "yuv422")
 
 
-def _stream(flow: _TiFlow, models: Entry, camera: Camera, path: Path) -> Stream:
-    name = known_name(flow.model, models, "model", flow.place)
-    place = f"{path}, model {name}"
-    entry = as_entry(models[name], place, required=("model_path",))
+def _variant(value: object, path: Path, place: str) -> Variant:
+    entry = as_entry(value, place, required=("model_path",))
     model = model_path(entry["model_path"], path, f"{place}, model_path")
     if model.startswith("/") and not is_file(Path(model)) and not is_package(Path(model)):
         remedy = f"If that is its place on the board, copy the folder {PurePosixPath(model).name} beside {path.name}."
         raise InputError(f"{place}: {model} is no compiled package on this computer. {remedy}")
-    return Stream(place, flow.name, model, camera.fps, core=None, options=Options(), camera=camera.name)
+    return Variant(model, Options())
 
 
 def _output(value: object, windows: list[Window], place: str) -> Output | None:
@@ -181,4 +210,4 @@ def _output(value: object, windows: list[Window], place: str) -> Output | None:
     record = _FORMAT_OF_SUFFIX.get(PurePosixPath(sink).suffix.lower())
     if record or sink == "fakesink":
         return Output(size, tuple(windows), None, record)
-    return Output(size, tuple(windows), DEFAULT_DISPLAY_FPS)
+    return Output(size, tuple(windows), DEFAULT_DISPLAY_FPS, has_fixed_rate=False)

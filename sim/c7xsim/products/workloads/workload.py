@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from msgspec import Struct
@@ -19,6 +20,7 @@ DEFAULT_DURATION_S = 2.0
 DEFAULT_DISPLAY_FPS = 60
 LOWEST_FPS = 0.001
 HIGHEST_FPS = 100_000
+LARGEST_CROWD = 1000  # the limit on `per_frame`
 
 
 Entry = Mapping[Any, Any]
@@ -27,6 +29,7 @@ Entry = Mapping[Any, Any]
 _OTHER_FORMAT_NAMES = {
     "jpeg": "mjpeg", "jpg": "mjpeg", "mjpg": "mjpeg", "h.264": "h264", "h.265": "h265", "hevc": "h265",
     "yuyv": "yuv422", "yuy2": "yuv422", "uyvy": "yuv422", "nv21": "nv12", "i420": "nv12", "yuv420": "nv12",
+    "yuv": "yuv422",
 }  # fmt: skip
 
 
@@ -54,6 +57,14 @@ class Output(Struct, frozen=True):
     windows: tuple[Window, ...]
     refresh_fps: float | None  # None if no display shows it
     record: str | None = None
+    has_fixed_rate: bool = True  # Otherwise the display takes a slower mode where the chip needs that.
+
+
+class Variant(Struct, frozen=True):
+    """A model, with the options that it is compiled with."""
+
+    model: str | bytes  # a zoo name, a path, or the content of a model in memory
+    options: Options
 
 
 class Stream(Struct, frozen=True):
@@ -61,13 +72,23 @@ class Stream(Struct, frozen=True):
 
     place: str  # where the file defines it, for errors
     name: str
-    model: str
-    fps: float
+    variants: tuple[Variant, ...]  # the network as written, and then its alternatives
+    fps: float  # of each of its cameras; for a later stage, the mean number of crops a second
     core: int | None  # its first core; None leaves the choice to c7xsim
-    options: Options
-    camera: str | None = None
+    cameras: tuple[str, ...] = ()
     priority: int = 0
     queue: int = 1
+    after: str | None = None  # the network whose results it starts on
+    per_frame: tuple[int, int] = (1, 1)  # the least and the most crops in each of those results
+    arm_ms: float = 0  # the application's work on each of its own results
+    deadline_ms: float | None = None
+    loaded_by: str | None = None  # an earlier network whose loaded model it shares, and so its cores
+    alternative: int = 0  # the index of the variant in use
+
+    @property
+    def results_per_s(self) -> float:
+        """The mean number of frames or crops that pass through the network in a second."""
+        return self.fps * max(1, len(self.cameras))
 
 
 class Workload(Struct, frozen=True):
@@ -86,13 +107,39 @@ class Workload(Struct, frozen=True):
     @property
     def frames_per_s(self) -> float:
         """The frame rates of all the cameras and networks, added up."""
-        return sum(stream.fps for stream in self.streams) + sum(camera.fps for camera in self.cameras)
+        return sum(stream.results_per_s for stream in self.streams) + sum(camera.fps for camera in self.cameras)
 
     def at_rates(self, scale: float) -> "Workload":
         """Return the workload with every camera's and network's rate scaled. The display and background are not."""
         streams = tuple(replace(stream, fps=stream.fps * scale) for stream in self.streams)
         cameras = tuple(replace(camera, fps=camera.fps * scale) for camera in self.cameras)
         return replace(self, streams=streams, cameras=cameras)
+
+    def with_crowds(self, per_frame: Mapping[str, tuple[int, int]]) -> "Workload":
+        """Return the workload with a new `per_frame` for the named stages, and every stage's rate to match."""
+        streams = {stream.name: stream for stream in self.streams}
+        for stream in sorted(self.streams, key=lambda stream: len(self.stages_before(stream))):
+            if stream.after:
+                crowd = per_frame.get(stream.name, stream.per_frame)
+                fps = streams[stream.after].results_per_s * fmean(crowd)
+                streams[stream.name] = replace(stream, per_frame=crowd, fps=fps)
+        return replace(self, streams=tuple(streams.values()))
+
+    def stages_before(self, stream: Stream) -> list[Stream]:
+        """Return the networks that a frame passes before this one, the nearest first. Raise InputError on a loop."""
+        chain = [stream]
+        while chain[-1].after:
+            names = [link.name for link in chain]
+            if chain[-1].after in names:
+                loop = " after ".join([*names, chain[-1].after])
+                raise InputError(f"{stream.place}, after: the stages form a loop, {loop}. One must come first.")
+            chain.append(next(other for other in self.streams if other.name == chain[-1].after))
+        return chain[1:]
+
+    def with_alternatives(self, alternatives: Sequence[int]) -> "Workload":
+        """Return the workload with each network's variant chosen by its index."""
+        pairs = zip(self.streams, alternatives, strict=True)
+        return replace(self, streams=tuple(replace(stream, alternative=index) for stream, index in pairs))
 
     def freely_placed(self) -> "Workload":
         """Return the workload with `core: auto` on every network."""

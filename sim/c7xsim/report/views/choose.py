@@ -1,23 +1,30 @@
 """The report of `choose`: its view and its plot."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from c7xsim.report.content import Table, Tile, View, rate
-from c7xsim.report.figure import COLOURS, SERIES_WITHOUT_RED, Plot, figure
+from c7xsim.base.errors import Option
+from c7xsim.base.units import listed, shape_text
+from c7xsim.report.content import INTERRUPTED, Table, Tile, View, rate
+from c7xsim.report.figure import COLOURS, SERIES_WITHOUT_RED, Plot, figure, text
 from c7xsim.report.views.products import (
     RESOURCE_WORDS,
     cameras_table,
+    capacity_tile,
     caveats,
     contents,
     cores_text,
+    crowd_text,
     hardware_settings,
+    latency_table,
+    margin_text,
     networks_table,
-    rates_table,
+    outcome_of,
     verdict_of,
     with_overrides,
 )
 from c7xsim.results.choice import Candidate, Choice
+from c7xsim.results.system import SystemResult
 
 _HIGHEST_PERCENT = 200  # a larger overload would flatten the bars that matter
 
@@ -26,78 +33,144 @@ def view(choice: Choice) -> View:
     """Show the answer, every chip beside it, and then the product as it runs on the chosen one."""
     best = _best(choice)
     system = best.system
-    tables = [_chips_table(choice), _margins_table(choice)]
+    tables = [_chips_table(choice), _limits_table(choice), _margins_table(choice)]
     if choice.least is None and system.networks:
         tables.append(_reach_table(choice))
     if system.networks:
-        tables.append(_placements_table(choice))
+        tables.append(latency_table(system, f"Latency on {best.device}"))
         tables.append(networks_table(system, f"Networks on {best.device}"))
-        tables.append(rates_table(system, f"Frame rates and latency on {best.device}"))
+        tables.append(_placements_table(choice))
     if system.cameras:
         tables.append(cameras_table(system))
     title = f"The chip for {Path(choice.workload).name}: {contents(system)}, SDK {system.sdk}"
+    commands = list(dict.fromkeys(filter(None, choice.with_fix.commands.values()))) if choice.with_fix else []
     return View(
         with_overrides(title, choice.overrides),
         verdict=verdict_of(system),
-        summary=f"{_summary(choice, best)} {system.risk}".strip(),
+        summary=" ".join(filter(None, _summary(choice, best))),
         tiles=_tiles(choice),
         tables=tables,
-        notes=caveats(system),
+        notes=[*([INTERRUPTED] if choice.interrupted else []), *caveats(system), _next_step(choice, commands)],
+        commands=commands,
         settings=hardware_settings(system),
     )
 
 
 def _best(choice: Choice) -> Candidate:
-    """Return the smallest chip on which the product holds and fits, or else the one that comes nearest."""
-    return max(choice.devices, key=lambda chip: (chip.will_do, chip.can_run, chip.system.fits, chip.rate_scale or 0))
+    """Return the chosen chip, or else the one that comes nearest."""
+    nearest = max(choice.devices, key=lambda chip: (chip.can_run, chip.system.fits, chip.rate_scale or 0))
+    return choice.chosen or nearest
 
 
-def _summary(choice: Choice, best: Candidate) -> str:
-    if choice.least is None:
-        if not best.system.fits:
-            return "No built-in chip is enough: the networks overflow the default heaps of each."
-        reach = f", and holds at {_reach(best)} of the wanted rates" if best.rate_scale else ""
-        return f"No built-in chip is enough. {best.device.upper()} comes nearest{reach}. {best.system.limit}"
-    text = f"{best.device.upper()} is the smallest chip that keeps every frame rate. {best.system.limit}"
-    if best.system.holds_at_worst:
-        return f"{text} The chip also holds if every network is at the slow end of its latency range."
-    safer = f"{choice.least_at_worst.upper()} does" if choice.least_at_worst else "no other chip does either"
-    return f"{text} The chip does not hold if every network is at the slow end of its latency range; {safer}."
+def _is_priced(choice: Choice) -> bool:
+    return any(candidate.price is not None for candidate in choice.devices)
+
+
+def _superlative(choice: Choice) -> str:
+    return "cheapest" if choice.chosen and choice.chosen.price is not None else "smallest"
+
+
+def _summary(choice: Choice, best: Candidate) -> Iterator[str]:
+    system = best.system
+    name = best.device.upper()
+    yield system.risk
+    if choice.chosen is None:
+        reach = f", and holds at {_reach(best)} of the wanted rates" if best.rate_scale and system.fits else ""
+        yield f"None of these chips is enough. {name} comes nearest{reach}. {system.limit}"
+        yield _fix_sentence(choice)
+        return
+    preferred = choice.by_preference[: choice.by_preference.index(best)]
+    riskier = [candidate.device.upper() for candidate in preferred if candidate.will_do]
+    condition = "" if not riskier else " with the fewest risks" if system.risk else " without a risk"
+    yield f"{name} is the {_superlative(choice)} chip that holds the workload{condition}."
+    if riskier:
+        yield f"It would be at more risk on {listed(riskier)}."
+    if not best.is_as_written:
+        as_written = f"it needs {choice.least_as_written.upper()}" if choice.least_as_written else "no chip holds it"
+        yield f"It runs {_taken(system)}; as written, {as_written}."
+    yield system.limit
+    if system.why_barely:
+        yield f"It holds only barely. {system.why_barely}"
+    yield _fix_sentence(choice)
+
+
+def _fix_sentence(choice: Choice) -> str:
+    if choice.with_fix is None:
+        return ""
+    system = choice.with_fix.system
+    cured = ", without the risk" if choice.chosen and choice.chosen.system.risk and not system.risk else ""
+    names = listed(list(choice.with_fix.commands))
+    return f"After `fix` of {names}, {system.device.upper()} holds it{cured}, with a margin of {margin_text(system)}."
+
+
+def _next_step(choice: Choice, commands: Sequence[str]) -> str:
+    if commands:
+        return "Next, write the fixed networks as below, and name each folder's config.yaml as that network's `model`."
+    if choice.chosen is None:
+        return "Next, give the networks smaller `alternatives`, or let `whatif` find what a chip would need."
+    step = "Next, `system` shows the frames on the chosen chip, and `probe` writes a kit that checks it on a board."
+    return step if _is_priced(choice) else f"{step} With {Option('price', 'NAME=N')}, the cheapest chip is chosen."
+
+
+def _taken(system: SystemResult) -> str:
+    """Describe the alternatives that the networks take."""
+    taken = []
+    for network in system.networks:
+        if network.alternative:
+            size = f" at {shape_text(network.size)}" if network.size else ""
+            taken.append(f"{network.name} as {network.model}{size} (alternative {network.alternative})")
+    return listed(taken)
 
 
 def _tiles(choice: Choice) -> list[Tile]:
     descriptions = {chip.device: chip.description.removeprefix(f"{chip.device.upper()}, ") for chip in choice.devices}
-    picks = (("Smallest that holds", choice.least), ("Smallest that holds at worst", choice.least_at_worst))
+    label = f"{_superlative(choice).capitalize()} that holds"
+    picks = {label: choice.least, f"{label} at worst": choice.least_at_worst}
+    if choice.least != choice.least_as_written:
+        picks[f"{label} as written"] = choice.least_as_written
     tiles = []
-    for label, name in picks:
+    for label, name in picks.items():
         tiles.append(Tile(label, name.upper(), descriptions[name]) if name else Tile(label, "none"))
-    return tiles
+    return [*tiles, capacity_tile(choice.chosen.system)] if choice.chosen else tiles
 
 
 def _chips_table(choice: Choice) -> Table:
-    rows = []
-    for candidate in choice.devices:
-        rows.append((candidate.device, f"{candidate.tops:g}", _outcome(candidate), _limit(candidate)))
+    chips = choice.devices
+    columns = {
+        "Chip": [chip.device for chip in chips],
+        ">TOPS": [f"{chip.tops:g}" for chip in chips],
+        ">Price": ["" if chip.price is None else f"{chip.price:.10g}" for chip in chips],
+        "Outcome": [_outcome(chip, choice) for chip in chips],
+        ">Margin": [margin_text(chip.system) for chip in chips],
+        ">Crowd": [crowd_text(chip.system) for chip in chips],
+    }
+    if not all(chip.is_as_written for chip in chips):
+        columns["~Runs"] = [_taken(chip.system) or ("as written" if chip.can_run else "") for chip in chips]
+    columns = {heading: [cell or "-" for cell in cells] for heading, cells in columns.items() if any(cells)}
+    caption = "The margin is the share that is spare of whatever is tightest: a resource, a heap or a deadline."
+    if ">Crowd" in columns:
+        caption += " Crowd is the largest `per_frame` that holds."
+    if any(outcome.startswith("reaches") for outcome in columns["Outcome"]):
+        caption += " A chip reaches a share of the wanted frame rates."
+    if _is_priced(choice) and "-" in columns[">Price"]:
+        caption += " A chip without a price is chosen only after those that have one."
+    outcome_column = list(columns).index("Outcome")
     return Table(
         "Every chip",
-        ("Chip", ">TOPS", "Outcome", "~What limits it"),
-        rows,
-        "A percentage under Outcome is the share of the wanted frame rates that the chip can keep. A chip that barely "
-        "holds would fail if every network were at the slow end of its latency range. "
-        "Chips are in order of peak rate (TOPS), then on-chip memory. Power and price are not compared.",
-        alarming_rows=_ruled_out(choice),
+        list(columns),
+        list(zip(*columns.values(), strict=True)),
+        caption,
+        alarming_cells=[(row, outcome_column) for row, chip in enumerate(chips) if not chip.will_do],
+        chosen_rows=_chosen_rows(choice),
         first=True,
     )
 
 
-def _outcome(candidate: Candidate) -> str:
-    if not candidate.can_run:
-        return "cannot run"
-    if not candidate.system.fits:
-        return "does not fit"
-    if not candidate.system.holds:
+def _outcome(candidate: Candidate, choice: Choice) -> str:
+    system = candidate.system
+    if candidate.rate_scale and system.fits and not system.holds:
         return f"reaches {_reach(candidate)}"
-    return "holds" if candidate.system.holds_at_worst else "holds, barely"
+    return f"CHOSEN: {outcome_of(system)}" if candidate is choice.chosen else outcome_of(system)
 
 
 def _reach(candidate: Candidate) -> str:
@@ -105,33 +178,41 @@ def _reach(candidate: Candidate) -> str:
     return f"{int(100 * (candidate.rate_scale or 0))}%"
 
 
+def _limits_table(choice: Choice) -> Table:
+    rows = [(candidate.device, _limit(candidate)) for candidate in choice.devices]
+    return Table("What limits each chip", ("Chip", "~Limit"), rows, chosen_rows=_chosen_rows(choice), first=True)
+
+
 def _limit(candidate: Candidate) -> str:
     system = candidate.system
-    sentences = [system.limit]
-    if not system.fits:
-        sentences.insert(0, "The networks overflow the heaps.")
+    sentences = [system.limit, system.why_barely]
     overloaded = [resource for resource in system.resources if resource.load > 1]
     if overloaded and all(resource.capacity_status == "assumed" for resource in overloaded):
         sentences.append("That capacity is assumed.")
     if not system.fits and not system.holds:
         sentences.append(f"With larger heaps it would reach {_reach(candidate)}.")
-    return " ".join([*sentences, system.risk]).strip()
+    risks = dict.fromkeys(f"{network.name} ({risk.id})" for network in system.networks for risk in network.risks)
+    if risks:
+        sentences.append(f"At risk: {listed(list(risks))}.")
+    return " ".join(filter(None, sentences))
 
 
 def _margins_table(choice: Choice) -> Table:
     kinds = [kind for kind in RESOURCE_WORDS if any(candidate.loads.get(kind) for candidate in choice.devices)]
     rows = []
-    for candidate in choice.devices:
+    overloads = []
+    for row, candidate in enumerate(choice.devices):
         loads = candidate.loads
         rows.append((candidate.device, *(f"{1 - loads[kind]:.0%}" if kind in loads else "-" for kind in kinds)))
+        overloads += [(row, column) for column, kind in enumerate(kinds, 1) if loads.get(kind, 0) > 1]
     return Table(
         "Margin on each resource",
         ("Chip", *(f">{RESOURCE_WORDS[kind]}" for kind in kinds)),
         rows,
-        "A margin is the share of a resource that is spare, and a negative one is an overload. C7x is the busiest "
-        "core, and Heaps is the fullest of the firmware's memory heaps.",
-        alarming_rows=_ruled_out(choice),
-        first=True,
+        "A negative margin is an overload. C7x is the busiest core, and Heaps is the fullest of the firmware's "
+        "memory heaps.",
+        alarming_cells=overloads,
+        chosen_rows=_chosen_rows(choice),
     )
 
 
@@ -158,27 +239,32 @@ def _placements_table(choice: Choice) -> Table:
     return Table("The core of each network", ("~Network", *(f">{chip.device}" for chip in chips)), rows)
 
 
-def _ruled_out(choice: Choice) -> list[int]:
-    return [index for index, candidate in enumerate(choice.devices) if not candidate.will_do]
+def _chosen_rows(choice: Choice) -> list[int]:
+    return [row for row, candidate in enumerate(choice.devices) if candidate is choice.chosen]
 
 
 def plots(choice: Choice) -> Iterator[Plot]:
     """Plot the load on every resource of every chip."""
     chips = [candidate for candidate in choice.devices if candidate.can_run]
+    names = [f"<b>{text(chip.device)} (chosen)</b>" if chip is choice.chosen else text(chip.device) for chip in chips]
     traces = []
     highest = 100.0
     for (kind, words), colour in zip(RESOURCE_WORDS.items(), SERIES_WITHOUT_RED, strict=False):
         percents = [100 * chip.loads.get(kind, 0) for chip in chips]
         if any(percents):
-            names = [chip.device for chip in chips]
             traces.append({"type": "bar", "name": words, "x": names, "y": percents, "marker": {"color": colour}})
             highest = max(highest, *percents)
 
     capacity = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 100, "y1": 100}
     capacity["line"] = {"color": COLOURS["fails"], "dash": "dash", "width": 1.5}
+    shapes = [capacity]
+    if choice.chosen:
+        place = chips.index(choice.chosen)
+        band = {"type": "rect", "yref": "paper", "x0": place - 0.5, "x1": place + 0.5, "y0": 0, "y1": 1}
+        shapes.append({**band, "layer": "below", "fillcolor": COLOURS["band"], "line": {"width": 0}})
     load_axis = {"title": "Load (%)", "range": [0, 1.05 * min(highest, _HIGHEST_PERCENT)]}
     caption = "A bar past the dashed line is an overload."
     if highest > _HIGHEST_PERCENT:
         caption += f" Bars are cut off above {_HIGHEST_PERCENT}%."
-    layout = figure(traces, {"type": "category"}, load_axis, barmode="group", shapes=[capacity], showlegend=True)
+    layout = figure(traces, {"type": "category"}, load_axis, barmode="group", shapes=shapes, showlegend=True)
     yield Plot("loads", "Load on each resource", caption, layout)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from c7xsim.base.errors import Option
-from c7xsim.base.units import counted, shape_text
-from c7xsim.report.content import Table, ms, rate
+from c7xsim.base.units import bytes_text, counted, shape_text
+from c7xsim.report.content import Table, Tile, ms, rate
 from c7xsim.results.answer import overrides_text
 from c7xsim.results.system import NOTE, StreamResult, SystemResult
 from c7xsim.targets.figure import Figure
@@ -15,10 +15,14 @@ RESOURCE_WORDS = {
     "isp": "ISP",
     "scaler": "Scaler",
     "codec": "Codec",
+    "encoder": "Encoder",
+    "jpeg_encoder": "JPEG",
     "arm": "Arm",
     "heaps": "Heaps",
 }
-NEARLY_FULL = 0.9
+AT_WORST = (
+    '"At worst" puts every network at the slow end of its latency range, which should cover 80% of board times. ' + NOTE
+)
 _VERDICT_WORDS = {"runs_partly_on_arm": "runs partly on the Arm", "at_risk": "may fail on the board", "fails": "fails"}
 _HARDWARE_SECTIONS = ("core.", "mma.", "l2.", "l3.", "ddr.", "arm.", "media.", "heaps.")
 _STATED_SHARE = 0.5  # An assumed capacity is mentioned once more than this share of it is used.
@@ -35,7 +39,43 @@ def verdict_of(system: SystemResult) -> str:
         return "not_held"
     if not system.fits:
         return "fails"
-    return "holds" if system.holds_at_worst else "holds_barely"
+    return "holds_barely" if system.why_barely else "holds"
+
+
+def outcome_of(system: SystemResult) -> str:
+    """Give the verdict in a few words, for a table."""
+    if system.peak_load is None:
+        return "cannot run"
+    if not system.fits:
+        return "does not fit"
+    if not system.holds:
+        return "not held"
+    if system.risk:
+        return "holds, at risk"
+    return "holds, barely" if system.why_barely else "holds"
+
+
+def margin_text(system: SystemResult) -> str:
+    """Write the share that is spare of whatever is tightest. A product that fails for another cause has none."""
+    if system.margin is None or (system.margin >= 0 and not system.holds):
+        return "-"
+    return f"{system.margin:.0%}"
+
+
+def crowd_text(system: SystemResult) -> str:
+    """Write the largest `per_frame` that holds, for each stage that has a crowd."""
+    crowds = dict.fromkeys(each.largest_crowd for each in system.networks if each.largest_crowd is not None)
+    return ", ".join(map(str, crowds))
+
+
+def capacity_tile(system: SystemResult) -> Tile:
+    """Show the DDR that a board needs for the product."""
+    parts = {name: bytes_text(size) for name, size in system.ddr_capacity_bytes.items()}
+    note = (
+        f"for networks ({parts['networks']}), frame buffers ({parts['frame_buffers']}) and the unused part of the "
+        f"firmware's heaps ({parts['unused_heaps']}); Linux and the application come on top"
+    )
+    return Tile("DDR capacity", bytes_text(system.ddr_needed_bytes), note)
 
 
 def contents(system: SystemResult) -> str:
@@ -47,43 +87,57 @@ def contents(system: SystemResult) -> str:
 
 
 def networks_table(system: SystemResult, title: str) -> Table:
-    """List what each network is, and where it runs."""
+    """List what each network is, where it runs, and its rate."""
     rows = []
     for network in system.networks:
         size = shape_text(network.size) if network.size else "-"
-        source = network.camera or "-"
-        rows.append(
-            (network.name, network.model, size, str(network.bits), source, cores_text(network), str(network.priority))
-        )
-    return Table(title, ("~Name", "~Model", ">Size", ">Bits", "~Camera", ">Core", ">Priority"), rows)
-
-
-def rates_table(system: SystemResult, title: str) -> Table:
-    """List each network's rate and latency, and mark those that do not keep up."""
-    rows = []
-    for network in system.networks:
-        ends = network.latency_range_ms
-        rows.append(
-            (
-                network.name,
-                "yes" if network.keeps_up else "NO",
-                f"{network.wanted_fps:g}",
-                rate(network.fps),
-                str(network.dropped),
-                ms(network.alone_ms),
-                ms(network.mean_ms),
-                f"{ms(ends[0])}-{ms(ends[1])}" if ends else "-",
-                ms(network.p99_ms),
-            )
-        )
+        settings = (network.model, size, str(network.bits), cores_text(network), str(network.priority))
+        rows.append((network.name, *settings, rate(network.wanted_fps), rate(network.fps), str(network.dropped)))
     return Table(
         title,
-        ("~Name", "Held", ">Wanted", ">fps", ">Dropped", ">Alone", ">Mean", ">Range", ">p99"),
+        ("~Name", "~Model", ">Size", ">Bits", ">Core", ">Prio", ">Wanted", ">fps", ">Lost"),
         rows,
-        "Wanted and fps are frame rates. The last four columns are latencies in ms. Alone is one call with the chip to "
-        "itself; the others run from the frame's arrival. Range is the uncertainty of the mean.",
-        alarming_rows=[index for index, network in enumerate(system.networks) if not network.keeps_up],
+        "Wanted and fps are frames a second or, for a later stage, crops. Lost counts dropped frames.",
+        alarming_cells=[(row, 7) for row, network in enumerate(system.networks) if not network.keeps_up],
     )
+
+
+def latency_table(system: SystemResult, title: str) -> Table:
+    """List the time from each camera to each network's result, and mark those that are behind or late."""
+    has_deadlines = any(network.deadline_ms for network in system.networks)
+    rows = []
+    alarming_cells = []
+    for row, network in enumerate(system.networks):
+        ends = network.latency_range_ms
+        held = "NO" if not network.keeps_up else "yes" if network.meets_deadline else "LATE"
+        times = [ms(network.alone_ms), ms(network.mean_ms), f"{ms(ends[0])}-{ms(ends[1])}" if ends else "-"]
+        times += [ms(network.p99_ms), ms(network.worst_ms)]
+        if has_deadlines:
+            times.append(f"{network.deadline_ms:g}" if network.deadline_ms else "-")
+        rows.append((way_of(network, system), held, *times))
+        if held != "yes":
+            alarming_cells.append((row, 1))
+    headings = ["~Camera > network", "Held", ">Alone", ">Mean", ">Range", ">p99", ">Worst"]
+    phases = f", in the worst of {system.phases} seeded starts of the streams" if system.phases > 1 else ""
+    return Table(
+        title,
+        [*headings, ">Deadline"] if has_deadlines else headings,
+        rows,
+        f"Times are in ms. Alone is one call with the chip to itself. The others run from the frame's arrival at its "
+        f"camera to the last network's result{phases}. Range is the uncertainty of the mean, and Worst is the longest "
+        "of any frame, at the largest crowd.",
+        alarming_cells=alarming_cells,
+    )
+
+
+def way_of(network: StreamResult, system: SystemResult) -> str:
+    """Name the camera and the stages that lead to a network, as in "front > find > tell"."""
+    by_name = {each.name: each for each in system.networks}
+    names = [network.name]
+    while network.after:
+        network = by_name[network.after]
+        names.insert(0, network.name)
+    return " > ".join([network.camera, *names] if network.camera else names)
 
 
 def cameras_table(system: SystemResult) -> Table:
@@ -97,7 +151,7 @@ def cameras_table(system: SystemResult) -> Table:
         "Cameras",
         ("~Name", ">Size", ">fps", "Format", "Recorded", "Held", ">Dropped"),
         rows,
-        alarming_rows=[index for index, camera in enumerate(system.cameras) if not camera.keeps_up],
+        alarming_cells=[(row, 5) for row, camera in enumerate(system.cameras) if not camera.keeps_up],
     )
 
 
@@ -106,7 +160,8 @@ def caveats(system: SystemResult) -> list[str]:
     notes = []
     for network in system.networks:
         if network.verdict != "runs":
-            notes.append(f"Network {network.name} {_VERDICT_WORDS[network.verdict]}. `c7xsim check` says why.")
+            command = f"`{network.check_command}`" if network.check_command else "The function `check`"
+            notes.append(f"Network {network.name} {_VERDICT_WORDS[network.verdict]}. {command} says why.")
     for resource in system.resources:
         if resource.capacity_status == "assumed" and resource.load > _STATED_SHARE:
             notes.append(
@@ -116,12 +171,7 @@ def caveats(system: SystemResult) -> list[str]:
     statuses = [figure.status for figure in _hardware(system).values()]
     if statuses.count("assumed") > 2 / 3 * len(statuses):
         notes.append(f"Most figures of {system.device} are assumed from similar chips.")
-    if system.fits and any(heap.share > NEARLY_FULL for heap in system.heaps):
-        notes.append(
-            f"A heap of {system.device} is over 90% full, and what TIDL puts in its heaps is only partly known."
-        )
-    worst = '"At worst" puts every network at the slow end of its latency range, which should cover 80% of board times.'
-    return [*notes, *system.assumptions, f"{worst} {NOTE}"]
+    return [*notes, *system.assumptions, AT_WORST]
 
 
 def hardware_settings(system: SystemResult) -> list[tuple[str, str]]:

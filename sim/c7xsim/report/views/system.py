@@ -9,18 +9,20 @@ from c7xsim.base.units import bytes_text, listed
 from c7xsim.report.content import MEMORY_WORDS, Gauge, Tile, View
 from c7xsim.report.figure import COLOURS, LATENCY_AXIS, SERIES_WITHOUT_RED, Plot, Trace, bar_plot, figure, text
 from c7xsim.report.views.products import (
-    NEARLY_FULL,
     cameras_table,
+    capacity_tile,
     caveats,
     contents,
+    crowd_text,
     hardware_settings,
+    latency_table,
     networks_table,
-    rates_table,
     resource_words,
     verdict_of,
+    way_of,
     with_overrides,
 )
-from c7xsim.results.system import HeapUse, SystemResult
+from c7xsim.results.system import NEARLY_FULL, HeapUse, SystemResult
 
 Item = TypeVar("Item")
 
@@ -34,7 +36,7 @@ def view(system: SystemResult) -> View:
     tables = []
     if system.networks:
         tables += [
-            replace(rates_table(system, "Frame rates and latency"), first=True),
+            replace(latency_table(system, "Latency"), first=True),
             networks_table(system, "Networks"),
         ]
     if system.cameras:
@@ -44,22 +46,30 @@ def view(system: SystemResult) -> View:
         with_overrides(title, system.overrides),
         verdict=verdict_of(system),
         summary=_summary(system),
-        tiles=[_rates_tile(system), _heaps_tile(system), _traffic_tile(system)],
+        tiles=[
+            _rates_tile(system),
+            *_crowd_tiles(system),
+            _heaps_tile(system),
+            _traffic_tile(system),
+            capacity_tile(system),
+        ],
         gauges=_load_gauges(system) + _heap_gauges(system),
-        gauges_title="Load and memory",
+        gauges_title="Demand, against capacity",
         tables=tables,
-        notes=_untimed_notes(system) + caveats(system),
+        notes=_untimed_notes(system) + caveats(system) + [_next_step(system)],
         settings=hardware_settings(system),
     )
 
 
 def _summary(system: SystemResult) -> str:
-    sentences = [system.limit]
-    if not system.fits:
-        sentences.insert(0, "The networks do not fit the heaps together.")
-    if system.holds and not system.holds_at_worst:
-        sentences.append(f"The rates would not hold at worst. In that case: {system.limit_at_worst}")
-    return " ".join(filter(None, [*sentences, system.advice, system.risk]))
+    barely = f"It holds only barely. {system.why_barely}" if system.why_barely else ""
+    return " ".join(filter(None, [system.risk, system.limit, barely, system.advice]))
+
+
+def _next_step(system: SystemResult) -> str:
+    if system.holds and system.fits:
+        return "Next, `choose` tells whether a smaller chip would do, and `probe` writes a kit that checks this on a board."
+    return "Next, `choose` finds a chip that holds it, and `whatif` the figures that this one lacks."
 
 
 def _untimed_notes(system: SystemResult) -> list[str]:
@@ -70,6 +80,10 @@ def _untimed_notes(system: SystemResult) -> list[str]:
 
 
 def _rates_tile(system: SystemResult) -> Tile:
+    if not system.holds and all(each.keeps_up for each in (*system.networks, *system.cameras)):
+        late = [network.name for network in system.networks if not network.meets_deadline]
+        if late and (system.peak_load or 0) <= 1:
+            return Tile("Deadlines", "missed", f"by {listed(late)}, though every rate is kept")
     if system.holds:
         note = "even at worst" if system.holds_at_worst else "as estimated, but not at worst"
         return Tile("Frame rates", "held", note)
@@ -78,24 +92,34 @@ def _rates_tile(system: SystemResult) -> Tile:
     return Tile("Frame rates", "not held", f"frames are dropped by {listed(behind)}" if behind else "")
 
 
+def _crowd_tiles(system: SystemResult) -> list[Tile]:
+    names = [network.name for network in system.networks if network.largest_crowd is not None]
+    note = f"is the largest `per_frame` of {listed(names)} that holds"
+    return [Tile("Largest crowd", crowd_text(system), note)] if names else []
+
+
 def _heaps_tile(system: SystemResult) -> Tile:
     return Tile("Heaps", "fit" if system.fits else "overflow", "with all the networks loaded")
 
 
 def _traffic_tile(system: SystemResult) -> Tile:
     own_gb_s = system.ddr_traffic_gb_s.get("c7x", 0)
-    return Tile("DDR traffic", f"{system.ddr_gb_s:.2f} GB/s", f"of which the C7x moves {own_gb_s:.2f} GB/s")
+    return Tile(
+        "DDR traffic", f"{system.ddr_gb_s:.2f} GB/s", f"was moved in the run, {own_gb_s:.2f} GB/s of it by the C7x"
+    )
 
 
 def _load_gauges(system: SystemResult) -> list[Gauge]:
     gauges = []
     for resource in system.resources:
-        if not resource.load and resource.name in system.block_load:
+        if not resource.load and resource.kind not in ("c7x", "ddr", "arm"):
             continue
         words = f"{resource.load:.0%}"
         if f"{resource.load_at_worst:.0%}" != words:
             words += f", at worst {resource.load_at_worst:.0%}"
-        gauges.append(Gauge(resource_words(resource.name), words, resource.load, resource.load > NEARLY_FULL))
+        gauges.append(
+            Gauge(f"{resource_words(resource.name)} demand", words, resource.load, resource.load > NEARLY_FULL)
+        )
     return gauges
 
 
@@ -118,6 +142,7 @@ def _heap_gauges(system: SystemResult) -> list[Gauge]:
 def plots(system: SystemResult) -> Iterator[Plot]:
     """Plot what happens to each frame, and where DDR's traffic comes from."""
     if system.networks:
+        yield _latency_bars(system)
         yield _first_calls(system)
         yield _latencies(system)
     labels = [
@@ -125,6 +150,19 @@ def plots(system: SystemResult) -> Iterator[Plot]:
     ]
     traffic = {"Traffic": list(system.ddr_traffic_gb_s.values())}
     yield bar_plot("ddr", "DDR traffic by source", labels, traffic, "Read and written (GB/s)", row_height=24)
+
+
+def _latency_bars(system: SystemResult) -> Plot:
+    networks = system.networks
+    ways = [text(way_of(network, system)) for network in networks]
+    series = {"Mean": [each.mean_ms for each in networks], "Worst": [each.worst_ms for each in networks]}
+    plot = bar_plot("ways", "From camera to result", ways, series, "Latency (ms)")
+    deadlines = {way: each.deadline_ms for way, each in zip(ways, networks, strict=True) if each.deadline_ms}
+    if deadlines:
+        marker = {"symbol": "line-ns", "size": 26, "line": {"color": COLOURS["fails"], "width": 3}}
+        marks = {"type": "scatter", "mode": "markers", "name": "Deadline", "marker": marker}
+        plot.figure["data"].append({**marks, "x": list(deadlines.values()), "y": list(deadlines)})
+    return plot
 
 
 def _latencies(system: SystemResult) -> Plot:
@@ -144,14 +182,15 @@ def _latencies(system: SystemResult) -> Plot:
     times, names = _drops(system, until_ms=1e3 * system.duration_s)
     if times:
         traces.append(_drop_marks([time / 1e3 for time in times], [0] * len(times), names))
-    caption = "A dropped frame is a cross on the axis." if times else ""
+    caption = "This is one run, and the table gives the worst of all." if system.phases > 1 else ""
+    caption = f"{caption} A dropped frame is a cross on the axis.".strip() if times else caption
     return Plot(
         "latency", "Latency of each frame", caption, figure(traces, "Arrival (s)", LATENCY_AXIS, showlegend=True)
     )
 
 
 def _first_calls(system: SystemResult) -> Plot:
-    until_ms = 1e3 * _FIRST_FRAMES / min(network.wanted_fps for network in system.networks)
+    until_ms = 1e3 * _FIRST_FRAMES / min(network.wanted_fps for network in system.networks if not network.after)
     traces = []
     for index, (network, calls) in enumerate(zip(system.networks, system.calls_ms, strict=True)):
         early = [call for call in calls[:_MOST_POINTS] if call[0] < until_ms]
@@ -167,7 +206,7 @@ def _first_calls(system: SystemResult) -> Plot:
     rows = {"type": "category", "autorange": "reversed", "categoryarray": order, "ticksuffix": " "}
     layout = figure(traces, "Time (ms)", rows, 110 + _ROW_HEIGHT * len(order), barmode="overlay", showlegend=False)
     caption = (
-        "A thin bar is a frame on its way, through the ISP, scaler and queue. A thick bar is its call, including any "
+        "A thin bar is a frame on its way, through the ISP, scaler and queue. A thick bar is its call, or all its crops', with any "
         "wait for its core. A cross is a dropped frame."
     )
     return Plot("calls", "The first frames", caption, layout)

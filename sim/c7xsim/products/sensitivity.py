@@ -1,0 +1,86 @@
+"""Find which figures of a device matter to a product, alone and in pairs."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from c7xsim.base.errors import InputError
+from c7xsim.products.loads import fits
+from c7xsim.products.placement import best_placement
+from c7xsim.products.variations import Variations
+from c7xsim.products.verdict import judge
+from c7xsim.results.studies import Settings
+from c7xsim.results.system import SystemResult
+from c7xsim.results.system_study import FigureEffect, LimitingPair, Probe
+from c7xsim.studies.workers import Workers
+from c7xsim.targets.schema import SPECS
+
+_DDR = "ddr.mts"  # The bus's width has the same effect.
+_DMA = "timing.dma_ddr_gb_s"
+_OF_THE_C7X = ("core.clock_mhz", "core.count", "core.vector_bits", "mma.panel", "l2.size_kib", "l3.size_kib", _DMA)
+_LEADERS = 2  # Pairs are sought for so many of the figures that gain most.
+_NOTABLE = 0.02  # a share of the peak load
+
+
+def figure_effects(variations: Variations, baseline: SystemResult, workers: Workers) -> Iterator[FigureEffect]:
+    """Halve and double each figure that the product could lean on."""
+    keys = [_DDR, "arm.count", *(_OF_THE_C7X if baseline.networks else ())]
+    if any(network.verdict != "runs" for network in baseline.networks):
+        keys += ["arm.gmac_s", "arm.tensor_gb_s"]
+    blocks = [resource.name for resource in baseline.resources if resource.load]
+    keys += [key for block in blocks if (key := f"media.{block}_mp_s") in SPECS]
+    values = {key: baseline.device_figures[key].value for key in keys}
+
+    work: list[Settings] = []
+    for key, value in values.items():
+        work += [{key: value // 2 if SPECS[key].whole else value / 2}, {key: 2 * value}]
+    probes = workers.map(partial(_probe, variations), work)
+    for halved, doubled, key in zip(probes, probes, keys, strict=False):
+        yield FigureEffect(key, values[key], halved, doubled)
+
+
+def by_importance(effects: Sequence[FigureEffect], baseline: SystemResult) -> tuple[FigureEffect, ...]:
+    """Sort the figures by their effect on the peak load, and then on the latency."""
+
+    def importance(effect: FigureEffect) -> tuple[float, float]:
+        probes = [probe for probe in (effect.halved, effect.doubled) if probe]
+        latencies = [probe.latency_ms for probe in probes if probe.latency_ms]
+        on_load = sum(abs(_gain(probe, baseline)) for probe in probes)
+        return round(on_load, 2), max(latencies, default=0) - min(latencies, default=0)
+
+    return tuple(sorted(effects, key=importance, reverse=True))
+
+
+def limiting_pairs(
+    variations: Variations, baseline: SystemResult, effects: Sequence[FigureEffect], workers: Workers
+) -> Iterator[LimitingPair]:
+    """Yield the pairs of figures that gain notably more when doubled together than their own gains would explain."""
+    gains = {effect.key: _gain(effect.doubled, baseline) for effect in effects}
+    values = {effect.key: effect.value for effect in effects}
+    leaders = sorted((key for key in gains if gains[key] > _NOTABLE), key=lambda key: -gains[key])[:_LEADERS]
+    # A figure that is next in line costs something when it is halved, but gains little when it is doubled.
+    waiting = [each.key for each in effects if -_gain(each.halved, baseline) > max(_NOTABLE, 4 * gains[each.key])]
+    pairs = [(leader, key) for leader in leaders for key in waiting if key not in leaders]
+    if _DMA in gains and not any({_DDR, _DMA} == {*pair} for pair in pairs):
+        pairs.append((_DMA, _DDR) if gains[_DMA] >= gains[_DDR] else (_DDR, _DMA))
+
+    work = [{key: 2 * values[key] for key in pair} for pair in pairs]
+    for probe, (first, second) in zip(workers.map(partial(_probe, variations), work), pairs, strict=True):
+        joint_gain = _gain(probe, baseline)
+        if joint_gain > gains[first] + max(0, gains[second]) + _NOTABLE:
+            yield LimitingPair(first, second, gains[first], gains[second], joint_gain)
+
+
+def _gain(probe: Probe | None, baseline: SystemResult) -> float:
+    return round(1 - probe.peak_load / baseline.peak_load, 4) if probe and baseline.peak_load else 0
+
+
+def _probe(variations: Variations, settings: Settings) -> Probe | None:
+    try:
+        product = variations.product_at(settings)
+    except InputError:
+        return None
+    placement = best_placement(product)
+    verdict = judge(product, placement)
+    latencies = [round(worst_ms, 4) for worst_ms in verdict.worst_ms if worst_ms and verdict.keeps_rates]
+    will_do = verdict.holds and fits(product, placement)
+    return Probe(will_do, round(verdict.loads.highest, 4), max(latencies, default=None))

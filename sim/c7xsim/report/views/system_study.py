@@ -1,0 +1,193 @@
+"""The report of `whatif` on a workload: its view and its plots."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from c7xsim.base.units import counted
+from c7xsim.report.content import INTERRUPTED, Table, Tile, View, ms
+from c7xsim.report.figure import COLOURS, Plot, Trace, bar_plot, figure, text
+from c7xsim.report.views.products import AT_WORST, margin_text, outcome_of, with_overrides
+from c7xsim.results.studies import Settings, setting_text
+from c7xsim.results.system_study import Probe, SystemPoint, SystemStudy
+
+_MOST_NAMED = 3
+_MOST_ROWS = 24  # in the terminal
+_MOST_PLOTS = 12
+_MARKERS = {
+    "Smallest that holds": {"symbol": "star", "size": 20, "color": COLOURS["runs"]},
+    "Holds": {"symbol": "circle", "size": 11, "color": COLOURS["runs"]},
+    "Does not hold or fit": {"symbol": "x-thin", "size": 9, "line": {"color": COLOURS["fails"], "width": 2}},
+}
+
+
+def view(study: SystemStudy) -> View:
+    """Show the frontier or the figure that matters most, and then every point."""
+    baseline = study.baseline.system
+    tables = []
+    if study.frontier and len(study.points) > _MOST_ROWS:
+        tables.append(_points_table("The smallest that hold", study.frontier, is_first=True))
+    if study.points:
+        tables.append(_points_table("Points", study.points, is_first=not tables))
+    if study.sensitivity:
+        tables.append(_sensitivity_table(study))
+    if study.pairs:
+        tables.append(_pairs_table(study))
+    tiles = [Tile("As written", outcome_of(baseline), baseline.limit)]
+    if study.points:
+        holding = sum(point.will_do for point in study.points)
+        tiles.append(Tile("Points that hold", f"{holding} of {len(study.points)}"))
+    title = f"What {Path(study.workload).name} needs of {baseline.device}, SDK {baseline.sdk}"
+    return View(
+        with_overrides(title, baseline.overrides),
+        summary=" ".join(_summary(study)),
+        tiles=tiles,
+        tables=tables,
+        notes=_notes(study),
+    )
+
+
+def _label(settings: Settings) -> str:
+    return ", ".join(f"{key}={setting_text(value)}" for key, value in settings.items())
+
+
+def _summary(study: SystemStudy) -> Iterator[str]:
+    frontier = study.frontier
+    if frontier and frontier[0].system.risk:
+        yield frontier[0].system.risk
+    if frontier:
+        named = "; ".join(_label(point.settings) for point in frontier[:_MOST_NAMED])
+        more = f"; and {len(frontier) - _MOST_NAMED} more" if len(frontier) > _MOST_NAMED else ""
+        yield f"The smallest hardware that holds it: {named}{more}."
+    elif study.points:
+        margins = {index: each.system.margin for index, each in enumerate(study.points)}
+        ran = {index: margin for index, margin in margins.items() if margin is not None}
+        nearest = study.points[max(ran, key=ran.__getitem__, default=-1)]
+        yield f"No point holds it. The nearest is {_label(nearest.settings)}. {nearest.system.limit}"
+    if study.sensitivity:
+        yield f"The figure that matters most is {study.sensitivity[0].key}."
+    for pair in study.pairs[:1]:
+        yield f"{pair.first} and {pair.second} limit in turn."
+
+
+def _notes(study: SystemStudy) -> list[str]:
+    notes = [INTERRUPTED] if study.interrupted else []
+    inferred = sum(point.inferred_from is not None for point in study.points)
+    if inferred:
+        notes.append(
+            f"The verdicts of {counted(inferred, 'point')} follow from others', since more hardware is never slower. "
+            "A smaller grid simulates every point."
+        )
+    step = "Next, vary the figures that matter most, to find how little of each will do."
+    if study.points:
+        step = "Next, give a point's figures to `system` for its latencies and loads, or vary them more finely."
+    return [*notes, AT_WORST, step]
+
+
+def _points_table(title: str, points: Sequence[SystemPoint], is_first: bool) -> Table:
+    keys = list(points[0].settings)
+    rows = []
+    for point in points:
+        system = point.system
+        outcome = "smallest" if point.minimal else outcome_of(system)
+        if point.inferred_from is not None:
+            outcome = "holds" if point.holds else "not held"
+        settings = (str(setting_text(value)) for value in point.settings.values())
+        rows.append((*settings, outcome, margin_text(system), system.limit))
+    return Table(
+        title,
+        (*(f">{key}" for key in keys), "Outcome", ">Margin", "~What limits it"),
+        rows,
+        "The margin is the share that is spare of whatever is tightest: a resource, a heap or a deadline.",
+        alarming_cells=[(row, len(keys)) for row, point in enumerate(points) if not point.will_do],
+        chosen_rows=[row for row, point in enumerate(points) if point.minimal],
+        first=is_first,
+        most_rows=_MOST_ROWS,
+    )
+
+
+def _sensitivity_table(study: SystemStudy) -> Table:
+    def cells(probe: Probe | None) -> tuple[str, str]:
+        return (f"{probe.peak_load:.0%}", ms(probe.latency_ms)) if probe else ("-", "-")
+
+    rows = []
+    for effect in study.sensitivity:
+        holds = "-" if effect.halved is None else "yes" if effect.halved.will_do else "no"
+        rows.append((effect.key, f"{effect.value:.5g}", holds, *cells(effect.halved), *cells(effect.doubled)))
+    baseline = study.baseline.system
+    return Table(
+        "Sensitivity",
+        ("Device figure", ">Value", "Half holds", ">Load /2", ">ms /2", ">Load x2", ">ms x2"),
+        rows,
+        "Each row halves (/2) and doubles (x2) one figure. Load is that of the busiest resource, and ms the longest "
+        f"latency of any frame. As written they are {baseline.peak_load:.0%} and {ms(baseline.worst_ms)} ms. "
+        "ddr.bus_bits acts as ddr.mts does.",
+    )
+
+
+def _pairs_table(study: SystemStudy) -> Table:
+    rows = []
+    for pair in study.pairs:
+        gains = (pair.first_gain, pair.second_gain, pair.joint_gain)
+        rows.append((pair.first, pair.second, *(f"{gain:z.0%}" for gain in gains)))
+    return Table(
+        "Figures that limit in turn",
+        ("First", "Second", ">First x2", ">Second x2", ">Both x2"),
+        rows,
+        "Each figure is the share by which the busiest resource's load falls. The second pays once the first is raised.",
+    )
+
+
+def plots(study: SystemStudy) -> Iterator[Plot]:
+    """Plot the frontier on the two settings with most values, and each figure's effect."""
+    if study.points:
+        yield from _frontier_plots(study.points)
+    if study.sensitivity:
+        effects = study.sensitivity
+        series = {
+            "Halved": [each.halved and 100 * each.halved.peak_load for each in effects],
+            "As written": [100 * (study.baseline.system.peak_load or 0)] * len(effects),
+            "Doubled": [each.doubled and 100 * each.doubled.peak_load for each in effects],
+        }
+        keys = [effect.key for effect in effects]
+        yield bar_plot("sensitivity", "Sensitivity", keys, series, "Load of the busiest resource (%)", row_height=40)
+
+
+def _frontier_plots(points: Sequence[SystemPoint]) -> Iterator[Plot]:
+    """Draw one plane for each combination of the other settings. Planes that have a smallest point come first."""
+    values = {key: _axis_values(points, key) for key in points[0].settings}
+    across, *rest = sorted(values, key=lambda key: -len(values[key]))
+    upward = rest[0] if rest else None
+    planes: dict[str, list[SystemPoint]] = {}
+    for point in points:
+        planes.setdefault(_label({key: point.settings[key] for key in rest[1:]}), []).append(point)
+
+    names = sorted(planes, key=lambda name: not any(point.minimal for point in planes[name]))
+    caption = f"The first {_MOST_PLOTS} of {len(names)} planes are drawn." if len(names) > _MOST_PLOTS else ""
+    for number, name in enumerate(names[:_MOST_PLOTS]):
+        x_axis = {"title": across, "type": "category", "categoryarray": values[across]}
+        y_axis = {"title": upward or "", "type": "category", "categoryarray": values[upward] if upward else [""]}
+        traces = [_markers(kind, planes[name], across, upward) for kind in _MARKERS]
+        layout = figure(traces, x_axis, y_axis, 130 + 32 * len(y_axis["categoryarray"]), showlegend=True)
+        title = f"The frontier at {name}" if name else "The frontier"
+        yield Plot(f"frontier{number or ''}", title, caption, layout, wide=len(names) == 1)
+
+
+def _axis_values(points: Sequence[SystemPoint], key: str) -> list[str]:
+    values = list(dict.fromkeys(point.settings[key] for point in points))
+    if all(isinstance(value, int | float) for value in values):
+        values.sort()
+    return [text(setting_text(value)) for value in values]
+
+
+def _markers(kind: str, points: Sequence[SystemPoint], across: str, upward: str | None) -> Trace:
+    smallest, holding, failing = _MARKERS
+    shown = [each for each in points if kind == (smallest if each.minimal else holding if each.will_do else failing)]
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": kind,
+        "marker": _MARKERS[kind],
+        "x": [text(setting_text(point.settings[across])) for point in shown],
+        "y": [text(setting_text(point.settings[upward])) if upward else "" for point in shown],
+        "hovertext": [text(point.system.limit) for point in shown],
+    }
