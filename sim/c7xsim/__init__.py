@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from c7xsim.results.simulation import BufferInfo, Latency, LayerResult, MemoryUse, NodeCount, Result, Traffic
     from c7xsim.results.studies import MovedLayer, Point, Sensitivity, Study, Sweep
     from c7xsim.results.system import CameraResult, HeapUse, ResourceLoad, StreamResult, SystemResult
+    from c7xsim.results.system_study import SystemPoint, SystemStudy
     from c7xsim.results.validation import ScoredPoint, SuspectRow, Validation
 
 __all__ = [
@@ -74,7 +75,9 @@ __all__ = [
     "Suggestion",
     "SuspectRow",
     "Sweep",
+    "SystemPoint",
     "SystemResult",
+    "SystemStudy",
     "Traffic",
     "Unmatched",
     "Validation",
@@ -114,6 +117,7 @@ _MODULES = (
     "results.precision",
     "results.diff",
     "results.system",
+    "results.system_study",
     "results.choice",
     "results.comparison",
     "results.validation",

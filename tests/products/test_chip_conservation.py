@@ -11,8 +11,8 @@ import simpy
 import c7xsim
 from c7xsim.cost.transfers import Rates
 from c7xsim.engine.jobs import Block, Job, Transfer
-from c7xsim.products.engine.camera import Branch, CameraRun, Pass
-from c7xsim.products.engine.chip import Chip
+from c7xsim.products.engine.camera import Branch, CameraRun
+from c7xsim.products.engine.chip import Chip, Pass
 from c7xsim.products.engine.network import NetworkRun, ScheduledNetwork
 from c7xsim.products.engine.segments import ArmPhase, C7xLayer, Segment, phases_of
 from c7xsim.products.engine.sharing import Sharing
@@ -114,7 +114,7 @@ def random_camera(draw, runs):
 
 def deliver(chip, root, runs, frames, period_cycles=10_000):
     camera = CameraRun(root, period_cycles, chip, runs)
-    chip.ticks = lambda _: (chip.env.timeout(period_cycles if number else 0) for number in range(frames))
+    chip.ticks = lambda *_: (chip.env.timeout(period_cycles if number else 0) for number in range(frames))
     chip.env.process(camera.deliver())
     return camera
 

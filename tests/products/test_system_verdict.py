@@ -49,16 +49,36 @@ def test_frames_lost_behind_a_long_call_do_not_hold_though_the_core_has_room():
     assert system(long, {"fps": 200, "queue": 30}).holds
 
 
-def test_a_frame_lost_only_after_the_rates_have_drifted_apart_counts():
+def test_a_frame_lost_only_when_the_streams_are_out_of_step_counts():
     """Only a long call that starts just before a short one's frame keeps it waiting until its next."""
     long_ms, short_ms = (c7xsim.simulate(model).latency_ms.c7x for model in ("yolox_s_lite", "resnet18"))
     fps = 1e3 / (long_ms + short_ms / 2)
+    for long_fps in (fps / 2, fps / 2.002):
+        long = {"model": "yolox_s_lite", "fps": long_fps}
+        result = system({"fps": fps, "queue": 0}, long, duration_s=0.01)
+        assert not result.holds
+        assert (result.phases > 1) == (long_fps == fps / 2), "Rates that drift apart need no second phase."
+        assert system({"fps": fps, "queue": 1}, long, duration_s=0.01).holds
 
-    def holds(long_fps):
-        return system({"fps": fps, "queue": 0}, {"model": "yolox_s_lite", "fps": long_fps}, duration_s=0.01).holds
 
-    assert holds(fps / 2)
-    assert not holds(fps / 2.002)
+def test_latency_is_that_of_the_worst_phase():
+    """In step, the first network always goes first, and never waits."""
+    result = system({"fps": 40}, {"model": "yolox_s_lite", "fps": 40})
+    first = result.networks[0]
+    in_step_ms = max(end - arrival for arrival, _, end in result.calls_ms[0])
+    assert in_step_ms == pytest.approx(first.alone_ms, rel=0.01)
+    assert first.worst_ms >= first.p99_ms >= first.mean_ms > first.alone_ms + 2
+    assert result == system({"fps": 40}, {"model": "yolox_s_lite", "fps": 40})
+
+
+def test_a_nearly_full_heap_is_named_as_the_limit_and_leaves_no_margin():
+    used_mib = (
+        max(heap.used for heap in system({"fps": 10}, {"fps": 10}).heaps if heap.heap == "ddr_persistent") / 2**20
+    )
+    result = system({"fps": 10}, {"fps": 10}, set={"heaps.persistent_mib": used_mib / 0.95})
+    assert result.limit.startswith("The persistent heap of core 0 is the tightest resource, 95% full.")
+    assert result.holds_at_worst and result.margin == pytest.approx(0.05, abs=1e-3)
+    assert "WITHOUT MARGIN" in str(result) and "A heap is over 90% full" in result.why_barely
 
 
 def test_it_says_when_a_workload_holds_only_at_the_central_estimate():
@@ -74,7 +94,7 @@ def test_it_says_when_a_workload_holds_only_at_the_central_estimate():
         ("isp", "The ISP", {"size": "2160x3840", "fps": 40}),
         ("scaler", "The scaler", {"size": "2160x3840", "fps": 60, "format": "nv12"}),
         ("codec", "The codec", {"format": "h265", "fps": 60, "record": "h264"}),
-        ("arm", "The Arm", {"format": "mjpeg", "fps": 60, "record": "mjpeg"}),
+        ("arm", "The Arm", {"format": "mjpeg", "fps": 100}),
     ],
 )
 def test_each_block_can_be_the_limit(block, words, given):

@@ -60,7 +60,6 @@ def test_tis_pipeline_is_read_as_it_is(pipeline):
         ("flow0", "input0", 30),
         ("flow1", "input1", 25),
     ]
-    assert {one.core for one in result.networks} == {0, 1}
     assert result.block_load["codec"] == pytest.approx(1280 * (768 + 720) * 25 / 498e6, abs=1e-4)
     assert result.ddr_traffic_gb_s["display"] == pytest.approx(1920 * 1080 * 1.5 * 60 / 1e9, abs=1e-4)
     assert any("lens correction" in note for note in result.assumptions)

@@ -59,10 +59,10 @@ def choose(
     return choose_chip(read_workload(workload), given, workers, _devices(device), _prices(price))
 
 
-def is_workload(source: object) -> bool:
-    """Return whether what was given in a model's place is a workload."""
+def is_workload_file(source: object) -> bool:
+    """Return whether what was given in a model's place is the path of a workload."""
     if not isinstance(source, str | Path):
-        return isinstance(source, Mapping)
+        return False
     path = Path(source)
     if not is_file(path) or path.stat().st_size > limits.YAML_FILE_BYTES:
         return False

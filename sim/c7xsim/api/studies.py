@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
 from c7xsim.api.arguments import ModelSource, Progress, SimulationOptions, public, rate_of, request_of, workers_of
+from c7xsim.api.products import WorkloadSource, is_workload_file, whatif_of_workload
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.values import as_names, as_size
 
 if TYPE_CHECKING:
     from c7xsim.results.studies import Study, Sweep
+    from c7xsim.results.system_study import SystemStudy
 
 
 @public
@@ -43,7 +45,7 @@ def sweep(
 
 @public
 def whatif(
-    model: ModelSource,
+    model: ModelSource | WorkloadSource,
     vary: Mapping[str, Any] | None = None,
     *,
     sensitivity: bool = False,
@@ -52,16 +54,19 @@ def whatif(
     scheduler: str | None = None,
     progress: Progress | None = None,
     **options: Unpack[SimulationOptions],
-) -> "Study":
+) -> "Study | SystemStudy":
     """Simulate every combination of `vary`, as in {"device": ["am62a", "am67a"], "l3.size_kib": [1024, 2048]}.
 
     `sensitivity` ranks the device's figures by their effect, and `fps` marks the points that hold that rate.
-    The other options are those of `sweep`.
+    The other options are those of `sweep`. Given a workload in place of a model, it judges the whole product at
+    each point, as `system` does, and marks the smallest hardware that holds it.
     """
     from c7xsim.studies import whatif as study
 
-    request = request_of(model, options)
     axes = {}
     for key, values in (vary or {}).items():
         axes[key] = as_names(values) if isinstance(values, str | int | float) else tuple(values)
-    return study.whatif(request, axes, sensitivity, rate_of(fps), workers_of(jobs, scheduler, progress))
+    workers = workers_of(jobs, scheduler, progress)
+    if isinstance(model, Mapping) or is_workload_file(model):
+        return whatif_of_workload(model, axes, sensitivity, workers, {**options, "fps": fps})
+    return study.whatif(request_of(model, options), axes, sensitivity, rate_of(fps), workers)

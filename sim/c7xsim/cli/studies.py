@@ -12,6 +12,7 @@ from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, progress_bar
 from c7xsim.results.gates import passes_strictly
 from c7xsim.results.studies import Point
+from c7xsim.results.system_study import SystemStudy
 
 
 @click.command()
@@ -50,7 +51,8 @@ def whatif(
 ) -> int:
     """Simulate every combination of some settings.
 
-    Give --vary, --sensitivity or both. MODEL is as for `c7xsim run`.
+    Give --vary, --sensitivity or both. MODEL is as for `c7xsim run`, or a workload as for `c7xsim system`: then
+    the answer is the smallest hardware that holds the whole product.
     """
     axes: dict[str, str] = {}
     for text in vary:
@@ -60,6 +62,9 @@ def whatif(
         axes[key.strip()] = values
     with progress_bar() as progress:
         study = api.whatif(model, axes, progress=progress, **options)
+    if isinstance(study, SystemStudy):
+        all_hold = all(point.will_do for point in study.points or [study.baseline])
+        return deliver(study, as_json, out) or int(strict and not all_hold)
     return deliver(study, as_json, out) or _points_status(
         study.points or [study.baseline], study.wanted_fps, strict, allow_arm
     )

@@ -1,6 +1,6 @@
 """Run a product at every combination of some settings, and find the frontier of the smallest devices that hold it.
 
-On a large grid, a verdict settles others: what holds on one device holds on any with more of everything, and the reverse.
+On a large grid, one verdict settles others: what holds also holds with more hardware, and what fails also with less.
 """
 
 from collections import defaultdict

@@ -58,9 +58,14 @@ def binary_format(start: bytes, origin: object) -> BinaryFormat | None:
     return None
 
 
+def is_workload_text(text: str) -> bool:
+    """Return whether the text describes a whole product, in c7xsim's format or in TI's."""
+    return bool(_WORKLOAD.search(text))
+
+
 def text_format(text: str, origin: object) -> TextFormat:
     """Identify a text that describes one network. For any other text, raise an InputError that says what it is."""
-    if _WORKLOAD.search(text):
+    if is_workload_text(text):
         raise InputError(f"{origin}: this describes a whole pipeline, not one network. Run `c7xsim system {origin}`.")
     for name, pattern in _TEXT_FORMATS.items():
         if re.search(pattern, text):

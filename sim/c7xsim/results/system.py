@@ -187,8 +187,8 @@ class SystemResult(Answer):
 
     @property
     def ddr_needed_bytes(self) -> int:
-        """The DDR that the product needs with the firmware's heaps as they are, besides Linux and the application."""
-        return sum(self.ddr_capacity_bytes.values())
+        """The DDR that the networks and frame buffers need. Linux and the application come on top."""
+        return sum(self.ddr_capacity_bytes.values()) - self.ddr_capacity_bytes.get("unused_heaps", 0)
 
     @property
     def fits(self) -> bool:

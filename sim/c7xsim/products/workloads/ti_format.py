@@ -107,8 +107,8 @@ def _refuse_tiovx_dialect(document: Entry, path: Path) -> None:
     if any(isinstance(entry, dict) and ("pipeline" in entry or "channel-mask" in entry) for entry in entries):
         raise InputError(
             f"{path}: this is a config of edgeai-tiovx-apps, which states no camera's frame rate, and c7xsim reads "
-            "only those of edgeai-gst-apps. Give each camera an input with a `format` and a `framerate`, and write each "
-            "flow as [input, model, output]."
+            "only those of edgeai-gst-apps. Give each camera an input with a `format` and a `framerate`, and write "
+            "each flow as [input, model, output]."
         )
 
 

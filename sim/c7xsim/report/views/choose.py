@@ -123,7 +123,10 @@ def _taken(system: SystemResult) -> str:
 
 
 def _tiles(choice: Choice) -> list[Tile]:
-    descriptions = {chip.device: chip.description.removeprefix(f"{chip.device.upper()}, ") for chip in choice.devices}
+    descriptions = {}
+    for chip in choice.devices:
+        unpriced = "; it has no price" if _is_priced(choice) and chip.price is None else ""
+        descriptions[chip.device] = chip.description.removeprefix(f"{chip.device.upper()}, ") + unpriced
     label = f"{_superlative(choice).capitalize()} that holds"
     picks = {label: choice.least, f"{label} at worst": choice.least_at_worst}
     if choice.least != choice.least_as_written:
@@ -191,6 +194,8 @@ def _limit(candidate: Candidate) -> str:
         sentences.append("That capacity is assumed.")
     if not system.fits and not system.holds:
         sentences.append(f"With larger heaps it would reach {_reach(candidate)}.")
+    elif candidate.rate_scale == 0 and not all(network.meets_deadline for network in system.networks):
+        sentences.append("It misses a deadline at any frame rate.")
     risks = dict.fromkeys(f"{network.name} ({risk.id})" for network in system.networks for risk in network.risks)
     if risks:
         sentences.append(f"At risk: {listed(list(risks))}.")

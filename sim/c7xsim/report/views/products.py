@@ -71,9 +71,10 @@ def crowd_text(system: SystemResult) -> str:
 def capacity_tile(system: SystemResult) -> Tile:
     """Show the DDR that a board needs for the product."""
     parts = {name: bytes_text(size) for name, size in system.ddr_capacity_bytes.items()}
+    with_heaps = bytes_text(sum(system.ddr_capacity_bytes.values()))
     note = (
-        f"for networks ({parts['networks']}), frame buffers ({parts['frame_buffers']}) and the unused part of the "
-        f"firmware's heaps ({parts['unused_heaps']}); Linux and the application come on top"
+        f"for networks ({parts['networks']}) and frame buffers ({parts['frame_buffers']}), or {with_heaps} with the "
+        "firmware's whole heaps; Linux and the application come on top"
     )
     return Tile("DDR capacity", bytes_text(system.ddr_needed_bytes), note)
 

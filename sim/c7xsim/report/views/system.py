@@ -68,7 +68,7 @@ def _summary(system: SystemResult) -> str:
 
 def _next_step(system: SystemResult) -> str:
     if system.holds and system.fits:
-        return "Next, `choose` tells whether a smaller chip would do, and `probe` writes a kit that checks this on a board."
+        return "Next, `choose` tells whether a smaller chip would do, and `probe` writes a kit to check a board."
     return "Next, `choose` finds a chip that holds it, and `whatif` the figures that this one lacks."
 
 
@@ -80,15 +80,14 @@ def _untimed_notes(system: SystemResult) -> list[str]:
 
 
 def _rates_tile(system: SystemResult) -> Tile:
-    if not system.holds and all(each.keeps_up for each in (*system.networks, *system.cameras)):
-        late = [network.name for network in system.networks if not network.meets_deadline]
-        if late and (system.peak_load or 0) <= 1:
-            return Tile("Deadlines", "missed", f"by {listed(late)}, though every rate is kept")
     if system.holds:
         note = "even at worst" if system.holds_at_worst else "as estimated, but not at worst"
         return Tile("Frame rates", "held", note)
     behind = [network.name for network in system.networks if not network.keeps_up]
     behind = behind or [camera.name for camera in system.cameras if not camera.keeps_up]
+    late = [network.name for network in system.networks if not network.meets_deadline]
+    if late and not behind:
+        return Tile("Deadlines", "missed", f"by {listed(late)}")
     return Tile("Frame rates", "not held", f"frames are dropped by {listed(behind)}" if behind else "")
 
 
@@ -206,8 +205,8 @@ def _first_calls(system: SystemResult) -> Plot:
     rows = {"type": "category", "autorange": "reversed", "categoryarray": order, "ticksuffix": " "}
     layout = figure(traces, "Time (ms)", rows, 110 + _ROW_HEIGHT * len(order), barmode="overlay", showlegend=False)
     caption = (
-        "A thin bar is a frame on its way, through the ISP, scaler and queue. A thick bar is its call, or all its crops', with any "
-        "wait for its core. A cross is a dropped frame."
+        "A thin bar is a frame on its way, through the ISP, scaler and queue. A thick bar is its call, or the "
+        "calls on all its crops, with any wait for its core. A cross is a dropped frame."
     )
     return Plot("calls", "The first frames", caption, layout)
 

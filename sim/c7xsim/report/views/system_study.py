@@ -133,7 +133,7 @@ def _pairs_table(study: SystemStudy) -> Table:
         "Figures that limit in turn",
         ("First", "Second", ">First x2", ">Second x2", ">Both x2"),
         rows,
-        "Each figure is the share by which the busiest resource's load falls. The second pays once the first is raised.",
+        "These are the shares by which the busiest resource's load falls. The second pays once the first is raised.",
     )
 
 
@@ -143,10 +143,10 @@ def plots(study: SystemStudy) -> Iterator[Plot]:
         yield from _frontier_plots(study.points)
     if study.sensitivity:
         effects = study.sensitivity
-        series = {
-            "Halved": [each.halved and 100 * each.halved.peak_load for each in effects],
+        series: dict[str, Sequence[float | None]] = {
+            "Halved": [100 * each.halved.peak_load if each.halved else None for each in effects],
             "As written": [100 * (study.baseline.system.peak_load or 0)] * len(effects),
-            "Doubled": [each.doubled and 100 * each.doubled.peak_load for each in effects],
+            "Doubled": [100 * each.doubled.peak_load if each.doubled else None for each in effects],
         }
         keys = [effect.key for effect in effects]
         yield bar_plot("sensitivity", "Sensitivity", keys, series, "Load of the busiest resource (%)", row_height=40)
