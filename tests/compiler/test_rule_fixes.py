@@ -90,7 +90,20 @@ def test_a_message_says_what_happens_to_the_node_and_why(flow, outcome):
 @needs_shared
 def test_a_stock_yolo_is_judged_as_its_user_saw_it():
     model = read_onnx(SHARED / "inputs/stock/yolo11n.onnx")
-    assert simulate(request_of(model, device="am68a")).verdict == "runs"
+    on_am68a = simulate(request_of(model, device="am68a"))
+    assert on_am68a.nodes.offloaded == on_am68a.nodes.total
     small = simulate(request_of(model, device="am62a"))
     assert small.subgraphs == 3
     assert "ArgMax" not in finding(small, "softmax-axis").fix
+
+
+@pytest.mark.parametrize(
+    ("form", "is_advised"),
+    [
+        (op("Pad", pads=[0, 0, 1, 1, 0, 0, 1, 1], mode="reflect").tflite("MIRROR_PAD"), False),
+        (op("Sqrt").tflite("SQRT"), True),
+    ],
+)
+def test_onnx_is_advised_only_where_it_would_accept_the_node(form, is_advised):
+    result = simulate(request_of(model_of(form)))
+    assert ("ONNX" in finding(result, "operator-unsupported").fix) is is_advised

@@ -40,6 +40,7 @@ SEEN = [
     ("field-silu-init", SILU, SIGMOID, {"device": "am62a"}),
 ]
 NOTES = ["field-deconv-shapes", "field-16-bit-hang"]
+LISTED_BY_TI = ["field-depthwise-7x7", "field-matmul-of-variables"]
 
 
 def severities(form, report, **options):
@@ -48,7 +49,7 @@ def severities(form, report, **options):
 
 
 def test_every_report_has_a_case():
-    assert {report.id for report in REPORTS} == {*(case[0] for case in SEEN), *NOTES}
+    assert {report.id for report in REPORTS} == {*(case[0] for case in SEEN), *NOTES, *LISTED_BY_TI}
 
 
 @pytest.mark.parametrize(("report", "like", "unlike", "options"), SEEN, ids=[case[0] for case in SEEN])
@@ -119,3 +120,27 @@ def test_yolo26_that_ran_on_tda4vm_raises_no_warning():
     result = c7xsim.check(SHARED / "networks/yolo26n_obb_14class.onnx", sdk="11.0", size="640x640")
     assert (warnings(result), result.subgraphs) == ([], 1)
     assert not any(name.startswith("field-") for name in ids(result))
+
+
+def depthwise_7x7(channels):
+    return op("Conv", (1, channels, 12, 16), weights(channels, 1, 7, 7), group=channels)
+
+
+@pytest.mark.parametrize(
+    ("channels", "options", "verdict"),
+    [
+        (10, {"device": "am68a", "sdk": "9.1"}, "at_risk"),
+        (9, {"device": "am68a", "sdk": "9.1"}, "runs"),
+        (5, {"device": "am62a", "sdk": "9.1"}, "at_risk"),
+        (10, {"device": "am68a", "sdk": "9.2"}, "runs"),
+        (10, {"device": "tda4vm", "sdk": "9.1"}, "runs"),
+    ],
+)
+def test_a_7x7_depthwise_convolution_wider_than_the_panel_is_a_risk_before_9_2(channels, options, verdict):
+    assert simulate(request_of(model_of(depthwise_7x7(channels)), **options)).verdict == verdict
+
+
+def test_a_listed_fault_without_symptoms_warns_and_leaves_the_verdict():
+    result = simulate(request_of(model_of(SCORES), device="am68a", sdk="9.1"))
+    assert (result.verdict, finding(result, "field-matmul-of-variables").severity) == ("runs", "warning")
+    assert severities(SCORES, "field-matmul-of-variables", device="am68a", sdk="9.2") == []

@@ -114,3 +114,56 @@ def test_a_closed_pipe_leaves_the_status_to_the_verdict(options, status):
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1+1", "\t=1+1"])
 def test_text_that_a_spreadsheet_would_run_is_quoted(name):
     assert as_csv([{"name": name, "change": -1}]).splitlines()[1] == f"'{name},-1"
+
+
+OLD = {"model.onnx": b"old model", "config.yaml": b"old options"}
+NEW = {"model.onnx": b"new model", "config.yaml": b"new options"}
+
+
+@pytest.mark.parametrize("renames_done", range(4))
+def test_ctrl_c_between_renames_leaves_no_mixture(tmp_path, monkeypatch, renames_done):
+    write_files(tmp_path, OLD)
+    real_replace = Path.replace
+    calls = iter(range(99))
+
+    def replace(draft, path):
+        if next(calls) == renames_done:
+            raise KeyboardInterrupt
+        return real_replace(draft, path)
+
+    monkeypatch.setattr(Path, "replace", replace)
+    with pytest.raises(KeyboardInterrupt):
+        write_files(tmp_path, NEW)
+    assert contents(tmp_path).keys() == {".c7xsim.json", *NEW} and contents(tmp_path).items() >= NEW.items()
+    check_writable(tmp_path, NEW)
+
+
+@pytest.mark.parametrize("renames_done", range(4))
+def test_the_next_run_can_use_the_folder_of_one_that_was_killed(tmp_path, renames_done):
+    write_files(tmp_path, OLD)
+    killed = f"""
+import os, pathlib
+from c7xsim.report.folder import write_files
+calls = iter(range(99))
+pathlib.Path.replace = lambda draft, path: os._exit(9) if next(calls) == {renames_done} else os.replace(draft, path)
+write_files(pathlib.Path.cwd(), {NEW})
+"""
+    assert subprocess.run([sys.executable, "-c", killed], cwd=tmp_path).returncode == 9
+    (tmp_path / ".model.onnx.mine.part").write_bytes(b"the user's")
+    write_files(tmp_path, dict.fromkeys(OLD, b"third"))
+    assert contents(tmp_path).keys() == {".c7xsim.json", ".model.onnx.mine.part", *OLD}
+    assert (tmp_path / "config.yaml").read_bytes() == b"third"
+
+
+def test_a_file_in_a_sub_folder_is_recorded_by_its_whole_name(tmp_path):
+    write_files(tmp_path, {"models/a.onnx": b"first", "a.onnx": b"other"})
+    write_files(tmp_path, {"models/a.onnx": b"second"})
+    (tmp_path / "models/a.onnx").write_bytes(b"other")
+    with pytest.raises(c7xsim.InputError, match="edited"):
+        write_files(tmp_path, {"models/a.onnx": b"third"})
+
+
+def test_a_link_to_itself_is_no_folder(tmp_path, failing):
+    (tmp_path / "loop").symlink_to(tmp_path / "loop")
+    with pytest.raises(c7xsim.InputError, match="loop: this is no folder"):
+        failing.save(tmp_path / "loop")

@@ -14,24 +14,25 @@ from c7xsim.base.units import printable
 INTERRUPTED = 130
 _BAD_INPUT = 2
 _INTERNAL_ERROR = 3
-_FAMILIES = {  # the module that holds each command, in the order of --help
-    "run": "simulation",
-    "check": "simulation",
-    "sweep": "studies",
-    "whatif": "studies",
-    "advise": "fixing",
-    "fix": "fixing",
-    "precision": "precision",
-    "diff": "diff",
-    "system": "products",
-    "choose": "products",
-    "probe": "probe",
-    "compare": "accuracy",
-    "validate": "accuracy",
-    "calibrate": "accuracy",
-    "devices": "listings",
-    "zoo": "listings",
+_STEPS = {  # --help lists the commands under these headings; each is given with the module that holds it
+    "1. Will it run, and how fast?": {"check": "simulation", "run": "simulation", "sweep": "studies"},
+    "2. Fix it": {"fix": "fixing", "advise": "fixing", "diff": "diff"},
+    "3. Is it still right?": {"precision": "precision"},
+    "4. Which chip?": {"system": "products", "choose": "products", "whatif": "studies"},
+    "5. Check it on your board": {
+        "probe": "probe",
+        "calibrate": "accuracy",
+        "validate": "accuracy",
+        "compare": "accuracy",
+    },
+    "What is built in": {"devices": "listings", "zoo": "listings"},
 }
+_FAMILIES = {name: family for step in _STEPS.values() for name, family in step.items()}
+
+
+def _command(name: str) -> click.Command:
+    command: click.Command = getattr(import_module(f"{__name__}.{_FAMILIES[name]}"), name)
+    return command
 
 
 class _Commands(click.Group):
@@ -40,11 +41,15 @@ class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_FAMILIES)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        name_width = max(map(len, _FAMILIES))
+        for heading, names in _STEPS.items():
+            formatter.write(f"\n{heading}\n")
+            with formatter.indentation():
+                formatter.write_dl([(name.ljust(name_width), _command(name).get_short_help_str(99)) for name in names])
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _FAMILIES:
-            return None
-        command: click.Command = getattr(import_module(f"{__name__}.{_FAMILIES[cmd_name]}"), cmd_name)
-        return command
+        return _command(cmd_name) if cmd_name in _FAMILIES else None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

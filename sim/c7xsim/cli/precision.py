@@ -25,9 +25,10 @@ min_snr = click.option("--min-snr", metavar="DB", help="Choose the fastest 16-bi
 @min_snr
 @flags.fps
 @click.option("--strict", is_flag=True, help="Exit with 1 unless --min-snr is reached, it `runs`, and any --fps holds.")
+@flags.allow_arm
 @flags.as_json
 @flags.out("Write report.html, result.json, layers.csv and emulated.onnx.")
-def precision(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
+def precision(model: str, strict: bool, allow_arm: bool, as_json: bool, out: Path | None, **options: Any) -> int:
     """Estimate what 8 bits cost in accuracy, and the fastest way back.
 
     MODEL is an ONNX file with its trained weights, or a config that names one.
@@ -37,4 +38,4 @@ def precision(model: str, strict: bool, as_json: bool, out: Path | None, **optio
     with progress_bar() as progress:
         found = api.precision(model, progress=progress, **options)
     deliver(found, as_json, out)
-    return int(strict and found.falls_short) or result_status(found.chosen_result, strict)
+    return int(strict and found.falls_short) or result_status(found.chosen_result, strict, allow_arm)

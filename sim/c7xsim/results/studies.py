@@ -71,15 +71,16 @@ class Point:
             "verdict": "fails",
             "error": self.error,
             "findings": [as_plain(INVALID_POINT.raised(error=self.error))],
-            **dict.fromkeys(("cycles", "latency_ms", "latency_range_ms", "fps", "ddr_bytes", "memory")),
+            **dict.fromkeys(("cycles", "latency_ms", "latency_range_ms", "fps", "ddr_bytes", "memory", "limited_by")),
         }
 
     def row(self, marks: Row) -> Row:
         """Return the point as a table's row. `marks` are the columns that the study adds."""
         settings = {key: setting_text(value) for key, value in self.settings.items()}
-        figures = self.result.summary_row() if self.result else {"verdict": "fails"}
+        figures: Row = self.result.summary_row() if self.result else {"verdict": "fails"}
         overrides = self.result.overrides if self.result else {}
-        return {**settings, **figures, "reason": self.reason, **marks, **overrides_cell(overrides)}
+        newer = {"limited_by": figures.pop("limited_by", None)}  # released columns keep their places
+        return {**settings, **figures, "reason": self.reason, **marks, **overrides_cell(overrides), **newer}
 
 
 def risks_at_every(points: Iterable[Point]) -> tuple[Finding, ...]:

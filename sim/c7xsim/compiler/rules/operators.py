@@ -49,6 +49,7 @@ _ONNX_SUBSTITUTES = {
 _TFLITE_SUBSTITUTES = {
     "ADD_N": "Add the tensors two at a time: the result is the same.",
     "HARD_SWISH": "Write it as x * relu6(x + 3) * (1 / 6), which keeps the result; or use ReLU and retrain.",
+    "MIRROR_PAD": "Pad in your application, or pad with zeros and retrain.",
     "SLICE": "Write it as STRIDED_SLICE, which release 10.0 lists: the result is the same.",
     "SPLIT": "Write each part as a STRIDED_SLICE, which release 10.0 lists: the result is the same.",
     "SPLIT_V": "Write each part as a STRIDED_SLICE, which release 10.0 lists: the result is the same.",
