@@ -47,6 +47,10 @@ CASES = [
     Case("twin-nodes", lambda net,
          x: net.Add(net.Relu(net.Mul(x, 2)), net.Add(net.Relu(net.Mul(x, 2)), net.Mul(x, 3)))),
 
+    Case("split-of-concat", lambda net, x: net.Split(
+        net.Transpose(net.Concat(x, net.Sigmoid(x), axis=1), perm=[0, 2, 1]), axis=2, split=[4, 4], outputs=2),
+        (1, 4, 6)),
+
     Case("max-pool-chain", pyramid, cures="pool-kernel", on=ALL),
     Case("max-pool-chain", pool("MaxPool", [5, 5], [2, 2], 2), cures="pool-kernel", on=ALL),
     Case("max-pool-chain", pool("MaxPool", [3, 3], [3, 3]), cures="pool-shape", on=FROM_10, device="am62a"),

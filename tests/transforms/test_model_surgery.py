@@ -35,8 +35,22 @@ def test_by_default_the_rules_that_are_on_apply():
     assert (note.id, note.nodes) == ("surgery-applied", ("maxpool1", "maxpool2", "maxpool3"))
 
 
-def test_rules_by_name_apply_alone_and_an_unknown_one_is_noted():
-    surgery = after_surgery(context_for(pools_and_even_kernel), [EVEN_KERNELS, "no_such_rule"])
+def test_a_default_rule_applies_only_from_the_release_that_brought_it():
+    model = read(network(pools_and_even_kernel, 1, 4, 8, 8))
+    assert after_surgery(context_of(model, "9.2")).findings
+    assert not after_surgery(context_of(model, "9.1")).findings
+
+
+def test_a_rule_is_known_by_its_former_name_too():
+    context = context_for(lambda net, x: net.ArgMax(x, axis=1, keepdims=0))
+    assert after_surgery(context).findings
+    assert not after_surgery(context, ["-change_argmax_keepdims_to_1"]).findings
+
+
+def test_rules_by_name_are_laid_over_the_defaults_and_an_unknown_one_is_noted():
+    assert kernels(after_surgery(context_for(pools_and_even_kernel), [EVEN_KERNELS])) == {(3, 3)}
+    names = [EVEN_KERNELS, "-convert_maxpool_to_cascaded_maxpool", "no_such_rule"]
+    surgery = after_surgery(context_for(pools_and_even_kernel), names)
     assert kernels(surgery) == {(3, 3), (5, 5), (9, 9), (13, 13)}
     applied, unknown = surgery.findings
     assert EVEN_KERNELS in applied.message

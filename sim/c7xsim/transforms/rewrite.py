@@ -98,7 +98,7 @@ def is_a(op: str) -> Callable[[Graph, Node], bool]:
 class TiRule(Struct, frozen=True):
     """A rule of TI's ONNX model optimizer that a rewrite stands for."""
 
-    name: str  # as `model_surgery` is assumed to spell it; not checked against TI's tool
+    name: str  # as `model_surgery` spells it (edgeai-tidl-tools@0f9c448)
     on_by_default: bool
     applies_to: Callable[[Graph, Node], bool] = _always  # where TI's rule matches less than the rewrite does
 
@@ -134,7 +134,8 @@ def _can_be_written(model: Model, graph: Graph, opset: int) -> bool:
         shapes = {entry.name: graph.tensors[entry.name].shape for entry in moved.inputs}
         writer = NodeWriter(infer(moved, shapes).tensors, opset, moved.file, resized=False)
         for node in moved.nodes:
-            writer.proto(node)
+            if node.op != "Detection":  # TIDL's own layer, which never reaches a file
+                writer.proto(node)
     except (OpsetError, InexpressibleError):
         return False
     return True

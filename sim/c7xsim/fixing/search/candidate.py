@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError
+from c7xsim.diagnostics.field_reports import REPORTS
 from c7xsim.findings.finding import Finding, Kind, is_fault
+from c7xsim.findings.heads import BOX_DECODING_QUANTISED
 from c7xsim.findings.subgraphs import SUBGRAPH_LIMIT
 from c7xsim.fixing.search.steps import Step, context_of
 from c7xsim.graph.infer import NodeError
@@ -17,22 +19,34 @@ from c7xsim.results.fix import Change, ChangeKind
 from c7xsim.results.simulation import Result
 from c7xsim.targets.options import Options
 from c7xsim.transforms.rewrite import Context, Rewrite, Site
+from c7xsim.uncertainty.change import change_between
 
 VERDICTS = ("runs", "runs_partly_on_arm", "at_risk", "fails")  # best first
 LEAST_GAIN = 0.005  # as a share of the time; a change that gains less is not worth a different model
 LEAST_SITE_GAIN = 0.0005  # the same, for one group of a change's sites
 _ROUNDING_MS = 1e-9
+# These warnings name nodes that TIDL takes, or that are on the Arm through no fault of their own.
+_NOT_REFUSALS = (SUBGRAPH_LIMIT, BOX_DECODING_QUANTISED)
 
 
 def violations_of(result: Result) -> list[Finding]:
     """Return the errors, risks and refusals that keep a network from the verdict `runs`, gravest first."""
     violations = []
     for finding in result.findings:
-        # Nodes past the subgraph limit are on the Arm through no fault of their own.
-        is_refusal = finding.severity == "warning" and finding.nodes and not SUBGRAPH_LIMIT.matches(finding)
-        if is_fault(finding) or is_refusal:
+        if is_fault(finding) or _is_refusal(finding):
             violations.append(finding)
     return violations
+
+
+def is_reported(finding: Finding) -> bool:
+    """Tell whether a finding is a fault that a user has reported, or that TI's release notes list."""
+    return any(report.matches(finding) for report in REPORTS)
+
+
+def _is_refusal(finding: Finding) -> bool:
+    if finding.severity != "warning" or not finding.nodes or is_reported(finding):
+        return False
+    return not any(kind.matches(finding) for kind in _NOT_REFUSALS)
 
 
 def violating_nodes(result: Result) -> set[str]:
@@ -117,7 +131,7 @@ class Candidate:
     def then(self, step: Step) -> "Candidate | None":
         """Return the candidate after a step, or None if the step does not apply or breaks the network."""
         try:
-            outcome = step.applied_to(self.request)
+            outcome = step.applied_to(self)
         except (NodeError, InputError):
             return None
         if outcome is None:
@@ -134,12 +148,19 @@ class Candidate:
         return candidate
 
     def beats(self, other: "Candidate", least_gain: float = LEAST_GAIN) -> bool:
-        """Compare by verdict, then by errors, then by time. One risk fewer wins if it costs no time."""
+        """Compare by verdict, then by errors, then by time. One risk fewer wins if it costs no time.
+
+        Unless it cures a refusal, a gain in time counts only if it holds throughout the comparison's likely range.
+        """
         if self._standing != other._standing:
             return self._standing < other._standing
         if self._risks != other._risks:
             return self._risks < other._risks and self.time_ms <= other.time_ms + _ROUNDING_MS
-        return self.time_ms < other.time_ms * (1 - least_gain)
+        if self.time_ms >= other.time_ms * (1 - least_gain):
+            return False
+        if self.violations < other.violations or not (self.result.latency_ms and other.result.latency_ms):
+            return True
+        return change_between(other.result, self.result).is_sure_gain
 
     def _original_names(self, nodes: Iterable[str]) -> tuple[str, ...]:
         names: list[str] = []

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from c7xsim import pipeline
 from c7xsim.diagnostics import checks, summary
 from c7xsim.findings.finding import Finding
+from c7xsim.findings.heads import BOX_DECODING_QUANTISED
 from c7xsim.findings.subgraphs import SUBGRAPH_LIMIT
 from c7xsim.fixing.search.budget import Budget
-from c7xsim.fixing.search.candidate import Candidate, violations_of
+from c7xsim.fixing.search.candidate import Candidate, is_reported, violations_of
 from c7xsim.fixing.search.steps import KeepOnArm
 from c7xsim.request import Request
 from c7xsim.results.fix import ChangeKind
@@ -50,7 +51,7 @@ def cured_at_once(candidate: Candidate, budget: Budget) -> Candidate:
         for finding in violations_of(candidate.result):
             cures = known_cures(candidate, budget, finding)
             sites += cures
-            if cures and finding.evidence == "field_report":
+            if cures and is_reported(finding):
                 needs_plan = True
         if not sites:
             break
@@ -73,6 +74,7 @@ def with_risks_on_arm(candidate: Candidate, budget: Budget) -> Candidate:
     if ChangeKind.RISK_ON_ARM not in budget.option_changes or candidate.result.flow != "osrt":
         return candidate
     risks = [finding for finding in candidate.result.findings if finding.risk and finding.nodes]
+    risks = [risk for risk in risks if not BOX_DECODING_QUANTISED.matches(risk)]  # that has a change of its own
     attempt = candidate.then_each(
         KeepOnArm(ChangeKind.RISK_ON_ARM, f"Keep the nodes of the risk {risk.id} on the Arm", risk.nodes)
         for risk in risks
@@ -80,7 +82,7 @@ def with_risks_on_arm(candidate: Candidate, budget: Budget) -> Candidate:
     if attempt.nodes_with(SUBGRAPH_LIMIT) or not attempt.beats(candidate):
         return candidate
     # Only a failure that someone has seen is worth giving up the C7x for.
-    was_seen = any(risk.evidence == "field_report" for risk in risks)
+    was_seen = any(map(is_reported, risks))
     return attempt if attempt.result.subgraphs or was_seen else candidate
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from c7xsim.findings.finding import Finding
 from c7xsim.fixing.search.budget import Budget
-from c7xsim.fixing.search.candidate import LEAST_SITE_GAIN, Candidate
+from c7xsim.fixing.search.candidate import LEAST_SITE_GAIN, Candidate, is_reported
 from c7xsim.fixing.search.steps import KeepOnArm, Rewriting, Setting, SiteGroup, tensors_at_16_bits
 from c7xsim.results.fix import ChangeKind
 from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options
@@ -59,7 +59,7 @@ def _rewritten(candidate: Candidate, rewrite: Rewrite, groups: tuple[SiteGroup, 
     if attempt is None:
         return None
     for finding in candidate.result.findings:
-        is_report = finding.risk and finding.evidence == "field_report" and finding.nodes
+        is_report = finding.risk and is_reported(finding) and finding.nodes
         if is_report and not rewrite.is_cure_for(finding) and not _still_has(attempt, finding):
             return None
     return attempt

@@ -1,6 +1,7 @@
 """The three kinds of change that the search makes. Each can be made again on another network, or found not to apply."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,7 +13,10 @@ from c7xsim.request import Request
 from c7xsim.results.fix import Change, ChangeKind
 from c7xsim.targets.options import Options
 from c7xsim.transforms.applying import apply_sites
-from c7xsim.transforms.rewrite import Context, Rewrite
+from c7xsim.transforms.rewrite import Context, Rewrite, Site
+
+if TYPE_CHECKING:
+    from c7xsim.fixing.search.candidate import Candidate
 
 SiteGroup = frozenset[str]  # the names of sites that are tried together
 
@@ -32,8 +36,8 @@ class Setting(Struct, frozen=True):
     description: str
     options: Options
 
-    def applied_to(self, request: Request) -> Outcome | None:
-        return Outcome(request.changed(self.options), self.kind.change(self.description), {})
+    def applied_to(self, candidate: "Candidate") -> Outcome | None:
+        return Outcome(candidate.request.changed(self.options), self.kind.change(self.description), {})
 
 
 class KeepOnArm(Struct, frozen=True):
@@ -43,7 +47,8 @@ class KeepOnArm(Struct, frozen=True):
     description: str
     nodes: tuple[str, ...]
 
-    def applied_to(self, request: Request) -> Outcome | None:
+    def applied_to(self, candidate: "Candidate") -> Outcome | None:
+        request = candidate.request
         model, options = request.network.model, request.options
         present = {name for node in model.nodes for name in node.sources}
         nodes = tuple(name for name in self.nodes if name in present)
@@ -65,15 +70,17 @@ class Rewriting(Struct, frozen=True):
     groups: tuple[SiteGroup, ...]
     is_required: bool = False  # a field report calls for it, so it stays even if the simulation shows no gain
 
-    def applied_to(self, request: Request) -> Outcome | None:
-        if not self.groups:
-            return None
-        context = context_of(request)
+    def sites_in(self, candidate: "Candidate") -> list[Site]:
+        """Return those of the step's sites that the candidate has."""
         wanted = frozenset().union(*self.groups)
-        sites = [site for site in self.rewrite.sites(context) if site.name in wanted]
+        return [site for site in candidate.sites_of(self.rewrite) if site.name in wanted] if wanted else []
+
+    def applied_to(self, candidate: "Candidate") -> Outcome | None:
+        request = candidate.request
+        sites = self.sites_in(candidate)
         if not sites:
             return None
-        rewritten = apply_sites(context, sites)
+        rewritten = apply_sites(candidate.context, sites)
         if _loses_a_16_bit_layer(request, rewritten.model):
             return None
         sources = {}

@@ -226,7 +226,7 @@ REWRITES = (
         cures=("concat-axis", "tensor-rank"),
         sites=_concat_on_channels,
         ti_rules=(
-            TiRule("convert_concat_axis_width_to_channel", on_by_default=True, applies_to=_joins_outside_a_frame),
+            TiRule("convert_concat_unsupported_axis_to_channel", on_by_default=True, applies_to=_joins_outside_a_frame),
         ),
         tried_after="cut-on-channels",
     ),
@@ -246,7 +246,7 @@ REWRITES = (
         cures=("softmax-axis",),
         sites=_softmax_on_width,
         ti_rules=(
-            TiRule("convert_softmax_axis_channel_to_width", on_by_default=True, applies_to=_is_on_outer_axis),
+            TiRule("convert_softmax_unsupported_axis_to_width", on_by_default=True, applies_to=_is_on_outer_axis),
             TiRule("convert_softmax_axis_height_to_width", on_by_default=False, applies_to=_is_on_height),
         ),
     ),
@@ -257,7 +257,7 @@ REWRITES = (
         ensures="An ArgMax along the channels of four axes with keepdims 1, then a Reshape.",
         cures=("argmax-axis", "argmax-keepdims", "operator-too-new", "tensor-rank"),
         sites=_argmax_on_channels,
-        ti_rules=(TiRule("change_argmax_keepdims_to_1", on_by_default=True, applies_to=is_a("ArgMax")),),
+        ti_rules=(TiRule("convert_unsupported_argmax_to_supported", on_by_default=True, applies_to=is_a("ArgMax")),),
     ),
     Rewrite(
         id="top-k-on-height",

@@ -91,7 +91,31 @@ def _dfl_without_transpose(patch: Patch) -> Site | None:
     )
 
 
+@at_each("Split")
+def _split_of_concat(patch: Patch) -> Site | None:
+    """YOLOv10 and YOLO26 join boxes and scores, which makes them share a scale, and then part them again."""
+    concat = patch.absorb_producer(patch.source, "Concat", "Transpose")
+    order = list(range(len(patch.in_shape)))
+    if concat.op == "Transpose":
+        order = permutation(Operation.of(patch.graph, concat))
+        concat = patch.absorb_producer(concat.inputs[0], "Concat")
+    if len(patch.graph.variable_inputs(concat)) != len(patch.node.outputs):
+        return None
+    if Operation.of(patch.graph, concat).axis(1) != order[patch.operation.axis(0)]:
+        return None
+    parts = [patch.transpose(name, order) for name in concat.inputs]
+    return patch.site_of(dict(zip(patch.node.outputs, parts, strict=True)))
+
+
 REWRITES = (
+    Rewrite(
+        id="split-of-concat",
+        description="Keep tensors apart where a Split only undoes their Concat",
+        matches="A Concat, perhaps a Transpose, and a Split into the same pieces, as at the end of YOLOv10 and YOLO26.",
+        ensures="Each piece goes on by itself, so boxes and scores need not share a scale.",
+        may_be_faster=True,
+        sites=_split_of_concat,
+    ),
     Rewrite(
         id="boxes-from-offsets",
         description="Work out each box's centre and size before its cell's position is added",

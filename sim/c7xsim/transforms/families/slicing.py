@@ -163,7 +163,7 @@ REWRITES = (
         ensures="Slices with step 1 along the height of four axes, between Reshapes.",
         cures=("slice-step",),
         sites=_strided_slice_by_reshape,
-        ti_rules=(TiRule("convert_nonsingular_strided_slice_to_gather", on_by_default=True),),
+        ti_rules=(TiRule("convert_non_singular_strided_slice_to_gather", on_by_default=True),),
     ),
     Rewrite(
         id="gather-as-slice",
@@ -174,7 +174,7 @@ REWRITES = (
         sites=_gather_as_slice,
         ti_rules=(
             TiRule(
-                "convert_gather_with_single_index_to_slice",
+                "convert_gather_scalar_to_1d",
                 on_by_default=True,
                 applies_to=lambda graph, node: graph.in_shape(node, 1) == (),
             ),
