@@ -43,7 +43,7 @@ def _unknowns(before: Result, after: Result) -> list[Unknown]:
     if before.device != after.device:  # two boards share no error that is known
         return [_difference(_whole_range(before), None), _whole_range(after)]
     if not (before.detail and before.detail.doubts and after.detail and after.detail.doubts):
-        width = max(_whole_range(result).width for result in (before, after))
+        width = min(_whole_range(result).width for result in (before, after))
         return _of_changed_work(before, after, width)
     device = after.detail.request.target.device
     width = log(device.spread.high / device.spread.low) / 2
