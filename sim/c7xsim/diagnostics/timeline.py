@@ -23,6 +23,7 @@ from c7xsim.uncertainty.sensitivity import Sensitivity
 _PACING_SHARE = 0.2
 _STEADY_BLOCKS = 3
 _MOST_SEGMENT_NOTES = 16
+_UNEXPLAINED_COSTS = ("timing.layer_extra_cycles", "timing.channel_extra_cycles")
 _UNEXPLAINED = "unexplained cost of each layer"
 
 
@@ -104,7 +105,8 @@ def time_breakdown_ms(plan: Plan, timeline: Timeline, times: Sensitivity, device
         elif task.timer != "python":
             cycles[f"hand-over: {task.name}"] += entry.cycles
     for step, time in zip(plan.steps, times.steps, strict=True):
-        if extra_ms := time.slopes.get("timing.layer_extra_cycles"):  # a cost that only adds is its own slope
+        extra_ms = sum(time.slopes.get(key, 0) for key in _UNEXPLAINED_COSTS)  # a cost that only adds is its own slope
+        if extra_ms:
             extra_cycles = extra_ms / device.to_ms(1)
             cycles[_category(step.layer)] -= extra_cycles
             cycles[_UNEXPLAINED] += extra_cycles

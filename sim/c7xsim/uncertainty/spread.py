@@ -12,7 +12,7 @@ from c7xsim.uncertainty.latency import doubts_of, widths
 from c7xsim.uncertainty.sensitivity import sensitivity
 
 Widths = tuple[float, float]  # how far a range reaches down and up, in logarithms
-_HELD_BY_EACH_END = 0.9
+_HELD = 0.8
 _NARROWEST = 0.01  # assumed: repeated timings of one board differ by this much
 
 
@@ -24,15 +24,15 @@ def known_widths(plan: Plan, target: Target, timer: str) -> Widths:
 
 
 def unexplained_spread(points: Sequence[tuple[float, Widths]]) -> tuple[float, float]:
-    """Return the narrowest `spread` at which a tenth of the points at most lie beyond each end of their ranges.
+    """Return the narrowest `spread` at which the whole range would hold 80% of further points like these.
 
-    A point is a measured time over its left-out simulation, with its known widths.
+    A point is a measured time over its left-out simulation, with its known widths. The spread is the same factor either
+    way, because each tail by itself rests on too few networks.
     """
-    down = _width_that_holds([(-log(ratio), known[0]) for ratio, known in points])
-    up = _width_that_holds([(log(ratio), known[1]) for ratio, known in points])
-    return exp(-down), exp(up)
-
-
-def _width_that_holds(errors_and_widths: list[tuple[float, float]]) -> float:
-    needed = sorted(sqrt(error**2 - width**2) if error > width else 0 for error, width in errors_and_widths)
-    return max(needed[ceil(_HELD_BY_EACH_END * len(needed)) - 1], _NARROWEST)
+    needed = []
+    for ratio, (down, up) in points:
+        known = up if ratio > 1 else down
+        needed.append(sqrt(max(0, log(ratio) ** 2 - known**2)))
+    rank = min(ceil(_HELD * (len(needed) + 1)), len(needed))  # among these points and one more
+    width = max(sorted(needed)[rank - 1], _NARROWEST)
+    return exp(-width), exp(width)
