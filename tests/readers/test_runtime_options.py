@@ -103,7 +103,7 @@ def test_the_subgraph_node_limit_cuts_the_network():
     [
         ("", True),
         ("model_surgery: false", False),
-        ("model_surgery: {rule_a: true, rule_b: false}", ("rule_a",)),
+        ("model_surgery: {rule_a: true, rule_b: false}", ("rule_a", "-rule_b")),
         ("model_surgery: [rule_a, rule_b]", ("rule_a", "rule_b")),
     ],
 )

@@ -1,8 +1,10 @@
 """`advise` and `fix` find what to change in a network or its options."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from c7xsim.api.arguments import (
+    File,
     ModelSource,
     Names,
     Progress,
@@ -13,6 +15,7 @@ from c7xsim.api.arguments import (
     request_of,
     workers_of,
 )
+from c7xsim.api.precision import PerChannel, normalisation_of, threshold_of
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.values import as_names
 
@@ -46,6 +49,10 @@ def fix(
     cut: bool = False,
     only: Names | None = None,
     skip: Names | None = None,
+    images: File | None = None,
+    mean: PerChannel | None = None,
+    scale: PerChannel | None = None,
+    min_snr: float | None = None,
     fps: float | None = None,
     progress: Progress | None = None,
     **options: Unpack[SimulationOptions],
@@ -53,7 +60,10 @@ def fix(
     """Find the fastest model and compile options that compute the same on this device and release. `save` writes them.
 
     `retrain` also allows changes that alter the values. `detect` hands a YOLO head to TIDL's detection layer, and `cut`
-    ends the model at its head convolutions. `only` and `skip` name changes by their ids. The rest is as for `simulate`.
+    ends the model at its head convolutions. `only` and `skip` name changes by their ids.
+
+    `images`, `mean` and `scale` are as for `precision`: the package calibrates on those frames, and the signal is
+    measured on them. `min_snr` adds the fastest 16-bit list that keeps that many dB. The rest is as for `simulate`.
     """
     from c7xsim.fixing import driver
     from c7xsim.fixing.search.budget import fix_budget
@@ -65,5 +75,13 @@ def fix(
         )
     budget = fix_budget(retrain, as_names(only), as_names(skip), options_in(options))
     ending: Ending = "detect" if detect else "cut" if cut else "keep"
-    fix_options = driver.FixOptions(budget, ending, rate_of(fps), options.get("runtime_options") or {})
+    fix_options = driver.FixOptions(
+        budget=budget,
+        ending=ending,
+        fps=rate_of(fps),
+        runtime_options=options.get("runtime_options") or {},
+        normalisation=normalisation_of(mean, scale),
+        images=None if images is None else Path(images),
+        min_snr_db=threshold_of(min_snr),
+    )
     return driver.fix(request, fix_options, progress)

@@ -1,5 +1,6 @@
 """The commands `advise` and `fix`."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,10 @@ from msgspec.structs import replace
 from c7xsim.api import fixing as api
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, progress_bar, result_status
+from c7xsim.cli.precision import mean, min_snr, scale
 from c7xsim.report.folder import check_writable
 from c7xsim.report.views.fix import view
-from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE
+from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE, README_FILE
 
 
 @click.command()
@@ -30,25 +32,35 @@ def advise(model: str, strict: bool, as_json: bool, out: Path | None, **options:
 @flags.simulation
 @click.option("--retrain", is_flag=True, help="Also make changes that alter the values, and so need retraining.")
 @click.option("--detect", is_flag=True, help="Hand a YOLO head to TIDL's detection layer, and write its prototxt.")
-@click.option("--cut", is_flag=True, help="End the model at its head convolutions; the application decodes.")
+@click.option("--cut", is_flag=True, help="End the model at its head convolutions, and write the rest as decode.onnx.")
 @click.option("--only", multiple=True, metavar="IDS", help="Make no changes but these.")
 @click.option("--skip", multiple=True, metavar="IDS", help="Do not make these changes.")
+@click.option("--images", metavar="DIR", help="Calibrate on these pictures or .npy files, and keep the signal on them.")
+@mean
+@scale
+@min_snr
 @flags.fps
-@flags.strict
+@click.option("--strict", is_flag=True, help="Exit with 1 unless the result `runs`, and any --fps and --min-snr hold.")
+@flags.allow_arm
 @flags.as_json
-@flags.out("Write model.onnx, its configs and the report.")
-def fix(model: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
+@flags.out("Write model.onnx, its configs, a README and the report.")
+def fix(model: str, strict: bool, allow_arm: bool, as_json: bool, out: Path | None, **options: Any) -> int:
     """Write the fastest model and options that compute the same.
 
     Rewrites and compile options are chosen by simulating them on the device. MODEL is never changed.
     """
     if out:
-        check_writable(out, (CONFIG_FILE, IMPORT_FILE))  # so that a refusal does not wait for the search
+        check_writable(out, (CONFIG_FILE, IMPORT_FILE, README_FILE))  # so that a refusal does not wait for the search
     with progress_bar() as progress:
         fixed = api.fix(model, progress=progress, **options)
     shown = view(fixed)
-    if not out:
-        hint = "Nothing was written. Add --out DIR for the model and its configs."
-        shown = replace(shown, notes=[*shown.notes, hint])
+    if out:
+        folder = out.absolute() if str(out).startswith("-") else out
+        shown = replace(shown, commands=[shlex.join(["cd", str(folder)]), *shown.commands])
+    else:
+        hint = "Nothing was written. Add --out DIR for the package, and for the commands that compile it."
+        shown = replace(shown, notes=[*shown.notes[:-1], hint], commands=())
     deliver(fixed, as_json, out, shown)
-    return result_status(fixed.after, strict) if strict else 0
+    if not strict:
+        return 0
+    return result_status(fixed.after, strict, allow_arm) or int(not (fixed.holds_fps and fixed.keeps_signal))

@@ -1,4 +1,4 @@
-"""The stages of `fix`: start, search, prove, write the package and read it back."""
+"""The stages of `fix`: start, search, prove, keep the signal, write the package and read it back."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -7,20 +7,32 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
+from c7xsim import pipeline
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.files import is_file
-from c7xsim.fixing.notes import UNCHECKED, notes_on, on_import_config, why_slower
-from c7xsim.fixing.package.driver import package_of, read_back
-from c7xsim.fixing.proof import prove
+from c7xsim.fixing import fidelity
+from c7xsim.fixing.comparison import Version
+from c7xsim.fixing.heads.decoder import ArmTime, decoder_bytes, prove_decoder, time_on_arm
+from c7xsim.fixing.notes import UNCHECKED, notes_on_search, notes_on_values, on_import_config, why_slower
+from c7xsim.fixing.package import instructions
+from c7xsim.fixing.package.calibration import calibration_of, check_normalisation
+from c7xsim.fixing.package.deployment import own_config
+from c7xsim.fixing.package.driver import Package, deployment_of, package_of, read_back, unpacked
+from c7xsim.fixing.package.readme import readme_of
+from c7xsim.fixing.proof import Proof, prove
 from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.fixing.search.budget import Budget
+from c7xsim.fixing.search.candidate import Candidate
 from c7xsim.fixing.search.driver import stages_in
-from c7xsim.fixing.start import Ending, search_from, start_of
+from c7xsim.fixing.start import Ending, Start, search_from, start_of
+from c7xsim.readers.frames import Frames
 from c7xsim.request import Request
-from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE, Change, Fix
+from c7xsim.results.fix import CONFIG_FILE, DECODER_FILE, IMPORT_FILE, README_FILE, Change, Fix, Signal
+from c7xsim.results.simulation import Result
 from c7xsim.targets.options import Options
+from c7xsim.uncertainty.change import change_between
 
-_STAGES_AROUND_THE_SEARCH = 3
+_STAGES_AROUND_THE_SEARCH = 4
 
 
 class FixOptions(Struct, frozen=True):
@@ -30,44 +42,129 @@ class FixOptions(Struct, frozen=True):
     ending: Ending = "keep"
     fps: float | None = None  # a frame rate to hold
     runtime_options: Mapping[str, object] = field(default_factory=dict)
+    normalisation: Options = field(default_factory=Options)  # the mean and the scale that the user typed
+    images: Path | None = None
+    min_snr_db: float | None = None
+
+
+class _Outcome(Struct, frozen=True):
+    """The candidate to be written, with what is known of its values."""
+
+    best: Candidate
+    proof: Proof
+    left_out: tuple[str, ...] = ()
+    signal: Signal | None = None
+    notes: tuple[str, ...] = ()
 
 
 def fix(request: Request, options: FixOptions, progress: Callable[[int, int], None] | None = None) -> Fix:
-    """Make the package. Raise InputError if it cannot be written as asked, or if a rewrite changes the values."""
+    """Make the package. Raise InputError if it cannot be written as asked, or not with the same values."""
+    _check(request, options)
+    request = request.changed(options.normalisation)
+    own = own_config(request.network.source)
+    calibration, calibration_options = calibration_of(request, own, options.images)
+    request = request.changed(calibration_options)
+    frames, why_no_frames = None, ""
+    if options.images:
+        frames, why_no_frames = fidelity.frames_to_measure(request, options.images, options.min_snr_db)
+
+    budget = options.budget.for_model(request.network.source.model)
+    advance = _counter(stages_in(budget) + _STAGES_AROUND_THE_SEARCH, progress)
+    before = simulate_with_remedies(request)
+    start = start_of(request, budget, options.ending, known_result=before)
+    advance()
+    outcome = _proved(start, search_from(start, before, budget, advance))
+    advance()
+    if frames:
+        outcome = _with_signal_kept(outcome, request, start, frames, options)
+    advance()
+
+    best = outcome.best
+    deployment = deployment_of(request, start, best, own, calibration, options.runtime_options)
+    package = package_of(request, start, best, deployment) | _decoder_file(start, outcome)
+    decoding = time_on_arm(start.decoder, best.request) if start.decoder else None
+    with unpacked(package) as folder:
+        after = read_back(folder / CONFIG_FILE)
+        warnings = [*notes_on_values(start, best, before, after), *instructions.warnings_on(deployment, folder, after)]
+        notes = [*filter(None, [why_no_frames]), *outcome.notes, *notes_on_search(start, best, budget, after)]
+        if after.flow == "osrt":
+            notes += on_import_config(pipeline.simulate(Request.read(folder / IMPORT_FILE, Options())), start)
+    advance()
+    fixed = Fix(
+        before=replace(before, wanted_fps=options.fps),
+        after=replace(after, wanted_fps=options.fps),
+        changes=_merged(best.changes),
+        max_error=outcome.proof.max_error,
+        proof=outcome.proof.sentence,
+        notes=(*notes, *warnings, UNCHECKED),
+        why_slower=why_slower(best, before, after, decoding.ms if decoding else 0),
+        package=package,
+        sources=_files_of(request),
+        left_out=outcome.left_out,
+        to_fill_in=instructions.to_fill_in(deployment),
+        routes=instructions.routes_of(deployment),
+        decoding_ms=decoding.ms if decoding else None,
+        change_range=_change_range(before, after, decoding),
+        signal=outcome.signal,
+        min_snr_db=options.min_snr_db,
+    )
+    return replace(fixed, package={README_FILE: readme_of(fixed, [*warnings, UNCHECKED]), **package})
+
+
+def _check(request: Request, options: FixOptions) -> None:
     source = request.network.source
     if options.ending != "keep" and source.model.format != "onnx":
         raise InputError(
             Option(options.ending), f" writes a new model, which c7xsim can do only in ONNX. Convert {source.name}."
         )
     if source.model.format != "onnx" and not is_file(Path(source.model.origin)):
-        raise InputError(f"{source.name}: its configs must name a file, and this model is in memory. Save it first.")
-    budget = options.budget.for_model(source.model)
-    advance = _counter(stages_in(budget) + _STAGES_AROUND_THE_SEARCH, progress)
-    before = simulate_with_remedies(request)
-    start = start_of(request, budget, options.ending, known_result=before)
-    advance()
-    best = search_from(start, before, budget, advance)
-    proof = prove(start, best)
-    advance()
-    package = package_of(request, start, best, options.runtime_options)
-    after = read_back(package, CONFIG_FILE, Options())
-    notes = list(notes_on(start, best, budget, before, after))
-    if after.flow == "osrt":
-        on_target = Options(device=request.options.device, sdk=request.target.sdk, overrides=request.options.overrides)
-        notes += on_import_config(read_back(package, IMPORT_FILE, on_target), start)
-    notes.append(UNCHECKED)
-    advance()
-    return Fix(
-        before=replace(before, wanted_fps=options.fps),
-        after=replace(after, wanted_fps=options.fps),
-        changes=_merged(best.changes),
-        max_error=proof.max_error,
-        proof=proof.sentence,
-        notes=tuple(notes),
-        why_slower=why_slower(best, before, after),
-        package=package,
-        sources=_files_of(request),
-    )
+        raise InputError(f"{source.name}: the package must copy its file, and this model is in memory. Save it first.")
+    if options.min_snr_db is not None and options.images is None:
+        raise InputError(
+            Option("min_snr"), " is measured on your frames. Give them with ", Option("images", "DIR"), "."
+        )
+    check_normalisation(request, options.normalisation)
+
+
+def _proved(start: Start, best: Candidate) -> _Outcome:
+    return _Outcome(best, prove(start, best))
+
+
+def _with_signal_kept(outcome: _Outcome, asked: Request, start: Start, frames: Frames, options: FixOptions) -> _Outcome:
+    best = outcome.best
+    if best.result.latency_ms is None or not all(change.keeps_result for change in best.changes):
+        cause = "does not compile" if best.result.latency_ms is None else "must first be trained again"
+        return _Outcome(best, outcome.proof, outcome.left_out, notes=(f"The signal was not measured: it {cause}.",))
+    kept = fidelity.keep_signal(best, frames, options.min_snr_db, options.budget)
+    proof = outcome.proof
+    if kept.left_out:  # the model is no longer the one that was proved
+        proof = _proved(start, kept.before_its_cures).proof
+    signal = Signal(fidelity.signal_as_it_came(asked, frames), kept.snr_db)
+    notes = fidelity.notes_on_signal(kept, options.min_snr_db)
+    return _Outcome(kept.candidate, proof, (*outcome.left_out, *kept.left_out), signal, tuple(notes))
+
+
+def _decoder_file(start: Start, outcome: _Outcome) -> Package:
+    """Return decode.onnx, if the application must decode. It is proved whenever the model before it was."""
+    decoder = start.decoder
+    if decoder is None:
+        return {}
+    written = decoder_bytes(decoder, outcome.best.request.network.model)
+    if outcome.proof.max_error is not None:
+        reference = Version(start.original, is_users_file=True) if start.original else Version(decoder.whole)
+        prove_decoder(decoder, written, reference.proto())
+    return {DECODER_FILE: written}
+
+
+def _change_range(before: Result, after: Result, decoding: ArmTime | None) -> tuple[float, float] | None:
+    """Return the likely range of the change in time. The decoding widens it by the whole of its own range."""
+    if before.latency_ms is None or after.latency_ms is None:
+        return None
+    low, high = change_between(before, after).range
+    if decoding:
+        low += decoding.low_ms / before.latency_ms.invoke
+        high += decoding.high_ms / before.latency_ms.invoke
+    return round(low, 4), round(high, 4)
 
 
 def _merged(changes: tuple[Change, ...]) -> tuple[Change, ...]:

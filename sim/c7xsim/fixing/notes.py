@@ -14,33 +14,44 @@ from c7xsim.fixing.search.budget import Budget
 from c7xsim.fixing.search.candidate import Candidate, violating_nodes
 from c7xsim.fixing.start import Start
 from c7xsim.graph.resizing.sides import nodes_with_old_sizes
-from c7xsim.results.fix import CONFIG_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE, ChangeKind
+from c7xsim.results.fix import DECODER_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE, ChangeKind
 from c7xsim.results.simulation import Result
 from c7xsim.targets import behaviour
-from c7xsim.targets.loading import chip_names
 
 UNCHECKED = "TI's compiler has not checked these files. Compile them, and measure the accuracy on your own data."
 _FORMATS = {"tflite": "TFLite", "caffe": "Caffe"}
 
 
-def notes_on(start: Start, best: Candidate, budget: Budget, before: Result, after: Result) -> Iterator[str]:
-    """Yield the notes, the most important first."""
+def notes_on_values(start: Start, best: Candidate, before: Result, after: Result) -> Iterator[str]:
+    """Yield the ways in which the application gets other values than it did, the most important first."""
+    if not all(change.keeps_result for change in best.changes):
+        yield "Some changes alter the values. Make them in your own model and train it again; do not deploy this one."
+    if start.whole.format == "onnx" and not start.whole.has_weights:
+        yield f"The model does not hold its weights, so {MODEL_FILE} does not either. It cannot be compiled."
+    yield from _on_old_sizes(start)
+    yield from _on_outputs(start, best, before, after)
+
+
+def notes_on_search(start: Start, best: Candidate, budget: Budget, after: Result) -> Iterator[str]:
+    """Yield what the search did and could not do, and what else the user might try."""
     if not best.changes and after.verdict == "runs":
         yield "The network needs nothing: no change that was tried makes it faster. Its config is written all the same."
     elif not best.changes:
         yield "No change that was tried helps. The config is written for the network as it is."
-    if not all(change.keeps_result for change in best.changes):
-        yield "Some changes alter the values. Make them in your own model and train it again; do not deploy this one."
-    yield from _on_old_sizes(start)
-    yield from _on_outputs(start, best, before, after)
     yield from _on_the_arm(start, best)
     yield from _on_the_model(start, best, budget)
 
 
-def why_slower(best: Candidate, before: Result, after: Result) -> str:
+def why_slower(best: Candidate, before: Result, after: Result, decoding_ms: float) -> str:
     """Explain why a call takes longer than it did, or return nothing if it does not."""
-    if before.latency_ms is None or after.latency_ms is None or after.latency_ms.invoke <= before.latency_ms.invoke:
+    if before.latency_ms is None or after.latency_ms is None:
         return ""
+    if after.latency_ms.invoke + decoding_ms <= before.latency_ms.invoke:
+        return ""
+    if best.has_change(ChangeKind.SIXTEEN_BITS):
+        return "It is slower because it runs layers at 16 bits, to keep the signal."
+    if best.has_change(ChangeKind.CUT):
+        return "It is slower because the Arm decodes the heads."
     if best.has_change(ChangeKind.DECODING_ON_ARM):
         skip = Option("skip", ChangeKind.DECODING_ON_ARM.value)
         return (
@@ -87,11 +98,15 @@ def _on_outputs(start: Start, best: Candidate, before: Result, after: Result) ->
     if start.detector:
         yield (
             f"The outputs change, from {listed(old)} to {listed(new)}. Each row is one box after suppression: x1, y1, "
-            f"x2, y2 in input pixels, score and class; unused rows have class -1. The thresholds in {HEADS_FILE} "
-            f"(confidence {prototxt.CONFIDENCE_THRESHOLD}, overlap {prototxt.NMS_THRESHOLD}) are yours to set."
+            f"x2, y2 in input pixels, score and class; unused rows have class -1. The thresholds (confidence "
+            f"{prototxt.CONFIDENCE_THRESHOLD}, overlap {prototxt.NMS_THRESHOLD}) are yours to set: for the runtimes in "
+            f"the options, which overrule {HEADS_FILE}, and for the import tool in that file."
         )
     elif best.has_change(ChangeKind.CUT) or (start.decoding and after.flow == "tidlrt"):
-        yield f"The outputs change, from {listed(old)} to {listed(new, 12)}. The application must decode them."
+        how = "The application must decode them, and that time is not counted."
+        if start.decoder:
+            how = f"The application runs {DECODER_FILE} on them, as floats, to get the old ones."
+        yield f"The outputs change, from {listed(old)} to {listed(new, 12)}. {how}"
 
 
 def _outputs_of(result: Result) -> list[str]:
@@ -112,16 +127,13 @@ def _on_the_model(start: Start, best: Candidate, budget: Budget) -> Iterator[str
     model, target = start.whole, best.request.target
     if model.format != "onnx":
         yield (
-            f"c7xsim reads only the shapes of a {_FORMATS[model.format]} model, not its weights, so it cannot write "
-            f"one. {CONFIG_FILE} and {IMPORT_FILE} hold the options alone, and name your own file. To have the "
-            "network rewritten too, convert it to ONNX."
+            f"c7xsim reads only the shapes of a {_FORMATS[model.format]} model, not its weights, so it changes the "
+            "options alone, and copies your file. To have the network rewritten too, convert it to ONNX."
         )
     elif not model.has_weights:
         skipped = _skipped_for_weights(best, budget)
-        untried = f" Rewrites that need them were skipped: {listed(skipped, 8)}." if skipped else ""
-        yield f"The model does not hold its weights, so {MODEL_FILE} does not either.{untried}"
-    if target.device.chip not in chip_names():
-        yield f"The device file names none of TI's chips, so fill in target_device in {CONFIG_FILE}."
+        if skipped:
+            yield f"Rewrites that need the weights were skipped: {listed(skipped, 8)}."
     if model.format == "tflite" and best.request.options.size:
         yield "The figures are for the size asked for. Export the model at that size, since c7xsim cannot write it so."
     if model.format == "onnx" and any(entry.shape[:1] == (None,) for entry in model.inputs):

@@ -15,6 +15,7 @@ from c7xsim.base.units import shape_text
 from c7xsim.compiler.extraction import cut
 from c7xsim.fixing.heads import prototxt
 from c7xsim.fixing.heads.arm_tail import source_names, with_shortest_tail, with_whole_tail
+from c7xsim.fixing.heads.decoder import Decoder
 from c7xsim.fixing.heads.detectors import Detector
 from c7xsim.fixing.heads.endings import Ended, cut_at_heads, imported_up_to_heads, with_detection_layer
 from c7xsim.fixing.search.budget import Budget
@@ -44,6 +45,7 @@ class Start(Struct, frozen=True):
     detector: Detector | None = None  # the head that TIDL's detection layer takes
     decoding: Tail | None = None  # the box decoding, if it is kept off the C7x
     with_shortest_tail: Candidate | None = None  # an alternative that leaves less of the decoding to the Arm
+    decoder: Decoder | None = None  # what the application must run after the compiled network
 
 
 def start_of(request: Request, budget: Budget, ending: Ending = "keep", known_result: Result | None = None) -> Start:
@@ -156,4 +158,5 @@ def _ended(start: Start, ended: Ended) -> Start:
         whole=ended.model or start.whole,
         heads_text=ended.heads_text,
         detector=ended.detector,
+        decoder=ended.decoder,
     )

@@ -6,14 +6,34 @@ from enum import Enum
 from pathlib import Path
 from typing import Any, ClassVar
 
-from c7xsim.results.answer import SCHEMA, Answer, Row, overrides_cell
+from c7xsim.results.answer import SCHEMA, Answer, Row, as_plain, overrides_cell
 from c7xsim.results.simulation import Result
 
 MODEL_FILE = "model.onnx"
 CONFIG_FILE = "config.yaml"
 IMPORT_FILE = "import.txt"
 HEADS_FILE = "heads.prototxt"
-PACKAGE_FILES = (MODEL_FILE, CONFIG_FILE, IMPORT_FILE, HEADS_FILE)
+DECODER_FILE = "decode.onnx"
+README_FILE = "README.md"
+SCRIPT_FILE = "compile.py"
+SCRIPT_OPTIONS_FILE = "compile.json"
+PICTURE_LIST_FILE = "pictures.txt"
+MODEL_FILES = {"onnx": MODEL_FILE, "tflite": "network.tflite", "caffe": "network.prototxt"}  # by the model's format
+CAFFE_WEIGHTS_FILE = "network.caffemodel"
+DEVICE_CONFIG_FILE = "device.cfg"
+PACKAGE_FILES = (
+    *MODEL_FILES.values(),
+    CONFIG_FILE,
+    IMPORT_FILE,
+    HEADS_FILE,
+    DECODER_FILE,
+    README_FILE,
+    SCRIPT_FILE,
+    SCRIPT_OPTIONS_FILE,
+    PICTURE_LIST_FILE,
+    CAFFE_WEIGHTS_FILE,
+    DEVICE_CONFIG_FILE,
+)
 
 
 class ChangeKind(Enum):
@@ -30,6 +50,8 @@ class ChangeKind(Enum):
     HIGH_RES = "high-res"
     DATA_CONVERT = "data-convert"
     SUBGRAPH_NODES = "subgraph-nodes"
+    EQUALISE = "equalise-channels"
+    SIXTEEN_BITS = "16-bit-layers"
 
     def change(self, description: str, nodes: tuple[str, ...] = ()) -> "Change":
         """Return a change of this kind. Only a rewrite can alter the values."""
@@ -55,6 +77,27 @@ class Change:
         return self.kind in (ChangeKind.DETECT, ChangeKind.CUT)
 
 
+@dataclass(frozen=True)
+class Route:
+    """One way to compile the package: a command, to be run in its folder."""
+
+    tool: str
+    command: str
+
+    @property
+    def line(self) -> str:
+        """Return the command, with a comment that names its tool."""
+        return f"{self.command}  # {self.tool}"
+
+
+@dataclass(frozen=True)
+class Signal:
+    """The worst output's signal-to-noise ratio on the user's frames, as the emulation of TIDL's rounding gives it."""
+
+    before_db: float | None  # None if the network did not compile as it came
+    after_db: float
+
+
 @dataclass(frozen=True, repr=False)
 class Fix(Answer):
     """A model and its compile options, made for one device and release. `save` writes them."""
@@ -71,6 +114,56 @@ class Fix(Answer):
     why_slower: str  # empty unless a call takes longer than before
     package: Mapping[str, str | bytes] = field(compare=False)  # by file name
     sources: tuple[Path, ...] = field(default=(), compare=False)  # the user's files that it was made from
+    left_out: tuple[str, ...] = ()  # a sentence for each rewrite that failed its proof, or cost too much signal
+    to_fill_in: tuple[str, ...] = ()  # what the package still lacks
+    routes: tuple[Route, ...] = ()
+    decoding_ms: float | None = None  # the Arm's time for decode.onnx, which `after` does not include
+    change_range: tuple[float, float] | None = None  # the likely range of `change`
+    signal: Signal | None = None  # measured only on the user's frames
+    min_snr_db: float | None = None
+
+    @property
+    def invoke_ms(self) -> float | None:
+        """Return the time of a call after the changes, with any decoding that the application takes over."""
+        return self.after.latency_ms and self.after.latency_ms.invoke + (self.decoding_ms or 0)
+
+    @property
+    def fps(self) -> float | None:
+        """Return the frame rate at that time."""
+        return 1e3 * self.after.batch / self.invoke_ms if self.invoke_ms and self.decoding_ms else self.after.fps
+
+    @property
+    def change(self) -> float | None:
+        """Return the change in a call's time, as a share of the time before."""
+        return self.invoke_ms / self.before.latency_ms.invoke - 1 if self.invoke_ms and self.before.latency_ms else None
+
+    @property
+    def holds_fps(self) -> bool:
+        """Tell whether the network does not fail, and reaches any wanted frame rate with its decoding."""
+        return self.after.holds(None) and (self.fps or 0) >= (self.after.wanted_fps or 0)
+
+    @property
+    def keeps_signal(self) -> bool:
+        """Tell whether the signal reaches the threshold, if one was given."""
+        return self.min_snr_db is None or (self.signal is not None and self.signal.after_db >= self.min_snr_db)
+
+    @property
+    def proof_headline(self) -> str:
+        """Say in one sentence whether the values were proved."""
+        if not all(change.keeps_result for change in self.changes):
+            return "Not the same values: the network must be trained again."
+        if self.max_error is None:
+            return f"Not compared: {self.proof.partition(': ')[2] or self.proof}"
+        extent = " up to its heads" if any(change.kind is ChangeKind.DETECT for change in self.changes) else ""
+        subject = f"{MODEL_FILE} and {DECODER_FILE} compute" if DECODER_FILE in self.package else "it computes"
+        return f"Proved: {subject} what the original does{extent}."
+
+    @property
+    def where_to_compile(self) -> str:
+        """Say where the commands of `routes` are to be run."""
+        what = "one of these" if len(self.routes) > 1 else "this"
+        tools = f"TI's tools for {self.after.device} and SDK {self.after.sdk}"
+        return f"To compile, run {what} in the package's folder, on an x86 Linux PC that has {tools}."
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -83,6 +176,16 @@ class Fix(Answer):
             "notes": list(self.notes),
             "why_slower": self.why_slower,
             "files": list(self.package),
+            "left_out": list(self.left_out),
+            "to_fill_in": list(self.to_fill_in),
+            "commands": [route.command for route in self.routes],
+            "decoding_ms": self.decoding_ms,
+            "invoke_ms": self.invoke_ms,
+            "change": self.change,
+            "change_range": as_plain(self.change_range),
+            "holds_fps": self.holds_fps if self.after.wanted_fps else None,
+            "signal": as_plain(self.signal),
+            "min_snr_db": self.min_snr_db,
         }
 
     def rows(self) -> list[Row]:

@@ -9,6 +9,7 @@ from c7xsim import pipeline
 from c7xsim.base.errors import InputError, Option
 from c7xsim.compiler.network import Network
 from c7xsim.fixing.heads.arm_tail import WHY_OFF_THE_C7X, source_names
+from c7xsim.fixing.heads.decoder import Decoder, decoder_of
 from c7xsim.fixing.heads.detectors import Detector, UnknownHeadError, find_detector
 from c7xsim.fixing.heads.prototxt import META_ARCH_TYPES, prototxt_of
 from c7xsim.graph.infer import NodeError
@@ -31,15 +32,15 @@ class Ended(Struct, frozen=True):
     model: Model | None = None  # the model to write, if it is not the user's whole one
     heads_text: str = ""
     detector: Detector | None = None
+    decoder: Decoder | None = None  # what the application must run after it
 
 
 def imported_up_to_heads(request: Request, graph: Graph, decoding: Tail) -> Ended:
     """End the import at the heads, since TIDL-RT leaves nothing to the Arm. The written model stays whole."""
     trunk = _ending_at(request.network.model, outputs_before(graph, decoding))
     description = f"Import the network up to its heads, and decode boxes in the application: {WHY_OFF_THE_C7X}"
-    return Ended(
-        request.with_model(trunk), ChangeKind.DECODING_ON_ARM.change(description, source_names(decoding.nodes))
-    )
+    change = ChangeKind.DECODING_ON_ARM.change(description, source_names(decoding.nodes))
+    return Ended(request.with_model(trunk), change, decoder=decoder_of(request, request.network.model, trunk.outputs))
 
 
 def cut_at_heads(request: Request, graph: Graph) -> Ended:
@@ -52,9 +53,12 @@ def cut_at_heads(request: Request, graph: Graph) -> Ended:
     if not tail.inputs:
         raise InputError(Option("cut"), f": nothing follows the last convolutions of {request.network.source.name}.")
     model = _ending_at(pinned(request.network.model, graph), outputs_before(graph, tail))
+    decoder = decoder_of(request, request.network.source.model if detection else request.network.model, model.outputs)
     request = replace(request, options=dataclasses.replace(request.options, meta_arch_type=None))
-    description = "Cut the network at its heads, and decode in the application (whose time is not counted)"
-    return Ended(_with_source(request, model, ""), ChangeKind.CUT.change(description, source_names(tail.nodes)), model)
+    change = ChangeKind.CUT.change(
+        "Cut the network at its heads, and decode in the application", source_names(tail.nodes)
+    )
+    return Ended(_with_source(request, model, ""), change, model, decoder=decoder)
 
 
 def with_detection_layer(request: Request, graph: Graph) -> Ended:

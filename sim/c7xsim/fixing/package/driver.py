@@ -1,86 +1,143 @@
 """Make the files that `fix` writes, and simulate them as `run` would."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
 from c7xsim import pipeline
+from c7xsim.base import limits
 from c7xsim.base.errors import InputError
+from c7xsim.base.files import read_bytes
 from c7xsim.fixing.heads.postprocessing import append_detection
-from c7xsim.fixing.package.deployment import Deployment, own_config
+from c7xsim.fixing.package.deployment import PICTURES_FOLDER, Calibration, Deployment, OwnConfig
 from c7xsim.fixing.package.import_config import import_config
 from c7xsim.fixing.package.model_yaml import model_yaml
+from c7xsim.fixing.package.runtime_options import runtime_options
 from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.fixing.search.candidate import Candidate
 from c7xsim.fixing.start import Start, whole_model
 from c7xsim.graph.tails import box_decoding, outputs_before
-from c7xsim.graph.topology import tensor_named
+from c7xsim.graph.topology import needed_nodes, tensor_named, written_by
+from c7xsim.readers.heads import parse_heads
 from c7xsim.request import Request
-from c7xsim.results.fix import CONFIG_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE
+from c7xsim.results import fix as files
 from c7xsim.results.simulation import Result
+from c7xsim.scripts import compile_json, script_text
 from c7xsim.targets.options import Options
 from c7xsim.writers.onnx_model import to_onnx
 
 Package = dict[str, str | bytes]
 
+_COPY_NAMES = {"inputParamsFile": files.CAFFE_WEIGHTS_FILE, "perfSimConfig": files.DEVICE_CONFIG_FILE}
 
-def package_of(asked: Request, start: Start, best: Candidate, runtime_options: Mapping[str, object]) -> Package:
-    """Return the files by name. `asked` is the request as the user made it. Only an ONNX model is written."""
-    package: Package = {}
-    if start.whole.format == "onnx":
-        package[MODEL_FILE] = _model_bytes(start, best)
-    deployment = _deployment(asked, start, best, runtime_options)
-    package[CONFIG_FILE] = model_yaml(deployment)
-    package[IMPORT_FILE] = import_config(deployment)
+
+def deployment_of(
+    asked: Request,
+    start: Start,
+    best: Candidate,
+    own: OwnConfig,
+    calibration: Calibration,
+    given_runtime_options: Mapping[str, object],
+) -> Deployment:
+    """Gather what the configs must say. `asked` is the request as the user made it."""
+    source, whole = asked.network.source, start.whole
+    request = replace(best.request, options=dataclasses.replace(best.request.options, exact=asked.options.exact))
+    imported_outputs = _imported_outputs(start, request)
+    return Deployment(
+        request=request,
+        own=own,
+        calibration=calibration,
+        runtime_options=given_runtime_options,
+        model_file=files.MODEL_FILES[whole.format],
+        copies={key: _COPY_NAMES[key] for key in _own_files(asked, own)},
+        heads=parse_heads(start.heads_text, files.HEADS_FILE) if start.heads_text else None,
+        deny=_deny_list(start, request),
+        imported_inputs=tuple(entry.name for entry in whole.inputs) if request.options.input_names else (),
+        imported_outputs=imported_outputs,
+        not_imported=_past(imported_outputs, request) if start.decoding else frozenset(),
+        changes_outputs=any(change.alters_outputs for change in best.changes),
+        keeps_own_widths=bool(own.settings) and source.options.bits == request.target.bits,
+    )
+
+
+def package_of(asked: Request, start: Start, best: Candidate, deployment: Deployment) -> Package:
+    """Return the files that TI's tools take, by name. An ONNX model is written anew, and any other is copied."""
+    package: Package = {
+        deployment.model_file: _model_bytes(start, best),
+        files.CONFIG_FILE: model_yaml(deployment),
+        files.IMPORT_FILE: import_config(deployment),
+    }
     if start.heads_text:
-        package[HEADS_FILE] = start.heads_text
+        package[files.HEADS_FILE] = start.heads_text
+    if start.whole.format == "onnx":
+        package[files.SCRIPT_FILE] = script_text(files.SCRIPT_FILE)
+        package[files.SCRIPT_OPTIONS_FILE] = _script_options(deployment)
+    if deployment.calibration.pictures:
+        package[files.PICTURE_LIST_FILE] = "".join(f"{path}\n" for path in deployment.calibration.pictures)
+    for key, path in _own_files(asked, deployment.own).items():
+        package[_COPY_NAMES[key]] = read_bytes(path, limits.MODEL_FILE_BYTES)
     return package
 
 
-def read_back(package: Package, config: str, options: Options) -> Result:
-    """Simulate one of the package's configs as `run` would, so that no promised figure can drift from the files."""
+@contextmanager
+def unpacked(package: Package) -> Iterator[Path]:
+    """Yield a temporary folder that holds the package."""
     with TemporaryDirectory(prefix="c7xsim-") as name:
         folder = Path(name)
         for file, content in package.items():
             try:
-                (folder / file).write_bytes(content.encode() if isinstance(content, str) else content)
+                (folder / file).write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
             except OSError as error:
                 raise InputError(f"{folder}: cannot write {file} there, to check it: {error.strerror}.") from None
-        result = simulate_with_remedies(Request.read(folder / config, options))
+        yield folder
+
+
+def read_back(config: Path) -> Result:
+    """Simulate one of the package's configs as `run` would, so that no promised figure can drift from the files."""
+    result = simulate_with_remedies(Request.read(config, Options()))
     findings = []
     for finding in result.findings:
-        message = finding.message.replace(f"{folder}/", "")
+        message = finding.message.replace(f"{config.parent}/", "")
         findings.append(dataclasses.replace(finding, message=message))
     return dataclasses.replace(result, findings=tuple(findings))
 
 
 def _model_bytes(start: Start, candidate: Candidate) -> bytes:
+    if start.whole.format != "onnx":
+        return read_bytes(Path(start.whole.origin), limits.MODEL_FILE_BYTES)
     proto = to_onnx(whole_model(start, candidate))
     if start.detector:
         append_detection(proto, start.detector)
     return bytes(proto.SerializeToString())
 
 
-def _deployment(asked: Request, start: Start, best: Candidate, runtime_options: Mapping[str, object]) -> Deployment:
-    source, whole = asked.network.source, start.whole
-    request = replace(best.request, options=dataclasses.replace(best.request.options, exact=asked.options.exact))
-    own = own_config(source)
-    return Deployment(
-        request=request,
-        own=own,
-        runtime_options=runtime_options,
-        model_path=MODEL_FILE if whole.format == "onnx" else str(Path(whole.origin).resolve()),
-        has_heads=bool(start.heads_text),
-        deny=_deny_list(start, request),
-        imported_inputs=tuple(entry.name for entry in whole.inputs) if request.options.input_names else (),
-        imported_outputs=_imported_outputs(start, request),
-        changes_outputs=any(change.alters_outputs for change in best.changes),
-        device_config=_device_config(asked, own.setting("perfSimConfig")),
-        keeps_own_widths=bool(own.settings) and source.options.bits == request.target.bits,
-    )
+def _script_options(deployment: Deployment) -> str:
+    calibration, request = deployment.calibration, deployment.request
+    model = {
+        "name": "model",
+        "model": deployment.model_file,
+        "artifacts": "artifacts",
+        "options": runtime_options(deployment),
+        "calibration": {
+            "images": str(calibration.folder or PICTURES_FOLDER),
+            "mean": calibration.mean,
+            "scale": calibration.scale,
+            "reverse_channels": bool(request.options.reverse_channels),
+        },
+    }
+    return compile_json(request.target.device.chip, request.target.sdk.with_patch, [model])
+
+
+def _own_files(asked: Request, own: OwnConfig) -> dict[str, Path]:
+    """Return the files besides the model that the user's import config names, by their keys."""
+    found = {"inputParamsFile": own.file("inputParamsFile") if asked.network.model.format == "caffe" else None}
+    if asked.options.device == str(own.file("perfSimConfig")):  # otherwise another device was chosen
+        found["perfSimConfig"] = own.file("perfSimConfig")
+    return {key: path for key, path in found.items() if path}
 
 
 def _imported_outputs(start: Start, request: Request) -> tuple[str, ...]:
@@ -93,16 +150,17 @@ def _imported_outputs(start: Start, request: Request) -> tuple[str, ...]:
     return outputs_before(graph, decoding) if decoding else graph.outputs
 
 
+def _past(outputs: tuple[str, ...], request: Request) -> frozenset[str]:
+    """Return the names of the tensors and nodes that these outputs do not need."""
+    model = request.network.model
+    needed = set(written_by(needed_nodes(model.nodes, outputs)))
+    listed = (*(request.options.features_16bit or ()), *(request.options.weights_16bit or ()))
+    tensors = tensor_named(model)
+    return frozenset(name for name in listed if tensors.get(name) not in needed)
+
+
 def _deny_list(start: Start, request: Request) -> tuple[str, ...]:
     deny = request.options.deny or ()
     if request.target.flow == "tidlrt" and start.decoding:  # the search saw the network without it
         deny += tuple(name for node in start.decoding.nodes for name in node.sources)
     return deny
-
-
-def _device_config(asked: Request, as_typed: str) -> str:
-    """Return the user's perfSimConfig by a path that holds from any folder, unless another device was chosen."""
-    found = asked.network.source.options.device
-    if not as_typed or not found:
-        return as_typed
-    return str(Path(found).resolve()) if found == asked.options.device else ""

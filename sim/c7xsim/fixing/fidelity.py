@@ -1,0 +1,141 @@
+"""Keep the signal on the user's frames: drop costly rewrites, even out channels, and widen layers to 16 bits."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import Struct
+
+from c7xsim.base.errors import InputError, Option
+from c7xsim.base.units import counted
+from c7xsim.fixing.search.budget import Budget
+from c7xsim.fixing.search.candidate import VERDICTS, Candidate
+from c7xsim.fixing.search.steps import Rewriting, Setting, Step
+from c7xsim.quantisation.emulator import frames_for
+from c7xsim.quantisation.equalising import equalise
+from c7xsim.quantisation.study import fastest_list, options_of, signal_db
+from c7xsim.readers.frames import Frames
+from c7xsim.request import Request
+from c7xsim.results.fix import ChangeKind
+
+# These two are this project's own choices.
+_LEAST_DB = 1  # a smaller difference in signal is within the emulation's scatter
+_DB_PER_PERCENT = 0.2  # what a rewrite may cost for each percent of the time that it saves
+
+
+class Kept(Struct, frozen=True):
+    """A candidate, with its signal and what was left out for its sake."""
+
+    candidate: Candidate
+    snr_db: float
+    left_out: tuple[str, ...] = ()
+
+    @property
+    def before_its_cures(self) -> Candidate:
+        """Return the candidate before its channels were evened out, since a proof compares inner tensors too."""
+        return next(stage for stage in reversed(self.candidate.lineage()) if not stage.has_change(ChangeKind.EQUALISE))
+
+
+def frames_to_measure(request: Request, images: Path, min_snr_db: float | None) -> tuple[Frames | None, str]:
+    """Return the frames, or else a note on why the network cannot be emulated. With a threshold, that is an error."""
+    try:
+        return frames_for(request, images), ""
+    except InputError as error:
+        if min_snr_db is not None:
+            raise
+        return None, f"The frames calibrate, but the signal was not measured. {error}"
+
+
+def signal_as_it_came(request: Request, frames: Frames) -> float | None:
+    """Return the signal of the user's network, or None if it does not compile."""
+    try:
+        return signal_db(request, frames)
+    except InputError:
+        return None
+
+
+def keep_signal(best: Candidate, frames: Frames, min_snr_db: float | None, budget: Budget) -> Kept:
+    """Return the fastest candidate found that reaches the threshold. Without one, take only what is worth its time."""
+    as_searched = Kept(best, signal_db(best.request, frames))
+    if min_snr_db is not None and as_searched.snr_db >= min_snr_db:
+        return as_searched
+    pruned = _without_costly_rewrites(as_searched, frames)
+    if min_snr_db is None:
+        return _equalised(pruned, frames, budget)
+
+    # A costly rewrite may still win, if a short 16-bit list makes up for it.
+    starts = [pruned, as_searched] if pruned.left_out else [pruned]
+    cured = [_widened(_equalised(start, frames, budget), frames, min_snr_db) for start in starts]
+    reaching = [kept for kept in cured if kept.snr_db >= min_snr_db]
+    return min(reaching, key=lambda kept: kept.candidate.time_ms, default=cured[0])
+
+
+def notes_on_signal(kept: Kept, min_snr_db: float | None) -> list[str]:
+    """Return the next step, where the threshold is missing or missed."""
+    if min_snr_db is None:
+        return [f"For more signal, `{Option('min_snr', 'DB')}` writes the fastest 16-bit list that reaches it."]
+    if kept.snr_db < min_snr_db:
+        return [f"Even 16 bits throughout do not reach {min_snr_db:g} dB, so no layer was widened."]
+    return []
+
+
+def _without_costly_rewrites(kept: Kept, frames: Frames) -> Kept:
+    """Leave out each rewrite, latest first, that costs more signal than its time is worth. Cures stay."""
+    later: list[Step] = []
+    for stage in reversed(kept.candidate.lineage()):
+        if stage.parent is None or stage.step is None:
+            break
+        if isinstance(stage.step, Rewriting) and not stage.step.is_required:
+            without = _if_better_without(kept, stage.parent.then_each(later), stage.step, frames)
+            if without:
+                kept = without
+                continue
+        later.insert(0, stage.step)
+    return kept
+
+
+def _if_better_without(kept: Kept, without: Candidate, step: Rewriting, frames: Frames) -> Kept | None:
+    current = kept.candidate
+    is_a_cure = VERDICTS.index(without.result.verdict) > VERDICTS.index(current.result.verdict)
+    if is_a_cure or without.violations > current.violations:
+        return None
+    snr_db = signal_db(without.request, frames)
+    cost_db = snr_db - kept.snr_db
+    saved_percent = 100 * (1 - current.time_ms / without.time_ms)
+    if cost_db < max(_LEAST_DB, _DB_PER_PERCENT * saved_percent):
+        return None
+    sentence = (
+        f"{step.rewrite.id} was left out: it cost {cost_db:.1f} dB of signal, to save {saved_percent:.1f}% of the time."
+    )
+    return Kept(without, snr_db, (*kept.left_out, sentence))
+
+
+def _equalised(kept: Kept, frames: Frames, budget: Budget) -> Kept:
+    """Even out the channels, if that gains signal. The factors are powers of two, so no float output changes."""
+    candidate = kept.candidate
+    equalised = equalise(candidate.request, frames) if ChangeKind.EQUALISE in budget.option_changes else None
+    if equalised is None:
+        return kept
+    request = candidate.request.with_model(equalised.model)
+    snr_db = signal_db(request, frames)
+    if snr_db < kept.snr_db + _LEAST_DB:
+        return kept
+    description = f"Even out the ranges of channels between layers, which gains {snr_db - kept.snr_db:.1f} dB"
+    change = ChangeKind.EQUALISE.change(
+        description, tuple(name for node in equalised.nodes for name in candidate.origins.get(node, (node,)))
+    )
+    evened = Candidate(request, (*candidate.changes, change), candidate, origins=candidate.origins)
+    return Kept(evened, snr_db, kept.left_out)
+
+
+def _widened(kept: Kept, frames: Frames, min_snr_db: float) -> Kept:
+    candidate = kept.candidate
+    point = None if kept.snr_db >= min_snr_db else fastest_list(candidate.request, frames, min_snr_db)
+    if point is None:
+        return kept
+    what = "the whole network" if options_of(point).bits else counted(len(point.names), "layer")
+    description = f"Run {what} at 16 bits, which gains {point.snr_db - kept.snr_db:.1f} dB"
+    # A list takes the place of TIDL's own choice of layers.
+    is_automatic = (candidate.request.options.mixed_precision_factor or 1) > 1
+    options = replace(options_of(point), mixed_precision_factor=1 if is_automatic else None)
+    wide = candidate.then_each([Setting(ChangeKind.SIXTEEN_BITS, description, options)])
+    return Kept(wide, point.snr_db, kept.left_out)

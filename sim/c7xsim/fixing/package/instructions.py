@@ -1,0 +1,187 @@
+"""What a colleague must do to compile the package. The README, the terminal and the page all show these words."""
+
+import dataclasses
+from collections.abc import Iterator
+from pathlib import Path
+
+from c7xsim import pipeline
+from c7xsim.base.errors import Option
+from c7xsim.base.units import listed
+from c7xsim.compiler.precision_scales import FROM_TFLITE
+from c7xsim.fixing.package.deployment import PICTURES_FOLDER, Deployment
+from c7xsim.fixing.package.import_config import TOOL_KEYS
+from c7xsim.fixing.package.model_yaml import runner_command
+from c7xsim.fixing.package.runtime_options import HEADS_KEY, SCALE_TYPE, is_quantised, runtime_options
+from c7xsim.quantisation.scheme import scheme_of
+from c7xsim.request import Request
+from c7xsim.results.fix import (
+    CAFFE_WEIGHTS_FILE,
+    CONFIG_FILE,
+    IMPORT_FILE,
+    MODEL_FILE,
+    PICTURE_LIST_FILE,
+    SCRIPT_FILE,
+    SCRIPT_OPTIONS_FILE,
+    Route,
+)
+from c7xsim.results.simulation import Result
+from c7xsim.targets.options import Options
+
+_SAME_TIME = 0.005  # as a share of the time
+
+
+def routes_of(deployment: Deployment) -> tuple[Route, ...]:
+    """Return the ways to compile the package, each of which is enough by itself."""
+    if _is_imported(deployment):
+        return (Route("the import tool", f'"$TIDL_TOOLS_PATH/tidl_model_import.out" {IMPORT_FILE}'),)
+    routes = []
+    if _suits_the_runner(deployment) or not _is_onnx(deployment):
+        routes.append(Route("the runner", runner_command(deployment)))
+    if _is_onnx(deployment):
+        routes.append(Route("ONNX Runtime alone", f"python3 {SCRIPT_FILE}"))
+    return tuple(routes)
+
+
+def to_fill_in(deployment: Deployment) -> tuple[str, ...]:
+    """Return a sentence or two for each thing that the package still lacks."""
+    lacking = _lacking_for_import(deployment) if _is_imported(deployment) else _lacking_for_runtimes(deployment)
+    return tuple(lacking)
+
+
+def warnings_on(deployment: Deployment, folder: Path, after: Result) -> Iterator[str]:
+    """Yield the ways in which a deployment could differ from what was timed. `folder` holds the package."""
+    calibration, model = deployment.calibration, deployment.request.network.model
+    if calibration.folder:
+        names = PICTURE_LIST_FILE if _is_imported(deployment) else _configs(deployment)
+        yield f"The frames stay in {calibration.folder}. If they move, change that path in {names}."
+    if calibration.mean and 0 < max(calibration.mean) < 1:
+        yield "The mean is taken from pixels of 0 to 255, so a mean of 0.485 in PyTorch is 123.675 here."
+    if _is_imported(deployment):
+        return
+    if model.format == "tflite" and is_quantised(model) and runtime_options(deployment)[SCALE_TYPE] != FROM_TFLITE:
+        yield "TIDL will not keep this model's own scales, which takes scale type 3 and a chip that has it."
+    if not _is_onnx(deployment):
+        return
+    if not _suits_the_runner(deployment):
+        yield f"Do not give {CONFIG_FILE} to TI's runner: it calibrates on pictures or on noise, and not on arrays."
+    yield from _on_the_model_alone(deployment, folder, after)
+    yield from _on_the_script(deployment, folder, after)
+    yield (
+        "In the application, turn ONNX Runtime's graph optimisation off (ORT_DISABLE_ALL), as it is while compiling. "
+        "A transformer must have it off."
+    )
+
+
+def _is_imported(deployment: Deployment) -> bool:
+    return deployment.request.target.flow == "tidlrt"
+
+
+def _is_onnx(deployment: Deployment) -> bool:
+    return deployment.request.network.model.format == "onnx"
+
+
+def _suits_the_runner(deployment: Deployment) -> bool:
+    return deployment.calibration.takes_pictures and not deployment.calibration.has_arrays
+
+
+def _configs(deployment: Deployment) -> str:
+    if not _is_onnx(deployment):
+        return CONFIG_FILE
+    return f"{CONFIG_FILE} and {SCRIPT_OPTIONS_FILE}" if _suits_the_runner(deployment) else SCRIPT_OPTIONS_FILE
+
+
+def _lacking_for_runtimes(deployment: Deployment) -> Iterator[str]:
+    calibration, request = deployment.calibration, deployment.request
+    images = Option("images", "DIR")
+    if not _is_onnx(deployment) and not _suits_the_runner(deployment):
+        yield (
+            f"A `dataloader` in {CONFIG_FILE} that reads this network's inputs. The one there reads only pictures, "
+            "and with none the runner calibrates on noise."
+        )
+    elif calibration.folder is None:
+        frames = scheme_of(request.target).calibration_frames
+        kind = "pictures" if calibration.takes_pictures else "inputs, as .npy files (.npz for several inputs),"
+        yield (
+            f"Frames to calibrate on. Put {frames} or more real {kind} in a folder `{PICTURES_FOLDER}` in the package, "
+            f"or run fix with `{images}`. Calibrated on noise, the network would give wrong results."
+        )
+    if calibration.lacks_normalisation:
+        in_script = f", and `mean` and `scale` in {SCRIPT_OPTIONS_FILE}" if _is_onnx(deployment) else ""
+        yield _normalisation(f"`input_mean` and `input_scale` in {CONFIG_FILE}{in_script}")
+    if deployment.chip is None:
+        yield f"The chip, which the device file does not name. Fill in target_device in {CONFIG_FILE}, and CHIP below."
+
+
+def _lacking_for_import(deployment: Deployment) -> Iterator[str]:
+    calibration, own = deployment.calibration, deployment.own
+    if not calibration.pictures and not own.file("inData"):
+        by_fix = f", or run fix with `{Option('images', 'DIR')}`" if _suits_the_runner(deployment) else ""
+        yield (
+            f"Frames to calibrate on. Set `inData` and `inFileFormat` in {IMPORT_FILE} to real inputs{by_fix}. "
+            "Calibrated on noise, the network would give wrong results."
+        )
+    if any(" " in str(path) for path in calibration.pictures):
+        yield f"Paths without spaces in {PICTURE_LIST_FILE}, if the import tool takes a space for a path's end."
+    if calibration.lacks_normalisation and not own.settings:
+        yield _normalisation(f"`inDataNorm = 1`, `inMean` and `inScale` in {IMPORT_FILE}")
+    if deployment.request.network.model.format == "caffe" and CAFFE_WEIGHTS_FILE not in deployment.copies.values():
+        yield f"The weights. Set `inputParamsFile` in {IMPORT_FILE} to the network's .caffemodel."
+    tools = [f"`{key}`" for key in TOOL_KEYS if not own.setting(key)]
+    if tools:
+        yield f"The paths of TI's tools. Set {listed(tools)} in {IMPORT_FILE}."
+
+
+def _normalisation(keys: str) -> str:
+    return (
+        f"The mean and the scale that the network was trained with, for pixels of 0 to 255. Set {keys}, "
+        f"or run fix with `{Option('mean')}` and `{Option('scale')}`."
+    )
+
+
+def _on_the_model_alone(deployment: Deployment, folder: Path, after: Result) -> Iterator[str]:
+    """Say what is lost if someone compiles the model and leaves its options behind."""
+    alone = _simulated(deployment, folder, None, after.inputs[0].element_type if len(after.inputs) == 1 else None)
+    outcome = _difference(alone, after)
+    lost = f": by itself it {outcome}" if outcome else ", which hold its precision and its kind of scales"
+    yield f"Do not compile {MODEL_FILE} without the options in {CONFIG_FILE} or {SCRIPT_OPTIONS_FILE}{lost}."
+
+
+def _on_the_script(deployment: Deployment, folder: Path, after: Result) -> Iterator[str]:
+    """The runner changes a model before it compiles it, and compile.py does not."""
+    options = runtime_options(deployment)
+    if deployment.heads:
+        options[HEADS_KEY] = str(folder / options[HEADS_KEY])
+    inputs = deployment.request.network.model.inputs
+    own_types = {entry.dtype for entry in inputs}
+    own_type = own_types.pop() if len(own_types) == 1 else None
+    outcome = _difference(_simulated(deployment, folder, options, own_type), after)
+    if outcome:
+        takes = f", with {own_type} input" if own_type else ""
+        yield (
+            f"{SCRIPT_FILE} compiles {MODEL_FILE} as it is{takes}, so there it {outcome}. "
+            "The figures are for TI's runner, which first changes the model as config.yaml says."
+        )
+
+
+def _simulated(
+    deployment: Deployment, folder: Path, options: dict[str, object] | None, input_type: str | None
+) -> Result:
+    """Simulate model.onnx on the package's device, with these runtime options or with none."""
+    given = deployment.request.options
+    on_target = Options(given.device, deployment.request.target.sdk, batch=given.batch, overrides=given.overrides)
+    on_target = dataclasses.replace(on_target, input_type=input_type, exact=given.exact)
+    return pipeline.simulate(Request.read(folder / MODEL_FILE, on_target, runtime_options=options))
+
+
+def _difference(other: Result, after: Result) -> str:
+    """Return how another deployment is worse, as the end of a sentence, or nothing if it is the same."""
+    if other.verdict != after.verdict and other.verdict in ("at_risk", "fails"):
+        state = "fails" if other.verdict == "fails" else "is at risk"
+        return f"{state} ({other.reason.split('. ')[0].rstrip('.')})"
+    if (
+        other.latency_ms
+        and after.latency_ms
+        and abs(other.latency_ms.invoke / after.latency_ms.invoke - 1) > _SAME_TIME
+    ):
+        return f"takes {other.latency_ms.invoke:.3g} ms a call, and not {after.latency_ms.invoke:.3g}"
+    return ""
