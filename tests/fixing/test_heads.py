@@ -2,12 +2,14 @@
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 
 import c7xsim
+from c7xsim.fixing.heads.decoder import decoder_bytes
 from c7xsim.readers.prototxt import parse_prototxt
-from detectors import ANCHORS, HEIGHT, STRIDES, WIDTH, Net, yolov5, yolov8, yolox
-from helpers import ids, saved
+from detectors import ANCHORS, HEIGHT, STRIDES, WIDTH, Net, without_suppression, yolov5, yolov8, yolox
+from helpers import command, ids, saved
 from values import assert_same_values, run
 
 STOCK = {
@@ -17,6 +19,8 @@ STOCK = {
     "segment": lambda: yolov8(task="segment"),
     "pose": lambda: yolov8(task="pose"),
     "obb": lambda: yolov8(task="obb"),
+    "26": without_suppression,
+    "v10": lambda: without_suppression(bins=16),
 }
 
 
@@ -140,6 +144,7 @@ def test_a_yolox_head_has_its_strides_as_anchors():
         (yolov8(task="pose"), {}, "keypoints"),
         (yolov8(task="obb"), {}, "angles"),
         (yolov8(), {"sdk": "9.1"}, "9.2 or later"),
+        (without_suppression(), {"sdk": "10.0"}, "10.1 or later"),
         (yolov5(decoded=False), {}, "no anchors"),
         ("resnet18", {}, "no convolution over a feature map"),
     ],
@@ -152,6 +157,78 @@ def test_a_head_that_the_layer_cannot_take_is_refused(model, options, cause):
 def test_cut_ends_the_model_at_its_head_convolutions():
     fix = c7xsim.fix(yolov5(), cut=True)
     assert [values.shape for values in run(written(fix)).values()] == [(1, 24, 8, 12), (1, 24, 4, 6), (1, 24, 2, 3)]
+
+
+@pytest.mark.parametrize("kind", STOCK)
+def test_the_cut_model_and_its_decoding_together_equal_the_original(kind):
+    model = STOCK[kind]()
+    fix = c7xsim.fix(model, cut=True, sdk="8.6")
+    heads = run(written(fix))
+    decoding = onnxruntime.InferenceSession(fix.package["decode.onnx"])
+    (decoded,) = decoding.run(None, {entry.name: heads[entry.name] for entry in decoding.get_inputs()})
+    np.testing.assert_allclose(decoded, run(model)[model.graph.output[0].name], rtol=1e-4, atol=1e-4)
+    assert fix.proof_headline.startswith("Proved") and "decode.onnx" in fix.proof_headline
+
+
+def test_a_decoding_that_is_written_wrongly_is_caught(monkeypatch):
+    def with_a_wrong_operator(*arguments):
+        return decoder_bytes(*arguments).replace(b"Add", b"Sub")
+
+    monkeypatch.setattr("c7xsim.fixing.driver.decoder_bytes", with_a_wrong_operator)
+    with pytest.raises(c7xsim.InputError, match="its decoding"):
+        c7xsim.fix(yolov8(), cut=True)
+
+
+def test_the_decodings_time_counts_against_the_wanted_rate(tmp_path):
+    fix = c7xsim.fix(yolov8(), cut=True)
+    assert fix.invoke_ms == pytest.approx(fix.after.latency_ms.invoke + fix.decoding_ms) and fix.decoding_ms > 0.05
+    between = (fix.fps + fix.after.fps) / 2
+    arguments = ("fix", saved(tmp_path, yolov8()), "--cut", "--strict", "--fps")
+    assert [command(*arguments, fps).returncode for fps in (0.99 * fix.fps, between)] == [0, 1]
+
+
+def test_the_repair_passes_the_gate_that_allows_the_arm(tmp_path):
+    arguments = ("fix", saved(tmp_path, yolov8()), "--device", "am68a", "--strict")
+    assert [command(*arguments, *more).returncode for more in ((), ("--allow-arm",))] == [1, 0]
+
+
+@pytest.mark.parametrize("model", [without_suppression(), without_suppression(4), without_suppression(bins=16)])
+def test_a_head_that_needs_no_suppression_gives_its_own_boxes_from_the_detection_layer(model):
+    fix = c7xsim.fix(model, detect=True, device="am68a")
+    ((wanted,),) = run(model).values()
+    (found,) = run(written(fix))["detections"]
+    assert fix.after.verdict == "runs" and fix.max_error is not None
+    assert (
+        block(fix, fix.after.detail.request.network.source.heads.block)
+        .child("detection_output_param")
+        .child("nms_param")
+        .number("nms_threshold")
+        == 1
+    )
+    np.testing.assert_allclose(found, wanted, rtol=1e-3, atol=1e-3)
+
+
+def test_scores_never_join_boxes_and_the_arm_only_picks_the_best():
+    fix = c7xsim.fix(without_suppression(80), device="am68a", size=320)
+    on_arm = [layer for layer in fix.after.layers if layer.unit == "arm"]
+    assert fix.after.subgraphs == 1 and "split-of-concat" in [change.id for change in fix.changes]
+    assert max(np.prod(layer.output_shape) for layer in on_arm) < 80 * 2100 / 10
+
+
+def test_the_imports_16_bit_list_ends_where_the_import_does():
+    fix = c7xsim.fix(
+        yolov8(task="pose"), device="am68a", size=320, runtime_options={"output_feature_16bit_names_list": "t1"}
+    )
+    assert len(fix.after.detail.request.options.features_16bit) > 1
+    assert 'outputFeature16bitNamesList = "t1"' in fix.package["import.txt"].splitlines()
+
+
+def test_the_detection_layer_does_not_keep_the_opset_from_being_lowered():
+    model = yolov5()
+    model.opset_import[0].version = 17
+    fix = c7xsim.fix(model, detect=True, sdk="8.6")
+    assert fix.after.verdict == "runs" and written(fix).opset_import[0].version == 11
+    assert run(written(fix))["detections"].shape == (1, 200, 6)
 
 
 def test_the_users_own_prototxt_is_kept_and_resized(tmp_path):

@@ -1,15 +1,16 @@
 """The files that `fix` writes."""
 
 import json
+import shutil
 
 import onnx
 import pytest
 import yaml
 
 import c7xsim
-from detectors import Net
-from helpers import EXAMPLES, command, saved
-from values import run
+from detectors import Net, yolov8
+from helpers import EXAMPLES, ROOT, command, saved
+from values import run, without_weights
 
 
 def pooled():
@@ -33,7 +34,50 @@ def test_the_config_alone_gives_the_promised_figures_on_the_target_asked_for(tmp
     fix = c7xsim.fix(pooled(), **options)
     fix.save(tmp_path)
     assert c7xsim.simulate(tmp_path / "config.yaml").summary_dict() == fix.after.summary_dict()
+    assert c7xsim.simulate(tmp_path).latency_ms == fix.after.latency_ms
     assert c7xsim.simulate(tmp_path / "model.onnx", **options).latency_ms == fix.after.latency_ms
+    imported = c7xsim.simulate(tmp_path / "import.txt")
+    for setting in ("device", "sdk", "bits", "batch", "cores", "size", "overrides"):
+        assert getattr(imported, setting) == getattr(fix.after, setting)
+
+
+@pytest.mark.parametrize("name", ["package_osrt", "package_tidlrt", "package_detect"])
+def test_a_package_of_the_last_release_opens_and_can_be_written_over(tmp_path, name):
+    folder = shutil.copytree(ROOT / "tests/released" / name, tmp_path / name)
+    promised = json.loads((folder / "result.json").read_text())["after"]
+    opened = c7xsim.simulate(folder).summary_dict()
+    for key in ("device", "sdk", "flow", "verdict", "nodes", "subgraphs", "inputs", "outputs"):
+        assert opened[key] == promised[key]
+    assert c7xsim.fix(folder / "config.yaml").after.verdict == promised["verdict"]
+
+    fix = c7xsim.fix(pooled(), device="am67a")
+    fix.save(folder)
+    assert c7xsim.simulate(folder).latency_ms == fix.after.latency_ms
+    assert not (folder / "heads.prototxt").exists()
+
+
+def test_a_model_in_an_awkward_folder_is_copied_into_a_package_that_can_move(tmp_path):
+    awkward = shutil.copytree(EXAMPLES / "multi_output", tmp_path / 'it\'s "#1"')
+    fix = c7xsim.fix(awkward / "import.txt")
+    fix.save(awkward / "out")
+    moved = (awkward / "out").rename(tmp_path / "moved")
+    shutil.rmtree(awkward)
+    assert c7xsim.simulate(moved).latency_ms == fix.after.latency_ms
+
+
+def test_the_bars_total_the_headline():
+    fix = c7xsim.fix(yolov8(), cut=True)
+    bars = fix.figures()["time"].data
+    totals = [sum(bar.x[row] for bar in bars) for row in (0, 1)]
+    assert totals == pytest.approx([fix.before.latency_ms.invoke, fix.invoke_ms], abs=1e-4)
+    assert {"hand-over", "decode.onnx"} <= {bar.name for bar in bars}
+    low, high = fix.change_range
+    assert low < fix.change < high and f"{low:+.0%} to {high:+.0%}" in " ".join(str(fix).split())
+
+
+def test_the_top_says_whether_the_values_were_proved():
+    assert str(c7xsim.fix(pooled())).splitlines()[2].startswith("Proved")
+    assert str(c7xsim.fix(without_weights(pooled()))).splitlines()[2].startswith("Not compared")
 
 
 def test_size_is_written_into_the_model():
@@ -86,9 +130,9 @@ def test_tis_own_surgery_stays_on_where_it_does_more_than_fix_can(tmp_path):
 def test_for_caffe_the_options_alone_are_written(tmp_path):
     fix = c7xsim.fix(EXAMPLES / "multi_output/import.txt", sdk="8.2")
     fix.save(tmp_path)
-    assert set(fix.package) == {"config.yaml", "import.txt"} and fix.max_error is None
+    assert set(fix.package) == {"README.md", "network.prototxt", "config.yaml", "import.txt"} and fix.max_error is None
     assert any("Caffe" in note and "options alone" in note for note in fix.notes)
-    assert c7xsim.simulate(tmp_path / "import.txt", sdk="8.2").latency_ms == fix.after.latency_ms
+    assert c7xsim.simulate(tmp_path / "import.txt").latency_ms == fix.after.latency_ms
 
 
 def test_the_command_writes_the_package_and_never_its_own_input(tmp_path):
@@ -108,6 +152,6 @@ def test_a_device_that_names_no_chip_leaves_the_target_to_be_filled_in(tmp_path)
     device = tmp_path / "mine.yaml"
     device.write_text(yaml.safe_dump({**description, "name": "mine"}))
     fix = c7xsim.fix(pooled(), device=device)
-    assert "target_device" not in fix.package["config.yaml"]
-    assert any("fill in target_device" in note for note in fix.notes)
+    assert "target_device" not in yaml.safe_load(fix.package["config.yaml"])["session"]
+    assert any("Fill in target_device" in item for item in fix.to_fill_in)
     assert fix.after.latency_ms == c7xsim.fix(pooled(), device="am62a").after.latency_ms

@@ -157,3 +157,15 @@ def test_a_misplaced_key_is_not_passed_over(tmp_path, line, fix):
 
 def test_a_tab_stands_for_one_level_of_indent(tmp_path):
     assert c7xsim.check(yaml_with(tmp_path, "\n\ttarget_device: AM62A", "tensor_bits: 16")).device == "am62a"
+
+
+def test_without_input_optimization_the_runner_feeds_floats(tmp_path):
+    def fed(*lines):
+        return c7xsim.check(yaml_with(tmp_path, *lines)).inputs[0].element_type
+
+    assert (fed(), fed("input_optimization: true"), fed("input_optimization: false")) == ("uint8", "uint8", "float32")
+
+
+def test_ext_options_win_over_runtime_options(tmp_path):
+    config = yaml_with(tmp_path, "runtime_options: {tensor_bits: 8}", "ext_options: {tensor_bits: 16}")
+    assert c7xsim.check(config).bits == 16

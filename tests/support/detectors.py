@@ -28,10 +28,16 @@ class Net:
         self.nodes.append(helper.make_node(op, names, [f"t{number}"], f"n{number}", **attributes))
         return f"t{number}"
 
-    def conv(self, x, inputs, outputs, kernel=1, stride=1, pad=None):
+    def pair(self, op, *inputs, **attributes):
+        first = self.op(op, *inputs, **attributes)
+        self.nodes[-1].output.append(f"{first}b")
+        return first, f"{first}b"
+
+    def conv(self, x, inputs, outputs, kernel=1, stride=1, pad=None, shift=0.0):
         weights = self.random.standard_normal((outputs, inputs, kernel, kernel)) / (inputs**0.5 * kernel)
         pads = [kernel // 2 if pad is None else pad] * 4
-        return self.op("Conv", x, weights, 0.1 * self.random.standard_normal(outputs), strides=[stride] * 2, pads=pads)
+        bias = shift + 0.1 * self.random.standard_normal(outputs)
+        return self.op("Conv", x, weights, bias, strides=[stride] * 2, pads=pads)
 
     def part(self, x, start, end, axis):
         return self.op("Slice", x, [start], [end], [axis])
@@ -130,6 +136,41 @@ def yolov8(classes=3, task="detect"):
     elif task == "obb":
         parts.append(net.op("Mul", net.op("Sub", net.op("Sigmoid", gathered(1)), 0.25), np.pi))
     return net.model(net.op("Concat", *parts, axis=1), *others)
+
+
+def without_suppression(classes=3, bins=1, kept=20):
+    """YOLO26 with one bin, and YOLOv10 with 16. Each of the best rows is x1, y1, x2, y2, score and class."""
+    net = Net()
+    maps = net.features()
+
+    def gathered(channels, shift=0.0):
+        heads = [net.conv(maps[stride], 16, channels, shift=shift) for stride in STRIDES]
+        return net.op("Concat", *(net.op("Reshape", head, [1, channels, -1]) for head in heads), axis=2)
+
+    scores = net.op("Sigmoid", gathered(classes))
+    distances = gathered(4 * bins, shift=3.0)
+    if bins > 1:
+        by_bin = net.op("Transpose", net.op("Reshape", distances, [1, 4, bins, -1]), perm=[0, 2, 1, 3])
+        means = net.op("Conv", net.op("Softmax", by_bin, axis=1), np.arange(float(bins)).reshape(1, bins, 1, 1))
+        distances = net.op("Reshape", means, [1, 4, -1])
+    grid, strides = _grid_and_strides()
+    near = net.op("Sub", grid.T[None] + 0.5, net.part(distances, 0, 2, 1))
+    far = net.op("Add", grid.T[None] + 0.5, net.part(distances, 2, 4, 1))
+    corners = net.op("Mul", net.op("Concat", near, far, axis=1), strides.T)
+    rows = net.op("Transpose", net.op("Concat", corners, scores, axis=1), perm=[0, 2, 1])
+    boxes, scores = net.pair("Split", rows, [4, classes], axis=2)
+    _, best_cells = net.pair("TopK", net.op("ReduceMax", scores, axes=[2], keepdims=0), [kept])
+
+    def picked(table, indices, width):
+        return net.op("GatherElements", table, net.op("Expand", column(indices), [1, kept, width]), axis=1)
+
+    def column(values):
+        return net.op("Reshape", values, [1, kept, 1])
+
+    best_scores, best = net.pair("TopK", net.op("Flatten", picked(scores, best_cells, classes)), [kept])
+    cell = net.op("GatherElements", best_cells, net.op("Div", best, classes), axis=1)
+    labels = net.op("Cast", column(net.op("Mod", best, classes)), to=onnx.TensorProto.FLOAT)
+    return net.model(net.op("Concat", picked(boxes, cell, 4), column(best_scores), labels, axis=2))
 
 
 def _grid_and_strides():

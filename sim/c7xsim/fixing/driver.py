@@ -102,7 +102,7 @@ def fix(request: Request, options: FixOptions, progress: Callable[[int, int], No
         sources=_files_of(request),
         left_out=outcome.left_out,
         to_fill_in=instructions.to_fill_in(deployment),
-        routes=instructions.routes_of(deployment),
+        commands=instructions.commands_of(deployment),
         decoding_ms=decoding.ms if decoding else None,
         change_range=_change_range(before, after, decoding),
         signal=outcome.signal,

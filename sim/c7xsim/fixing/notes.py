@@ -51,7 +51,7 @@ def why_slower(best: Candidate, before: Result, after: Result, decoding_ms: floa
     if best.has_change(ChangeKind.SIXTEEN_BITS):
         return "It is slower because it runs layers at 16 bits, to keep the signal."
     if best.has_change(ChangeKind.CUT):
-        return "It is slower because the Arm decodes the heads."
+        return f"It is slower because the Arm does all the decoding. Without {Option('cut')}, the C7x shares that work."
     if best.has_change(ChangeKind.DECODING_ON_ARM):
         skip = Option("skip", ChangeKind.DECODING_ON_ARM.value)
         return (
@@ -96,10 +96,12 @@ def _on_outputs(start: Start, best: Candidate, before: Result, after: Result) ->
     old = _outputs_of(before)
     new = _outputs_of(after)
     if start.detector:
+        overlap = prototxt.nms_threshold(start.detector)
+        box = "box, none being suppressed" if start.detector.picked_boxes else "box after suppression"
         yield (
-            f"The outputs change, from {listed(old)} to {listed(new)}. Each row is one box after suppression: x1, y1, "
+            f"The outputs change, from {listed(old)} to {listed(new)}. Each row is one {box}: x1, y1, "
             f"x2, y2 in input pixels, score and class; unused rows have class -1. The thresholds (confidence "
-            f"{prototxt.CONFIDENCE_THRESHOLD}, overlap {prototxt.NMS_THRESHOLD}) are yours to set: for the runtimes in "
+            f"{prototxt.CONFIDENCE_THRESHOLD}, overlap {overlap:g}) are yours to set: for the runtimes in "
             f"the options, which overrule {HEADS_FILE}, and for the import tool in that file."
         )
     elif best.has_change(ChangeKind.CUT) or (start.decoding and after.flow == "tidlrt"):
@@ -115,7 +117,7 @@ def _outputs_of(result: Result) -> list[str]:
 
 def _on_the_arm(start: Start, best: Candidate) -> Iterator[str]:
     if best.lineage()[0] is start.with_shortest_tail:
-        yield "To save time, the C7x computes each box's offsets from its cell, and the Arm turns them into pixels."
+        yield "To save time, the C7x computes each box's offsets from its cell, and the Arm takes over at pixels."
     if start.decoding and can_detect(start.candidate.request):
         yield f"{Option('detect')} would hand box decoding and suppression to TIDL's detection layer, on the C7x."
     target = best.request.target

@@ -14,7 +14,7 @@ from c7xsim.base.files import read_text
 from c7xsim.base.units import shape_text
 from c7xsim.compiler.extraction import cut
 from c7xsim.fixing.heads import prototxt
-from c7xsim.fixing.heads.arm_tail import source_names, with_shortest_tail, with_whole_tail
+from c7xsim.fixing.heads.arm_tail import source_names, with_scores_apart, with_shortest_tail, with_whole_tail
 from c7xsim.fixing.heads.decoder import Decoder
 from c7xsim.fixing.heads.detectors import Detector
 from c7xsim.fixing.heads.endings import Ended, cut_at_heads, imported_up_to_heads, with_detection_layer
@@ -147,7 +147,8 @@ def _with_decoding_off_the_c7x(start: Start, budget: Budget, graph: Graph, decod
         return _ended(start, imported_up_to_heads(request, graph, decoding))
     if set(request.options.deny or ()).issuperset(source_names(coordinates_of(graph, decoding))):
         return start  # the user's own deny list has seen to it
-    usual = with_whole_tail(candidate, decoding)
+    candidate = with_scores_apart(candidate, budget, decoding)
+    usual = with_whole_tail(candidate, box_decoding(candidate.context.graph) or decoding)
     return replace(start, candidate=usual, with_shortest_tail=with_shortest_tail(candidate, budget))
 
 

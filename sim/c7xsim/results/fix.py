@@ -78,19 +78,6 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Route:
-    """One way to compile the package: a command, to be run in its folder."""
-
-    tool: str
-    command: str
-
-    @property
-    def line(self) -> str:
-        """Return the command, with a comment that names its tool."""
-        return f"{self.command}  # {self.tool}"
-
-
-@dataclass(frozen=True)
 class Signal:
     """The worst output's signal-to-noise ratio on the user's frames, as the emulation of TIDL's rounding gives it."""
 
@@ -116,7 +103,7 @@ class Fix(Answer):
     sources: tuple[Path, ...] = field(default=(), compare=False)  # the user's files that it was made from
     left_out: tuple[str, ...] = ()  # a sentence for each rewrite that failed its proof, or cost too much signal
     to_fill_in: tuple[str, ...] = ()  # what the package still lacks
-    routes: tuple[Route, ...] = ()
+    commands: tuple[str, ...] = ()  # any one of these compiles the package, from its folder
     decoding_ms: float | None = None  # the Arm's time for decode.onnx, which `after` does not include
     change_range: tuple[float, float] | None = None  # the likely range of `change`
     signal: Signal | None = None  # measured only on the user's frames
@@ -125,7 +112,7 @@ class Fix(Answer):
     @property
     def invoke_ms(self) -> float | None:
         """Return the time of a call after the changes, with any decoding that the application takes over."""
-        return self.after.latency_ms and self.after.latency_ms.invoke + (self.decoding_ms or 0)
+        return self.after.latency_ms.invoke + (self.decoding_ms or 0) if self.after.latency_ms else None
 
     @property
     def fps(self) -> float | None:
@@ -160,8 +147,8 @@ class Fix(Answer):
 
     @property
     def where_to_compile(self) -> str:
-        """Say where the commands of `routes` are to be run."""
-        what = "one of these" if len(self.routes) > 1 else "this"
+        """Say where the commands are to be run."""
+        what = "one of these" if len(self.commands) > 1 else "this"
         tools = f"TI's tools for {self.after.device} and SDK {self.after.sdk}"
         return f"To compile, run {what} in the package's folder, on an x86 Linux PC that has {tools}."
 
@@ -178,7 +165,7 @@ class Fix(Answer):
             "files": list(self.package),
             "left_out": list(self.left_out),
             "to_fill_in": list(self.to_fill_in),
-            "commands": [route.command for route in self.routes],
+            "commands": list(self.commands),
             "decoding_ms": self.decoding_ms,
             "invoke_ms": self.invoke_ms,
             "change": self.change,

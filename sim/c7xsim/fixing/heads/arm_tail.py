@@ -16,11 +16,22 @@ from c7xsim.transforms.rewrite import Rewrite
 
 WHY_OFF_THE_C7X = "8 bits cannot hold box coordinates and scores in one tensor"
 _GRID_ADDED_LATER = (rewrite_named("boxes-from-offsets"), rewrite_named("scale-before-offset"))
+PARTING = rewrite_named("split-of-concat")
+
+
+def with_scores_apart(candidate: Candidate, budget: Budget, decoding: Tail) -> Candidate:
+    """Keep boxes and scores apart, where the decoding joins them only to split them again."""
+    if PARTING not in budget.rewrites:
+        return candidate
+    tail = set(source_names(decoding.nodes))
+    sites = [site for site in budget.sites(candidate, PARTING) if tail.issuperset(site.nodes)]
+    return candidate.then_each([budget.rewriting(candidate, PARTING, sites)])
 
 
 def with_whole_tail(candidate: Candidate, decoding: Tail) -> Candidate:
     """Put all the arithmetic on the Arm. Gathering the logits stays on the C7x, if TIDL takes it and it pays."""
-    arithmetic = arithmetic_of(decoding)
+    moved_scores = _moved_scores(decoding)
+    arithmetic = [node for node in arithmetic_of(decoding) if node not in moved_scores]
     late = _denying(candidate, arithmetic)
     refused = violating_nodes(late.result)
     stuck = [node.outputs[0] for node in decoding.nodes if not refused.isdisjoint(node.sources)]
@@ -31,6 +42,17 @@ def with_whole_tail(candidate: Candidate, decoding: Tail) -> Candidate:
     return early if early.beats(late) else late
 
 
+def _moved_scores(decoding: Tail) -> list[Node]:
+    """Return the nodes that only rearrange a Sigmoid's scores or take the best of them, which rounds nothing."""
+    scores = {node.outputs[0] for node in decoding.nodes if node.op == "Sigmoid"}
+    nodes = []
+    for node in decoding.nodes:
+        if node.op in ("Transpose", "ReduceMax") and node.inputs[0] in scores:
+            scores.add(node.outputs[0])
+            nodes.append(node)
+    return nodes
+
+
 def with_shortest_tail(candidate: Candidate, budget: Budget) -> Candidate:
     """Put only positions in pixels on the Arm. The C7x works on the offsets from each cell, which are small."""
     rewritten = candidate
@@ -38,7 +60,15 @@ def with_shortest_tail(candidate: Candidate, budget: Budget) -> Candidate:
         if rewrite in budget.rewrites:
             rewritten = _with_grid_added_later(rewritten, budget, rewrite)
     rewritten = _with_new_offsets_at_16_bits(rewritten, candidate)
-    return _denying(rewritten, _coordinates(rewritten))
+    return _denying(rewritten, dict.fromkeys([*_coordinates(rewritten), *_picking(rewritten)]))
+
+
+def _picking(candidate: Candidate) -> list[Node]:
+    """Return the nodes that pick the best boxes. They count cells and classes, which 8 bits cannot."""
+    decoding = box_decoding(candidate.context.graph)
+    nodes = decoding.nodes if decoding else ()
+    picked = descendants(nodes, [name for node in nodes if node.op == "TopK" for name in node.outputs])
+    return [node for node in nodes if node.outputs[0] in picked]
 
 
 def _coordinates(candidate: Candidate) -> list[Node]:

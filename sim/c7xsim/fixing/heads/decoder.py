@@ -11,6 +11,8 @@ from c7xsim import pipeline
 from c7xsim.base.errors import InputError
 from c7xsim.compiler.network import Network
 from c7xsim.fixing.comparison import RunError, Runner
+from c7xsim.fixing.heads.arm_tail import PARTING
+from c7xsim.fixing.search.steps import context_of
 from c7xsim.graph.infer import NodeError
 from c7xsim.graph.ir import Input, Model, read_by
 from c7xsim.graph.pinning import pinned
@@ -19,6 +21,7 @@ from c7xsim.readers.source import Source
 from c7xsim.request import Request
 from c7xsim.results.fix import DECODER_FILE
 from c7xsim.targets.options import Options
+from c7xsim.transforms.applying import apply_sites
 from c7xsim.writers.onnx_model import to_onnx
 from c7xsim.writers.opsets import OpsetError
 
@@ -56,19 +59,32 @@ def decoder_of(request: Request, whole: Model, heads: tuple[str, ...]) -> Decode
     for name in (*heads, *graph.inputs):
         if name in read:
             inputs.append(Input(name, graph.tensors[name].shape, graph.tensors[name].dtype))
-    return Decoder(replace(whole, nodes=nodes, inputs=tuple(inputs), outputs=outputs), whole) if inputs else None
+    if not inputs:
+        return None
+    return Decoder(
+        _with_scores_apart(replace(whole, nodes=nodes, inputs=tuple(inputs), outputs=outputs), request), whole
+    )
+
+
+def _with_scores_apart(model: Model, request: Request) -> Model:
+    """Spare the Arm two copies of every score, where the decoding joins them to the boxes only to part them."""
+    context = context_of(_on_arm(model, request))
+    sites = PARTING.sites(context)
+    return apply_sites(context, sites).model if sites else model
+
+
+def _on_arm(model: Model, request: Request) -> Request:
+    types = tuple(entry.dtype for entry in model.inputs)
+    options = Options(sdk=request.target.sdk, overrides=request.options.overrides, max_subgraphs=0, input_types=types)
+    return Request(Network.of(Source(DECODER_FILE, model, Options())), options, request.description)
 
 
 def time_on_arm(decoder: Decoder, request: Request) -> ArmTime | None:
     """Simulate the decoding under ONNX Runtime on the device's Arm. Return None if it cannot be timed."""
-    target = request.target
-    types = tuple(entry.dtype for entry in decoder.model.inputs)
-    on_arm = Options(sdk=target.sdk, overrides=request.options.overrides, max_subgraphs=0, input_types=types)
-    network = Network.of(Source(DECODER_FILE, replace(decoder.model, ir_version=0), Options()))
-    result = pipeline.simulate(Request(network, on_arm, request.description))
+    result = pipeline.simulate(_on_arm(replace(decoder.model, ir_version=0), request))
     if result.latency_ms is None or result.latency_range_ms is None:
         return None
-    calls = target.batch / target.model_batch
+    calls = request.target.batch / request.target.model_batch
     return ArmTime(*(round(calls * time_ms, 6) for time_ms in (result.latency_ms.invoke, *result.latency_range_ms)))
 
 

@@ -1,10 +1,11 @@
-"""Recognise the heads that TIDL's detection layer can take: those of YOLOv5, YOLOX, and YOLOv8 and YOLO11.
+"""Recognise the heads that TIDL's detection layer can take: those of YOLOv5, YOLOX, YOLOv8 and YOLO26.
 
 They differ in what each feature map ends in:
 
 - YOLOv5 has one convolution, and the export's own decoding, whose constants hold the anchors.
 - YOLOX has convolutions of 4, 1 and the classes, joined by a Concat.
-- YOLOv8 and YOLO11 have convolutions of 64 channels and of the classes.
+- YOLOv8, YOLOv10 and YOLO11 have convolutions of 64 channels and of the classes.
+- YOLO26 has convolutions of 4 distances and of the classes, and the export's own decoding.
 """
 
 from math import prod
@@ -19,9 +20,10 @@ from c7xsim.graph.ir import Graph, Node
 from c7xsim.graph.tails import adds_grid, last_learned_layers
 from c7xsim.graph.topology import descendants
 
-Family = Literal["YOLOv5", "YOLOX", "YOLOv8"]
+Family = Literal["YOLOv5", "YOLOX", "YOLOv8", "YOLO26"]
 BINS = 16  # YOLOv8 predicts each of its four distances as this many probabilities
 BOX_AND_OBJECTNESS = 5  # channels before the classes, in YOLOv5 and YOLOX
+_REARRANGING = ("Reshape", "Flatten", "Transpose", "Concat", "Split", "Slice")
 
 
 class UnknownHeadError(Exception):
@@ -33,7 +35,7 @@ class Level(Struct, frozen=True):
 
     plane: Size
     stride: float
-    tensors: tuple[str, ...]  # convolutions' outputs. YOLOv8: box, class. YOLOX: box, objectness, class
+    tensors: tuple[str, ...]  # convolutions' outputs. YOLOv8, YOLO26: box, class. YOLOX: box, objectness, class
     anchors: tuple[tuple[float, float], ...] = ()  # each a width and a height, in pixels
     joined: str = ""  # YOLOX: the output of the Concat that joins the three
 
@@ -45,6 +47,13 @@ class Detector(Struct, frozen=True):
     size: Size
     classes: int
     levels: tuple[Level, ...]  # finest first
+    picked_boxes: int | None = None  # a network that needs no suppression ends by picking this many of its best
+    added: tuple[str, ...] = ()  # tensors that were added to put the head into the layer's form
+
+    @property
+    def new_tensors(self) -> tuple[str, ...]:
+        """Return the tensors that the original lacks, or holds with other values."""
+        return (*self.added, *(level.joined for level in self.levels if level.joined))
 
 
 def find_detector(graph: Graph, size: Size) -> Detector:
@@ -65,7 +74,19 @@ def find_detector(graph: Graph, size: Size) -> Detector:
     first = detectors[0]
     if any(other.family != first.family or other.classes != first.classes for other in detectors):
         raise UnknownHeadError("its feature maps do not all predict the same things")
-    return Detector(first.family, size, first.classes, tuple(detector.levels[0] for detector in detectors))
+    levels = tuple(detector.levels[0] for detector in detectors)
+    return Detector(first.family, size, first.classes, levels, _picked_boxes(graph, by_plane[planes[0]]))
+
+
+def _picked_boxes(graph: Graph, convolutions: list[Node]) -> int | None:
+    """Return how many boxes the network picks by their scores alone, as YOLOv10 and YOLO26 do."""
+    reached = descendants(graph.nodes, [node.outputs[0] for node in convolutions])
+    tail = [node for node in graph.nodes if node.outputs[0] in reached]
+    pickers = [node for node in tail if node.op == "TopK"]
+    if not pickers or any(node.op == "NonMaxSuppression" for node in tail):
+        return None
+    count: int = graph.out_shape(pickers[-1])[pickers[-1].attrs.get("axis", -1)]
+    return count
 
 
 def _holds_masks(graph: Graph, finest: list[Node], coarser: list[Node]) -> bool:
@@ -88,6 +109,11 @@ def _one_level(graph: Graph, convolutions: list[Node], plane: Size, size: Size) 
         box, scores = _box_then_class(graph, convolutions)
         level = Level(plane, stride, (box.outputs[0], scores.outputs[0]))
         return Detector("YOLOv8", size, _channels(graph, scores), (level,))
+    distances = [node for node in convolutions if _channels(graph, node) == 4 and _are_distances(graph, node)]
+    if len(convolutions) == 2 and len(distances) == 1:
+        (scores,) = (node for node in convolutions if node is not distances[0])
+        level = Level(plane, stride, (distances[0].outputs[0], scores.outputs[0]))
+        return Detector("YOLO26", size, _channels(graph, scores), (level,))
     concat = _yolox_concat(graph, convolutions)
     if concat:
         tensors = tuple(_before_sigmoid(graph, name) for name in concat.inputs)
@@ -119,6 +145,26 @@ def _box_then_class(graph: Graph, convolutions: list[Node]) -> list[Node]:
     if concat and second.outputs[0] in concat.inputs:
         return sorted(convolutions, key=lambda node: concat.inputs.index(node.outputs[0]))
     return sorted(convolutions, key=lambda node: all(other.op != "Softmax" for other in _after(graph, node)))
+
+
+def _are_distances(graph: Graph, convolution: Node) -> bool:
+    """Tell whether the first arithmetic on this output takes it from, and adds it to, the middle of each cell."""
+    rearranged = set(convolution.outputs)
+    first_arithmetic = []
+    for node in _after(graph, convolution):
+        if rearranged.isdisjoint(node.inputs):
+            continue
+        if node.op in _REARRANGING:
+            rearranged.update(node.outputs)
+        else:
+            first_arithmetic.append(node)
+    if sorted(node.op for node in first_arithmetic) != ["Add", "Sub"]:
+        return False
+    for node in first_arithmetic:
+        grids = [graph.tensors[name] for name in node.inputs if graph.tensors[name].constant]
+        if not adds_grid(graph, node) or (grids[0].has_values and grids[0].load().min() != 1 / 2):
+            return False
+    return True
 
 
 def _yolox_concat(graph: Graph, convolutions: list[Node]) -> Node | None:

@@ -12,8 +12,10 @@ from c7xsim.fixing.heads.arm_tail import WHY_OFF_THE_C7X, source_names
 from c7xsim.fixing.heads.decoder import Decoder, decoder_of
 from c7xsim.fixing.heads.detectors import Detector, UnknownHeadError, find_detector
 from c7xsim.fixing.heads.prototxt import META_ARCH_TYPES, prototxt_of
+from c7xsim.fixing.heads.yolo26 import in_yolox_form
 from c7xsim.graph.infer import NodeError
 from c7xsim.graph.ir import Graph, Model
+from c7xsim.graph.operators import operator_named
 from c7xsim.graph.pinning import pinned
 from c7xsim.graph.tails import Tail, box_decoding, outputs_before, tail_of
 from c7xsim.graph.topology import needed_nodes
@@ -22,6 +24,12 @@ from c7xsim.request import Request
 from c7xsim.results.fix import HEADS_FILE, Change, ChangeKind
 from c7xsim.targets import behaviour
 from c7xsim.targets.options import Options
+from c7xsim.targets.releases import parse_sdk
+
+_FIRST_RELEASES = {
+    "YOLOv8": behaviour.HAS_YOLOV8_HEADS.first_with(True),
+    "YOLO26": parse_sdk(operator_named("Log").first_listed, "Log"),
+}
 
 
 class Ended(Struct, frozen=True):
@@ -64,7 +72,10 @@ def cut_at_heads(request: Request, graph: Graph) -> Ended:
 def with_detection_layer(request: Request, graph: Graph) -> Ended:
     """End the model in TIDL's detection layer. Raise InputError, with the cause, if that cannot take the head."""
     detector = _detector_of(request, graph)
-    model = _ending_at_heads(pinned(request.network.model, graph), detector)
+    model = pinned(request.network.model, graph)
+    if detector.family == "YOLO26":
+        model, detector = in_yolox_form(model, detector)
+    model = _ending_at_heads(model, detector)
     heads_text = prototxt_of(detector)
     request = request.changed(Options(meta_arch_type=META_ARCH_TYPES[detector.family]))
     kept = {node.name for node in model.nodes}
@@ -92,15 +103,16 @@ def _detector_of(request: Request, graph: Graph) -> Detector:
     except UnknownHeadError as error:
         raise InputError(
             Option("detect"),
-            f" hands over the box heads of YOLOv5, YOLOX, YOLOv8 and YOLO11, but not that of {name}: {error}. "
+            f" hands over the box heads of YOLOX and of YOLOv5 to YOLO26, but not that of {name}: {error}. "
             "Leave the option out to keep the outputs as they are.",
         ) from None
-    if detector.family == "YOLOv8" and not behaviour.HAS_YOLOV8_HEADS.on(request.target.rules):
+    first = _FIRST_RELEASES.get(detector.family)
+    if first and request.target.rules < first:
         raise InputError(
             Option("detect"),
-            f": {name} has a YOLOv8 head, and the detection layer of release {request.target.sdk} does not "
-            "take those. Leave the option out to decode on the Arm, or use ",
-            Option("sdk", "9.2"),
+            f": {name} has a {detector.family} head, and release {request.target.sdk} does not take those. "
+            "Leave the option out to decode on the Arm, or use ",
+            Option("sdk", first),
             " or later.",
         )
     return detector

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from onnx import helper, numpy_helper
 
 from c7xsim.fixing.heads.detectors import BINS, BOX_AND_OBJECTNESS, Detector
-from c7xsim.fixing.heads.prototxt import CONFIDENCE_THRESHOLD, MOST_BOXES, NMS_THRESHOLD, OUTPUT
+from c7xsim.fixing.heads.prototxt import CONFIDENCE_THRESHOLD, OUTPUT, most_boxes, nms_threshold
 from c7xsim.graph.ir import Array
 
 _NO_BOX = [0.0, 0.0, 0.0, 0.0, 0.0, -1.0]
@@ -52,11 +52,13 @@ def append_detection(proto: onnx.ModelProto, detector: Detector) -> None:
     net = _Appender(proto.graph)
     decode = _from_distances if detector.family == "YOLOv8" else _from_centres
     corners, scores = decode(net, detector)
-    boxes = _suppressed(net, corners, scores, detector.classes)
+    boxes = _suppressed(net, corners, scores, detector)
     proto.graph.node.append(helper.make_node("Identity", [boxes], [OUTPUT], f"{OUTPUT}/output"))
     proto.graph.value_info.extend(proto.graph.output)
     del proto.graph.output[:]
-    proto.graph.output.append(helper.make_tensor_value_info(OUTPUT, onnx.TensorProto.FLOAT, [1, MOST_BOXES, 6]))
+    proto.graph.output.append(
+        helper.make_tensor_value_info(OUTPUT, onnx.TensorProto.FLOAT, [1, most_boxes(detector), 6])
+    )
 
 
 def _rows(net: _Appender, tensors: list[str], anchors: int, channels: int) -> str:
@@ -99,7 +101,7 @@ def _from_centres(net: _Appender, detector: Detector) -> tuple[str, str]:
     heads = [level.joined or level.tensors[0] for level in detector.levels]
     logits = _rows(net, heads, len(detector.levels[0].anchors), channels)
     probabilities = net.op("Sigmoid", logits)
-    if detector.family == "YOLOX":
+    if detector.family in ("YOLOX", "YOLO26"):
         offsets = net.columns(logits, [0, 1])
         growth = net.op("Exp", net.columns(logits, [2, 3]))
     else:
@@ -113,16 +115,17 @@ def _from_centres(net: _Appender, detector: Detector) -> tuple[str, str]:
     return corners, net.op("Mul", net.columns(probabilities, [4]), classes)
 
 
-def _suppressed(net: _Appender, corners: str, scores: str, classes: int) -> str:
+def _suppressed(net: _Appender, corners: str, scores: str, detector: Detector) -> str:
     """Return the best boxes after suppression within each class, filled up with rows of class -1."""
+    classes, rows = detector.classes, most_boxes(detector)
     by_class = net.reshaped(net.op("Transpose", scores, perm=[1, 0]), 1, classes, -1)
-    limits = [net.constant([limit]) for limit in (MOST_BOXES, NMS_THRESHOLD, CONFIDENCE_THRESHOLD)]
+    limits = [net.constant([limit]) for limit in (rows, nms_threshold(detector), CONFIDENCE_THRESHOLD)]
     chosen = net.op("NonMaxSuppression", net.reshaped(corners, 1, -1, 4), by_class, *limits)
     label = net.columns(chosen, [1])
     row = net.columns(chosen, [2])
     score = net.op("Gather", net.reshaped(scores, -1), net.op("Add", net.times(row, classes), label))
     box = net.op("Gather", corners, net.columns(chosen, 2))
     found = net.op("Concat", box, score, net.op("Cast", label, to=onnx.TensorProto.FLOAT), axis=1)
-    filled = net.op("Concat", found, net.constant([_NO_BOX] * MOST_BOXES), axis=0)
-    best = net.op("TopK", net.columns(filled, 4), net.constant([MOST_BOXES]), axis=0)
-    return net.reshaped(net.op("Gather", filled, best), 1, MOST_BOXES, 6)
+    filled = net.op("Concat", found, net.constant([_NO_BOX] * rows), axis=0)
+    best = net.op("TopK", net.columns(filled, 4), net.constant([rows]), axis=0)
+    return net.reshaped(net.op("Gather", filled, best), 1, rows, 6)

@@ -9,15 +9,27 @@ from c7xsim.fixing.heads.detectors import Detector, Family
 OUTPUT = "detections"
 # A network says nothing of these. They are the usual ones for deployment, and the user's to edit.
 CONFIDENCE_THRESHOLD = 0.25
-NMS_THRESHOLD = 0.45
-MOST_BOXES = 200
+_NMS_THRESHOLD = 0.45
+_MOST_BOXES = 200
+_NO_SUPPRESSION = 1.0  # no two boxes overlap by more
 
-META_ARCH_TYPES: dict[Family, int] = {"YOLOv5": 6, "YOLOX": 6, "YOLOv8": 8}
+META_ARCH_TYPES: dict[Family, int] = {"YOLOv5": 6, "YOLOX": 6, "YOLO26": 6, "YOLOv8": 8}
 _CODE_TYPES: dict[Family, str] = {
     "YOLOv5": "CODE_TYPE_YOLO_V5",
     "YOLOX": "CODE_TYPE_YOLO_X",
+    "YOLO26": "CODE_TYPE_YOLO_X",
     "YOLOv8": "CODE_TYPE_DIST2BBOX",
 }
+
+
+def nms_threshold(detector: Detector) -> float:
+    """Return the overlap above which the lesser of two boxes is dropped."""
+    return _NO_SUPPRESSION if detector.picked_boxes else _NMS_THRESHOLD
+
+
+def most_boxes(detector: Detector) -> int:
+    """Return the number of rows in the output."""
+    return detector.picked_boxes or _MOST_BOXES
 
 
 def prototxt_of(detector: Detector) -> str:
@@ -28,14 +40,14 @@ def prototxt_of(detector: Detector) -> str:
         block, heads = "caffe_ssd", _anchor_free_heads(detector)
     else:
         block, heads = "tidl_yolo", _anchored_heads(detector)
-    suppression = _block("nms_param", [f"nms_threshold: {NMS_THRESHOLD}", f"top_k: {MOST_BOXES}"])
+    suppression = _block("nms_param", [f"nms_threshold: {nms_threshold(detector)}", f"top_k: {most_boxes(detector)}"])
     detection = [
         f"num_classes: {detector.classes}",
         "share_location: true",
         "background_label_id: -1",
         *suppression,
         f"code_type: {_CODE_TYPES[detector.family]}",
-        f"keep_top_k: {MOST_BOXES}",
+        f"keep_top_k: {most_boxes(detector)}",
         f"confidence_threshold: {CONFIDENCE_THRESHOLD}",
     ]
     body = [

@@ -1,10 +1,12 @@
 """Check the frames and the normalisation that the user gave, before the search begins."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.files import is_folder
 from c7xsim.base.units import counted
+from c7xsim.compiler.precision_scales import POWERS_OF_TWO
 from c7xsim.fixing.package.deployment import Calibration, OwnConfig
 from c7xsim.quantisation.scheme import scheme_of
 from c7xsim.readers.frames import Normalisation, read_frames
@@ -12,6 +14,7 @@ from c7xsim.request import Request
 from c7xsim.targets.options import Options
 
 PICTURE_LOADER = "image_files_dataloader"  # TI's runner reads a folder of pictures with this
+_ANY_SCALE = 0  # of quantization_scale_type
 _PICTURE_CHANNELS = (1, 3)
 
 
@@ -27,14 +30,16 @@ def calibration_of(request: Request, own: OwnConfig, images: Path | None) -> tup
         scale = _per_channel(options.input_scale or (1,), channels)
 
     files: tuple[Path, ...] = ()
-    counts = Options()
+    stated = Options()
     if images:
         scheme = scheme_of(request.target)
         most = scheme.calibration_frames
         normalisation = Normalisation(mean or (0,), scale or (1,))
         files = read_frames(images, inputs, request.shapes, normalisation, most).files
         # TI's compiler finishes only after as many runs as it was promised, and its tools' defaults differ.
-        counts = Options(calibration_frames=min(most, len(files)), calibration_passes=scheme.calibration_passes)
+        stated = Options(calibration_frames=min(most, len(files)), calibration_passes=scheme.calibration_passes)
+    if request.target.flow == "tidlrt" and options.scale_type != POWERS_OF_TWO:
+        stated = replace(stated, scale_type=_ANY_SCALE)  # an import config is not known to have the other kinds
     has_arrays = any(path.suffix.lower() == ".npy" for path in files)
     calibration = Calibration(
         takes_pictures=takes_pictures,
@@ -45,7 +50,7 @@ def calibration_of(request: Request, own: OwnConfig, images: Path | None) -> tup
         mean=mean,
         scale=scale,
     )
-    return calibration, counts
+    return calibration, stated
 
 
 def check_normalisation(request: Request, given: Options) -> None:

@@ -1,6 +1,5 @@
 """What a colleague must do to compile the package. The README, the terminal and the page all show these words."""
 
-import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from c7xsim import pipeline
 from c7xsim.base.errors import Option
 from c7xsim.base.units import listed
 from c7xsim.compiler.precision_scales import FROM_TFLITE
+from c7xsim.findings.finding import is_fault
 from c7xsim.fixing.package.deployment import PICTURES_FOLDER, Deployment
 from c7xsim.fixing.package.import_config import TOOL_KEYS
 from c7xsim.fixing.package.model_yaml import runner_command
@@ -22,7 +22,6 @@ from c7xsim.results.fix import (
     PICTURE_LIST_FILE,
     SCRIPT_FILE,
     SCRIPT_OPTIONS_FILE,
-    Route,
 )
 from c7xsim.results.simulation import Result
 from c7xsim.targets.options import Options
@@ -30,16 +29,16 @@ from c7xsim.targets.options import Options
 _SAME_TIME = 0.005  # as a share of the time
 
 
-def routes_of(deployment: Deployment) -> tuple[Route, ...]:
-    """Return the ways to compile the package, each of which is enough by itself."""
+def commands_of(deployment: Deployment) -> tuple[str, ...]:
+    """Return the commands that compile the package, each of which is enough by itself."""
     if _is_imported(deployment):
-        return (Route("the import tool", f'"$TIDL_TOOLS_PATH/tidl_model_import.out" {IMPORT_FILE}'),)
-    routes = []
+        return (f'"$TIDL_TOOLS_PATH/tidl_model_import.out" {IMPORT_FILE}',)
+    commands = []
     if _suits_the_runner(deployment) or not _is_onnx(deployment):
-        routes.append(Route("the runner", runner_command(deployment)))
+        commands.append(runner_command(deployment))
     if _is_onnx(deployment):
-        routes.append(Route("ONNX Runtime alone", f"python3 {SCRIPT_FILE}"))
-    return tuple(routes)
+        commands.append(f"python3 {SCRIPT_FILE}")
+    return tuple(commands)
 
 
 def to_fill_in(deployment: Deployment) -> tuple[str, ...]:
@@ -159,7 +158,7 @@ def _on_the_script(deployment: Deployment, folder: Path, after: Result) -> Itera
         takes = f", with {own_type} input" if own_type else ""
         yield (
             f"{SCRIPT_FILE} compiles {MODEL_FILE} as it is{takes}, so there it {outcome}. "
-            "The figures are for TI's runner, which first changes the model as config.yaml says."
+            f"The figures are for the model as TI's runner changes it, by {CONFIG_FILE}."
         )
 
 
@@ -168,8 +167,14 @@ def _simulated(
 ) -> Result:
     """Simulate model.onnx on the package's device, with these runtime options or with none."""
     given = deployment.request.options
-    on_target = Options(given.device, deployment.request.target.sdk, batch=given.batch, overrides=given.overrides)
-    on_target = dataclasses.replace(on_target, input_type=input_type, exact=given.exact)
+    on_target = Options(
+        device=given.device,
+        sdk=deployment.request.target.sdk,
+        batch=given.batch,
+        input_type=input_type,
+        overrides=given.overrides,
+        exact=given.exact,
+    )
     return pipeline.simulate(Request.read(folder / MODEL_FILE, on_target, runtime_options=options))
 
 
@@ -177,7 +182,7 @@ def _difference(other: Result, after: Result) -> str:
     """Return how another deployment is worse, as the end of a sentence, or nothing if it is the same."""
     if other.verdict != after.verdict and other.verdict in ("at_risk", "fails"):
         state = "fails" if other.verdict == "fails" else "is at risk"
-        return f"{state} ({other.reason.split('. ')[0].rstrip('.')})"
+        return f"{state} ({next(finding.id for finding in other.findings if is_fault(finding))})"
     if (
         other.latency_ms
         and after.latency_ms

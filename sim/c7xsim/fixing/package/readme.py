@@ -28,7 +28,7 @@ def readme_of(fix: Fix, warnings: Iterable[str]) -> str:
     lines = [f"# {fix.before.model} for {fix.after.device}, SDK {fix.after.sdk}", "", *_outcome(fix), ""]
     lines += ["## Still to fill in", "", *(_bullets(fix.to_fill_in) or ["Nothing."]), ""]
     lines += ["## Compile", "", fix.where_to_compile, "", "```sh"]
-    lines += [route.line for route in fix.routes]
+    lines += fix.commands
     lines += ["```", "", "## Before you deploy", "", *_bullets(warnings), ""]
     lines += ["## Files", "", "| File | Contents |", "| --- | --- |"]
     lines += [f"| `{name}` | {contents} |" for name, contents in _CONTENTS.items() if name in fix.package]

@@ -28,7 +28,7 @@ def view(fix: Fix) -> View:
         findings=[finding for finding in after.findings if finding.severity != "note"],
         tables=tables,
         notes=[fix.proof, *fix.notes, *lacking, fix.where_to_compile],
-        commands=[route.line for route in fix.routes],
+        commands=fix.commands,
         settings=[*every_node, *settings_of(after)],
     )
 
