@@ -12,6 +12,7 @@ from PIL import Image
 import c7xsim
 from detectors import Net, yolov5
 from helpers import SHARED, command, ids, needs_shared, saved
+from stand_in_board import StandIn
 
 SCALE_TYPE = "advanced_options:quantization_scale_type"
 
@@ -158,3 +159,16 @@ def test_a_quantised_tflite_model_keeps_its_scales_where_the_chip_can(name, devi
     fix = c7xsim.fix(SHARED / f"inputs/tflite/{name}.tflite", device=device)
     assert options_of(fix)[SCALE_TYPE] == scale_type
     assert any("own scales" in note for note in fix.notes) == (scale_type == 1)
+
+
+def test_the_script_compiles_the_package_with_its_options_and_never_on_noise(tmp_path):
+    fix = c7xsim.fix(yolov5(), detect=True, device="am68a", deny="Softmax,Relu", mean=0, scale=1)
+    fix.save(tmp_path / "out")
+    script = tmp_path / "out/compile.py"
+    pc = StandIn(tmp_path / "pc", {"model": {"inputs": [["x", [1, 3, 64, 96], "float"]], "subgraphs": 1, "nodes": 5}})
+    assert pc.run(script).returncode == 2 and not pc.calls("provider")
+    pictures(tmp_path / "out/pictures")
+    assert pc.run(script).returncode == 0
+    (session,) = pc.calls("provider")
+    assert session["options"]["deny_list:layer_type"] == "Relu"
+    assert session["options"]["object_detection:meta_layers_names_list"] == str(tmp_path / "out/heads.prototxt")

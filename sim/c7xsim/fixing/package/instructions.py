@@ -99,10 +99,11 @@ def _lacking_for_runtimes(deployment: Deployment) -> Iterator[str]:
         )
     elif calibration.folder is None:
         frames = scheme_of(request.target).calibration_frames
-        kind = "pictures" if calibration.takes_pictures else "inputs, as .npy files (.npz for several inputs),"
+        kind = "pictures" if calibration.takes_pictures else "inputs, as .npy files,"
+        by_input = " with a subfolder for each input" if len(request.network.model.inputs) > 1 else ""
         yield (
-            f"Frames to calibrate on. Put {frames} or more real {kind} in a folder `{PICTURES_FOLDER}` in the package, "
-            f"or run fix with `{images}`. Calibrated on noise, the network would give wrong results."
+            f"Frames to calibrate on. Put {frames} or more real {kind} in a folder `{PICTURES_FOLDER}` in the package"
+            f"{by_input}, or run fix with `{images}`. Calibrated on noise, the network would give wrong results."
         )
     if calibration.lacks_normalisation:
         in_script = f", and `mean` and `scale` in {SCRIPT_OPTIONS_FILE}" if _is_onnx(deployment) else ""
