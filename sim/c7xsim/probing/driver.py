@@ -108,6 +108,11 @@ def _checks(own: Sequence[Request]) -> tuple[list[KitModel], list[str]]:
             checks.append(models.of_own(f"check{number}_{stem}", request))
         except (InputError, NodeError) as error:
             notes.append(f"{left_out}: {error}")
+            continue
+        if not source.model.has_weights:
+            notes.append(f"{source.name} has no weights, so the kit's copy has made-up ones.")
+        if source.heads:
+            notes.append(f"{source.name} is timed on noise, so its detection layer may take another time on pictures.")
     return checks, notes
 
 
