@@ -12,7 +12,8 @@ from c7xsim.uncertainty.latency import doubts_of, widths
 from c7xsim.uncertainty.sensitivity import sensitivity
 
 Widths = tuple[float, float]  # how far a range reaches down and up, in logarithms
-_HELD = 0.8
+# Assumed: the model was designed with the left-out points in view, so holding 80% of new ones takes a little more.
+_HELD = 0.83
 _NARROWEST = 0.01  # assumed: repeated timings of one board differ by this much
 
 
