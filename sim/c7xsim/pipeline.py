@@ -14,12 +14,17 @@ from c7xsim.graph.ir import Graph
 from c7xsim.planner.plan import Plan
 from c7xsim.planner.supertiling import best_plan
 from c7xsim.request import Request
+from c7xsim.results.commands import with_whole_commands
 from c7xsim.results.simulation import Build, Result
 from c7xsim.targets.options import Options
 
 
 def simulate(request: Request) -> Result:
     """Simulate one call. Errors in the network are returned as findings, with whatever was known by then."""
+    return with_whole_commands(_judged(request), request)
+
+
+def _judged(request: Request) -> Result:
     findings = checks.of_request(request)
     try:
         build = compile_and_plan(request)

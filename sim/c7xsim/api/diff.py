@@ -38,7 +38,7 @@ def diff(
     """
     from c7xsim.results.diff import Diff
     from c7xsim.results.simulation import Result
-    from c7xsim.studies.diff.changes import caveats, layer_changes
+    from c7xsim.studies.diff.changes import caveats, change_range, layer_changes
     from c7xsim.studies.diff.sides import result_of, saved_result_at
 
     limit = _percent(max_slowdown)
@@ -63,6 +63,7 @@ def diff(
         max_slowdown=limit,
         saved_results=tuple(path.resolve() for path in (before_file, after_file) if path),
         allow_arm=allow_arm,
+        change_range=change_range(earlier, later),
     )
 
 

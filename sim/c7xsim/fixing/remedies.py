@@ -11,10 +11,12 @@ from c7xsim.diagnostics.field_reports import HIGH_RESOLUTION
 from c7xsim.diagnostics.memory import could_fit_when_smaller
 from c7xsim.findings.exports import SIZE_IMPOSSIBLE
 from c7xsim.findings.finding import Finding
+from c7xsim.findings.heads import BOX_DECODING_QUANTISED
 from c7xsim.findings.memory import HEAP_NEARLY_FULL, HEAP_OVERFLOW
 from c7xsim.fixing.sizes import doubling_sizes, nearest_sizes, size_that_fits_heaps, smaller_size, untiled_build
 from c7xsim.pipeline import simulate
 from c7xsim.request import Request
+from c7xsim.results.commands import completed
 from c7xsim.results.simulation import Detail, Result
 
 SizeSearch = Callable[[Detail, Finding], str]  # gives a sentence for the finding's fix, or nothing
@@ -35,7 +37,8 @@ def simulate_with_remedies(request: Request) -> Result:
                 if search not in sentences:
                     sentences[search] = search(result.detail, finding)
                 parts.append(sentences[search])
-        parts.append(hints.get(finding, ""))
+        if not BOX_DECODING_QUANTISED.matches(finding):  # its own fix names the cure
+            parts.append(completed(hints.get(finding, ""), request))
         findings.append(replace(finding, fix=" ".join(filter(None, parts))))
     return replace(result, findings=tuple(findings))
 

@@ -95,6 +95,7 @@ class View(Struct, frozen=True):
     settings: Sequence[tuple[str, str]] = ()  # enough to repeat the result; only the page shows them
     summary: str = ""  # a sentence under the title
     gauges_title: str = "Memory"
+    next_step: str = ""  # what to do now; it ends the report, with `commands` below it
 
 
 def grade_of(finding: Finding) -> str:

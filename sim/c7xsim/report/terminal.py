@@ -1,5 +1,6 @@
 """Lay a view out as text, which reads the same piped, and without colour."""
 
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -29,6 +30,10 @@ _GAUGE_CELLS = 20
 _NARROWEST = 40
 _WIDEST = 140
 NARROWEST_COLUMN = 8
+_COMMAND = re.compile(r"`c7xsim [^`]+`")
+_UNBROKEN = re.compile(r"'[^']*'|`c7xsim \w+|--[\w-]+ (?=[^-'])")  # a quoted word, the verb, or a flag with its value
+_GLUE = "\0"  # stands for a space at which no line may break
+_CONTINUED = " \\"
 
 
 class Text(Struct, frozen=True):
@@ -74,15 +79,42 @@ def _paragraphs(view: View, width: int) -> Iterator[Iterator[Line]]:
             yield _table(table, width)
     for note in view.notes:
         yield _hanging(Text(""), Text(note), width)
-    yield ([Text(command)] for command in view.commands)
+    yield _next_step(view, width)
+
+
+def _next_step(view: View, width: int) -> Iterator[Line]:
+    if view.next_step:
+        yield from _hanging(Text(""), Text(view.next_step), width)
+    for command in view.commands:
+        yield [Text(command)]
 
 
 def _hanging(lead: Text, body: Text, width: int) -> Iterator[Line]:
     """Wrap the body beside its lead, with a hanging indent."""
     room = max(width - len(lead.words), NARROWEST_COLUMN)
-    for part in textwrap.wrap(body.words, room, break_on_hyphens=False) or [""]:
+    for part in _wrapped(body.words, room) or [""]:
         yield [lead, replace(body, words=part)]
         lead = Text(" " * len(lead.words))
+
+
+def _wrapped(words: str, room: int) -> list[str]:
+    """Wrap the words so that a command can still be pasted: it stays on one line, or is continued as in a shell."""
+    if not _COMMAND.search(words):
+        return textwrap.wrap(words, room, break_on_hyphens=False)
+    room -= len(_CONTINUED)
+
+    def glued(part: re.Match[str]) -> str:
+        return part[0].replace(" ", _GLUE)
+
+    words = _COMMAND.sub(
+        lambda command: glued(command) if len(command[0]) < room else _UNBROKEN.sub(glued, command[0]), words
+    )
+    lines = []
+    backticks = 0
+    for line in textwrap.wrap(words, room, break_on_hyphens=False, break_long_words=False):
+        backticks += line.count("`")
+        lines.append(line.replace(_GLUE, " ") + (_CONTINUED if backticks % 2 else ""))
+    return lines
 
 
 def _heading(view: View, width: int) -> Iterator[Line]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal, get_args
 
-from c7xsim.results.answer import SCHEMA, Answer, Row, overrides_text
+from c7xsim.results.answer import SCHEMA, Answer, Row, as_plain, overrides_text
 from c7xsim.results.gates import gate_verdict
 from c7xsim.results.simulation import Result, Verdict
 
@@ -43,6 +43,7 @@ class Diff(Answer):
     max_slowdown: float | None = None  # percent
     saved_results: tuple[Path, ...] = ()  # the sides that were read and not simulated
     allow_arm: bool = False
+    change_range: tuple[float, float] | None = None  # of `change`, on 80% of boards
 
     @property
     def change(self) -> float | None:
@@ -77,6 +78,7 @@ class Diff(Answer):
             "before": self.before.summary_dict(),
             "after": self.after.summary_dict(),
             "change": self.change,
+            "change_range": as_plain(self.change_range),
             "hand_over": {"before_ms": hand_over_ms(self.before), "after_ms": hand_over_ms(self.after)},
             "caveats": list(self.caveats),
             "layers": [{**vars(layer), "change_ms": layer.change_ms} for layer in self.layers],

@@ -26,6 +26,7 @@ class Point:
     result: Result | None  # None if these settings cannot be used together
     error: str = ""
     spilled: tuple[str, ...] = ()  # layers whose output does not fit L3
+    command: str | None = None  # the `run` that repeats it; None for a model in memory
 
     @property
     def verdict(self) -> str:
@@ -109,7 +110,7 @@ class Sweep(Answer):
     largest_safe: Size | None = None  # that has no risk either, but for the standing ones
     safe_limit: str | None = None
     largest_at_worst: Size | None = None  # that also holds `wanted_fps` at the slow end of its range
-    standing_risks: tuple[Finding, ...] = ()  # those that the search met at every size
+    standing_risks: tuple[Finding, ...] = ()  # every size that was tried has them, unless it fails
 
     @property
     def answers(self) -> list[Point]:
@@ -133,12 +134,12 @@ class Sweep(Answer):
         for point, spills in zip(self.points, self.first_spills, strict=True):
             points.append({**point.to_dict(), "first_spills": spills, **self._marks(point)})
         document = {"schema": SCHEMA, "points": points, "interrupted": self.interrupted}
+        document["standing_risks"] = as_plain(self.standing_risks)
         if self.limit is not None:
             document["largest"] = as_plain(self.largest)
             document["limit"] = self.limit
             document["largest_safe"] = as_plain(self.largest_safe)
             document["safe_limit"] = self.safe_limit
-            document["standing_risks"] = as_plain(self.standing_risks)
             if self.wanted_fps:
                 document["largest_at_worst"] = as_plain(self.largest_at_worst)
         return document

@@ -9,6 +9,7 @@ from c7xsim.base.errors import InputError, Option
 from c7xsim.diagnostics.memory import spilled_layers
 from c7xsim.pipeline import simulate
 from c7xsim.request import Request
+from c7xsim.results.commands import command_line
 from c7xsim.results.simulation import Result
 from c7xsim.results.studies import Point, Settings
 from c7xsim.studies.workers import Workers
@@ -42,4 +43,4 @@ def _run_point(simulator: Simulator, work: tuple[Settings, Request]) -> Point:
     except InputError as error:
         return Point(settings, None, error.for_command_line())
     spilled = spilled_layers(result.detail.plan) if result.detail and result.detail.plan else []
-    return Point(settings, replace(result, detail=None), spilled=tuple(spilled))
+    return Point(settings, replace(result, detail=None), spilled=tuple(spilled), command=command_line("run", request))

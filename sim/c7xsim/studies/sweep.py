@@ -33,7 +33,7 @@ def sweep_sizes(request: Request, sizes: Sequence[Size], workers: Workers, fps: 
     request.at_size(sizes[0]).check()
     work = [({"size": size}, request.at_size(size)) for size in sizes]
     points, interrupted = run_points(work, workers, simulate_with_remedies)
-    return Sweep(points, interrupted, fps)
+    return Sweep(points, interrupted, fps, standing_risks=risks_at_every(points))
 
 
 def largest_size(request: Request, fps: float | None, workers: Workers) -> Sweep:

@@ -105,17 +105,20 @@ def layer_table(layers: Sequence[ShownLayer]) -> Table:
     """Return the table whose row N is layer N. A network that was not timed has no columns of times."""
     if layers[0].unit == "uncompiled":
         rows = [(str(node.index), node.name, node.type, ", ".join(node.flag_words)) for node in layers]
-        return Table("Nodes of the file", (">#", "Node", "Type", "Flags"), rows)
+        return Table("Nodes of the file", (">#", "~Node", "Type", "Flags"), rows)
     cells = [_cells(layer) for layer in layers]
     return Table("Layers", headings=list(cells[0]), rows=[list(row.values()) for row in cells])
 
 
 def _cells(layer: ShownLayer) -> dict[str, str]:
     """Return the layer's cells, by their column's heading."""
-    cells = {">#": str(layer.index), "~Layer": layer.name, "Type": layer.type, "Unit": UNIT_WORDS[layer.unit]}
+    cells = {">#": str(layer.index), "~Layer": layer.name, "Type": layer.type}
     timing = layer.timing
     if timing:
         cells[">Time (µs)"] = f"{timing.time_ms * 1e3:,.1f}"
+        cells["~Why"] = timing.why
+    cells["Unit"] = UNIT_WORDS[layer.unit]
+    if timing:
         cells["Bound"] = BOUND_WORDS[bound_of(timing)]
         cells[">MMA %"] = "" if timing.mma_utilisation is None else f"{100 * timing.mma_utilisation:.0f}"
         cells[">DDR (kB)"] = f"{timing.ddr_bytes / 1e3:,.0f}"
@@ -123,7 +126,5 @@ def _cells(layer: ShownLayer) -> dict[str, str]:
     cells["Output"] = layer.output_shape
     if timing:
         cells["Output in"] = timing.output_memory.upper()
-    cells["Source nodes"] = ", ".join(layer.nodes)
-    if timing:
-        cells["Why"] = timing.why
+    cells["~Source nodes"] = ", ".join(layer.nodes)
     return cells

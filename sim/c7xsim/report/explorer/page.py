@@ -33,9 +33,16 @@ class Explorer(Struct, frozen=True):
 
 def explorer_html(result: Result) -> str:
     """Return the text of a simulation's report.html."""
-    view = replace(run.view(result, layers=False), settings=run.settings_of(result))
-    explorer = _explorer_of(result)
-    return page_html(view, plots(result), "run.html", result=result, explorer=explorer, advice=_advice_on(result))
+    view = replace(run.view(result, layers=False), tables=run.buffer_tables(result) if result.inputs else ())
+    return page_html(
+        replace(view, settings=run.settings_of(result)),
+        plots(result),
+        "run.html",
+        result=result,
+        range_table=run.range_table(result) if result.range_causes else None,
+        explorer=_explorer_of(result),
+        advice=_advice_on(result),
+    )
 
 
 def plots(result: Result) -> Iterator[Plot]:

@@ -18,6 +18,7 @@ from c7xsim.report.views import (
     run,
     sweep,
     system,
+    system_study,
     validate,
     whatif,
 )
@@ -34,6 +35,7 @@ from c7xsim.results.probe import Kit
 from c7xsim.results.simulation import Result
 from c7xsim.results.studies import Study, Sweep
 from c7xsim.results.system import SystemResult
+from c7xsim.results.system_study import SystemStudy
 from c7xsim.results.validation import Validation
 
 
@@ -54,6 +56,7 @@ REPORTS: dict[type[Answer], Report] = {
     Precision: precision,
     Diff: diff,
     SystemResult: system,
+    SystemStudy: system_study,
     Choice: choose,
     Comparison: compare,
     Validation: validate,

@@ -8,8 +8,8 @@ from c7xsim.base.units import counted, listed
 from c7xsim.report.content import SHORT_VERDICTS, Table, Tile, View, ms, rate
 from c7xsim.report.figure import COLOURS, Plot, bar_plot, figure, rule_line, text
 from c7xsim.report.views.run import describe, settings_of
+from c7xsim.results.commands import command_line
 from c7xsim.results.precision import EMULATED_FILE, FrontierPoint, Precision
-from c7xsim.studies.commands import command_line
 
 _WORST_LAYERS = 6  # in the terminal
 _PLOTTED_LAYERS = 12
@@ -27,7 +27,8 @@ def view(found: Precision) -> View:
         tiles=list(_tiles(found)),
         findings=[finding for finding in found.chosen_result.findings if finding.severity == "error" or finding.risk],
         tables=[_output_table(found), _layer_table(found), _frontier_table(found)],
-        notes=[*found.notes, _basis(found), *_chosen_options(found), next_step],
+        notes=[*found.notes, _basis(found), *_chosen_options(found)],
+        next_step=next_step,
         commands=[command] if command else [],
         settings=[*rules, *settings_of(found.result)],
     )

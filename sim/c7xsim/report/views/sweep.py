@@ -6,9 +6,20 @@ from math import prod
 from c7xsim.base.errors import Option
 from c7xsim.base.units import MIB, counted, listed, shape_text
 from c7xsim.base.values import Size
-from c7xsim.report.content import MEMORY_WORDS, SHORT_VERDICTS, VERDICT_WORDS, Table, Tile, View, ms, rate
-from c7xsim.report.figure import COLOURS, LATENCY_AXIS, Plot, Trace, figure, rule_line
-from c7xsim.report.views.points import bound_cell, point_label, point_notes, points_title
+from c7xsim.report.content import MEMORY_WORDS, SHORT_VERDICTS, Table, Tile, View, ms, rate
+from c7xsim.report.figure import COLOURS, LATENCY_AXIS, Axis, Plot, Trace, figure, rule_line
+from c7xsim.report.views.points import (
+    HOLDS_CAPTION,
+    Goal,
+    answer_marks,
+    limit_cell,
+    outcome_marks,
+    point_label,
+    point_notes,
+    points_title,
+    run_command,
+    time_text,
+)
 from c7xsim.results.studies import Point, Sweep
 
 _SHORT_MEMORIES = {
@@ -20,66 +31,140 @@ _SHORT_MEMORIES = {
     "ddr_nc_persistent": "NC persist.",
     "ddr_nc_scratch": "NC scratch",
 }
-_SIZE_AXIS = {"title": "Input size (megapixels)", "rangemode": "tozero"}
+_MOST_TICKS = 12
 _SMALL_HEIGHT = 240
 
 
 def view(sweep: Sweep) -> View:
-    """Show every size that was asked for, or the few at the limit that a search found."""
-    return _sizes_view(sweep) if sweep.limit is None else _search_view(sweep)
+    """Lead with the answer. Then show every size that was asked for, or the few at the limit that a search found."""
+    goal = Goal(sweep.wanted_fps, sweep.standing_risks)
+    answers = _answers(sweep, goal)
+    if sweep.limit is None:
+        tiles, tables = _sizes_tiles(sweep, goal), _sizes_tables(sweep, goal)
+    else:
+        tiles, tables = _search_tiles(sweep, goal), [_limit_table(sweep, goal)]
+    next_step, commands = "", []
+    if sweep.points:
+        point = list(answers.values())[-1] if answers else min(sweep.points, key=_pixels)
+        next_step = f"Next, see {point_label(point)} in full."
+        commands = run_command(point, goal.fps)
+    return View(
+        points_title(sweep.points, ("size",)),
+        goal.verdict,
+        summary=goal.warning("size"),
+        tiles=tiles,
+        tables=tables,
+        notes=point_notes(sweep.answers, goal, sweep.interrupted),
+        next_step=next_step,
+        commands=commands,
+    )
 
 
-def _sizes_view(sweep: Sweep) -> View:
-    tiles = []
-    if sweep.wanted_fps:
-        holding = [point_label(point) for point in sweep.points if point.safely_holds(sweep.wanted_fps)]
-        tiles.append(Tile(f"Safe at {sweep.wanted_fps:g} fps", counted(len(holding), "size"), listed(holding, 8)))
+def _answers(sweep: Sweep, goal: Goal) -> dict[str, Point]:
+    """Return the largest size that meets the goal and, with a rate, the largest whose whole range does, by name."""
+    tests = {_largest_label(goal): goal.is_met}
+    if goal.fps:
+        tests[_surest_label(goal)] = goal.is_met_at_worst
+    answers = {}
+    for label, test in tests.items():
+        passing = list(filter(test, sweep.points))
+        if passing:
+            answers[label] = max(passing, key=_pixels)
+    return answers
 
-    rows = []
+
+def _largest_label(goal: Goal) -> str:
+    if goal.fps:
+        return f"Largest at {goal.fps:g} fps"
+    return "Largest" if goal.standing_risks else "Largest safe"
+
+
+def _surest_label(goal: Goal) -> str:
+    return "Across its range" if goal.standing_risks else "Safe across its range"
+
+
+def _search_tiles(sweep: Sweep, goal: Goal) -> list[Tile]:
+    tiles = [Tile(_largest_label(goal), _size_cell(sweep.largest_safe), sweep.safe_limit or "")]
+    if goal.fps and sweep.largest_safe:
+        tiles.append(_surest_tile(sweep, goal))
+    if sweep.largest != sweep.largest_safe:
+        label = "With more risk" if goal.standing_risks else "Largest with risk"
+        tiles.append(Tile(label, _size_cell(sweep.largest), sweep.limit or ""))
+    return tiles
+
+
+def _sizes_tiles(sweep: Sweep, goal: Goal) -> list[Tile]:
+    largest = _answers(sweep, goal).get(_largest_label(goal))
+    if largest is None:
+        return [Tile(_largest_label(goal), "none", f"of the {counted(len(sweep.points), 'size')} given.")]
+    tiles = [Tile(_largest_label(goal), point_label(largest), f"of the sizes given: {time_text(largest)}")]
+    if goal.fps:
+        tiles.append(_surest_tile(sweep, goal))
+    return tiles
+
+
+def _surest_tile(sweep: Sweep, goal: Goal) -> Tile:
+    label = _surest_label(goal)
+    point = _answers(sweep, goal).get(label)
+    if point is None:
+        return Tile(label, "none", "Every size misses the rate at the slow end of its range.")
+    note = f"It gives {rate(point.slowest_likely_fps)} fps at the slow end of its range."
+    return Tile(label, point_label(point), note)
+
+
+def _points_table(
+    sweep: Sweep, goal: Goal, title: str, points: Sequence[Point], more: dict[str, list[str]], caption: str
+) -> Table:
+    """Return the table of these points, with `more` columns after those that every sweep has."""
+    columns = {
+        "Size": [point_label(point) for point in points],
+        "Verdict": [SHORT_VERDICTS[point.verdict] for point in points],
+        ">ms": [ms(point.invoke_ms) for point in points],
+        ">fps": [rate(point.fps) for point in points],
+    }
+    if goal.fps:
+        columns["Holds"] = [goal.holds_cell(point) for point in points]
+        if "likely" in columns["Holds"]:
+            caption = f"{HOLDS_CAPTION} {caption}"
+    columns |= {"Limit": [limit_cell(point) for point in points], **more}
+    answers = [point.settings for point in _answers(sweep, goal).values()]
+    return Table(
+        title,
+        list(columns),
+        list(zip(*columns.values(), strict=True)),
+        caption,
+        alarming_rows=goal.missed_rows(points),
+        chosen_rows=[index for index, point in enumerate(points) if point.settings in answers],
+        first=True,
+    )
+
+
+def _sizes_tables(sweep: Sweep, goal: Goal) -> list[Table]:
+    spills = []
     first_spills = []
     for point, new in zip(sweep.points, sweep.first_spills, strict=True):
-        spills = str(len(point.spilled))
+        spills.append(f"{len(point.spilled)} (+{len(new)})" if new else str(len(point.spilled)))
         if new:
-            spills += f" (+{len(new)})"
             first_spills.append((point_label(point), listed(new, 3)))
-        rows.append((*_cells(point), _traffic_cell(point), bound_cell(point), spills))
+    more = {">DDR MB": [_traffic_cell(point) for point in sweep.points], ">Spills": spills}
     caption = "Spills counts the layers whose output does not fit L3; (+N) of them spill at no smaller size."
-    tables = [
-        Table("Sizes", ("Size", "Verdict", ">ms", ">fps", ">DDR MB", "Bound", ">Spills"), rows, caption, first=True)
-    ]
-    tables += _memory_tables(sweep.points)
+    tables = [_points_table(sweep, goal, "Sizes", sweep.points, more, caption), *_memory_tables(sweep.points)]
     if first_spills:
         tables.append(Table("Layers that first spill to DDR at each size", ("Size", "~Layers"), first_spills))
-    title = points_title(sweep.points, ("size",))
-    return View(title, tiles=tiles, tables=tables, notes=point_notes(sweep.points, sweep.interrupted))
+    return tables
 
 
-def _search_view(sweep: Sweep) -> View:
-    at_rate = f" at {sweep.wanted_fps:g} fps" if sweep.wanted_fps else ""
-    tiles = [Tile(f"Largest safe{at_rate}", _size_cell(sweep.largest_safe), sweep.safe_limit or "")]
-    if sweep.largest != sweep.largest_safe:
-        tiles.append(Tile("Largest with risk", _size_cell(sweep.largest), sweep.limit or ""))
-    rows = [(*_cells(point), bound_cell(point), _fullest_heap(point)) for point in _points_at_limit(sweep)]
-    tried = counted(len(sweep.points), "size")
-    caption = f"The search tried {tried}; {Option('json')} and {Option('out')} have them all."
-    table = Table(
-        "Sizes at the limit", ("Size", "Verdict", ">ms", ">fps", "Bound", "~Fullest heap"), rows, caption, first=True
-    )
-    title = points_title(sweep.points, ("size",))
-    return View(title, tiles=tiles, tables=[table], notes=point_notes(sweep.answers, sweep.interrupted))
-
-
-def _points_at_limit(sweep: Sweep) -> list[Point]:
-    """Return each size that the search found and the next one up, or the smallest size if it found none."""
+def _limit_table(sweep: Sweep, goal: Goal) -> Table:
+    """Show each size that the search found and the next one up, or the smallest size if it found none."""
     shown = set()
     for index, point in enumerate(sweep.points):
-        if point.settings["size"] in (sweep.largest, sweep.largest_safe):
+        if point.settings["size"] in (sweep.largest, sweep.largest_safe, sweep.largest_at_worst):
             shown |= {index, index + 1}
-    return [point for index, point in enumerate(sweep.points) if index in (shown or {0})]
-
-
-def _cells(point: Point) -> tuple[str, ...]:
-    return point_label(point), SHORT_VERDICTS[point.verdict], ms(point.invoke_ms), rate(point.fps)
+    points = [point for index, point in enumerate(sweep.points) if index in (shown or {0})]
+    tried = counted(len(sweep.points), "size")
+    caption = f"The search tried {tried}; {Option('json')} and {Option('out')} have them all."
+    more = {"~Fullest heap": [_fullest_heap(point) for point in points]}
+    return _points_table(sweep, goal, "Sizes at the limit", points, more, caption)
 
 
 def _size_cell(size: Size | None) -> str:
@@ -117,40 +202,58 @@ def _memory_tables(points: Sequence[Point]) -> list[Table]:
 
 def plots(sweep: Sweep) -> Iterator[Plot]:
     """Plot the latency, the DDR traffic and the use of each memory against the input's size."""
-    points = sorted(sweep.points, key=_megapixels)
-    if points:
-        yield _latency_plot(points, sweep.wanted_fps)
+    points = sorted(sweep.points, key=_pixels)
+    if not points:
+        return
+    goal = Goal(sweep.wanted_fps, sweep.standing_risks)
+    answers = _answers(sweep, goal)
+    size_axis = _size_axis(points, list(answers.values()))
+    yield _latency_plot(points, goal, answers, size_axis)
     if any(point.invoke_ms for point in points):
-        yield _traffic_plot(points)
-        yield from _memory_plots(points)
+        yield _traffic_plot(points, size_axis)
+        yield from _memory_plots(points, size_axis)
 
 
-def _megapixels(point: Point) -> float:
-    return float(prod(point.settings["size"])) / 1e6
+def _pixels(point: Point) -> int:
+    return int(prod(point.settings["size"]))
 
 
-def _latency_plot(points: Sequence[Point], wanted_fps: float | None) -> Plot:
+def _size_axis(points: Sequence[Point], answers: Sequence[Point]) -> Axis:
+    """Return an axis that goes by area and is labelled with sizes: the answers, and others where there is room."""
+    least_gap = _pixels(points[-1]) / _MOST_TICKS
+    labels: dict[int, str] = {}
+    for point in (*answers, *reversed(points)):
+        if all(abs(_pixels(point) - pixels) >= least_gap for pixels in labels):
+            labels[_pixels(point)] = point_label(point)
+    return {
+        "title": "Input size, by area",
+        "rangemode": "tozero",
+        "tickvals": list(labels),
+        "ticktext": list(labels.values()),
+    }
+
+
+def _latency_plot(points: Sequence[Point], goal: Goal, answers: dict[str, Point], size_axis: Axis) -> Plot:
     timed = [point for point in points if point.invoke_ms]
     line = {
         "type": "scatter",
         "mode": "lines",
-        "x": [_megapixels(point) for point in timed],
+        "x": [_pixels(point) for point in timed],
         "y": [point.invoke_ms for point in timed],
         "showlegend": False,
         "hoverinfo": "skip",
         "line": {"color": COLOURS["compute"]},
     }
-    traces = [_likely_band(points), line]
-    for verdict in VERDICT_WORDS:
-        with_verdict = [point for point in points if point.verdict == verdict]
-        if with_verdict:
-            traces.append(_verdict_marks(verdict, with_verdict))
-    if wanted_fps:
+    traces = [_likely_band(points), line, *outcome_marks(goal, points, [_pixels(point) for point in points])]
+    for (label, point), symbol in zip(answers.items(), ("star-open", "square-open"), strict=False):
+        traces.append(answer_marks(f"{label}: {point_label(point)}", [(point, _pixels(point))], symbol))
+    if goal.fps:
         batch = max((point.result.batch for point in points if point.result), default=1)
-        budget_ms = 1e3 * batch / wanted_fps
-        traces.append(rule_line(f"{wanted_fps:g} fps", [0, _megapixels(points[-1])], [budget_ms, budget_ms]))
+        budget_ms = 1e3 * batch / goal.fps
+        budget = rule_line(f"{goal.fps:g} fps", [0, _pixels(points[-1])], [budget_ms, budget_ms])
+        traces.append({**budget, "hoverinfo": "skip"})
     caption = "A size that cannot be timed is marked at zero." if len(timed) < len(points) else ""
-    return Plot("latency", "Latency against size", caption, figure(traces, _SIZE_AXIS, LATENCY_AXIS))
+    return Plot("latency", "Latency against size", caption, figure(traces, size_axis, LATENCY_AXIS, 380))
 
 
 def _likely_band(points: Sequence[Point]) -> Trace:
@@ -159,7 +262,7 @@ def _likely_band(points: Sequence[Point]) -> Trace:
     for point in points:
         if point.result and point.result.latency_range_ms:
             low_ms, high_ms = point.result.latency_range_ms
-            sizes.append(_megapixels(point))
+            sizes.append(_pixels(point))
             lows_ms.append(low_ms)
             highs_ms.append(high_ms)
     return {
@@ -174,50 +277,30 @@ def _likely_band(points: Sequence[Point]) -> Trace:
     }
 
 
-def _verdict_marks(verdict: str, points: Sequence[Point]) -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "name": VERDICT_WORDS[verdict],
-        "x": [_megapixels(point) for point in points],
-        "y": [point.invoke_ms or 0 for point in points],
-        "hovertext": [_verdict_hover(point) for point in points],
-        "hoverinfo": "text",
-        "cliponaxis": False,
-        "marker": {"color": COLOURS[verdict], "size": 10, "symbol": "x" if verdict == "fails" else "circle"},
-    }
-
-
-def _verdict_hover(point: Point) -> str:
-    lines = [f"<b>{point_label(point)}</b>", VERDICT_WORDS[point.verdict]]
-    if point.invoke_ms:
-        lines.append(f"{ms(point.invoke_ms)} ms, {rate(point.fps)} fps")
-    return "<br>".join(lines)
-
-
-def _curve(name: str, values: Sequence[tuple[Point, float]]) -> Trace:
+def _curve(name: str, unit: str, values: Sequence[tuple[Point, float]]) -> Trace:
     return {
         "type": "scatter",
         "mode": "lines+markers",
         "name": name,
-        "x": [_megapixels(point) for point, _ in values],
+        "x": [_pixels(point) for point, _ in values],
         "y": [value for _, value in values],
         "hovertext": [point_label(point) for point, _ in values],
+        "hovertemplate": f"<b>%{{hovertext}}</b><br>{name}: %{{y:,.4~r}} {unit}<extra></extra>",
     }
 
 
-def _traffic_plot(points: Sequence[Point]) -> Plot:
+def _traffic_plot(points: Sequence[Point], size_axis: Axis) -> Plot:
     read_mb, written_mb = [], []
     for point in points:
         if point.result and point.result.ddr_bytes:
             read_mb.append((point, point.result.ddr_bytes.read / 1e6))
             written_mb.append((point, point.result.ddr_bytes.write / 1e6))
-    traces = [_curve("Read", read_mb), _curve("Write", written_mb)]
+    traces = [_curve("Read", "MB", read_mb), _curve("Write", "MB", written_mb)]
     y_axis = {"title": "Traffic (MB a call)", "rangemode": "tozero"}
-    return Plot("traffic", "DDR traffic", "", figure(traces, _SIZE_AXIS, y_axis, _SMALL_HEIGHT), wide=False)
+    return Plot("traffic", "DDR traffic", "", figure(traces, size_axis, y_axis, _SMALL_HEIGHT), wide=False)
 
 
-def _memory_plots(points: Sequence[Point]) -> Iterator[Plot]:
+def _memory_plots(points: Sequence[Point], size_axis: Axis) -> Iterator[Plot]:
     used_mib: dict[str, list[tuple[Point, float]]] = {}
     capacity_mib = {}
     for point in points:
@@ -227,6 +310,8 @@ def _memory_plots(points: Sequence[Point]) -> Iterator[Plot]:
                 capacity_mib[name] = use.capacity / MIB
     y_axis = {"title": "Memory (MiB)", "rangemode": "tozero"}
     for name, values in used_mib.items():
-        capacity = rule_line("Capacity", [0, _megapixels(points[-1])], [capacity_mib[name]] * 2)
-        drawn = figure([_curve("Used", values), capacity], _SIZE_AXIS, y_axis, _SMALL_HEIGHT)
+        capacity = rule_line("Capacity", [0, _pixels(points[-1])], [capacity_mib[name]] * 2)
+        drawn = figure(
+            [_curve("Used", "MiB", values), {**capacity, "hoverinfo": "skip"}], size_axis, y_axis, _SMALL_HEIGHT
+        )
         yield Plot(name, MEMORY_WORDS[name], "", drawn, wide=False)

@@ -2,27 +2,44 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from c7xsim.base.units import counted
 from c7xsim.report.content import BOUND_WORDS, SHORT_VERDICTS, Table, Tile, View, ms, rate, signed
-from c7xsim.report.figure import COLOURS, LATENCY_AXIS, Plot, bar_plot, figure, rule_line, text
-from c7xsim.report.views.points import bound_cell, point_label, point_notes, points_title
-from c7xsim.report.views.run import describe
+from c7xsim.report.figure import COLOURS, LATENCY_AXIS, Plot, Trace, bar_plot, figure, rule_line, text
+from c7xsim.report.views.points import (
+    HOLDS_CAPTION,
+    Goal,
+    answer_marks,
+    limit_cell,
+    outcome_marks,
+    point_label,
+    point_notes,
+    points_title,
+    run_command,
+    time_text,
+)
+from c7xsim.report.views.run import LIMIT_WORDS, describe
+from c7xsim.results.diff import hand_over_ms
 from c7xsim.results.studies import Point, Study, setting_text
 
 _MOST_NAMED = 6
 _MOST_CURVES = 10
 _MOST_CURVES_OF_TWO_SETTINGS = 5  # two settings make a true grid, so a heat map reads well sooner
 _LABEL_LENGTH = 28
+_LONGEST_HEADING = 20
+_SAME_TIME = 0.002  # times that differ by a smaller share have not moved
+_CURVE_COLOURS = ("#3f83cf", "#9a6bc4", "#2a9d8f", "#a5764d", "#d36ba6", "#5bb5e0")  # unlike the outcomes' marks
+_CURVE_DASHES = ("solid", "dot")
+_CELL_MARKS = {"Too slow": "slow", "At risk": "at risk", "Fails": "fails"}
 _MOVED_TITLE = "Layers whose time differs most"
 _GRID_TITLE = "Latency at each point"
 
 
 def view(study: Study) -> View:
-    """Show the baseline, and then a row for each point."""
+    """Lead with the answer and the baseline, and then show a row for each point."""
+    goal = _goal(study)
     keys = tuple(study.points[0].settings) if study.points else ()
-    tiles = [_baseline_tile(study)]
-    if study.wanted_fps and study.points:
-        tiles.append(_rate_tile(study))
     tables = []
     if study.points:
         tables.append(_points_table(study, keys))
@@ -30,8 +47,81 @@ def view(study: Study) -> View:
         tables.append(_moved_table(study))
     if study.sensitivity:
         tables.append(_sensitivity_table(study))
-    title = points_title((study.baseline, *study.points), keys)
-    return View(title, tiles=tiles, tables=tables, notes=point_notes(study.points, study.interrupted))
+    shown = next(iter(_answers(study)), None) or _fastest(study.points) or study.baseline
+    return View(
+        points_title((study.baseline, *study.points), keys),
+        goal.verdict,
+        summary=goal.warning("point"),
+        tiles=[*_answer_tiles(study), _baseline_tile(study)],
+        tables=tables,
+        notes=[*_idle_key_notes(study, keys), *point_notes(study.points, goal, study.interrupted)],
+        next_step=f"Next, see {point_label(shown) or 'the baseline'} in full.",
+        commands=run_command(shown, goal.fps),
+    )
+
+
+def _goal(study: Study) -> Goal:
+    return Goal(study.wanted_fps, study.standing_risks)
+
+
+def _answers(study: Study) -> list[Point]:
+    """Return the smallest points that hold the rate or, with no rate, the fastest that has no risk of its own."""
+    if study.wanted_fps:
+        return [study.points[index] for index in study.minimal]
+    fastest = _fastest(list(filter(_goal(study).is_met, study.points)))
+    return [fastest] if fastest else []
+
+
+def _answer_label(study: Study) -> str:
+    return f"Smallest at {study.wanted_fps:g} fps" if study.wanted_fps else "Fastest"
+
+
+def _fastest(points: Sequence[Point]) -> Point | None:
+    return max((point for point in points if point.fps), key=lambda point: point.fps or 0, default=None)
+
+
+def _answer_tiles(study: Study) -> Iterator[Tile]:
+    answers = _answers(study)
+    if answers:
+        first, *others = answers
+        note = time_text(first)
+        if not _goal(study).is_met_at_worst(first):
+            note += " The slow end of that range misses the rate."
+        if others:
+            note += f" No larger: {'; '.join(map(point_label, others[:_MOST_NAMED]))}."
+        label = point_label(first)
+        if len(label) > _LONGEST_HEADING:
+            label, note = f"{ms(first.invoke_ms)} ms", f"At {label}: {note}"
+        yield Tile(_answer_label(study), label, note)
+    elif study.points:
+        wanted = "holds the rate" if study.wanted_fps else "runs"
+        yield Tile(_answer_label(study), "none", f"No point {wanted} without a risk of its own.")
+    if study.points and study.wanted_fps:
+        yield _rate_tile(study)
+    if study.sensitivity:
+        effect = study.sensitivity[0]
+        note = f"Halving it changes the time by {signed(effect.halved)}, and doubling it by {signed(effect.doubled)}."
+        yield Tile("Matters most", effect.key, note)
+
+
+def _idle_key_notes(study: Study, keys: Sequence[str]) -> Iterator[str]:
+    """Name the real limit, for each key whose values all give the same time."""
+    timed = [point for point in study.points if point.fps]
+    for key in keys:
+        rates: dict[str, list[float]] = {}
+        for point in timed:
+            rates.setdefault(_label_without(point, key), []).append(point.fps or 0)
+        compared = [group for group in rates.values() if len(group) > 1]
+        if compared and all(max(group) <= (1 + _SAME_TIME) * min(group) for group in compared):
+            fastest = _fastest(timed)
+            assert fastest and fastest.result and fastest.result.limited_by
+            limit = LIMIT_WORDS[fastest.result.limited_by]
+            where = "" if len(set(map(limit_cell, timed))) == 1 else " at the fastest point"
+            yield f"Varying {key} does not move the time. The real limit{where} is {limit}."
+
+
+def _label_without(point: Point, key: str) -> str:
+    return point_label(Point({name: value for name, value in point.settings.items() if name != key}, None))
 
 
 def _baseline_tile(study: Study) -> Tile:
@@ -43,52 +133,69 @@ def _baseline_tile(study: Study) -> Tile:
 
 
 def _rate_tile(study: Study) -> Tile:
-    safe = sum(point.safely_holds(study.wanted_fps) for point in study.points)
-    at_risk = sum(point.holds(study.wanted_fps) for point in study.points) - safe
-    smallest = [point_label(study.points[index]) for index in study.minimal[:_MOST_NAMED]]
-    note = "points hold this rate."
-    if smallest:
-        note += f" The smallest hardware that does: {'; '.join(smallest)}."
+    goal = _goal(study)
+    holding = sum(map(goal.is_met, study.points))
+    at_risk = sum(point.holds(goal.fps) for point in study.points) - holding
+    note = f"points do, {sum(map(goal.is_met_at_worst, study.points))} of them across the range."
     if at_risk:
         note += f" Not counted: {counted(at_risk, 'point')} fast enough, but at risk."
-    return Tile(f"{study.wanted_fps:g} fps", f"{safe} of {len(study.points)}", note)
+    return Tile(f"Holding {goal.fps:g} fps", f"{holding} of {len(study.points)}", note)
 
 
 def _points_table(study: Study, keys: Sequence[str]) -> Table:
-    headings = [*(f"~{key}" for key in keys), "Verdict", ">ms", ">fps", ">Change", "Bound"]
-    if study.wanted_fps:
-        headings.append("Holds")
+    goal = _goal(study)
+    headings = [*(f"~{key}" for key in keys), "Verdict", ">ms", ">fps", ">Change", "~Limit"]
+    caption = "Change compares the time for a frame with the baseline's: + is slower."
+    if goal.fps:
+        headings.append("~Holds")
+        if "likely" in map(goal.holds_cell, study.points):
+            caption += f" {HOLDS_CAPTION}"
     rows = []
     for index, point in enumerate(study.points):
         row = [str(setting_text(value)) for value in point.settings.values()]
         row += [SHORT_VERDICTS[point.verdict], ms(point.invoke_ms), rate(point.fps)]
-        row += [signed(study.change(point)), bound_cell(point)]
-        if study.wanted_fps:
-            row.append(_holds_cell(study, index))
+        row += [signed(study.change(point)), limit_cell(point)]
+        if goal.fps:
+            row.append(goal.holds_cell(point) + (", smallest" if index in study.minimal else ""))
         rows.append(row)
-    caption = "Change compares the time for a frame with the baseline's: + is slower."
-    return Table("Points", headings, rows, caption, first=True)
+    answers = [point.settings for point in _answers(study)]
+    chosen = [index for index, point in enumerate(study.points) if point.settings in answers]
+    missed = goal.missed_rows(study.points)
+    return Table("Points", headings, rows, caption, alarming_rows=missed, chosen_rows=chosen, first=True)
 
 
-def _holds_cell(study: Study, index: int) -> str:
-    point = study.points[index]
-    if index in study.minimal:
-        return "smallest"
-    if point.safely_holds(study.wanted_fps):
-        return "yes"
-    return "at risk" if point.holds(study.wanted_fps) else "no"
+def _rest_of_call(study: Study) -> dict[str, tuple[float, float]]:
+    """Return the time that is in no moved layer, at each of the two compared points."""
+    first, second = (point.result for point in study.compared_points)
+    assert first and second
+    others_ms = []
+    moved = {layer.name for layer in study.moved_layers}
+    for result in (first, second):
+        others_ms.append(sum(layer.time_ms for layer in result.layers or () if layer.name not in moved))
+    return {
+        "other layers": (others_ms[0], others_ms[1]),
+        "hand-over": (hand_over_ms(first) or 0, hand_over_ms(second) or 0),
+    }
 
 
 def _moved_table(study: Study) -> Table:
+    first, second = study.compared_points
     rows = []
     for layer in study.moved_layers:
         bound = BOUND_WORDS.get(layer.first_bound, layer.first_bound)
         if layer.second_bound != layer.first_bound:
             bound += f" to {BOUND_WORDS.get(layer.second_bound, layer.second_bound)}"
         rows.append((layer.name, ms(layer.first_ms), ms(layer.second_ms), bound))
-    first, second = map(point_label, study.points)
-    caption = f"The first point is {first}; the second is {second}."
-    return Table(_MOVED_TITLE, ("~Layer", ">First ms", ">Second ms", "Bound"), rows, caption, wraps=False)
+    for part, (first_ms, second_ms) in _rest_of_call(study).items():
+        rows.append((part, ms(first_ms), ms(second_ms), ""))
+    rows.append(("whole call", ms(first.invoke_ms), ms(second.invoke_ms), ""))
+
+    names = [point_label(first), point_label(second)]
+    ranks = ["slowest", "fastest"] if (first.invoke_ms or 0) > (second.invoke_ms or 0) else ["fastest", "slowest"]
+    caption = f"Times are in ms, at the {ranks[0]} point ({names[0]}) and the {ranks[1]} ({names[1]})."
+    if max(map(len, names)) > _LONGEST_HEADING:
+        names = [rank.capitalize() for rank in ranks]
+    return Table(_MOVED_TITLE, ("~Layer", f">{names[0]}", f">{names[1]}", "Bound"), rows, caption, wraps=False)
 
 
 def _sensitivity_table(study: Study) -> Table:
@@ -110,15 +217,17 @@ def plots(study: Study) -> Iterator[Plot]:
 
 
 def _moved_plot(study: Study) -> Plot:
-    layers = study.moved_layers
-    first, second = study.points
-    series = {
-        text(point_label(first)): [layer.first_ms for layer in layers],
-        text(point_label(second)): [layer.second_ms for layer in layers],
-    }
-    # Numbered, since names that end alike would share a row.
-    names = [f"{number}. {text(layer.name[-_LABEL_LENGTH:])}" for number, layer in enumerate(layers, 1)]
-    return bar_plot("moved", _MOVED_TITLE, names, series, "Time (ms)")
+    first, second = study.compared_points
+    changes_ms = {}
+    for number, layer in enumerate(study.moved_layers, 1):
+        # Numbered, since names that end alike would share a row.
+        changes_ms[f"{number}. {text(layer.name[-_LABEL_LENGTH:])}"] = layer.second_ms - layer.first_ms
+    for part, (first_ms, second_ms) in _rest_of_call(study).items():
+        changes_ms[part] = second_ms - first_ms
+    series = {"Change": list(changes_ms.values())}
+    plot = bar_plot("moved", "Where the time changes", list(changes_ms), series, "Change (ms)", row_height=20)
+    ends = [f"{ms(point.invoke_ms)} ms at {point_label(point)}" for point in (first, second)]
+    return replace(plot, caption=f"Together these lead from {ends[0]} to {ends[1]}.")
 
 
 def _sensitivity_plot(study: Study) -> Plot:
@@ -136,42 +245,75 @@ def _grid_plot(study: Study) -> Plot:
     along = max(reversed(keys), key=lambda key: len({point.settings[key] for point in study.points}))
     curves: dict[str, list[Point]] = {}
     for point in study.points:
-        rest = {key: value for key, value in point.settings.items() if key != along}
-        curves.setdefault(text(point_label(Point(rest, None))), []).append(point)
-    first_curve = next(iter(curves.values()))
-    places = [text(setting_text(point.settings[along])) for point in first_curve]
+        curves.setdefault(text(_label_without(point, along)), []).append(point)
 
+    def place(point: Point) -> str:
+        return text(setting_text(point.settings[along]))
+
+    places = [place(point) for point in next(iter(curves.values()))]
     most_curves = _MOST_CURVES_OF_TWO_SETTINGS if len(keys) == 2 else _MOST_CURVES
     if len(curves) > most_curves:
-        return _heat_map(along, places, curves)
-    traces = []
-    for name, points in curves.items():
-        latencies_ms = [point.invoke_ms for point in points]
-        traces.append(
-            {"type": "scatter", "mode": "lines+markers", "name": name or "Latency", "x": places, "y": latencies_ms}
-        )
-    if study.wanted_fps and "batch" not in keys:
-        batch = study.baseline.result.batch if study.baseline.result else 1
-        budget_ms = 1e3 * batch / study.wanted_fps
+        return _heat_map(study, along, places, curves)
+
+    traces = [_curve(number, name, places, points) for number, (name, points) in enumerate(curves.items())]
+    traces += outcome_marks(_goal(study), study.points, [place(point) for point in study.points])
+    if _answers(study):
+        traces.append(answer_marks(_answer_label(study), [(point, place(point)) for point in _answers(study)]))
+    batches = {point.result.batch for point in study.points if point.result}
+    if study.wanted_fps and len(batches) == 1:
+        budget_ms = 1e3 * batches.pop() / study.wanted_fps
         traces.append(rule_line(f"{study.wanted_fps:g} fps", places, [budget_ms] * len(places)))
-    return Plot("grid", _GRID_TITLE, "", figure(traces, {"title": along, "type": "category"}, LATENCY_AXIS, 380))
+    caption = (
+        "" if all(point.invoke_ms for point in study.points) else "A point that cannot be timed is marked at zero."
+    )
+    return Plot("grid", _GRID_TITLE, caption, figure(traces, {"title": along, "type": "category"}, LATENCY_AXIS, 380))
 
 
-def _heat_map(along: str, places: list[str], curves: dict[str, list[Point]]) -> Plot:
-    rows_ms = []
-    for points in curves.values():
-        rows_ms.append([point.invoke_ms for point in points])
+def _curve(number: int, name: str, places: list[str], points: Sequence[Point]) -> Trace:
+    dash, colour = divmod(number, len(_CURVE_COLOURS))
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": name,
+        "showlegend": bool(name),
+        "x": places,
+        "y": [point.invoke_ms for point in points],
+        "hoverinfo": "skip",
+        "line": {"color": _CURVE_COLOURS[colour], "dash": _CURVE_DASHES[dash]},
+    }
+
+
+def _heat_map(study: Study, along: str, places: list[str], curves: dict[str, list[Point]]) -> Plot:
+    """Shade the points that meet the goal by their time. The others are left clear, and say what is wrong."""
+    goal = _goal(study)
+    answers = [point.settings for point in _answers(study)]
+
+    def words(point: Point) -> str:
+        if point.settings in answers:
+            return f"<b>★ {ms(point.invoke_ms)}</b>"
+        return ms(point.invoke_ms) if goal.is_met(point) else _CELL_MARKS[goal.outcome(point)]
+
+    rows = list(curves.values())
     heat = {
         "type": "heatmap",
         "x": places,
         "y": list(curves),
-        "z": rows_ms,
-        "colorscale": [[0, "#cfe1f5"], [1, "#1d4f8a"]],
-        "texttemplate": "%{z:.3~r}",
-        "hovertemplate": f"%{{y}}, {along} %{{x}}<br>Latency: %{{z:.4~r}} ms<extra></extra>",
-        "hoverongaps": False,
+        "z": [[point.invoke_ms if goal.is_met(point) else None for point in row] for row in rows],
+        "colorscale": [[0, "rgba(63, 131, 207, 0.15)"], [1, "rgba(63, 131, 207, 0.7)"]],
+        "hoverinfo": "skip",
         "colorbar": {"title": {"text": "ms"}, "thickness": 10, "outlinecolor": COLOURS["clear"]},
     }
-    x_axis = {"title": along, "type": "category", "showgrid": False}
-    y_axis = {"type": "category", "showgrid": False}
-    return Plot("grid", _GRID_TITLE, "", figure([heat], x_axis, y_axis, 120 + 28 * len(curves)))
+    cells = [(place, name, point) for name, row in curves.items() for place, point in zip(places, row, strict=False)]
+    labels = {
+        "type": "scatter",
+        "mode": "text",
+        "x": [place for place, _, _ in cells],
+        "y": [name for _, name, _ in cells],
+        "text": [words(point) for _, _, point in cells],
+        "hovertext": [f"<b>{text(point_label(point))}</b><br>{time_text(point)}" for _, _, point in cells],
+        "hoverinfo": "text",
+    }
+    x_axis = {"title": along, "type": "category", "showgrid": False, "range": [-0.5, len(places) - 0.5]}
+    y_axis = {"type": "category", "showgrid": False, "range": [-0.5, len(curves) - 0.5]}
+    drawn = figure([heat, labels], x_axis, y_axis, 120 + 28 * len(curves))
+    return Plot("grid", _GRID_TITLE, f"Times are in ms. ★ marks the {_answer_label(study).lower()}.", drawn)

@@ -7,6 +7,7 @@ from c7xsim.results.answer import overrides_text
 from c7xsim.results.diff import LayerChange
 from c7xsim.results.simulation import LayerResult, Result
 from c7xsim.studies.diff.pairing import pair_layers, structure_of
+from c7xsim.uncertainty.change import change_between
 
 _SAME_TIME = 0.01  # a layer whose time moves by less is the same
 
@@ -37,6 +38,14 @@ def layer_changes(before: Result, after: Result) -> tuple[LayerChange, ...]:
             changes.append(LayerChange(layer.name, None, layer.type, "added", None, layer.time_ms, _kind(layer)))
         changes += removed_after.get(index, [])
     return tuple(changes)
+
+
+def change_range(before: Result, after: Result) -> tuple[float, float] | None:
+    """Return the range in which the change should fall on 80% of boards, or None unless both sides were timed."""
+    if before.latency_ms is None or after.latency_ms is None:
+        return None
+    low, high = change_between(before, after).range
+    return round(low, 6), round(high, 6)
 
 
 def caveats(before: Result, after: Result) -> tuple[str, ...]:

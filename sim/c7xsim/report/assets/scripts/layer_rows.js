@@ -22,18 +22,45 @@ function addUpShownRows() {
   count.append(`: ${formatNumber(timeMs, 2)} ms, ${formatNumber(percent)}% of the call`);
 }
 
-for (const [index, row] of layerRows.entries()) {
-  row.tabIndex = 0;
-  row.addEventListener("click", () => choose(index, row));
-  row.addEventListener("keydown", (event) => {
-    if (event.key === "Enter") row.click();
-  });
+// The table is one tab stop, and the arrow keys move within it.
+function makeTabStop(row) {
+  for (const other of layerRows) other.tabIndex = other === row ? 0 : -1;
 }
-layerCard.addEventListener("filtered", addUpShownRows);
+
+function shownRows() {
+  return [...layerCard.querySelector("tbody").rows].filter((row) => !row.hidden);
+}
+
+function moveFocus(row, event) {
+  const rows = shownRows();
+  const place = rows.indexOf(row);
+  const target = rows[{ ArrowUp: place - 1, ArrowDown: place + 1, Home: 0, End: rows.length - 1 }[event.key]];
+  if (!target) return;
+  event.preventDefault();
+  target.focus({ preventScroll: true });
+  target.scrollIntoView({ block: "nearest", inline: "start" });
+  revealRow(target);
+}
+
+for (const [index, row] of layerRows.entries()) {
+  row.addEventListener("click", () => choose(index, row));
+  row.addEventListener("focus", () => {
+    makeTabStop(row);
+    if (row.matches(":focus-visible")) revealRow(row);
+  });
+  row.addEventListener("keydown", (event) => (event.key === "Enter" ? row.click() : moveFocus(row, event)));
+}
+makeTabStop(layerRows[0]);
+layerCard.addEventListener("filtered", () => {
+  addUpShownRows();
+  makeTabStop(shownRows()[0]);
+});
 onChoice((layer) => {
   layerCard.querySelector(".chosen")?.classList.remove("chosen");
   if (!layer) return;
   const row = layerRows[layer.index];
   row.classList.add("chosen");
-  if (!row.hidden) revealRow(row);
+  if (row.hidden) return;
+  makeTabStop(row);
+  revealRow(row);
 });

@@ -93,12 +93,17 @@ function showRange(axis, range) {
   drawRanges();
 }
 
-// Scales the window about its middle, and moves it by a share of its length.
-function adjustWindow(scale, shift) {
+function moveWindow(shareOfLength) {
   const range = shownRange[mainAxis];
-  const middle = range[0] + (0.5 + shift) * lengthOf(range);
+  showRange(mainAxis, range.map((end) => end + shareOfLength * lengthOf(range)));
+}
+
+// Scales the window about the chosen layer if that is in view, and else about its own middle.
+function scaleWindow(scale) {
+  const range = shownRange[mainAxis];
+  const [start, end] = chosen && isPartlyInView(chosen) ? extentOf(chosen, mainAxis) : range;
   const half = (scale * lengthOf(range)) / 2;
-  showRange(mainAxis, [middle - half, middle + half]);
+  showRange(mainAxis, [(start + end) / 2 - half, (start + end) / 2 + half]);
 }
 
 function zoomToLayer(layer) {
@@ -133,10 +138,10 @@ for (const [axis, linked] of Object.entries(plotsOnAxis)) {
   }
 }
 const zoomActions = {
-  earlier: () => adjustWindow(1, -0.5),
-  later: () => adjustWindow(1, 0.5),
-  in: () => adjustWindow(0.5, 0),
-  out: () => adjustWindow(2, 0),
+  earlier: () => moveWindow(-0.5),
+  later: () => moveWindow(0.5),
+  in: () => scaleWindow(0.5),
+  out: () => scaleWindow(2),
   all: showAll,
 };
 for (const button of document.querySelectorAll("[data-zoom]")) {

@@ -1,0 +1,121 @@
+"""The commands that a result suggests, written out with the user's own model and options."""
+
+import re
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from c7xsim.base.errors import Option
+from c7xsim.base.units import shape_text
+from c7xsim.request import Request
+from c7xsim.results.simulation import Result
+from c7xsim.targets.options import PARSERS, Options
+
+_MENTION = re.compile(r"`c7xsim (?P<verb>[a-z]+)(?P<switches>(?: --[a-z-]+)*)`")
+_WHOLE_COMMAND = re.compile(r"`c7xsim[ .](?P<verb>[a-z]+)[^`]*`")
+_NEED_ONLY_A_MODEL = ("run", "check", "advise", "fix", "probe")
+_OUT_FOLDERS = {"fix": "fixed", "probe": "kit"}
+
+
+def with_whole_commands(result: Result, request: Request) -> Result:
+    """Return the result with every command that its findings mention written out for this request."""
+    findings = [replace(finding, fix=completed(finding.fix, request)) for finding in result.findings]
+    return replace(result, findings=tuple(findings))
+
+
+def completed(words: str, request: Request) -> str:
+    """Write out each mention such as `c7xsim fix --detect`, so that it runs as shown.
+
+    A model in memory gets the Python call. A command that needs more than the model, such as a trace, is only named.
+    """
+
+    def whole(mention: re.Match[str]) -> str:
+        verb = mention["verb"]
+        switches = [Option(flag.removeprefix("--").replace("-", "_")) for flag in mention["switches"].split()]
+        if verb not in _NEED_ONLY_A_MODEL:
+            return _name(mention)
+        if Option("detect") in switches and request.network.model.format != "onnx":
+            return f"`{verb}{mention['switches']}` on an ONNX export"
+        line = command_line(verb, request, *switches, *_out_option(verb, request))
+        return f"`{line or _python_call(verb, request, switches)}`"
+
+    return _MENTION.sub(whole, words)
+
+
+def named_only(words: str) -> str:
+    """Reduce each command to its name, for a model whose file will not outlive the result."""
+    return _WHOLE_COMMAND.sub(_name, words)
+
+
+def _name(command: re.Match[str]) -> str:
+    return f"the `{command['verb']}` command"
+
+
+def _out_option(verb: str, request: Request) -> list[Option]:
+    """Name a folder for a command that writes files. It is never the folder that holds the model."""
+    if verb not in _OUT_FOLDERS:
+        return []
+    folder = _OUT_FOLDERS[verb]
+    if folder in Path(request.network.source.given).parts:
+        folder += "_again"
+    return [Option("out", folder)]
+
+
+def _python_call(verb: str, request: Request, switches: list[Option]) -> str:
+    values: dict[str, list[object]] = {}
+    for option in (*options_between(Options(), request.options), *switches):
+        keyword = option.keyword.removeprefix("no_")
+        is_switch = option.value == ""
+        values.setdefault(keyword, []).append(keyword == option.keyword if is_switch else option.value)
+    arguments = ["model"]
+    for keyword, given in values.items():
+        is_list = len(given) > 1 or keyword == "overrides"
+        arguments.append(f"{keyword}={given if is_list else given[0]!r}")
+    return f"c7xsim.{'simulate' if verb == 'run' else verb}({', '.join(arguments)})"
+
+
+def command_line(verb: str, request: Request, *more: Option) -> str | None:
+    """Return the command, with the options that the config does not set, or None for a model in memory."""
+    source = request.network.source
+    if not source.given:
+        return None
+    network = [Option("network", source.network_given)] if source.network_given else []
+    from_config = source.options if source.config_path else Options()
+    options = [*network, *options_between(from_config, request.options), *more]
+    return shlex.join(["c7xsim", verb, source.given, *as_words(options)])
+
+
+def options_between(base: Options, wanted: Options) -> list[Option]:
+    """Return the options that a user would give to turn `base` into `wanted`."""
+    options = []
+    for name in PARSERS:
+        value = getattr(wanted, name)
+        if value not in (None, (), getattr(base, name)):
+            options += _as_typed(name, value)
+    return options
+
+
+def as_words(options: list[Option]) -> list[str]:
+    """Return the options as the words of a command line."""
+    words = []
+    for option in options:
+        words += [option.flag] if option.value == "" else [option.flag, str(option.value)]
+    return words
+
+
+def _as_typed(name: str, value: Any) -> list[Option]:
+    match name, value:
+        case "high_res", False:
+            return [Option("no_high_res")]
+        case _, bool():
+            return [Option(name)] if value else []
+        case "sdk", _:
+            return [Option(name, value.with_patch)]
+        case "deny", _:
+            return [Option(name, ",".join(value))]
+        case "overrides", _:
+            return [Option(name, f"{key}={figure}") for key, figure in value]
+        case "size" | "shape", _:
+            return [Option(name, f"{entry}={shape_text(sides)}".removeprefix("=")) for entry, sides in value]
+    return [Option(name, value)]
