@@ -1,22 +1,24 @@
 schema: 1
-source: c7xsim calibrate, on 101 points
+source: c7xsim calibrate, on 107 points
 spread:
   low: 0.91
-  high: 1.22
+  high: 1.17
 generations:
   c7100:
-    layer_setup_cycles: 4450.0
-    layer_extra_cycles: 8210.0
-    ddr_efficiency: 0.741
-    ddr_latency_ns: 117.0
-    dma_ddr_gb_s: 12.3
-    strided_factor: 2.21
-    group_call_cycles: 2370.0
-    depthwise_channel_cycles: 19.2
-    bilinear_cycles: 17.6
-    detection_vector_cycles: 8.49
-    tensor_us: 87.7
-    python_call_us: 415.0
+    layer_setup_cycles: 4770.0
+    layer_extra_cycles: 6390.0
+    channel_extra_cycles: 82.2
+    ddr_efficiency: 0.74
+    ddr_latency_ns: 97.5
+    dma_ddr_gb_s: 13.7
+    conv_16_bit_factor: 1.14
+    strided_factor: 2.09
+    group_call_cycles: 2200.0
+    depthwise_channel_cycles: 19.7
+    bilinear_cycles: 16.7
+    detection_vector_cycles: 7.8
+    tensor_us: 88.6
+    python_call_us: 386.0
     layer_finish_cycles: &id001
       value: 5100
       status: derived
@@ -113,62 +115,62 @@ generations:
       value: 23000
       status: derived
       source: 'TI''s sweep of thresholds on AM68A: YOLOv7-tiny and YOLOX-s'
-    softmax_candidates_cycles: &id024
-      value: 500000
-      status: derived
-      source: 'TI''s sweep of thresholds on AM68A: the geometric mean of two SSDs'
-    softmax_candidates_exponent: &id025
-      value: 1.15
-      status: derived
-      source: 'TI''s sweep of thresholds on AM68A: two SSDs'
-    detection_sort_boxes: &id026
-      value: 100
-      status: derived
-      source: 'TI''s sweep of thresholds on AM68A: two SSDs'
-    softmax_scan_factor: &id027
-      value: 2
-      status: assumed
-      source: a softmax needs the sum over the classes first
-    patch_embedding_slowdown: &id028
-      value: 30
-      status: documented
-      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
-    matmul_slowdown: &id029
-      value: 5
-      status: documented
-      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
-    softmax_slowdown: &id030
-      value: 30
-      status: documented
-      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
-    layernorm_slowdown: &id031
-      value: 4
-      status: documented
-      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
-    message_us: &id032
-      value: 100
-      status: assumed
-      source: about half of invoke less C7x time on TDA4VM
-    cache_us_per_mib: &id033
-      value: 60
-      status: assumed
-      source: a cache line every 4 ns
-    copy_us_per_mib: &id034
-      value: 400
-      status: derived
-      source: twice the Arm's STREAM copy
-    arm_node_us: &id035
-      value: 5
-      status: assumed
-      source: no measurement is published
-    sigmoid_ssd_candidates_cycles: &id036
+    sigmoid_ssd_candidates_cycles: &id024
       value: 203000
       status: derived
       source: 'TI''s sweep of thresholds on AM68A: one SSD'
-    anchor_free_candidates_cycles: &id037
+    anchor_free_candidates_cycles: &id025
       value: 1600000
       status: derived
       source: 'TI''s sweep of thresholds on AM68A: one YOLOv8'
+    softmax_candidates_cycles: &id026
+      value: 500000
+      status: derived
+      source: 'TI''s sweep of thresholds on AM68A: the geometric mean of two SSDs'
+    softmax_candidates_exponent: &id027
+      value: 1.15
+      status: derived
+      source: 'TI''s sweep of thresholds on AM68A: two SSDs'
+    detection_sort_boxes: &id028
+      value: 100
+      status: derived
+      source: 'TI''s sweep of thresholds on AM68A: two SSDs'
+    softmax_scan_factor: &id029
+      value: 2
+      status: assumed
+      source: a softmax needs the sum over the classes first
+    patch_embedding_slowdown: &id030
+      value: 30
+      status: documented
+      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
+    matmul_slowdown: &id031
+      value: 5
+      status: documented
+      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
+    softmax_slowdown: &id032
+      value: 30
+      status: documented
+      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
+    layernorm_slowdown: &id033
+      value: 4
+      status: documented
+      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
+    message_us: &id034
+      value: 100
+      status: assumed
+      source: about half of invoke less C7x time on TDA4VM
+    cache_us_per_mib: &id035
+      value: 60
+      status: assumed
+      source: a cache line every 4 ns
+    copy_us_per_mib: &id036
+      value: 400
+      status: derived
+      source: twice the Arm's STREAM copy
+    arm_node_us: &id037
+      value: 5
+      status: assumed
+      source: no measurement is published
     arm_function_ns: &id038
       value: 5
       status: assumed
@@ -178,18 +180,20 @@ generations:
       status: derived
       source: ViT-B/16 on TDA4VM under ONNX Runtime 1.7; the cause is not known
   c7120:
-    layer_setup_cycles: 4450.0
-    layer_extra_cycles: 8210.0
-    ddr_efficiency: 0.741
-    ddr_latency_ns: 117.0
-    dma_ddr_gb_s: 12.3
-    strided_factor: 2.21
-    group_call_cycles: 2370.0
-    depthwise_channel_cycles: 19.2
-    bilinear_cycles: 17.6
-    detection_vector_cycles: 8.49
-    tensor_us: 87.7
-    python_call_us: 415.0
+    layer_setup_cycles: 4770.0
+    layer_extra_cycles: 6390.0
+    channel_extra_cycles: 82.2
+    ddr_efficiency: 0.74
+    ddr_latency_ns: 97.5
+    dma_ddr_gb_s: 13.7
+    conv_16_bit_factor: 1.14
+    strided_factor: 2.09
+    group_call_cycles: 2200.0
+    depthwise_channel_cycles: 19.7
+    bilinear_cycles: 16.7
+    detection_vector_cycles: 7.8
+    tensor_us: 88.6
+    python_call_us: 386.0
     layer_finish_cycles: *id001
     pad_fill_cycles: *id002
     dma_start_cycles: *id003
@@ -217,38 +221,40 @@ generations:
     strided_pool_factor: *id021
     detection_cycles: *id022
     sigmoid_candidates_cycles: *id023
-    softmax_candidates_cycles: *id024
-    softmax_candidates_exponent: *id025
-    detection_sort_boxes: *id026
-    softmax_scan_factor: *id027
-    patch_embedding_slowdown: *id028
-    matmul_slowdown: *id029
-    softmax_slowdown: *id030
-    layernorm_slowdown: *id031
-    message_us: *id032
-    cache_us_per_mib: *id033
-    copy_us_per_mib: *id034
-    arm_node_us: *id035
-    sigmoid_ssd_candidates_cycles: *id036
-    anchor_free_candidates_cycles: *id037
+    sigmoid_ssd_candidates_cycles: *id024
+    anchor_free_candidates_cycles: *id025
+    softmax_candidates_cycles: *id026
+    softmax_candidates_exponent: *id027
+    detection_sort_boxes: *id028
+    softmax_scan_factor: *id029
+    patch_embedding_slowdown: *id030
+    matmul_slowdown: *id031
+    softmax_slowdown: *id032
+    layernorm_slowdown: *id033
+    message_us: *id034
+    cache_us_per_mib: *id035
+    copy_us_per_mib: *id036
+    arm_node_us: *id037
     arm_function_ns: *id038
     arm_matmul_factor: *id039
   c7504:
-    layer_setup_cycles: 7370.0
-    layer_extra_cycles: 8210.0
-    ddr_efficiency: 0.741
-    ddr_latency_ns: 117.0
-    dma_ddr_gb_s: 6.23
-    dma_write_factor: 1.56
-    l3_store_bytes_per_cycle: 14.3
-    mma_stall_factor: 1.21
-    strided_factor: 2.21
-    group_call_cycles: 2370.0
-    depthwise_channel_cycles: 19.2
-    bilinear_cycles: 17.6
-    detection_vector_cycles: 8.49
-    tensor_us: 87.7
-    python_call_us: 1080.0
+    layer_setup_cycles: 6680.0
+    layer_extra_cycles: 6390.0
+    channel_extra_cycles: 82.2
+    ddr_efficiency: 0.74
+    ddr_latency_ns: 97.5
+    dma_ddr_gb_s: 6.42
+    dma_write_factor: 1.65
+    l3_store_bytes_per_cycle: 12.6
+    mma_stall_factor: 1.19
+    conv_16_bit_factor: 1.14
+    strided_factor: 2.09
+    group_call_cycles: 2200.0
+    depthwise_channel_cycles: 19.7
+    bilinear_cycles: 16.7
+    detection_vector_cycles: 7.8
+    tensor_us: 88.6
+    python_call_us: 1560.0
     layer_finish_cycles: *id001
     pad_fill_cycles: *id002
     dma_start_cycles: *id003
@@ -279,41 +285,43 @@ generations:
     strided_pool_factor: *id021
     detection_cycles: *id022
     sigmoid_candidates_cycles: *id023
-    softmax_candidates_cycles: *id024
-    softmax_candidates_exponent: *id025
-    detection_sort_boxes: *id026
-    softmax_scan_factor: *id027
-    patch_embedding_slowdown: *id028
-    matmul_slowdown: *id029
-    softmax_slowdown: *id030
-    layernorm_slowdown: *id031
-    message_us: *id032
-    cache_us_per_mib: *id033
+    sigmoid_ssd_candidates_cycles: *id024
+    anchor_free_candidates_cycles: *id025
+    softmax_candidates_cycles: *id026
+    softmax_candidates_exponent: *id027
+    detection_sort_boxes: *id028
+    softmax_scan_factor: *id029
+    patch_embedding_slowdown: *id030
+    matmul_slowdown: *id031
+    softmax_slowdown: *id032
+    layernorm_slowdown: *id033
+    message_us: *id034
+    cache_us_per_mib: *id035
     copy_us_per_mib: &id044
       value: 550
       status: derived
       source: twice the Arm's STREAM copy
-    arm_node_us: *id035
-    sigmoid_ssd_candidates_cycles: *id036
-    anchor_free_candidates_cycles: *id037
+    arm_node_us: *id037
     arm_function_ns: *id038
     arm_matmul_factor: *id039
   c7524:
-    layer_setup_cycles: 7370.0
-    layer_extra_cycles: 8210.0
-    ddr_efficiency: 0.741
-    ddr_latency_ns: 117.0
-    dma_ddr_gb_s: 6.23
-    dma_write_factor: 1.56
-    l3_store_bytes_per_cycle: 14.3
-    mma_stall_factor: 1.21
-    strided_factor: 2.21
-    group_call_cycles: 2370.0
-    depthwise_channel_cycles: 19.2
-    bilinear_cycles: 17.6
-    detection_vector_cycles: 8.49
-    tensor_us: 87.7
-    python_call_us: 2140.0
+    layer_setup_cycles: 6680.0
+    layer_extra_cycles: 6390.0
+    channel_extra_cycles: 82.2
+    ddr_efficiency: 0.74
+    ddr_latency_ns: 97.5
+    dma_ddr_gb_s: 6.42
+    dma_write_factor: 1.65
+    l3_store_bytes_per_cycle: 12.6
+    mma_stall_factor: 1.19
+    conv_16_bit_factor: 1.14
+    strided_factor: 2.09
+    group_call_cycles: 2200.0
+    depthwise_channel_cycles: 19.7
+    bilinear_cycles: 16.7
+    detection_vector_cycles: 7.8
+    tensor_us: 88.6
+    python_call_us: 1560.0
     layer_finish_cycles: *id001
     pad_fill_cycles: *id002
     dma_start_cycles: *id003
@@ -335,19 +343,19 @@ generations:
     strided_pool_factor: *id021
     detection_cycles: *id022
     sigmoid_candidates_cycles: *id023
-    softmax_candidates_cycles: *id024
-    softmax_candidates_exponent: *id025
-    detection_sort_boxes: *id026
-    softmax_scan_factor: *id027
-    patch_embedding_slowdown: *id028
-    matmul_slowdown: *id029
-    softmax_slowdown: *id030
-    layernorm_slowdown: *id031
-    message_us: *id032
-    cache_us_per_mib: *id033
+    sigmoid_ssd_candidates_cycles: *id024
+    anchor_free_candidates_cycles: *id025
+    softmax_candidates_cycles: *id026
+    softmax_candidates_exponent: *id027
+    detection_sort_boxes: *id028
+    softmax_scan_factor: *id029
+    patch_embedding_slowdown: *id030
+    matmul_slowdown: *id031
+    softmax_slowdown: *id032
+    layernorm_slowdown: *id033
+    message_us: *id034
+    cache_us_per_mib: *id035
     copy_us_per_mib: *id044
-    arm_node_us: *id035
-    sigmoid_ssd_candidates_cycles: *id036
-    anchor_free_candidates_cycles: *id037
+    arm_node_us: *id037
     arm_function_ns: *id038
     arm_matmul_factor: *id039

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from c7xsim.calibration.evidence import with_constants
 from c7xsim.compiler.program import Dims, Scoring
 from c7xsim.cost.detection import DetectionWork
+from c7xsim.cost.gemm import GemmWork
 from c7xsim.cost.gemm_nest import Chunk, GemmCut
 from c7xsim.cost.geometry import Budget, Geometry, Operand
 from c7xsim.cost.kernels import loop_nest
@@ -66,9 +67,9 @@ def test_each_row_of_a_ddr_transfer_wastes_part_of_a_burst():
 
 
 def test_each_frame_has_its_own_boxes_to_suppress():
-    one = DetectionWork(scores=0, bits=8, scoring=Scoring(0.15, 200, softmax=False))
-    assert one.cycles(DEVICE) == 80_000 + 30_000
-    assert replace(one, frames=3).cycles(DEVICE) == 3 * 110_000
+    one = DetectionWork(scores=0, bits=8, scoring=Scoring(0.15, 200, "objectness"))
+    assert one.cycles(DEVICE) == 80_000 + 23_000
+    assert replace(one, frames=3).cycles(DEVICE) == 3 * 103_000
 
 
 def test_each_stitched_frame_pays_the_set_up():
@@ -80,6 +81,35 @@ def test_each_stitched_frame_pays_the_set_up():
         return next(layer.overhead_cycles for layer in result.layers if layer.type == "conv")
 
     assert overhead_cycles(6000) - overhead_cycles(5000) == 3 * 1000
+
+
+@pytest.mark.parametrize(
+    ("options", "channels"),
+    [
+        ({"device": "am68a", "sdk": "10.0"}, 24),
+        ({"device": "am68a", "sdk": "10.0", "batch": 3}, 24),
+        ({"device": "am68a", "sdk": "9.2"}, 0),
+        ({"device": "am68a", "sdk": "10.0", "flow": "tidlrt"}, 0),
+        ({"device": "tda4vm", "sdk": "10.0"}, 0),
+    ],
+)
+def test_later_runtimes_pay_for_each_dense_channel_on_newer_chips(options, channels):
+    def dense_then_depthwise(net, x):
+        return net.op("Conv", net.conv(x, 24, 3), net.weights(24, 1, 3, 3), group=24)
+
+    def overhead_cycles(each):
+        overrides = {"timing.channel_extra_cycles": each}
+        result = run_built(dense_then_depthwise, (1, 16, 20, 36), overrides=overrides, **options)
+        return sum(layer.overhead_cycles for layer in result.layers)
+
+    assert overhead_cycles(100) - overhead_cycles(0) == pytest.approx(100 * channels, abs=2)
+
+
+@pytest.mark.parametrize(("bits", "is_convolution", "cycles"), [(16, True, 3 * 256), (16, False, 256), (8, True, 64)])
+def test_only_a_16_bit_convolution_takes_its_factor(bits, is_convolution, cycles):
+    calls = {"timing.kernel_call_cycles": 0, "timing.matmul_call_cycles": 0}
+    device = with_constants(DEVICE, calls | {"timing.mma_stall_factor": 1, "timing.conv_16_bit_factor": 3})
+    assert GemmWork(64, 64, 64, bits, 64, 64, is_convolution=is_convolution).cycles(device) == cycles
 
 
 def test_a_fit_can_move_a_kernel_s_rates_and_a_timing_constant_alike():

@@ -35,8 +35,8 @@ def with_scoring(threshold, top_k):
 def test_a_low_threshold_costs_time_and_is_warned_of():
     usual, low, lower = with_scoring(0.3, 200), with_scoring(0.05, 200), with_scoring(0.01, 1000)
     assert "time-depends-on-image" not in ids(usual)
-    assert 4 < low.latency_ms.invoke - usual.latency_ms.invoke < 8
-    assert 130 < lower.latency_ms.invoke < 160
+    assert 3 < low.latency_ms.invoke - usual.latency_ms.invoke < 4
+    assert 90 < lower.latency_ms.invoke < 105
     assert "threshold 0.05 and top_k 200" in finding(low, "time-depends-on-image").message
     assert low.latency_range_ms[1] / low.latency_ms.invoke > usual.latency_range_ms[1] / usual.latency_ms.invoke
 

@@ -1,7 +1,9 @@
 """Rows, bytes and live ranges of small oblong layers, worked out by hand."""
 
+import pytest
 from msgspec.structs import replace
 
+import c7xsim
 from c7xsim.compiler.program import Value
 from c7xsim.graph.shapes.windows import Window
 from c7xsim.planner.heaps import heap_demands
@@ -11,7 +13,7 @@ from c7xsim.planner.parts import rows_needed
 from c7xsim.planner.plan import Chain
 from c7xsim.targets.files import built_in
 from c7xsim.targets.loading import build_device
-from helpers import run_built
+from helpers import NETWORKS, run_built
 
 
 def convolutions(count, **options):
@@ -48,3 +50,18 @@ def test_what_enters_or_leaves_a_chain_is_live_for_all_of_it():
     layers = [step.layer for step in plan.steps]
     lives = buffer_lives(layers, plan.buffer_names, [Chain(1, 3, slices=2)])
     assert [lives[layer.outputs[0]] for layer in layers[:4]] == [(0, 3), (1, 2), (2, 3), (1, 4)]
+
+
+@pytest.mark.parametrize(("device", "is_crowded"), [("tda4vm", False), ("am62a", True)])
+def test_the_plan_knows_what_plain_first_fit_would_add(device, is_crowded, monkeypatch):
+    def simulate():
+        return c7xsim.simulate(NETWORKS / "yolox_s_lite.txt", device=device)
+
+    def first_fit(allocator, orders, l3_bytes, costs):
+        return allocator.allocate(next(iter(orders)), l3_bytes, l3_bytes)
+
+    best = simulate()
+    monkeypatch.setattr("c7xsim.planner.driver.cheapest_allocation", first_fit)
+    extra_cycles = best.detail.plan.first_fit_extra_cycles
+    assert (extra_cycles > 0) == is_crowded
+    assert extra_cycles == pytest.approx(simulate().cycles - best.cycles, rel=0.1, abs=100)

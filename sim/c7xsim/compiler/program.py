@@ -21,6 +21,10 @@ class Dims(NamedTuple):
     height: int
     width: int
 
+    @property
+    def planes(self) -> int:
+        return self.frames * self.channels
+
 
 @lru_cache(maxsize=1024)  # a network has few shapes, and every pass asks
 def dims_of(shape: Shape) -> Dims:

@@ -86,14 +86,22 @@ def _deconvolution(geometry: Geometry) -> Gemm:
 
 
 def _matmul(geometry: Geometry) -> Gemm:
-    """A second input, where there is one, plays the role of the weights."""
-    out, inner, in_bytes = geometry.dims, geometry.inner, geometry.inputs[0].bytes
-    matrices = out.frames * out.channels
+    """A second input, where there is one, plays the role of the weights.
+
+    If it is one matrix, it serves all the rows. Any other broadcast matrix is fetched for each product that uses it.
+    """
+    out, inner, first = geometry.dims, geometry.inner, geometry.inputs[0]
+    rows = out.planes * out.height
     if len(geometry.inputs) == 1:
-        rows = matrices * out.height
-        return Gemm(1, rows, inner, inner, out.width, in_bytes, geometry.weight_bytes, is_convolution=False)
+        return Gemm(1, rows, inner, inner, out.width, first.bytes, geometry.weight_bytes, is_convolution=False)
     other = geometry.inputs[1]
-    return Gemm(matrices, out.height, inner, inner, out.width, in_bytes, other.bytes, other.route, is_convolution=False)
+    if other.dims.planes == 1:
+        return Gemm(1, rows, inner, inner, out.width, first.bytes, other.bytes, other.route, is_convolution=False)
+    in_bytes = first.bytes * ceil_div(out.planes, first.dims.planes)
+    other_bytes = other.bytes * ceil_div(out.planes, other.dims.planes)
+    return Gemm(
+        out.planes, out.height, inner, inner, out.width, in_bytes, other_bytes, other.route, is_convolution=False
+    )
 
 
 class GemmWork(Struct, frozen=True):
@@ -121,6 +129,8 @@ class GemmWork(Struct, frozen=True):
         multiplying = self.mma_cycles(device) * timing.mma_stall_factor
         if self.strided:
             multiplying *= timing.strided_factor
+        if self.is_convolution and self.bits == 16:
+            multiplying *= timing.conv_16_bit_factor
         call_cycles = timing.kernel_call_cycles if self.is_convolution else timing.matmul_call_cycles
         switching = self.group_switches * timing.group_cycles + self.group_setups * timing.group_call_cycles
         return (multiplying + self.calls * call_cycles + switching) * timing.slowdown(self.slowdown)

@@ -1,12 +1,14 @@
 """What the cost of a layer depends on. Layers with equal geometries and budgets get the same schedule."""
 
+from math import prod
+
 from msgspec import Struct
 
 from c7xsim.base.units import ceil_div
 from c7xsim.compiler.program import Dims, Scoring
 from c7xsim.cost.schedule import BUFFERS
 from c7xsim.cost.transfers import Move, Route
-from c7xsim.graph.layer_kinds import LayerKind
+from c7xsim.graph.layer_kinds import ELTWISE, LayerKind
 from c7xsim.graph.shapes.windows import Window
 from c7xsim.targets.kernels import Kernel
 
@@ -50,6 +52,13 @@ class Geometry(Struct, frozen=True):
     @property
     def strided(self) -> bool:
         return max(self.window.strides) > 1
+
+    @property
+    def broadcasts(self) -> list[Operand]:
+        """The inputs that an element-wise layer repeats, to match its output."""
+        if self.kind is not ELTWISE:
+            return []
+        return [operand for operand in self.inputs if prod(operand.dims) < prod(self.dims)]
 
     def store(self, rows: int) -> Move | None:
         """Return the transfer that takes the output to DDR in so many contiguous runs, or None if it lives in L3."""

@@ -117,8 +117,17 @@ def _flat(geometry: Geometry, dims: Dims, cut: PlaneCut) -> VectorWork:
 
 
 def _eltwise(geometry: Geometry, dims: Dims, cut: PlaneCut) -> VectorWork:
-    """Each input after the first takes a pass."""
-    return replace(_flat(geometry, dims, cut), passes=max(1, len(geometry.inputs) - 1))
+    """Each input after the first takes a pass. A broadcast row or column starts anew in each row of the output."""
+    flat_planes = ((1, 1), (dims.height, dims.width))
+    restarts = any((each.dims.height, each.dims.width) not in flat_planes for each in geometry.broadcasts)
+    work = _by_rows(geometry, dims, cut) if restarts else _flat(geometry, dims, cut)
+    return replace(work, passes=max(1, len(geometry.inputs) - 1))
+
+
+def _reduction(geometry: Geometry, dims: Dims, cut: PlaneCut) -> VectorWork:
+    """A reduction that leaves one value of each row must fold a vector for each row."""
+    is_along_rows = dims.width > 1 and prod(geometry.dims) * dims.width == prod(dims)
+    return _by_rows(geometry, dims, cut) if is_along_rows else _flat(geometry, dims, cut)
 
 
 def _conversion(geometry: Geometry, dims: Dims, cut: PlaneCut) -> VectorWork:
@@ -171,13 +180,13 @@ PLANE_WORK: dict[Kernel, PlaneWork] = {
     kernels.CONVERT: _conversion,
     kernels.COPY: _flat,
     kernels.DEPTHWISE: _depthwise,
-    kernels.DIVIDE: _flat,
+    kernels.DIVIDE: _eltwise,
     kernels.ELTWISE: _eltwise,
     kernels.LAYERNORM: _by_rows,
     kernels.LOOKUP: _flat,
     kernels.LOOKUP_UNAIDED: _flat,
     kernels.POOL: _pool,
-    kernels.REDUCE: _flat,
+    kernels.REDUCE: _reduction,
     kernels.REFORMAT: _conversion,
     kernels.RESIZE_LINEAR: _by_rows,
     kernels.RESIZE_NEAREST: _by_rows,

@@ -9,6 +9,7 @@ for each bundle of planes:
 from math import ceil, prod
 
 from c7xsim.base.units import KIB, ceil_div
+from c7xsim.compiler.program import Dims
 from c7xsim.cost.geometry import Budget, Geometry, Operand
 from c7xsim.cost.plane_kernels import PlaneCut, PlaneWork, swept_dims
 from c7xsim.cost.schedule import BUFFERS, Schedule, WeightPath
@@ -26,10 +27,11 @@ class PlaneNest:
         self._work = work
         self._budget = budget
         self.dims = swept_dims(geometry)
-        self.planes = self.dims.frames * self.dims.channels
+        self.planes = self.dims.planes
         self._resident_bytes = geometry.weight_bytes if geometry.weight_bytes <= _RESIDENT_BYTES else 0
         self._loads = _loads(geometry, geometry.weight_bytes - self._resident_bytes)
         self._load_bytes = sum(self._loads.values())
+        self._broadcasts = geometry.broadcasts
 
     def could_hold(self, planes: int) -> bool:
         """Return whether L2 could hold the input of so many planes, with nothing beside it."""
@@ -39,7 +41,11 @@ class PlaneNest:
         """Return the schedule of this cut, or None if it exceeds the budget."""
         geometry, resident_bytes = self._geometry, self._resident_bytes
         rereads = cut.strips > 1 and max(geometry.window.reach) > 1
-        footprint = self._budget.footprint(geometry, cut.blocks, self._input_bytes(cut) + resident_bytes, 0)
+        loads = dict(self._loads)
+        for operand in self._broadcasts:
+            loads[operand.route] += round(operand.bytes * (self._fetches(operand.dims, cut) - 1))
+        input_bytes = self._input_bytes(cut, sum(loads.values()))
+        footprint = self._budget.footprint(geometry, cut.blocks, input_bytes + resident_bytes, 0)
         if footprint is None or (rereads and not self._budget.may_reread):
             return None
 
@@ -51,7 +57,7 @@ class PlaneNest:
             blocks=cut.blocks,
             work=self._work(geometry, self.dims, cut),
             prologue=(Move("ddr_read", resident_bytes, 1),) if resident_bytes else (),
-            loads=tuple([Move(route, size_bytes, rows) for route, size_bytes in self._loads.items()]),
+            loads=tuple([Move(route, size_bytes, rows) for route, size_bytes in loads.items()]),
             result_bytes=geometry.output_bytes,
             store=geometry.store(rows),
             l2_bytes=footprint.l2_bytes,
@@ -60,10 +66,24 @@ class PlaneNest:
             rereads_halo=rereads,
         )
 
-    def _input_bytes(self, cut: PlaneCut) -> int:
+    def _fetches(self, source: Dims, cut: PlaneCut) -> float:
+        """Return how often a broadcast input is fetched. Each block is assumed to bring all that it needs of it."""
+        fetches = 1.0
+        if source.planes < self.planes:
+            planes_needed = ceil_div(self.planes, cut.bundles)
+            if source.channels == 1:
+                planes_needed = ceil_div(planes_needed, self.dims.channels)
+            fetches = max(1, cut.bundles * min(1, planes_needed / source.planes))
+        if source.height < self.dims.height:
+            fetches *= cut.bands
+        if source.width < self.dims.width:
+            fetches *= cut.strips
+        return fetches
+
+    def _input_bytes(self, cut: PlaneCut, load_bytes: int) -> int:
         """Return the L2 that the input's blocks take."""
         window, height = self._geometry.window, self.dims.height
-        strip_bytes = self._load_bytes / (self.planes * cut.strips)
+        strip_bytes = load_bytes / (self.planes * cut.strips)
         block_bytes = strip_bytes * ceil_div(self.planes, cut.bundles) * ceil_div(height, cut.bands) / height
         l2_bytes = min(BUFFERS, cut.blocks) * block_bytes
         if cut.bands > 1:  # the rows that bands share stay in L2

@@ -5,10 +5,12 @@ from typing import ClassVar, Literal, Protocol
 from msgspec import Struct
 
 from c7xsim.compiler.program import Layer
+from c7xsim.compiler.target import Target
 from c7xsim.cost.transfers import Move
+from c7xsim.targets import kernels
 from c7xsim.targets.releases import Release
 from c7xsim.targets.schema import Device
-from c7xsim.targets.timing import SHARE_OF_EXTRA_LAYER_COST
+from c7xsim.targets.timing import HAS_EXTRA_CHANNEL_COST, SHARE_OF_EXTRA_LAYER_COST
 
 BUFFERS = 2  # between two stages: one is filled while the other is emptied
 Mode = Literal["resident", "streamed", "staged"]
@@ -60,6 +62,7 @@ class Schedule(Struct, frozen=True):
     l3_work_bytes: int = 0  # for weights, and for blocks on their way to DDR
     weights: WeightPath | None = None
     rereads_halo: bool = False  # L2 cannot keep the input rows that neighbouring blocks share
+    extra_channels: int = 0  # output channels that each pay `channel_extra_cycles`
 
     @property
     def weights_path(self) -> str:
@@ -100,7 +103,17 @@ def setup_cycles(layer: Layer, schedule: Schedule, frames: int, device: Device, 
     if schedule.blocks:
         cycles += timing.dma_start_cycles
     cycles += timing.layer_extra_cycles * SHARE_OF_EXTRA_LAYER_COST.on(release)
-    return frames * cycles
+    return frames * cycles + schedule.extra_channels * timing.channel_extra_cycles
+
+
+def pays_for_channels(layer: Layer, target: Target) -> bool:
+    """Return whether each of the layer's output channels pays `channel_extra_cycles`.
+
+    Published timings show that cost where TI's models are quantised with a scale for each channel. That may be its
+    cause, but no timing states its scale type, so the option is not consulted.
+    """
+    is_affected = target.device.mma.asymmetric and target.flow == "osrt" and HAS_EXTRA_CHANNEL_COST.on(target.rules)
+    return bool(is_affected) and layer.kernel is kernels.DENSE
 
 
 def finish_cycles(device: Device, fills_padding: bool, synchronises: bool) -> float:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from c7xsim.compiler.program import Layer, Program
 from c7xsim.compiler.target import Target
-from c7xsim.cost.schedule import Schedule
+from c7xsim.cost.schedule import Schedule, pays_for_channels
 from c7xsim.cost.transfers import Move
 from c7xsim.planner.layout import carried_padding, layout_of, needed_padding
 from c7xsim.planner.memory.allocator import Allocation, Allocator
@@ -103,6 +103,8 @@ class _Planner:
         steps = []
         for index, (layer, part) in enumerate(zip(self._layers, self._parts, strict=True)):
             schedule = self._costs.schedule(index, allocation)
+            if pays_for_channels(layer, target):
+                schedule = replace(schedule, extra_channels=part.channels)
             if target.splits_layers:
                 schedule = self._with_exchanges(schedule, layer, part, written, allocation)
                 written.update(dict.fromkeys(layer.outputs, part))

@@ -32,6 +32,9 @@ SHARE_OF_EXTRA_LAYER_COST = Trait(
     "derived",
     "MobileNet v1, Pelee, RegNet and YOLOX-nano, each timed on one chip with several releases",
 )
+HAS_EXTRA_CHANNEL_COST = Trait(
+    {"8.0": False, "10.0": True}, "derived", "the runtimes' later timings on AM68A, AM62A and AM67A, against TDA4VM's"
+)
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,13 @@ class Timing:
         1e6,
         "Unexplained further cost of a layer from release 10; half of it in 9",
         Prior(5000, 1000, 15_000, "derived", "single networks timed on several releases", fitted=True),
+    )
+    channel_extra_cycles: float = constant(
+        "cycles",
+        0,
+        1e5,
+        "Unexplained further cost of a dense convolution's output channel, from release 10 under the runtimes",
+        Prior(20, 2, 200, "assumed", "seen on the chips that have a scale for each channel", fitted=True),
     )
     pad_fill_cycles: float = constant(
         "cycles",
@@ -173,6 +183,13 @@ class Timing:
         "Cycles of one panel multiplication over the ideal",
         Prior(1.05, 1.0, 1.45, "derived", _MMALIB, _WIDE),
         Prior(1.12, 1.0, 1.45, "derived", _ESTIMATOR, _NARROW, fitted=True),
+    )
+    conv_16_bit_factor: float = constant(
+        "ratio",
+        0.25,
+        10,
+        "Cycles of a dense convolution at 16 bits, over those that its halved panel implies",
+        Prior(1, 0.8, 1.6, "assumed", "MMALIB publishes no 16-bit convolution", fitted=True),
     )
     strided_factor: float = constant(
         "ratio",
@@ -381,8 +398,7 @@ class Timing:
         1e6,
         "Python's and the runtime's own work on a call",
         Prior(400, 100, 1500, "derived", "wall less C7x time on TDA4VM", _WIDE, fitted=True),
-        Prior(600, 200, 3000, "derived", "wall less invoke time on AM62A", ("c7504",), fitted=True),
-        Prior(2000, 500, 4000, "derived", "wall less C7x time on AM67A", ("c7524",), fitted=True),
+        Prior(1200, 300, 4000, "derived", "wall less invoke time on AM62A and AM67A", _NARROW, fitted=True),
     )
     copy_us_per_mib: float = constant(
         "us/MiB",
