@@ -113,11 +113,6 @@ class Layer(Struct, frozen=True):
         return self.kernel.unit == "arm"
 
     @property
-    def rate_is_assumed(self) -> bool:
-        """Whether nothing is published of the speed of such a layer."""
-        return self.kind is kinds.DECONV or self.kernel.rate_is_assumed
-
-    @property
     def cut_by_rows(self) -> RowCut:
         """How far the layer may be split into bands of rows."""
         return self.kind.cut_by_rows if self.kernel.by_rows else "never"
