@@ -1,361 +1,255 @@
 schema: 1
 source: c7xsim calibrate, on 107 points
 spread:
-  low: 0.91
-  high: 1.17
+  low: 0.915
+  high: 1.06
 generations:
   c7100:
-    layer_setup_cycles: 4770.0
-    layer_extra_cycles: 6390.0
-    channel_extra_cycles: 82.2
-    ddr_efficiency: 0.74
-    ddr_latency_ns: 97.5
-    dma_ddr_gb_s: 13.7
-    conv_16_bit_factor: 1.14
-    strided_factor: 2.09
-    group_call_cycles: 2200.0
-    depthwise_channel_cycles: 19.7
-    bilinear_cycles: 16.7
-    detection_vector_cycles: 7.8
-    tensor_us: 88.6
-    python_call_us: 386.0
-    layer_finish_cycles: &id001
-      value: 5100
-      status: derived
-      source: TI's board traces
-    pad_fill_cycles: &id002
-      value: 1000
-      status: derived
-      source: TI's 8-layer board trace; its 2-layer trace has 7,000
-    dma_start_cycles: &id003
-      value: 2300
-      status: derived
-      source: the shortest pipe-up in TI's board traces
-    core_sync_cycles: &id004
-      value: 5000
-      status: assumed
-      source: as much as closing a layer
-    dma_block_cycles: &id005
-      value: 150
-      status: derived
-      source: half of core loop less kernel time in TI's board traces
-    ddr_write_factor: &id006
-      value: 1.15
-      status: derived
-      source: 'TI''s estimator: mixed traffic is 10 to 20% slower'
-    ddr_row_bytes: &id007
-      value: 64
-      status: assumed
-      source: half of the 128 bytes that the DMA is tuned for
-    dma_write_factor: &id008
-      value: 0.75
-      status: derived
-      source: AM68A's DMA copies 16.1 GB/s into DDR, and 12.0 GB/s out
-    weight_lead_kib: &id009
-      value: 324
-      status: derived
-      source: TI's plans for TDA4VM load weights up to this size whole
-    l3_port_bytes_per_cycle: &id010
-      value: 52
-      status: derived
-      source: TI's estimator, and a Concat's pipe-up in TI's board traces
-    l3_store_bytes_per_cycle: &id011
-      value: 256
-      status: assumed
-      source: a vector to each of MSMC's four banks
-    vector_store_bytes_per_cycle: &id012
-      value: 256
-      status: assumed
-      source: a vector to each of MSMC's four banks
-    mma_stall_factor: &id013
-      value: 1.05
-      status: derived
-      source: MMALIB 9.0 cycle counts
-    kernel_call_cycles: &id014
-      value: 480
-      status: derived
-      source: MMALIB 9.0 cycle counts
-    matmul_call_cycles: &id015
-      value: 380
-      status: derived
-      source: MMALIB 9.0 cycle counts
-    depthwise_call_cycles:
-      value: 100
-      status: derived
-      source: MMALIB 9.0 cycle counts
-    kernel_dispatch_cycles: &id016
-      value: 150
-      status: derived
-      source: half of core loop less kernel time in TI's board traces
-    group_cycles: &id017
-      value: 780
-      status: assumed
-      source: as much as a call, with its dispatch and its block's trigger
-    depthwise_factor: &id018
-      value: 1.02
-      status: derived
-      source: MMALIB 9.0 cycle counts
-    vector_call_cycles: &id019
-      value: 175
-      status: derived
-      source: MMALIB 9.0 cycle counts
-    vector_factor: &id020
-      value: 1
-      status: assumed
-      source: TI's estimates hold
-    strided_pool_factor: &id021
-      value: 3.4
-      status: derived
-      source: the one pool in TI's board traces
-    detection_cycles: &id022
-      value: 80000
-      status: assumed
-      source: TI's estimates run from 23,000 to 2,000,000
-    sigmoid_candidates_cycles: &id023
-      value: 23000
-      status: derived
-      source: 'TI''s sweep of thresholds on AM68A: YOLOv7-tiny and YOLOX-s'
-    sigmoid_ssd_candidates_cycles: &id024
-      value: 203000
-      status: derived
-      source: 'TI''s sweep of thresholds on AM68A: one SSD'
-    anchor_free_candidates_cycles: &id025
-      value: 1600000
-      status: derived
-      source: 'TI''s sweep of thresholds on AM68A: one YOLOv8'
-    softmax_candidates_cycles: &id026
-      value: 500000
-      status: derived
-      source: 'TI''s sweep of thresholds on AM68A: the geometric mean of two SSDs'
-    softmax_candidates_exponent: &id027
-      value: 1.15
-      status: derived
-      source: 'TI''s sweep of thresholds on AM68A: two SSDs'
-    detection_sort_boxes: &id028
-      value: 100
-      status: derived
-      source: 'TI''s sweep of thresholds on AM68A: two SSDs'
-    softmax_scan_factor: &id029
-      value: 2
-      status: assumed
-      source: a softmax needs the sum over the classes first
-    patch_embedding_slowdown: &id030
-      value: 30
-      status: documented
-      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
-    matmul_slowdown: &id031
-      value: 5
-      status: documented
-      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
-    softmax_slowdown: &id032
-      value: 30
-      status: documented
-      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
-    layernorm_slowdown: &id033
-      value: 4
-      status: documented
-      source: edgeai-tidl-tools, tidl_fsg_vtfr.md
-    message_us: &id034
-      value: 100
-      status: assumed
-      source: about half of invoke less C7x time on TDA4VM
-    cache_us_per_mib: &id035
-      value: 60
-      status: assumed
-      source: a cache line every 4 ns
-    copy_us_per_mib: &id036
-      value: 400
-      status: derived
-      source: twice the Arm's STREAM copy
-    arm_node_us: &id037
-      value: 5
-      status: assumed
-      source: no measurement is published
-    arm_function_ns: &id038
-      value: 5
-      status: assumed
-      source: a polynomial of about ten terms; ViT-B/16's GELU allows up to 11
-    arm_matmul_factor: &id039
-      value: 1.8
-      status: derived
-      source: ViT-B/16 on TDA4VM under ONNX Runtime 1.7; the cause is not known
+    timing.layer_setup_cycles: 4815.0
+    timing.layer_extra_cycles: 6360.0
+    timing.channel_extra_cycles: 80.0
+    timing.ddr_efficiency: 0.7344
+    timing.ddr_latency_ns: 97.75
+    timing.dma_ddr_gb_s: 13.88
+    timing.conv_16_bit_factor: 1.138
+    timing.strided_factor: 2.087
+    timing.group_call_cycles: 2156.0
+    timing.depthwise_channel_cycles: 18.3
+    timing.bilinear_cycles: 17.0
+    timing.detection_vector_cycles: 8.323
+    timing.tensor_us: 84.26
+    timing.python_call_us: 391.4
   c7120:
-    layer_setup_cycles: 4770.0
-    layer_extra_cycles: 6390.0
-    channel_extra_cycles: 82.2
-    ddr_efficiency: 0.74
-    ddr_latency_ns: 97.5
-    dma_ddr_gb_s: 13.7
-    conv_16_bit_factor: 1.14
-    strided_factor: 2.09
-    group_call_cycles: 2200.0
-    depthwise_channel_cycles: 19.7
-    bilinear_cycles: 16.7
-    detection_vector_cycles: 7.8
-    tensor_us: 88.6
-    python_call_us: 386.0
-    layer_finish_cycles: *id001
-    pad_fill_cycles: *id002
-    dma_start_cycles: *id003
-    core_sync_cycles: *id004
-    dma_block_cycles: *id005
-    ddr_write_factor: *id006
-    ddr_row_bytes: *id007
-    dma_write_factor: *id008
-    weight_lead_kib: *id009
-    l3_port_bytes_per_cycle: *id010
-    l3_store_bytes_per_cycle: *id011
-    vector_store_bytes_per_cycle: *id012
-    mma_stall_factor: *id013
-    kernel_call_cycles: *id014
-    matmul_call_cycles: *id015
-    depthwise_call_cycles: &id040
-      value: 400
-      status: derived
-      source: MMALIB 9.0 cycle counts for AM68A
-    kernel_dispatch_cycles: *id016
-    group_cycles: *id017
-    depthwise_factor: *id018
-    vector_call_cycles: *id019
-    vector_factor: *id020
-    strided_pool_factor: *id021
-    detection_cycles: *id022
-    sigmoid_candidates_cycles: *id023
-    sigmoid_ssd_candidates_cycles: *id024
-    anchor_free_candidates_cycles: *id025
-    softmax_candidates_cycles: *id026
-    softmax_candidates_exponent: *id027
-    detection_sort_boxes: *id028
-    softmax_scan_factor: *id029
-    patch_embedding_slowdown: *id030
-    matmul_slowdown: *id031
-    softmax_slowdown: *id032
-    layernorm_slowdown: *id033
-    message_us: *id034
-    cache_us_per_mib: *id035
-    copy_us_per_mib: *id036
-    arm_node_us: *id037
-    arm_function_ns: *id038
-    arm_matmul_factor: *id039
+    timing.layer_setup_cycles: 4815.0
+    timing.layer_extra_cycles: 6360.0
+    timing.channel_extra_cycles: 80.0
+    timing.ddr_efficiency: 0.7344
+    timing.ddr_latency_ns: 97.75
+    timing.dma_ddr_gb_s: 13.88
+    timing.conv_16_bit_factor: 1.138
+    timing.strided_factor: 2.087
+    timing.group_call_cycles: 2156.0
+    timing.depthwise_channel_cycles: 18.3
+    timing.bilinear_cycles: 17.0
+    timing.detection_vector_cycles: 8.323
+    timing.tensor_us: 84.26
+    timing.python_call_us: 391.4
   c7504:
-    layer_setup_cycles: 6680.0
-    layer_extra_cycles: 6390.0
-    channel_extra_cycles: 82.2
-    ddr_efficiency: 0.74
-    ddr_latency_ns: 97.5
-    dma_ddr_gb_s: 6.42
-    dma_write_factor: 1.65
-    l3_store_bytes_per_cycle: 12.6
-    mma_stall_factor: 1.19
-    conv_16_bit_factor: 1.14
-    strided_factor: 2.09
-    group_call_cycles: 2200.0
-    depthwise_channel_cycles: 19.7
-    bilinear_cycles: 16.7
-    detection_vector_cycles: 7.8
-    tensor_us: 88.6
-    python_call_us: 1560.0
-    layer_finish_cycles: *id001
-    pad_fill_cycles: *id002
-    dma_start_cycles: *id003
-    core_sync_cycles: *id004
-    dma_block_cycles: *id005
-    ddr_write_factor: *id006
-    ddr_row_bytes: *id007
-    weight_lead_kib: *id009
-    l3_port_bytes_per_cycle: &id041
-      value: 26
-      status: assumed
-      source: half the wide cores'
-    vector_store_bytes_per_cycle: &id042
-      value: 128
-      status: assumed
-      source: half the wide cores'
-    kernel_call_cycles: *id014
-    matmul_call_cycles: *id015
-    depthwise_call_cycles: *id040
-    kernel_dispatch_cycles: *id016
-    group_cycles: *id017
-    depthwise_factor: &id043
-      value: 1.18
-      status: derived
-      source: TI's estimator, release 11.1
-    vector_call_cycles: *id019
-    vector_factor: *id020
-    strided_pool_factor: *id021
-    detection_cycles: *id022
-    sigmoid_candidates_cycles: *id023
-    sigmoid_ssd_candidates_cycles: *id024
-    anchor_free_candidates_cycles: *id025
-    softmax_candidates_cycles: *id026
-    softmax_candidates_exponent: *id027
-    detection_sort_boxes: *id028
-    softmax_scan_factor: *id029
-    patch_embedding_slowdown: *id030
-    matmul_slowdown: *id031
-    softmax_slowdown: *id032
-    layernorm_slowdown: *id033
-    message_us: *id034
-    cache_us_per_mib: *id035
-    copy_us_per_mib: &id044
-      value: 550
-      status: derived
-      source: twice the Arm's STREAM copy
-    arm_node_us: *id037
-    arm_function_ns: *id038
-    arm_matmul_factor: *id039
+    timing.layer_setup_cycles: 6478.0
+    timing.layer_extra_cycles: 6360.0
+    timing.channel_extra_cycles: 80.0
+    timing.ddr_efficiency: 0.7344
+    timing.ddr_latency_ns: 97.75
+    timing.dma_ddr_gb_s: 6.478
+    timing.dma_write_factor: 1.67
+    timing.l3_store_bytes_per_cycle: 11.07
+    timing.mma_stall_factor: 1.187
+    timing.conv_16_bit_factor: 1.138
+    timing.strided_factor: 2.087
+    timing.group_call_cycles: 2156.0
+    timing.depthwise_channel_cycles: 18.3
+    timing.bilinear_cycles: 17.0
+    timing.detection_vector_cycles: 8.323
+    timing.tensor_us: 84.26
+    timing.python_call_us: 1582.0
   c7524:
-    layer_setup_cycles: 6680.0
-    layer_extra_cycles: 6390.0
-    channel_extra_cycles: 82.2
-    ddr_efficiency: 0.74
-    ddr_latency_ns: 97.5
-    dma_ddr_gb_s: 6.42
-    dma_write_factor: 1.65
-    l3_store_bytes_per_cycle: 12.6
-    mma_stall_factor: 1.19
-    conv_16_bit_factor: 1.14
-    strided_factor: 2.09
-    group_call_cycles: 2200.0
-    depthwise_channel_cycles: 19.7
-    bilinear_cycles: 16.7
-    detection_vector_cycles: 7.8
-    tensor_us: 88.6
-    python_call_us: 1560.0
-    layer_finish_cycles: *id001
-    pad_fill_cycles: *id002
-    dma_start_cycles: *id003
-    core_sync_cycles: *id004
-    dma_block_cycles: *id005
-    ddr_write_factor: *id006
-    ddr_row_bytes: *id007
-    weight_lead_kib: *id009
-    l3_port_bytes_per_cycle: *id041
-    vector_store_bytes_per_cycle: *id042
-    kernel_call_cycles: *id014
-    matmul_call_cycles: *id015
-    depthwise_call_cycles: *id040
-    kernel_dispatch_cycles: *id016
-    group_cycles: *id017
-    depthwise_factor: *id043
-    vector_call_cycles: *id019
-    vector_factor: *id020
-    strided_pool_factor: *id021
-    detection_cycles: *id022
-    sigmoid_candidates_cycles: *id023
-    sigmoid_ssd_candidates_cycles: *id024
-    anchor_free_candidates_cycles: *id025
-    softmax_candidates_cycles: *id026
-    softmax_candidates_exponent: *id027
-    detection_sort_boxes: *id028
-    softmax_scan_factor: *id029
-    patch_embedding_slowdown: *id030
-    matmul_slowdown: *id031
-    softmax_slowdown: *id032
-    layernorm_slowdown: *id033
-    message_us: *id034
-    cache_us_per_mib: *id035
-    copy_us_per_mib: *id044
-    arm_node_us: *id037
-    arm_function_ns: *id038
-    arm_matmul_factor: *id039
+    timing.layer_setup_cycles: 6478.0
+    timing.layer_extra_cycles: 6360.0
+    timing.channel_extra_cycles: 80.0
+    timing.ddr_efficiency: 0.7344
+    timing.ddr_latency_ns: 97.75
+    timing.dma_ddr_gb_s: 6.478
+    timing.dma_write_factor: 1.67
+    timing.l3_store_bytes_per_cycle: 11.07
+    timing.mma_stall_factor: 1.187
+    timing.conv_16_bit_factor: 1.138
+    timing.strided_factor: 2.087
+    timing.group_call_cycles: 2156.0
+    timing.depthwise_channel_cycles: 18.3
+    timing.bilinear_cycles: 17.0
+    timing.detection_vector_cycles: 8.323
+    timing.tensor_us: 84.26
+    timing.python_call_us: 1582.0
+uncertainty:
+  c7100:
+    largest_tensor_bytes: 8388608
+    modes: []
+    misfit: {}
+    errors:
+      timing.layer_setup_cycles: '0.2701'
+      timing.layer_finish_cycles: -0.1361 0.2476
+      timing.layer_extra_cycles: -0.0307 -0.0498 0.1931
+      timing.channel_extra_cycles: 0.022 0.0217 -0.062 0.1423
+      timing.pad_fill_cycles: -0.0392 -0.0696 0.0283 0.1022 0.7994
+      timing.dma_start_cycles: -0.0829 -0.1446 -0.0756 0.0117 -0.0245 0.3358
+      timing.dma_block_cycles: -0.0107 -0.021 -0.005 0.0099 -0.0043 -0.0202 0.5443
+      timing.ddr_efficiency: -0.0004 0.0027 0.0045 0.0114 0.0028 0.0032 0.0004 0.075
+      timing.ddr_write_factor: -0.0002 0.0006 0.0005 -0.0051 0.0016 0.0009 0.0003 0.0104 0.0978
+      timing.ddr_row_bytes: -0.0264 -0.0887 0.0175 -0.0092 -0.0132 -0.0747 -0.0151 0.1135 -0.01 0.6273
+      timing.ddr_latency_ns: 0.0117 0.0245 -0.0067 -0.0309 0.0094 0.0217 0.0055 -0.0067 0.0004 0.0015 0.2464
+      timing.dma_ddr_gb_s: 0.0109 0.0171 0.0008 0.003 0.0038 0.0154 0.0037 0.0264 0.0005 0.0127 0.0121 0.0939
+      timing.dma_write_factor: 0.0008 0.0067 -0.003 -0.0059 0.0017 0.0056 0.0022 0.0171 -0.003 -0.0005 -0.0186 0.0917 0.2331
+      timing.l3_port_bytes_per_cycle: 0.0358 0.0403 0.0193 0.0063 0.0074 0.0401 0.0103 -0.0187 0.0053 0.0163 -0.0339 -0.0424 0.0254 0.3065
+      timing.mma_stall_factor: -0.0024 -0.0016 0.002 0.0004 -0.0013 -0.0011 -0.004 0.0099 0.0007 -0.0039 0.0076 0.0044 -0.0028 0.0147 0.0529
+      timing.conv_16_bit_factor: -0.0041 -0.0019 -0.0074 0.0028 -0.0004 -0.0035 -0.0048 0.0004 0 0.004 -0.013 0.0123 0.0003 0.0006 -0.023 0.0786
+      timing.strided_factor: 0.0008 -0.0027 -0.0042 0.0027 -0.0004 -0.0035 -0.0035 0.0116 -0.0012 -0.0066 -0.0277 -0.0108 0.0094 0.0032 -0.095 -0.0202 0.1096
+      timing.kernel_call_cycles: -0.0101 -0.0182 0.0036 0.0086 -0.0038 -0.0158 -0.0091 0.0056 0.0005 -0.0135 0.0126 0.0236 -0.0042 0.0217 -0.0571 -0.0509 -0.0866 0.3143
+      timing.kernel_dispatch_cycles: -0.0111 -0.0221 -0.0054 0.0098 -0.0047 -0.0214 -0.0099 0.007 0.0014 -0.0154 0.0108 0.0216 -0.0028 0.0237 -0.0523 -0.0499 -0.0751 -0.0617 0.5286
+      timing.group_cycles: -0.0091 -0.0628 -0.0678 -0.091 -0.0014 -0.0675 -0.0117 -0.0062 0.003 -0.0948 0.002 0.0437 -0.0006 0.0195 0.0031 0.0148 -0.0226 -0.039 -0.0251 0.3204
+      timing.group_call_cycles: 0.0001 -0.0156 0.0095 0.0128 -0.0021 -0.0122 0.0016 0.0007 0.0017 -0.0291 0.0079 -0.0137 0.0082 -0.0058 0.0114 0.0205 0.0242 -0.0618 -0.0328 -0.07 0.1853
+      timing.depthwise_factor: 0.001 -0.0032 0.0011 0.0062 -0.0018 -0.0029 -0.0039 0 0.0025 -0.0021 -0.0022 -0.0106 0.0048 0.003 -0.0052 -0.0015 0.0038 -0.0031 -0.0042 0.0003 0.0048 0.0978
+      timing.depthwise_channel_cycles: -0.0214 -0.089 -0.004 -0.0457 -0.0202 -0.0791 -0.0247 0.0406 -0.0026 -0.1157 0.0013 0.1128 0.0001 0.0547 -0.0621 -0.032 0.034 -0.0385 -0.0438 0.0265 0.04 -0.1561 0.3064
+      timing.strided_pool_factor: -0.0072 -0.0077 0.0007 0.0078 -0.0026 -0.0071 -0.0029 0.0106 0.0007 -0.0008 -0.0074 0.0055 -0.0038 0.0164 -0.0151 0.0064 0.0111 -0.0038 -0.0036 0.0092 0.0142 0.0004 0.0164 0.3516
+      timing.bilinear_cycles: 0.0004 0.0039 -0.0005 -0.0018 0.0029 0.0036 -0.0043 0.0193 -0.0115 -0.0027 -0.0035 0.0001 -0.006 0.0138 -0.0138 0.0056 0.0015 -0.0056 -0.0064 0.0002 -0.005 -0.0422 -0.0092 0.0008 0.0998
+      timing.detection_cycles: -0.1488 -0.2059 -0.0614 -0.0631 -0.0235 -0.195 -0.014 -0.0455 -0.0013 0.0148 0.0697 -0.006 0.0033 0.0846 -0.1595 -0.0567 -0.0492 -0.0868 -0.0579 0.0082 0.0382 -0.0342 -0.0145 0.0288 0.0308 0.8896
+      timing.detection_vector_cycles: -0.03 -0.0398 0.0078 -0.0441 0.0046 -0.0315 -0.0002 -0.0425 0.0013 0.0271 -0.1908 0.0288 -0.0548 0.0434 -0.0184 -0.0287 -0.2435 -0.0695 -0.0448 0.0099 -0.0851 -0.0024 0.0078 0.0051 0.0026 -0.2168 0.4697
+      timing.sigmoid_candidates_cycles: -0.0246 -0.0276 0.0375 0.0087 -0.0027 -0.0163 -0.0026 0.0322 0.0028 -0.022 -0.0039 0.0044 -0.0004 0.004 0.0094 0.0104 -0.0124 -0.0045 -0.0038 0.0046 0.005 0.007 0.0142 0.0003 0.0025 -0.0367 0.0064 0.4823
+      timing.softmax_scan_factor: 0.0096 0.0162 0.007 -0.0244 0.0052 0.0171 0.0008 0.0011 -0.0011 0.0076 0.0334 -0.001 -0.0094 0.0191 -0.0173 0.026 0.0424 0.0119 0.008 -0.0099 -0.078 -0.0101 -0.0191 -0.007 -0.0061 -0.0217 -0.114 0.0018 0.3811
+      timing.message_us: -0.0474 -0.0674 0.1558 -0.0287 -0.0095 -0.0251 -0.0044 0.0344 0.0031 -0.0506 -0.0002 0.0004 0.0084 -0.0004 -0.0064 0.0388 -0.0327 -0.0197 -0.0116 -0.0418 -0.0792 -0.0083 -0.0867 -0.0315 -0.033 -0.0013 0.0055 0.0051 0.0026 0.5177
+      timing.tensor_us: -0.0548 -0.0966 -0.0572 -0.0086 -0.0102 -0.0968 -0.0121 0.0068 -0.0011 -0.018 0.0008 -0.0032 0.0048 0.0246 0.0084 -0.0004 -0.004 -0.0061 -0.0151 -0.0098 -0.0212 -0.0016 -0.0199 -0.0048 0.0047 -0.0265 -0.0317 -0.0043 -0.0158 -0.1872 0.1803
+      timing.cache_us_per_mib: -0.0003 0.0031 -0.0004 -0.0109 0.001 0.003 0.0036 -0.0158 -0.004 0.0063 -0.0011 -0.0069 -0.0036 0.0028 -0.0545 -0.054 -0.0703 -0.0295 -0.0197 0.0058 0.0196 -0.0111 -0.0024 0.0081 -0.0563 -0.0369 -0.0818 0.0042 -0.0155 -0.0118 -0.1575 0.6301
+      timing.python_call_us: 0.0073 0.015 -0.0425 0.017 -0.0014 0.0028 0.0024 0.0598 -0.0045 -0.0245 -0.0054 -0.0311 0.0016 0.002 -0.0081 0.0058 -0.0077 0.0013 0.0012 -0.007 -0.0031 -0.0168 -0.0247 0.0062 -0.0046 -0.0102 0.0015 -0.0222 0.0004 -0.0403 -0.0621 -0.0137 0.2189
+      timing.copy_us_per_mib: 0.0097 0.017 -0.0682 -0.0145 0.0073 0.0008 -0.001 -0.0004 -0.0093 0.0085 0.0022 -0.0148 0.0066 0.0076 -0.0211 -0.006 -0.0178 -0.0082 -0.0064 0.0074 0.0166 -0.0006 0.0118 0.0048 -0.0082 -0.0022 0.0045 0.0028 0.003 0.0525 -0.0541 -0.0474 -0.0882 0.2221
+      timing.arm_function_ns: 0.0108 0.0134 -0.0422 0.0094 0.0028 0.0023 0.0001 -0.0044 -0.0005 0.0079 -0.0013 0.0029 -0.0037 0.0021 0.0083 -0.0054 0.0093 0.0062 0.0028 0.0075 0.0133 0.0033 0.0164 0.0038 0.0054 0.0213 0.0239 0.0035 0.0098 0.0688 -0.0853 -0.0125 0.0087 -0.0683 0.7865
+      timing.arm_matmul_factor: 0.0034 0.0039 -0.0183 0.0036 0.0008 -0.0012 -0.0002 -0.0019 -0.0002 0.0027 -0.0004 0.0009 -0.0013 0.0018 0.0035 -0.0027 0.0035 0.0023 0.0007 0.003 0.0053 0.0013 0.0066 0.0016 0.0024 0.0075 0.0083 0.0013 0.0033 0.0173 -0.0281 -0.0047 0.0029 -0.0258 -0.0148 0.4206
+      kernels.concat_cycles: -0.0317 -0.0389 -0.0263 0.0074 -0.0033 -0.0407 -0.0047 -0.0356 0.0004 0.0056 -0.0101 0.0251 -0.0154 0.0209 -0.0252 -0.0379 -0.0676 -0.0377 -0.0258 0.0187 0.0478 0.0054 0.0355 -0.021 -0.0099 -0.0627 -0.1053 -0.0166 0.0068 -0.0092 -0.0711 -0.0608 -0.0126 -0.0535 -0.0047 -0.0037 0.6431
+      kernels.pool_cycles: -0.0308 -0.0336 -0.0045 0.0232 -0.0097 -0.0323 -0.0092 0.0269 0.0019 -0.0018 -0.0352 0.0194 -0.013 0.0567 -0.0611 0.0062 0.0058 -0.0252 -0.0199 0.0329 0.0564 0.0053 0.0615 -0.224 0.0139 0.0208 0.0036 0.0034 -0.0089 -0.082 -0.122 -0.0239 -0.0107 -0.0016 0.0004 0.0003 -0.0733 0.3832
+      kernels.reduce_row_cycles: -0.0137 -0.0258 0.0001 0.0069 -0.0073 -0.0235 -0.0057 0.0197 0.0038 -0.0341 0.0062 0.037 0.0041 0.0074 0.0027 -0.02 -0.0096 -0.0165 -0.0137 -0.0235 -0.0195 0.0015 -0.1699 -0.0101 0.0113 0.0318 0.04 0.0071 0.016 -0.0753 -0.1057 -0.015 -0.0559 -0.0072 0.0002 0.0002 -0.0047 -0.0884 0.9979
+      kernels.lookup_cycles: 0.0366 0.0444 -0.1267 0.0286 0.0093 0.0107 0.0013 -0.0139 -0.0013 0.0253 -0.0014 0.0037 -0.0104 0.0171 0.03 -0.035 0.0216 0.018 0.0069 0.0231 0.0407 0.0098 0.0504 0.0117 0.0167 0.0658 0.074 0.0109 0.03 0.2109 -0.2617 -0.0379 0.0269 -0.2095 -0.1135 -0.09 -0.0216 -0.0006 0.0004 0.8585
+  c7120:
+    largest_tensor_bytes: 8388608
+    modes: []
+    misfit: {}
+    errors:
+      timing.layer_setup_cycles: '0.2701'
+      timing.layer_finish_cycles: -0.1361 0.2476
+      timing.layer_extra_cycles: -0.0307 -0.0498 0.1931
+      timing.channel_extra_cycles: 0.022 0.0217 -0.062 0.1423
+      timing.pad_fill_cycles: -0.0392 -0.0696 0.0283 0.1022 0.7994
+      timing.dma_start_cycles: -0.0829 -0.1446 -0.0756 0.0117 -0.0245 0.3358
+      timing.dma_block_cycles: -0.0107 -0.021 -0.005 0.0099 -0.0043 -0.0202 0.5443
+      timing.ddr_efficiency: -0.0004 0.0027 0.0045 0.0114 0.0028 0.0032 0.0004 0.075
+      timing.ddr_write_factor: -0.0002 0.0006 0.0005 -0.0051 0.0016 0.0009 0.0003 0.0104 0.0978
+      timing.ddr_row_bytes: -0.0264 -0.0887 0.0175 -0.0092 -0.0132 -0.0747 -0.0151 0.1135 -0.01 0.6273
+      timing.ddr_latency_ns: 0.0117 0.0245 -0.0067 -0.0309 0.0094 0.0217 0.0055 -0.0067 0.0004 0.0015 0.2464
+      timing.dma_ddr_gb_s: 0.0109 0.0171 0.0008 0.003 0.0038 0.0154 0.0037 0.0264 0.0005 0.0127 0.0121 0.0939
+      timing.dma_write_factor: 0.0008 0.0067 -0.003 -0.0059 0.0017 0.0056 0.0022 0.0171 -0.003 -0.0005 -0.0186 0.0917 0.2331
+      timing.l3_port_bytes_per_cycle: 0.0358 0.0403 0.0193 0.0063 0.0074 0.0401 0.0103 -0.0187 0.0053 0.0163 -0.0339 -0.0424 0.0254 0.3065
+      timing.mma_stall_factor: -0.0024 -0.0016 0.002 0.0004 -0.0013 -0.0011 -0.004 0.0099 0.0007 -0.0039 0.0076 0.0044 -0.0028 0.0147 0.0529
+      timing.conv_16_bit_factor: -0.0041 -0.0019 -0.0074 0.0028 -0.0004 -0.0035 -0.0048 0.0004 0 0.004 -0.013 0.0123 0.0003 0.0006 -0.023 0.0786
+      timing.strided_factor: 0.0008 -0.0027 -0.0042 0.0027 -0.0004 -0.0035 -0.0035 0.0116 -0.0012 -0.0066 -0.0277 -0.0108 0.0094 0.0032 -0.095 -0.0202 0.1096
+      timing.kernel_call_cycles: -0.0101 -0.0182 0.0036 0.0086 -0.0038 -0.0158 -0.0091 0.0056 0.0005 -0.0135 0.0126 0.0236 -0.0042 0.0217 -0.0571 -0.0509 -0.0866 0.3143
+      timing.kernel_dispatch_cycles: -0.0111 -0.0221 -0.0054 0.0098 -0.0047 -0.0214 -0.0099 0.007 0.0014 -0.0154 0.0108 0.0216 -0.0028 0.0237 -0.0523 -0.0499 -0.0751 -0.0617 0.5286
+      timing.group_cycles: -0.0091 -0.0628 -0.0678 -0.091 -0.0014 -0.0675 -0.0117 -0.0062 0.003 -0.0948 0.002 0.0437 -0.0006 0.0195 0.0031 0.0148 -0.0226 -0.039 -0.0251 0.3204
+      timing.group_call_cycles: 0.0001 -0.0156 0.0095 0.0128 -0.0021 -0.0122 0.0016 0.0007 0.0017 -0.0291 0.0079 -0.0137 0.0082 -0.0058 0.0114 0.0205 0.0242 -0.0618 -0.0328 -0.07 0.1853
+      timing.depthwise_factor: 0.001 -0.0032 0.0011 0.0062 -0.0018 -0.0029 -0.0039 0 0.0025 -0.0021 -0.0022 -0.0106 0.0048 0.003 -0.0052 -0.0015 0.0038 -0.0031 -0.0042 0.0003 0.0048 0.0978
+      timing.depthwise_channel_cycles: -0.0214 -0.089 -0.004 -0.0457 -0.0202 -0.0791 -0.0247 0.0406 -0.0026 -0.1157 0.0013 0.1128 0.0001 0.0547 -0.0621 -0.032 0.034 -0.0385 -0.0438 0.0265 0.04 -0.1561 0.3064
+      timing.strided_pool_factor: -0.0072 -0.0077 0.0007 0.0078 -0.0026 -0.0071 -0.0029 0.0106 0.0007 -0.0008 -0.0074 0.0055 -0.0038 0.0164 -0.0151 0.0064 0.0111 -0.0038 -0.0036 0.0092 0.0142 0.0004 0.0164 0.3516
+      timing.bilinear_cycles: 0.0004 0.0039 -0.0005 -0.0018 0.0029 0.0036 -0.0043 0.0193 -0.0115 -0.0027 -0.0035 0.0001 -0.006 0.0138 -0.0138 0.0056 0.0015 -0.0056 -0.0064 0.0002 -0.005 -0.0422 -0.0092 0.0008 0.0998
+      timing.detection_cycles: -0.1488 -0.2059 -0.0614 -0.0631 -0.0235 -0.195 -0.014 -0.0455 -0.0013 0.0148 0.0697 -0.006 0.0033 0.0846 -0.1595 -0.0567 -0.0492 -0.0868 -0.0579 0.0082 0.0382 -0.0342 -0.0145 0.0288 0.0308 0.8896
+      timing.detection_vector_cycles: -0.03 -0.0398 0.0078 -0.0441 0.0046 -0.0315 -0.0002 -0.0425 0.0013 0.0271 -0.1908 0.0288 -0.0548 0.0434 -0.0184 -0.0287 -0.2435 -0.0695 -0.0448 0.0099 -0.0851 -0.0024 0.0078 0.0051 0.0026 -0.2168 0.4697
+      timing.sigmoid_candidates_cycles: -0.0246 -0.0276 0.0375 0.0087 -0.0027 -0.0163 -0.0026 0.0322 0.0028 -0.022 -0.0039 0.0044 -0.0004 0.004 0.0094 0.0104 -0.0124 -0.0045 -0.0038 0.0046 0.005 0.007 0.0142 0.0003 0.0025 -0.0367 0.0064 0.4823
+      timing.softmax_scan_factor: 0.0096 0.0162 0.007 -0.0244 0.0052 0.0171 0.0008 0.0011 -0.0011 0.0076 0.0334 -0.001 -0.0094 0.0191 -0.0173 0.026 0.0424 0.0119 0.008 -0.0099 -0.078 -0.0101 -0.0191 -0.007 -0.0061 -0.0217 -0.114 0.0018 0.3811
+      timing.message_us: -0.0474 -0.0674 0.1558 -0.0287 -0.0095 -0.0251 -0.0044 0.0344 0.0031 -0.0506 -0.0002 0.0004 0.0084 -0.0004 -0.0064 0.0388 -0.0327 -0.0197 -0.0116 -0.0418 -0.0792 -0.0083 -0.0867 -0.0315 -0.033 -0.0013 0.0055 0.0051 0.0026 0.5177
+      timing.tensor_us: -0.0548 -0.0966 -0.0572 -0.0086 -0.0102 -0.0968 -0.0121 0.0068 -0.0011 -0.018 0.0008 -0.0032 0.0048 0.0246 0.0084 -0.0004 -0.004 -0.0061 -0.0151 -0.0098 -0.0212 -0.0016 -0.0199 -0.0048 0.0047 -0.0265 -0.0317 -0.0043 -0.0158 -0.1872 0.1803
+      timing.cache_us_per_mib: -0.0003 0.0031 -0.0004 -0.0109 0.001 0.003 0.0036 -0.0158 -0.004 0.0063 -0.0011 -0.0069 -0.0036 0.0028 -0.0545 -0.054 -0.0703 -0.0295 -0.0197 0.0058 0.0196 -0.0111 -0.0024 0.0081 -0.0563 -0.0369 -0.0818 0.0042 -0.0155 -0.0118 -0.1575 0.6301
+      timing.python_call_us: 0.0073 0.015 -0.0425 0.017 -0.0014 0.0028 0.0024 0.0598 -0.0045 -0.0245 -0.0054 -0.0311 0.0016 0.002 -0.0081 0.0058 -0.0077 0.0013 0.0012 -0.007 -0.0031 -0.0168 -0.0247 0.0062 -0.0046 -0.0102 0.0015 -0.0222 0.0004 -0.0403 -0.0621 -0.0137 0.2189
+      timing.copy_us_per_mib: 0.0097 0.017 -0.0682 -0.0145 0.0073 0.0008 -0.001 -0.0004 -0.0093 0.0085 0.0022 -0.0148 0.0066 0.0076 -0.0211 -0.006 -0.0178 -0.0082 -0.0064 0.0074 0.0166 -0.0006 0.0118 0.0048 -0.0082 -0.0022 0.0045 0.0028 0.003 0.0525 -0.0541 -0.0474 -0.0882 0.2221
+      timing.arm_function_ns: 0.0108 0.0134 -0.0422 0.0094 0.0028 0.0023 0.0001 -0.0044 -0.0005 0.0079 -0.0013 0.0029 -0.0037 0.0021 0.0083 -0.0054 0.0093 0.0062 0.0028 0.0075 0.0133 0.0033 0.0164 0.0038 0.0054 0.0213 0.0239 0.0035 0.0098 0.0688 -0.0853 -0.0125 0.0087 -0.0683 0.7865
+      timing.arm_matmul_factor: 0.0034 0.0039 -0.0183 0.0036 0.0008 -0.0012 -0.0002 -0.0019 -0.0002 0.0027 -0.0004 0.0009 -0.0013 0.0018 0.0035 -0.0027 0.0035 0.0023 0.0007 0.003 0.0053 0.0013 0.0066 0.0016 0.0024 0.0075 0.0083 0.0013 0.0033 0.0173 -0.0281 -0.0047 0.0029 -0.0258 -0.0148 0.4206
+      kernels.concat_cycles: -0.0317 -0.0389 -0.0263 0.0074 -0.0033 -0.0407 -0.0047 -0.0356 0.0004 0.0056 -0.0101 0.0251 -0.0154 0.0209 -0.0252 -0.0379 -0.0676 -0.0377 -0.0258 0.0187 0.0478 0.0054 0.0355 -0.021 -0.0099 -0.0627 -0.1053 -0.0166 0.0068 -0.0092 -0.0711 -0.0608 -0.0126 -0.0535 -0.0047 -0.0037 0.6431
+      kernels.pool_cycles: -0.0308 -0.0336 -0.0045 0.0232 -0.0097 -0.0323 -0.0092 0.0269 0.0019 -0.0018 -0.0352 0.0194 -0.013 0.0567 -0.0611 0.0062 0.0058 -0.0252 -0.0199 0.0329 0.0564 0.0053 0.0615 -0.224 0.0139 0.0208 0.0036 0.0034 -0.0089 -0.082 -0.122 -0.0239 -0.0107 -0.0016 0.0004 0.0003 -0.0733 0.3832
+      kernels.reduce_row_cycles: -0.0137 -0.0258 0.0001 0.0069 -0.0073 -0.0235 -0.0057 0.0197 0.0038 -0.0341 0.0062 0.037 0.0041 0.0074 0.0027 -0.02 -0.0096 -0.0165 -0.0137 -0.0235 -0.0195 0.0015 -0.1699 -0.0101 0.0113 0.0318 0.04 0.0071 0.016 -0.0753 -0.1057 -0.015 -0.0559 -0.0072 0.0002 0.0002 -0.0047 -0.0884 0.9979
+      kernels.lookup_cycles: 0.0366 0.0444 -0.1267 0.0286 0.0093 0.0107 0.0013 -0.0139 -0.0013 0.0253 -0.0014 0.0037 -0.0104 0.0171 0.03 -0.035 0.0216 0.018 0.0069 0.0231 0.0407 0.0098 0.0504 0.0117 0.0167 0.0658 0.074 0.0109 0.03 0.2109 -0.2617 -0.0379 0.0269 -0.2095 -0.1135 -0.09 -0.0216 -0.0006 0.0004 0.8585
+  c7504:
+    largest_tensor_bytes: 8388608
+    modes: []
+    misfit: {}
+    errors:
+      timing.layer_setup_cycles: '0.2927'
+      timing.layer_finish_cycles: -0.0675 0.2744
+      timing.layer_extra_cycles: -0.0079 -0.0317 0.1992
+      timing.channel_extra_cycles: -0.0167 0.0045 -0.0689 0.1414
+      timing.pad_fill_cycles: -0.0187 -0.0479 0.0425 0.0936 0.8021
+      timing.dma_start_cycles: -0.041 -0.0994 -0.0418 -0.0122 -0.0123 0.3652
+      timing.dma_block_cycles: -0.0065 -0.0152 -0.0007 0.0067 -0.0027 -0.011 0.5449
+      timing.ddr_efficiency: -0.0053 0.0013 0.0038 0.011 0.0026 0.0019 0.0002 0.075
+      timing.ddr_write_factor: 0 0.0006 0.0004 -0.0051 0.0016 0.0004 0.0002 0.0104 0.0978
+      timing.ddr_row_bytes: -0.0439 -0.0777 0.0292 -0.0231 -0.0092 -0.0545 -0.0122 0.1083 -0.0107 0.6301
+      timing.ddr_latency_ns: 0.009 0.0185 -0.0111 -0.0275 0.0076 0.0115 0.0042 -0.0054 0.0007 -0.0017 0.2481
+      timing.dma_ddr_gb_s: 0.0061 0.0031 -0.0027 0.0052 0.0012 0.0021 0.0005 0.0051 -0.0011 0.0136 0.0019 0.1014
+      timing.dma_write_factor: 0.0247 0.0118 0.0004 0.0122 0.0007 0.0091 0.0036 -0.0044 0.0042 -0.0084 0.001 0.15 0.1289
+      timing.l3_port_bytes_per_cycle: 0.1387 0.0623 0.0157 0.0149 0.0064 0.048 0.0072 0.0153 0.0005 0.0329 -0.0202 -0.0363 -0.0116 0.6643
+      timing.l3_store_bytes_per_cycle: 0.1179 0.0492 0.0434 -0.0024 0.0018 0.0409 0.0148 0.0169 -0.0001 0.0382 -0.012 -0.1404 0.0807 -0.1032 0.268
+      timing.mma_stall_factor: 0.0013 0.001 0.0005 -0.0008 0 0.0008 0.0001 -0.0001 0 -0.0006 0.0073 0.0026 0.0009 0.0051 0.0326 0.0531
+      timing.conv_16_bit_factor: 0.0037 0.0012 -0.0057 0.0028 0.0002 0.0003 -0.0043 0.0003 -0.0001 0.0054 -0.0139 -0.0072 0.0043 -0.0031 0.0087 -0.0282 0.0769
+      timing.strided_factor: -0.0092 -0.0051 -0.0047 0.0011 -0.0004 -0.0043 -0.0036 0.0111 -0.0012 -0.0072 -0.0276 -0.0015 0.0013 0.0089 -0.0018 -0.0782 -0.0215 0.1221
+      timing.kernel_call_cycles: -0.0047 -0.0126 0.0074 0.0061 -0.0025 -0.0082 -0.0081 0.0046 0.0004 -0.011 0.0099 0.0037 0.0076 0.0068 0.0304 -0.0267 -0.0417 -0.0518 0.328
+      timing.kernel_dispatch_cycles: -0.0061 -0.016 -0.0008 0.0065 -0.003 -0.0116 -0.0086 0.0056 0.0011 -0.0123 0.0073 0.0041 0.0101 0.0074 0.0332 -0.0256 -0.0418 -0.0445 -0.035 0.5378
+      timing.group_cycles: -0.012 -0.0551 -0.0578 -0.1007 0.0017 -0.0502 -0.0092 -0.0103 0.0024 -0.0898 -0.0058 0.0219 0.0125 0.0269 0.0313 -0.0128 0.025 -0.0379 -0.0328 -0.0191 0.324
+      timing.group_call_cycles: 0.0063 -0.0126 0.0114 0.013 -0.0015 -0.0075 0.0022 0.0005 0.0016 -0.027 0.006 -0.0011 0.005 -0.0002 -0.0054 0.0033 0.0178 0.0165 -0.0654 -0.0325 -0.0653 0.1885
+      timing.depthwise_factor: 0.0038 0.0017 0.0001 0.0002 0.0002 0.0013 -0.0001 0 0 0.0006 -0.0012 0.0031 -0.0009 -0.0022 0.0182 -0.0059 -0.0042 0.0004 -0.0026 -0.0018 -0.0002 -0.0003 0.1148
+      timing.depthwise_channel_cycles: 0.0169 -0.0655 0.012 -0.0513 -0.0155 -0.0487 -0.0206 0.0372 -0.0033 -0.1041 -0.0104 0.026 0.0025 0.0102 0.1122 -0.0658 -0.0212 0.03 -0.0252 -0.0329 0.0546 0.054 -0.0275 0.3582
+      timing.strided_pool_factor: -0.0129 -0.0065 0.0022 0.005 -0.002 -0.0045 -0.0025 0.0097 0.0006 -0.0004 -0.0084 -0.0016 0.0044 0.0111 0.0126 -0.0162 0.0063 0.0094 -0.0034 -0.0031 0.0088 0.0141 -0.0002 0.0153 0.3516
+      timing.bilinear_cycles: -0.0003 0.0032 -0.0011 -0.0015 0.0027 0.0023 -0.0044 0.0195 -0.0115 -0.0029 -0.0032 0.0077 -0.043 -0.0013 0.0156 -0.012 0.0066 0.0054 -0.0033 -0.0045 0.0005 -0.004 -0.0035 0.007 0.0006 0.0995
+      timing.detection_cycles: -0.047 -0.1236 -0.0066 -0.0961 -0.0054 -0.0948 -0.0011 -0.0588 -0.0037 0.0449 0.038 0.0489 0.0007 0.0473 0.0948 -0.1131 -0.0298 0.0077 -0.0304 -0.0162 0.0606 0.0885 -0.0104 0.0556 0.0281 0.043 0.9353
+      timing.detection_vector_cycles: -0.0158 -0.0249 0.0176 -0.051 0.0073 -0.0177 0.0016 -0.0451 0.0009 0.0302 -0.1935 -0.0121 -0.0213 -0.0005 0.0268 0.0355 -0.0066 -0.1847 -0.0171 -0.01 0.0216 -0.0791 -0.0027 0.0344 0.0059 0.0159 -0.1696 0.5234
+      timing.sigmoid_candidates_cycles: -0.0032 -0.0135 0.0448 0.0062 -0.0007 -0.0045 -0.0012 0.0311 0.0026 -0.0177 -0.0079 0.0006 0.0028 0.0017 0.0099 0.0026 0.0109 -0.0168 -0.0033 -0.0024 0.011 0.0106 -0.0015 0.0139 0.0006 -0.0035 -0.0286 0.0124 0.4836
+      timing.softmax_scan_factor: 0.0158 0.0138 0.004 -0.0202 0.0038 0.01 -0.0001 0.0025 -0.0009 0.0059 0.0357 -0.0058 -0.0129 -0.0059 -0.0039 -0.0142 0.0243 0.044 0.009 0.0058 -0.0095 -0.0788 0 -0.01 -0.006 -0.0014 -0.0204 -0.1023 0.003 0.3856
+      timing.message_us: -0.0017 -0.0377 0.1692 -0.0315 -0.007 -0.0106 -0.0026 0.0329 0.0028 -0.0452 -0.0055 -0.0018 0.0075 0.0042 0.0209 -0.0058 0.0404 -0.027 -0.0137 -0.0067 -0.0348 -0.0689 -0.0029 -0.0609 -0.0335 -0.016 0.0232 0.0265 0.0082 0.0121 0.5247
+      timing.tensor_us: 0.002 -0.0595 -0.0322 -0.0205 -0.0016 -0.0465 -0.0057 0.0013 -0.0022 -0.0011 -0.0151 0.011 0.0041 0.014 0.0348 -0.0145 -0.0001 -0.0191 -0.0026 -0.0106 0.0148 0.0038 -0.0047 0.0044 -0.005 0.0016 0.0089 -0.0107 0.005 -0.0046 -0.1666 0.2433
+      timing.cache_us_per_mib: -0.0015 0.0026 -0.0007 -0.0109 0.0008 0.0014 0.0034 -0.0158 -0.004 0.0054 -0.0004 0.0014 -0.0011 0.0028 -0.0036 -0.001 -0.0399 -0.0195 -0.0005 -0.0009 0.0111 0.0208 -0.0003 0.0104 0.008 -0.0418 -0.0194 -0.0285 0.0038 -0.0008 -0.0018 -0.1003 0.6561
+      timing.python_call_us: -0.0064 0.0017 -0.0064 -0.0446 0.0042 -0.0009 0.0005 -0.0015 -0.0002 -0.0022 0.0015 0.0006 -0.0005 0.0035 0.0291 -0.0145 -0.0027 -0.0089 -0.0049 -0.0033 -0.0216 -0.0051 -0.006 -0.0093 0.0027 -0.0023 -0.0062 -0.0078 -0.0011 -0.0019 -0.0131 -0.0267 -0.0052 0.1254
+      timing.copy_us_per_mib: 0.0061 0.0035 -0.0031 -0.0011 0.0014 0.0022 0.0008 0.0024 -0.0005 0.0032 0.0046 -0.0049 -0.0233 0.0005 -0.0004 -0.0292 -0.0047 -0.0327 -0.0065 -0.0038 0.0025 0.0026 -0.0003 -0.0026 0.0002 -0.0056 -0.0039 -0.0114 0 -0.0023 0.0014 -0.0015 -0.0077 -0.0705 0.3192
+      timing.arm_function_ns: 0.0007 0.0069 -0.0448 0.0098 0.0024 0.0005 -0.0001 -0.0043 -0.0004 0.0072 -0.0006 -0.0009 -0.0005 -0.0009 -0.0032 0.0019 -0.007 0.0023 0.0028 0.0005 0.0065 0.0116 0.0004 0.0116 0.0042 0.0013 0.015 0.0124 0.0025 0.0055 0.0633 -0.0848 -0.0115 -0.0001 -0.0001 0.7907
+      timing.arm_matmul_factor: 0.0003 0.002 -0.0189 0.0035 0.0008 -0.0011 -0.0002 -0.002 -0.0002 0.0028 -0.0004 0 -0.0002 -0.0001 -0.0006 0.0006 -0.0033 0.0006 0.0011 -0.0001 0.0031 0.0051 0.0001 0.005 0.0018 0.0007 0.0057 0.0043 0.0011 0.0019 0.0157 -0.0266 -0.0043 0 0 -0.0115 0.4219
+      kernels.concat_cycles: -0.0291 -0.0265 -0.0163 -0.0025 0.0005 -0.0213 -0.0022 -0.0391 -0.0001 0.0103 -0.0161 -0.0086 0.0134 0.0134 0.0245 -0.0042 -0.0259 -0.0484 -0.015 -0.0099 0.0314 0.0557 -0.0019 0.0481 -0.0211 -0.007 -0.0411 -0.0563 -0.0124 0.0231 0.0005 -0.0111 -0.0199 -0.0178 -0.0128 0.0014 0.0008 0.663
+      kernels.pool_cycles: -0.0454 -0.0262 0.0028 0.0123 -0.0067 -0.0188 -0.0074 0.0233 0.0015 0.0009 -0.0399 -0.0053 0.0144 0.0381 0.0455 -0.0526 0.0104 0.0129 -0.0142 -0.0119 0.0353 0.0585 -0.0013 0.0595 -0.2235 0.0113 0.0256 0.0158 0.0044 -0.0034 -0.0866 -0.0873 -0.0017 0.0013 -0.0001 0.0046 0.0034 -0.052 0.3977
+      kernels.reduce_row_cycles: -0.0026 -0.0171 0.0058 0.0039 -0.0054 -0.0119 -0.0042 0.0183 0.0036 -0.03 0.0019 -0.001 0.0046 0.0044 0.0265 -0.0039 -0.0165 -0.0161 -0.0124 -0.0102 -0.0128 -0.0123 -0.0063 -0.1301 -0.0125 0.0344 0.051 0.0503 0.0083 0.0236 -0.0618 -0.036 0.0084 -0.0257 -0.0036 0.0048 0.0036 0.0117 -0.0643 1.0122
+      kernels.lookup_cycles: 0.0007 0.0221 -0.1361 0.0299 0.0079 0.0023 0.0003 -0.0133 -0.0011 0.0222 0.0015 -0.0008 -0.0036 -0.0022 -0.0116 0.0142 -0.0393 0.0033 0.0094 0.0009 0.0196 0.035 0.0012 0.0357 0.0135 0.006 0.0468 0.0412 0.0076 0.018 0.194 -0.2617 -0.0343 -0.0003 -0.0001 -0.087 -0.0699 0.0036 0.0314 0.0137 0.8984
+  c7524:
+    largest_tensor_bytes: 8388608
+    modes: []
+    misfit: {}
+    errors:
+      timing.layer_setup_cycles: '0.2927'
+      timing.layer_finish_cycles: -0.0675 0.2744
+      timing.layer_extra_cycles: -0.0079 -0.0317 0.1992
+      timing.channel_extra_cycles: -0.0167 0.0045 -0.0689 0.1414
+      timing.pad_fill_cycles: -0.0187 -0.0479 0.0425 0.0936 0.8021
+      timing.dma_start_cycles: -0.041 -0.0994 -0.0418 -0.0122 -0.0123 0.3652
+      timing.dma_block_cycles: -0.0065 -0.0152 -0.0007 0.0067 -0.0027 -0.011 0.5449
+      timing.ddr_efficiency: -0.0053 0.0013 0.0038 0.011 0.0026 0.0019 0.0002 0.075
+      timing.ddr_write_factor: 0 0.0006 0.0004 -0.0051 0.0016 0.0004 0.0002 0.0104 0.0978
+      timing.ddr_row_bytes: -0.0439 -0.0777 0.0292 -0.0231 -0.0092 -0.0545 -0.0122 0.1083 -0.0107 0.6301
+      timing.ddr_latency_ns: 0.009 0.0185 -0.0111 -0.0275 0.0076 0.0115 0.0042 -0.0054 0.0007 -0.0017 0.2481
+      timing.dma_ddr_gb_s: 0.0061 0.0031 -0.0027 0.0052 0.0012 0.0021 0.0005 0.0051 -0.0011 0.0136 0.0019 0.1014
+      timing.dma_write_factor: 0.0247 0.0118 0.0004 0.0122 0.0007 0.0091 0.0036 -0.0044 0.0042 -0.0084 0.001 0.15 0.1289
+      timing.l3_port_bytes_per_cycle: 0.1387 0.0623 0.0157 0.0149 0.0064 0.048 0.0072 0.0153 0.0005 0.0329 -0.0202 -0.0363 -0.0116 0.6643
+      timing.l3_store_bytes_per_cycle: 0.1179 0.0492 0.0434 -0.0024 0.0018 0.0409 0.0148 0.0169 -0.0001 0.0382 -0.012 -0.1404 0.0807 -0.1032 0.268
+      timing.mma_stall_factor: 0.0013 0.001 0.0005 -0.0008 0 0.0008 0.0001 -0.0001 0 -0.0006 0.0073 0.0026 0.0009 0.0051 0.0326 0.0531
+      timing.conv_16_bit_factor: 0.0037 0.0012 -0.0057 0.0028 0.0002 0.0003 -0.0043 0.0003 -0.0001 0.0054 -0.0139 -0.0072 0.0043 -0.0031 0.0087 -0.0282 0.0769
+      timing.strided_factor: -0.0092 -0.0051 -0.0047 0.0011 -0.0004 -0.0043 -0.0036 0.0111 -0.0012 -0.0072 -0.0276 -0.0015 0.0013 0.0089 -0.0018 -0.0782 -0.0215 0.1221
+      timing.kernel_call_cycles: -0.0047 -0.0126 0.0074 0.0061 -0.0025 -0.0082 -0.0081 0.0046 0.0004 -0.011 0.0099 0.0037 0.0076 0.0068 0.0304 -0.0267 -0.0417 -0.0518 0.328
+      timing.kernel_dispatch_cycles: -0.0061 -0.016 -0.0008 0.0065 -0.003 -0.0116 -0.0086 0.0056 0.0011 -0.0123 0.0073 0.0041 0.0101 0.0074 0.0332 -0.0256 -0.0418 -0.0445 -0.035 0.5378
+      timing.group_cycles: -0.012 -0.0551 -0.0578 -0.1007 0.0017 -0.0502 -0.0092 -0.0103 0.0024 -0.0898 -0.0058 0.0219 0.0125 0.0269 0.0313 -0.0128 0.025 -0.0379 -0.0328 -0.0191 0.324
+      timing.group_call_cycles: 0.0063 -0.0126 0.0114 0.013 -0.0015 -0.0075 0.0022 0.0005 0.0016 -0.027 0.006 -0.0011 0.005 -0.0002 -0.0054 0.0033 0.0178 0.0165 -0.0654 -0.0325 -0.0653 0.1885
+      timing.depthwise_factor: 0.0038 0.0017 0.0001 0.0002 0.0002 0.0013 -0.0001 0 0 0.0006 -0.0012 0.0031 -0.0009 -0.0022 0.0182 -0.0059 -0.0042 0.0004 -0.0026 -0.0018 -0.0002 -0.0003 0.1148
+      timing.depthwise_channel_cycles: 0.0169 -0.0655 0.012 -0.0513 -0.0155 -0.0487 -0.0206 0.0372 -0.0033 -0.1041 -0.0104 0.026 0.0025 0.0102 0.1122 -0.0658 -0.0212 0.03 -0.0252 -0.0329 0.0546 0.054 -0.0275 0.3582
+      timing.strided_pool_factor: -0.0129 -0.0065 0.0022 0.005 -0.002 -0.0045 -0.0025 0.0097 0.0006 -0.0004 -0.0084 -0.0016 0.0044 0.0111 0.0126 -0.0162 0.0063 0.0094 -0.0034 -0.0031 0.0088 0.0141 -0.0002 0.0153 0.3516
+      timing.bilinear_cycles: -0.0003 0.0032 -0.0011 -0.0015 0.0027 0.0023 -0.0044 0.0195 -0.0115 -0.0029 -0.0032 0.0077 -0.043 -0.0013 0.0156 -0.012 0.0066 0.0054 -0.0033 -0.0045 0.0005 -0.004 -0.0035 0.007 0.0006 0.0995
+      timing.detection_cycles: -0.047 -0.1236 -0.0066 -0.0961 -0.0054 -0.0948 -0.0011 -0.0588 -0.0037 0.0449 0.038 0.0489 0.0007 0.0473 0.0948 -0.1131 -0.0298 0.0077 -0.0304 -0.0162 0.0606 0.0885 -0.0104 0.0556 0.0281 0.043 0.9353
+      timing.detection_vector_cycles: -0.0158 -0.0249 0.0176 -0.051 0.0073 -0.0177 0.0016 -0.0451 0.0009 0.0302 -0.1935 -0.0121 -0.0213 -0.0005 0.0268 0.0355 -0.0066 -0.1847 -0.0171 -0.01 0.0216 -0.0791 -0.0027 0.0344 0.0059 0.0159 -0.1696 0.5234
+      timing.sigmoid_candidates_cycles: -0.0032 -0.0135 0.0448 0.0062 -0.0007 -0.0045 -0.0012 0.0311 0.0026 -0.0177 -0.0079 0.0006 0.0028 0.0017 0.0099 0.0026 0.0109 -0.0168 -0.0033 -0.0024 0.011 0.0106 -0.0015 0.0139 0.0006 -0.0035 -0.0286 0.0124 0.4836
+      timing.softmax_scan_factor: 0.0158 0.0138 0.004 -0.0202 0.0038 0.01 -0.0001 0.0025 -0.0009 0.0059 0.0357 -0.0058 -0.0129 -0.0059 -0.0039 -0.0142 0.0243 0.044 0.009 0.0058 -0.0095 -0.0788 0 -0.01 -0.006 -0.0014 -0.0204 -0.1023 0.003 0.3856
+      timing.message_us: -0.0017 -0.0377 0.1692 -0.0315 -0.007 -0.0106 -0.0026 0.0329 0.0028 -0.0452 -0.0055 -0.0018 0.0075 0.0042 0.0209 -0.0058 0.0404 -0.027 -0.0137 -0.0067 -0.0348 -0.0689 -0.0029 -0.0609 -0.0335 -0.016 0.0232 0.0265 0.0082 0.0121 0.5247
+      timing.tensor_us: 0.002 -0.0595 -0.0322 -0.0205 -0.0016 -0.0465 -0.0057 0.0013 -0.0022 -0.0011 -0.0151 0.011 0.0041 0.014 0.0348 -0.0145 -0.0001 -0.0191 -0.0026 -0.0106 0.0148 0.0038 -0.0047 0.0044 -0.005 0.0016 0.0089 -0.0107 0.005 -0.0046 -0.1666 0.2433
+      timing.cache_us_per_mib: -0.0015 0.0026 -0.0007 -0.0109 0.0008 0.0014 0.0034 -0.0158 -0.004 0.0054 -0.0004 0.0014 -0.0011 0.0028 -0.0036 -0.001 -0.0399 -0.0195 -0.0005 -0.0009 0.0111 0.0208 -0.0003 0.0104 0.008 -0.0418 -0.0194 -0.0285 0.0038 -0.0008 -0.0018 -0.1003 0.6561
+      timing.python_call_us: -0.0064 0.0017 -0.0064 -0.0446 0.0042 -0.0009 0.0005 -0.0015 -0.0002 -0.0022 0.0015 0.0006 -0.0005 0.0035 0.0291 -0.0145 -0.0027 -0.0089 -0.0049 -0.0033 -0.0216 -0.0051 -0.006 -0.0093 0.0027 -0.0023 -0.0062 -0.0078 -0.0011 -0.0019 -0.0131 -0.0267 -0.0052 0.1254
+      timing.copy_us_per_mib: 0.0061 0.0035 -0.0031 -0.0011 0.0014 0.0022 0.0008 0.0024 -0.0005 0.0032 0.0046 -0.0049 -0.0233 0.0005 -0.0004 -0.0292 -0.0047 -0.0327 -0.0065 -0.0038 0.0025 0.0026 -0.0003 -0.0026 0.0002 -0.0056 -0.0039 -0.0114 0 -0.0023 0.0014 -0.0015 -0.0077 -0.0705 0.3192
+      timing.arm_function_ns: 0.0007 0.0069 -0.0448 0.0098 0.0024 0.0005 -0.0001 -0.0043 -0.0004 0.0072 -0.0006 -0.0009 -0.0005 -0.0009 -0.0032 0.0019 -0.007 0.0023 0.0028 0.0005 0.0065 0.0116 0.0004 0.0116 0.0042 0.0013 0.015 0.0124 0.0025 0.0055 0.0633 -0.0848 -0.0115 -0.0001 -0.0001 0.7907
+      timing.arm_matmul_factor: 0.0003 0.002 -0.0189 0.0035 0.0008 -0.0011 -0.0002 -0.002 -0.0002 0.0028 -0.0004 0 -0.0002 -0.0001 -0.0006 0.0006 -0.0033 0.0006 0.0011 -0.0001 0.0031 0.0051 0.0001 0.005 0.0018 0.0007 0.0057 0.0043 0.0011 0.0019 0.0157 -0.0266 -0.0043 0 0 -0.0115 0.4219
+      kernels.concat_cycles: -0.0291 -0.0265 -0.0163 -0.0025 0.0005 -0.0213 -0.0022 -0.0391 -0.0001 0.0103 -0.0161 -0.0086 0.0134 0.0134 0.0245 -0.0042 -0.0259 -0.0484 -0.015 -0.0099 0.0314 0.0557 -0.0019 0.0481 -0.0211 -0.007 -0.0411 -0.0563 -0.0124 0.0231 0.0005 -0.0111 -0.0199 -0.0178 -0.0128 0.0014 0.0008 0.663
+      kernels.pool_cycles: -0.0454 -0.0262 0.0028 0.0123 -0.0067 -0.0188 -0.0074 0.0233 0.0015 0.0009 -0.0399 -0.0053 0.0144 0.0381 0.0455 -0.0526 0.0104 0.0129 -0.0142 -0.0119 0.0353 0.0585 -0.0013 0.0595 -0.2235 0.0113 0.0256 0.0158 0.0044 -0.0034 -0.0866 -0.0873 -0.0017 0.0013 -0.0001 0.0046 0.0034 -0.052 0.3977
+      kernels.reduce_row_cycles: -0.0026 -0.0171 0.0058 0.0039 -0.0054 -0.0119 -0.0042 0.0183 0.0036 -0.03 0.0019 -0.001 0.0046 0.0044 0.0265 -0.0039 -0.0165 -0.0161 -0.0124 -0.0102 -0.0128 -0.0123 -0.0063 -0.1301 -0.0125 0.0344 0.051 0.0503 0.0083 0.0236 -0.0618 -0.036 0.0084 -0.0257 -0.0036 0.0048 0.0036 0.0117 -0.0643 1.0122
+      kernels.lookup_cycles: 0.0007 0.0221 -0.1361 0.0299 0.0079 0.0023 0.0003 -0.0133 -0.0011 0.0222 0.0015 -0.0008 -0.0036 -0.0022 -0.0116 0.0142 -0.0393 0.0033 0.0094 0.0009 0.0196 0.035 0.0012 0.0357 0.0135 0.006 0.0468 0.0412 0.0076 0.018 0.194 -0.2617 -0.0343 -0.0003 -0.0001 -0.087 -0.0699 0.0036 0.0314 0.0137 0.8984

@@ -2,11 +2,9 @@
 
 import json
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from c7xsim.targets.figure import GENERATIONS, Prior
-from c7xsim.targets.files import fitted_constants
 from c7xsim.targets.schema import SPECS
 from c7xsim.targets.timing import PRIORS
 from tables.markdown import table
@@ -18,9 +16,6 @@ _WORST_POINTS = 8
 def errors() -> str:
     """Give the mean errors, the range, and the number of parameters."""
     points = _FIT["points"]
-    spread = fitted_constants()[GENERATIONS[0]]
-    low, high = spread["spread.low"].value, spread["spread.high"].value
-    inside = fmean(low <= 1 / (1 + point["cross_error"]) <= high for point in points)
     means = [
         ("Fitted without the point's family", f"**{_FIT['cross_mean_error']:.1%}**"),
         ("Fitted to all points (shipped)", f"{_FIT['mean_error']:.1%}"),
@@ -30,8 +25,7 @@ def errors() -> str:
     return (
         table(f"Constants|Mean error on {len(points)} points", means)
         + f"\nOf the timing's {len(PRIORS)} parameters over all devices, {fitted} are fitted and the rest are held.\n"
-        f"`latency_range_ms` runs from {low - 1:+.0%} to {high - 1:+.0%} of the simulated time, "
-        f"which holds {inside:.0%} of the left-out points.\n"
+        f"Of the left-out points, {_FIT['cross_in_range']:.0%} lie in their own `latency_range_ms`.\n"
     )
 
 
@@ -56,7 +50,7 @@ def constants() -> str:
     """Tabulate the fitted constants."""
     rows = []
     for constant in _FIT["constants"]:
-        spec = SPECS[f"timing.{constant['name']}"]
+        spec = SPECS[constant["key"]]
         prior = f"{constant['start']:g} ({constant['low']:g} to {constant['high']:g}); {constant['basis']}"
         determined = f"{constant['determined']:.0%}"
         if constant["rests_on"]:
@@ -64,7 +58,7 @@ def constants() -> str:
         cores = _cores(constant["generations"].split())
         rows.append(
             (
-                f"`timing.{constant['name']}`",
+                f"`{constant['key']}`",
                 spec.meaning,
                 cores,
                 f"{constant['value']:g} {spec.unit}",
@@ -76,7 +70,7 @@ def constants() -> str:
 
 
 def held() -> str:
-    """Tabulate the timing constants that no fit moves."""
+    """Tabulate the timing constants that the shipped fit holds."""
     return _priors([prior for prior in PRIORS if prior.key.startswith("timing.") and not prior.fitted])
 
 
