@@ -29,7 +29,9 @@ IN_AND_OUT_BYTES = 2 * 4 * ELEMENTS
     ],
 )
 def test_a_layer_pays_for_its_bytes_its_macs_and_its_function(build, time_ns):
-    result = run_built(build, (1, 4, 10, 30), overrides=RATES, deny="Relu,HardSigmoid,Tanh,Softmax,Sigmoid,Mul,Conv,MatMul")
+    result = run_built(
+        build, (1, 4, 10, 30), overrides=RATES, deny="Relu,HardSigmoid,Tanh,Softmax,Sigmoid,Mul,Conv,MatMul"
+    )
     assert sum(layer.time_ms for layer in result.layers) == pytest.approx(time_ns / 1e6, rel=1e-3)
 
 
