@@ -39,13 +39,15 @@ def held_out(fitter: Fitter, whole: Fit) -> list[HeldOut]:
     folds = fitter.folds(whole)
     cases: dict[tuple[int, int], Case] = {}
     for fold, solution in enumerate(folds):
+        # A new network gets the shipped record, so a family's error is not put down to constants that only it informs.
+        recorded = whole.solution if fitter.from_priors else solution
         records: dict[str, Uncertainty] = {}
         for row in np.flatnonzero(~solution.used):
             for reading in evidence.observations[row].readings:
                 case = evidence.cases[reading.case]
                 name = case.device.name
                 if name not in records:
-                    records[name] = uncertainty_of(fitter, whole, solution, case.device)
+                    records[name] = uncertainty_of(fitter, whole, recorded, case.device)
                 device = dataclasses.replace(case.device, uncertainty=records[name])
                 cases[fold, reading.case] = case.on(with_constants(device, fitter.constants(solution, device)))
     outcomes = dict(zip(cases, fitter.workers.map(_simulate, list(cases.values())), strict=True))

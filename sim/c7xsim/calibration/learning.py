@@ -4,14 +4,17 @@ from collections import Counter
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from c7xsim.calibration.fitting import Fit, Fitter, factor_of
-from c7xsim.calibration.solver import Matrix, Solution, posterior
+from c7xsim.calibration.solver import Matrix, Solution, Vector, posterior
 from c7xsim.targets.schema import Device
 from c7xsim.targets.uncertainty import Coverage, Uncertainty
 
 _MISFIT_NOISES = 4  # a timing further than this from the fit, and than _LEAST_MISFIT, is not noise
 _LEAST_MISFIT = 0.03
+_LEAST_SHARE = 0.01  # of a timing, that its cause is taken to have
+_NOTABLE_DOUBT = 0.4  # of the largest that any constant's prior puts on a timing
 _LARGEST_MISFIT = 1.5  # of a constant's logarithm
 _LEAST_INFORMATION = 0.05  # over the prior's; a constant with less is left out of a device's record
 _DECIMALS = 4
@@ -21,7 +24,7 @@ class Misfit(Struct, frozen=True):
     """A timing that no values of the constants explain together with the others."""
 
     observation: int
-    key: str  # of the constant that it leans on most, for how little was known of that constant
+    key: str  # of the constant that is most particular to it
     variance: float  # this timing's part of the further variance of that constant's logarithm
 
 
@@ -29,15 +32,31 @@ def misfits(fitter: Fitter, fit: Fit, solution: Solution) -> list[Misfit]:
     """Return the timings that the solution was fitted to, and that it misses by more than their noise."""
     times_ms, jacobian = fit.surrogate.at(solution.logs)
     errors = np.log(times_ms / fitter.problem.measured_ms)
-    leads = np.abs(jacobian * fitter.problem.errors).argmax(axis=1)
-    led = Counter(leads[solution.used].tolist())
     missed = solution.used & (np.abs(errors) > np.maximum(_MISFIT_NOISES * solution.noise, _LEAST_MISFIT))
+    leads = _particular_constants(np.abs(jacobian), fitter.problem.errors)
+    # Each timer includes the narrower ones, so the narrowest that misses tells the cause for all of a call's timers.
+    causes: dict[int, int] = {}
+    observations = fitter.evidence.observations
+    for row in sorted(np.flatnonzero(missed & ~fitter.problem.is_layer), key=lambda row: times_ms[row]):
+        leads[row] = causes.setdefault(observations[row].readings[0].case, leads[row])
+    led = Counter(leads[solution.used].tolist())
     found = []
     for row in np.flatnonzero(missed).tolist():
         lead = int(leads[row])
-        variance = float(errors[row] / jacobian[row, lead]) ** 2 / led[lead]
+        variance = float(errors[row] / max(abs(jacobian[row, lead]), _LEAST_SHARE)) ** 2 / led[lead]
         found.append(Misfit(row, fitter.unknowns[lead].prior.key, variance))
     return found
+
+
+def _particular_constants(shares: Matrix, errors: Vector) -> NDArray[np.intp]:
+    """Return, of the constants that each timing leans on, the one that the other timings lean on least.
+
+    A layer's set-up may be most of a small probe's time, but a fault in it would show in every probe.
+    """
+    doubts = shares * errors
+    notable = doubts >= _NOTABLE_DOUBT * doubts.max(axis=1, keepdims=True)
+    leads: NDArray[np.intp] = (notable * shares / (shares.sum(axis=0) + _LEAST_SHARE)).argmax(axis=1)
+    return leads
 
 
 def uncertainty_of(fitter: Fitter, fit: Fit, solution: Solution, device: Device) -> Uncertainty:

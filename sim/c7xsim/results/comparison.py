@@ -26,6 +26,20 @@ class LayerPair:
 
 
 @dataclass(frozen=True)
+class TypeTotal:
+    """These are the cycles of all the matched layers of one kind."""
+
+    type: str
+    layers: int
+    reference_cycles: int
+    cycles: int
+
+    @property
+    def difference(self) -> int:
+        return self.cycles - self.reference_cycles
+
+
+@dataclass(frozen=True)
 class Unmatched:
     """This layer of one side has no match on the other."""
 
@@ -50,6 +64,18 @@ class Comparison(Answer):
     overrides: Mapping[str, float] = field(default_factory=dict)
 
     @property
+    def by_type(self) -> list[TypeTotal]:
+        """Return the totals of each kind of layer, the one that differs most first."""
+        groups: dict[str, list[LayerPair]] = {}
+        for pair in self.layers:
+            groups.setdefault(pair.type, []).append(pair)
+        totals = []
+        for kind, pairs in groups.items():
+            reference_cycles = sum(pair.reference_cycles for pair in pairs)
+            totals.append(TypeTotal(kind, len(pairs), reference_cycles, sum(pair.cycles for pair in pairs)))
+        return sorted(totals, key=lambda total: -abs(total.difference))
+
+    @property
     def caveat(self) -> str:
         guessed = sum(pair.matched_by == "position" for pair in self.layers)
         if guessed and self.unmatched:
@@ -63,7 +89,9 @@ class Comparison(Answer):
 
     def to_dict(self) -> dict[str, Any]:
         unmatched = [dict(vars(layer)) for layer in self.unmatched]
-        return {"schema": SCHEMA, **vars(self), "layers": self.rows(), "unmatched": unmatched, "caveat": self.caveat}
+        by_type = [{**vars(total), "difference": total.difference} for total in self.by_type]
+        tables = {"by_type": by_type, "layers": self.rows(), "unmatched": unmatched}
+        return {"schema": SCHEMA, **vars(self), **tables, "caveat": self.caveat}
 
     def rows(self) -> list[Row]:
         return [{**vars(pair), "difference": pair.difference, **overrides_cell(self.overrides)} for pair in self.layers]

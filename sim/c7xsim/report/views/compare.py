@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from c7xsim.base.errors import Option
 from c7xsim.base.units import counted
 from c7xsim.report.content import Table, Tile, View, signed
-from c7xsim.report.figure import Plot, figure, text
+from c7xsim.report.figure import COLOURS, Plot, Trace, bar_plot, figure, text
 from c7xsim.report.views.validate import scatter
 from c7xsim.results.answer import overrides_text
-from c7xsim.results.comparison import Comparison, LayerPair
+from c7xsim.results.comparison import Comparison, LayerPair, TypeTotal
 
 _MOST_DIFFERING = 8
+_MOST_ROWS = 30
 
 
 def view(comparison: Comparison) -> View:
-    """Show the totals, the layers that differ most, and then every layer."""
+    """Show the totals by kind of layer, the layers that differ most, and then every layer."""
     pairs = comparison.layers
     source = "Board" if comparison.from_board else "Estimator"
     reference_cycles = sum(pair.reference_cycles for pair in pairs)
@@ -26,42 +28,86 @@ def view(comparison: Comparison) -> View:
         Tile("Simulated", f"{simulated_cycles / 1e6:.2f} M cycles", f"{signed(error)} against the {source.lower()}"),
     ]
 
-    tables = []
+    tables = [_totals_table(comparison, source)] if pairs else []
     if len(pairs) > _MOST_DIFFERING:
-        differing = sorted(pairs, key=lambda pair: -abs(pair.difference))[:_MOST_DIFFERING]
-        tables.append(_pairs_table("Layers that differ most", differing, source))
-    tables.append(_pairs_table("Cycles of every matched layer", pairs, source))
+        tables.append(_pairs_table("Layers that differ most", _most_differing(pairs), source))
     if comparison.unmatched:
         rows = [(layer.side, layer.name, f"{layer.cycles:,}") for layer in comparison.unmatched]
-        tables.append(Table("Unmatched layers", ("Side", "~Layer", ">Cycles"), rows, wraps=False))
+        tables.append(Table("Unmatched layers", ("Side", "~Layer", ">Cycles"), rows, wraps=False, most_rows=_MOST_ROWS))
+    tables.append(_pairs_table("Cycles of every matched layer", pairs, source))
 
     device = comparison.device
     if comparison.overrides:
         device += f" with {overrides_text(comparison.overrides)}"
     title = f"{comparison.model} on {device}, SDK {comparison.sdk}, beside {Path(comparison.reference).name}"
-    return View(title, tiles=tiles, tables=tables, notes=[comparison.caveat] if comparison.caveat else [])
+    notes = [comparison.caveat] if comparison.caveat else []
+    if comparison.from_board:
+        notes.append(f"To fit a device file to this trace, give it to `calibrate` with {Option('model', 'FILE')}.")
+    else:
+        notes.append("Only a board settles which is right: time the network there with debug_level 1, and compare.")
+    return View(title, summary=_summary(comparison, error, source), tiles=tiles, tables=tables, notes=notes)
+
+
+def _summary(comparison: Comparison, error: float | None, source: str) -> str:
+    if error is None:
+        return "No layer with any cycles could be matched."
+    total, (layer, *_) = comparison.by_type[0], _most_differing(comparison.layers)
+    if not layer.difference:
+        return f"Every matched layer takes the same cycles as the {source.lower()}'s."
+    return (
+        f"The simulation is {signed(error)} against the {source.lower()}. The {total.type} layers differ most, by "
+        f"{total.difference:+,} cycles in all. The worst layer is #{layer.reference_layer}, {layer.name}."
+    )
+
+
+def _most_differing(pairs: Sequence[LayerPair]) -> list[LayerPair]:
+    return sorted(pairs, key=lambda pair: -abs(pair.difference))[:_MOST_DIFFERING]
+
+
+def _cycle_cells(each: LayerPair | TypeTotal) -> tuple[str, str, str]:
+    ratio = f"{each.cycles / each.reference_cycles:.2f}" if each.reference_cycles else "-"
+    return f"{each.reference_cycles:,}", f"{each.cycles:,}", ratio
+
+
+def _totals_table(comparison: Comparison, source: str) -> Table:
+    rows = []
+    for total in comparison.by_type:
+        rows.append((total.type, str(total.layers), *_cycle_cells(total), f"{total.difference:+,}"))
+    headings = ("Type", ">Layers", f">{source}", ">Simulated", ">Ratio", ">Difference")
+    return Table("Cycles by kind of layer", headings, rows, first=True)
 
 
 def _pairs_table(title: str, pairs: Sequence[LayerPair], source: str) -> Table:
     rows = []
     for pair in pairs:
-        ratio = f"{pair.cycles / pair.reference_cycles:.2f}" if pair.reference_cycles else "-"
-        cycles = f"{pair.reference_cycles:,}", f"{pair.cycles:,}"
-        rows.append((str(pair.reference_layer), pair.name, pair.type, *cycles, ratio, pair.matched_by))
+        rows.append((str(pair.reference_layer), pair.name, pair.type, *_cycle_cells(pair), pair.matched_by))
     headings = (">#", "~Layer", "Type", f">{source}", ">Simulated", ">Ratio", "Matched by")
-    return Table(title, headings, rows, wraps=False)
+    return Table(title, headings, rows, wraps=False, most_rows=_MOST_ROWS)
 
 
 def plots(comparison: Comparison) -> Iterator[Plot]:
-    """Plot each matched layer's cycles beside the reference's, in order and then one against the other."""
+    """Plot the totals by kind, each matched layer's cycles beside the reference's, and one against the other."""
     reference = "Board" if comparison.from_board else "TI's estimator"
+    totals = comparison.by_type
+    series = {reference: [total.reference_cycles for total in totals], "Simulated": [total.cycles for total in totals]}
+    yield bar_plot("types", "Cycles by kind of layer", [total.type for total in totals], series, "Time (cycles)")
+
     pairs = comparison.layers
-    names = [text(pair.name) for pair in pairs]
-    bars = [
-        {"type": "bar", "name": reference, "y": [pair.reference_cycles for pair in pairs], "hovertext": names},
-        {"type": "bar", "name": "Simulated", "y": [pair.cycles for pair in pairs], "hovertext": names},
+    each = {"x": [pair.reference_layer for pair in pairs], "hovertext": [text(pair.name) for pair in pairs]}
+    worst = _most_differing(pairs)[:1]
+    traces: list[Trace] = [
+        {"type": "bar", "name": reference, "y": [pair.reference_cycles for pair in pairs], **each},
+        {"type": "bar", "name": "Simulated", "y": [pair.cycles for pair in pairs], **each},
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": "Differs most",
+            "x": [pair.reference_layer for pair in worst],
+            "y": [max(pair.cycles, pair.reference_cycles) for pair in worst],
+            "marker": {"size": 11, "symbol": "triangle-down", "color": COLOURS["fails"]},
+        },
     ]
-    yield Plot("layers", "Cycles of each layer", "", figure(bars, "Matched layer", "Time (cycles)"))
+    yield Plot("layers", "Cycles of each layer", "", figure(traces, "Layer, by its # in the table", "Time (cycles)"))
 
     by_type: dict[str, list[tuple[float, float, str]]] = {}
     for pair in pairs:
