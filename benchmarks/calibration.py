@@ -73,8 +73,8 @@ def trial(kit: Path, device: str, sdk: str, seed: int) -> str:
         held.append(low_ms <= true_ms <= high_ms)
         widths.append(high_ms / low_ms)
     return (
-        f"{device:7}{sdk:5} seed {seed}: {fmean(before):5.1%} before, {fmean(after):.2%} after (worst {max(after):.1%}); "
-        f"{sum(held)} of {len(held)} in range, high/low {median(widths):.2f}; "
+        f"{device:7}{sdk:5} seed {seed}: {fmean(before):5.1%} before, {fmean(after):.2%} after "
+        f"(worst {max(after):.1%}); {sum(held)} of {len(held)} in range, high/low {median(widths):.2f}; "
         f"{len(calibration.unexplained)} timings unexplained; {seconds:.0f} s of CPU"
     )
 

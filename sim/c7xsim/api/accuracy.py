@@ -88,6 +88,6 @@ def calibrate(
     else:
         evidence = evidence_of(read_timings(path, Path(networks) if networks else None))
         if not evidence.observations:
-            raise InputError(f"{path}: no row times one network alone. Give pairs of networks to `c7xsim validate`.")
+            raise InputError(f"{path}: no row times one network alone. Give pairs to the `validate` command.")
     start = start and as_choice(start, Option("start"), ("priors", "shipped"))
     return fitting.calibrate(evidence, start, workers_of(jobs, None, progress))
