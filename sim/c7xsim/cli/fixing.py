@@ -59,7 +59,7 @@ def fix(model: str, strict: bool, allow_arm: bool, as_json: bool, out: Path | No
         shown = replace(shown, commands=[shlex.join(["cd", str(folder)]), *shown.commands])
     else:
         hint = "Nothing was written. Add --out DIR for the package, and for the commands that compile it."
-        shown = replace(shown, notes=[*shown.notes[:-1], hint], commands=())
+        shown = replace(shown, next_step=hint, commands=())
     deliver(fixed, as_json, out, shown)
     if not strict:
         return 0

@@ -25,6 +25,7 @@ from c7xsim.graph.topology import needed_nodes, tensor_named, written_by
 from c7xsim.readers.heads import parse_heads
 from c7xsim.request import Request
 from c7xsim.results import fix as files
+from c7xsim.results.commands import named_only
 from c7xsim.results.simulation import Result
 from c7xsim.scripts import compile_json, script_text
 from c7xsim.targets.options import Options
@@ -102,7 +103,7 @@ def read_back(config: Path) -> Result:
     findings = []
     for finding in result.findings:
         message = finding.message.replace(f"{config.parent}/", "")
-        findings.append(dataclasses.replace(finding, message=message))
+        findings.append(dataclasses.replace(finding, message=message, fix=named_only(finding.fix)))
     return dataclasses.replace(result, findings=tuple(findings))
 
 

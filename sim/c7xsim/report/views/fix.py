@@ -27,7 +27,8 @@ def view(fix: Fix) -> View:
         summary=" ".join(filter(None, [fix.proof_headline, _summary(fix), _on_signal(fix), *fix.left_out])),
         findings=[finding for finding in after.findings if finding.severity != "note"],
         tables=tables,
-        notes=[fix.proof, *fix.notes, *lacking, fix.where_to_compile],
+        notes=[fix.proof, *fix.notes, *lacking],
+        next_step=fix.where_to_compile,
         commands=fix.commands,
         settings=[*every_node, *settings_of(after)],
     )
