@@ -1,6 +1,6 @@
-"""Print the median milliseconds of one more candidate in a warm process: a model at a size not yet simulated.
+"""Print the median CPU milliseconds of one more candidate in a warm process: a model at a size not yet simulated.
 
-usage: candidate.py MODEL
+usage: candidate.py MODEL DEVICE
 """
 
 import statistics
@@ -10,15 +10,15 @@ import time
 import c7xsim
 
 
-def main(model: str) -> None:
-    c7xsim.simulate(model)
+def main(model: str, device: str) -> None:
+    c7xsim.simulate(model, device=device)
     times_s = []
     for side in range(352, 1000, 32):
-        start_s = time.perf_counter()
-        c7xsim.simulate(model, size=(side, side + 64))
-        times_s.append(time.perf_counter() - start_s)
+        start_s = time.process_time()
+        c7xsim.simulate(model, device=device, size=(side, side + 64))
+        times_s.append(time.process_time() - start_s)
     print(1e3 * statistics.median(times_s))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -1,6 +1,6 @@
-"""Time c7xsim, side by side with its peers in one run. docs/performance.md has the method and the results.
+"""Time c7xsim as its work grows, and beside ZigZag. docs/performance.md has the method and the results.
 
-usage: speed.py [--tflite FILE --vela PROGRAM] [--zigzag PYTHON] [--earlier PYTHON] [--repeats N]
+usage: speed.py [--zigzag PYTHON] [--repeats N]
 """
 
 import argparse
@@ -9,7 +9,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -30,8 +29,7 @@ Command = list[object]
 
 
 def run_once(command: Command, folder: str) -> tuple[float, float]:
-    """Wall seconds and peak MiB."""
-    start_s = time.perf_counter()
+    """Return the CPU seconds and the peak MiB of one run."""
     words = [str(word) for word in command]
     process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=folder)
     _, status, usage = os.wait4(process.pid, 0)
@@ -39,7 +37,7 @@ def run_once(command: Command, folder: str) -> tuple[float, float]:
     is_verdict = command[0] == C7XSIM and process.returncode == 1
     if process.returncode and not is_verdict:
         sys.exit(f"exit {process.returncode} from {command}")
-    return time.perf_counter() - start_s, usage.ru_maxrss / 1024
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def side_by_side(commands: dict[str, Command], repeats: int, folder: str) -> None:
@@ -56,17 +54,6 @@ def side_by_side(commands: dict[str, Command], repeats: int, folder: str) -> Non
     print_ratio(medians_s)
 
 
-def one_more_candidate(pythons: dict[str, object], repeats: int) -> None:
-    runs_ms = {name: [] for name in pythons}
-    for _ in range(repeats):
-        for name, python in pythons.items():
-            runs_ms[name].append(float(subprocess.check_output([python, HERE / "candidate.py", DETECTOR])))
-    medians_ms = [statistics.median(times_ms) for times_ms in runs_ms.values()]
-    for name, median_ms in zip(pythons, medians_ms, strict=True):
-        print(f"{name:52}{median_ms:8.1f} ms", flush=True)
-    print_ratio(medians_ms)
-
-
 def print_ratio(medians: list[float]) -> None:
     if len(medians) == 2:
         print(f"{'  first over second':52}{medians[0] / medians[1]:8.4f}")
@@ -80,18 +67,10 @@ def written(folder: str, kind: str, *numbers: int) -> Path:
     return path
 
 
-def against_peers(arguments: argparse.Namespace, folder: str) -> None:
-    if arguments.tflite:
-        model = arguments.tflite.resolve()
-        commands = {"c7xsim, MobileNet v2 int8": [*RUN, model], "Vela": [arguments.vela, model]}
-        side_by_side(commands, arguments.repeats, folder)
+def against_zigzag(arguments: argparse.Namespace, folder: str) -> None:
     if arguments.zigzag:
         commands = {"c7xsim, ResNet-18": [*RUN, NETWORKS / "resnet18.onnx"], "ZigZag": [arguments.zigzag, "-c", ZIGZAG]}
         side_by_side(commands, 1, folder)
-    pythons = {"One more candidate": sys.executable}
-    if arguments.earlier:
-        pythons["The same, in the earlier version"] = arguments.earlier
-    one_more_candidate(pythons, arguments.repeats)
 
 
 def as_work_grows(repeats: int, folder: str) -> None:
@@ -118,14 +97,11 @@ def as_work_grows(repeats: int, folder: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tflite", type=Path, help="an int8 MobileNet v2, for the comparison with Vela")
-    parser.add_argument("--vela", default="vela", help="the program from ethos-u-vela")
     parser.add_argument("--zigzag", help="a Python that has zigzag-dse; this takes minutes")
-    parser.add_argument("--earlier", help="a Python that has another version of c7xsim")
     parser.add_argument("--repeats", type=int, default=7)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        against_peers(arguments, folder)
+        against_zigzag(arguments, folder)
         as_work_grows(arguments.repeats, folder)
 
 
