@@ -29,7 +29,16 @@ if TYPE_CHECKING:
     from c7xsim.results.listing import Listing
     from c7xsim.results.precision import FrameCounts, FrontierPoint, LayerLoss, OutputFidelity, Precision, SchemeRule
     from c7xsim.results.probe import Kit
-    from c7xsim.results.simulation import BufferInfo, Latency, LayerResult, MemoryUse, NodeCount, Result, Traffic
+    from c7xsim.results.simulation import (
+        BufferInfo,
+        Latency,
+        LayerResult,
+        MemoryUse,
+        NodeCount,
+        RangeCause,
+        Result,
+        Traffic,
+    )
     from c7xsim.results.studies import MovedLayer, Point, Sensitivity, Study, Sweep
     from c7xsim.results.system import CameraResult, HeapUse, ResourceLoad, StreamResult, SystemResult
     from c7xsim.results.system_study import SystemPoint, SystemStudy
@@ -65,6 +74,7 @@ __all__ = [
     "OutputFidelity",
     "Point",
     "Precision",
+    "RangeCause",
     "ResourceLoad",
     "Result",
     "SchemeRule",

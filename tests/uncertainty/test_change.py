@@ -1,10 +1,13 @@
 import dataclasses
+from collections import defaultdict
+from itertools import combinations
+from statistics import mean
 
 import pytest
 
 import c7xsim
 from c7xsim.uncertainty.change import change_between
-from helpers import run_built
+from helpers import NETWORKS, rows, run_built
 
 SHAPE = (1, 32, 128, 128)
 
@@ -62,3 +65,24 @@ def test_two_chips_share_no_error():
     first, second = (c7xsim.simulate("resnet18", device=device) for device in ("tda4vm", "am68a"))
     low, high = change_between(first, second).range
     assert (1 + high) / (1 + low) > first.latency_range_ms[1] / first.latency_range_ms[0]
+
+
+@pytest.mark.slow
+def test_the_range_holds_most_published_pairs_of_related_networks():
+    related = defaultdict(dict)
+    for row in rows(NETWORKS.parent / "latency.csv"):
+        alike = tuple(row[column] for column in ("family", "source", "device", "board", "sdk", "flow", "timer"))
+        related[alike][row["model"], row["bits"]] = row
+
+    def simulated(row):
+        """Return the result, and the measured time as the `invoke` timer would have it."""
+        options = {"device": row["board"] or row["device"], "sdk": row["sdk"] or None, "flow": row["flow"]}
+        result = c7xsim.simulate(NETWORKS / row["model"], bits=row["bits"], **options)
+        return result, float(row["latency_ms"]) * result.latency_ms.invoke / getattr(result.latency_ms, row["timer"])
+
+    held = []
+    for group in related.values():
+        for (before, before_ms), (after, after_ms) in combinations(map(simulated, group.values()), 2):
+            low, high = change_between(before, after).range
+            held.append(low <= after_ms / before_ms - 1 <= high)
+    assert len(held) > 30 and 0.7 < mean(held) < 0.9

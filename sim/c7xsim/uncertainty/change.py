@@ -11,8 +11,9 @@ from c7xsim.targets.schema import Device
 from c7xsim.uncertainty.constants import constant_unknowns, ends
 from c7xsim.uncertainty.latency import range_around
 
-# A whole call averages its parts' errors, so the error of one layer, or of one kind, is assumed to be this much larger.
-_PART_OVER_WHOLE = 2
+# A whole call averages its parts' errors, so the error of one layer, or of one kind, is larger by this factor.
+# It was chosen on pairs of related networks that one source timed on one board.
+_PART_OVER_WHOLE = 3
 
 
 class Change(Struct, frozen=True):

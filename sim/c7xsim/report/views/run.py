@@ -38,12 +38,12 @@ def view(result: Result, layers: bool = True, buffers: bool = True, every_layer:
     tables = []
     if layers and result.layers:
         tables += [breakdown_table(result), slowest_layers_table(result)]
-    if result.range_causes:
-        tables.append(range_table(result))
     if every_layer and result.layers:
         tables.append(layer_table(result))
     if buffers and result.inputs:
         tables += buffer_tables(result)
+    if result.range_causes:
+        tables.append(range_table(result))
     return View(
         title=describe(result),
         verdict=result.verdict,
@@ -51,6 +51,7 @@ def view(result: Result, layers: bool = True, buffers: bool = True, every_layer:
         gauges=_gauges(result),
         findings=result.findings,
         tables=tables,
+        commands=_probe_commands(result),
     )
 
 
@@ -192,14 +193,16 @@ def range_table(result: Result) -> Table:
         rows.append((what, f"{cause.share:.0%}", alone, "yes" if cause.probe_settles else "no"))
     caption = "The range should hold on 80% of boards."
     if any(cause.probe_settles for cause in result.range_causes):
-        caption += f" `{_probe_command(result)}` writes a kit that settles those marked yes, on your board."
+        caption += " `c7xsim probe` writes a kit that settles those marked yes, on your board."
     return Table("What makes the range", ("~Unknown", ">Share", ">Alone, ms", "Probe"), rows, caption)
 
 
-def _probe_command(result: Result) -> str:
-    """Return the command that measures what this network leans on. A saved result no longer names its file."""
-    command = command_line("probe", result.detail.request, Option("out", "kit")) if result.detail else None
-    return command or "c7xsim probe"
+def _probe_commands(result: Result) -> list[str]:
+    """Return the command that measures what this network leans on, if that would help and the model has a file."""
+    if not (result.detail and any(cause.probe_settles for cause in result.range_causes)):
+        return []
+    command = command_line("probe", result.detail.request, Option("out", "kit"))
+    return [command] if command else []
 
 
 def slowest_layers_table(result: Result) -> Table:
