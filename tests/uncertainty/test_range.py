@@ -55,6 +55,12 @@ def test_correlated_errors_add_or_cancel(finish_row, deviation):
     assert found == pytest.approx((DEVIATIONS * deviation,) * 2, rel=0.01)
 
 
+def test_a_constant_with_a_tiny_share_adds_little_however_it_is_correlated():
+    device = knowing(errors={SETUP: (0.3,), FINISH: (0.3,)})
+    alone = widths(constant_unknowns({SETUP: 0.4}, device))
+    assert widths(constant_unknowns({SETUP: 0.4, FINISH: 1e-12}, device)) == pytest.approx(alone)
+
+
 def test_a_misfit_widens_only_what_leans_on_it():
     errors = {SETUP: (0.01,), LOOKUP: (0, 0.01)}
     smooth, cliff = knowing(errors=errors), knowing(errors=errors, misfit={LOOKUP: 0.3})

@@ -16,7 +16,7 @@ from c7xsim.uncertainty.latency import range_around
 _PART_OVER_WHOLE = 3
 
 
-class Change(Struct, frozen=True):
+class TimeChange(Struct, frozen=True):
     """A change in the `invoke` time as a fraction, with the range in which it should fall on 80% of boards."""
 
     fraction: float
@@ -33,11 +33,11 @@ class Change(Struct, frozen=True):
         return self.range[0] > 0
 
 
-def change_between(before: Result, after: Result) -> Change:
+def change_between(before: Result, after: Result) -> TimeChange:
     """Compare two timed results. Either may have been saved, and then only its layers tell what it leans on."""
     ratio = _invoke_ms(after) / _invoke_ms(before)
     low, high = range_around(ratio, _unknowns(before, after))
-    return Change(ratio - 1, (low - 1, high - 1))
+    return TimeChange(ratio - 1, (low - 1, high - 1))
 
 
 def _unknowns(before: Result, after: Result) -> list[Unknown]:

@@ -1,7 +1,7 @@
 """Carry the constants' errors, with their correlations, through to a time or to the ratio of two times."""
 
-from collections.abc import Iterator, Mapping
-from math import exp, log1p, sqrt
+from collections.abc import Iterable, Iterator, Mapping
+from math import exp, hypot, log1p, sqrt
 
 from c7xsim.results.simulation import Unknown
 from c7xsim.targets.figure import MEASURED
@@ -21,10 +21,15 @@ def constant_unknowns(shares: Slopes, device: Device, baseline: Slopes | None = 
     """
     baseline = baseline or {}
     net = {key: shares.get(key, 0) - baseline.get(key, 0) for key in {**shares, **baseline}}
-    for key, variance in _variances(net, device).items():
-        factor = exp(DEVIATIONS * sqrt(variance) / abs(net[key]))
-        if_faster, if_slower = ends(factor, abs(shares.get(key, 0)), abs(baseline.get(key, 0)))
-        yield Unknown(key, SPECS[key].meaning, if_faster, if_slower, device.figures[key].status != MEASURED)
+    errors = _own_errors(net, device)
+    for key, variance in _variances(net, errors, device).items():
+        # Correlation gives a constant more or less variance than it has by itself. Only its own error is a factor.
+        apparent_error = sqrt(variance) / abs(net[key])
+        error = min(apparent_error, errors[key])
+        if_faster, if_slower = ends(exp(DEVIATIONS * error), abs(shares.get(key, 0)), abs(baseline.get(key, 0)))
+        scale = apparent_error / error
+        is_measured = device.figures[key].status == MEASURED
+        yield Unknown(key, SPECS[key].meaning, scale * if_faster, scale * if_slower, probe_settles=not is_measured)
 
 
 def ends(factor: float, share: float, baseline_share: float) -> tuple[float, float]:
@@ -39,15 +44,25 @@ def _scaled(share: float, factor: float) -> float:
     return log1p(max(share * (factor - 1), -_LARGEST_SAVING))
 
 
-def _variances(shares: Slopes, device: Device) -> dict[str, float]:
-    """Split the variance of the time's logarithm among the constants. A figure that the user gave has no error."""
+def _own_errors(keys: Iterable[str], device: Device) -> dict[str, float]:
+    """Return the error of each of these constants by itself. A figure that the user gave has none, and is left out."""
     known = device.uncertainty
     prior_errors = {prior.key: prior.error for prior in priors_of(device.generation, device.figures)}
-    unsure = {key: share for key, share in shares.items() if share and device.figures[key].status != "given"}
-    variances = _correlated({key: share for key, share in unsure.items() if key in known.errors}, known.errors)
-    for key, share in unsure.items():
-        own_error = 0 if key in known.errors else prior_errors.get(key, 0)
-        variances[key] = variances.get(key, 0) + share**2 * (own_error**2 + known.misfit.get(key, 0) ** 2)
+    errors = {}
+    for key in keys:
+        if device.figures[key].status != "given":
+            row = known.errors.get(key, (prior_errors.get(key, 0),))
+            errors[key] = hypot(*row, known.misfit.get(key, 0))
+    return errors
+
+
+def _variances(shares: Slopes, own_errors: Mapping[str, float], device: Device) -> dict[str, float]:
+    """Split the variance of the time's logarithm among the constants that have errors."""
+    known = device.uncertainty
+    variances = _correlated({key: shares[key] for key in own_errors if key in known.errors}, known.errors)
+    for key, own_error in own_errors.items():
+        independent_error = known.misfit.get(key, 0) if key in known.errors else own_error
+        variances[key] = variances.get(key, 0) + (shares[key] * independent_error) ** 2
     return {key: variance for key, variance in variances.items() if variance}
 
 

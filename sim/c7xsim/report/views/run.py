@@ -9,8 +9,8 @@ from c7xsim.diagnostics.limits import DDR_AND_DMA
 from c7xsim.diagnostics.summary import bound_of
 from c7xsim.report.content import BOUND_WORDS, MEMORY_WORDS, Gauge, Table, Tile, View, ms, rate
 from c7xsim.results.answer import overrides_text
+from c7xsim.results.commands import completed
 from c7xsim.results.simulation import LayerResult, Limit, Result
-from c7xsim.studies.commands import command_line
 from c7xsim.targets.schema import SPECS
 
 if TYPE_CHECKING:
@@ -37,13 +37,15 @@ def view(result: Result, layers: bool = True, buffers: bool = True, every_layer:
     """Show the result. `layers` adds where the time goes and the slowest layers, and `every_layer` the other layers."""
     tables = []
     if layers and result.layers:
-        tables += [breakdown_table(result), slowest_layers_table(result)]
+        tables.append(breakdown_table(result))
+    if result.range_causes:
+        tables.append(range_table(result))
+    if layers and result.layers:
+        tables.append(slowest_layers_table(result))
     if every_layer and result.layers:
         tables.append(layer_table(result))
     if buffers and result.inputs:
         tables += buffer_tables(result)
-    if result.range_causes:
-        tables.append(range_table(result))
     return View(
         title=describe(result),
         verdict=result.verdict,
@@ -51,8 +53,21 @@ def view(result: Result, layers: bool = True, buffers: bool = True, every_layer:
         gauges=_gauges(result),
         findings=result.findings,
         tables=tables,
-        commands=_probe_commands(result),
+        next_step=next_step(result),
     )
+
+
+def next_step(result: Result) -> str:
+    """Say what to do about this result. A saved result no longer names its file, so it has no next step."""
+    if result.detail is None:
+        return ""
+    if result.verdict != "runs":
+        words = "Next, mend the findings. `c7xsim advise` tries the known cures."
+    elif not result.holds(result.wanted_fps):
+        words = "Next, look for the missing speed with `c7xsim advise`."
+    else:
+        words = "Next, look for more speed with `c7xsim advise`."
+    return completed(words, result.detail.request)
 
 
 def plots(result: Result) -> Iterator["Plot"]:
@@ -192,17 +207,10 @@ def range_table(result: Result) -> Table:
         alone = " to ".join(map(ms, cause.range_ms))
         rows.append((what, f"{cause.share:.0%}", alone, "yes" if cause.probe_settles else "no"))
     caption = "The range should hold on 80% of boards."
-    if any(cause.probe_settles for cause in result.range_causes):
-        caption += " `c7xsim probe` writes a kit that settles those marked yes, on your board."
+    if result.detail and any(cause.probe_settles for cause in result.range_causes):
+        words = " `c7xsim probe` writes a kit that settles those marked yes, on your board."
+        caption += completed(words, result.detail.request)
     return Table("What makes the range", ("~Unknown", ">Share", ">Alone, ms", "Probe"), rows, caption)
-
-
-def _probe_commands(result: Result) -> list[str]:
-    """Return the command that measures what this network leans on, if that would help and the model has a file."""
-    if not (result.detail and any(cause.probe_settles for cause in result.range_causes)):
-        return []
-    command = command_line("probe", result.detail.request, Option("out", "kit"))
-    return [command] if command else []
 
 
 def slowest_layers_table(result: Result) -> Table:
