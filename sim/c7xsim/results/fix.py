@@ -148,9 +148,9 @@ class Fix(Answer):
     @property
     def where_to_compile(self) -> str:
         """Say where the commands are to be run."""
-        what = "one of these" if len(self.commands) > 1 else "this"
+        what = f"TI's runner or else {SCRIPT_FILE}" if len(self.commands) > 1 else "this command"
         tools = f"TI's tools for {self.after.device} and SDK {self.after.sdk}"
-        return f"To compile, run {what} in the package's folder, on an x86 Linux PC that has {tools}."
+        return f"To compile, go to the package's folder on an x86 Linux PC that has {tools}, and run {what}."
 
     def to_dict(self) -> dict[str, Any]:
         return {
