@@ -103,6 +103,12 @@ def test_frames_mean_and_scale_reach_every_tool(tmp_path):
     assert c7xsim.fix(tmp_path / "out").to_fill_in == ()
 
 
+def test_a_signal_that_was_measured_on_raw_pixels_is_said_to_be(tmp_path):
+    folder = pictures(tmp_path / "pictures")
+    assert "0 to 255" in c7xsim.fix(small(), images=folder).notes[0]
+    assert "0 to 255" not in c7xsim.fix(small(), images=folder, scale=0.004).notes[0]
+
+
 def test_a_network_that_takes_no_pictures_is_not_sent_to_the_runner():
     fix = c7xsim.fix(small((1, 8, 16, 16)))
     assert fix.commands == ("python3 compile.py",)

@@ -140,7 +140,7 @@ def _with_signal_kept(outcome: _Outcome, asked: Request, start: Start, frames: F
     if kept.left_out:  # the model is no longer the one that was proved
         proof = _proved(start, kept.before_its_cures).proof
     signal = Signal(fidelity.signal_as_it_came(asked, frames), kept.snr_db)
-    notes = fidelity.notes_on_signal(kept, options.min_snr_db)
+    notes = fidelity.notes_on_signal(kept, frames, options.min_snr_db)
     return _Outcome(kept.candidate, proof, (*outcome.left_out, *kept.left_out), signal, tuple(notes))
 
 

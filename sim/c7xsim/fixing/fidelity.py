@@ -1,5 +1,6 @@
 """Keep the signal on the user's frames: drop costly rewrites, even out channels, and widen layers to 16 bits."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -69,13 +70,19 @@ def keep_signal(best: Candidate, frames: Frames, min_snr_db: float | None, budge
     return min(reaching, key=lambda kept: kept.candidate.time_ms, default=cured[0])
 
 
-def notes_on_signal(kept: Kept, min_snr_db: float | None) -> list[str]:
-    """Return the next step, where the threshold is missing or missed."""
+def notes_on_signal(kept: Kept, frames: Frames, min_snr_db: float | None) -> Iterator[str]:
+    """Yield what the signal rests on, and the next step where the threshold is missing or missed."""
+    request = kept.candidate.request
+    takes_floats = any(x.name in frames.picture_inputs and "float" in x.dtype for x in request.network.model.inputs)
+    if takes_floats and not (request.options.input_mean or request.options.input_scale):
+        yield (
+            "The signal was measured on pixels of 0 to 255. If the network expects them normalised, it means little, "
+            f"and so do the changes made for it: run fix again with `{Option('mean')}` and `{Option('scale')}`."
+        )
     if min_snr_db is None:
-        return [f"For more signal, `{Option('min_snr', 'DB')}` writes the fastest 16-bit list that reaches it."]
-    if kept.snr_db < min_snr_db:
-        return [f"Even 16 bits throughout do not reach {min_snr_db:g} dB, so no layer was widened."]
-    return []
+        yield f"For more signal, `{Option('min_snr', 'DB')}` writes the fastest 16-bit list that reaches it."
+    elif kept.snr_db < min_snr_db:
+        yield f"Even 16 bits throughout do not reach {min_snr_db:g} dB, so no layer was widened."
 
 
 def _without_costly_rewrites(kept: Kept, frames: Frames) -> Kept:

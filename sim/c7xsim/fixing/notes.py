@@ -48,8 +48,13 @@ def why_slower(best: Candidate, before: Result, after: Result, decoding_ms: floa
         return ""
     if after.latency_ms.invoke + decoding_ms <= before.latency_ms.invoke:
         return ""
-    if best.has_change(ChangeKind.SIXTEEN_BITS):
-        return "It is slower because it runs layers at 16 bits, to keep the signal."
+    widening = (
+        "The layers at 16 bits, which keep the signal, add time." if best.has_change(ChangeKind.SIXTEEN_BITS) else ""
+    )
+    return f"{_cause_of_slowness(best, before, after)} {widening}".strip()
+
+
+def _cause_of_slowness(best: Candidate, before: Result, after: Result) -> str:
     if best.has_change(ChangeKind.CUT):
         return f"It is slower because the Arm does all the decoding. Without {Option('cut')}, the C7x shares that work."
     if best.has_change(ChangeKind.DECODING_ON_ARM):

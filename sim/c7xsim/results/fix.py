@@ -142,8 +142,8 @@ class Fix(Answer):
         if self.max_error is None:
             return f"Not compared: {self.proof.partition(': ')[2] or self.proof}"
         extent = " up to its heads" if any(change.kind is ChangeKind.DETECT for change in self.changes) else ""
-        subject = f"{MODEL_FILE} and {DECODER_FILE} compute" if DECODER_FILE in self.package else "it computes"
-        return f"Proved: {subject} what the original does{extent}."
+        decoding = f"with {DECODER_FILE}, " if DECODER_FILE in self.package else ""
+        return f"Proved: {decoding}it computes what the original does{extent}."
 
     @property
     def where_to_compile(self) -> str:
