@@ -5,6 +5,7 @@ write are compared too.
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache, partial
 from math import inf
 
 import numpy as np
@@ -12,20 +13,19 @@ import onnx
 from msgspec import Struct
 
 from c7xsim.base.units import ceil_div
-from c7xsim.graph.ir import Array, Model, Shape
-from c7xsim.graph.topology import descendants
+from c7xsim.fixing.proving.errors import FLOAT16, FLOAT32, ROUNDED, Tolerance
+from c7xsim.fixing.proving.inputs import Tensors, Trial, network_trials
+from c7xsim.graph.ir import Array, Graph, Model, one_where_open
+from c7xsim.graph.onnx_file import stated_sides
+from c7xsim.graph.topology import descendants, needed_nodes, written_by
 from c7xsim.writers.onnx_model import to_onnx
-
-Tensors = dict[str, Array]
+from c7xsim.writers.onnx_nodes import value_info
 
 _ROUNDING_OPS = ("QuantizeLinear", "DynamicQuantizeLinear", "ArgMax", "ArgMin", "Round", "Floor", "Ceil", "Sign")
 _COMPARING_OPS = ("Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Equal")
 _UNSTABLE_OPS = ("TopK", "NonMaxSuppression", "NonZero", "Unique", "Compress")  # a near tie reorders all that follows
 _MOST_INNER_TENSORS = 48  # all are held in memory at once, for both models
-_NOISE_MARGIN = 10
-_PIXEL_RANGE = 255
 _FATAL_ONLY = 4
-_NUDGE = 1e-5  # about what rounding adds up to in a deep float32 network
 
 
 class RunError(Exception):
@@ -35,7 +35,8 @@ class RunError(Exception):
 class Runner:
     """A session of ONNX Runtime that runs a model unoptimised, and returns any named tensors, inner ones too."""
 
-    def __init__(self, proto: onnx.ModelProto, names: Sequence[str]) -> None:
+    def __init__(self, proto: onnx.ModelProto, names: Sequence[str], threads: int = 0) -> None:
+        """Load the model. With `threads` of 0, ONNX Runtime chooses how many to use."""
         import onnxruntime
 
         outputs = {info.name for info in proto.graph.output}
@@ -44,47 +45,29 @@ class Runner:
         options.log_severity_level = _FATAL_ONLY
         onnxruntime.set_default_logger_severity(_FATAL_ONLY)  # its kernels warn through this one
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # two sessions share the cores
+        self.threads = threads
         self._names = list(names)
-        self._types = {info.name: info.type.tensor_type.elem_type for info in proto.graph.input}
+        self._inputs = {info.name: info for info in proto.graph.input}
         try:
             self._session = onnxruntime.InferenceSession(proto.SerializeToString(), options, ["CPUExecutionProvider"])
         except Exception as error:  # its errors share no narrower base
             raise RunError(str(error)) from None
 
     def run(self, inputs: Tensors) -> Tensors:
-        """Run the model, with the inputs cast to the types that it takes."""
+        """Run the model, with the inputs cast to the types that it takes. An input that is not given gets zeros."""
         feeds = {}
-        for entry in self._session.get_inputs():
-            feeds[entry.name] = inputs[entry.name].astype(onnx.helper.tensor_dtype_to_np_dtype(self._types[entry.name]))
         try:
+            for entry in self._session.get_inputs():
+                info = self._inputs[entry.name]
+                values = inputs.get(entry.name, np.zeros(one_where_open(stated_sides(info) or ())))
+                with np.errstate(over="ignore"):  # a mask is infinite in float16
+                    dtype = onnx.helper.tensor_dtype_to_np_dtype(info.type.tensor_type.elem_type)
+                    feeds[entry.name] = np.asarray(values, dtype)
             return dict(zip(self._names, self._session.run(self._names, feeds), strict=True))
         except Exception as error:
             raise RunError(str(error)) from None
-
-
-class Tolerance(Struct, frozen=True):
-    """The limit within which two tensors are the same. Errors are shares of the original's largest value."""
-
-    error: float
-    outliers: float = 0.0  # the share of elements that may be further off
-
-    def measured(self, wanted: Array, got: Array) -> float:
-        """Return the largest error but for the outliers, or infinity if the shapes differ."""
-        wanted, got = np.asarray(wanted, np.float64), np.asarray(got, np.float64)
-        if wanted.shape != got.shape:
-            return float("inf")
-        finite = np.isfinite(wanted)
-        if not finite.any():
-            return 0.0
-        errors = np.nan_to_num(abs(got[finite] - wanted[finite]), nan=np.inf, posinf=np.inf)
-        largest = np.quantile(errors, 1 - self.outliers, method="lower") if self.outliers else errors.max()
-        return float(largest / (abs(wanted[finite]).max() or 1.0))
-
-
-_FLOAT32 = Tolerance(1e-4)
-_FLOAT16 = Tolerance(2e-2)
-_ROUNDED = Tolerance(2e-2, outliers=0.02)  # a value that lies on a step falls to either side
 
 
 class Version(Struct, frozen=True):
@@ -112,43 +95,89 @@ class Comparison(Struct, frozen=True):
     is_conclusive: bool = True  # some tensor changed with the input, and the network does not drown errors in its own
 
 
-def compare(before: Version, after: Version, shapes: Mapping[str, Shape], ignored: Collection[str]) -> Comparison:
-    """Compare all but the `ignored` tensors. Raise RunError if `before` does not run."""
+def compare(before: Version, after: Version, graph: Graph, ignored: Collection[str]) -> Comparison:
+    """Compare all but the `ignored` tensors, on inputs for `graph`. Raise RunError if `before` does not run."""
     tolerances = _tolerances(before.model, after.model, ignored)
     names = list(tolerances)
     if not names:
         return Comparison(0.0, "", is_conclusive=False)
     outputs = [name for name in names if name in after.model.outputs] or names
-    inputs = _seeded_inputs(shapes, {entry.name: entry.dtype for entry in before.model.inputs})
-    reference = Runner(before.proto(), names)
-    wanted = [reference.run(feeds) for feeds in inputs]
+    original = before.proto()
+    if before.is_users_file and not written_by(before.model.nodes).isdisjoint(graph.inputs):
+        _start_at(original, before.model, graph, names)
+    return compare_on(network_trials(graph), Runner(original, names), after.proto(), tolerances, outputs)
+
+
+def compare_on(
+    trials: list[Trial],
+    reference: Runner,
+    changed: onnx.ModelProto,
+    tolerances: Mapping[str, Tolerance],
+    outputs: Sequence[str],
+) -> Comparison:
+    """Compare the tensors that have tolerances. Raise RunError if the reference cannot run the first trial."""
+    first = reference.run(trials[0].feeds)
+    is_alive = False
+    errors = []
     try:
-        runner = Runner(after.proto(), names)
-        got = [runner.run(feeds) for feeds in inputs]
+        runner = Runner(changed, list(tolerances), reference.threads)
+        for trial in trials:
+            wanted = first if trial is trials[0] else _if_it_runs(reference, trial.feeds)
+            if wanted is None:
+                continue
+            got = runner.run(trial.feeds)
+            errors.append(max(tolerances[name].measured(wanted[name], got[name]) for name in outputs))
+            fault = _first_fault(trial, reference, wanted, got, tolerances)
+            if fault:
+                return Comparison(errors[-1], fault)
+            is_alive = is_alive or any(not np.array_equal(first[name], wanted[name]) for name in tolerances)
     except RunError as error:
         return Comparison(inf, f"ONNX Runtime cannot run it ({error})")
 
-    clean_errors, noisy_errors = [], []
-    for feeds, originals, results in zip(inputs, wanted, got, strict=True):
-        errors = _errors(tolerances, originals, results)
-        output_error = max(errors[name] for name in outputs)
-        suspects = [name for name in names if errors[name] > tolerances[name].error]
-        if not suspects:
-            clean_errors.append(output_error)
-            continue
-        # Inputs of the wrong range can make a network so unstable that its own rounding hides any error.
-        noise = _errors(tolerances, originals, reference.run(_nudged(feeds)))
-        for name in suspects:
-            if errors[name] > _NOISE_MARGIN * noise[name]:
-                return Comparison(output_error, f"{name} is off by {errors[name]:.1e} of its largest value")
-        noisy_errors.append(output_error)
-    largest = max(clean_errors) if clean_errors else min(noisy_errors)
-    is_alive = any(not np.array_equal(wanted[0][name], wanted[1][name]) for name in names)
-    return Comparison(largest, "", len(names) - len(outputs), is_alive and largest <= _FLOAT16.error)
+    # A larger error passed only as the network's own noise. Zeros and masks alone may leave it nothing to compute.
+    limit = max(tolerances[name].error for name in outputs)
+    is_clear = min(errors[:2]) <= limit
+    largest = max(error for error in errors if error <= limit) if is_clear else min(errors[:2])
+    return Comparison(largest, "", len(tolerances) - len(outputs), is_alive and largest <= FLOAT16.error)
 
 
-def _errors(tolerances: Mapping[str, Tolerance], wanted: Tensors, got: Tensors) -> dict[str, float]:
-    return {name: tolerance.measured(wanted[name], got[name]) for name, tolerance in tolerances.items()}
+def _if_it_runs(reference: Runner, feeds: Tensors) -> Tensors | None:
+    """Return the original's tensors, or None if it refuses these inputs, as when zeros leave it no boxes."""
+    try:
+        return reference.run(feeds)
+    except RunError:
+        return None
+
+
+def _first_fault(
+    trial: Trial, reference: Runner, wanted: Tensors, got: Tensors, tolerances: Mapping[str, Tolerance]
+) -> str:
+    @cache
+    def all_nudged() -> Tensors:
+        return _if_it_runs(reference, trial.nudged()) or wanted
+
+    def nudged(name: str) -> Array:
+        return all_nudged()[name]
+
+    for name, tolerance in tolerances.items():
+        fault = tolerance.fault(wanted[name], got[name], partial(nudged, name))
+        if fault:
+            return f"{name} {fault}"
+    return ""
+
+
+def _start_at(proto: onnx.ModelProto, model: Model, graph: Graph, names: Sequence[str]) -> None:
+    """Cut the user's file where the config starts the network, which is at inner tensors."""
+    needed = written_by(needed_nodes(model.nodes, names, given=graph.inputs))
+    for index in reversed(range(len(proto.graph.node))):
+        node = proto.graph.node[index]
+        is_known = not written_by(model.nodes).isdisjoint(node.output)
+        if is_known and needed.isdisjoint(node.output):
+            del proto.graph.node[index]
+    for field in (proto.graph.input, proto.graph.output, proto.graph.value_info):
+        del field[:]
+    for name in graph.inputs:
+        proto.graph.input.append(value_info(name, graph.tensors[name].dtype, graph.tensors[name].shape))
 
 
 def _tolerances(before: Model, after: Model, ignored: Collection[str]) -> dict[str, Tolerance]:
@@ -169,41 +198,15 @@ def _tolerances(before: Model, after: Model, ignored: Collection[str]) -> dict[s
     spread = rewritten[:: max(1, ceil_div(len(rewritten), _MOST_INNER_TENSORS))]
     compared = (ends.union(spread) & variable & producers.keys()) - unstable
 
-    usual = _FLOAT16 if before.float16_weights else _FLOAT32
+    usual = FLOAT16 if before.float16_weights else FLOAT32
     tolerances = {}
     for node in after.nodes:
         for name in node.outputs:
             if name in compared:
-                tolerances[name] = _ROUNDED if name in rounded else usual
+                tolerances[name] = ROUNDED if name in rounded else usual
     return tolerances
 
 
 def _downstream_of(model: Model, ops: Collection[str], variable: set[str]) -> set[str]:
     roots = [node.outputs[0] for node in model.nodes if node.op in ops and node.outputs[0] in variable]
     return descendants(model.nodes, roots)
-
-
-def _seeded_inputs(shapes: Mapping[str, Shape], types: Mapping[str, str]) -> list[Tensors]:
-    """Return normalised values and raw pixels, since a file does not say which its network expects."""
-    random = np.random.default_rng(0)
-    normalised: Tensors = {}
-    pixels: Tensors = {}
-    for name, shape in shapes.items():
-        if "float" in types[name]:
-            normalised[name] = random.standard_normal(shape).astype(types[name])
-            pixels[name] = random.uniform(0, _PIXEL_RANGE, shape).astype(types[name])
-        else:  # 8 bits are a picture; wider integers index something, which has at least two entries
-            values = 256 if types[name] in ("uint8", "int8") else 2
-            normalised[name] = random.integers(0, values, shape).astype(types[name])
-            pixels[name] = random.integers(0, values, shape).astype(types[name])
-    return [normalised, pixels]
-
-
-def _nudged(inputs: Tensors) -> Tensors:
-    """Move the inputs by a rounding error, to show how much the network itself magnifies one."""
-    random = np.random.default_rng(1)
-    changed = dict(inputs)
-    for name, values in inputs.items():
-        if values.dtype.kind == "f":
-            changed[name] = values * (1 + _NUDGE * random.standard_normal(values.shape))
-    return changed

@@ -1,16 +1,28 @@
 """Show that the result computes what the original does, or find the change that is at fault."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from importlib.util import find_spec
 from itertools import pairwise
 from math import inf
 
+import onnx
 from msgspec import Struct
 
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import counted
+from c7xsim.compiler.extraction import least_shapes
 from c7xsim.fixing.comparison import Comparison, RunError, Version, compare
+from c7xsim.fixing.proving.sites import compare_site
+from c7xsim.fixing.search.budget import Budget
 from c7xsim.fixing.search.candidate import Candidate
-from c7xsim.fixing.start import Start, whole_model
+from c7xsim.fixing.search.steps import Rewriting
+from c7xsim.fixing.start import Ending, Start, search_from, start_of, whole_model
+from c7xsim.graph.infer import NodeError, infer
+from c7xsim.graph.pinning import pinned
+from c7xsim.request import Request
+from c7xsim.results.simulation import Result
+from c7xsim.writers.onnx_model import restore_unread_inputs, to_onnx
 
 
 class Proof(Struct, frozen=True):
@@ -20,8 +32,48 @@ class Proof(Struct, frozen=True):
     sentence: str
 
 
+class Proved(Struct, frozen=True):
+    """The best candidate that passed its proof, with a sentence on each rewrite that did not."""
+
+    start: Start
+    best: Candidate
+    proof: Proof
+    budget: Budget  # without the rewrites that failed
+    left_out: tuple[str, ...]
+
+
+class RewriteError(InputError):
+    """A rewrite that should keep the result does not."""
+
+    def __init__(self, origin: str, rewrite_id: str, fault: str) -> None:
+        problem = f"{origin}: the rewrite {rewrite_id} changes what the model computes: {fault}. "
+        super().__init__(f"{problem}Nothing was written. Leave it out with ", Option("skip", rewrite_id), ".")
+        self.rewrite_id = rewrite_id
+        self.fault = fault
+
+
+def search_and_prove(
+    request: Request, budget: Budget, ending: Ending, before: Result, on_stage: Callable[[], None]
+) -> Proved:
+    """Search, and prove what is found. If a rewrite fails its proof, search again without it."""
+    left_out: list[str] = []
+    while True:
+        report_stage = (lambda: None) if left_out else on_stage  # the stages are counted for one search
+        start = start_of(request, budget, ending, known_result=before)
+        report_stage()
+        best = search_from(start, before, budget, report_stage)
+        try:
+            return Proved(start, best, prove(start, best), budget, tuple(left_out))
+        except RewriteError as error:
+            smaller = budget.without(error.rewrite_id)
+            if smaller == budget:
+                raise
+            budget = smaller
+            left_out.append(f"{error.rewrite_id} was left out, because it failed its proof: {error.fault}.")
+
+
 def prove(start: Start, best: Candidate) -> Proof:
-    """Compare the values. Raise InputError, naming the change, if one that should keep the result does not."""
+    """Compare the values. Raise RewriteError if a rewrite that should keep the result does not."""
     if start.whole.format != "onnx":
         return _not_compared("the model itself is not changed")
     if not start.whole.has_weights:
@@ -31,8 +83,9 @@ def prove(start: Start, best: Candidate) -> Proof:
         raise _unwritable(start.whole.origin, "a constant would lose its values")
     if find_spec("onnxruntime") is None:
         return _not_compared("that needs ONNX Runtime. In c7xsim's folder, run: pip install '.[proof]'")
-    original = Version(start.original, is_users_file=True) if start.original else _version(start, start.candidate)
+    sites = _proved_sites(best)
     try:
+        original, what = _reference(start, first_run[0])
         comparison = _checked_run(start, original, first_run)
         if later_runs:
             return _proof_with_retraining(start, original, later_runs)
@@ -41,9 +94,53 @@ def prove(start: Start, best: Candidate) -> Proof:
     if not comparison.is_conclusive:
         return _not_compared("with these weights, the network ignores its input or drowns it in rounding")
 
-    what = "Original and result" if start.original else "The model at this size, before and after the rewrites,"
     inner = f", in {counted(comparison.inner_tensors, 'inner tensor')} too" if comparison.inner_tensors else ""
-    return _measured(comparison, f"{what} agree under ONNX Runtime on seeded inputs{inner}.")
+    alone = f" {counted(sites, 'rewritten site')} also passed alone." if sites else ""
+    return _measured(comparison, f"{what} agree under ONNX Runtime on seeded inputs, zeros and extremes{inner}.{alone}")
+
+
+def written_proto(start: Start, candidate: Candidate) -> onnx.ModelProto:
+    """Return the model to write. It takes all the inputs of the user's file, unless the config names others."""
+    model = whole_model(start, candidate)
+    proto = to_onnx(model)
+    if model.file and not candidate.request.options.input_names:
+        restore_unread_inputs(proto, model.file)
+    return proto
+
+
+def _proved_sites(best: Candidate) -> int:
+    """Prove each site of each exact rewrite by itself, and return how many could be run."""
+    count = 0
+    for before, after in pairwise(best.lineage()):
+        step = after.step
+        if not isinstance(step, Rewriting) or not step.rewrite.keeps_result:
+            continue
+        for site in step.sites_in(before):
+            comparison = compare_site(before.context, site) if site.name else None
+            if comparison and comparison.fault:
+                origin = before.request.network.model.origin
+                raise RewriteError(origin, step.rewrite.id, f"at {site.name}, {comparison.fault}")
+            count += comparison is not None
+    return count
+
+
+def _reference(start: Start, first: Candidate) -> tuple[Version, str]:
+    """Return what the result must agree with, and words for the two.
+
+    That is the user's file. If the file is fixed at another size, it is compared with c7xsim's copy at that size.
+    """
+    if start.original:
+        return Version(start.original, is_users_file=True), "Your file and the result"
+    what = "The model at this size, before and after the rewrites,"
+    users = first.request.network.source.model
+    with suppress(NodeError, RunError):
+        if users.has_weights:
+            graph = infer(users, least_shapes(users))
+            fault = compare(Version(users, is_users_file=True), Version(pinned(users, graph)), graph, ()).fault
+            if fault:
+                raise _unwritable(users.origin, fault)
+            what = f"Your file runs only at its own size, where c7xsim's copy of it gives the same. {what}"
+    return _version(start, first), what
 
 
 def _not_compared(reason: str) -> Proof:
@@ -93,13 +190,7 @@ def _checked_run(start: Start, first: Version, run: list[Candidate]) -> Comparis
         except RunError:  # it was broken before any rewrite
             break
         if fault:
-            culprit = after.changes[-1].id
-            raise InputError(
-                f"{origin}: the rewrite {culprit} changes what the model computes: {fault}. "
-                "Nothing was written. Leave it out with ",
-                Option("skip", culprit),
-                ".",
-            )
+            raise RewriteError(origin, after.changes[-1].id, fault)
     raise _unwritable(origin, comparison.fault)
 
 
@@ -114,6 +205,8 @@ def _version(start: Start, candidate: Candidate) -> Version:
 
 
 def _compare(start: Start, before: Version, after: Version) -> Comparison:
-    levels = start.detector.levels if start.detector else ()
-    without_sigmoids = [level.joined for level in levels if level.joined]
-    return compare(before, after, start.candidate.request.shapes, without_sigmoids)
+    ignored = start.detector.new_tensors if start.detector else ()
+    graph = start.candidate.context.graph
+    if len(after.model.inputs) > len(graph.inputs):  # some are read only by a part that the compiler is not shown
+        graph = infer(after.model, least_shapes(after.model))
+    return compare(before, after, graph, ignored)

@@ -27,6 +27,11 @@ class Rewritten(Struct, frozen=True, eq=False):
 
 def apply_sites(context: Context, sites: Iterable[Site]) -> Rewritten:
     """Apply sites found in this context. A site is skipped if an earlier one replaces any of the same nodes."""
+    return with_sites(context.pinned_model, sites)
+
+
+def with_sites(model: Model, sites: Iterable[Site]) -> Rewritten:
+    """Apply sites to the pinned model that they were found in, or to a part of it that holds their nodes."""
     applied = []
     replaced: set[str] = set()
     for site in sites:
@@ -34,7 +39,7 @@ def apply_sites(context: Context, sites: Iterable[Site]) -> Rewritten:
             applied.append(site)
             replaced.update(site.replaced)
 
-    model = _with_new_nodes(context.pinned_model, applied)
+    model = _with_new_nodes(model, applied)
     for site in applied:
         if 0 < model.opset < site.least_opset:
             model = replace(model, opset=site.least_opset)

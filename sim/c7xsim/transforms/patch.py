@@ -7,10 +7,15 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from c7xsim.graph.ir import Graph, Node, Shape, Tensor, constant_of
+from c7xsim.graph.ir import Graph, Node, Shape, Tensor, constant_of, read_by
 from c7xsim.graph.operators import operator_named
 from c7xsim.graph.shapes import MALFORMED, Operation, ShapeError
+from c7xsim.graph.topology import depth_first
+from c7xsim.transforms.magnitudes import WEIGHTED_OPS
 from c7xsim.transforms.rewrite import Context, Finder, Site, sources_of
+
+_STEP_OPS = ("Floor", "Ceil", "Round", "Mod", "Sign", "Equal")
+_ORDER_OPS = ("Greater", "GreaterOrEqual", "Less", "LessOrEqual")  # ties are common only between two variables
 
 
 class NoMatchError(Exception):
@@ -79,6 +84,29 @@ class Patch:
         self.absorb(node)
         return node
 
+    def require_ordinary(self, *names: str) -> None:
+        """Raise NoMatchError if any of the graph's tensors may hold a mask, which would round away data added to it."""
+        if not all(map(self.context.magnitudes.is_ordinary, names)):
+            raise NoMatchError
+
+    def require_finite(self, *names: str) -> None:
+        """Raise NoMatchError if any of the graph's tensors may hold an infinity or NaN."""
+        if not all(map(self.context.magnitudes.is_finite, names)):
+            raise NoMatchError
+
+    def require_smooth_readers(self) -> None:
+        """Raise NoMatchError if the result's last bit matters, as it does to a Floor or to a test for equality."""
+        graph = self.graph
+
+        def readers(node: Node) -> list[Node]:
+            found: list[Node] = []
+            for name in node.outputs:
+                found += [reader for reader in graph.consumers.get(name, ()) if reader.op not in WEIGHTED_OPS]
+            return found
+
+        if any(_is_a_step(graph, node) for node in depth_first([self.node], readers)):
+            raise NoMatchError
+
     def add(self, op: str, *inputs: str | Tensor | float, **attrs: Any) -> str:
         """Add a node. Each input is a tensor's name, a constant, or a number that stands for a scalar."""
         name = self._fresh(op)
@@ -142,6 +170,7 @@ class Patch:
         if 0 < self.context.model.opset < least_opset and not self.context.fits_opset(least_opset):
             raise NoMatchError
         replaced = self._replaced_nodes(results)
+        self.require_finite(*self._newly_weighted())
         old_names: dict[str, str] = {}
         aliases = {}
         for old, new in results.items():
@@ -153,6 +182,14 @@ class Patch:
         added = self._with_old_names(old_names, sources)
         constants = {name: tensor for name, tensor in self._tensors.items() if tensor.constant}
         return Site(self.node.name, sources, replaced, added, constants, aliases, least_opset)
+
+    def _newly_weighted(self) -> set[str]:
+        """Return the variables that only now meet weights. A weight of 0 would turn an infinity into NaN."""
+        if not any(node.op in WEIGHTED_OPS for node in self._added):
+            return set()
+        read = {name for name in read_by(self._added) if name not in self._tensors}
+        weighted = read_by(node for node in self._absorbed if node.op in WEIGHTED_OPS)
+        return {name for name in read.difference(weighted) if not self.graph.tensors[name].constant}
 
     def _replaced_nodes(self, results: Mapping[str, str]) -> frozenset[str]:
         replaced = set()
@@ -211,6 +248,12 @@ class Patch:
             name = f"{self.node.name}/{stem}_{next(self._numbers)}"
             if name not in self.context.names:
                 return name
+
+
+def _is_a_step(graph: Graph, node: Node) -> bool:
+    if node.op == "Cast":
+        return "float" in graph.tensors[node.inputs[0]].dtype and "float" not in node.attrs["to"]
+    return node.op in _STEP_OPS or (node.op in _ORDER_OPS and len(graph.variable_inputs(node)) > 1)
 
 
 def _works_on_float32(graph: Graph, node: Node) -> bool:

@@ -12,6 +12,7 @@ from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Graph, Model, Node, Shape, Tensor
 from c7xsim.graph.pinning import pinned, sized_at_run_time
 from c7xsim.targets.releases import Release
+from c7xsim.transforms.magnitudes import Magnitudes
 from c7xsim.writers.opsets import OpsetError, at_opset
 from c7xsim.writers.spelling import InexpressibleError
 
@@ -45,6 +46,10 @@ class Context:
     def unsized(self) -> set[str]:
         """Return the tensors whose shapes depend on the data, such as those after a NonMaxSuppression."""
         return sized_at_run_time(self.model, self.graph)
+
+    @cached_property
+    def magnitudes(self) -> Magnitudes:
+        return Magnitudes(self.graph)
 
     @cached_property
     def constant_names(self) -> dict[Tensor, str]:

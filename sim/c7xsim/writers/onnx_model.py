@@ -10,7 +10,7 @@ from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import bytes_text
 from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Graph, Model, Tensor, one_where_open
-from c7xsim.graph.onnx_file import STANDARD_DOMAINS, stated_sides
+from c7xsim.graph.onnx_file import STANDARD_DOMAINS, OnnxFile, stated_sides
 from c7xsim.graph.pinning import sized_at_run_time
 from c7xsim.writers.onnx_nodes import NodeWriter, size_bytes, tensor_proto, value_info
 from c7xsim.writers.opsets import OLDEST_TARGET, OpsetError, at_opset, naming
@@ -32,6 +32,15 @@ def to_onnx(model: Model, graph: Graph | None = None) -> onnx.ModelProto:
     _write_graph(proto.graph, model, _at_own_size(model))
     _update_image_size(proto, model)
     return proto
+
+
+def restore_unread_inputs(proto: onnx.ModelProto, file: OnnxFile) -> None:
+    """Give a written model all of its file's inputs in their order, since an application feeds even unread ones."""
+    written = {info.name: info for info in proto.graph.input}
+    weights = {tensor.name for tensor in file.proto.graph.initializer}  # old files list these as inputs too
+    inputs = [written.get(info.name, info) for info in file.proto.graph.input if info.name not in weights]
+    del proto.graph.input[:]
+    proto.graph.input.extend(inputs)
 
 
 def _at_own_size(model: Model) -> Graph:

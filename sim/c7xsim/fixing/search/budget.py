@@ -25,6 +25,7 @@ OPTION_CHANGES = frozenset(
         ChangeKind.HIGH_RES,
         ChangeKind.DATA_CONVERT,
         ChangeKind.SUBGRAPH_NODES,
+        ChangeKind.EQUALISE,
     }
 )
 _MANY_VIOLATIONS = 100  # nodes; with more, cures of cures take some ten seconds
@@ -44,6 +45,10 @@ class Budget(Struct, frozen=True):
     def exact_only(self) -> "Budget":
         """Return the budget without the rewrites that need retraining."""
         return replace(self, rewrites=tuple(rewrite for rewrite in self.rewrites if rewrite.keeps_result))
+
+    def without(self, rewrite_id: str) -> "Budget":
+        """Return the budget without one rewrite."""
+        return replace(self, rewrites=tuple(rewrite for rewrite in self.rewrites if rewrite.id != rewrite_id))
 
     def for_model(self, model: Model) -> "Budget":
         """Leave only the options if the model is not ONNX, since no other format can be written."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from c7xsim.findings.finding import Finding
 from c7xsim.fixing.search.budget import Budget
-from c7xsim.fixing.search.candidate import LEAST_SITE_GAIN, Candidate, is_reported
+from c7xsim.fixing.search.candidate import LEAST_SITE_GAIN, VERDICTS, Candidate, is_reported
 from c7xsim.fixing.search.steps import KeepOnArm, Rewriting, Setting, SiteGroup, tensors_at_16_bits
 from c7xsim.results.fix import ChangeKind
 from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options
@@ -14,31 +14,46 @@ _RUNNERS_SUBGRAPH_NODES = 3000  # what TI's own runner allows (edgeai-tidlrunner
 
 
 def with_best_sites(candidate: Candidate, budget: Budget, rewrite: Rewrite, tried: set[tuple[str, str]]) -> Candidate:
-    """Start from all of the rewrite's sites or from none, and toggle each group once. The sites join `tried`."""
+    """Try the rewrite at all its sites, and then at the groups whose own layers gained. The sites join `tried`."""
     sites = _untried_sites(candidate, budget, rewrite, tried)
     if not sites:
         return candidate
     tried.update((rewrite.id, site.name) for site in sites)
 
     groups = budget.rewriting(candidate, rewrite, sites).groups
+    everywhere = candidate.then(Rewriting(rewrite, groups))
+    if everywhere is None or _has_new_faults(everywhere, candidate) or _hides_a_report(everywhere, candidate, rewrite):
+        return _group_by_group(candidate, rewrite, groups)
+    best = everywhere if _is_better(everywhere, candidate, rewrite) else candidate
+    gaining = tuple(group for group in groups if _local_gain_ms(candidate, everywhere, sites, group) > 0)
+    fewer = candidate.then(Rewriting(rewrite, gaining)) if gaining != groups else None
+    if fewer and _is_better(fewer, candidate, rewrite) and not best.beats(fewer, LEAST_SITE_GAIN):
+        return fewer
+    return best
+
+
+def _group_by_group(candidate: Candidate, rewrite: Rewrite, groups: tuple[SiteGroup, ...]) -> Candidate:
+    """Add one group at a time, for a rewrite that cannot be made everywhere at once."""
     best = candidate
     chosen: tuple[SiteGroup, ...] = ()
-    everywhere = _rewritten(candidate, rewrite, groups)
-    if everywhere and everywhere.beats(candidate, LEAST_SITE_GAIN):
-        best, chosen = everywhere, groups
-    if len(groups) == 1:
-        return best
     for group in groups:
-        if group in chosen:
-            fewer = tuple(other for other in chosen if other != group)
-            attempt = _rewritten(candidate, rewrite, fewer)
-            if attempt and not best.beats(attempt, LEAST_SITE_GAIN):
-                best, chosen = attempt, fewer
-        else:
-            attempt = _rewritten(candidate, rewrite, (*chosen, group))
-            if attempt and attempt.beats(best, LEAST_SITE_GAIN):
-                best, chosen = attempt, (*chosen, group)
+        attempt = candidate.then(Rewriting(rewrite, (*chosen, group)))
+        if attempt and _is_better(attempt, best, rewrite):
+            best, chosen = attempt, (*chosen, group)
     return best
+
+
+def _local_gain_ms(before: Candidate, after: Candidate, sites: list[Site], group: SiteGroup) -> float:
+    """Return the time that a group of sites saves in the layers that it touches."""
+    nodes: set[str] = set()
+    for site in sites:
+        if site.name in group:
+            nodes.update(site.nodes, (node.name for node in site.added))
+    return _time_ms(before, nodes) - _time_ms(after, nodes)
+
+
+def _time_ms(candidate: Candidate, nodes: set[str]) -> float:
+    return sum(layer.time_ms for layer in candidate.result.layers or () if not nodes.isdisjoint(layer.nodes))
 
 
 def _untried_sites(candidate: Candidate, budget: Budget, rewrite: Rewrite, tried: set[tuple[str, str]]) -> list[Site]:
@@ -53,16 +68,23 @@ def _untried_sites(candidate: Candidate, budget: Budget, rewrite: Rewrite, tried
     return sites
 
 
-def _rewritten(candidate: Candidate, rewrite: Rewrite, groups: tuple[SiteGroup, ...]) -> Candidate | None:
-    """Make the rewrite, unless it hides a layer from a field report with no evidence that the fault goes too."""
-    attempt = candidate.then(Rewriting(rewrite, groups))
-    if attempt is None:
-        return None
-    for finding in candidate.result.findings:
+def _has_new_faults(attempt: Candidate, before: Candidate) -> bool:
+    """Tell whether some site harms the network in a way that the times of its own layers do not show."""
+    is_worse = VERDICTS.index(attempt.result.verdict) > VERDICTS.index(before.result.verdict)
+    return is_worse or attempt.result.layers is None or attempt.violations.refused > before.violations.refused
+
+
+def _is_better(attempt: Candidate, other: Candidate, rewrite: Rewrite) -> bool:
+    return attempt.beats(other, LEAST_SITE_GAIN) and not _hides_a_report(attempt, other, rewrite)
+
+
+def _hides_a_report(attempt: Candidate, before: Candidate, rewrite: Rewrite) -> bool:
+    """Tell whether the rewrite hides a layer from a field report, with no evidence that the fault goes too."""
+    for finding in before.result.findings:
         is_report = finding.risk and is_reported(finding) and finding.nodes
         if is_report and not rewrite.is_cure_for(finding) and not _still_has(attempt, finding):
-            return None
-    return attempt
+            return True
+    return False
 
 
 def _still_has(candidate: Candidate, finding: Finding) -> bool:

@@ -54,6 +54,8 @@ def _scale_before_offset(patch: Patch) -> Site | None:
     if graph.only_consumer(total) is None:
         return None
     source, offset = _variable_and_constant(graph, addition)
+    patch.require_ordinary(*(name for name in (*addition.inputs, *patch.node.inputs) if graph.tensors[name].constant))
+    patch.require_smooth_readers()
     scaled_offset = derived(np.broadcast_shapes(offset.shape, scale.shape), "float32", np.multiply, offset, scale)
     return patch.site(patch.add("Add", patch.add("Mul", source, scale), scaled_offset))
 

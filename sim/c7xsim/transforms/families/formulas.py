@@ -20,6 +20,7 @@ from c7xsim.writers.spelling import InexpressibleError, Spelling
 _FIRST_OPSET = {"HardSwish": 14, "Mish": 18}
 DEFAULT_EPSILON = 1e-5  # of ONNX's normalisation operators
 _LARGEST_PAD_VALUE = 256  # beyond a pixel's range it is a mask, and adding it would round the data away
+_LEAST_NORMAL = float(np.finfo(np.float32).tiny)
 _PAIRWISE_OPS = {"Sum": "Add", "Mean": "Add", "Add": "Add", "Mul": "Mul", "Max": "Max", "Min": "Min"}
 
 
@@ -47,8 +48,14 @@ def _sub(patch: Patch) -> str:
 
 def _div(patch: Patch) -> str | None:
     divisor = patch.operation.tensor(1)
-    if not divisor.constant or (divisor.value is not None and not divisor.value.all()):
+    if not divisor.constant:
         return None
+    if divisor.has_values:
+        sizes = abs(divisor.load())
+        if sizes.min() < _LEAST_NORMAL or sizes.max() > 1 / _LEAST_NORMAL:
+            return None
+        if (np.frexp(sizes)[0] != 0.5).any():  # only a power of 2 has an exact reciprocal
+            patch.require_smooth_readers()
     return patch.add("Mul", patch.source, derived(divisor.shape, "float32", np.reciprocal, divisor))
 
 
@@ -58,6 +65,8 @@ def _in_pairs(patch: Patch) -> str | None:
     op = _PAIRWISE_OPS[node.op]
     if op == node.op and len(node.inputs) == 2:
         return None
+    if node.op == "Mean":
+        patch.require_smooth_readers()
     result = patch.source
     for operand in node.inputs[1:]:
         result = patch.add(op, result, operand)
@@ -87,11 +96,16 @@ def _max_or_min(patch: Patch) -> str:
     bound = patch.tensor(other).value
     if bound is not None and bound.size == 1:
         return patch.add("Clip", variable, **{"min" if patch.node.op == "Max" else "max": bound.item()})
+    patch.require_ordinary(variable, other)
+    patch.require_smooth_readers()
     return extreme_of(patch, patch.node.op, variable, other)
 
 
 def extreme_of(patch: Patch, op: str, first: str, second: str) -> str:
-    """Add the "Max" or "Min" of two tensors as Mul, Add and Relu. Only the second tensor may be a constant."""
+    """Add the "Max" or "Min" of two tensors as Mul, Add and Relu. Only the second tensor may be a constant.
+
+    The result is rounded to the precision of the larger operand, so neither may hold a mask.
+    """
     excess = patch.add("Relu", patch.add("Add", patch.negate(first), second))  # of the second over the first
     if op == "Max":
         return patch.add("Add", first, excess)
@@ -104,7 +118,7 @@ def _clip(patch: Patch) -> str | None:
     (high,) = patch.operation.numbers("max", 2) or [inf]
     if low <= 0 < high or low >= high:
         return None
-    shift = low if low > 0 else max(low, high - 1)
+    shift = low if low > 0 else max(low, 2 * high or -1)  # near the bound, so that a small one is not rounded away
     bounds = {name: bound - shift for name, bound in (("min", low), ("max", high)) if abs(bound) < inf}
     return _shifted(patch, shift, bounds)
 
@@ -120,6 +134,7 @@ def _pad(patch: Patch) -> str | None:
 
 def _shifted(patch: Patch, shift: float, attrs: Mapping[str, object]) -> str:
     """Subtract `shift`, apply the node's operator with these attributes, and add `shift` back."""
+    patch.require_smooth_readers()
     result = patch.add(patch.node.op, patch.add("Add", patch.source, -shift), **attrs)
     return patch.add("Add", result, shift)
 
@@ -244,7 +259,7 @@ REWRITES = (
     Rewrite(
         id="division-as-product",
         description="Replace each Div by a constant with a Mul",
-        matches="A Div by a constant of any shape.",
+        matches="A Div by a constant of any shape, whose reciprocal float32 can hold.",
         ensures="A Mul by the constant's reciprocal.",
         cures=("operator-too-new", "div-operand"),
         sites=_expanding(Div=_div),
@@ -292,7 +307,7 @@ REWRITES = (
     Rewrite(
         id="corners-by-relu",
         description="Write Max, Min, Abs and PRelu with Relu",
-        matches="A Max or Min of two tensors, an Abs, or a PRelu.",
+        matches="A Max or Min of two tensors that hold no mask, an Abs, or a PRelu.",
         ensures="Relu, Mul and Add nodes, or a Clip for a Max or Min with a scalar.",
         cures=("operator-too-new", "prelu-slope"),
         sites=_expanding(Max=_max_or_min, Min=_max_or_min, Abs=_abs, PRelu=_prelu),

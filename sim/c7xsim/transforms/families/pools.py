@@ -47,6 +47,9 @@ def floored_window(patch: Patch) -> Window:
     window = window_of(patch.operation)
     pads = list(window.pads)
     for axis in (0, 1):
+        is_too_wide = window.reach[axis] > pads[axis] + patch.in_shape[axis + 2] + pads[axis + 2]
+        if is_too_wide and patch.operation.attr("count_include_pad"):  # ONNX does not say what such a pool divides by
+            raise NoMatchError
         pads[axis + 2] = max(pads[axis + 2], _overhang(patch, window, axis))
     return replace(window, pads=tuple(pads))
 
@@ -153,6 +156,8 @@ def _row_pairs_as_channels(patch: Patch) -> Site | None:
     by_row = patch.reshape(patch.source, (batch, channels * height, 1, width))
     result = _weighted_row_pairs(patch, by_row, upper=1, lower=0)
     if rows.kernel == 2:
+        patch.require_ordinary(patch.source)
+        patch.require_smooth_readers()
         excess = patch.add("Relu", _weighted_row_pairs(patch, by_row, upper=-1, lower=1))
         result = patch.add("Add", result, excess)
     return patch.site(patch.reshape(result, patch.out_shape))
@@ -186,6 +191,7 @@ def _average_pool_chain(patch: Patch) -> Site | None:
         window = replace(window, kernel=kernel, strides=tuple(stride // 2 for stride in window.strides))
     if result == patch.source:
         return None
+    patch.require_smooth_readers()
     return patch.site(patch.add("AveragePool", result, kernel_shape=list(window.kernel), strides=list(window.strides)))
 
 
@@ -193,6 +199,7 @@ def _average_pool_chain(patch: Patch) -> Site | None:
 def _average_pool_as_conv(patch: Patch) -> Site | None:
     """An average pool is a convolution whose weights are all alike."""
     window = floored_window(patch)
+    patch.require_smooth_readers()
     channels = patch.in_shape[1]
     weights = filled((channels, 1, *window.kernel), 1 / prod(window.kernel))
     mean = Convolution(weights, None, window.strides, window.dilations, window.pads, groups=channels)

@@ -81,6 +81,8 @@ def _lowering(
         reduction = _reduction_at(patch)
         if not applies(reduction):
             return None
+        if lower is not _by_max_pools:  # all others round differently
+            patch.require_smooth_readers()
         return patch.site(patch.reshape(lower(patch, reduction), patch.out_shape))
 
     return find
@@ -108,6 +110,8 @@ def _by_global_pool(patch: Patch, reduction: Reduction) -> str:
 
 def _by_max_pools(patch: Patch, reduction: Reduction) -> str:
     """Halve each plane with 2x2 max pools until one pixel is left."""
+    if reduction.op == "ReduceMax":
+        patch.require_finite(patch.source)  # a pool of minus infinity may give the lowest finite number
     result = patch.source
     while patch.shape(result)[2:] != (1, 1):
         result = _halved(patch, "MaxPool", result)
@@ -145,6 +149,7 @@ def _by_adds(patch: Patch, reduction: Reduction) -> str:
 
 def _by_halves(patch: Patch, reduction: Reduction) -> str:
     """Take the maximum or minimum of the two halves of the channels, until one channel is left."""
+    patch.require_ordinary(patch.source)
     result = patch.source
     channels = reduction.terms
     while channels > 1:
@@ -216,7 +221,7 @@ REWRITES = (
     Rewrite(
         id="channel-extreme-by-halves",
         description="Replace each ReduceMax or ReduceMin over the channels with Slices and Relus",
-        matches="A ReduceMax or ReduceMin along the channels of four axes, as in spatial attention.",
+        matches="A ReduceMax or ReduceMin along the channels of four axes that hold no mask, as in spatial attention.",
         ensures="Two Slices, and Mul, Add and Relu nodes, for each halving of the channels. Every release supports "
         "them.",
         cures=("operator-too-new",),

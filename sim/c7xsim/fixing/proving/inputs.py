@@ -1,0 +1,108 @@
+"""Make the seeded inputs on which two models are compared. A file does not say what its network expects."""
+
+from collections.abc import Mapping
+from math import inf
+
+import numpy as np
+from msgspec import Struct
+
+from c7xsim.graph.ir import Array, Graph, Shape
+from c7xsim.transforms.magnitudes import HUGE, may_be_a_mask
+
+Tensors = dict[str, Array]
+
+_WHITE = 255
+_HIDDEN = -1e9  # what a mask usually adds to a score
+_NUDGE = 1e-5  # about what rounding adds up to in a deep float32 network
+_EXTREME = 100  # scores this far apart make a Softmax underflow
+
+
+class Trial(Struct, frozen=True):
+    """One set of inputs."""
+
+    feeds: Tensors
+    masks: tuple[str, ...] = ()  # the inputs whose values are exact, and so are never nudged
+
+    def nudged(self) -> Tensors:
+        """Move the inputs by a rounding error, to show how much the network itself magnifies one."""
+        random = np.random.default_rng(1)
+        changed = dict(self.feeds)
+        for name, values in self.feeds.items():
+            if values.dtype.kind == "f" and name not in self.masks:
+                sizes = np.where(abs(values) < HUGE, abs(values) + 0.1, 0)
+                changed[name] = values + _NUDGE * sizes * random.standard_normal(values.shape, np.float32)
+        return changed
+
+
+def network_trials(graph: Graph) -> list[Trial]:
+    """Return normalised values, raw pixels with bands of black and white, zeros, and masks for any further inputs."""
+    random = np.random.default_rng(0)
+    normalised: Tensors = {}
+    pixels: Tensors = {}
+    for name in graph.inputs:
+        shape, dtype = graph.tensors[name].shape, graph.tensors[name].dtype
+        if "float" in dtype:
+            normalised[name] = _normal(random, shape)
+            pixels[name] = _pixels(random, shape)
+        elif dtype in ("uint8", "int8"):
+            normalised[name] = random.integers(0, _WHITE + 1, shape)
+            pixels[name] = _pixels(random, shape).astype(int)
+        else:  # it switches or indexes something, which has at least two entries
+            normalised[name] = random.integers(0, 2, shape)
+            pixels[name] = np.ones(shape, int)
+    zeros = {name: np.zeros_like(values) for name, values in normalised.items()}
+    return [Trial(normalised), Trial(pixels), Trial(zeros), *_masked_trials(graph, normalised, random)]
+
+
+def _masked_trials(graph: Graph, normalised: Tensors, random: np.random.Generator) -> list[Trial]:
+    """Feed all float inputs but the largest with 0 and 1, and those that may be added to scores with 0 and less."""
+    floats = [name for name, values in normalised.items() if values.dtype.kind == "f"]
+    _, *others = sorted(floats, key=lambda name: (may_be_a_mask(graph, name), -normalised[name].size)) or [""]
+    added = [name for name in others if may_be_a_mask(graph, name)]
+    trials = []
+    for names, shown, hidden in ((others, 1, 0), (added, 0, _HIDDEN), (added, 0, -inf)):
+        masks = {name: _partly(random, np.full_like(normalised[name], shown), hidden) for name in names}
+        if masks:
+            trials.append(Trial(normalised | masks, tuple(masks)))
+    return trials
+
+
+def site_trials(graph: Graph, masked: Mapping[str, float]) -> list[Trial]:
+    """Return ordinary values, small whole numbers, which tie or are zero, and extremes.
+
+    `masked` holds the magnitude of each input that may hold a mask in its network. Those also get one here.
+    """
+    random = np.random.default_rng(0)
+    ordinary: Tensors = {}
+    whole: Tensors = {}
+    extreme: Tensors = {}
+    for name in graph.inputs:
+        tensor = graph.tensors[name]
+        if "float" in tensor.dtype:
+            ordinary[name] = _normal(random, tensor.shape)
+            whole[name] = np.round(ordinary[name])
+            extreme[name] = ordinary[name] * _EXTREME
+        else:
+            ordinary[name] = whole[name] = extreme[name] = random.integers(0, 2, tensor.shape)
+    masks = {name: _partly(random, ordinary[name], -size if size < inf else -inf) for name, size in masked.items()}
+    return [Trial(ordinary), Trial(whole), Trial(extreme), *([Trial(ordinary | masks)] if masks else [])]
+
+
+def _normal(random: np.random.Generator, shape: Shape) -> Array:
+    return np.asarray(random.standard_normal(shape, np.float32))
+
+
+def _pixels(random: np.random.Generator, shape: Shape) -> Array:
+    values = np.asarray(random.uniform(0, _WHITE, shape), np.float32)
+    band = values.size // 8
+    values.flat[band : 2 * band] = 0
+    values.flat[3 * band : 4 * band] = _WHITE
+    return values
+
+
+def _partly(random: np.random.Generator, values: Array, hidden: float) -> Array:
+    """Hide a quarter of the values, the first among them, and the whole first row if there are several."""
+    is_hidden = np.asarray(random.random(values.shape) < 0.25)
+    row = values.shape[-1] if values.ndim and values.shape[-1] < values.size else 1
+    is_hidden.flat[:row] = True
+    return np.where(is_hidden, np.float32(hidden), values)
