@@ -1,8 +1,8 @@
 schema: 1
 source: c7xsim calibrate, on 107 points
 spread:
-  low: 0.915
-  high: 1.06
+  low: 0.888
+  high: 1.127
 generations:
   c7100:
     timing.layer_setup_cycles: 4815.0
