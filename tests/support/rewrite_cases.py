@@ -16,6 +16,7 @@ from rewrite_networks import (
     feature_pyramid,
     focus,
     gemm_with_options,
+    guarded,
     hard_swish_by_clip,
     high_resolution,
     idle,
@@ -47,6 +48,9 @@ CASES = [
     Case("twin-nodes", lambda net,
          x: net.Add(net.Relu(net.Mul(x, 2)), net.Add(net.Relu(net.Mul(x, 2)), net.Mul(x, 3)))),
 
+    Case("nan-guard", lambda net, x: guarded(net, net.Softmax(x, axis=3)), cures="operator-unsupported", on="11.2"),
+    Case("expand-as-sum", lambda net, x: net.Expand(x, [1, 4, 8, 8]), (1, 4, 1, 1), "operator-too-new", "11.0"),
+    Case("expand-as-matmul", lambda net, x: net.Expand(x, [1, 4, 8, 8]), (1, 4, 8, 1), "operator-too-new", "11.0"),
     Case("split-of-concat", lambda net, x: net.Split(
         net.Transpose(net.Concat(x, net.Sigmoid(x), axis=1), perm=[0, 2, 1]), axis=2, split=[4, 4], outputs=2),
         (1, 4, 6)),
@@ -123,7 +127,7 @@ CASES = [
     Case("resize-as-pool", lambda net, x: resize(net, x, (0.5, 0.5), mode="linear"), cures="resize-scale", on=ALL),
     Case("resize-as-pool", lambda net, x: resize(net, x, (0.25, 0.25), **NEAREST), cures="resize-scale", on=ALL),
     Case("resize-of-a-pixel", aligned_resize(33), (1, 4, 1, 1), "resize-scale", ALL),
-    Case("resize-as-deconv", aligned_resize(33), (1, 4, 5, 5), "resize-scale", "8.6 9.0 11.2"),
+    Case("resize-as-deconv", aligned_resize(33), (1, 4, 5, 5), "resize-scale", "8.6 9.0 10.1"),
     Case("resize-as-matmul", lambda net, x: resize(net, x, (2, 2), mode="cubic"), cures="resize-mode", on=FROM_9_1),
     Case("resize-as-matmul", lambda net, x: resize(net, x, (3, 3), mode="linear"), cures="resize-scale", on=FROM_9_1),
     Case("resize-as-matmul", lambda net, x: resize(net, x, (2, 4), **NEAREST), cures="resize-unequal", on=FROM_11),

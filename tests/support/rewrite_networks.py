@@ -146,3 +146,7 @@ def centre_and_size(net, x):
     near = net.Sub(net.weights(1, 2, 12), x)
     far = net.Add(net.weights(1, 2, 12), net.Relu(x))
     return net.Concat(net.Div(net.Add(near, far), 2), net.Sub(far, near), axis=1)
+
+
+def guarded(net, probabilities):
+    return net.Where(net.IsNaN(probabilities), 0.0, probabilities)

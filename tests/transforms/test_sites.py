@@ -13,6 +13,7 @@ from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Tensor
 from c7xsim.transforms.applying import apply_sites
 from c7xsim.transforms.catalogue import REWRITES, rewrite_named
+from c7xsim.transforms.magnitudes import WEIGHTED_OPS
 from c7xsim.writers.onnx_model import to_onnx
 from rewrite_cases import CASES
 from rewrite_networks import END, NEAREST, c2f, conv, focus, pool, pyramid, resize
@@ -34,13 +35,15 @@ def test_every_cure_names_a_finding():
 
 
 def test_rewriting_loads_no_weights_and_the_result_can_be_sent_to_a_worker(monkeypatch):
-    def only_small_values(tensor):
-        assert tensor.value is not None, "weights were loaded"
-        return tensor.value
-
-    monkeypatch.setattr(Tensor, "load", only_small_values)
+    loaded = []
+    load = Tensor.load
+    monkeypatch.setattr(Tensor, "load", lambda tensor: loaded.append(tensor) or load(tensor))
     for case in CASES:
-        model = rewritten(case.proto, case.rewrite)
+        context = context_of(read(case.proto))
+        model = apply_sites(context, rewrite_named(case.rewrite).sites(context)).model
+        for version in (context.model, model):
+            names = [name for node in version.nodes if node.op in WEIGHTED_OPS for name in node.inputs]
+            assert not any(version.constants.get(name) in loaded for name in names), case
         assert operators(pickle.loads(pickle.dumps(model))) == operators(model)
 
 

@@ -23,6 +23,9 @@ class Suggestion:
     unmeasured: bool  # it relies on something that no board has measured
     frame_ms: float | None = None  # `invoke_ms` over the frames in a call
     command: str | None = None  # makes the change; None where a file must be edited, or there is no file
+    gain_range: tuple[float, float] | None = None  # where `gain` should fall on 80% of boards
+    cures: tuple[str, ...] = ()  # the ids of the findings that it removes, from all of their nodes or from some
+    why_ranked: str = ""  # a sentence, if it ranks above a change that gains more
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,10 +47,20 @@ class Advice(Answer):
         }
 
     def rows(self) -> list[Row]:
-        return [{**vars(item), "options": " ".join(item.options or ())} for item in self.advice]
+        return [{**vars(item), **_as_cells(item)} for item in self.advice]
+
+
+def _as_cells(suggestion: Suggestion) -> Row:
+    return {
+        "options": " ".join(suggestion.options or ()),
+        "gain_range": " to ".join(map(str, suggestion.gain_range or ())),
+        "cures": " ".join(suggestion.cures),
+    }
 
 
 def _as_dict(suggestion: Suggestion) -> dict[str, Any]:
     options = None if suggestion.options is None else list(suggestion.options)
     keeps_result = suggestion.effect in ("keeps the result", "changes the outputs")  # the same boxes, in other tensors
-    return {**vars(suggestion), "options": options, "keeps_result": keeps_result}
+    gain_range = suggestion.gain_range and list(suggestion.gain_range)
+    lists = {"options": options, "gain_range": gain_range, "cures": list(suggestion.cures)}
+    return {**vars(suggestion), **lists, "keeps_result": keeps_result}

@@ -1,5 +1,6 @@
 """`advise` tries other options, releases and sizes, and a short search by `fix`, and ranks what they give."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from math import prod
@@ -7,7 +8,7 @@ from math import prod
 from msgspec import Struct, structs
 
 from c7xsim.base.errors import InputError, Option
-from c7xsim.base.units import shape_text
+from c7xsim.base.units import listed, shape_text
 from c7xsim.base.values import Size
 from c7xsim.compiler.rules.upsampling import RESIZE_SCALE
 from c7xsim.diagnostics.field_reports import REPORTS, was_seen_working
@@ -16,6 +17,7 @@ from c7xsim.findings.exports import SIZE_IMPOSSIBLE
 from c7xsim.findings.finding import Finding
 from c7xsim.findings.memory import HEAP_OVERFLOW, L3_SPILL
 from c7xsim.findings.timing import UNMEASURED
+from c7xsim.fixing.heads.decoder import ArmTime, time_on_arm
 from c7xsim.fixing.heads.endings import can_detect
 from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.fixing.search.budget import Budget, advice_budget
@@ -26,18 +28,24 @@ from c7xsim.fixing.start import Ending, search_from, start_of
 from c7xsim.pipeline import simulate
 from c7xsim.request import Request
 from c7xsim.results.advice import Advice, Effect, Suggestion
+from c7xsim.results.commands import as_words, command_line, options_between
 from c7xsim.results.fix import Change, ChangeKind
 from c7xsim.results.simulation import Result, Verdict
-from c7xsim.studies.commands import as_words, command_line, options_between
 from c7xsim.studies.points import run_points
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options
 from c7xsim.targets.releases import RELEASES, parse_release
+from c7xsim.uncertainty.change import change_between
 
 _LEAST_GAIN = 0.01  # as a share of a frame's time
 _LEAST_PIXEL_SHARE = 0.25  # any network is fast on a small enough input; that is no advice
 _BATCHES = (2, 4)
 _OPTIONS_OF_RUN = (ChangeKind.HIGH_RES, ChangeKind.DATA_CONVERT, ChangeKind.SIZE)
+_STATES = {
+    "runs_partly_on_arm": "leaves part of the network on the Arm",
+    "at_risk": "leaves the network at risk",
+    "fails": "leaves the network failing",
+}
 
 
 class Trial(Struct, frozen=True):
@@ -50,6 +58,7 @@ class Trial(Struct, frozen=True):
     options: tuple[str, ...] | None = None  # the flags that make `run` do it
     group: str = ""  # of the trials in one group, only the best is shown
     changes_release: bool = False
+    decoding: ArmTime | None = None  # what the application must then do on the Arm, after each call
 
 
 def advise(request: Request, workers: Workers) -> Advice:
@@ -70,16 +79,16 @@ def advise_on(baseline: Result, workers: Workers | None = None) -> Advice:
     points, interrupted = run_points([({}, trial.request) for trial in trials], workers or Workers())
 
     # A network that does not import has no time to gain on; its time with Arm fallback stands in.
-    reference_fps = baseline.fps or simulate(request.changed(Options(flow="osrt"))).fps
+    reference = baseline if baseline.fps else simulate(request.changed(Options(flow="osrt")))
     groups: dict[Suggestion, str] = {}
     for trial, point in zip(trials, points, strict=False):
-        suggestion = _suggestion(trial, point.result, baseline, reference_fps) if point.result else None
+        suggestion = _suggestion(trial, point.result, baseline, reference) if point.result else None
         if suggestion:
             groups[suggestion] = trial.group or trial.change
     best_of_group: dict[str, Suggestion] = {}
     for suggestion in sorted(groups, key=_rank):
         best_of_group.setdefault(groups[suggestion], suggestion)
-    return Advice(baseline, tuple(best_of_group.values()), interrupted, _frame_ms(reference_fps))
+    return Advice(baseline, _with_reasons(list(best_of_group.values())), interrupted, _frame_ms(reference.fps))
 
 
 def _standing(result: Result) -> tuple[int, ViolationCount]:
@@ -91,12 +100,51 @@ def _rank(suggestion: Suggestion) -> tuple[bool, int, float]:
     return not suggestion.mends, VERDICTS.index(suggestion.verdict), -suggestion.gain
 
 
+def _with_reasons(ranked: list[Suggestion]) -> tuple[Suggestion, ...]:
+    """Say of each change that ranks above a faster one why it does."""
+    explained = []
+    for place, suggestion in enumerate(ranked):
+        faster = next((other for other in ranked[place + 1 :] if other.gain > suggestion.gain), None)
+        reason = ""
+        if faster:
+            what = f"it cures {listed(suggestion.cures, 3)}" if suggestion.cures else "it leaves fewer faults"
+            if faster.mends == suggestion.mends:
+                what = f"that one {_STATES[faster.verdict]}"
+            reason = f"It ranks above number {ranked.index(faster) + 1}, which gains more, because {what}."
+        explained.append(replace(suggestion, why_ranked=reason))
+    return tuple(explained)
+
+
+def _cured(baseline: Result, result: Result) -> tuple[str, ...]:
+    """Return the ids of the violations that are at fewer nodes than they were."""
+    counts: Counter[str] = Counter()
+    for sign, each in ((1, baseline), (-1, result)):
+        for finding in violations_of(each):
+            counts[finding.id] += sign * (len(finding.nodes) or 1)
+    return tuple(name for name, count in counts.items() if count > 0)
+
+
+def _gain(reference: Result, result: Result, decoding: ArmTime | None) -> tuple[float, tuple[float, float] | None]:
+    """Return the share of a frame's time that is saved, and its likely range. Any decoding counts as time."""
+    if not (reference.fps and result.fps and result.latency_ms):
+        return 0.0, None
+    change = change_between(reference, result)
+    ratio = reference.fps / result.fps
+    low, high = (ratio * (1 + end) / (1 + change.fraction) for end in change.range)  # a call may hold more frames
+    if decoding:
+        share_per_ms = ratio / result.latency_ms.invoke
+        ratio += share_per_ms * decoding.ms
+        low += share_per_ms * decoding.low_ms
+        high += share_per_ms * decoding.high_ms
+    return round(1 - ratio, 6), (round(1 - high, 4), round(1 - low, 4))
+
+
 def _frame_ms(fps: float | None) -> float | None:
     return round(1e3 / fps, 6) if fps else None
 
 
-def _suggestion(trial: Trial, result: Result, baseline: Result, reference_fps: float | None) -> Suggestion | None:
-    """Return the trial as a suggestion, or None if it makes things worse or gains too little."""
+def _suggestion(trial: Trial, result: Result, baseline: Result, reference: Result) -> Suggestion | None:
+    """Return the trial as a suggestion, or None if it makes things worse or gains too little to be sure of."""
     change = trial.change
     open_risks = _risks_left_open(baseline, result) if trial.changes_release else []
     if open_risks:
@@ -110,9 +158,13 @@ def _suggestion(trial: Trial, result: Result, baseline: Result, reference_fps: f
     is_worse = after > before and (trial.options is not None or has_more_violations)
     if is_worse or (trial.options and not result.fps) or (trial.changes_release and not mends):
         return None
-    gain = round(1 - reference_fps / result.fps, 6) if reference_fps and result.fps else 0.0
-    if not mends and gain < _LEAST_GAIN:
+    gain, gain_range = _gain(reference, result, trial.decoding)
+    if not mends and (gain < _LEAST_GAIN or gain_range is None or gain_range[0] <= 0):
         return None
+    fps = result.fps
+    if trial.decoding and fps and result.latency_ms:
+        fps /= 1 + trial.decoding.ms / result.latency_ms.invoke
+        change += f" (the decoding's {trial.decoding.ms:.1f} ms on the Arm are counted)"
     return Suggestion(
         change=change,
         options=trial.options,
@@ -122,8 +174,10 @@ def _suggestion(trial: Trial, result: Result, baseline: Result, reference_fps: f
         verdict=result.verdict,
         mends=mends,
         unmeasured=any(UNMEASURED.matches(finding) and finding not in baseline.findings for finding in result.findings),
-        frame_ms=_frame_ms(result.fps),
+        frame_ms=_frame_ms(fps),
         command=trial.command,
+        gain_range=gain_range,
+        cures=_cured(baseline, result),
     )
 
 
@@ -179,14 +233,17 @@ def _ends_slowly(baseline: Result) -> bool:
 def _with_ending(request: Request, together: Candidate, ending: Ending) -> Iterator[Trial]:
     """Yield the network with another ending. What helped the whole is taken to help the part before its heads."""
     try:
-        start = start_of(request, Budget(), ending).candidate
+        ended = start_of(request, Budget(), ending)
     except InputError:
         return
+    start = ended.candidate
     changed = start.then_each(stage.step for stage in together.lineage() if stage.step)
     best, sentence = start, start.changes[-1].description
     if changed.beats(start):
         best, sentence = changed, f"{sentence}, with the other changes that help"
-    yield structs.replace(_fix_trial(request, best, Option(ending)), change=sentence, effect="changes the outputs")
+    decoding = time_on_arm(ended.decoder, best.request) if ended.decoder else None
+    trial = _fix_trial(request, best, Option(ending))
+    yield structs.replace(trial, change=sentence, effect="changes the outputs", decoding=decoding)
 
 
 def _fix_trial(request: Request, candidate: Candidate, *options: Option) -> Trial:

@@ -118,7 +118,7 @@ class Rewrite(Struct, frozen=True, kw_only=True):
     description: str  # an instruction, such as "Replace ... with ..."
     matches: str  # what it looks for, for the docs
     ensures: str  # what it leaves in its place, for the docs
-    sites: Finder  # finds where it applies, and loads no weights
+    sites: Finder  # finds where it applies, and loads no layer's weights
     keeps_result: bool = True  # False if the network must be trained again
     cures: tuple[str, ...] = ()  # the ids of the findings that it can remove
     may_be_faster: bool = False  # True if it is worth trying where nothing is refused

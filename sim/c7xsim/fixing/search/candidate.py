@@ -118,6 +118,12 @@ class Candidate:
         """Return the nodes that have a finding of this kind."""
         return {name for finding in self.result.findings if kind.matches(finding) for name in finding.nodes}
 
+    @property
+    def self_joins(self) -> list[str]:
+        """Return the Concats that join a tensor to itself, which one user's TIDL could not sort."""
+        concats = [node for node in self.request.network.model.nodes if node.op == "Concat"]
+        return [node.name for node in concats if len(set(node.inputs)) < len(node.inputs)]
+
     def has_change(self, kind: ChangeKind) -> bool:
         return any(change.kind is kind for change in self.changes)
 

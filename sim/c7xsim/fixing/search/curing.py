@@ -12,13 +12,14 @@ from c7xsim.findings.finding import Finding
 from c7xsim.findings.heads import BOX_DECODING_QUANTISED
 from c7xsim.findings.subgraphs import SUBGRAPH_LIMIT
 from c7xsim.fixing.search.budget import Budget
-from c7xsim.fixing.search.candidate import Candidate, is_reported, violations_of
+from c7xsim.fixing.search.candidate import LEAST_GAIN, Candidate, is_reported, violations_of
 from c7xsim.fixing.search.steps import KeepOnArm
 from c7xsim.request import Request
 from c7xsim.results.fix import ChangeKind
 from c7xsim.results.simulation import Result
 from c7xsim.transforms.applying import apply_sites
 from c7xsim.transforms.rewrite import Rewrite, Site
+from c7xsim.uncertainty.change import change_between
 
 FindingKey = tuple[str, tuple[str, ...]]  # a finding's id and nodes, which identify it in another simulation
 
@@ -87,13 +88,28 @@ def with_risks_on_arm(candidate: Candidate, budget: Budget) -> Candidate:
 
 
 def _best_cure(candidate: Candidate, budget: Budget, finding: Finding) -> Candidate | None:
-    """Return the cure that leaves the fewest violations, and of those the fastest."""
+    """Return the cure that leaves the fewest violations, and of those the fastest.
+
+    One that joins no tensor to itself is preferred, where that is free.
+    """
     whole = _with_whole_pattern_replaced(candidate, budget, finding)
     if whole and whole.violations < candidate.violations:
         return whole
     attempts = [_attempt(candidate, budget, rewrite, finding) for rewrite in budget.rewrites]
     cures = [attempt for attempt in attempts if attempt and attempt.violations < candidate.violations]
-    return min(cures, key=lambda cure: (cure.violations, cure.time_ms), default=None)
+    cures.sort(key=lambda cure: (cure.violations, cure.time_ms))
+    as_good = [cure for cure in cures if cure.violations == cures[0].violations]
+    plainer = [cure for cure in as_good if len(cure.self_joins) < len(cures[0].self_joins)]
+    if plainer and _costs_nothing_sure(plainer[0], cures[0]):
+        return plainer[0]
+    return cures[0] if cures else None
+
+
+def _costs_nothing_sure(slower: Candidate, faster: Candidate) -> bool:
+    if not (slower.result.latency_ms and faster.result.latency_ms):
+        return slower.time_ms <= faster.time_ms * (1 + LEAST_GAIN)
+    change = change_between(faster.result, slower.result)
+    return change.fraction < LEAST_GAIN or not change.is_sure_loss
 
 
 def _with_whole_pattern_replaced(candidate: Candidate, budget: Budget, finding: Finding) -> Candidate | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from textwrap import wrap
 
+from c7xsim.base.units import listed
 from c7xsim.report.content import INTERRUPTED, SHORT_VERDICTS, Table, View, ms
 from c7xsim.report.figure import Plot, bar_plot, text
 from c7xsim.report.views.run import describe, settings_of, tiles
@@ -20,7 +21,25 @@ def view(advice: Advice) -> View:
         notes=list(_notes(advice)),
         settings=settings_of(baseline),
         commands=[f"{item.command}  # {number}" for number, item in enumerate(advice.advice, 1) if item.command],
+        summary=_summary(advice),
+        next_step=_next_step(advice),
     )
+
+
+def _summary(advice: Advice) -> str:
+    if not advice.advice:
+        return "No change that was tried cures a fault, or is sure to gain and saves 1% of the time."
+    best = advice.advice[0]
+    outcomes = [f"cures {listed(best.cures, 3)}"] if best.mends and best.cures else []
+    if best.frame_ms and advice.frame_ms:
+        outcomes.append(f"{'saves' if best.gain >= 0 else 'adds'} {abs(best.gain):.0%} of a frame's time")
+    return f"The first change {' and '.join(outcomes) or 'leaves fewer faults'}."
+
+
+def _next_step(advice: Advice) -> str:
+    if any(item.command for item in advice.advice):
+        return "Make a change with the command that has its number."
+    return "Make a change in your model or its config, and run it again." if advice.advice else ""
 
 
 def _table(advice: Advice) -> Table:
@@ -34,16 +53,20 @@ def _table(advice: Advice) -> Table:
     if any(suggestion.unmeasured for suggestion in advice.advice):
         caption += " * No board measurement covers this mode."
     rows = [_row(number, suggestion) for number, suggestion in enumerate(advice.advice, 1)]
-    return Table("Changes, best first", (">#", "~Change", "Verdict after", ">ms", ">Gain", "Effect"), rows, caption)
+    columns = (">#", "~Change", "Verdict after", ">ms", ">Gain", ">Likely", "Effect")
+    return Table("Changes, best first", columns, rows, caption)
 
 
 def _row(number: int, suggestion: Suggestion) -> tuple[str, ...]:
+    change = f"{suggestion.change} *" if suggestion.unmeasured else suggestion.change
+    low, high = suggestion.gain_range or (0, 0)
     return (
         str(number),
-        f"{suggestion.change} *" if suggestion.unmeasured else suggestion.change,
+        f"{change}. {suggestion.why_ranked}" if suggestion.why_ranked else change,
         SHORT_VERDICTS[suggestion.verdict],
         ms(suggestion.frame_ms),
         f"{suggestion.gain:+.0%}" if suggestion.frame_ms else "-",
+        f"{100 * low:+z.0f} to {high:+z.0%}" if suggestion.gain_range else "-",
         suggestion.effect,
     )
 
@@ -51,8 +74,6 @@ def _row(number: int, suggestion: Suggestion) -> tuple[str, ...]:
 def _notes(advice: Advice) -> Iterator[str]:
     if advice.baseline.reason:
         yield advice.baseline.reason
-    if not advice.advice:
-        yield "No change that was tried cures a fault or saves 1% of the time."
     detail = advice.baseline.detail
     points_to_fix = any(item.command and item.options is None for item in advice.advice)
     if points_to_fix and detail and not detail.request.network.model.has_weights:

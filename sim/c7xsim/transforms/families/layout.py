@@ -59,6 +59,23 @@ def _expand_as_concat(patch: Patch) -> Site | None:
     return patch.site(tiled(patch, patch.source, patch.out_shape))
 
 
+@at_each("Expand", "Tile")
+def _expand_as_sum(patch: Patch) -> Site | None:
+    """An Add broadcasts, so adding zeros of the full shape stretches the axes of length 1."""
+    if patch.out_shape == patch.in_shape or not _only_broadcasts(patch.graph, patch.node):
+        return None
+    return patch.site(patch.add("Add", patch.source, filled(patch.out_shape, 0)))
+
+
+@at_each("Expand", "Tile")
+def _expand_as_matmul(patch: Patch) -> Site | None:
+    """A column times a row of ones is the column repeated along the width."""
+    *outer, width = patch.out_shape
+    if not outer or width == 1 or patch.in_shape != (*outer, 1):
+        return None
+    return patch.site(patch.add("MatMul", patch.source, filled((1, width), 1)))
+
+
 @at_each("Pad")
 def _pad_by_concat(patch: Patch) -> Site | None:
     """Padding that mirrors or repeats the edge is made of the tensor's own rows and columns."""
@@ -160,6 +177,22 @@ REWRITES = (
         cures=("operator-too-new",),
         sites=_expand_as_concat,
         ti_rules=(TiRule("convert_expand_to_reshape_and_concat", on_by_default=False, applies_to=is_a("Expand")),),
+    ),
+    Rewrite(
+        id="expand-as-sum",
+        description="Replace each Expand or Tile with an Add to zeros",
+        matches="An Expand, or a Tile that only stretches axes of 1.",
+        ensures="An Add that broadcasts. No tensor is joined to itself.",
+        cures=("operator-too-new",),
+        sites=_expand_as_sum,
+    ),
+    Rewrite(
+        id="expand-as-matmul",
+        description="Replace each Expand or Tile of the width with a MatMul by ones",
+        matches="An Expand or a Tile that only stretches a width of 1.",
+        ensures="A MatMul by a constant row. No tensor is joined to itself.",
+        cures=("operator-too-new",),
+        sites=_expand_as_matmul,
     ),
     Rewrite(
         id="pad-by-concat",
