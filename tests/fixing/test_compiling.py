@@ -5,6 +5,7 @@ import json
 import shlex
 
 import numpy as np
+import onnx
 import pytest
 import yaml
 from PIL import Image
@@ -114,6 +115,14 @@ def test_a_network_that_takes_no_pictures_is_not_sent_to_the_runner():
     assert fix.commands == ("python3 compile.py",)
     (frames,) = fix.to_fill_in
     assert ".npy" in frames and config_of(fix)["session"]["input_optimization"] is False
+
+
+def test_an_input_that_nothing_reads_is_kept_and_needs_frames_too():
+    model = yolov5()
+    model.graph.input.append(onnx.helper.make_tensor_value_info("spare", onnx.TensorProto.FLOAT, [1, 2]))
+    fix = c7xsim.fix(model, cut=True)
+    assert [entry.name for entry in onnx.load_from_string(fix.package["model.onnx"]).graph.input] == ["x", "spare"]
+    assert fix.commands == ("python3 compile.py",) and any("spare" in item for item in fix.to_fill_in)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 import c7xsim
+from c7xsim.fixing import proof
 from detectors import Net, yolov8
 from helpers import EXAMPLES, ROOT, command, saved
 from values import run, without_weights
@@ -33,7 +34,10 @@ def pooled():
 def test_the_config_alone_gives_the_promised_figures_on_the_target_asked_for(tmp_path, options):
     fix = c7xsim.fix(pooled(), **options)
     fix.save(tmp_path)
-    assert c7xsim.simulate(tmp_path / "config.yaml").summary_dict() == fix.after.summary_dict()
+    again, promised = c7xsim.simulate(tmp_path / "config.yaml").summary_dict(), fix.after.summary_dict()
+    for finding in again["findings"] + promised["findings"]:
+        del finding["fix"]  # its commands name the config by its path
+    assert again == promised and "c7xsim-" not in fix.to_json()
     assert c7xsim.simulate(tmp_path).latency_ms == fix.after.latency_ms
     assert c7xsim.simulate(tmp_path / "model.onnx", **options).latency_ms == fix.after.latency_ms
     imported = c7xsim.simulate(tmp_path / "import.txt")
@@ -78,6 +82,18 @@ def test_the_bars_total_the_headline():
 def test_the_top_says_whether_the_values_were_proved():
     assert str(c7xsim.fix(pooled())).splitlines()[2].startswith("Proved")
     assert str(c7xsim.fix(without_weights(pooled()))).splitlines()[2].startswith("Not compared")
+
+
+def test_a_rewrite_that_fails_its_proof_is_named_at_the_top(monkeypatch):
+    def failing_once(start, best):
+        if "max-pool-chain" in [change.id for change in best.changes]:
+            raise proof.RewriteError("net", "max-pool-chain", "it is off")
+        return prove(start, best)
+
+    prove = proof.prove
+    monkeypatch.setattr(proof, "prove", failing_once)
+    fix = c7xsim.fix(pooled(), only="max-pool-chain")
+    assert fix.changes == () and "max-pool-chain was left out" in " ".join(str(fix).split("\n\n")[0].split())
 
 
 def test_size_is_written_into_the_model():

@@ -19,12 +19,12 @@ from c7xsim.fixing.package.calibration import calibration_of, check_normalisatio
 from c7xsim.fixing.package.deployment import own_config
 from c7xsim.fixing.package.driver import Package, deployment_of, package_of, read_back, unpacked
 from c7xsim.fixing.package.readme import readme_of
-from c7xsim.fixing.proof import Proof, prove
+from c7xsim.fixing.proof import Proof, prove, search_and_prove
 from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.fixing.search.budget import Budget
 from c7xsim.fixing.search.candidate import Candidate
 from c7xsim.fixing.search.driver import stages_in
-from c7xsim.fixing.start import Ending, Start, search_from, start_of
+from c7xsim.fixing.start import Ending, Start
 from c7xsim.readers.frames import Frames
 from c7xsim.request import Request
 from c7xsim.results.fix import CONFIG_FILE, DECODER_FILE, IMPORT_FILE, README_FILE, Change, Fix, Signal
@@ -71,9 +71,9 @@ def fix(request: Request, options: FixOptions, progress: Callable[[int, int], No
     budget = options.budget.for_model(request.network.source.model)
     advance = _counter(stages_in(budget) + _STAGES_AROUND_THE_SEARCH, progress)
     before = simulate_with_remedies(request)
-    start = start_of(request, budget, options.ending, known_result=before)
-    advance()
-    outcome = _proved(start, search_from(start, before, budget, advance))
+    proved = search_and_prove(request, budget, options.ending, before, advance)
+    start = proved.start
+    outcome = _Outcome(proved.best, proved.proof, proved.left_out)
     advance()
     if frames:
         outcome = _with_signal_kept(outcome, request, start, frames, options)
@@ -86,7 +86,7 @@ def fix(request: Request, options: FixOptions, progress: Callable[[int, int], No
     with unpacked(package) as folder:
         after = read_back(folder / CONFIG_FILE)
         warnings = [*notes_on_values(start, best, before, after), *instructions.warnings_on(deployment, folder, after)]
-        notes = [*filter(None, [why_no_frames]), *outcome.notes, *notes_on_search(start, best, budget, after)]
+        notes = [*filter(None, [why_no_frames]), *outcome.notes, *notes_on_search(start, best, proved.budget, after)]
         if after.flow == "osrt":
             notes += on_import_config(pipeline.simulate(Request.read(folder / IMPORT_FILE, Options())), start)
     advance()
@@ -126,10 +126,6 @@ def _check(request: Request, options: FixOptions) -> None:
     check_normalisation(request, options.normalisation)
 
 
-def _proved(start: Start, best: Candidate) -> _Outcome:
-    return _Outcome(best, prove(start, best))
-
-
 def _with_signal_kept(outcome: _Outcome, asked: Request, start: Start, frames: Frames, options: FixOptions) -> _Outcome:
     best = outcome.best
     if best.result.latency_ms is None or not all(change.keeps_result for change in best.changes):
@@ -138,7 +134,7 @@ def _with_signal_kept(outcome: _Outcome, asked: Request, start: Start, frames: F
     kept = fidelity.keep_signal(best, frames, options.min_snr_db, options.budget)
     proof = outcome.proof
     if kept.left_out:  # the model is no longer the one that was proved
-        proof = _proved(start, kept.before_its_cures).proof
+        proof = prove(start, kept.before_its_cures)
     signal = Signal(fidelity.signal_as_it_came(asked, frames), kept.snr_db)
     notes = fidelity.notes_on_signal(kept, frames, options.min_snr_db)
     return _Outcome(kept.candidate, proof, (*outcome.left_out, *kept.left_out), signal, tuple(notes))

@@ -23,7 +23,10 @@ def calibration_of(request: Request, own: OwnConfig, images: Path | None) -> tup
     options, inputs = request.options, request.network.model.inputs
     first = inputs[0]
     channels = request.shapes[first.name][first.axes[0]] if first.is_image else 0
-    takes_pictures = len(inputs) == 1 and channels in _PICTURE_CHANNELS
+    read = {entry.name for entry in inputs}
+    in_file = () if options.input_names else request.network.source.model.inputs
+    unread = tuple(entry.name for entry in in_file if entry.name not in read)
+    takes_pictures = len(inputs) == 1 and not unread and channels in _PICTURE_CHANNELS
     mean = scale = None
     if options.input_mean or options.input_scale:
         mean = _per_channel(options.input_mean or (0,), channels)
@@ -43,6 +46,7 @@ def calibration_of(request: Request, own: OwnConfig, images: Path | None) -> tup
     has_arrays = any(path.suffix.lower() == ".npy" for path in files)
     calibration = Calibration(
         takes_pictures=takes_pictures,
+        unread_inputs=unread,
         normalises=channels in _PICTURE_CHANNELS and "float" in first.dtype and not has_arrays,
         folder=files[0].parent.resolve() if files and len(inputs) == 1 else _folder(images, own),
         pictures=tuple(path.absolute() for path in files) if takes_pictures and not has_arrays else (),

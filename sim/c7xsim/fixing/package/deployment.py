@@ -62,6 +62,7 @@ class Calibration(Struct, frozen=True):
     """The frames that TI's tools calibrate on, and how a picture becomes the network's input."""
 
     takes_pictures: bool  # the network has one input, which is a grey or colour picture
+    unread_inputs: tuple[str, ...]  # the file keeps these, so calibration must feed them too
     normalises: bool  # that input is of floats, so its pictures need a mean and a scale
     folder: Path | None  # absolute; None until the user fills it in
     pictures: tuple[Path, ...]  # those to calibrate on, if the user gave a folder of pictures

@@ -17,9 +17,10 @@ from c7xsim.fixing.package.deployment import PICTURES_FOLDER, Calibration, Deplo
 from c7xsim.fixing.package.import_config import import_config
 from c7xsim.fixing.package.model_yaml import model_yaml
 from c7xsim.fixing.package.runtime_options import runtime_options
+from c7xsim.fixing.proof import written_proto
 from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.fixing.search.candidate import Candidate
-from c7xsim.fixing.start import Start, whole_model
+from c7xsim.fixing.start import Start
 from c7xsim.graph.tails import box_decoding, outputs_before
 from c7xsim.graph.topology import needed_nodes, tensor_named, written_by
 from c7xsim.readers.heads import parse_heads
@@ -29,7 +30,6 @@ from c7xsim.results.commands import named_only
 from c7xsim.results.simulation import Result
 from c7xsim.scripts import compile_json, script_text
 from c7xsim.targets.options import Options
-from c7xsim.writers.onnx_model import to_onnx
 
 Package = dict[str, str | bytes]
 
@@ -110,7 +110,7 @@ def read_back(config: Path) -> Result:
 def _model_bytes(start: Start, candidate: Candidate) -> bytes:
     if start.whole.format != "onnx":
         return read_bytes(Path(start.whole.origin), limits.MODEL_FILE_BYTES)
-    proto = to_onnx(whole_model(start, candidate))
+    proto = written_proto(start, candidate)
     if start.detector:
         append_detection(proto, start.detector)
     return bytes(proto.SerializeToString())

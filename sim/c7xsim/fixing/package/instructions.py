@@ -105,6 +105,11 @@ def _lacking_for_runtimes(deployment: Deployment) -> Iterator[str]:
             f"Frames to calibrate on. Put {frames} or more real {kind} in a folder `{PICTURES_FOLDER}` in the package"
             f"{by_input}, or run fix with `{images}`. Calibrated on noise, the network would give wrong results."
         )
+    if calibration.unread_inputs and _is_onnx(deployment):
+        yield (
+            f"Frames for {listed(calibration.unread_inputs)}, which the model takes and never reads, so zeros will do. "
+            f"{SCRIPT_FILE} looks for each input's frames in a subfolder of its name."
+        )
     if calibration.lacks_normalisation:
         in_script = f", and `mean` and `scale` in {SCRIPT_OPTIONS_FILE}" if _is_onnx(deployment) else ""
         yield _normalisation(f"`input_mean` and `input_scale` in {CONFIG_FILE}{in_script}")
@@ -141,7 +146,10 @@ def _normalisation(keys: str) -> str:
 def _on_the_model_alone(deployment: Deployment, folder: Path, after: Result) -> Iterator[str]:
     """Say what is lost if someone compiles the model and leaves its options behind."""
     alone = _simulated(deployment, folder, None, after.inputs[0].element_type if len(after.inputs) == 1 else None)
+    is_faster = alone.latency_ms and after.latency_ms and alone.latency_ms.invoke < after.latency_ms.invoke
     outcome = _difference(alone, after)
+    if is_faster and alone.verdict == "runs":  # the options are there for the signal, and not for the time
+        outcome = ""
     lost = f": by itself it {outcome}" if outcome else ", which hold its precision and its kind of scales"
     yield f"Do not compile {MODEL_FILE} without the options in {CONFIG_FILE} or {SCRIPT_OPTIONS_FILE}{lost}."
 

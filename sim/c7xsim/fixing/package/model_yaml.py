@@ -86,7 +86,7 @@ def _session(deployment: Deployment) -> dict[str, Any]:
         "input_scale": None,
         "input_details": None,
         "output_details": None,
-        "num_inputs": len(model.inputs),
+        "num_inputs": len(model.inputs) + len(calibration.unread_inputs),
     }
     session.update({key: value for key, value in deployment.own.session.items() if key not in _STALE_SESSION_KEYS})
     if options.input_type:
