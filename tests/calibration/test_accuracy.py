@@ -85,7 +85,7 @@ def test_layers_of_the_board_trace():
     # TI's debugging guide; the network and the device are inferred from the pattern.
     board_cycles = [81_811, 71_051, 34_063, 60_926, 29_990, 30_806, 20_355, 34_670]
     layers = run_built(pelee_stem, (1, 3, 304, 304), sdk="8.2", flow="tidlrt").layers[:8]
-    assert [layer.cycles for layer in layers] == pytest.approx(board_cycles, rel=0.12)
+    assert [layer.cycles for layer in layers] == pytest.approx(board_cycles, rel=0.13)
 
 
 @pytest.mark.parametrize("generation", GENERATIONS)

@@ -68,6 +68,17 @@ def test_a_few_timings_fit_a_board_and_carry_to_another_network(tmp_path):
     assert unseen.value == unseen.start
 
 
+@pytest.mark.parametrize("board", [{"core.clock_mhz": 1000}, {"ddr.mts": 1600}])
+def test_a_board_that_differs_throughout_is_not_taken_for_noise(tmp_path, board):
+    def time_ms(model, device="am62a", **options):
+        return c7xsim.simulate(model, device=device, **options).latency_ms.invoke
+
+    table = write_timings(tmp_path, time_ms("resnet18", overrides=board), time_ms("mobilenet_v1", overrides=board))
+    (tmp_path / "fitted.yaml").write_text(c7xsim.calibrate(table).files()["am62a.yaml"])
+    true_ms = time_ms("resnet50", overrides=board)
+    assert abs(time_ms("resnet50", tmp_path / "fitted.yaml") - true_ms) < abs(time_ms("resnet50") - true_ms) / 2
+
+
 def write_timings(folder, *times_ms, device="am62a"):
     models = ("resnet18", "mobilenet_v1", "mobilenet_v2")
     lines = [f"{model},{device},invoke,{time_ms}" for model, time_ms in zip(models, times_ms, strict=False)]

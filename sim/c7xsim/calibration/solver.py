@@ -5,8 +5,11 @@ Everything is in logarithms. It is least squares, reweighted on each step in thr
 - The noise is learnt from the errors that are left.
 - A timing far from the rest counts by the size of its error and not by its square, so an outlier pulls little.
 - On a user's board a constant's prior has heavy tails. One constant that is far off is then likelier than many that are
-  each a little off, so the blame falls where it belongs.
+  each a little off, so the blame falls where it belongs. If no few constants explain the timings, all share the rest.
 """
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from msgspec import Struct
@@ -16,6 +19,7 @@ from numpy.typing import NDArray
 Vector = NDArray[np.float64]
 Matrix = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+Pulls = Callable[[Vector], Vector]  # how hard each constant is pulled to its start, given where they all are
 
 MEASURED_SHARE = 0.75  # of a constant's prior variance that timings must remove, which halves its error
 _USUAL_NOISE = 0.02  # assumed, until the timings show otherwise
@@ -24,7 +28,7 @@ _SOFTENED_VARIANCE = 0.565  # the mean of z^2 / sqrt(1 + z^2) for a standard nor
 _OUTLYING_NOISES = 3  # a timing that is further off adds no more to the noise
 _TAIL_DEGREES = 2  # of freedom of a prior's Student-t distribution
 _NARROWEST_PRIOR = 0.2  # as a share of its usual width, on a board whose constants are mostly as shipped
-_GAUSSIAN_STEPS = 6  # before the tails take effect, so that the timings and not the start choose among constants
+_NEEDED_NOISES = 0.25  # a constant's change is needed if it moves the timings by this much in all
 _MOST_STEPS = 80
 _LONGEST_STEP = 0.4
 _SETTLED = 1e-3
@@ -75,13 +79,35 @@ class Solution(Struct, frozen=True):
 
 def solve(problem: Problem, surrogate: Surrogate) -> Solution:
     """Return the likeliest constants. On a user's board, only those that the timings measure or need are moved."""
-    solution = _descend(problem, surrogate, problem.start, _GAUSSIAN_STEPS)
+    # The noise is what is left when every constant is as free as its prior, so no real difference passes for noise.
+    loose = _descend(problem, surrogate, problem.start, lambda _: problem.errors**-2)
     if not problem.heavy_tails:
-        return solution
+        return loose
+    even = _descend(problem, surrogate, loose.logs, lambda _: problem.leeways**-2, loose.noise)
+    few = _informed(problem, surrogate, even.logs, partial(_heavy_tailed_pulls, problem, even.information), loose.noise)
+    spent = determined(loose.information, problem.errors).sum()  # the timings that the loose fit matches for nothing
+    if _loss(problem, surrogate, few) <= _loss(problem, surrogate, loose) + spent:
+        return few
+    # No few constants explain this board, so all share what is left.
+    rest = _informed(replace(problem, start=few.logs), surrogate, few.logs, lambda _: problem.errors**-2, loose.noise)
+    return replace(rest, moved=rest.moved | few.moved)
+
+
+def _informed(problem: Problem, surrogate: Surrogate, logs: Vector, pulls_at: Pulls, noise: Vector) -> Solution:
+    """Solve, and solve again without the constants that the timings neither measure nor need."""
+    solution = _descend(problem, surrogate, logs, pulls_at, noise)
     measured = determined(solution.information, problem.errors) >= MEASURED_SHARE
-    needed = np.abs(solution.logs - problem.start) * np.sqrt(solution.information.diagonal()) > 1
-    informed = problem.free & (measured | needed)
-    return _descend(replace(problem, free=informed), surrogate, np.where(informed, solution.logs, problem.start), 0)
+    needed = np.abs(solution.logs - problem.start) * np.sqrt(solution.information.diagonal()) > _NEEDED_NOISES
+    free = problem.free & (measured | needed)
+    return _descend(
+        replace(problem, free=free), surrogate, np.where(free, solution.logs, problem.start), pulls_at, noise
+    )
+
+
+def _loss(problem: Problem, surrogate: Surrogate, solution: Solution) -> float:
+    """Return the sum of the squared errors in noises, with large ones softened."""
+    errors = np.log(surrogate.at(solution.logs)[0] / problem.measured_ms) / solution.noise
+    return float(2 * (np.hypot(1, errors[problem.used]) - 1).sum())
 
 
 def information_of(jacobian: Matrix, weights: Vector) -> Matrix:
@@ -100,18 +126,19 @@ def determined(information: Matrix, errors: Vector) -> Vector:
     return 1 - posterior(information, np.diag(errors**2)).diagonal() / errors**2
 
 
-def _descend(problem: Problem, surrogate: Surrogate, logs: Vector, gaussian_steps: int) -> Solution:
+def _descend(
+    problem: Problem, surrogate: Surrogate, logs: Vector, pulls_at: Pulls, known_noise: Vector | None = None
+) -> Solution:
+    """Take Gauss-Newton steps within the bounds, and learn the noise unless it is known."""
     noise = np.full(len(problem.measured_ms), np.inf)
     leverages = np.zeros(len(noise))
     for count in range(_MOST_STEPS):
         times_ms, jacobian = surrogate.at(logs)
         errors = np.log(times_ms / problem.measured_ms)
-        noise = _noise(problem, errors, noise, leverages)
+        noise = _noise(problem, errors, noise, leverages) if known_noise is None else known_noise
         weights = problem.used / noise**2 / np.hypot(1, errors / noise)
         information = information_of(jacobian, weights)
-        pulls = 1 / problem.leeways**2
-        if problem.heavy_tails and count >= gaussian_steps:
-            pulls = _heavy_tailed_pulls(problem, logs, information)
+        pulls = pulls_at(logs)
 
         gradient = jacobian.T @ (weights * errors) + pulls * (logs - problem.start)
         blocked = np.where(gradient > 0, logs <= problem.low, logs >= problem.high)
@@ -123,7 +150,7 @@ def _descend(problem: Problem, surrogate: Surrogate, logs: Vector, gaussian_step
         length = np.abs(step).max()
         stepped = np.clip(logs + step / max(1, length / _LONGEST_STEP), problem.low, problem.high)
         logs = np.where(problem.free, stepped, logs)
-        if length < _SETTLED and count > gaussian_steps:
+        if length < _SETTLED and count:
             break
     return Solution(logs, problem.free, problem.used, noise, weights, information)
 
@@ -140,7 +167,7 @@ def _noise(problem: Problem, errors: Vector, noise: Vector, leverages: Vector) -
     return learnt
 
 
-def _heavy_tailed_pulls(problem: Problem, logs: Vector, information: Matrix) -> Vector:
+def _heavy_tailed_pulls(problem: Problem, information: Matrix, logs: Vector) -> Vector:
     """Return how hard each constant is pulled to its start: hard if it is near, and if most others are too."""
     distances = (logs - problem.start) / problem.leeways
     felt = problem.free & (information.diagonal() * problem.leeways**2 > 1)

@@ -13,6 +13,7 @@ from c7xsim.results.calibration import Calibration, FittedConstant
 from c7xsim.targets.figure import GENERATIONS, MEASURED
 
 _MOST_ROWS = 20
+_FEW_TIMINGS = 20
 _LARGE_NOISE = 0.04  # repeated timings of one board agree far better
 _OFF_THROUGHOUT = 0.1
 
@@ -64,8 +65,8 @@ def _summary(calibration: Calibration) -> Iterator[str]:
         yield f"The timings set {counted(len(changed), 'constant')}; the rest are held at their priors."
     else:
         yield (
-            f"The timings measure {counted(measured, 'constant')} and adjust {len(changed) - measured} more; "
-            f"the other {len(calibration.constants) - len(changed)} are as they were."
+            f"The timings set {counted(len(changed), 'constant')}, and measure {measured} of those well. "
+            f"The other {len(calibration.constants) - len(changed)} are as they were."
         )
     if calibration.unexplained:
         names = list(dict.fromkeys(each.point.name for each in calibration.unexplained))
@@ -77,6 +78,8 @@ def _summary(calibration: Calibration) -> Iterator[str]:
 def _notes(calibration: Calibration) -> Iterator[str]:
     if calibration.start == "priors":
         return
+    if len(calibration.after.points) < _FEW_TIMINGS and _changed(calibration):
+        yield "So few timings allow other explanations too. A kit from the `probe` command tells the constants apart."
     if calibration.noise > _LARGE_NOISE:
         yield f"The timings scatter by {calibration.noise:.0%} about the fit, which no constant explains."
     errors = [point.error for point in calibration.before.points]
@@ -119,7 +122,7 @@ def _constants(calibration: Calibration) -> Table:
         "`Within` is one standard deviation. A constant is measured if the timings at least halve its error. "
         "The others are known mostly in combination, such as a layer's set-up plus its closing."
     )
-    return Table("Constants that changed", headings, rows, caption)
+    return Table("Constants that the timings set", headings, rows, caption)
 
 
 def _owner(constant: FittedConstant) -> str:

@@ -1,6 +1,7 @@
 """The report of `validate`."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from c7xsim.base.units import counted, listed
 from c7xsim.report.content import Table, Tile, View, ms, signed
@@ -73,7 +74,7 @@ def _pairs(validation: Validation) -> Table:
     for point in validation.points:
         if point.beside:
             board = signed(point.slowdown and point.slowdown - 1)
-            rows.append((point.model, point.beside, board, signed((point.simulated_slowdown or 1) - 1)))
+            rows.append((point.name, Path(point.beside).stem, board, signed((point.simulated_slowdown or 1) - 1)))
     headings = ("~Model", "~Beside", ">Board", ">Simulated")
     return Table("Time added by a second network", headings, rows, wraps=False, first=True)
 
