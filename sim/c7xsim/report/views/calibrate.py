@@ -43,7 +43,8 @@ def view(calibration: Calibration, folder: Path | None = None) -> View:
         summary=" ".join(_summary(calibration)),
         tiles=tiles,
         tables=[table for table in tables if table.rows],
-        notes=[*after.notes, *_notes(calibration), _next_step(calibration, folder)],
+        notes=[*after.notes, *_notes(calibration)],
+        next_step=_next_step(calibration, folder),
         commands=commands,
     )
 

@@ -42,10 +42,12 @@ def view(comparison: Comparison) -> View:
     title = f"{comparison.model} on {device}, SDK {comparison.sdk}, beside {Path(comparison.reference).name}"
     notes = [comparison.caveat] if comparison.caveat else []
     if comparison.from_board:
-        notes.append(f"To fit a device file to this trace, give it to `calibrate` with {Option('model', 'FILE')}.")
+        next_step = f"To fit a device file, give this trace to the `calibrate` command, with {Option('model', 'FILE')}."
     else:
-        notes.append("Only a board settles which is right: time the network there with debug_level 1, and compare.")
-    return View(title, summary=_summary(comparison, error, source), tiles=tiles, tables=tables, notes=notes)
+        next_step = "Only a board settles which is right: time the network there with debug_level 1, and compare."
+    return View(
+        title, summary=_summary(comparison, error, source), tiles=tiles, tables=tables, notes=notes, next_step=next_step
+    )
 
 
 def _summary(comparison: Comparison, error: float | None, source: str) -> str:

@@ -27,7 +27,7 @@ def view(validation: Validation) -> View:
     ]
     mean = Tile("Mean error", f"{validation.mean_error:.1%}", f"the mean over {counted(len(points), 'point')}")
     tables = [left_out_table(validation), _pairs(validation), *grouped_tables(validation), points_table(validation)]
-    next_step = "To fit a device file to these timings, give the same table to `calibrate`."
+    next_step = "To fit a device file to these timings, give the same table to the `calibrate` command."
     if all(point.beside for point in points):
         next_step = (
             "No constant is fitted to pairs. Calibrate on the kit's timings.csv, and name that device file here."
@@ -37,7 +37,8 @@ def view(validation: Validation) -> View:
         summary=" ".join(summary),
         tiles=[mean, *held_out_tiles(validation)],
         tables=[table for table in tables if table.rows],
-        notes=[*validation.notes, next_step],
+        notes=validation.notes,
+        next_step=next_step,
     )
 
 
