@@ -23,13 +23,26 @@ _FORMATS = {"tflite": "TFLite", "caffe": "Caffe"}
 
 
 def notes_on_values(start: Start, best: Candidate, before: Result, after: Result) -> Iterator[str]:
-    """Yield the ways in which the application gets other values than it did, the most important first."""
+    """Yield what whoever compiles or deploys the model must know of it, the most important first."""
     if not all(change.keeps_result for change in best.changes):
         yield "Some changes alter the values. Make them in your own model and train it again; do not deploy this one."
     if start.whole.format == "onnx" and not start.whole.has_weights:
         yield f"The model does not hold its weights, so {MODEL_FILE} does not either. It cannot be compiled."
     yield from _on_old_sizes(start)
     yield from _on_outputs(start, best, before, after)
+    yield from _on_self_joins(start, best)
+
+
+def _on_self_joins(start: Start, best: Candidate) -> Iterator[str]:
+    own = start.candidate.self_joins
+    added = [name for name in best.self_joins if name not in own]
+    if added:
+        yield (
+            f"The rewrites join a tensor to itself, at {listed(added, 3)}. TI's own optimizer seems to write such a "
+            "Concat too, but one user reports that TIDL could not sort a graph that has one "
+            "(github.com/ahmedius2/seg_dataset_gen). If compiling fails there, leave its rewrite out with "
+            f"`{Option('skip', 'ID')}`."
+        )
 
 
 def notes_on_search(start: Start, best: Candidate, budget: Budget, after: Result) -> Iterator[str]:

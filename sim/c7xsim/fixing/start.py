@@ -126,7 +126,8 @@ def _at_its_size(request: Request, known_result: Result | None) -> Start:
         sizes = " and ".join(shape_text(shape) for shape in request.shapes.values())
         changes.append(ChangeKind.SIZE.change(f"Write the model for an input of {sizes}"))
     whole = _model_to_write(request)
-    can_run = model.file and model.has_weights and whole.inputs == model.inputs and not is_baked_otherwise
+    starts_inside = not set(whole.inputs).issubset(model.inputs)
+    can_run = model.file and model.has_weights and not starts_inside and not is_baked_otherwise
     return Start(Candidate(request, tuple(changes), known_result=known_result), whole, model if can_run else None)
 
 
