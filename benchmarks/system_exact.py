@@ -7,7 +7,12 @@ import argparse
 import random
 import statistics
 
-import c7xsim
+from c7xsim.products.engine.network import NetworkRun
+from c7xsim.products.loads import uncontended_loads
+from c7xsim.products.networks import NetworkCompiler, read_networks
+from c7xsim.products.placement import best_placement
+from c7xsim.products.product import compile_product
+from c7xsim.products.workloads.reading import read_workload
 
 MODELS = [
     {"model": "resnet18"},
@@ -48,18 +53,27 @@ def random_workload(seed: int) -> dict[str, object]:
     }
 
 
+def mean_latency(run: NetworkRun) -> float:
+    return statistics.fmean(entry.end - entry.arrival for entry in run.calls)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workloads", type=int, default=120)
     gaps = []
     for seed in range(parser.parse_args().workloads):
-        default = c7xsim.system(random_workload(seed))
-        exact = c7xsim.system(random_workload(seed), exact=True)
-        for ours, reference in zip(default.networks, exact.networks, strict=True):
-            if ours.mean_ms and reference.mean_ms:
-                gaps.append(abs(ours.mean_ms / reference.mean_ms - 1))
+        workload = read_workload(random_workload(seed))
+        requests = read_networks(workload, workload.options)
+        product = compile_product(workload, NetworkCompiler(requests), workload.options)
+        placement = best_placement(product)
+        phase = seed % 2  # In half of the workloads the streams start together.
+        runs = [product.run(placement, workload.duration_s, exact=exact, seed=phase) for exact in (False, True)]
+        for stream, ours, reference in zip(workload.streams, runs[0].networks, runs[1].networks, strict=True):
+            if ours.calls and reference.calls:
+                gaps.append(abs(mean_latency(ours) / mean_latency(reference) - 1))
                 if gaps[-1] > 0.05:
-                    print(f"seed {seed}, {ours.name}: {gaps[-1]:.1%}. {exact.limit}", flush=True)
+                    load = uncontended_loads(product, placement).highest
+                    print(f"seed {seed}, {stream.name}: {gaps[-1]:.1%}, at a load of {load:.0%}", flush=True)
     within = sum(gap <= 0.05 for gap in gaps)
     print(f"{within} of {len(gaps)} mean latencies are within 5%.")
     print(f"The mean gap is {statistics.fmean(gaps):.2%}, and the worst {max(gaps):.1%}.")

@@ -9,7 +9,7 @@ import c7xsim
 from c7xsim.targets.files import built_in
 from c7xsim.targets.loading import build_device
 from helpers import ROOT
-from workloads import camera, system
+from workloads import camera, load, system
 
 PIXELS = 1080 * 1920
 
@@ -99,3 +99,30 @@ def test_ddr_traffic_follows_the_measured_pipelines(monkeypatch):
     assert len(errors) == 25
     assert all(pipeline.holds for pipeline in products.pipelines())
     assert fmean(map(abs, errors)) < 0.12
+
+
+def test_tda4vm_decodes_and_encodes_on_separate_units():
+    cameras = [camera(str(index), format="h264", record="h264" if index < 2 else None) for index in range(8)]
+    result = system(cameras=cameras, duration_s=0.01)
+    assert load(result, "codec") == pytest.approx(1, abs=0.01) == load(result, "encoder")
+    assert not system(cameras=[camera(str(index), record="h264") for index in range(3)], duration_s=0.01).holds
+
+
+@pytest.mark.parametrize(
+    ("top", "cause"),
+    [
+        ({"cameras": [camera(record="h265")]}, "The encoder writes H.264 only"),
+        ({"cameras": [camera(size="1440x2560", fps=5, record="h264")]}, "The encoder takes frames of at most 2.09 MP"),
+        ({"cameras": [camera()], "display": {"size": "2160x3840"}}, "A display of 2160x3840 gets at most 30 fps"),
+    ],
+)
+def test_what_a_chip_cannot_do_at_any_load(top, cause):
+    result = system(duration_s=0.01, **top)
+    assert not result.holds and result.limit.startswith(cause)
+    assert system(duration_s=0.01, device="am67a", **top).holds
+
+
+def test_am62a_encodes_jpeg_without_the_arm():
+    in_hardware, on_arm = (system(cameras=[camera(record="mjpeg")], device=name) for name in ("am62a", "am67a"))
+    assert load(in_hardware, "arm") == 0 < load(on_arm, "arm")
+    assert load(in_hardware, "jpeg_encoder") == pytest.approx(30 * PIXELS / 416e6, abs=1e-4)

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 import c7xsim
-from helpers import command
+from helpers import ROOT, command
 from workloads import camera, fps_alone, load, system, workload
 
 FULL_FPS = fps_alone("mobilenet_v1", "am67a")
@@ -153,3 +153,69 @@ def test_a_network_at_risk_is_named_beside_the_chip_that_holds():
     for answer in (at_risk, replace(choice, devices=(replace(least, system=at_risk),))):
         headline = str(answer).split("\n\n")[0]
         assert "At risk of failing on the board: n0." in " ".join(headline.split())
+
+
+def test_a_chip_with_no_risk_is_preferred_but_a_risk_on_every_chip_rules_out_none():
+    choice = c7xsim.choose(workload({"fps": 10}, duration_s=0.01), device="am62a,am67a,am68a")
+
+    def least_with(*risk_ids):
+        devices = []
+        for candidate, ids in zip(choice.devices, risk_ids, strict=True):
+            risks = tuple(c7xsim.Finding(name, "warning", "inferred", "", risk=True) for name in ids)
+            network = replace(candidate.system.networks[0], verdict="at_risk" if risks else "runs", risks=risks)
+            devices.append(replace(candidate, system=replace(candidate.system, networks=(network,))))
+        return replace(choice, devices=tuple(devices)).least
+
+    assert least_with("a", "a", "") == "am68a"
+    assert least_with("a", "a", "a") == "am62a"
+    assert least_with("ab", "a", "a") == "am67a"
+
+
+def test_the_cheapest_of_the_given_devices_is_chosen(tmp_path):
+    (tmp_path / "mine.yaml").write_text("extends: am67a\n")
+    light = workload({"fps": 10}, duration_s=0.01)
+    devices = ["am68a", tmp_path / "mine.yaml", "AM62A7"]
+    choice = c7xsim.choose(light, device=devices, price={"Mine": 25, "j721s2": 30})
+    assert [(one.device, one.price) for one in choice.devices] == [("am62a", None), ("mine", 25), ("am68a", 30)]
+    assert choice.least == "mine"
+    assert re.search(r"mine +4.1 +25 +CHOSEN", str(choice))
+
+
+@pytest.mark.parametrize(
+    ("price", "cause"),
+    [(["am62a"], "is not NAME=N"), (["am62a=$3"], "not a number"), (["beagley-ai=3"], "none of the devices"),
+     (["am62a=1", "am62a7=2"], "two prices")],
+)  # fmt: skip
+def test_bad_price(price, cause):
+    with pytest.raises(c7xsim.InputError, match=cause):
+        c7xsim.choose(workload({"fps": 10}), price=price)
+
+
+def test_each_chip_takes_the_best_alternative_that_runs_and_holds():
+    fps = 0.9 * fps_alone(device="am62a", size=160)
+    alternatives = [{"size": 448}, {"bits": 32}, {"size": 160}, {"model": "mobilenet_v1", "size": 64}]
+    network = {"fps": fps, "size": 320, "alternatives": alternatives}
+    choice = c7xsim.choose(workload(network, duration_s=0.01), device="am62a,tda4vm")
+    assert [(one.system.networks[0].alternative, one.will_do) for one in choice.devices] == [(3, True), (0, True)]
+    assert (choice.least, choice.least_as_written) == ("am62a", "tda4vm")
+    assert "as written, it needs TDA4VM" in " ".join(str(choice).split())
+
+
+def test_networks_share_the_room_for_better_alternatives():
+    fps = 0.45 * fps_alone(device="am62a")
+    network = {"fps": fps, "size": 288, "queue": 4, "alternatives": [{"size": 224}, {"size": 64}]}
+    (candidate,) = c7xsim.choose(workload(network, network, duration_s=0.01), device="am62a").devices
+    assert [network.alternative for network in candidate.system.networks] == [1, 1]
+
+
+def test_it_says_where_fix_would_make_a_smaller_chip_do():
+    model = ROOT / "examples/yolov5_pooling/yolov5s_9class.onnx"
+    options = {"device": "am68a", "sdk": "9.2", "size": 256}
+    fixed = c7xsim.fix(model, **options)
+    fps = (fixed.before.fps * fixed.after.fps) ** 0.5
+    network = {"model": model, "size": 256, "fps": fps}
+    choice = c7xsim.choose(workload(network, duration_s=0.01), device="am68a", sdk="9.2")
+    assert choice.least is None
+    assert choice.with_fix.system.networks[0].alone_ms == pytest.approx(fixed.after.latency_ms.invoke, rel=0.01)
+    assert "--device am68a --sdk 9.2 --size 256x256 --out fixed_1_n0" in choice.with_fix.commands["n0"]
+    assert choice.with_fix.commands["n0"] in str(choice)

@@ -2,6 +2,7 @@
 
 import shutil
 
+import onnx
 import pytest
 
 import c7xsim
@@ -157,3 +158,54 @@ def test_a_test_pattern_with_a_debug_entry_and_no_picture_is_read(pipeline):
     result = c7xsim.system(path)
     assert result.assumptions == ("Input pattern is rgb, which is simulated as yuv422.",)
     assert "display" not in result.ddr_traffic_gb_s
+
+
+def test_ti_runs_one_inference_for_a_pair_and_loads_a_model_once(pipeline):
+    one = c7xsim.system(pipeline("    a: [input0, model0, output0]"))
+    same_pair = c7xsim.system(pipeline("    a: [input0, model0, output0]\n    b: [input0, model0, output1]"))
+    two_inputs = c7xsim.system(pipeline(FLOWS))
+    assert [network.name for network in same_pair.networks] == ["a"]
+    assert same_pair.block_load["codec"] > 0
+    assert one.heaps == same_pair.heaps == two_inputs.heaps
+    assert {network.core for network in two_inputs.networks} == {0}
+
+
+def test_a_repeated_key_is_an_error_except_in_tis_format(pipeline, tmp_path):
+    result = c7xsim.system(pipeline("    a: [input0, model0, output0]\n    a: [input1, model0, output0]"))
+    assert [network.camera for network in result.networks] == ["input1"]
+    (tmp_path / "w.yaml").write_text("networks: [{model: resnet18, fps: 1, fps: 2}]")
+    with pytest.raises(c7xsim.InputError, match="given twice"):
+        c7xsim.system(tmp_path / "w.yaml")
+
+
+def test_an_unknown_format_counts_as_auto_on_a_file_but_not_on_a_camera(pipeline):
+    path = pipeline(FLOWS)
+    text = path.read_text()
+    path.write_text(text.replace("loop: True", "format: mp4").replace("rggb10", "yuv"))
+    assert [one.format for one in c7xsim.system(path).cameras] == ["yuv422", "h264"]
+    path.write_text(text.replace("rggb10", "mp4"))
+    with pytest.raises(c7xsim.InputError, match="input input0, format"):
+        c7xsim.system(path)
+
+
+def test_the_tiovx_dialect_is_named(pipeline):
+    with pytest.raises(c7xsim.InputError, match="config of edgeai-tiovx-apps"):
+        c7xsim.system(pipeline("    a:\n        pipeline: [input0, model0, output0, [[0, 0, 640, 360]]]"))
+
+
+def test_a_4k_display_in_tis_format_takes_the_rate_that_the_chip_allows(pipeline):
+    path = pipeline("    a: [input0, model0, output0]")
+    path.write_text(
+        path.read_text().replace("kmssink, width: 1920, height: 1080", "kmssink, width: 3840, height: 2160")
+    )
+    result = c7xsim.system(path, device="am68a")
+    assert result.holds
+    assert result.ddr_traffic_gb_s["display"] == pytest.approx(3840 * 2160 * 1.5 * 30 / 1e9, abs=1e-4)
+
+
+def test_a_model_may_be_in_memory():
+    path = NETWORKS / "mobilenet_v1.onnx"
+    proto = onnx.load(path, load_external_data=False)
+    assert system({"model": proto, "fps": 9}).calls_ms == system({"model": path, "fps": 9}).calls_ms
+    with pytest.raises(c7xsim.InputError, match="A model goes inside one"):
+        c7xsim.system(proto)

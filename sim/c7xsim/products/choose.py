@@ -18,7 +18,7 @@ from c7xsim.products.system import empty_result, overrides_of, system_result
 from c7xsim.products.verdict import holds
 from c7xsim.products.workloads.workload import Workload
 from c7xsim.readers.device_config import describe_device
-from c7xsim.results.choice import Candidate, Choice
+from c7xsim.results.choice import Candidate, Choice, MendedCandidate
 from c7xsim.results.system import SystemResult
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.loading import build_device, built_in_devices, capability
@@ -55,11 +55,9 @@ def choose_chip(
     try:
         for candidate in workers.map(partial(_candidate, workload), list(chips.values())):
             choice = dataclasses.replace(choice, devices=(*choice.devices, candidate))
-        for candidate in _worth_fixing(choice):
-            chip = chips[candidate.device]
-            mended = with_fix(workload, chip.requests, chip.options, candidate)
-            if mended and choice.is_improved_by(mended):
-                return dataclasses.replace(choice, with_fix=mended)
+        for mended in _mended(workload, chips, choice):
+            if choice.is_improved_by(mended):
+                choice = dataclasses.replace(choice, with_fix=mended)
     except KeyboardInterrupt:
         if not choice.devices:
             raise
@@ -134,10 +132,16 @@ def _best_on(product: Product) -> tuple[SystemResult, float]:
     return system_result(product, placement, is_brief=True), scale
 
 
-def _worth_fixing(choice: Choice) -> Iterator[Candidate]:
-    """Yield, in order of preference, the chips on which `fix` could change the answer."""
+def _mended(workload: Workload, chips: Mapping[str, _Chip], choice: Choice) -> Iterator[MendedCandidate]:
+    """Yield the product as `fix` would leave it, on each chip where that holds and could be a better answer."""
+    reached_chosen = choice.chosen is None
     for candidate in choice.by_preference:
-        if may_gain_by_fix(candidate):
-            yield candidate
+        chip = chips[candidate.device]
+        mended = with_fix(workload, chip.requests, chip.options, candidate) if may_gain_by_fix(candidate) else None
+        if mended:
+            yield mended
+        reached_chosen = reached_chosen or candidate is choice.chosen
+        if mended and (reached_chosen or not mended.system.risk):
+            return
         if candidate is choice.chosen and not candidate.system.risk:
             return

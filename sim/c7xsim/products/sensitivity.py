@@ -44,7 +44,7 @@ def by_importance(effects: Sequence[FigureEffect], baseline: SystemResult) -> tu
     def importance(effect: FigureEffect) -> tuple[float, float]:
         probes = [probe for probe in (effect.halved, effect.doubled) if probe]
         latencies = [probe.latency_ms for probe in probes if probe.latency_ms]
-        on_load = sum(abs(_gain(probe, baseline)) for probe in probes)
+        on_load = _gain(effect.doubled, baseline) - _gain(effect.halved, baseline)
         return round(on_load, 2), max(latencies, default=0) - min(latencies, default=0)
 
     return tuple(sorted(effects, key=importance, reverse=True))

@@ -30,7 +30,7 @@ class _Runs(Struct, frozen=True):
 
     shown: ProductRun
     others: Sequence[ProductRun]
-    fast: ProductRun
+    fast: ProductRun | None  # None if the product does not hold, or does not fit
     central: RateVerdict
     slow: RateVerdict
 
@@ -111,9 +111,8 @@ def _runs(product: Product, placement: Placement, duration_s: float) -> _Runs:
     brief_s = min(duration_s, trial_s(product.crowded, placement))
     others = [run_of(seed, brief_s) for seed in seeds if seed != shown_seed]
     central = judge(product, placement, seen=[shown, *others])
-    return _Runs(
-        shown, others, trial_of(product.crowded, placement, "fast"), central, judge(product, placement, "slow")
-    )
+    fast = trial_of(product.crowded, placement, "fast") if central.holds and fits(product, placement) else None
+    return _Runs(shown, others, fast, central, judge(product, placement, "slow"))
 
 
 def empty_result(workload: Workload, options: Options, device: str, cause: InputError | str) -> SystemResult:
@@ -224,7 +223,7 @@ def _range_ms(product: Product, index: int, mean_ms: float, runs: _Runs) -> tupl
     central = _latencies_ms(runs.central.trials[0].networks[index], product)
     # Other timing can reorder the calls in a network's favour, so each end is at least as far out as its own work.
     ends = [mean_ms + compiled.alone_ms * (ratio - 1) for ratio in (compiled.fast_ratio, compiled.slow_ratio)]
-    for run in (runs.fast, runs.slow.trials[0]):
+    for run in filter(None, (runs.fast, runs.slow.trials[0])):
         latencies = _latencies_ms(run.networks[index], product)
         if latencies and any(central):
             ends.append(mean_ms * fmean(latencies) / fmean(central))

@@ -65,12 +65,9 @@ def _verdict(
     product: Product, placement: Placement, estimate: Estimate, trials: Sequence[ProductRun], seen: Sequence[ProductRun]
 ) -> RateVerdict:
     runs = [*trials, *seen]
-    costs = []
     worst_ms = []
     late = set()
     for index, network in enumerate(product.networks):
-        costs_by_trial = [entry_cost(network, estimate, trial.networks[index].calls) for trial in trials]
-        costs.append(max(costs_by_trial, key=lambda cost: cost.core_cycles + cost.other_cycles))
         latencies = [entry.end - entry.arrival for run in runs for entry in run.networks[index].calls]
         worst_ms.append(product.device.to_ms(max(latencies)) if latencies else None)
         if (
@@ -78,7 +75,7 @@ def _verdict(
             and product.device.to_ms(max(latencies, default=inf)) > network.stream.deadline_ms
         ):
             late.add(index)
-    loads = loads_of(product, placement, costs, estimate)
+    loads = max((_loads_in(trial, product, placement, estimate) for trial in trials), key=lambda each: each.highest)
 
     cameras = _cameras_behind(product, loads, runs)
     behind = _networks_behind(product, loads, trials, seen)
@@ -89,6 +86,12 @@ def _verdict(
     return RateVerdict(
         trials, loads, frozenset(behind), frozenset(cameras), worst_ms, frozenset(late), product.frames.obstacles
     )
+
+
+def _loads_in(trial: ProductRun, product: Product, placement: Placement, estimate: Estimate) -> Loads:
+    pairs = zip(product.networks, trial.networks, strict=True)
+    costs = [entry_cost(network, estimate, run.calls) for network, run in pairs]
+    return loads_of(product, placement, costs, estimate)
 
 
 def holds(product: Product, placement: Placement, estimate: Estimate = "central") -> bool:

@@ -126,14 +126,14 @@ class Choice(Answer):
         return _name(_safest(each for each in self.by_preference if each.will_do and each.is_as_written))
 
     def is_improved_by(self, mended: MendedCandidate) -> bool:
-        """Return whether the mended product has fewer risks than the chosen one, or as few on a preferred chip."""
-        if not mended.system.holds or self.chosen is None:
-            return mended.system.holds
+        """Return whether the mended product has fewer risks than every answer so far, or as few on a preferred chip."""
         order = [candidate.device for candidate in self.by_preference]
-        mended_rank, chosen_rank = (
-            (_risk_count(system), order.index(system.device)) for system in (mended.system, self.chosen.system)
-        )
-        return mended_rank < chosen_rank
+
+        def rank(system: SystemResult) -> tuple[int, int]:
+            return _risk_count(system), order.index(system.device)
+
+        answers = [answer.system for answer in (self.chosen, self.with_fix) if answer]
+        return mended.system.holds and all(rank(mended.system) < rank(system) for system in answers)
 
     def to_dict(self) -> dict[str, Any]:
         with_fix = None

@@ -77,13 +77,15 @@ class Sharing(FluidModel[Activity]):
 
         c7x_share = self._serve_second_rank(second_rank)
         self.fabric.set_ddr_share(c7x_share)
-        contenders = [_Contender(segment, len(group)) for (segment, _), group in in_step.items()]
-        for group, rate in zip(in_step.values(), _segment_rates(tuple(contenders), c7x_share), strict=True):
+        groups = tuple([(segment, len(group)) for (segment, _), group in in_step.items()])
+        for group, rate in zip(in_step.values(), _segment_rates(groups, c7x_share), strict=True):
             for activity in group:
                 activity.rate = activity.top_rate * rate
 
     def _serve_second_rank(self, activities: list[Activity]) -> float:
         """Set the activities' rates, and return the share of DDR's time that they leave to the C7x cores."""
+        if not activities:
+            return self._ddr_after_steady / self._rates.ddr
         threads = sum(activity.arm_threads for activity in activities)
         arm_rate = self._arm_cores / max(threads, self._arm_cores)
         wanted = 0.0
@@ -144,12 +146,13 @@ class _Contender(NamedTuple):
 
 
 @lru_cache(maxsize=2**14)
-def _segment_rates(contenders: tuple[_Contender, ...], ddr_share: float) -> list[float]:
+def _segment_rates(groups: tuple[tuple[Segment, int], ...], ddr_share: float) -> list[float]:
     """Return each contender's speed as a share of its speed alone, if the cores have DDR for this share of the time.
 
     A transfer is slowed only while other cores have one under way too. Each core does for a part of its time, which
     grows as it is slowed in turn. So the slowdowns are found together, in a few rounds.
     """
+    contenders = [_Contender(*group) for group in groups]
     slowdowns = [1 / ddr_share] * len(contenders)
     if _can_fill_ddr(contenders):
         for _ in range(_ROUNDS):

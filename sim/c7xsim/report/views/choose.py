@@ -50,7 +50,8 @@ def view(choice: Choice) -> View:
         summary=" ".join(filter(None, _summary(choice, best))),
         tiles=_tiles(choice),
         tables=tables,
-        notes=[*([INTERRUPTED] if choice.interrupted else []), *caveats(system), _next_step(choice, commands)],
+        notes=[*([INTERRUPTED] if choice.interrupted else []), *caveats(system)],
+        next_step=_next_step(choice, commands),
         commands=commands,
         settings=hardware_settings(system),
     )
@@ -98,17 +99,19 @@ def _fix_sentence(choice: Choice) -> str:
     if choice.with_fix is None:
         return ""
     system = choice.with_fix.system
-    cured = ", without the risk" if choice.chosen and choice.chosen.system.risk and not system.risk else ""
+    left = ", though still at risk" if system.risk else ", with no risk"
     names = listed(list(choice.with_fix.commands))
-    return f"After `fix` of {names}, {system.device.upper()} holds it{cured}, with a margin of {margin_text(system)}."
+    return f"After `fix` of {names}, {system.device.upper()} holds it{left}, and its margin is {margin_text(system)}."
 
 
 def _next_step(choice: Choice, commands: Sequence[str]) -> str:
     if commands:
-        return "Next, write the fixed networks as below, and name each folder's config.yaml as that network's `model`."
+        return "Write the fixed networks as below, and name each folder's config.yaml as that network's `model`."
     if choice.chosen is None:
-        return "Next, give the networks smaller `alternatives`, or let `whatif` find what a chip would need."
-    step = "Next, `system` shows the frames on the chosen chip, and `probe` writes a kit that checks it on a board."
+        return "Give the networks smaller `alternatives`, or let `whatif` find what a chip would need."
+    step = (
+        "The `system` command shows the frames on the chosen chip, and `probe` writes a kit that checks it on a board."
+    )
     return step if _is_priced(choice) else f"{step} With {Option('price', 'NAME=N')}, the cheapest chip is chosen."
 
 

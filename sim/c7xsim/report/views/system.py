@@ -56,7 +56,8 @@ def view(system: SystemResult) -> View:
         gauges=_load_gauges(system) + _heap_gauges(system),
         gauges_title="Demand, against capacity",
         tables=tables,
-        notes=_untimed_notes(system) + caveats(system) + [_next_step(system)],
+        notes=_untimed_notes(system) + caveats(system),
+        next_step=_next_step(system),
         settings=hardware_settings(system),
     )
 
@@ -68,8 +69,8 @@ def _summary(system: SystemResult) -> str:
 
 def _next_step(system: SystemResult) -> str:
     if system.holds and system.fits:
-        return "Next, `choose` tells whether a smaller chip would do, and `probe` writes a kit to check a board."
-    return "Next, `choose` finds a chip that holds it, and `whatif` the figures that this one lacks."
+        return "The `choose` command tells whether a smaller chip would do, and `probe` writes a kit to check a board."
+    return "The `choose` command finds a chip that holds it, and `whatif` the figures that this one lacks."
 
 
 def _untimed_notes(system: SystemResult) -> list[str]:

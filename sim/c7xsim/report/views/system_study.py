@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from c7xsim.base.errors import Option
 from c7xsim.base.units import counted
 from c7xsim.report.content import INTERRUPTED, Table, Tile, View, ms
 from c7xsim.report.figure import COLOURS, Plot, Trace, bar_plot, figure, text
@@ -12,6 +15,7 @@ from c7xsim.results.system_study import Probe, SystemPoint, SystemStudy
 
 _MOST_NAMED = 3
 _MOST_ROWS = 24  # in the terminal
+_ROWS_AFTER_FRONTIER = 4
 _MOST_PLOTS = 12
 _MARKERS = {
     "Smallest that holds": {"symbol": "star", "size": 20, "color": COLOURS["runs"]},
@@ -27,7 +31,8 @@ def view(study: SystemStudy) -> View:
     if study.frontier and len(study.points) > _MOST_ROWS:
         tables.append(_points_table("The smallest that hold", study.frontier, is_first=True))
     if study.points:
-        tables.append(_points_table("Points", study.points, is_first=not tables))
+        table = _points_table("Points", study.points, is_first=not tables)
+        tables.append(replace(table, most_rows=_ROWS_AFTER_FRONTIER) if tables else table)
     if study.sensitivity:
         tables.append(_sensitivity_table(study))
     if study.pairs:
@@ -43,6 +48,7 @@ def view(study: SystemStudy) -> View:
         tiles=tiles,
         tables=tables,
         notes=_notes(study),
+        next_step=_next_step(study),
     )
 
 
@@ -77,10 +83,15 @@ def _notes(study: SystemStudy) -> list[str]:
             f"The verdicts of {counted(inferred, 'point')} follow from others', since more hardware is never slower. "
             "A smaller grid simulates every point."
         )
-    step = "Next, vary the figures that matter most, to find how little of each will do."
+    return [*notes, AT_WORST]
+
+
+def _next_step(study: SystemStudy) -> str:
     if study.points:
-        step = "Next, give a point's figures to `system` for its latencies and loads, or vary them more finely."
-    return [*notes, AT_WORST, step]
+        return (
+            f"For a point's latencies and loads, give its figures to the `system` command with {Option('overrides')}."
+        )
+    return f"With {Option('vary')} on the figures that matter most, find how little of each will do."
 
 
 def _points_table(title: str, points: Sequence[SystemPoint], is_first: bool) -> Table:
@@ -120,7 +131,7 @@ def _sensitivity_table(study: SystemStudy) -> Table:
         rows,
         "Each row halves (/2) and doubles (x2) one figure. Load is that of the busiest resource, and ms the longest "
         f"latency of any frame. As written they are {baseline.peak_load:.0%} and {ms(baseline.worst_ms)} ms. "
-        "ddr.bus_bits acts as ddr.mts does.",
+        "ddr.bus_bits acts as ddr.mts does. A few percent either way may be only a change in which frames meet.",
     )
 
 
