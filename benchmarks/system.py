@@ -1,4 +1,4 @@
-"""Time `system` and `choose` on ten cameras, as whole processes. docs/performance.md has the results.
+"""Time `system`, `choose` and `whatif` on workloads, as whole processes. docs/performance.md has the results.
 
 usage: system.py [--repeats N]
 """
@@ -13,6 +13,12 @@ import tempfile
 import time
 from pathlib import Path
 
+CAMERAS = Path(__file__).resolve().parents[1] / "examples" / "cameras.yaml"
+GRID = [
+    "core.clock_mhz=400,500,600,700,800,900,1000,1200",
+    "ddr.mts=1600,2133,2666,3200,4000",
+    "l3.size_kib=256,512,1024,2048,4096",
+]
 MODELS = [
     {"model": "yolox_s_lite", "size": "384x640"},
     {"model": "deeplabv3_mobilenet_v2", "size": "384x384"},
@@ -35,6 +41,16 @@ def ten_cameras(rates: list[float]) -> dict[str, object]:
     return {"device": "am69a", "duration_s": 10, "cameras": cameras, "display": display, "networks": networks}
 
 
+def forty_cameras() -> dict[str, object]:
+    """Forty small cameras feed fifty classifiers, at three rates."""
+    cameras = [{"name": f"c{index}", "size": "480x640", "fps": 15, "format": "raw12"} for index in range(40)]
+    networks = []
+    for index in range(50):
+        rate = (5, 10, 15)[index % 3]
+        networks.append({"name": f"n{index}", "model": "mobilenet_v2", "camera": f"c{index % 40}", "fps": rate})
+    return {"cameras": cameras, "networks": networks}
+
+
 def children_cpu_s() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
@@ -47,7 +63,7 @@ def report(name: str, arguments: list[str], repeats: int) -> None:
     for _ in range(repeats):
         wall_before = time.perf_counter()
         cpu_before = children_cpu_s()
-        subprocess.run([sys.executable, "-m", "c7xsim", *arguments, "--strict"], stdout=subprocess.DEVNULL, check=True)
+        subprocess.run([sys.executable, "-m", "c7xsim", *arguments], stdout=subprocess.DEVNULL, check=True)
         wall_s.append(time.perf_counter() - wall_before)
         cpu_s.append(children_cpu_s() - cpu_before)
     print(f"{name:56}{statistics.median(wall_s):7.2f} s{statistics.median(cpu_s):7.2f} s of CPU", flush=True)
@@ -65,6 +81,11 @@ def main() -> None:
         report("system, ten cameras at 30 fps for ten seconds", ["system", str(in_step)], repeats)
         report("The same, each camera at a slightly different rate", ["system", str(drifting)], repeats)
         report("choose, the first workload on every chip", ["choose", str(in_step), "--jobs", "1"], repeats)
+        crowded = Path(folder, "crowded.yaml")
+        crowded.write_text(json.dumps(forty_cameras()))
+        report("choose, forty cameras and fifty networks", ["choose", str(crowded), "--jobs", "1"], repeats)
+        grid = [f"--vary={axis}" for axis in GRID]
+        report("whatif, 200 points of examples/cameras.yaml", ["whatif", str(CAMERAS), *grid, "--jobs", "1"], repeats)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Compare `system`'s default with --exact on seeded random workloads. docs/products.md has the results.
+"""Compare `system`'s default with --exact on seeded random workloads. docs/reference/products.md has the results.
 
 usage: system_exact.py [--workloads N]
 """

@@ -14,7 +14,7 @@ from c7xsim.products.verdict import holds
 from c7xsim.products.workloads.workload import Workload
 from c7xsim.request import Request
 from c7xsim.results.choice import Candidate, MendedCandidate
-from c7xsim.studies.commands import command_line
+from c7xsim.results.commands import command_line
 from c7xsim.targets.options import Options
 
 _NEAR_MISS = 0.8  # of the wanted rates. `fix` is not expected to gain more on networks that run wholly on the C7x.

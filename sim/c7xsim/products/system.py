@@ -17,8 +17,8 @@ from c7xsim.products.placement import best_placement
 from c7xsim.products.product import Placement, Product, ProductRun, compile_product
 from c7xsim.products.verdict import RateVerdict, holds, judge, trial_of, trial_s
 from c7xsim.products.workloads.workload import Camera, Workload
+from c7xsim.results.commands import command_line
 from c7xsim.results.system import CameraResult, StreamResult, SystemResult
-from c7xsim.studies.commands import command_line
 from c7xsim.targets.files import parse_figure
 from c7xsim.targets.options import Options
 from c7xsim.targets.releases import NEWEST

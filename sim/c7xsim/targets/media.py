@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from c7xsim.targets.figure import Figure, figure
 
-_FIT = "least squares on the DDR counters of measurements/pipelines.csv; docs/products.md has the method"
+_FIT = "least squares on the DDR counters of measurements/pipelines.csv; docs/reference/products.md has the method"
 _AS_ON_MOST = "as on most of TI's chips"
 _NO_LIMIT = "no limit was found"
 
