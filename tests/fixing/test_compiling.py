@@ -60,6 +60,7 @@ def test_the_runner_is_told_the_chip_and_a_kind_of_scales_that_it_has(device, sd
 
 def test_denied_operators_are_a_list_for_the_runner():
     assert options_of(c7xsim.fix(small(), deny="MaxPool"))["deny_list:layer_type"] == ["MaxPool"]
+    assert options_of(c7xsim.fix(small(), deny="MaxPool", sdk="8.2"))["deny_list"] == "MaxPool"
 
 
 def test_a_qdq_model_keeps_its_scales():

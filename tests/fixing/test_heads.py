@@ -187,8 +187,9 @@ def test_the_decodings_time_counts_against_the_wanted_rate(tmp_path):
     assert [command(*arguments, fps).returncode for fps in (0.99 * fix.fps, between)] == [0, 1]
 
 
-def test_the_repair_passes_the_gate_that_allows_the_arm(tmp_path):
-    arguments = ("fix", saved(tmp_path, yolov8()), "--device", "am68a", "--strict")
+@pytest.mark.parametrize("model", [yolov8(), without_suppression()])
+def test_the_repair_passes_the_gate_that_allows_the_arm(tmp_path, model):
+    arguments = ("fix", saved(tmp_path, model), "--device", "am68a", "--strict")
     assert [command(*arguments, *more).returncode for more in ((), ("--allow-arm",))] == [1, 0]
 
 

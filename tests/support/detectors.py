@@ -168,7 +168,8 @@ def without_suppression(classes=3, bins=1, kept=20):
         return net.op("Reshape", values, [1, kept, 1])
 
     best_scores, best = net.pair("TopK", net.op("Flatten", picked(scores, best_cells, classes)), [kept])
-    cell = net.op("GatherElements", best_cells, net.op("Div", best, classes), axis=1)
+    row = net.op("Cast", net.op("Div", best, classes), to=onnx.TensorProto.INT64)  # PyTorch writes this idle Cast
+    cell = net.op("GatherElements", best_cells, row, axis=1)
     labels = net.op("Cast", column(net.op("Mod", best, classes)), to=onnx.TensorProto.FLOAT)
     return net.model(net.op("Concat", picked(boxes, cell, 4), column(best_scores), labels, axis=2))
 

@@ -41,7 +41,7 @@ def judge(model: Model, graph: Graph, target: Target, wide_nodes: frozenset[str]
     for node in graph.nodes:
         if _is_kept_on_arm(node, target):
             refused.add(node)
-            findings.append(DENIED.raised(node.sources))
+            findings.append(DENIED.raised(node.sources + node.absorbed))
             continue
         bits = 16 if wide_nodes.intersection(node.sources) else target.bits
         subject = Subject(model, graph, node, bits, target.model_batch)

@@ -7,7 +7,9 @@ from typing import Any
 from c7xsim.compiler.precision_scales import FROM_TFLITE, scale_type_of
 from c7xsim.fixing.package.deployment import Deployment
 from c7xsim.graph.ir import Model
+from c7xsim.request import Request
 from c7xsim.results.fix import HEADS_FILE
+from c7xsim.targets import behaviour
 
 SCALE_TYPE = "advanced_options:quantization_scale_type"
 _DENIED_TYPES = "deny_list:layer_type"
@@ -22,7 +24,7 @@ _QUANTISED_TYPES = ("uint8", "int8")
 def runtime_options(deployment: Deployment) -> dict[str, Any]:
     """Return the chosen options, and then any others of the user's own."""
     chosen = {
-        **_compile_options(deployment),
+        **compile_options(deployment.request),
         **_quantisation_options(deployment),
         **_arm_options(deployment),
         **_detection_options(deployment),
@@ -45,8 +47,9 @@ def is_quantised(model: Model) -> bool:
     return quantises and any(tensor.dtype in _QUANTISED_TYPES for tensor in weights)
 
 
-def _compile_options(deployment: Deployment) -> dict[str, Any]:
-    target, options = deployment.request.target, deployment.request.options
+def compile_options(request: Request) -> dict[str, Any]:
+    """Return the options that decide the compiled layers. One that is None or empty is to be left out."""
+    target, options = request.target, request.options
     advanced = {
         "add_data_convert_ops": target.data_convert,
         "high_resolution_optimization": int(target.high_res),
@@ -86,8 +89,12 @@ def _arm_options(deployment: Deployment) -> dict[str, Any]:
     operators: set[str] = set()
     for node in model.nodes:
         operators.update((node.op, node.file_op, str(node.attrs.get("file_code", ""))))
+    types = [name for name in deployment.deny if name in operators]
+    by_type: dict[str, Any] = {_DENIED_TYPES: types}  # the runner splits a text into letters
+    if not behaviour.DENIES_BY_NAME.on(deployment.request.target.rules):  # both newer keys are assumed to come together
+        by_type = {"deny_list": ", ".join(types)}
     return {
-        _DENIED_TYPES: [name for name in deployment.deny if name in operators],  # the runner splits a text into letters
+        **by_type,
         "deny_list:layer_name": ", ".join(name for name in deployment.deny if name not in operators),
         "allow_list:layer_name": ", ".join(options.allow or ()),
         "max_num_subgraphs": options.max_subgraphs,
