@@ -73,7 +73,7 @@ def test_an_assumed_kernel_leads_the_range_until_it_is_known():
     assumed = run_built(softmaxes, shape, device="am68a")
     assert causes(assumed)[0] == "kernels.softmax_cycles" and "assumed-kernels" in ids(assumed)
     text = " ".join(str(assumed).split())
-    assert "softmax kernel" in text and "c7xsim probe" in text
+    assert "softmax kernel" in text and "settles those marked yes" in text
 
     rate = assumed.detail.request.target.device.figures["kernels.softmax_cycles"].value
     given = run_built(softmaxes, shape, device="am68a", overrides={"kernels.softmax_cycles": rate})
