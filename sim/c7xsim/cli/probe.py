@@ -30,10 +30,9 @@ def probe(models: tuple[str, ...], as_json: bool, out: Path | None, **options: A
         check_writable(out, ("README.md", "probes.csv"))  # so that a refusal does not wait for the design
     with progress_bar() as progress:
         kit = api.probe(*models, progress=progress, **options)
-    shown = view(kit)
     if out:
-        kit.save(out)
-        last = f"Wrote the kit to {out}. Next, follow {out / 'README.md'}."
+        kit.save(out)  # deliver would list every file
+        next_step = f"Follow {out / 'README.md'}: compile on a PC, measure on the board, and calibrate."
     else:
-        last = "Nothing was written. Add --out DIR for the kit."
-    return deliver(kit, as_json, view=replace(shown, notes=[*shown.notes[:-1], last]))
+        next_step = "Nothing was written. Add --out DIR for the kit."
+    return deliver(kit, as_json, view=replace(view(kit), next_step=next_step))

@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from string import Template
-from tempfile import TemporaryDirectory
 
 import yaml
 
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError, Option
+from c7xsim.fixing.package.driver import unpacked
 from c7xsim.graph.infer import NodeError
 from c7xsim.probing import models
 from c7xsim.probing.design import Design
@@ -120,15 +120,8 @@ def _simulated(model: KitModel, board: Options) -> Result:
     """Simulate the model's files with the table's columns, so that no figure can drift from the files."""
     target = model.target
     columns = dataclasses.replace(board, flow="osrt", bits=target.bits, batch=target.batch, cores=target.cores)
-    with TemporaryDirectory(prefix="c7xsim-") as name:
-        folder = Path(name)
-        try:
-            (folder / models.FOLDER).mkdir()
-            for file, content in model.files.items():
-                (folder / file).write_bytes(content.encode() if isinstance(content, str) else content)
-        except OSError as error:
-            raise InputError(f"{folder}: cannot write {model.name} there, to check it: {error.strerror}.") from None
-        return pipeline.simulate(Request.read(folder / model.path, columns))
+    with unpacked({Path(path).name: content for path, content in model.files.items()}) as folder:
+        return pipeline.simulate(Request.read(folder / Path(model.path).name, columns))
 
 
 def _row(model: KitModel, result: Result) -> KitProbe:

@@ -15,6 +15,7 @@ from c7xsim.compiler.precision_scales import scale_type_of
 from c7xsim.compiler.target import Target
 from c7xsim.fixing.heads.postprocessing import append_detection
 from c7xsim.fixing.heads.prototxt import at_size, prototxt_of
+from c7xsim.fixing.package.runtime_options import is_quantised
 from c7xsim.graph.ir import Array, Model, Node, Shape, constant_of
 from c7xsim.graph.pinning import pinned
 from c7xsim.probing.pool import Probe, opset_for
@@ -115,7 +116,9 @@ def _ti_options(request: Request) -> dict[str, Any]:
         "advanced_options:output_feature_16bit_names_list": ", ".join(options.features_16bit or ()),
         "advanced_options:params_16bit_names_list": ", ".join(options.weights_16bit or ()),
         "advanced_options:max_num_subgraph_nodes": options.max_subgraph_nodes,
-        "advanced_options:prequantized_model": int(bool(options.prequantised)),
+        "advanced_options:prequantized_model": int(
+            is_quantised(request.network.model) and options.prequantised is not False
+        ),
         "object_detection:meta_arch_type": options.meta_arch_type,
         "object_detection:confidence_threshold": options.confidence_threshold,
         "object_detection:top_k": options.top_k,
@@ -151,7 +154,7 @@ def _values(node: Node, position: int, shape: Shape, bias: float, random: np.ran
     """Return values that keep a layer's outputs about as large as its inputs."""
     if len(shape) > 1:
         taps = shape[-2] if node.op == "MatMul" else prod(shape[1:])
-        return random.choice(_WEIGHT_LEVELS, shape) / sqrt(taps)
+        return random.choice(np.divide(_WEIGHT_LEVELS, sqrt(taps)), shape)
     if node.op == "Conv" and position == 2:
         return np.full(shape, bias)
     return random.uniform(0.5, 1.5, shape)

@@ -13,7 +13,7 @@ from c7xsim.results.probe import Kit
 
 
 def view(kit: Kit) -> View:
-    """Say what the kit should measure, what it cannot, and what it holds. The last note is the next step."""
+    """Say what the kit should measure, what it cannot, and what it holds."""
     measured = sum(constant.is_measured for constant in kit.constants)
     uninformed = [constant.name for constant in kit.constants if not constant.is_informed]
     checks = [probe for probe in kit.probes if probe.role == "check"]
@@ -27,7 +27,6 @@ def view(kit: Kit) -> View:
     if uninformed:
         notes.append(f"The probes should tell little or nothing of these: {', '.join(uninformed)}.")
     notes.append("No real board has run the kit's scripts. They were tested against a stand-in for TI's runtime.")
-    notes.append("Next, follow the kit's README.md: compile on a PC, measure on the board, and calibrate.")
     return View(
         f"Probe kit for {kit.device}, release {kit.sdk}",
         summary=f"Its timings should at least halve the uncertainty of {measured} of the device's "
@@ -35,6 +34,7 @@ def view(kit: Kit) -> View:
         tiles=tiles,
         tables=[Table("Your models, timed as a check", ("Name in the kit", ">Predicted ms"), rows)] if rows else [],
         notes=notes,
+        next_step="Follow the kit's README.md: compile on a PC, measure on the board, and calibrate.",
     )
 
 
