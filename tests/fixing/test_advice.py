@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 import c7xsim
 from c7xsim.cli import commands
+from c7xsim.uncertainty.change import Change
 from detectors import Net, yolov8
 from helpers import EXAMPLES, saved
 
@@ -49,3 +50,19 @@ def test_a_release_mends_a_field_report_only_if_someone_saw_it_do_so():
 def test_a_stock_detector_is_pointed_to_the_detection_layer(tmp_path):
     best = c7xsim.advise(saved(tmp_path, yolov8())).advice
     assert any("--detect" in item.command and item.verdict == "runs" for item in best)
+
+
+def test_a_change_that_ranks_above_a_faster_one_says_why():
+    net = Net((1, 4, 8, 8))
+    advice = c7xsim.advise(net.model(net.op("MaxPool", "x", kernel_shape=[5, 5], pads=[2] * 4)))
+    first, *others = advice.advice
+    assert first.cures == ("pool-kernel",) and max(other.gain for other in others) > first.gain
+    assert first.why_ranked.endswith("which gains more, because it cures pool-kernel.")
+    assert others[-1].why_ranked == ""
+
+
+def test_no_change_for_speed_is_advised_unless_its_whole_range_is_a_gain(monkeypatch):
+    sure = c7xsim.advise("resnet18", bits=16).advice
+    assert sure and all(0 < item.gain_range[0] <= item.gain <= item.gain_range[1] for item in sure)
+    monkeypatch.setattr("c7xsim.studies.advice.change_between", lambda before, after: Change(0, (-0.5, 10)))
+    assert c7xsim.advise("resnet18", bits=16).advice == ()

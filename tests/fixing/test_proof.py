@@ -6,12 +6,18 @@ import pytest
 from msgspec.structs import replace
 
 import c7xsim
+import rewriting
 from c7xsim.fixing import comparison, proof
+from c7xsim.fixing.proving.errors import FLOAT32
+from c7xsim.fixing.proving.inputs import network_trials
 from c7xsim.fixing.search import budget
 from c7xsim.graph import weights
+from c7xsim.readers import onnx_graph
 from c7xsim.transforms.catalogue import REWRITES, rewrite_named
+from c7xsim.transforms.patch import Patch
 from c7xsim.writers.onnx_model import to_onnx
 from detectors import Net
+from helpers import saved
 from values import assert_same_values
 
 
@@ -35,16 +41,86 @@ def broken_pools(monkeypatch):
     monkeypatch.setattr(budget, "REWRITES", (*others, replace(sound, sites=sites)))
 
 
-def test_the_rewrite_at_fault_is_named(broken_pools):
-    with pytest.raises(c7xsim.InputError, match="the rewrite max-pool-chain changes what the model computes"):
-        c7xsim.fix(pooling(), sdk="9.2")
-    assert c7xsim.fix(pooling(), sdk="9.2", skip="max-pool-chain").max_error < 1e-4
+def ids(fix):
+    return [change.id for change in fix.changes]
 
 
-def test_a_fault_that_the_outputs_hide_is_caught(broken_pools):
+def test_the_rewrite_at_fault_is_left_out_and_the_others_stay(broken_pools):
+    model = pooling()
+    fix = c7xsim.fix(model, sdk="9.2")
+    (sentence,) = fix.left_out
+    assert sentence.startswith("max-pool-chain was left out, because it failed its proof")
+    assert "odd-kernel" in ids(fix) and "max-pool-chain" not in ids(fix)
+    assert_same_values(onnx.load_from_string(fix.package["model.onnx"]), model)
+
+
+def test_a_fault_that_the_outputs_hide_is_caught_in_an_inner_tensor(broken_pools, monkeypatch):
+    monkeypatch.setattr(proof, "compare_site", lambda context, site: None)
     saturated = pooling(lambda net, x: net.op("Relu", net.op("Add", x, np.full((1, 16, 1, 1), -1e9))))
-    with pytest.raises(c7xsim.InputError, match="max-pool-chain"):
-        c7xsim.fix(saturated, sdk="9.2")
+    assert "max-pool-chain" in c7xsim.fix(saturated, sdk="9.2").left_out[0]
+
+
+def test_a_fault_that_no_seeded_input_reaches_is_caught_at_its_site(broken_pools):
+    assert "max-pool-chain" in c7xsim.fix(pooling(scale=0.0), sdk="9.2").left_out[0]
+
+
+def masked_maximum(is_additive):
+    net = rewriting.Net(13)
+    x, mask = net.input(1, 8, 32, 32), net.input(1, 8, 1, 1)
+    if not is_additive:
+        mask = net.Mul(net.Sub(1.0, mask), -1e9)
+    return net.model(net.ReduceMax(net.Add(net.conv(x, 8, 8), mask), axes=[1]))
+
+
+@pytest.mark.parametrize("is_additive", [False, True])
+@pytest.mark.parametrize("blinded", ["compare_site", "network_trials"])
+def test_either_proof_catches_a_maximum_that_a_mask_rounds_away(monkeypatch, is_additive, blinded):
+    fix = c7xsim.fix(masked_maximum(is_additive), sdk="9.2")
+    assert "channel-extreme-by-halves" not in ids(fix) and not fix.left_out
+
+    monkeypatch.setattr(Patch, "require_ordinary", lambda *_: None)
+    if blinded == "compare_site":
+        monkeypatch.setattr(proof, "compare_site", lambda context, site: None)
+    else:
+        monkeypatch.setattr(comparison, "network_trials", lambda graph: network_trials(graph)[2:3])
+    fix = c7xsim.fix(masked_maximum(is_additive), sdk="9.2")
+    assert "channel-extreme-by-halves" in fix.left_out[0]
+
+
+def test_huge_values_do_not_hide_errors_in_small_ones():
+    wanted = np.where(np.arange(1000) < 900, -1e9, 0.5).astype(np.float32)
+    assert FLOAT32.fault(wanted, wanted * np.float32(1 + 1e-6), lambda: wanted) == ""
+    assert FLOAT32.fault(wanted, np.minimum(wanted, 0), lambda: wanted) == "is wrong in 10.0% of its values"
+
+
+def test_an_input_that_nothing_reads_is_kept_and_the_reference_is_still_the_users_file():
+    model = pooling()
+    model.graph.input.insert(0, onnx.helper.make_tensor_value_info("unread", onnx.TensorProto.INT64, ["n", "m"]))
+    fix = c7xsim.fix(model, sdk="9.2")
+    assert list(onnx.load_from_string(fix.package["model.onnx"]).graph.input) == list(model.graph.input)
+    assert fix.proof.startswith("Your file and the result agree")
+
+
+def test_the_reference_is_the_users_file_where_a_config_starts_inside_it(tmp_path):
+    model = pooling()
+    saved(tmp_path, model, "net.onnx")
+    config = tmp_path / "import.txt"
+    inner = model.graph.node[0].output[0]
+    config.write_text(f'modelType = 2\ninputNetFile = "net.onnx"\ninDataNamesList = "{inner}"\n')
+    fix = c7xsim.fix(config, sdk="9.2")
+    assert "max-pool-chain" in ids(fix) and fix.proof.startswith("Your file and the result agree")
+
+
+def test_at_another_size_the_users_file_still_tests_the_reader(monkeypatch):
+    assert "Your file runs only at its own size" in c7xsim.fix(pooling(), size="64x64").proof
+    modernised = onnx_graph._modernised
+    monkeypatch.setattr(
+        onnx_graph,
+        "_modernised",
+        lambda node, opset: replace(node, op="Abs") if node.op == "Relu" else modernised(node, opset),
+    )
+    with pytest.raises(c7xsim.InputError, match="cannot write this model back"):
+        c7xsim.fix(pooling(lambda net, x: net.op("Relu", x)), size="64x64")
 
 
 def test_weights_of_zero_prove_nothing():

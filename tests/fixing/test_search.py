@@ -1,16 +1,20 @@
 """What the search of `fix` keeps, and what it leaves alone."""
 
+import numpy as np
 import onnx
 import pytest
 from onnx.external_data_helper import set_external_data
 
 import c7xsim
+import rewriting
 from c7xsim import pipeline
+from c7xsim.fixing.search import candidate
 from c7xsim.fixing.search.budget import Budget
 from c7xsim.fixing.search.candidate import Candidate
 from c7xsim.fixing.search.speeding import with_best_sites
 from c7xsim.results.fix import Change, ChangeKind
 from c7xsim.transforms.catalogue import REWRITES, rewrite_named
+from c7xsim.uncertainty.change import Change
 from detectors import Net
 from helpers import EXAMPLES, finding, ids
 from values import assert_same_values, with_seeded_weights
@@ -175,19 +179,60 @@ def test_a_slower_result_says_that_the_original_is_faster():
     assert f"{percent:.0f}% longer than before" in " ".join(str(fix).split())
 
 
-def test_a_rewrite_that_gains_too_little_in_the_end_is_pruned():
-    """The speed stage takes a gain of 0.05%, and the final pruning asks for 0.5%."""
+def with_two_narrow_convs():
     net = Net((1, 256, 64, 64))
     x = "x"
     for _ in range(4):
         x = net.op("Relu", net.conv(x, 256, 256, 3))
     narrow = [net.op("Relu", net.conv(x, 256, 8)) for _ in range(2)]
-    fix = c7xsim.fix(net.model(net.op("Add", *narrow)), only="sibling-convs")
+    return net.model(net.op("Add", *narrow))
+
+
+def with_every_range(monkeypatch, low, high):
+    monkeypatch.setattr(candidate, "change_between", lambda before, after: Change(0, (low, high)))
+
+
+def test_a_rewrite_that_gains_too_little_in_the_end_is_pruned(monkeypatch):
+    """The speed stage takes a gain of 0.05%, and the final pruning asks for 0.5%."""
+    with_every_range(monkeypatch, -0.2, -0.1)
+    fix = c7xsim.fix(with_two_narrow_convs(), only="sibling-convs")
 
     start = Candidate(fix.before.detail.request)
     merged = with_best_sites(start, Budget(), rewrite_named("sibling-convs"), set())
     assert 0.0005 < 1 - merged.time_ms / start.time_ms < 0.005
     assert changes(fix) == []
+
+
+def test_a_change_for_speed_needs_a_sure_gain_and_a_cure_does_not(monkeypatch):
+    net = Net((1, 16, 64, 64))
+    model = net.model(net.conv(net.op("Mul", net.op("MaxPool", "x", kernel_shape=[1, 1]), np.float32(1)), 16, 16))
+    assert changes(c7xsim.fix(model, only="no-ops")) == ["no-ops"]
+    with_every_range(monkeypatch, -0.2, 0.01)
+    assert changes(c7xsim.fix(model, only="no-ops")) == []
+    assert c7xsim.fix(stem_and_pool(), sdk="9.2").after.verdict == "runs"
+
+
+def test_a_warning_about_nodes_that_tidl_takes_is_no_refusal():
+    net = Net((1, 4, 16, 16))
+    result = c7xsim.simulate(net.model(net.op("MatMul", "x", net.conv("x", 4, 4))), device="am68a", sdk="9.1")
+    assert finding(result, "field-matmul-of-variables").nodes
+    assert candidate.violations_of(result) == []
+
+
+def with_expanded_rows():
+    net = rewriting.Net(13)
+    x = net.Relu(net.conv(net.input(1, 6, 512, 8), 6, 16))
+    rows = net.Expand(net.ReduceMax(x, axes=[3]), [1, 16, 512, 8])
+    return net.model(net.conv(net.Concat(x, rows, axis=1), 32, 16))
+
+
+def test_a_tensor_is_joined_to_itself_only_with_a_note():
+    options = {"device": "am67a", "sdk": "11.0"}
+    free = c7xsim.fix(with_expanded_rows(), **options)
+    assert free.after.verdict == "runs" and "expand-as-concat" not in changes(free)
+    assert not any("to itself" in note for note in free.notes)
+    joined = c7xsim.fix(with_expanded_rows(), skip=["expand-as-sum", "expand-as-matmul"], **options)
+    assert any("to itself" in note for note in joined.notes)
 
 
 def test_the_hint_costs_no_second_plan_or_simulation(monkeypatch):
