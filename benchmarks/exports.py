@@ -23,12 +23,18 @@ TIMM = {
     "mobilevitv2_050": (256, {}),
     "edgenext_xx_small": (256, {}),
     "eva02_tiny_patch14_224": (224, {"depth": 2}),
+    "swinv2_tiny_window8_256": (256, {"depths": (2, 2, 2, 1)}),
+    "hiera_tiny_224": (224, {"stages": (1, 1, 1, 1)}),
+    "levit_128s": (224, {"depth": (1, 1, 1)}),
     "tiny_vit_5m_224": (224, {"depths": (1, 1, 1, 1)}),
 }
 SHALLOW = {"hidden_size": 192, "intermediate_size": 384, "num_hidden_layers": 2, "num_attention_heads": 3}
 # Each is a class of transformers, the side of its image, and the arguments of its config.
 TRANSFORMERS = {
     "SiglipVisionModel": (224, SHALLOW),
+    "Dinov2Model": (224, SHALLOW),
+    "YolosForObjectDetection": (256, SHALLOW),
+    "DepthAnythingForDepthEstimation": (224, {}),
     "CLIPVisionModel": (224, SHALLOW),
     "DINOv3ViTModel": (224, SHALLOW),
     "SegformerForSemanticSegmentation": (256, {"depths": [1, 1, 1, 1]}),

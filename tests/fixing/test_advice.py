@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import c7xsim
 from c7xsim.cli import commands
-from c7xsim.uncertainty.change import Change
+from c7xsim.uncertainty.change import TimeChange
 from detectors import Net, yolov8
 from helpers import EXAMPLES, saved
 
@@ -64,5 +64,5 @@ def test_a_change_that_ranks_above_a_faster_one_says_why():
 def test_no_change_for_speed_is_advised_unless_its_whole_range_is_a_gain(monkeypatch):
     sure = c7xsim.advise("resnet18", bits=16).advice
     assert sure and all(0 < item.gain_range[0] <= item.gain <= item.gain_range[1] for item in sure)
-    monkeypatch.setattr("c7xsim.studies.advice.change_between", lambda before, after: Change(0, (-0.5, 10)))
+    monkeypatch.setattr("c7xsim.studies.advice.change_between", lambda before, after: TimeChange(0, (-0.5, 10)))
     assert c7xsim.advise("resnet18", bits=16).advice == ()

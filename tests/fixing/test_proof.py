@@ -47,10 +47,11 @@ def ids(fix):
 
 def test_the_rewrite_at_fault_is_left_out_and_the_others_stay(broken_pools):
     model = pooling()
+    model.ir_version = 10
     fix = c7xsim.fix(model, sdk="9.2")
     (sentence,) = fix.left_out
     assert sentence.startswith("max-pool-chain was left out, because it failed its proof")
-    assert "odd-kernel" in ids(fix) and "max-pool-chain" not in ids(fix)
+    assert "ir-version" in ids(fix) and "max-pool-chain" not in ids(fix)
     assert_same_values(onnx.load_from_string(fix.package["model.onnx"]), model)
 
 

@@ -14,7 +14,7 @@ from c7xsim.fixing.search.candidate import Candidate
 from c7xsim.fixing.search.speeding import with_best_sites
 from c7xsim.results.fix import Change, ChangeKind
 from c7xsim.transforms.catalogue import REWRITES, rewrite_named
-from c7xsim.uncertainty.change import Change
+from c7xsim.uncertainty.change import TimeChange
 from detectors import Net
 from helpers import EXAMPLES, finding, ids
 from values import assert_same_values, with_seeded_weights
@@ -189,7 +189,7 @@ def with_two_narrow_convs():
 
 
 def with_every_range(monkeypatch, low, high):
-    monkeypatch.setattr(candidate, "change_between", lambda before, after: Change(0, (low, high)))
+    monkeypatch.setattr(candidate, "change_between", lambda before, after: TimeChange(0, (low, high)))
 
 
 def test_a_rewrite_that_gains_too_little_in_the_end_is_pruned(monkeypatch):

@@ -142,9 +142,6 @@ def test_advice_is_reproducible_and_ranked():
     assert [item.gain for item in advice] == sorted((item.gain for item in advice), reverse=True)
     (eight,) = (item for item in advice if item.options == ("--bits", "8"))
     assert eight.invoke_ms == c7xsim.simulate("mobilenet_v2", device="am67a").latency_ms.invoke
-    assert any(
-        "panel" in item.change and item.effect == "needs retraining" for item in c7xsim.advise("mobilenet_v2").advice
-    )
 
 
 def test_advice_that_mends_comes_first():

@@ -21,6 +21,7 @@ from c7xsim.fixing.start import Ending, Start, search_from, start_of, whole_mode
 from c7xsim.graph.infer import NodeError, infer
 from c7xsim.graph.pinning import pinned
 from c7xsim.request import Request
+from c7xsim.results.fix import ChangeKind
 from c7xsim.results.simulation import Result
 from c7xsim.writers.onnx_model import restore_unread_inputs, to_onnx
 
@@ -100,10 +101,10 @@ def prove(start: Start, best: Candidate) -> Proof:
 
 
 def written_proto(start: Start, candidate: Candidate) -> onnx.ModelProto:
-    """Return the model to write. It takes all the inputs of the user's file, unless the config names others."""
+    """Return the model to write. It takes all the inputs of the user's file, unless it starts at inner tensors."""
     model = whole_model(start, candidate)
     proto = to_onnx(model)
-    if model.file and not candidate.request.options.input_names:
+    if model.file:
         restore_unread_inputs(proto, model.file)
     return proto
 
@@ -129,10 +130,10 @@ def _reference(start: Start, first: Candidate) -> tuple[Version, str]:
 
     That is the user's file. If the file is fixed at another size, it is compared with c7xsim's copy at that size.
     """
-    if start.original:
-        return Version(start.original, is_users_file=True), "Your file and the result"
+    users = start.original or first.request.network.source.model
+    if start.original or (users.has_weights and not first.has_change(ChangeKind.SIZE)):
+        return Version(users, is_users_file=True), "Your file and the result"
     what = "The model at this size, before and after the rewrites,"
-    users = first.request.network.source.model
     with suppress(NodeError, RunError):
         if users.has_weights:
             graph = infer(users, least_shapes(users))

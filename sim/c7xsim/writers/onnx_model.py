@@ -39,6 +39,8 @@ def restore_unread_inputs(proto: onnx.ModelProto, file: OnnxFile) -> None:
     written = {info.name: info for info in proto.graph.input}
     weights = {tensor.name for tensor in file.proto.graph.initializer}  # old files list these as inputs too
     inputs = [written.get(info.name, info) for info in file.proto.graph.input if info.name not in weights]
+    if not written.keys() <= {info.name for info in inputs}:  # it was cut at inner tensors
+        return
     del proto.graph.input[:]
     proto.graph.input.extend(inputs)
 
