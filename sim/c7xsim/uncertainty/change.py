@@ -14,6 +14,7 @@ from c7xsim.uncertainty.latency import range_around
 # A whole call averages its parts' errors, so the error of one layer, or of one kind, is larger by this factor.
 # It was chosen on pairs of related networks that one source timed on one board.
 _PART_OVER_WHOLE = 3
+_LARGEST_PART_FACTOR = 2  # beyond this, a layer's two errors could together exceed its whole time
 
 
 class TimeChange(Struct, frozen=True):
@@ -68,7 +69,7 @@ def _difference(before: Unknown | None, after: Unknown | None) -> Unknown:
 
 def _of_changed_work(before: Result, after: Result, whole_width: float) -> list[Unknown]:
     """Take each kind of layer, and each distinct layer, to have an unexplained error of its own."""
-    factor = exp(_PART_OVER_WHOLE * whole_width)
+    factor = min(exp(_PART_OVER_WHOLE * whole_width), _LARGEST_PART_FACTOR)
     unknowns = []
     for key_of in (_kind, _work):
         old, new = _shares(before, key_of), _shares(after, key_of)
