@@ -149,7 +149,7 @@ def _detector(net: Builder, frames: int, channels: int, side: int) -> Draft:
             net.op("Conv", x, net.weights(width, channels, 1, 1), net.weights(width)) for width in (4, 1, _CLASSES)
         )
         _, _, height, width = net.shape(x)
-        levels.append(Level((height, width), stride, parts, ((stride, stride),), net.concat(*parts)))
+        levels.append(Level((height, width), float(stride), parts, ((stride, stride),), net.concat(*parts)))
     detector = Detector("YOLOX", (size, size), _CLASSES, tuple(levels))
     return Draft(net.model(*(level.joined for level in levels)), detector)
 

@@ -15,13 +15,13 @@ from c7xsim.compiler.precision_scales import scale_type_of
 from c7xsim.compiler.target import Target
 from c7xsim.fixing.heads.postprocessing import append_detection
 from c7xsim.fixing.heads.prototxt import at_size, prototxt_of
-from c7xsim.fixing.package.runtime_options import is_quantised
+from c7xsim.fixing.package.runtime_options import compile_options, is_quantised
 from c7xsim.graph.ir import Array, Model, Node, Shape, constant_of
 from c7xsim.graph.pinning import pinned
 from c7xsim.probing.pool import Probe, opset_for
 from c7xsim.request import Request
 from c7xsim.targets.behaviour import DENIES_BY_NAME, newest_ir_version
-from c7xsim.targets.options import HIGH_THROUGHPUT, LOW_LATENCY, Options
+from c7xsim.targets.options import Options
 from c7xsim.writers.onnx_model import to_onnx
 
 FOLDER = "models"
@@ -108,33 +108,20 @@ def _ti_options(request: Request) -> dict[str, Any]:
     target, options = request.target, request.options
     operators = {node.op for node in request.network.source.model.nodes}
     by_type = "deny_list:layer_type" if DENIES_BY_NAME.on(target.rules) else "deny_list"
-    if_set = {
+    keeps_scales = is_quantised(request.network.model) and options.prequantised is not False
+    chosen = {
+        **compile_options(request),
+        "advanced_options:quantization_scale_type": scale_type_of(target),
+        "advanced_options:prequantized_model": 1 if keeps_scales else None,
         by_type: ", ".join(name for name in options.deny or () if name in operators),
         "deny_list:layer_name": ", ".join(name for name in options.deny or () if name not in operators),
         "allow_list:layer_name": ", ".join(options.allow or ()),
-        "advanced_options:high_resolution_optimization": int(target.high_res),
-        "advanced_options:output_feature_16bit_names_list": ", ".join(options.features_16bit or ()),
-        "advanced_options:params_16bit_names_list": ", ".join(options.weights_16bit or ()),
-        "advanced_options:max_num_subgraph_nodes": options.max_subgraph_nodes,
-        "advanced_options:prequantized_model": int(
-            is_quantised(request.network.model) and options.prequantised is not False
-        ),
         "object_detection:meta_arch_type": options.meta_arch_type,
         "object_detection:confidence_threshold": options.confidence_threshold,
         "object_detection:top_k": options.top_k,
         "object_detection:keep_top_k": options.keep_top_k,
     }
-    chosen = {
-        "tensor_bits": target.bits,
-        "advanced_options:add_data_convert_ops": target.data_convert,
-        "advanced_options:quantization_scale_type": scale_type_of(target),
-    }
-    if target.batch > 1:
-        chosen["advanced_options:batch_mode"] = int(target.stitches_frames)
-    if target.cores > 1:
-        chosen["advanced_options:inference_mode"] = LOW_LATENCY if target.splits_layers else HIGH_THROUGHPUT
-        chosen["advanced_options:num_cores"] = target.cores
-    return chosen | {key: value for key, value in if_set.items() if value}
+    return {key: value for key, value in chosen.items() if value not in (None, "")}
 
 
 def _with_weights(model: Model, name: str, bias: float) -> Model:
