@@ -17,6 +17,6 @@ networks:
     model: mobilenet_v2
     size: 128x64
     after: find
-    per_frame: [0, 6]
+    per_frame: [0, 4]
     core: auto
     deadline_ms: 150

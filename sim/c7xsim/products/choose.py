@@ -64,7 +64,9 @@ def choose_chip(
         return dataclasses.replace(choice, interrupted=True)
     if not any(candidate.can_run for candidate in choice.devices):
         last = choice.devices[-1]
-        raise InputError(f"{workload.origin}: no chip runs it. On {last.device}: {last.system.limit}")
+        commands = dict.fromkeys(filter(None, choice.with_fix.commands.values())) if choice.with_fix else {}
+        remedy = f" It would hold after: {'; '.join(commands)}" if commands else ""
+        raise InputError(f"{workload.origin}: no chip runs it. On {last.device}: {last.system.limit}{remedy}")
     return choice
 
 

@@ -30,7 +30,7 @@ class _Runs(Struct, frozen=True):
 
     shown: ProductRun
     others: Sequence[ProductRun]
-    fast: ProductRun | None  # None if the product does not hold, or does not fit
+    fast: ProductRun | None  # None for a brief result
     central: RateVerdict
     slow: RateVerdict
 
@@ -49,7 +49,7 @@ def system_result(
     device = product.device
     workload = product.workload
     duration_s = min(workload.duration_s, trial_s(product.crowded, placement)) if is_brief else workload.duration_s
-    runs = _runs(product, placement, duration_s)
+    runs = _runs(product, placement, duration_s, is_brief)
     shown = runs.shown
     central = runs.central
     crowds = largest_crowds(product) if seeks_crowds else {}
@@ -95,7 +95,7 @@ def system_result(
     )
 
 
-def _runs(product: Product, placement: Placement, duration_s: float) -> _Runs:
+def _runs(product: Product, placement: Placement, duration_s: float, is_brief: bool) -> _Runs:
     """The run that is shown has all streams in step, unless only another phase fails."""
     trials_alone = judge(product, placement)
     exact = bool(product.options.exact)
@@ -111,7 +111,7 @@ def _runs(product: Product, placement: Placement, duration_s: float) -> _Runs:
     brief_s = min(duration_s, trial_s(product.crowded, placement))
     others = [run_of(seed, brief_s) for seed in seeds if seed != shown_seed]
     central = judge(product, placement, seen=[shown, *others])
-    fast = trial_of(product.crowded, placement, "fast") if central.holds and fits(product, placement) else None
+    fast = None if is_brief else trial_of(product.crowded, placement, "fast")
     return _Runs(shown, others, fast, central, judge(product, placement, "slow"))
 
 
@@ -219,10 +219,15 @@ def _stream_result(product: Product, index: int, core: int, runs: _Runs, largest
 
 def _range_ms(product: Product, index: int, mean_ms: float, runs: _Runs) -> tuple[float, float]:
     """Return the mean latency with every network at the fast end of its range, and then at the slow end."""
-    compiled = product.networks[index].compiled
+    stream = product.workload.streams[index]
+    names = {stage.name for stage in (stream, *product.workload.stages_before(stream))}
+    stages = [network for network in product.networks if network.stream.name in names]
     central = _latencies_ms(runs.central.trials[0].networks[index], product)
     # Other timing can reorder the calls in a network's favour, so each end is at least as far out as its own work.
-    ends = [mean_ms + compiled.alone_ms * (ratio - 1) for ratio in (compiled.fast_ratio, compiled.slow_ratio)]
+    ends = []
+    for estimate in ("fast", "slow"):
+        changes_ms = (each.calls_per_entry * each.compiled.alone_ms * (each.slowdown(estimate) - 1) for each in stages)
+        ends.append(mean_ms + sum(changes_ms))
     for run in filter(None, (runs.fast, runs.slow.trials[0])):
         latencies = _latencies_ms(run.networks[index], product)
         if latencies and any(central):

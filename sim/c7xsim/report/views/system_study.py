@@ -29,7 +29,7 @@ def view(study: SystemStudy) -> View:
     baseline = study.baseline.system
     tables = []
     if study.frontier and len(study.points) > _MOST_ROWS:
-        tables.append(_points_table("The smallest that hold", study.frontier, is_first=True))
+        tables.append(replace(_points_table("The smallest that hold", study.frontier, is_first=True), chosen_rows=()))
     if study.points:
         table = _points_table("Points", study.points, is_first=not tables)
         tables.append(replace(table, most_rows=_ROWS_AFTER_FRONTIER) if tables else table)
