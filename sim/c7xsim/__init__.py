@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from c7xsim.api.studies import sweep, whatif
     from c7xsim.results.advice import Advice, Suggestion
     from c7xsim.results.calibration import Calibration, FittedConstant
-    from c7xsim.results.choice import Candidate, Choice
+    from c7xsim.results.choice import Candidate, Choice, MendedCandidate
     from c7xsim.results.comparison import Comparison, LayerPair, Unmatched
     from c7xsim.results.diff import Diff, LayerChange
     from c7xsim.results.fix import Change, Fix
@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     )
     from c7xsim.results.studies import MovedLayer, Point, Sensitivity, Study, Sweep
     from c7xsim.results.system import CameraResult, HeapUse, ResourceLoad, StreamResult, SystemResult
-    from c7xsim.results.system_study import SystemPoint, SystemStudy
+    from c7xsim.results.system_study import FigureEffect, LimitingPair, SystemPoint, SystemState, SystemStudy
     from c7xsim.results.validation import ScoredPoint, SuspectRow, Validation
 
 __all__ = [
@@ -54,6 +54,7 @@ __all__ = [
     "Choice",
     "Comparison",
     "Diff",
+    "FigureEffect",
     "Finding",
     "FittedConstant",
     "Fix",
@@ -67,8 +68,10 @@ __all__ = [
     "LayerLoss",
     "LayerPair",
     "LayerResult",
+    "LimitingPair",
     "Listing",
     "MemoryUse",
+    "MendedCandidate",
     "MovedLayer",
     "NodeCount",
     "OutputFidelity",
@@ -87,6 +90,7 @@ __all__ = [
     "Sweep",
     "SystemPoint",
     "SystemResult",
+    "SystemState",
     "SystemStudy",
     "Traffic",
     "Unmatched",

@@ -29,7 +29,8 @@ def test_a_public_function_types_its_options_and_returns_a_public_type(name):
     signature = inspect.signature(getattr(c7xsim, name))
     for parameter in signature.parameters.values():
         assert parameter.kind is not parameter.VAR_KEYWORD or typing.get_origin(parameter.annotation) is typing.Unpack
-    assert getattr(signature.return_annotation, "__name__", signature.return_annotation) in c7xsim.__all__
+    returned = getattr(signature.return_annotation, "__name__", signature.return_annotation)
+    assert set(returned.split(" | ")) <= set(c7xsim.__all__)
 
 
 @pytest.mark.parametrize("name", sorted(set(FUNCTIONS) - {"system", "choose", "validate", "devices", "zoo_networks"}))

@@ -10,7 +10,7 @@ from c7xsim.products.variations import Variations
 from c7xsim.products.verdict import judge
 from c7xsim.results.studies import Settings
 from c7xsim.results.system import SystemResult
-from c7xsim.results.system_study import FigureEffect, LimitingPair, Probe
+from c7xsim.results.system_study import FigureEffect, LimitingPair, SystemState
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.schema import SPECS
 
@@ -33,8 +33,8 @@ def figure_effects(variations: Variations, baseline: SystemResult, workers: Work
     work: list[Settings] = []
     for key, value in values.items():
         work += [{key: value // 2 if SPECS[key].whole else value / 2}, {key: 2 * value}]
-    probes = workers.map(partial(_probe, variations), work)
-    for halved, doubled, key in zip(probes, probes, keys, strict=False):
+    states = workers.map(partial(_state_at, variations), work)
+    for halved, doubled, key in zip(states, states, keys, strict=False):
         yield FigureEffect(key, values[key], halved, doubled)
 
 
@@ -42,8 +42,8 @@ def by_importance(effects: Sequence[FigureEffect], baseline: SystemResult) -> tu
     """Sort the figures by their effect on the peak load, and then on the latency."""
 
     def importance(effect: FigureEffect) -> tuple[float, float]:
-        probes = [probe for probe in (effect.halved, effect.doubled) if probe]
-        latencies = [probe.latency_ms for probe in probes if probe.latency_ms]
+        states = [state for state in (effect.halved, effect.doubled) if state]
+        latencies = [state.latency_ms for state in states if state.latency_ms]
         on_load = _gain(effect.doubled, baseline) - _gain(effect.halved, baseline)
         return round(on_load, 2), max(latencies, default=0) - min(latencies, default=0)
 
@@ -64,17 +64,17 @@ def limiting_pairs(
         pairs.append((_DMA, _DDR) if gains[_DMA] >= gains[_DDR] else (_DDR, _DMA))
 
     work = [{key: 2 * values[key] for key in pair} for pair in pairs]
-    for probe, (first, second) in zip(workers.map(partial(_probe, variations), work), pairs, strict=True):
-        joint_gain = _gain(probe, baseline)
+    for state, (first, second) in zip(workers.map(partial(_state_at, variations), work), pairs, strict=True):
+        joint_gain = _gain(state, baseline)
         if joint_gain > gains[first] + max(0, gains[second]) + _NOTABLE:
             yield LimitingPair(first, second, gains[first], gains[second], joint_gain)
 
 
-def _gain(probe: Probe | None, baseline: SystemResult) -> float:
-    return round(1 - probe.peak_load / baseline.peak_load, 4) if probe and baseline.peak_load else 0
+def _gain(state: SystemState | None, baseline: SystemResult) -> float:
+    return round(1 - state.peak_load / baseline.peak_load, 4) if state and baseline.peak_load else 0
 
 
-def _probe(variations: Variations, settings: Settings) -> Probe | None:
+def _state_at(variations: Variations, settings: Settings) -> SystemState | None:
     try:
         product = variations.product_at(settings)
     except InputError:
@@ -83,4 +83,4 @@ def _probe(variations: Variations, settings: Settings) -> Probe | None:
     verdict = judge(product, placement)
     latencies = [round(worst_ms, 4) for worst_ms in verdict.worst_ms if worst_ms and verdict.keeps_rates]
     will_do = verdict.holds and fits(product, placement)
-    return Probe(will_do, round(verdict.loads.highest, 4), max(latencies, default=None))
+    return SystemState(will_do, round(verdict.loads.highest, 4), max(latencies, default=None))

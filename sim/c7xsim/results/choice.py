@@ -62,23 +62,27 @@ class Candidate:
     def row(self) -> Row:
         """Return the chip's row in the table."""
         system = self.system
+        loads = {f"{kind}_load": load for kind, load in self.loads.items()}
+        # Only some chips have these blocks, so their columns come last.
+        encoders = {key: loads.pop(key) for key in ("encoder_load", "jpeg_encoder_load") if key in loads}
         return {
             "device": self.device,
             "tops": self.tops,
-            "price": self.price,
             "holds": system.holds,
             "holds_at_worst": system.holds_at_worst,
             "fits": system.fits,
             "rate_scale": self.rate_scale,
-            **{f"{kind}_load": load for kind, load in self.loads.items()},
+            **loads,
             "ddr_gb_s": system.ddr_gb_s,
             "placement": ", ".join(f"{network.name}: {network.core}" for network in system.networks),
+            "limit": system.limit,
+            **overrides_cell(system.overrides),
+            "price": self.price,
             "alternatives": ", ".join(f"{network.name}: {network.alternative}" for network in system.networks),
             "margin": system.margin,
             "at_risk": bool(system.risk),
             "ddr_needed_bytes": system.ddr_needed_bytes,
-            "limit": system.limit,
-            **overrides_cell(system.overrides),
+            **encoders,
         }
 
 

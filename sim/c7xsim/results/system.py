@@ -1,7 +1,7 @@
 """The result of `system`."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from c7xsim.base.units import listed, shape_text
@@ -56,11 +56,15 @@ class StreamResult:
 
     def row(self) -> Row:
         """Return the network's row in the table."""
-        row = asdict(self)
+        row: Row = {}
+        for name, value in vars(self).items():
+            if name == "latency_range_ms":
+                row["low_ms"], row["high_ms"] = value or (None, None)
+            else:
+                row[name] = value
         row["size"] = shape_text(self.size) if self.size else None
-        row["per_frame"] = "-".join(map(str, self.per_frame)) if self.per_frame else None
+        row["per_frame"] = " to ".join(map(str, self.per_frame)) if self.per_frame else None
         row["risks"] = ", ".join(risk.id for risk in self.risks)
-        row["low_ms"], row["high_ms"] = row.pop("latency_range_ms") or (None, None)
         return row
 
 

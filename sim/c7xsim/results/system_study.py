@@ -50,7 +50,7 @@ class SystemPoint:
 
 
 @dataclass(frozen=True)
-class Probe:
+class SystemState:
     """A product's state with some figures of its device changed."""
 
     will_do: bool  # whether it holds and fits
@@ -60,12 +60,12 @@ class Probe:
 
 @dataclass(frozen=True)
 class FigureEffect:
-    """What halving or doubling one figure of the device does. A probe is None if the product cannot run that way."""
+    """What halving or doubling one figure of the device does. A state is None if the product cannot run that way."""
 
     key: str
     value: float
-    halved: Probe | None
-    doubled: Probe | None
+    halved: SystemState | None
+    doubled: SystemState | None
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class SystemStudy(Answer):
         rows = []
         for effect in self.sensitivity:
             row: Row = {"key": effect.key, "value": effect.value}
-            for change, probe in (("halved", effect.halved), ("doubled", effect.doubled)):
-                row |= {f"{change}_{name}": value for name, value in (vars(probe) if probe else {}).items()}
+            for change, state in (("halved", effect.halved), ("doubled", effect.doubled)):
+                row |= {f"{change}_{name}": value for name, value in (vars(state) if state else {}).items()}
             rows.append(row | overrides_cell(self.baseline.system.overrides))
         return rows

@@ -11,7 +11,7 @@ from c7xsim.report.content import INTERRUPTED, Table, Tile, View, ms
 from c7xsim.report.figure import COLOURS, Plot, Trace, bar_plot, figure, text
 from c7xsim.report.views.products import AT_WORST, margin_text, outcome_of, with_overrides
 from c7xsim.results.studies import Settings, setting_text
-from c7xsim.results.system_study import Probe, SystemPoint, SystemStudy
+from c7xsim.results.system_study import SystemPoint, SystemState, SystemStudy
 
 _MOST_NAMED = 3
 _MOST_ROWS = 24  # in the terminal
@@ -117,8 +117,8 @@ def _points_table(title: str, points: Sequence[SystemPoint], is_first: bool) -> 
 
 
 def _sensitivity_table(study: SystemStudy) -> Table:
-    def cells(probe: Probe | None) -> tuple[str, str]:
-        return (f"{probe.peak_load:.0%}", ms(probe.latency_ms)) if probe else ("-", "-")
+    def cells(state: SystemState | None) -> tuple[str, str]:
+        return (f"{state.peak_load:.0%}", ms(state.latency_ms)) if state else ("-", "-")
 
     rows = []
     for effect in study.sensitivity:
