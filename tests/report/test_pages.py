@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import pytest
 
 import c7xsim
+from c7xsim.report.presenter import Presenter
 from helpers import EXAMPLES, node, onnx_model, saved
-from workloads import workload
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
@@ -16,17 +16,10 @@ PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobil
 DESKTOP = {"viewport": {"width": 1400, "height": 1000}}
 TIME_PLOTS = ("timeline", "l3", "bandwidth")
 ORDER_PLOTS = ("layers", "graph")
-OTHER_PAGES = {
-    "sweep": lambda: c7xsim.sweep("yolox_s_lite", "320x320,333x333", jobs=1),
-    "curves": lambda: c7xsim.whatif("resnet18", {"bits": [8, 16]}, sensitivity=True, fps=300, jobs=1),
-    "heat map": lambda: c7xsim.whatif("resnet18", {"batch": range(1, 7), "ddr.mts": range(1000, 7000, 1000)}, jobs=1),
-    "advise": lambda: c7xsim.advise("resnet18", bits=16, jobs=1),
-    "diff": lambda: c7xsim.diff("resnet18", "resnet50", max_slowdown=5),
-    "system": lambda: c7xsim.system(EXAMPLES / "workload.yaml"),
-    "choose": lambda: c7xsim.choose(workload({"fps": 300}, duration_s=0.1)),
-    "compare": lambda: c7xsim.compare(EXAMPLES / "multi_output/import.txt", EXAMPLES / "trace/board_trace.txt"),
-    "validate": lambda: c7xsim.validate(EXAMPLES / "my_timings.csv"),
-}
+IS_ON_TOP = """each => {
+  const box = each.getBoundingClientRect();
+  return each.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -109,6 +102,11 @@ def swipe_across(page, plot):
         finger = {"x": box["x"] + share * box["width"], "y": box["y"] + box["height"] / 2}
         screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [finger]})
     screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+def brightness(page, selector, style):
+    colour = page.locator(selector).first.evaluate(f"each => getComputedStyle(each).{style}")
+    return int(colour.removeprefix("rgb(").split(",")[0])
 
 
 def shown_layer_numbers(page):
@@ -199,15 +197,15 @@ def test_the_top_accounts_for_the_whole_call_and_offers_a_command_to_copy(page, 
 
 
 def test_the_theme_follows_the_system_and_reaches_the_plots(page):
-    def brightness(selector, style):
-        colour = page.locator(selector).first.evaluate(f"each => getComputedStyle(each).{style}")
-        return int(colour.removeprefix("rgb(").split(",")[0])
-
     page.emulate_media(color_scheme="dark")
     page.wait_for_selector("[data-theme=dark]")
-    assert brightness(".card", "backgroundColor") < 60 < 200 < brightness("#plot-timeline .xtick text", "fill")
+    assert (
+        brightness(page, ".card", "backgroundColor") < 60 < 200 < brightness(page, "#plot-timeline .xtick text", "fill")
+    )
     page.get_by_label("Switch between light and dark").click()
-    assert brightness("#plot-timeline .xtick text", "fill") < 60 < 200 < brightness(".card", "backgroundColor")
+    assert (
+        brightness(page, "#plot-timeline .xtick text", "fill") < 60 < 200 < brightness(page, ".card", "backgroundColor")
+    )
 
 
 def test_a_failing_model_ties_every_node_of_a_finding_to_the_graph_on_a_phone(opened, phone):
@@ -231,10 +229,64 @@ def test_a_failing_model_ties_every_node_of_a_finding_to_the_graph_on_a_phone(op
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-@pytest.mark.parametrize("name", OTHER_PAGES)
-def test_every_plot_draws_and_the_page_fits_a_phone(opened, phone, name):
-    with opened(OTHER_PAGES[name](), phone) as page:
-        assert page.locator(".plot:has(.main-svg .trace, .main-svg .hm)").count() == page.locator(".plot").count() > 0
+def test_the_zoom_buttons_stay_in_reach_on_a_phone(opened, phone, resnet):
+    with opened(resnet, phone) as page:
+        page.locator("#plot-graph .nsewdrag").tap(force=True)
+        page.wait_for_selector("#detail:visible")
+        for distance in range(0, 600, 100):
+            page.evaluate("top => scrollBy(0, detail.getBoundingClientRect().top - top)", 300 - distance)
+            assert page.get_by_label("Zoom in").evaluate(IS_ON_TOP)
+
+
+def test_the_layer_table_is_one_tab_stop_and_its_focus_stays_in_sight(page):
+    assert page.locator("#layers tbody tr[tabindex='0']").count() == 1
+    page.locator("#layers tbody tr[tabindex='0']").focus()
+    page.keyboard.press("End")
+    numbers = shown_layer_numbers(page)
+    for _ in numbers[2:]:
+        page.keyboard.press("ArrowUp")
+        assert page.locator("#layers tr:focus td").first.evaluate(IS_ON_TOP)
+    page.keyboard.press("Enter")
+    assert page.inner_text("#detail h2").startswith(f"#{numbers[1]} ")
+
+
+def test_why_is_in_sight_without_scrolling(page):
+    frame = page.locator("#layers .scroll").bounding_box()
+    why = page.locator("#layers th", has_text="Why").bounding_box()
+    assert why["x"] + why["width"] <= frame["x"] + frame["width"]
+
+
+def test_zooming_in_keeps_the_chosen_layer(page):
+    page.evaluate("location.hash = 'layer=2'")
+    page.wait_for_selector("#detail:visible")
+    for _ in range(4):
+        page.get_by_label("Zoom in").click()
+        left, right = x_range(page, "graph")
+        assert left < 2 < right
+
+
+def test_a_dark_page_prints_whole_and_dark_on_white(page):
+    page.emulate_media(color_scheme="dark")
+    page.wait_for_selector("[data-theme=dark]")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    assert brightness(page, "#plot-timeline .xtick text", "fill") < 60
+    assert page.locator("#layers .scroll").evaluate("each => each.scrollHeight <= each.clientHeight")
+    assert page.locator(".meter span").first.evaluate("each => getComputedStyle(each).printColorAdjust") == "exact"
+    assert page.locator("details:not([open])").count() == 0
+    assert page.locator("#plot-timeline .main-svg").first.bounding_box()["width"] < 700
+
+    page.emulate_media(media="screen")
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert brightness(page, "#plot-timeline .xtick text", "fill") > 200
+    assert page.locator("#plot-timeline .main-svg").first.bounding_box()["width"] > 900
+    page.emulate_media(color_scheme="light")
+
+
+def test_every_plot_draws_and_the_page_fits_a_phone(opened, phone, answer):
+    with opened(answer, phone) as page:
+        drawn = page.locator(".plot:has(.main-svg .trace, .main-svg .hm)")
+        assert drawn.count() == len(list(Presenter(answer).plots()))
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 

@@ -116,8 +116,16 @@ def output_findings(build: Build) -> Iterator[Finding]:
     if longer and build.target.flow == "osrt":
         first = longer[0]
         yield OUTPUT_SIX_AXES.raised(
-            name=first.name, runtime_shape=shape_text(first.runtime_shape), shape=shape_text(first.shape)
+            _producers(build.graph, [output.name for output in longer]),
+            name=first.name,
+            runtime_shape=shape_text(first.runtime_shape),
+            shape=shape_text(first.shape),
         )
     unscaled = [output.name for output in outputs if output.scaled_by == "application"]
     if unscaled:
-        yield OUTPUT_SCALE.raised(names=listed(unscaled))
+        yield OUTPUT_SCALE.raised(_producers(build.graph, unscaled), names=listed(unscaled))
+
+
+def _producers(graph: Graph, tensors: list[str]) -> list[str]:
+    """Return the file's nodes that compute these tensors."""
+    return [node for name in tensors if name in graph.producers for node in graph.producers[name].sources]

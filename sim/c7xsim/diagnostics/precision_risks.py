@@ -35,5 +35,6 @@ def precision_findings(build: Build) -> Iterator[Finding]:
         (gated, "gated activation", "such as SiLU or hard swish", _GATED),
     ):
         if len(layers) >= _FEWEST_LAYERS:
-            yield ACCURACY_AT_8_BITS.raised(structure=f"{counted(len(layers), noun)} {trait}", evidence=evidence)
+            nodes = [layer.nodes[0] for layer in layers if layer.nodes]
+            yield ACCURACY_AT_8_BITS.raised(nodes, structure=f"{counted(len(layers), noun)} {trait}", evidence=evidence)
             return

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import prod
 
 from c7xsim.diagnostics.summary import bound_of
-from c7xsim.report.content import BOUND_WORDS
+from c7xsim.report.content import BOUND_WORDS, ms
 from c7xsim.report.explorer.axes import hover_name, order_axis, stacked_figure
 from c7xsim.report.explorer.details import PART_WORDS, cycle_parts
 from c7xsim.report.figure import COLOURS, Axis, Plot, Trace, figure, rule_line
@@ -18,7 +18,7 @@ _ROOFLINE_CAPTION = (
 )
 
 
-def layer_times_plot(layers: Sequence[LayerResult], device: Device) -> Plot:
+def layer_times_plot(layers: Sequence[LayerResult], invoke_ms: float, device: Device) -> Plot:
     parts_us = [_parts_us(layer, device) for layer in layers]
     traces: list[Trace] = []
     for part, word in _WORDS.items():
@@ -42,7 +42,12 @@ def layer_times_plot(layers: Sequence[LayerResult], device: Device) -> Plot:
     y_axis = {"title": "Time (µs)", "rangemode": "nonnegative", "tickformat": ",~r"}
     layout = {"barmode": "stack", "bargap": 0.15, "hovermode": "x", "hoverdistance": -1}
     drawn = stacked_figure(traces, order_axis(len(layers)), y_axis, 170, **layout)
-    return Plot("layers", "Time for each layer", "Waiting counts only the time that compute does not hide.", drawn)
+    layers_ms = sum(layer.time_ms for layer in layers)
+    caption = (
+        f"The layers take {ms(layers_ms)} ms, and the hand-over the other {ms(invoke_ms - layers_ms)} ms. "
+        "Waiting counts only the time that compute does not hide."
+    )
+    return Plot("layers", "Time for each layer", caption, drawn)
 
 
 def _parts_us(layer: LayerResult, device: Device) -> dict[str, float]:

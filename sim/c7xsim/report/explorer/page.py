@@ -51,10 +51,10 @@ def plots(result: Result) -> Iterator[Plot]:
     A mark's `customdata` is its layer's index, so that a click on it chooses the layer.
     """
     detail = result.detail
-    if detail and detail.plan and result.layers:
+    if detail and detail.plan and result.layers and result.latency_ms:
         device = detail.request.target.device
         call = _call_activities(result)
-        yield layer_times_plot(result.layers, device)
+        yield layer_times_plot(result.layers, result.latency_ms.invoke, device)
         yield roofline_plot(result.layers, device, result.cores)
         yield bandwidth_plot(call, device)
         yield timeline_plot(call)

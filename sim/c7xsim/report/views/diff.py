@@ -17,7 +17,7 @@ from c7xsim.results.simulation import Result
 _MOST_LAYERS = 12
 _MOST_STEPS = 8
 _LEAST_STEP_MS = 0.0005
-_MOST_TICKS = 6
+_MOST_TICKS = 5
 _ROOM_FOR_LABELS = 1.25
 _HOVER = "<b>%{hovertext}</b><br>%{y:,.4~r} ms<extra></extra>"
 _HAND_OVER = "hand-over"
@@ -226,9 +226,11 @@ def _layer_axis(diff: Diff) -> Axis:
     """Return an axis of the table's layer numbers, with the hand-over at its end."""
     count = len(diff.layers)
     step = ceil(count / _MOST_TICKS)
-    numbers = list(range(0, count - step // 2, step))
+    numbers = list(range(0, count - step + 1, step))
     return {
         "title": "Layer, in execution order",
+        "range": [-1, 1.03 * count + 1],
+        "ticklabeloverflow": "allow",
         "tickvals": [*numbers, count],
         "ticktext": [*(f"#{number}" for number in numbers), _HAND_OVER],
     }

@@ -36,7 +36,11 @@ def _devices_view(listing: Listing) -> View:
         Table("", ("Device", *_DEVICE_COLUMNS.values()), sizes),
         Table("", ("Device", "~Also known as"), aliases),
     ]
-    return View("Built-in devices", tables=tables, notes=["`c7xsim devices NAME` lists every figure with its source."])
+    return View(
+        "Built-in devices",
+        tables=tables,
+        notes=["Name one, as in `c7xsim devices tda4vm`, for every figure with its source."],
+    )
 
 
 def _figures_view(listing: Listing) -> View:

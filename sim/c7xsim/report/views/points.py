@@ -83,6 +83,8 @@ def outcome_marks(goal: Goal, points: Sequence[Point], places: Sequence[Any]) ->
     traces = []
     for outcome, marker in _MARKERS.items():
         own = [(point, place) for point, place in zip(points, places, strict=True) if goal.outcome(point) == outcome]
+        if goal.standing_risks and marker["color"] == COLOURS["runs"]:
+            marker = {**marker, "color": COLOURS["at_risk"]}  # green would call it safe
         if own:
             traces.append(_marks(outcome, own, {**marker, "size": _MARK_PIXELS}))
     return traces

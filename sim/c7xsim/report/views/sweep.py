@@ -32,7 +32,7 @@ _SHORT_MEMORIES = {
     "ddr_nc_scratch": "NC scratch",
 }
 _MOST_TICKS = 12
-_SMALL_HEIGHT = 240
+_SMALL_HEIGHT = 270
 
 
 def view(sweep: Sweep) -> View:
@@ -228,6 +228,7 @@ def _size_axis(points: Sequence[Point], answers: Sequence[Point]) -> Axis:
     return {
         "title": "Input size, by area",
         "rangemode": "tozero",
+        "autotickangles": [0, 45],
         "tickvals": list(labels),
         "ticktext": list(labels.values()),
     }

@@ -275,7 +275,7 @@ def _curve(number: int, name: str, places: list[str], points: Sequence[Point]) -
         "type": "scatter",
         "mode": "lines",
         "name": name,
-        "showlegend": bool(name),
+        "showlegend": bool(name) and any(point.invoke_ms for point in points),
         "x": places,
         "y": [point.invoke_ms for point in points],
         "hoverinfo": "skip",
