@@ -28,7 +28,7 @@ def tiles(answer):
     ("study", "answer"),
     [
         (lambda model: c7xsim.sweep(model, "64x96", fps=30), "64x96"),
-        (lambda model: c7xsim.sweep(model, largest=True, fps=30), "64x96"),
+        (lambda model: c7xsim.sweep(model, largest=True, fps=300), None),
         (lambda model: c7xsim.whatif(model, {"device": "am62a,am68a"}, fps=30), "am62a"),
     ],
 )
@@ -37,7 +37,7 @@ def test_a_risk_at_every_point_leads_and_the_answer_is_not_called_safe(inputs, s
     view = Presenter(result).view()
     assert view.verdict == "at_risk"
     assert RISK in view.summary and "--detect" in view.summary
-    assert view.tiles[0].value == answer
+    assert view.tiles[0].value == (answer or "{}x{}".format(*result.largest))
     assert "safe" not in str(result).lower()
 
 

@@ -266,8 +266,8 @@ def test_zooming_in_keeps_the_chosen_layer(page):
 
 
 def test_a_dark_page_prints_whole_and_dark_on_white(page):
-    page.emulate_media(color_scheme="dark")
-    page.wait_for_selector("[data-theme=dark]")
+    if page.get_attribute("html", "data-theme") != "dark":
+        page.get_by_label("Switch between light and dark").click()
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     page.emulate_media(media="print")
     assert brightness(page, "#plot-timeline .xtick text", "fill") < 60
@@ -280,7 +280,7 @@ def test_a_dark_page_prints_whole_and_dark_on_white(page):
     page.evaluate("dispatchEvent(new Event('afterprint'))")
     assert brightness(page, "#plot-timeline .xtick text", "fill") > 200
     assert page.locator("#plot-timeline .main-svg").first.bounding_box()["width"] > 900
-    page.emulate_media(color_scheme="light")
+    page.get_by_label("Switch between light and dark").click()
 
 
 def test_every_plot_draws_and_the_page_fits_a_phone(opened, phone, answer):
