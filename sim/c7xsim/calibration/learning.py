@@ -37,7 +37,7 @@ def misfits(fitter: Fitter, fit: Fit, solution: Solution) -> list[Misfit]:
     # Each timer includes the narrower ones, so the narrowest that misses tells the cause for all of a call's timers.
     causes: dict[int, int] = {}
     observations = fitter.evidence.observations
-    for row in sorted(np.flatnonzero(missed & ~fitter.problem.is_layer), key=lambda row: times_ms[row]):
+    for row in sorted(np.flatnonzero(missed & ~fitter.problem.is_layer).tolist(), key=lambda row: times_ms[row]):
         leads[row] = causes.setdefault(observations[row].readings[0].case, leads[row])
     led = Counter(leads[solution.used].tolist())
     found = []
