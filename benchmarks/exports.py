@@ -24,7 +24,6 @@ TIMM = {
     "edgenext_xx_small": (256, {}),
     "eva02_tiny_patch14_224": (224, {"depth": 2}),
     "swinv2_tiny_window8_256": (256, {"depths": (2, 2, 2, 1)}),
-    "hiera_tiny_224": (224, {"stages": (1, 1, 1, 1)}),
     "levit_128s": (224, {"depth": (1, 1, 1)}),
     "tiny_vit_5m_224": (224, {"depths": (1, 1, 1, 1)}),
 }

@@ -6,7 +6,7 @@ import pytest
 
 from c7xsim.fixing.comparison import Runner
 from c7xsim.writers.onnx_model import to_onnx
-from rewrite_networks import END, guarded
+from rewrite_networks import END, guarded, resize
 from rewriting import Net, network, operators, rewritten, sites_in
 
 SHAPE = (1, 4, 8, 8)
@@ -107,6 +107,21 @@ def test_a_pool_wider_than_its_input_is_rewritten_only_if_its_divisor_is_defined
         return net.AveragePool(x, kernel_shape=[9, 4], strides=[6, 4], count_include_pad=counts_padding)
 
     assert matches("average-pool-as-conv", build) != counts_padding
+
+
+@pytest.mark.parametrize(("stride", "is_defined"), [(3, True), (4, False)])
+def test_a_pool_whose_same_padding_is_negative_is_left_alone(stride, is_defined):
+    def build(net, x):
+        return net.AveragePool(x, kernel_shape=[2, 2], strides=[stride] * 2, auto_pad="SAME_UPPER")
+
+    assert matches("average-pool-as-conv", build) == is_defined
+
+
+def test_a_cubic_resize_of_a_mask_is_left_alone():
+    def build(net, x):
+        return resize(net, x, (2, 2), mode="cubic")
+
+    assert matches("resize-as-matmul", build) and not matches("resize-as-matmul", masked(-1e9), build)
 
 
 def attention(net, x):

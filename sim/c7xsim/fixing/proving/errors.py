@@ -52,7 +52,7 @@ class Tolerance(Struct, frozen=True):
 
         # Each value is also judged by its own size, so that a huge one cannot hide the errors of the others.
         errors = _errors(wanted, got)
-        sizes = np.nan_to_num(abs(_as_floats(wanted)), posinf=0)
+        sizes = np.where(np.isfinite(wanted), abs(_as_floats(wanted)), 0)
         allowed = self.error * (sizes + _typical(sizes))
         if np.mean(errors > allowed) <= _STRAYS or nudged().shape != wanted.shape:
             return ""

@@ -15,6 +15,7 @@ _WHITE = 255
 _HIDDEN = -1e9  # what a mask usually adds to a score
 _NUDGE = 1e-5  # about what rounding adds up to in a deep float32 network
 _EXTREME = 100  # scores this far apart make a Softmax underflow
+_LARGE_FRAME = 2**19  # values; the black band of such a frame stands in for a run on zeros
 
 
 class Trial(Struct, frozen=True):
@@ -50,8 +51,10 @@ def network_trials(graph: Graph) -> list[Trial]:
         else:  # it switches or indexes something, which has at least two entries
             normalised[name] = random.integers(0, 2, shape)
             pixels[name] = np.ones(shape, int)
-    zeros = {name: np.zeros_like(values) for name, values in normalised.items()}
-    return [Trial(normalised), Trial(pixels), Trial(zeros), *_masked_trials(graph, normalised, random)]
+    trials = [Trial(normalised), Trial(pixels)]
+    if min(values.size for values in pixels.values()) < _LARGE_FRAME:
+        trials.append(Trial({name: np.zeros_like(values) for name, values in normalised.items()}))
+    return trials + _masked_trials(graph, normalised, random)
 
 
 def _masked_trials(graph: Graph, normalised: Tensors, random: np.random.Generator) -> list[Trial]:
@@ -67,23 +70,27 @@ def _masked_trials(graph: Graph, normalised: Tensors, random: np.random.Generato
     return trials
 
 
+def ordinary_trial(graph: Graph) -> Trial:
+    """Return normal values for the float inputs, and 0 or 1 for the others."""
+    random = np.random.default_rng(0)
+    feeds: Tensors = {}
+    for name in graph.inputs:
+        tensor = graph.tensors[name]
+        is_float = "float" in tensor.dtype
+        feeds[name] = _normal(random, tensor.shape) if is_float else random.integers(0, 2, tensor.shape)
+    return Trial(feeds)
+
+
 def site_trials(graph: Graph, masked: Mapping[str, float]) -> list[Trial]:
     """Return ordinary values, small whole numbers, which tie or are zero, and extremes.
 
     `masked` holds the magnitude of each input that may hold a mask in its network. Those also get one here.
     """
-    random = np.random.default_rng(0)
-    ordinary: Tensors = {}
-    whole: Tensors = {}
-    extreme: Tensors = {}
-    for name in graph.inputs:
-        tensor = graph.tensors[name]
-        if "float" in tensor.dtype:
-            ordinary[name] = _normal(random, tensor.shape)
-            whole[name] = np.round(ordinary[name])
-            extreme[name] = ordinary[name] * _EXTREME
-        else:
-            ordinary[name] = whole[name] = extreme[name] = random.integers(0, 2, tensor.shape)
+    random = np.random.default_rng(1)
+    ordinary = ordinary_trial(graph).feeds
+    floats = {name: values for name, values in ordinary.items() if values.dtype.kind == "f"}
+    whole = ordinary | {name: np.round(values) for name, values in floats.items()}
+    extreme = ordinary | {name: values * _EXTREME for name, values in floats.items()}
     masks = {name: _partly(random, ordinary[name], -size if size < inf else -inf) for name, size in masked.items()}
     return [Trial(ordinary), Trial(whole), Trial(extreme), *([Trial(ordinary | masks)] if masks else [])]
 
@@ -93,10 +100,11 @@ def _normal(random: np.random.Generator, shape: Shape) -> Array:
 
 
 def _pixels(random: np.random.Generator, shape: Shape) -> Array:
-    values = np.asarray(random.uniform(0, _WHITE, shape), np.float32)
-    band = values.size // 8
-    values.flat[band : 2 * band] = 0
-    values.flat[3 * band : 4 * band] = _WHITE
+    values = np.asarray(random.random(shape, np.float32) * _WHITE)
+    if shape:
+        rows = np.moveaxis(values, shape.index(max(shape)), 0)
+        rows[: len(rows) // 4] = 0
+        rows[len(rows) // 2 : len(rows) * 5 // 8] = _WHITE
     return values
 
 

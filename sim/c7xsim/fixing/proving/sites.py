@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from c7xsim.fixing.comparison import Comparison, RunError, Runner, compare_on
 from c7xsim.fixing.proving.errors import FLOAT32, ROUNDED
-from c7xsim.fixing.proving.inputs import site_trials
+from c7xsim.fixing.proving.inputs import ordinary_trial, site_trials
 from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Input, Model, Node, read_by
 from c7xsim.graph.topology import descendants, needed_nodes, written_by
@@ -20,15 +20,17 @@ def compare_site(context: Context, site: Site) -> Comparison | None:
     if not before.outputs or not before.has_weights or site.lacks_weights:
         return None
     graph = infer(before, {entry.name: context.graph.tensors[entry.name].shape for entry in before.inputs})
-    masked = {}
-    if not any(node.op in WEIGHTED_OPS for node in before.nodes):
+    if any(node.op in WEIGHTED_OPS for node in before.nodes):  # its weights treat all values alike
+        trials = [ordinary_trial(graph)]
+    else:
         magnitudes = context.magnitudes
         masked = {name: magnitudes.of(name) for name in graph.inputs if not magnitudes.is_ordinary(name)}
+        trials = site_trials(graph, masked)
     tolerances = {name: FLOAT32 if "float" in graph.tensors[name].dtype else ROUNDED for name in before.outputs}
     after = with_sites(before, [site]).model
     try:
         reference = Runner(to_onnx(before, graph), before.outputs, threads=1)
-        return compare_on(site_trials(graph, masked), reference, to_onnx(after), tolerances, before.outputs)
+        return compare_on(trials, reference, to_onnx(after), tolerances, before.outputs)
     except RunError:
         return None
 

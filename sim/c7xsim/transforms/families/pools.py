@@ -47,11 +47,19 @@ def floored_window(patch: Patch) -> Window:
     window = window_of(patch.operation)
     pads = list(window.pads)
     for axis in (0, 1):
-        is_too_wide = window.reach[axis] > pads[axis] + patch.in_shape[axis + 2] + pads[axis + 2]
-        if is_too_wide and patch.operation.attr("count_include_pad"):  # ONNX does not say what such a pool divides by
+        if _is_undefined(patch, window, axis):
             raise NoMatchError
         pads[axis + 2] = max(pads[axis + 2], _overhang(patch, window, axis))
     return replace(window, pads=tuple(pads))
+
+
+def _is_undefined(patch: Patch, window: Window, axis: int) -> bool:
+    """Tell whether ONNX leaves open what a pool divides by, or where its first window starts."""
+    side = patch.in_shape[axis + 2]
+    is_too_wide = window.reach[axis] > window.pads[axis] + side + window.pads[axis + 2]
+    unread = side - (patch.out_shape[axis + 2] - 1) * window.strides[axis] - window.reach[axis]
+    pads_negatively = patch.operation.attr("auto_pad", "").startswith("SAME") and unread > 1
+    return bool(pads_negatively or (is_too_wide and patch.operation.attr("count_include_pad")))
 
 
 def _axis_windows(patch: Patch) -> list[AxisWindow]:

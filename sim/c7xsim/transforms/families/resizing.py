@@ -111,6 +111,8 @@ def _resize_as_matmul(patch: Patch) -> Site | None:
     rows, columns = samplings_of(patch.graph, patch.node)
     if rows.is_identity() and columns.is_identity():
         return None
+    if rows.mode == "cubic":  # its weights have both signs, so huge values would cancel
+        patch.require_ordinary(patch.source)
     # The height takes two Transposes, so it goes while the tensor is the smaller.
     if columns.out_pixels > columns.in_pixels:
         return patch.site(_resized_width(patch, columns, _resized_height(patch, rows, patch.source)))
