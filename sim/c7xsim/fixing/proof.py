@@ -59,10 +59,9 @@ def search_and_prove(
     """Search, and prove what is found. If a rewrite fails its proof, search again without it."""
     left_out: list[str] = []
     while True:
-        report_stage = (lambda: None) if left_out else on_stage  # the stages are counted for one search
         start = start_of(request, budget, ending, known_result=before)
-        report_stage()
-        best = search_from(start, before, budget, report_stage)
+        on_stage()
+        best = search_from(start, before, budget, on_stage)
         try:
             return Proved(start, best, prove(start, best), budget, tuple(left_out))
         except RewriteError as error:
@@ -70,7 +69,12 @@ def search_and_prove(
             if smaller == budget:
                 raise
             budget = smaller
+            on_stage = _do_nothing  # the stages are counted for one search
             left_out.append(f"{error.rewrite_id} was left out, because it failed its proof: {error.fault}.")
+
+
+def _do_nothing() -> None:
+    pass
 
 
 def prove(start: Start, best: Candidate) -> Proof:
