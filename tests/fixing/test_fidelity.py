@@ -47,9 +47,9 @@ def test_a_sound_network_is_left_alone(frames):
 
 def unlike_siblings():
     """Merged into one convolution, the quiet branch would share the loud one's scale."""
-    weights = {"stem": filters(256, 3), "quiet": filters(8, 256, 3, 1), "loud": 300 * filters(8, 256, 3, 2)}
+    weights = {"stem": filters(256, 3), "quiet": filters(8, 256, 5, 1), "loud": 3000 * filters(8, 256, 5, 2)}
     weights |= {"last": filters(8, 8, seed=3), "other": filters(8, 8, seed=4)}
-    nodes = [conv("s", "x", "stem"), conv("a", "s", "quiet"), conv("b", "s", "loud")]
+    nodes = [conv("s", "x", "stem"), conv("a", "s", "quiet", pads=[2] * 4), conv("b", "s", "loud", pads=[2] * 4)]
     nodes += [conv("y", "a", "last"), conv("z", "b", "other")]
     return onnx_model(nodes, {"x": (1, 3, 48, 64)}, ["y", "z"], weights)
 
