@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from c7xsim.results.choice import Candidate, Choice, MendedCandidate
     from c7xsim.results.comparison import Comparison, LayerPair, Unmatched
     from c7xsim.results.diff import Diff, LayerChange
-    from c7xsim.results.fix import Change, Fix
+    from c7xsim.results.fix import Change, Fix, Signal
     from c7xsim.results.listing import Listing
     from c7xsim.results.precision import FrameCounts, FrontierPoint, LayerLoss, OutputFidelity, Precision, SchemeRule
     from c7xsim.results.probe import Kit
@@ -83,6 +83,7 @@ __all__ = [
     "SchemeRule",
     "ScoredPoint",
     "Sensitivity",
+    "Signal",
     "StreamResult",
     "Study",
     "Suggestion",
