@@ -219,3 +219,9 @@ def test_it_says_where_fix_would_make_a_smaller_chip_do():
     assert choice.with_fix.system.networks[0].alone_ms == pytest.approx(fixed.after.latency_ms.invoke, rel=0.01)
     assert "--device am68a --sdk 9.2 --size 256x256 --out fixed_1_n0" in choice.with_fix.commands["n0"]
     assert choice.with_fix.commands["n0"] in str(choice)
+
+
+def test_where_no_rate_would_meet_a_deadline_the_quickest_chip_comes_nearest():
+    choice = c7xsim.choose(workload({"fps": 10, "deadline_ms": 0.1}, duration_s=0.01), device="am62a,am68a")
+    text = " ".join(str(choice).split())
+    assert "AM68A comes nearest" in text and "misses a deadline at any frame rate" in text

@@ -59,8 +59,11 @@ def view(choice: Choice) -> View:
 
 def _best(choice: Choice) -> Candidate:
     """Return the chosen chip, or else the one that comes nearest."""
-    nearest = max(choice.devices, key=lambda chip: (chip.can_run, chip.system.fits, chip.rate_scale or 0))
-    return choice.chosen or nearest
+
+    def nearness(chip: Candidate) -> tuple[bool, bool, float, float]:
+        return chip.can_run, chip.system.fits, chip.rate_scale or 0, chip.system.margin or 0
+
+    return choice.chosen or max(choice.devices, key=nearness)
 
 
 def _is_priced(choice: Choice) -> bool:
