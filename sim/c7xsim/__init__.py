@@ -22,12 +22,12 @@ if TYPE_CHECKING:
     from c7xsim.api.studies import sweep, whatif
     from c7xsim.results.advice import Advice, Suggestion
     from c7xsim.results.calibration import Calibration, FittedConstant
-    from c7xsim.results.choice import Candidate, Choice, MendedCandidate
+    from c7xsim.results.choice import Candidate, Choice
     from c7xsim.results.comparison import Comparison, LayerPair, Unmatched
     from c7xsim.results.diff import Diff, LayerChange
-    from c7xsim.results.fix import Change, Fix, Signal
+    from c7xsim.results.fix import Change, Fix
     from c7xsim.results.listing import Listing
-    from c7xsim.results.precision import FrameCounts, FrontierPoint, LayerLoss, OutputFidelity, Precision, SchemeRule
+    from c7xsim.results.precision import Precision
     from c7xsim.results.probe import Kit
     from c7xsim.results.simulation import (
         BufferInfo,
@@ -35,13 +35,12 @@ if TYPE_CHECKING:
         LayerResult,
         MemoryUse,
         NodeCount,
-        RangeCause,
         Result,
         Traffic,
     )
     from c7xsim.results.studies import MovedLayer, Point, Sensitivity, Study, Sweep
     from c7xsim.results.system import CameraResult, HeapUse, ResourceLoad, StreamResult, SystemResult
-    from c7xsim.results.system_study import FigureEffect, LimitingPair, SystemPoint, SystemState, SystemStudy
+    from c7xsim.results.system_study import SystemStudy
     from c7xsim.results.validation import ScoredPoint, SuspectRow, Validation
 
 __all__ = [
@@ -54,44 +53,32 @@ __all__ = [
     "Choice",
     "Comparison",
     "Diff",
-    "FigureEffect",
     "Finding",
     "FittedConstant",
     "Fix",
-    "FrameCounts",
-    "FrontierPoint",
     "HeapUse",
     "InputError",
     "Kit",
     "Latency",
     "LayerChange",
-    "LayerLoss",
     "LayerPair",
     "LayerResult",
-    "LimitingPair",
     "Listing",
     "MemoryUse",
-    "MendedCandidate",
     "MovedLayer",
     "NodeCount",
-    "OutputFidelity",
     "Point",
     "Precision",
-    "RangeCause",
     "ResourceLoad",
     "Result",
-    "SchemeRule",
     "ScoredPoint",
     "Sensitivity",
-    "Signal",
     "StreamResult",
     "Study",
     "Suggestion",
     "SuspectRow",
     "Sweep",
-    "SystemPoint",
     "SystemResult",
-    "SystemState",
     "SystemStudy",
     "Traffic",
     "Unmatched",

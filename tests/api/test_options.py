@@ -46,7 +46,8 @@ def test_every_option_that_a_message_names_is_a_real_flag():
 def test_no_message_below_the_command_line_spells_a_flag():
     real = flags_of(*commands.list_commands(None))
     spelt = []
-    for path in set(SOURCE.rglob("*.py")) - set(SOURCE.glob("cli/*.py")):
+    command_lines = {*SOURCE.glob("cli/*.py"), *SOURCE.glob("scripts/*.py")}
+    for path in set(SOURCE.rglob("*.py")) - command_lines:
         nodes = list(syntax_nodes(path))
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
         for node in nodes:

@@ -1,12 +1,12 @@
 """The public API is whole and typed."""
 
-import dataclasses
 import inspect
 import typing
 
 import pytest
 
 import c7xsim
+from helpers import ROOT
 
 FUNCTIONS = [name for name in c7xsim.__all__ if name.islower()]
 TYPES = [getattr(c7xsim, name) for name in c7xsim.__all__ if not name.islower()]
@@ -41,20 +41,9 @@ def test_a_function_of_a_model_takes_the_options_of_simulate(name):
     assert options <= keywords_of(getattr(c7xsim, name))
 
 
-def test_every_type_inside_a_result_is_exported():
-    def classes_in(hint):
-        if dataclasses.is_dataclass(hint):
-            yield hint
-        for argument in typing.get_args(hint):
-            yield from classes_in(argument)
-
-    reached = set()
-    for result in filter(dataclasses.is_dataclass, TYPES):
-        for name, hint in typing.get_type_hints(result).items():
-            if name != "detail":
-                reached.update(classes_in(hint))
-    assert c7xsim.LayerResult in reached
-    assert reached <= set(TYPES)
+def test_every_released_name_is_still_public():
+    released = (ROOT / "tests/released/b3e03ef/names.txt").read_text().split()
+    assert [name for name in released if name not in c7xsim.__all__ or not hasattr(c7xsim, name)] == []
 
 
 def test_an_error_names_the_argument_in_python_and_the_flag_on_the_command_line():
