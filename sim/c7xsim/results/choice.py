@@ -64,7 +64,7 @@ class Candidate:
         system = self.system
         loads = {f"{kind}_load": load for kind, load in self.loads.items()}
         # Only some chips have these blocks, so their columns come last.
-        encoders = {key: loads.pop(key) for key in ("encoder_load", "jpeg_encoder_load") if key in loads}
+        encoders: Row = {key: loads.pop(key) for key in ("encoder_load", "jpeg_encoder_load") if key in loads}
         return {
             "device": self.device,
             "tops": self.tops,
