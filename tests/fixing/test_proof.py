@@ -16,7 +16,7 @@ from c7xsim.readers import onnx_graph
 from c7xsim.transforms.catalogue import REWRITES, rewrite_named
 from c7xsim.transforms.patch import Patch
 from c7xsim.writers.onnx_model import to_onnx
-from detectors import Net
+from detectors import Net, yolov8
 from helpers import saved
 from values import assert_same_values
 
@@ -110,6 +110,17 @@ def test_the_reference_is_the_users_file_where_a_config_starts_inside_it(tmp_pat
     config.write_text(f'modelType = 2\ninputNetFile = "net.onnx"\ninDataNamesList = "{inner}"\n')
     fix = c7xsim.fix(config, sdk="9.2")
     assert "max-pool-chain" in ids(fix) and fix.proof.startswith("Your file and the result agree")
+
+
+def test_a_detector_that_starts_inside_its_file_can_be_cut(tmp_path):
+    model = yolov8()
+    saved(tmp_path, model, "net.onnx")
+    config = tmp_path / "import.txt"
+    inner = model.graph.node[0].output[0]
+    config.write_text(f'modelType = 2\ninputNetFile = "net.onnx"\ninDataNamesList = "{inner}"\n')
+    fix = c7xsim.fix(config, cut=True)
+    assert fix.proof.startswith("Your file and the result agree")
+    assert [info.name for info in onnx.load_from_string(fix.package["model.onnx"]).graph.input] == [inner]
 
 
 def test_at_another_size_the_users_file_still_tests_the_reader(monkeypatch):

@@ -17,7 +17,7 @@ from c7xsim.fixing.proving.errors import FLOAT16, FLOAT32, ROUNDED, Tolerance
 from c7xsim.fixing.proving.inputs import Tensors, Trial, network_trials
 from c7xsim.graph.ir import Array, Graph, Model, one_where_open
 from c7xsim.graph.onnx_file import stated_sides
-from c7xsim.graph.topology import descendants, needed_nodes, written_by
+from c7xsim.graph.topology import descendants
 from c7xsim.writers.onnx_model import to_onnx
 from c7xsim.writers.onnx_nodes import value_info
 
@@ -103,8 +103,8 @@ def compare(before: Version, after: Version, graph: Graph, ignored: Collection[s
         return Comparison(0.0, "", is_conclusive=False)
     outputs = [name for name in names if name in after.model.outputs] or names
     original = before.proto()
-    if before.is_users_file and not written_by(before.model.nodes).isdisjoint(graph.inputs):
-        _start_at(original, before.model, graph, names)
+    if not {info.name for info in original.graph.input}.issuperset(graph.inputs):
+        _start_at(original, graph)
     return compare_on(network_trials(graph), Runner(original, names), after.proto(), tolerances, outputs)
 
 
@@ -166,17 +166,12 @@ def _first_fault(
     return ""
 
 
-def _start_at(proto: onnx.ModelProto, model: Model, graph: Graph, names: Sequence[str]) -> None:
-    """Cut the user's file where the config starts the network, which is at inner tensors."""
-    needed = written_by(needed_nodes(model.nodes, names, given=graph.inputs))
-    for index in reversed(range(len(proto.graph.node))):
-        node = proto.graph.node[index]
-        is_known = not written_by(model.nodes).isdisjoint(node.output)
-        if is_known and needed.isdisjoint(node.output):
-            del proto.graph.node[index]
-    for field in (proto.graph.input, proto.graph.output, proto.graph.value_info):
-        del field[:]
-    for name in graph.inputs:
+def _start_at(proto: onnx.ModelProto, graph: Graph) -> None:
+    """Make inputs of the inner tensors at which a config starts the network. The file's own inputs get zeros."""
+    inner = set(graph.inputs).difference(info.name for info in proto.graph.input)
+    for node in proto.graph.node:
+        node.output[:] = [f"{name}/unread" if name in inner else name for name in node.output]
+    for name in sorted(inner):
         proto.graph.input.append(value_info(name, graph.tensors[name].dtype, graph.tensors[name].shape))
 
 
