@@ -9,6 +9,7 @@ from importlib import import_module
 import pytest
 from click.testing import CliRunner
 
+import c7xsim
 from c7xsim import results
 from c7xsim.cli import commands
 from c7xsim.report.presenter import Presenter
@@ -176,3 +177,8 @@ def test_every_printed_command_runs_as_shown(answer, forms_that_ran, tmp_path, m
             forms_that_ran.add(form)
             done = CliRunner().invoke(commands, [verb, *arguments], standalone_mode=False)
             assert done.exception is None, (verb, arguments)
+
+
+def test_every_report_ends_with_the_next_step(answer):
+    view = Presenter(answer).view()
+    assert view.next_step or isinstance(answer, c7xsim.Listing)
