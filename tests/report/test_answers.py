@@ -79,7 +79,7 @@ def test_a_diff_gives_its_range_and_numbers_its_layers_as_its_plot_does(sample):
     assert f"likely {low:+.1%} to {high:+.1%}" in Presenter(diff).view().tiles[2].note
     (plot,) = (plot for plot in Presenter(diff).plots() if plot.name == "changes")
     bars = {x: y for trace in plot.figure["data"] for x, y in zip(trace["x"], trace["y"], strict=True)}
-    for number, *_, change_ms, _ in Presenter(diff).view().tables[1].rows:
+    for number, _, change_ms, *_ in Presenter(diff).view().tables[1].rows:
         assert bars[int(number)] == pytest.approx(float(change_ms), abs=0.001)
 
 

@@ -28,7 +28,7 @@ def test_every_type_of_result_has_a_sample(every_answer):
 def is_of_time(plot):
     axes = plot.figure["layout"]["xaxis"], plot.figure["layout"]["yaxis"]
     units = [words for axis in axes for words in (axis["title"]["text"], axis.get("ticksuffix", ""))]
-    units += [trace["colorbar"]["title"]["text"] for trace in plot.figure["data"] if "colorbar" in trace]
+    units += [trace["name"] for trace in plot.figure["data"] if trace["type"] == "heatmap"]
     return any(TIME_UNIT.search(unit) and "/s" not in unit for unit in units)
 
 

@@ -238,6 +238,15 @@ def test_the_zoom_buttons_stay_in_reach_on_a_phone(opened, phone, resnet):
             assert page.get_by_label("Zoom in").evaluate(IS_ON_TOP)
 
 
+def test_plots_follow_a_phone_that_is_turned(opened, phone, sample):
+    with opened(sample("sweep"), phone) as page:
+        upright_height = layout(page, "latency")["height"]
+        page.set_viewport_size({"width": 800, "height": 390})
+        page.wait_for_function("height => document.querySelector('.plot').clientHeight < height", arg=upright_height)
+        assert layout(page, "latency")["width"] > 700
+        page.set_viewport_size(PHONE["viewport"])
+
+
 def test_the_layer_table_is_one_tab_stop_and_its_focus_stays_in_sight(page):
     assert page.locator("#layers tbody tr[tabindex='0']").count() == 1
     page.locator("#layers tbody tr[tabindex='0']").focus()

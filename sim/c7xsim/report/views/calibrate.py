@@ -93,10 +93,10 @@ def _notes(calibration: Calibration) -> Iterator[str]:
 
 def _next_step(calibration: Calibration, folder: Path | None) -> str:
     names = _device_files(calibration)
-    device = Option("device", (folder or Path("DIR")) / names[0])
     if folder:
+        device = Option("device", folder / names[0])
         return f"The result is in {listed(names)}. Give {device} to any command. This lists its figures:"
-    return f"{Option('out', 'DIR')} writes {listed(names)} beside the report. Then give {device} to any command."
+    return f"A saved report has {listed(names)} beside it. Give that to any command as {Option('device')}."
 
 
 def _unexplained(calibration: Calibration) -> Table:

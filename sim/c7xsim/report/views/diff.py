@@ -159,7 +159,8 @@ def _layer_table(diff: Diff) -> Table:
         what = layer.what
         if layer.before_name not in (None, layer.name):
             what += f"; was {layer.before_name}"
-        rows.append((str(number), layer.name, layer.status, *_time_cells(layer.before_ms, layer.after_ms), what))
+        before, after, change = _time_cells(layer.before_ms, layer.after_ms)
+        rows.append((str(number), layer.name, change, before, after, layer.status, what))
     parts = _parts(diff)
     own_ms = sum(layer.change_ms for _, layer in differing)
     same_ms = sum(layer.change_ms for layer in diff.layers) - own_ms
@@ -167,7 +168,7 @@ def _layer_table(diff: Diff) -> Table:
         f"Times are in ms. These layers add {own_ms:+z.3f}, the others {same_ms:+z.3f} and the hand-over "
         f"{parts[-1].change_ms:+z.3f}, which makes {sum(part.change_ms for part in parts):+z.3f}."
     )
-    headings = (">#", "~Layer", "Status", ">Before", ">After", ">Change", "~What")
+    headings = (">#", "~Layer", ">Change", ">Before", ">After", "Status", "~What")
     return Table("Layers that differ", headings, rows, caption, most_rows=_MOST_LAYERS)
 
 

@@ -10,7 +10,7 @@ from c7xsim.report.views.run import describe, settings_of
 from c7xsim.results.fix import DECODER_FILE, Change, Fix
 from c7xsim.results.simulation import Result
 
-_ROOM_FOR_TOTALS = 1.15
+_ROOM_FOR_TOTALS = 1.35
 
 
 def view(fix: Fix) -> View:
@@ -28,10 +28,17 @@ def view(fix: Fix) -> View:
         findings=[finding for finding in after.findings if finding.severity != "note"],
         tables=tables,
         notes=[fix.proof, *fix.notes, *lacking],
-        next_step=fix.where_to_compile,
+        next_step=_next_step(fix),
         commands=fix.commands,
         settings=[*every_node, *settings_of(after)],
     )
+
+
+def _next_step(fix: Fix) -> str:
+    model = fix.before.detail.request.network.model if fix.before.detail else None
+    if model and model.format == "onnx" and not model.has_weights:
+        return f"This package has no weights, so first run `fix` on the trained model. {fix.where_to_compile}"
+    return fix.where_to_compile
 
 
 def _summary(fix: Fix) -> str:

@@ -15,6 +15,7 @@ _WORST_LAYERS = 6  # in the terminal
 _PLOTTED_LAYERS = 12
 _EXAMPLE_SNR_DB = 20  # a cosine of about 0.995
 _WORTHWHILE_DB = 1
+_SNR_COLUMN = 2  # of the table of outputs
 
 
 def view(found: Precision) -> View:
@@ -69,7 +70,7 @@ def _answer(found: Precision) -> str:
     if _is_as_asked(found, chosen):
         return f"{start} That reaches {wanted}."
     change = chosen.invoke_ms / found.invoke_ms - 1
-    slower = f"{abs(change):.0%} {'faster' if change < 0 else 'slower'}"
+    slower = f"{abs(change):.1%} {'faster' if change < 0 else 'slower'}"
     return f"{start} The fastest way found to {wanted} is {_widths(chosen)}: {ms(chosen.invoke_ms)} ms, {slower}."
 
 
@@ -109,11 +110,11 @@ def _output_table(found: Precision) -> Table:
         row = [name, f"{output.peak:.3g}", _db(output.snr_db), f"{output.cosine:.4f}", agreement]
         rows.append([*row, _db(chosen.outputs[index].snr_db)] if chosen else row)
         if found.min_snr_db is not None and output.snr_db < found.min_snr_db:
-            too_noisy.append(index)
+            too_noisy.append((index, _SNR_COLUMN))
     headings = ["~Output", ">Peak", ">SNR dB", ">Cosine", "Same as float", *([">Chosen dB"] if chosen else [])]
     has_parts = any(output.part for output in found.outputs)
     caption = "Parts of very different range are judged apart." if has_parts else ""
-    return Table("Outputs", headings, rows, caption, alarming_rows=too_noisy, first=True, most_rows=12)
+    return Table("Outputs", headings, rows, caption, alarming_cells=too_noisy, first=True, most_rows=12)
 
 
 def _layer_table(found: Precision) -> Table:
@@ -135,7 +136,9 @@ def _frontier_table(found: Precision) -> Table:
         mark = "chosen" if point == found.chosen else ""
         rows.append((count, ms(point.invoke_ms), _db(point.snr_db), SHORT_VERDICTS[point.verdict], mark))
     headings = (">16-bit names", ">Latency ms", ">SNR dB", "Verdict", "")
-    return Table("From the fastest to the truest", headings, rows, "The JSON document has each list's names.")
+    chosen = [index for index, point in enumerate(found.frontier) if point == found.chosen]
+    caption = "The JSON document has each list's names."
+    return Table("From the fastest to the truest", headings, rows, caption, chosen_rows=chosen)
 
 
 def _basis(found: Precision) -> str:

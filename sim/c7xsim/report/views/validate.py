@@ -9,6 +9,7 @@ from c7xsim.report.figure import COLOURS, Plot, Trace, figure, log_axis, rule_li
 from c7xsim.results.validation import ScoredPoint, Validation
 
 _HEIGHT = 420
+_STAGE_COLOURS = {"Before": COLOURS["line"], "After": COLOURS["compute"], "Left out": COLOURS["ddr"]}  # in every plot
 _ROW_HEIGHT = 18
 _MARGIN = 1.2  # around the points, on logarithmic axes
 _MOST_ROWS = 20
@@ -166,14 +167,17 @@ def plots(
     if marked:
         rings = errors_of("Not explained" if before else "Worst", marked, [point.error for point in marked])
         traces.append(rings | {"marker": {"size": 14, "symbol": "circle-open", "color": COLOURS["fails"]}})
-    error_axis = {"title": "Error (%)", "zeroline": True, "zerolinecolor": "#56606b"}
+    error_axis = {"title": "Error (%)", "rangemode": "tozero", "zeroline": True, "zerolinecolor": "#56606b"}
     height = max(_HEIGHT, _ROW_HEIGHT * (6 + len(validation.by(column))))
-    errors = figure(traces, error_axis, {"type": "category"}, height, showlegend=True)
+    rows = {"type": "category", "range": [-0.5, len(validation.by(column)) - 0.5]}
+    errors = figure(traces, error_axis, rows, height, showlegend=True)
     yield Plot("errors", f"Error by {_GROUPINGS[column].lower()}", "", errors, wide=False)
 
 
 def _markers(name: str, x: Sequence[float | None], y: Sequence[float | str], labels: list[str]) -> Trace:
-    marker = {"size": 8, "opacity": 0.8}
+    marker: dict[str, object] = {"size": 8, "opacity": 0.8}
+    if name in _STAGE_COLOURS:
+        marker["color"] = _STAGE_COLOURS[name]
     return {"type": "scatter", "mode": "markers", "name": name, "x": x, "y": y, "hovertext": labels, "marker": marker}
 
 

@@ -1,12 +1,12 @@
 """The report of `whatif`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from c7xsim.base.units import counted
 from c7xsim.report.content import BOUND_WORDS, SHORT_VERDICTS, Table, Tile, View, ms, rate, signed
-from c7xsim.report.figure import COLOURS, LATENCY_AXIS, Plot, Trace, bar_plot, figure, rule_line, text
+from c7xsim.report.figure import LATENCY_AXIS, Plot, Trace, bar_plot, figure, rule_line, text
 from c7xsim.report.views.points import (
     HOLDS_CAPTION,
     Goal,
@@ -88,10 +88,11 @@ def _answer_tiles(study: Study) -> Iterator[Tile]:
         if not _goal(study).is_met_at_worst(first):
             note += " The slow end of that range misses the rate."
         if others:
-            note += f" No larger: {'; '.join(map(point_label, others[:_MOST_NAMED]))}."
+            note += f" Also smallest: {'; '.join(map(point_label, others[:_MOST_NAMED]))}."
         label = point_label(first)
         if len(label) > _LONGEST_HEADING:
-            label, note = f"{ms(first.invoke_ms)} ms", f"At {label}: {note}"
+            note = f"That is {label}: {note}"
+            label = _values_text(first.settings.values())
         yield Tile(_answer_label(study), label, note)
     elif study.points:
         wanted = "holds the rate" if study.wanted_fps else "runs"
@@ -118,6 +119,10 @@ def _idle_key_notes(study: Study, keys: Sequence[str]) -> Iterator[str]:
             limit = LIMIT_WORDS[fastest.result.limited_by]
             where = "" if len(set(map(limit_cell, timed))) == 1 else " at the fastest point"
             yield f"Varying {key} does not move the time. The real limit{where} is {limit}."
+
+
+def _values_text(values: Iterable[object]) -> str:
+    return ", ".join(str(setting_text(value)) for value in values)
 
 
 def _label_without(point: Point, key: str) -> str:
@@ -290,23 +295,31 @@ def _heat_map(study: Study, along: str, places: list[str], curves: dict[str, lis
 
     def words(point: Point) -> str:
         if point.settings in answers:
-            return f"<b>★ {ms(point.invoke_ms)}</b>"
+            return f"<b>★{ms(point.invoke_ms)}</b>"
         return ms(point.invoke_ms) if goal.is_met(point) else _CELL_MARKS[goal.outcome(point)]
 
     rows = list(curves.values())
+    upward = [key for key in rows[0][0].settings if key != along]
+    names = [text(_values_text(row[0].settings[key] for key in upward)) for row in rows]
     heat = {
         "type": "heatmap",
         "x": places,
-        "y": list(curves),
+        "y": names,
+        "name": "Latency (ms)",
         "z": [[point.invoke_ms if goal.is_met(point) else None for point in row] for row in rows],
         "colorscale": [[0, "rgba(63, 131, 207, 0.15)"], [1, "rgba(63, 131, 207, 0.7)"]],
         "hoverinfo": "skip",
-        "colorbar": {"title": {"text": "ms"}, "thickness": 10, "outlinecolor": COLOURS["clear"]},
+        "showscale": False,
     }
-    cells = [(place, name, point) for name, row in curves.items() for place, point in zip(places, row, strict=False)]
+    cells = [
+        (place, name, point)
+        for name, row in zip(names, rows, strict=True)
+        for place, point in zip(places, row, strict=False)
+    ]
     labels = {
         "type": "scatter",
         "mode": "text",
+        "textfont": {"size": 11},
         "x": [place for place, _, _ in cells],
         "y": [name for _, name, _ in cells],
         "text": [words(point) for _, _, point in cells],
@@ -314,6 +327,6 @@ def _heat_map(study: Study, along: str, places: list[str], curves: dict[str, lis
         "hoverinfo": "text",
     }
     x_axis = {"title": along, "type": "category", "showgrid": False, "range": [-0.5, len(places) - 0.5]}
-    y_axis = {"type": "category", "showgrid": False, "range": [-0.5, len(curves) - 0.5]}
+    y_axis = {"title": ", ".join(upward), "type": "category", "showgrid": False, "range": [-0.5, len(curves) - 0.5]}
     drawn = figure([heat, labels], x_axis, y_axis, 120 + 28 * len(curves))
     return Plot("grid", _GRID_TITLE, f"Times are in ms. ★ marks the {_answer_label(study).lower()}.", drawn)

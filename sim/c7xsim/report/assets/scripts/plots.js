@@ -2,6 +2,7 @@
 const DOUBLE_CLICK_MS = 350;
 const LEGEND_ROW_PIXELS = 30;
 const plots = [...document.querySelectorAll(".plot")];
+const ownHeights = new Map();
 
 function themedLayout(layout) {
   return {
@@ -17,22 +18,35 @@ function themedLayout(layout) {
 
 async function drawPlot(plot) {
   const figure = JSON.parse(plot.nextElementSibling.textContent);
-  const layout = { ...figure.layout, ...themedLayout(figure.layout) };
+  const layout = { ...figure.layout, ...themedLayout(figure.layout), width: plot.clientWidth };
+  ownHeights.set(plot, layout.height);
   // Plotly would take a swipe for a zoom. Without touches it still sees a tap, as a click, and the page scrolls.
   plot.addEventListener("touchstart", (event) => event.stopPropagation(), { capture: true, passive: true });
   await Plotly.newPlot(plot, figure.data, layout, {
-    responsive: true,
     displayModeBar: false,
     showTips: false,
     showAxisDragHandles: false,
     doubleClick: plot.dataset.axis ? false : "reset", // zoom.js resets the linked plots together
     doubleClickDelay: DOUBLE_CLICK_MS,
   });
-  // On a narrow screen the legend wraps, and would take its room from the data.
+  await makeRoomForLegend(plot);
+}
+
+// On a narrow screen the legend wraps, and would take its room from the data.
+async function makeRoomForLegend(plot) {
   const legendPixels = plot.querySelector(".legend .bg")?.height.baseVal.value ?? 0;
-  const extraPixels = Math.max(0, legendPixels - LEGEND_ROW_PIXELS);
-  plot.style.height = `${layout.height + extraPixels}px`;
-  if (extraPixels) await Plotly.relayout(plot, { height: layout.height + extraPixels });
+  const height = ownHeights.get(plot) + Math.max(0, legendPixels - LEGEND_ROW_PIXELS);
+  if (height !== plot.layout.height) await Plotly.relayout(plot, { height });
+}
+
+async function setWidth(plot, width) {
+  if (width === plot.layout.width) return;
+  await Plotly.relayout(plot, { width });
+  await makeRoomForLegend(plot);
+}
+
+function fitPlots() {
+  for (const plot of plots) setWidth(plot, plot.clientWidth);
 }
 
 await Promise.all(plots.map(drawPlot));
