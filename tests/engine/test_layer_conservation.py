@@ -5,10 +5,10 @@ from collections import Counter
 from itertools import pairwise
 
 import pytest
-import simpy
 
 import c7xsim
 from c7xsim.cost.transfers import Rates
+from c7xsim.engine.clock import EventQueue
 from c7xsim.engine.fabric import Fabric
 from c7xsim.engine.jobs import Block, Job, Transfer
 from c7xsim.engine.layer_run import run_layer
@@ -20,8 +20,8 @@ SEEDS = range(40)
 class MeteredFabric(Fabric):
     """Adds up the bytes that really flow, and keeps the highest load that any link has borne."""
 
-    def __init__(self, env, rates):
-        super().__init__(env, rates)
+    def __init__(self, clock, rates):
+        super().__init__(clock, rates)
         self.moved = Counter()
         self.highest_load = 0
 
@@ -29,16 +29,12 @@ class MeteredFabric(Fabric):
         self.meter()
         super()._drain()
 
-    def _finish(self, timer):
-        self._drain()
-        super()._finish(timer)
-
     def meter(self):
         rates = self._rates
         loads = Counter()
         for flow in self._under_way:
             core, route = flow.path
-            self.moved[flow.path] += flow.rate * (self._env.now - self._drained_until)
+            self.moved[flow.path] += flow.rate * (self.clock.now - self._drained_until)
             loads["port", core] += flow.rate / rates.l3_port
             if route == "ddr_read":
                 loads.update({"ddr": flow.rate / rates.ddr, ("dma", core): flow.rate / rates.dma_ddr})
@@ -71,12 +67,12 @@ def random_layer(seed):
 
 
 def simulated(job, rates):
-    env = simpy.Environment()
-    fabric = MeteredFabric(env, rates)
-    pipelines = [Pipeline(env, fabric, core, job) for core in range(job.cores)]
+    events = EventQueue()
+    fabric = MeteredFabric(events, rates)
+    pipelines = [Pipeline(fabric, core, job) for core in range(job.cores)]
     for pipeline in pipelines:
-        env.process(pipeline.run())
-    env.run()
+        pipeline.start()
+    events.run()
     return fabric, pipelines
 
 

@@ -6,16 +6,16 @@ from itertools import pairwise
 from math import ceil
 
 import pytest
-import simpy
 
 import c7xsim
 from c7xsim.cost.transfers import Rates
+from c7xsim.engine.fabric import Flow
 from c7xsim.engine.jobs import Block, Job, Transfer
 from c7xsim.products.engine.camera import Branch, CameraRun
 from c7xsim.products.engine.chip import Chip, Pass
 from c7xsim.products.engine.network import NetworkRun, ScheduledNetwork
 from c7xsim.products.engine.segments import ArmPhase, C7xLayer, Segment, phases_of
-from c7xsim.products.engine.sharing import Sharing
+from c7xsim.products.engine.sharing import Environment, Sharing
 from c7xsim.targets.files import built_in
 from c7xsim.targets.loading import build_device
 
@@ -202,9 +202,15 @@ def test_a_segments_time_on_the_bus_is_its_time_when_only_ddr_limits_it(route):
 
 @pytest.mark.parametrize(("others", "cycles"), [(["l3_read"], 100), (["ddr_read"], 200), (["ddr_read"] * 3, 200)])
 def test_ddr_is_divided_equally_among_the_cores_that_are_using_it(others, cycles):
-    env = simpy.Environment()
+    env = Environment()
     fabric = Sharing(env, Rates(ddr=20, dma_ddr=1000, l3_port=1000), 10, arm_cores=1).fabric
-    for route in others:
-        fabric.transfer(1, route, 1e9)
-    env.run(until=fabric.transfer(0, "ddr_read", 1000))
+    done = env.event()
+
+    def start_all():
+        for route in others:
+            fabric.follow_with(Flow((1, route), left=1e9), lambda: None)
+        fabric.follow_with(Flow((0, "ddr_read"), left=1000), done.succeed)
+
+    fabric.after(0, start_all)
+    env.run(until=done)
     assert env.now == pytest.approx(cycles)

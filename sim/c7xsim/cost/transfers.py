@@ -1,6 +1,7 @@
 """What a transfer takes from the links that it crosses, and the pitch that keeps memory banks from clashing."""
 
-from typing import Literal
+from functools import lru_cache
+from typing import Literal, get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -34,7 +35,7 @@ class Move(Struct, frozen=True):
         return self.bytes
 
 
-class Rates(Struct, frozen=True):
+class Rates(Struct, frozen=True, cache_hash=True):
     """The links' capacities, in bytes for each C7x cycle."""
 
     ddr: float  # the chip's, shared by its cores
@@ -71,6 +72,12 @@ class Rates(Struct, frozen=True):
         if route == "ddr_fetch":
             return min(self.l3_port, self.ddr, self.ddr_fetch)
         return self.l3_port
+
+
+@lru_cache(maxsize=64)
+def rates_alone(rates: Rates) -> dict[Route, float]:
+    """Return the rate of a transfer that shares no link, by its route."""
+    return {route: rates.alone(route) for route in get_args(Route)}
 
 
 def bank_pitch(channel_bytes: int) -> int:

@@ -3,9 +3,8 @@
 from collections.abc import Collection
 from functools import lru_cache
 
-import simpy
-
-from c7xsim.cost.transfers import Rates, Route
+from c7xsim.cost.transfers import Rates, Route, rates_alone
+from c7xsim.engine.clock import Clock
 from c7xsim.engine.fluid import Fluid, FluidModel
 
 Path = tuple[int, Route]  # a core, and the way that it moves data
@@ -24,25 +23,22 @@ class Fabric(FluidModel[Flow]):
 
     negligible = 1e-6
 
-    def __init__(self, env: simpy.Environment, rates: Rates) -> None:
-        super().__init__(env)
+    def __init__(self, clock: Clock, rates: Rates) -> None:
+        super().__init__(clock)
         self._rates = rates
-
-    def transfer(self, core: int, route: Route, size_bytes: float) -> simpy.Event:
-        """Start a transfer, and return the event of its end."""
-        return self.start(Flow((core, route), left=size_bytes))
+        self._rates_alone = rates_alone(rates)
 
     def _set_rates(self) -> None:
-        if self._under_way:
-            share_links(self._under_way, self._rates)
+        flows = self._under_way
+        if len(flows) == 1:
+            (flow,) = flows
+            flow.rate = self._rates_alone[flow.path[1]]
+        elif flows:
+            share_links(flows, self._rates)
 
 
 def share_links(flows: Collection[Flow], rates: Rates) -> None:
     """Give each flow its fair rate."""
-    if len(flows) == 1:
-        (flow,) = flows
-        flow.rate = rates.alone(flow.path[1])
-        return
     flow_rates = fair_rates(tuple([flow.path for flow in flows]), rates)
     for index, flow in enumerate(flows):
         flow.rate = flow_rates[index]

@@ -1,11 +1,13 @@
 """The one mechanism by which work shares hardware: it drains like a fluid, at rates that depend on what else runs."""
 
 from abc import ABC, abstractmethod
+from functools import partial
 from math import inf
 from typing import Generic, TypeVar
 
-import simpy
 from msgspec import Struct
+
+from c7xsim.engine.clock import Clock, Then
 
 
 class Fluid(Struct, eq=False, kw_only=True):
@@ -23,25 +25,29 @@ class FluidModel(ABC, Generic[AnyFluid]):
 
     negligible: float  # work with less than this left has ended
 
-    def __init__(self, env: simpy.Environment) -> None:
-        self._env = env
-        self._under_way: dict[AnyFluid, simpy.Event] = {}
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+        self._under_way: dict[AnyFluid, Then] = {}
         self._drained_until = 0.0
-        self._timer: simpy.Event | None = None
+        self._changes = 0
 
-    def start(self, fluid: AnyFluid) -> simpy.Event:
-        """Start the work, and return the event of its end."""
-        self._drain()
-        done = self._under_way[fluid] = simpy.Event(self._env)
-        self._on_change()
-        return done
+    def follow_with(self, fluid: AnyFluid, then: Then) -> None:
+        """Start the work, and call `then` at its end.
+
+        Call this from a `then` of this model. The rates are shared out once that returns, however much it started.
+        """
+        self._under_way[fluid] = then
+
+    def after(self, cycles: float, then: Then) -> None:
+        """Call `then`, which may start work, once so many cycles have passed."""
+        self.clock.after(cycles, partial(self._wake, then))
 
     @abstractmethod
     def _set_rates(self) -> None:
         """Give each piece of work under way its rate."""
 
     def _drain(self) -> None:
-        now = self._env.now
+        now = self.clock.now
         elapsed = now - self._drained_until
         self._drained_until = now
         for fluid in self._under_way:
@@ -56,21 +62,23 @@ class FluidModel(ABC, Generic[AnyFluid]):
             if fluid.left < wait_cycles * fluid.rate:
                 first = fluid
                 wait_cycles = fluid.left / fluid.rate
-        self._timer = None
+        self._changes += 1
         if first is not None:
-            self._timer = simpy.Timeout(self._env, max(0.0, wait_cycles), first)
-            self._timer.callbacks.append(self._finish)
+            self.clock.after(wait_cycles if wait_cycles > 0 else 0, partial(self._finish, first, self._changes))
 
-    def _finish(self, timer: simpy.Event) -> None:
-        if timer is not self._timer:
+    def _wake(self, then: Then) -> None:
+        pieces = len(self._under_way)
+        then()
+        if len(self._under_way) > pieces:
+            self._drain()  # New work has no rate yet, so this leaves it whole.
+            self._on_change()
+
+    def _finish(self, first: AnyFluid, changes: int) -> None:
+        if changes != self._changes:
             return  # The rates changed after this timer was set.
-        if len(self._under_way) == 1:  # This is the usual case, and there is nothing else to drain.
-            _, done = self._under_way.popitem()
-            done.succeed()
-        else:
-            self._drain()
-            first = timer.value
-            for fluid in list(self._under_way):
-                if fluid is first or fluid.left < self.negligible:
-                    self._under_way.pop(fluid).succeed()
+        self._drain()
+        for fluid in list(self._under_way):
+            if fluid is first or fluid.left < self.negligible:
+                then = self._under_way.pop(fluid)
+                then()
         self._on_change()

@@ -5,12 +5,12 @@ A layer starts and ends with an empty pipeline, so it runs the same wherever it 
 
 from functools import lru_cache
 
-import simpy
 from msgspec import Struct
 from msgspec.structs import replace
 
 from c7xsim.cost.schedule import BUFFERS
 from c7xsim.cost.transfers import DDR_ROUTES, Rates
+from c7xsim.engine.clock import EventQueue
 from c7xsim.engine.fabric import Fabric
 from c7xsim.engine.jobs import Job, ddr_bytes
 from c7xsim.engine.log import Log, Skip, Span
@@ -55,12 +55,12 @@ def run_layer(job: Job, rates: Rates, exact: bool = False) -> LayerRun:
 
 def _simulated(job: Job, rates: Rates) -> Pipeline:
     """Run the job on all its cores, and return the first core's pipeline."""
-    env = simpy.Environment()
-    fabric = Fabric(env, rates)
-    pipelines = [Pipeline(env, fabric, core, job) for core in range(job.cores)]
+    events = EventQueue()
+    fabric = Fabric(events, rates)
+    pipelines = [Pipeline(fabric, core, job) for core in range(job.cores)]
     for pipeline in pipelines:
-        env.process(pipeline.run())
-    env.run()
+        pipeline.start()
+    events.run()
     return pipelines[0]
 
 

@@ -5,8 +5,7 @@ from math import ceil
 
 from msgspec import Struct, field
 
-from c7xsim.engine.pipeline import Process
-from c7xsim.products.engine.chip import Chip, Pass
+from c7xsim.products.engine.chip import Chip, Pass, Process
 from c7xsim.products.engine.network import NetworkRun
 
 FRAME_BUFFERS = 6  # It is assumed that a frame is dropped if so many earlier ones are still on their way.

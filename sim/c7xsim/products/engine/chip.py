@@ -2,19 +2,19 @@
 
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from itertools import count
-from typing import Literal
+from typing import Any, Literal
 
 import simpy
 from msgspec import Struct, field
 from simpy.resources.resource import PriorityRequest
 
 from c7xsim.cost.transfers import Rates
-from c7xsim.engine.pipeline import Process
-from c7xsim.products.engine.sharing import Activity, Sharing
+from c7xsim.products.engine.sharing import Activity, Environment, Sharing
 from c7xsim.targets.schema import Device
 
+Process = Generator[simpy.Event, Any, None]
 Processor = Literal["isp", "scaler", "codec", "encoder", "jpeg_encoder", "arm"]  # what can make a pass over a frame
 
 
@@ -85,7 +85,7 @@ class Chip:
     """A chip during one run. With `exact`, its networks run block by block, and otherwise a segment at a time."""
 
     def __init__(self, device: Device, steady_gb_s: float, exact: bool = False) -> None:
-        self.env = simpy.Environment()
+        self.env = Environment()
         self.exact = exact
         self.rates = Rates.of(device)
         self.units = units_of(device)

@@ -8,8 +8,8 @@ from random import Random
 import simpy
 from msgspec import Struct
 
-from c7xsim.engine.pipeline import Pipeline, Process
-from c7xsim.products.engine.chip import Chip, Claim, Pass
+from c7xsim.engine.pipeline import Pipeline
+from c7xsim.products.engine.chip import Chip, Claim, Pass, Process
 from c7xsim.products.engine.segments import ArmPhase, Phase, Segment, context_move
 from c7xsim.products.engine.sharing import Activity
 
@@ -198,8 +198,11 @@ class NetworkRun:
     def _run_block_by_block(self, segment: Segment) -> Process:
         env = self._chip.env
         job = segment.layers[self._layers.start].job
-        pipelines = [Pipeline(env, self._chip.sharing.fabric, core, job) for core in self.network.cores[: job.cores]]
-        yield env.all_of([env.process(pipeline.run()) for pipeline in pipelines])
+        ends = []
+        for core in self.network.cores[: job.cores]:
+            ends.append(env.event())
+            Pipeline(self._chip.sharing.fabric, core, job).start(ends[-1].succeed)
+        yield env.all_of(ends)
 
     def _run_as_one_activity(self, segment: Segment) -> Process:
         chip = self._chip

@@ -20,12 +20,20 @@ import simpy
 from msgspec.structs import replace
 
 from c7xsim.cost.transfers import DDR_ROUTES, Rates
+from c7xsim.engine.clock import Clock, Then
 from c7xsim.engine.fabric import Fabric, Flow, share_links
 from c7xsim.engine.fluid import Fluid, FluidModel
 from c7xsim.products.engine.segments import Segment
 
 _STALLED = 1e-9  # stands for a share of zero, which cannot be divided by
 _ROUNDS = 3  # of the fixed-point iteration in `_segment_rates`
+
+
+class Environment(simpy.Environment):
+    """SimPy's environment, which also serves the engine as its clock."""
+
+    def after(self, cycles: float, then: Then) -> None:
+        simpy.Timeout(self, cycles).callbacks.append(lambda _: then())
 
 
 class Activity(Fluid, eq=False):
@@ -43,13 +51,21 @@ class Sharing(FluidModel[Activity]):
 
     negligible = 1e-3
 
-    def __init__(self, env: simpy.Environment, rates: Rates, steady_bytes_per_cycle: float, arm_cores: int) -> None:
+    def __init__(self, env: Environment, rates: Rates, steady_bytes_per_cycle: float, arm_cores: int) -> None:
         super().__init__(env)
+        self._env = env
         self._rates = rates
         self._ddr_after_steady = max(rates.ddr - steady_bytes_per_cycle, _STALLED * rates.ddr)
         self._arm_cores = arm_cores
         self._update_is_due = False
         self.fabric = _ArbitratedFabric(env, rates, self._ddr_after_steady / rates.ddr)
+
+    def start(self, activity: Activity) -> simpy.Event:
+        """Start the activity, and return the event of its end."""
+        done = simpy.Event(self._env)
+        self.interrupt()
+        self.follow_with(activity, done.succeed)
+        return done
 
     def interrupt(self) -> None:
         """Bring each activity's `left` up to the present, so that the caller may change it."""
@@ -102,8 +118,8 @@ class Sharing(FluidModel[Activity]):
 class _ArbitratedFabric(Fabric):
     """A fabric that has DDR for a share of the time, and divides it equally among the cores that are using it."""
 
-    def __init__(self, env: simpy.Environment, rates: Rates, ddr_share: float) -> None:
-        super().__init__(env, rates)
+    def __init__(self, clock: Clock, rates: Rates, ddr_share: float) -> None:
+        super().__init__(clock, rates)
         self._ddr_share = ddr_share
 
     def set_ddr_share(self, share: float) -> None:
