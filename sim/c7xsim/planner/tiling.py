@@ -3,8 +3,8 @@
 No list of cuts depends on a memory's size, so more memory only adds legal choices.
 """
 
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 from itertools import count
 from typing import assert_never
 
@@ -20,6 +20,8 @@ from c7xsim.cost.kernels import loop_nest
 from c7xsim.cost.plane_kernels import PlaneCut
 from c7xsim.cost.plane_nest import PlaneNest
 from c7xsim.cost.schedule import Schedule
+from c7xsim.targets.figure import Figure
+from c7xsim.targets.schema import Device
 from c7xsim.targets.timing import GROUPS_SHARE_A_CALL
 
 # Blocks are cut no finer than this unless they must be: TI's are as large as L2 allows.
@@ -58,13 +60,15 @@ class Cheapest:
             previous_cycles = cycles
 
 
+Search = Callable[[Geometry, Budget], Cheapest]
+
+
 class Tilings:
     """One geometry's cheapest schedules, within the budgets that have been asked about."""
 
-    def __init__(self, geometry: Geometry, estimate: Estimator, groups_share_a_call: bool) -> None:
+    def __init__(self, geometry: Geometry, search: Search) -> None:
         self._geometry = geometry
-        self._estimate = estimate
-        self._groups_share_a_call = groups_share_a_call
+        self._search = search
         self._found: list[tuple[Budget, Cheapest]] = []
 
     def cheapest(self, budget: Budget) -> Cheapest:
@@ -75,39 +79,50 @@ class Tilings:
                     continue
                 if budget.may_reread or not best.schedule.rereads_halo:
                     return best
-        best = self._search(budget)
+        best = self._search(self._geometry, budget)
         self._found.append((budget, best))
-        return best
-
-    def _search(self, budget: Budget) -> Cheapest:
-        best = Cheapest(self._estimate)
-        nest = loop_nest(self._geometry, budget, self._estimate.device, self._groups_share_a_call)
-        match nest:
-            case GemmNest():
-                _weigh_gemm_cuts(nest, best)
-            case PlaneNest():
-                best.weigh(map(nest.schedule, _plane_cuts(nest)))
-            case DetectionNest():
-                best.weigh([nest.schedule()])
-            case _:
-                assert_never(nest)
         return best
 
 
 class Tiler:
-    """The tilings of every geometry on one target."""
+    """The tilings of every geometry in one plan."""
 
     def __init__(self, target: Target) -> None:
-        self._estimate = Estimator(target.device, target.cores)
-        self._groups_share_a_call = GROUPS_SHARE_A_CALL.on(target.rules)
+        device = target.device
+        figures = tuple(device.figures.values())
+        self._search = _search_on(device, figures, target.cores, GROUPS_SHARE_A_CALL.on(target.rules))
         self._tilings: dict[Geometry, Tilings] = {}
 
     def tilings(self, geometry: Geometry) -> Tilings:
         """Return the tilings that all layers of this geometry share."""
         tilings = self._tilings.get(geometry)
         if tilings is None:
-            tilings = self._tilings[geometry] = Tilings(geometry, self._estimate, self._groups_share_a_call)
+            tilings = self._tilings[geometry] = Tilings(geometry, self._search)
         return tilings
+
+
+@lru_cache(maxsize=2)
+def _search_on(device: Device, _figures: tuple[Figure, ...], cores: int, groups_share_a_call: bool) -> Search:
+    """Return the search that all plans on a device share. The figures are in the key for the kernels' rates.
+
+    It remembers an answer only for the very same budget, so that no plan depends on those made before it.
+    """
+    return lru_cache(maxsize=2048)(partial(_search, Estimator(device, cores), groups_share_a_call))
+
+
+def _search(estimate: Estimator, groups_share_a_call: bool, geometry: Geometry, budget: Budget) -> Cheapest:
+    best = Cheapest(estimate)
+    nest = loop_nest(geometry, budget, estimate.device, groups_share_a_call)
+    match nest:
+        case GemmNest():
+            _weigh_gemm_cuts(nest, best)
+        case PlaneNest():
+            best.weigh(map(nest.schedule, _plane_cuts(nest)))
+        case DetectionNest():
+            best.weigh([nest.schedule()])
+        case _:
+            assert_never(nest)
+    return best
 
 
 def _has_small_blocks(schedule: Schedule) -> bool:
