@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -10,12 +10,9 @@ from c7xsim.report.content import View
 from c7xsim.report.figure import Plot
 from c7xsim.report.markdown import markdown
 from c7xsim.report.terminal import rendered
-from c7xsim.report.views import run
+from c7xsim.report.views.index import report_of
 from c7xsim.results.answer import Answer
 from c7xsim.results.simulation import Result
-
-if TYPE_CHECKING:
-    from c7xsim.report.views.index import Report
 
 
 class Presenter:
@@ -23,7 +20,7 @@ class Presenter:
 
     def __init__(self, answer: Answer) -> None:
         self._answer = answer
-        self._report = _report_of(answer)
+        self._report = report_of(answer)
 
     def view(self) -> View:
         return self._report.view(self._answer)
@@ -65,11 +62,3 @@ class Presenter:
         from c7xsim.report.saving import save
 
         return save(self._answer, self.page_html(), folder)
-
-
-def _report_of(answer: Answer) -> "Report":
-    if isinstance(answer, Result):
-        return run  # without loading the other reports, which would add a fifth to a script that prints one result
-    from c7xsim.report.views.index import REPORTS
-
-    return next(report for kind, report in REPORTS.items() if isinstance(answer, kind))

@@ -3,7 +3,7 @@
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -41,6 +41,8 @@ class Workers(Struct, frozen=True):
         elif jobs <= 1:
             yield None
         else:
+            from concurrent.futures import ProcessPoolExecutor  # slow to import
+
             # Only this process answers Ctrl-C, so that it can keep what is done.
             pool = ProcessPoolExecutor(jobs, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
             try:

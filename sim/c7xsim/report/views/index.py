@@ -1,42 +1,30 @@
-"""This table gives each type of result its report. Importing it loads them all."""
+"""This table gives each type of result its report. Only the report that is asked for is imported."""
 
 from collections.abc import Iterator
-from typing import Any, Protocol
+from importlib import import_module
+from typing import Any, Protocol, cast
 
 from c7xsim.report.content import View
 from c7xsim.report.figure import Plot
-from c7xsim.report.views import (
-    advise,
-    calibrate,
-    choose,
-    compare,
-    diff,
-    fix,
-    listing,
-    precision,
-    probe,
-    run,
-    sweep,
-    system,
-    system_study,
-    validate,
-    whatif,
-)
-from c7xsim.results.advice import Advice
 from c7xsim.results.answer import Answer
-from c7xsim.results.calibration import Calibration
-from c7xsim.results.choice import Choice
-from c7xsim.results.comparison import Comparison
-from c7xsim.results.diff import Diff
-from c7xsim.results.fix import Fix
-from c7xsim.results.listing import Listing
-from c7xsim.results.precision import Precision
-from c7xsim.results.probe import Kit
-from c7xsim.results.simulation import Result
-from c7xsim.results.studies import Study, Sweep
-from c7xsim.results.system import SystemResult
-from c7xsim.results.system_study import SystemStudy
-from c7xsim.results.validation import Validation
+
+_MODULES = {  # by the name of the result's class
+    "Result": "run",
+    "Sweep": "sweep",
+    "Study": "whatif",
+    "Advice": "advise",
+    "Fix": "fix",
+    "Precision": "precision",
+    "Diff": "diff",
+    "SystemResult": "system",
+    "SystemStudy": "system_study",
+    "Choice": "choose",
+    "Comparison": "compare",
+    "Validation": "validate",
+    "Calibration": "calibrate",
+    "Kit": "probe",
+    "Listing": "listing",
+}
 
 
 class Report(Protocol):
@@ -47,20 +35,7 @@ class Report(Protocol):
     def plots(self, answer: Any, /) -> Iterator[Plot]: ...
 
 
-REPORTS: dict[type[Answer], Report] = {
-    Result: run,
-    Sweep: sweep,
-    Study: whatif,
-    Advice: advise,
-    Fix: fix,
-    Precision: precision,
-    Diff: diff,
-    SystemResult: system,
-    SystemStudy: system_study,
-    Choice: choose,
-    Comparison: compare,
-    Validation: validate,
-    Calibration: calibrate,
-    Kit: probe,
-    Listing: listing,
-}
+def report_of(answer: Answer) -> Report:
+    """Return the report of this result."""
+    name = next(kind.__name__ for kind in type(answer).__mro__ if kind.__name__ in _MODULES)
+    return cast(Report, import_module(f"{__package__}.{_MODULES[name]}"))
