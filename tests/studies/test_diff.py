@@ -141,7 +141,7 @@ def test_names_stay_text_in_markdown(resnet, tmp_path):
     name = "a|b<img/src=x>[c](//d)@team"
     model = saved(tmp_path, onnx_model([node("Erf", "x", name)], {"x": (1, 3, 8, 8)}, [name]))
     one_layer = replace(resnet, layers=resnet.layers[:1])
-    assert "| a\\|b\\<img/src=x\\>\\[c\\](//d)@\u2060team | added |" in c7xsim.diff(one_layer, model).to_markdown()
+    assert "| a\\|b\\<img/src=x\\>\\[c\\](//d)@\u2060team | +" in c7xsim.diff(one_layer, model).to_markdown()
 
 
 def test_the_command_gates_and_writes_its_files(tmp_path):
