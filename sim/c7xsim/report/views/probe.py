@@ -41,7 +41,10 @@ def view(kit: Kit) -> View:
 def plots(kit: Kit) -> Iterator[Plot]:
     """Yield each constant's uncertainty without the kit and with it, those that it measures best first."""
     constants = sorted(kit.constants, key=lambda constant: constant.expected_error / constant.prior_error)
-    labels = [f"{constant.name}{' (halved)' if constant.is_measured else ''}" for constant in constants]
+    labels = [
+        f"{constant.name.removeprefix('timing.')}{' (halved)' if constant.is_measured else ''}"
+        for constant in constants
+    ]
     series = {
         "Before any timing": [100 * expm1(constant.prior_error) for constant in constants],
         "Expected with the kit": [100 * expm1(constant.expected_error) for constant in constants],

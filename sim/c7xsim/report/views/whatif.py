@@ -47,7 +47,7 @@ def view(study: Study) -> View:
         tables.append(_moved_table(study))
     if study.sensitivity:
         tables.append(_sensitivity_table(study))
-    shown = next(iter(_answers(study)), None) or _fastest(study.points) or study.baseline
+    shown = next(iter(_answers(study)), None) or _fastest(study.points) or (*study.points, study.baseline)[0]
     return View(
         points_title((study.baseline, *study.points), keys),
         goal.verdict,
@@ -196,8 +196,8 @@ def _moved_table(study: Study) -> Table:
     rows.append(("whole call", ms(first.invoke_ms), ms(second.invoke_ms), ""))
 
     names = [point_label(first), point_label(second)]
-    ranks = ["slowest", "fastest"] if (first.invoke_ms or 0) > (second.invoke_ms or 0) else ["fastest", "slowest"]
-    caption = f"Times are in ms, at the {ranks[0]} point ({names[0]}) and the {ranks[1]} ({names[1]})."
+    ranks = ["longest", "shortest"] if (first.invoke_ms or 0) > (second.invoke_ms or 0) else ["shortest", "longest"]
+    caption = f"Times are in ms, for the {ranks[0]} call ({names[0]}) and the {ranks[1]} ({names[1]})."
     if max(map(len, names)) > _LONGEST_HEADING:
         names = [rank.capitalize() for rank in ranks]
     return Table(_MOVED_TITLE, ("~Layer", f">{names[0]}", f">{names[1]}", "Bound"), rows, caption, wraps=False)
