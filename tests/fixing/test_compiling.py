@@ -3,6 +3,7 @@
 import html
 import json
 import shlex
+import shutil
 
 import numpy as np
 import onnx
@@ -11,8 +12,11 @@ import yaml
 from PIL import Image
 
 import c7xsim
+from c7xsim.graph.ir import Input
+from c7xsim.readers.frames import read_frames
+from c7xsim.targets.options import Options
 from detectors import Net, yolov5
-from helpers import SHARED, command, ids, needs_shared, saved
+from helpers import SHARED, command, ids, needs_shared, onnx_model, saved
 from stand_in_board import StandIn
 
 SCALE_TYPE = "advanced_options:quantization_scale_type"
@@ -81,8 +85,8 @@ def test_the_prototxts_thresholds_are_repeated_in_the_options_unless_those_have_
 
 def test_without_frames_no_tool_is_left_to_calibrate_on_noise():
     fix = c7xsim.fix(small())
-    assert config_of(fix)["dataloader"] == {"name": "image_files_dataloader", "path": "pictures"}
-    assert script_model(fix)["calibration"]["images"] == "pictures"
+    assert config_of(fix)["dataloader"] == {"name": "image_files_dataloader", "path": "calibration"}
+    assert script_model(fix)["calibration"]["images"] == "calibration"
     frames, normalisation = fix.to_fill_in
     assert "noise" in frames and "input_mean" in normalisation
 
@@ -92,17 +96,49 @@ def test_frames_mean_and_scale_reach_every_tool(tmp_path):
     fix = c7xsim.fix(small(), images=folder, mean="1,2,3", scale=0.5)
     config, calibration = config_of(fix), script_model(fix)["calibration"]
     assert fix.to_fill_in == ()
-    assert config["dataloader"]["path"] == calibration["images"] == str(folder)
+    assert config["dataloader"]["path"] == calibration["images"] == "calibration"
     assert config["preprocess"]["name"] == "image_preprocess"
     assert config["session"]["input_mean"] == calibration["mean"] == [1, 2, 3]
     assert config["session"]["input_scale"] == calibration["scale"] == [0.5] * 3
     assert options_of(fix)["advanced_options:calibration_frames"] == 3
     lines = fix.package["import.txt"].splitlines()
     assert {"inMean = 1 2 3", "inScale = 0.5 0.5 0.5", 'inData = "pictures.txt"', "numFrames = 3"} <= set(lines)
-    assert fix.package["pictures.txt"].splitlines() == [str(folder / f"{index}.png") for index in range(3)]
+    assert fix.package["pictures.txt"].splitlines() == [f"calibration/000{index}.png" for index in range(3)]
 
     fix.save(tmp_path / "out")
     assert c7xsim.fix(tmp_path / "out").to_fill_in == ()
+
+
+def test_a_package_that_is_moved_calibrates_on_the_very_frames_that_were_emulated(tmp_path):
+    folder = pictures(tmp_path / "my pictures")
+    fix = c7xsim.fix(small(), images=folder, mean=100, scale=0.5)
+    fix.save(tmp_path / "out")
+    shape = (1, 3, 32, 32)
+    normalised = Options(input_mean=(100,), input_scale=(0.5,))
+    emulated = read_frames(folder, [Input("x", shape, "float32")], {"x": shape}, normalised, 3).values
+    shutil.rmtree(folder)
+    moved = (tmp_path / "out").rename(tmp_path / "elsewhere")
+    assert not any(str(tmp_path) in content for content in fix.package.values() if isinstance(content, str))
+
+    pc = StandIn(tmp_path / "pc", {"model": {"inputs": [["x", shape, "float"]], "subgraphs": 1, "nodes": 3}})
+    assert pc.run(moved / "compile.py").returncode == 0
+    fed = [call["corners"]["x"] for call in pc.calls("corners")]
+    assert fed == [frame["x"].reshape(-1)[[0, -1]].tolist() for frame in emulated]
+
+
+def test_each_of_several_inputs_gets_a_subfolder_of_frames(tmp_path):
+    add = onnx.helper.make_node("Add", ["left", "in/right"], ["y"])
+    for name in ("left", "in_right"):
+        np.save(tmp_path / f"{name}_7.npy", np.ones((1, 8, 4, 4)))
+    fix = c7xsim.fix(onnx_model([add], {"left": (1, 8, 4, 4), "in/right": (1, 8, 4, 4)}, ["y"]), images=tmp_path)
+    assert {"calibration/left/0000.npy", "calibration/in_right/0000.npy"} <= set(fix.package)
+
+
+@pytest.mark.parametrize("name", ["README.md", "model.onnx"])
+def test_a_folder_with_the_users_own_file_is_refused_before_the_model_is_read(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    done = command("fix", tmp_path / "missing.onnx", "--out", tmp_path)
+    assert done.returncode == 2 and f"{name}: c7xsim did not write" in " ".join(done.stderr.split())
 
 
 def test_a_signal_that_was_measured_on_raw_pixels_is_said_to_be(tmp_path):
@@ -183,7 +219,7 @@ def test_the_script_compiles_the_package_with_its_options_and_never_on_noise(tmp
     script = tmp_path / "out/compile.py"
     pc = StandIn(tmp_path / "pc", {"model": {"inputs": [["x", [1, 3, 64, 96], "float"]], "subgraphs": 1, "nodes": 5}})
     assert pc.run(script).returncode == 2 and not pc.calls("provider")
-    pictures(tmp_path / "out/pictures")
+    pictures(tmp_path / "out/calibration")
     assert pc.run(script).returncode == 0
     (session,) = pc.calls("provider")
     assert session["options"]["deny_list:layer_type"] == "Relu"

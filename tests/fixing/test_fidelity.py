@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import c7xsim
+from c7xsim.quantisation import equalising
 from helpers import command, onnx_model, saved
 from planted import PLAIN, arrays, chain, chain_weights, conv, filters, folder_of, outputs_of, with_loud_channel
 from values import without_weights
@@ -39,6 +40,13 @@ def test_the_16_bit_list_is_written_and_the_package_gives_the_promised_signal(tm
     assert {layer.bits for layer in fix.after.layers if layer.type == "conv"} == {8, 16}
     again = c7xsim.precision(tmp_path / "out/config.yaml", images=frames)
     assert again.snr_db == pytest.approx(fix.signal.after_db, abs=0.01)
+
+
+def test_equalising_that_changes_the_floats_fails_its_proof_and_is_left_out(frames, monkeypatch):
+    spread = equalising.spread_over_inputs
+    monkeypatch.setattr(equalising, "spread_over_inputs", lambda *arguments: 1.5 * spread(*arguments))
+    fix = c7xsim.fix(loud(), images=frames, **ON_AM68A)
+    assert fix.changes == () and fix.left_out[0].startswith("equalise-channels was left out, because it failed")
 
 
 def test_a_sound_network_is_left_alone(frames):

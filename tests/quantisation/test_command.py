@@ -57,7 +57,7 @@ def test_a_threshold_out_of_reach_is_said_and_fails_a_strict_gate(tmp_path, fram
 
 
 def test_a_configs_normalisation_is_used_and_its_absence_is_noted(tmp_path):
-    Image.new("RGB", (20, 20), (110, 110, 110)).save(tmp_path / "grey.png")
+    Image.new("RGB", SHAPE[:1:-1], (110, 110, 110)).save(tmp_path / "grey.png")
     model = saved(tmp_path, onnx_model([conv("y", "x", "w")], {"x": SHAPE}, ["y"], {"w": np.ones((4, 3, 3, 3))}))
     config = tmp_path / "config.yaml"
     config.write_text(json.dumps({"session": {"model_path": model.name, "input_mean": [100], "input_scale": [0.1]}}))

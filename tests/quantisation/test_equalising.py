@@ -90,7 +90,7 @@ def test_it_brings_the_signal_back_at_no_cost(build, device):
     equalised = equalise(before, frames_of())
     after = before.with_model(equalised.model)
     assert np.array_equal(outputs_of(to_onnx(equalised.model)), outputs_of(model))
-    assert signal_db(after, frames_of(), before) > signal_db(before, frames_of()) + 10
+    assert signal_db(after, frames_of()) > signal_db(before, frames_of()) + 10
     assert pipeline.simulate(after).cycles == pipeline.simulate(before).cycles
 
 

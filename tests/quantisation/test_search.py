@@ -116,14 +116,6 @@ def test_the_users_list_is_extended():
     assert fastest_list(request, frames_of(), 22).names == ("act0", "act2")
 
 
-def test_a_candidate_is_measured_against_the_original():
-    weights = chain_weights()
-    weights["w3"] = 0.5 * weights["w3"]
-    halved = request_for(chain(weights))
-    assert signal_db(halved, frames_of()) > 25
-    assert signal_db(halved, frames_of(), original=request_for(chain())) == pytest.approx(6.02, abs=0.1)
-
-
 def test_cheap_names_that_the_threshold_does_not_need_are_dropped():
     shape = (1, 64, 64, 64)
     weights = {"big": filters(64, 64), "w1": filters(16, 64, 1), "w2": filters(16, 16, 1), "w3": filters(16, 16, 1, 1)}

@@ -6,10 +6,11 @@ from PIL import Image
 
 from c7xsim import InputError
 from c7xsim.graph.ir import Input
-from c7xsim.readers.frames import Normalisation, read_frames
+from c7xsim.readers.frames import notes_on_pictures, read_frames
+from c7xsim.targets.options import Options
 
 SHAPE = (1, 3, 4, 6)
-PLAIN = Normalisation()
+PLAIN = Options()
 
 
 def read(folder, shape=SHAPE, normalisation=PLAIN, most=10, names=("x",), dtype="float32"):
@@ -25,21 +26,23 @@ def test_a_picture_is_normalised_and_laid_out_as_the_network_takes_it(tmp_path):
     Image.new("RGBA", (30, 50), (10, 20, 30, 255)).save(tmp_path / "a.PNG")
     (tmp_path / "labels.txt").write_text("cat")
     (tmp_path / "._a.png").write_text("what macOS leaves behind")
-    normalisation = Normalisation((0, 10, 10), (1, 1, 0.5))
+    normalisation = Options(input_mean=(0, 10, 10), input_scale=(1, 1, 0.5))
     assert first(tmp_path, normalisation=normalisation).shape == SHAPE
     assert first(tmp_path, normalisation=normalisation)[0, :, 0, 0].tolist() == [10, 10, 10]
-    assert first(tmp_path, normalisation=Normalisation(reverse_channels=True))[0, :, 0, 0].tolist() == [30, 20, 10]
+    assert first(tmp_path, normalisation=Options(reverse_channels=True))[0, :, 0, 0].tolist() == [30, 20, 10]
     assert first(tmp_path, shape=(2, 4, 6, 3))[1, 0, 0].tolist() == [10, 20, 30]
     assert first(tmp_path, shape=(1, 1, 4, 6))[0, :, 0, 0].tolist() == [18]
     assert first(tmp_path, normalisation=normalisation, dtype="uint8")[0, :, 0, 0].tolist() == [10, 20, 30]
 
 
-def test_a_picture_is_turned_upright_and_cropped_about_its_middle(tmp_path):
+def test_a_picture_is_turned_upright_and_stretched_so_that_its_edges_stay(tmp_path):
     rows = np.repeat(np.arange(12, dtype=np.uint8)[:, None], 4, axis=1)
     orientation = Image.Exif()
     orientation[0x0112] = 8
     Image.fromarray(rows).save(tmp_path / "a.png", exif=orientation)
-    assert first(tmp_path, shape=(1, 1, 4, 6))[0, 0, 0].tolist() == [3, 4, 5, 6, 7, 8]
+    assert first(tmp_path, shape=(1, 1, 4, 6))[0, 0, 0] == pytest.approx([0.5, 2.5, 4.5, 6.5, 8.5, 10.5], abs=0.5)
+    for shape, is_said in (((1, 1, 4, 6), True), ((1, 1, 2, 6), False)):
+        assert any("stretched" in note for note in notes_on_pictures(read(tmp_path, shape), PLAIN)) == is_said
 
 
 def test_a_large_folder_is_sampled_evenly(tmp_path):
@@ -47,7 +50,7 @@ def test_a_large_folder_is_sampled_evenly(tmp_path):
         np.save(tmp_path / f"{index}.npy", np.full(SHAPE[1:], index + 0.5))
     frames = read(tmp_path, most=3)
     assert [frame["x"].max() for frame in frames.values] == [0.5, 3.5, 6.5]
-    assert (len(frames.files), frames.values[0]["x"].dtype, frames.pixel_inputs) == (9, np.float32, frozenset())
+    assert (frames.skipped, frames.values[0]["x"].dtype, frames.pixel_inputs) == (6, np.float32, frozenset())
 
 
 def test_arrays_of_whole_numbers_count_as_pixels(tmp_path):
@@ -102,4 +105,4 @@ def test_other_faults_are_refused_clearly(tmp_path):
     with pytest.raises(InputError, match="1x16000, which is no grey or colour picture"):
         read(tmp_path, shape=(1, 16000))
     with pytest.raises(InputError, match="`mean`: there are 2 values"):
-        read(tmp_path, normalisation=Normalisation(mean=(1, 2)))
+        read(tmp_path, normalisation=Options(input_mean=(1, 2)))

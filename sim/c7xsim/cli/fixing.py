@@ -13,7 +13,7 @@ from c7xsim.cli.output import deliver, progress_bar, result_status
 from c7xsim.cli.precision import mean, min_snr, scale
 from c7xsim.report.folder import check_writable
 from c7xsim.report.views.fix import view
-from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE, README_FILE
+from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE, MODEL_FILE, README_FILE, SCRIPT_FILE
 
 
 @click.command()
@@ -49,8 +49,9 @@ def fix(model: str, strict: bool, allow_arm: bool, as_json: bool, out: Path | No
 
     Rewrites and compile options are chosen by simulating them on the device. MODEL is never changed.
     """
-    if out:
-        check_writable(out, (CONFIG_FILE, IMPORT_FILE, README_FILE))  # so that a refusal does not wait for the search
+    if out:  # a refusal should not wait for the search
+        for_onnx = (MODEL_FILE, SCRIPT_FILE) if model.lower().endswith(".onnx") else ()
+        check_writable(out, (CONFIG_FILE, IMPORT_FILE, README_FILE, "report.html", "result.json", *for_onnx))
     with progress_bar() as progress:
         fixed = api.fix(model, progress=progress, **options)
     shown = view(fixed)

@@ -8,13 +8,14 @@ from msgspec import Struct
 
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import counted
+from c7xsim.fixing.comparison import RunError, Version, compare
 from c7xsim.fixing.search.budget import Budget
 from c7xsim.fixing.search.candidate import VERDICTS, Candidate
 from c7xsim.fixing.search.steps import Rewriting, Setting, Step
 from c7xsim.quantisation.emulator import frames_for
-from c7xsim.quantisation.equalising import equalise
+from c7xsim.quantisation.equalising import Equalised, equalise
 from c7xsim.quantisation.study import fastest_list, options_of, signal_db
-from c7xsim.readers.frames import Frames
+from c7xsim.readers.frames import Frames, notes_on_pictures
 from c7xsim.request import Request
 from c7xsim.results.fix import ChangeKind
 
@@ -32,7 +33,7 @@ class Kept(Struct, frozen=True):
 
     @property
     def before_its_cures(self) -> Candidate:
-        """Return the candidate before its channels were evened out, since a proof compares inner tensors too."""
+        """Return the candidate before its channels were evened out, which is proved by itself."""
         return next(stage for stage in reversed(self.candidate.lineage()) if not stage.has_change(ChangeKind.EQUALISE))
 
 
@@ -72,13 +73,7 @@ def keep_signal(best: Candidate, frames: Frames, min_snr_db: float | None, budge
 
 def notes_on_signal(kept: Kept, frames: Frames, min_snr_db: float | None) -> Iterator[str]:
     """Yield what the signal rests on, and the next step where the threshold is missing or missed."""
-    request = kept.candidate.request
-    takes_floats = any(x.name in frames.picture_inputs and "float" in x.dtype for x in request.network.model.inputs)
-    if takes_floats and not (request.options.input_mean or request.options.input_scale):
-        yield (
-            "The signal was measured on pixels of 0 to 255. If the network expects them normalised, it means little, "
-            f"and so do the changes made for it: run fix again with `{Option('mean')}` and `{Option('scale')}`."
-        )
+    yield from notes_on_pictures(frames, kept.candidate.request.options)
     if min_snr_db is None:
         yield f"For more signal, `{Option('min_snr', 'DB')}` writes the fastest 16-bit list that reaches it."
     elif kept.snr_db < min_snr_db:
@@ -126,12 +121,25 @@ def _equalised(kept: Kept, frames: Frames, budget: Budget) -> Kept:
     snr_db = signal_db(request, frames)
     if snr_db < kept.snr_db + _LEAST_DB:
         return kept
+    fault = _fault_of(candidate, equalised)
+    if fault:
+        sentence = f"{ChangeKind.EQUALISE.value} was left out, because it failed its proof: {fault}."
+        return Kept(candidate, kept.snr_db, (*kept.left_out, sentence))
     description = f"Even out the ranges of channels between layers, which gains {snr_db - kept.snr_db:.1f} dB"
     change = ChangeKind.EQUALISE.change(
         description, tuple(name for node in equalised.nodes for name in candidate.origins.get(node, (node,)))
     )
     evened = Candidate(request, (*candidate.changes, change), candidate, origins=candidate.origins)
     return Kept(evened, snr_db, kept.left_out)
+
+
+def _fault_of(candidate: Candidate, equalised: Equalised) -> str:
+    """Compare the model before and after equalising, as a rewrite is compared. Return nothing if they agree."""
+    before = Version(candidate.request.network.model)
+    try:
+        return compare(before, Version(equalised.model), candidate.context.graph, equalised.tensors).fault
+    except RunError as error:
+        return f"ONNX Runtime cannot run it ({error})"
 
 
 def _widened(kept: Kept, frames: Frames, min_snr_db: float) -> Kept:

@@ -16,13 +16,13 @@ from c7xsim.quantisation import instrumenting
 from c7xsim.quantisation.fidelity import Tensors, compare, parts_of
 from c7xsim.quantisation.grids import UNROUNDED, WIDE_BITS, Grid, asymmetric_grid, symmetric_grid
 from c7xsim.quantisation.instrumenting import Parameters
-from c7xsim.quantisation.network import FloatNetwork, check_runnable, float_network
+from c7xsim.quantisation.network import check_runnable, float_network
 from c7xsim.quantisation.ranges import Range, measure_ranges
 from c7xsim.quantisation.runtime import Session
 from c7xsim.quantisation.scheme import OUTLIER_SHARE, scheme_of
 from c7xsim.quantisation.sites import Site, TensorSite, WeightSite, find_sites
 from c7xsim.quantisation.weights import RoundedWeights, channel_axis_of, round_weights
-from c7xsim.readers.frames import Frame, Frames, Normalisation, read_frames
+from c7xsim.readers.frames import Frame, Frames, read_frames
 from c7xsim.request import Request
 from c7xsim.results.precision import OutputFidelity
 from c7xsim.results.simulation import Result
@@ -50,12 +50,8 @@ class Emulation(Struct, frozen=True, eq=False):
 def frames_for(request: Request, folder: Path) -> Frames:
     """Read a folder's frames at the request's size, normalised as its options say."""
     check_runnable(request.network.source.model)
-    options = request.options
-    normalisation = Normalisation(
-        options.input_mean or (0,), options.input_scale or (1,), bool(options.reverse_channels)
-    )
     most = min(2 * max(scheme_of(request.target).calibration_frames, _FRAMES_TO_HOLD_OUT), _MOST_FRAMES)
-    return read_frames(folder, request.network.model.inputs, request.shapes, normalisation, most)
+    return read_frames(folder, request.network.model.inputs, request.shapes, request.options, most)
 
 
 def holds_out(frames: Frames) -> bool:
@@ -77,17 +73,10 @@ def worst_snr_db(outputs: Sequence[OutputFidelity]) -> float:
 class Emulator:
     """This emulates one model on one device, and keeps what all its 16-bit lists share.
 
-    It measures against the model's own float outputs, or against those of `original` where that has the same ones.
-    `on_run` is called after each run of the network on a frame.
+    It measures against the model's own float outputs. `on_run` is called after each run of the network on a frame.
     """
 
-    def __init__(
-        self,
-        request: Request,
-        frames: Frames,
-        original: Request | None = None,
-        on_run: Callable[[], None] = lambda: None,
-    ) -> None:
+    def __init__(self, request: Request, frames: Frames, on_run: Callable[[], None] = lambda: None) -> None:
         check_runnable(request.network.source.model)
         # TIDL's own choice of 16-bit layers cannot be known, and the search takes its place.
         self.request = request.changed(Options(mixed_precision_factor=1))
@@ -106,7 +95,7 @@ class Emulator:
         self.as_asked = self._emulation(result, compiled)
         self.calibrating = calibration_frames(request, frames)
         self.measuring = self._measuring_frames()
-        self._wanted = self._float_outputs(self._reference(original))
+        self._wanted = self._float_outputs()
         self._parts = parts_of(self.network, self._wanted)
 
     def with_options(self, changes: Options) -> Emulation | None:
@@ -173,27 +162,16 @@ class Emulator:
             yield frame
             self._on_run()
 
-    def _reference(self, original: Request | None) -> FloatNetwork:
-        if original is None:
-            return self.network
-        reference = float_network(original, original.network.model)
-        for name in self.network.judged:
-            if (
-                not reference.is_float(name)
-                or reference.graph.tensors[name].shape != self.network.graph.tensors[name].shape
-            ):
-                return self.network
-        return reference
-
-    def _float_outputs(self, reference: FloatNetwork) -> list[Tensors]:
-        session = Session(reference.proto, self.network.judged, reference.model.origin)
+    def _float_outputs(self) -> list[Tensors]:
+        origin = self.network.model.origin
+        session = Session(self.network.proto, self.network.judged, origin)
         wanted: list[Tensors] = []
         for frame in self._counted(self.measuring):
             wanted.append({name: values.copy() for name, values in session.run(frame).items()})
             for name, values in wanted[-1].items():
                 if not np.isfinite(values).all():
                     raise InputError(
-                        f"{reference.model.origin}: even in float, {name} is not finite on the frames of "
+                        f"{origin}: even in float, {name} is not finite on the frames of "
                         f"{self.frames.folder}. Check that they are normalised as the network expects."
                     )
         return wanted

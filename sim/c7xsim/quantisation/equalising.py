@@ -41,6 +41,7 @@ class Equalised(Struct, frozen=True, eq=False):
 
     model: Model
     nodes: tuple[str, ...]
+    tensors: frozenset[str]  # those whose channels may now be scaled
 
 
 class _Operand(Struct, frozen=True):
@@ -81,7 +82,7 @@ def equalise(request: Request, frames: Frames) -> Equalised | None:
                 constants.scale(stream.divided, 1 / factors)
                 constants.scale(stream.multiplied, factors)
                 peaks[index] = peaks[index] / factors
-    return constants.written_into(model)
+    return constants.written_into(model, frozenset(axes))
 
 
 def _stream_peaks(peaks: list[Array]) -> Array:
@@ -140,7 +141,7 @@ class _Constants:
                 spread = factors.reshape(sides)
             self._changed[operand.node, operand.index] = values * spread
 
-    def written_into(self, model: Model) -> Equalised | None:
+    def written_into(self, model: Model, tensors: frozenset[str]) -> Equalised | None:
         if not self._changed:
             return None
         readers = Counter(name for node in model.nodes for name in node.inputs)
@@ -155,7 +156,7 @@ class _Constants:
             inputs[node.name][index] = name
             sources += node.sources
         nodes = tuple(replace(node, inputs=tuple(inputs[node.name])) for node in model.nodes)
-        return Equalised(replace(model, nodes=nodes, constants=constants), tuple(dict.fromkeys(sources)))
+        return Equalised(replace(model, nodes=nodes, constants=constants), tuple(dict.fromkeys(sources)), tensors)
 
     def _values(self, operand: _Operand) -> Array:
         key = operand.node, operand.index

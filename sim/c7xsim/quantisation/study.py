@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from c7xsim import pipeline
-from c7xsim.base.errors import Option
 from c7xsim.base.units import counted, listed
 from c7xsim.compiler.precision import is_automatic
 from c7xsim.quantisation.emulator import Emulator, frames_for, holds_out, worst_snr_db
@@ -14,7 +13,7 @@ from c7xsim.quantisation.frontier import MOST_NARROWING_TRIALS, MOST_TRIALS, Sea
 from c7xsim.quantisation.grids import WIDE_BITS
 from c7xsim.quantisation.ranking import MOST_RUNS, clipped_tensors, measure_harm, ranked_layers
 from c7xsim.quantisation.scheme import rules_of
-from c7xsim.readers.frames import Frames
+from c7xsim.readers.frames import Frames, are_raw_pixels, notes_on_mean, notes_on_pictures
 from c7xsim.request import Request
 from c7xsim.results.precision import FrameCounts, FrontierPoint, Precision
 from c7xsim.targets.options import Options
@@ -24,17 +23,15 @@ Progress = Callable[[int, int], None]  # is told the runs done, and their total
 _PASSES_BESIDE_THE_SEARCH = 7  # over the frames, to run in float, calibrate and measure, before and after equalising
 
 
-def signal_db(request: Request, frames: Frames, original: Request | None = None) -> float:
-    """Return the worst output's signal-to-noise ratio with the request's own options, against `original` in float."""
-    emulator = Emulator(request, frames, original)
+def signal_db(request: Request, frames: Frames) -> float:
+    """Return the worst output's signal-to-noise ratio with the request's own options."""
+    emulator = Emulator(request, frames)
     return worst_snr_db(emulator.measure(emulator.as_asked))
 
 
-def fastest_list(
-    request: Request, frames: Frames, min_snr_db: float, original: Request | None = None
-) -> FrontierPoint | None:
+def fastest_list(request: Request, frames: Frames, min_snr_db: float) -> FrontierPoint | None:
     """Return the fastest 16-bit list found that reaches the threshold, or None if even 16 bits throughout do not."""
-    emulator = Emulator(request, frames, original)
+    emulator = Emulator(request, frames)
     search = Search(emulator)
     if search.as_asked.snr_db < min_snr_db:
         search.plan(measure_harm(emulator))
@@ -59,7 +56,7 @@ def study(request: Request, folder: Path, min_snr_db: float | None, progress: Pr
         emulator = Emulator(request.with_model(equalised.model), frames, on_run=meter.advance)
         found = replace(found, equalised_snr_db=worst_snr_db(emulator.measure(emulator.as_asked)))
     meter.finish()
-    return replace(found, notes=(*found.notes, *_option_notes(request, frames)))
+    return replace(found, notes=(*_option_notes(request, frames), *found.notes))
 
 
 def _search(emulator: Emulator, min_snr_db: float | None) -> Precision:
@@ -70,6 +67,7 @@ def _search(emulator: Emulator, min_snr_db: float | None) -> Precision:
     chosen = None if min_snr_db is None else search.fastest_reaching(min_snr_db)
     result = emulator.as_asked.result
     frames = emulator.frames
+    found = len(frames.values) + frames.skipped
     return Precision(
         result=result,
         snr_db=search.as_asked.snr_db,
@@ -81,7 +79,8 @@ def _search(emulator: Emulator, min_snr_db: float | None) -> Precision:
         chosen_result=pipeline.simulate(emulator.request.changed(options_of(chosen))) if chosen else result,
         equalised_snr_db=None,
         images=str(frames.folder),
-        frames=FrameCounts(len(frames.files), len(emulator.calibrating), len(emulator.measuring), holds_out(frames)),
+        frames=FrameCounts(found, len(emulator.calibrating), len(emulator.measuring), holds_out(frames)),
+        raw_pixels=are_raw_pixels(frames, emulator.request.options),
         scale_type=emulator.scheme.scale_type,
         scheme=rules_of(emulator.scheme, emulator.request.target, _has_own_scales(emulator)),
         notes=tuple(_network_notes(emulator)),
@@ -136,17 +135,7 @@ def _network_notes(emulator: Emulator) -> Iterator[str]:
 
 
 def _option_notes(request: Request, frames: Frames) -> Iterator[str]:
-    options = request.options
-    pictures = [entry for entry in request.network.model.inputs if entry.name in frames.picture_inputs]
-    are_normalised = any(entry.dtype == "float32" for entry in pictures)
-    if are_normalised and not (options.input_mean or options.input_scale):
-        yield (
-            "The pictures went in as pixels from 0 to 255. If the network expects them normalised, these figures "
-            f"mean little: give `{Option('mean')}` and `{Option('scale')}`."
-        )
-    elif are_normalised and 0 < max(options.input_mean or (0,)) < 1:
-        yield f"`{Option('mean')}` is taken from pixels of 0 to 255, so a mean of 0.485 in PyTorch is 123.675 here."
-    elif not are_normalised and (options.input_mean or options.input_scale):
-        yield "The mean and the scale were not applied: they are only for pictures that the network takes as floats."
+    yield from notes_on_pictures(frames, request.options)
+    yield from notes_on_mean(request.options)
     if is_automatic(request.target):
         yield "mixed_precision_factor is left out, since TI does not say how it picks layers. A list takes its place."

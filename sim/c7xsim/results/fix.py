@@ -18,6 +18,7 @@ README_FILE = "README.md"
 SCRIPT_FILE = "compile.py"
 SCRIPT_OPTIONS_FILE = "compile.json"
 PICTURE_LIST_FILE = "pictures.txt"
+FRAMES_FOLDER = "calibration"
 MODEL_FILES = {"onnx": MODEL_FILE, "tflite": "network.tflite", "caffe": "network.prototxt"}  # by the model's format
 CAFFE_WEIGHTS_FILE = "network.caffemodel"
 DEVICE_CONFIG_FILE = "device.cfg"
@@ -33,6 +34,8 @@ PACKAGE_FILES = (
     PICTURE_LIST_FILE,
     CAFFE_WEIGHTS_FILE,
     DEVICE_CONFIG_FILE,
+    f"{FRAMES_FOLDER}/*",
+    f"{FRAMES_FOLDER}/*/*",
 )
 
 

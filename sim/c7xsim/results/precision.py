@@ -87,6 +87,7 @@ class Precision(Answer):
     equalised_snr_db: float | None  # after channel ranges are evened out; None where no layers allow that
     images: str
     frames: FrameCounts
+    raw_pixels: bool  # pictures went in as 0 to 255, for want of a mean and a scale
     scale_type: int  # TI's quantization_scale_type
     scheme: tuple[SchemeRule, ...]
     notes: tuple[str, ...]

@@ -1,16 +1,16 @@
 """Check the frames and the normalisation that the user gave, before the search begins."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from c7xsim.base.errors import InputError, Option
-from c7xsim.base.files import is_folder
-from c7xsim.base.units import counted
 from c7xsim.compiler.precision_scales import POWERS_OF_TWO
 from c7xsim.fixing.package.deployment import Calibration, OwnConfig
 from c7xsim.quantisation.scheme import scheme_of
-from c7xsim.readers.frames import Normalisation, read_frames
+from c7xsim.readers.frames import Frames, as_file_name, is_array_file, per_channel, read_frames
 from c7xsim.request import Request
+from c7xsim.results.fix import FRAMES_FOLDER
 from c7xsim.targets.options import Options
 
 PICTURE_LOADER = "image_files_dataloader"  # TI's runner reads a folder of pictures with this
@@ -29,27 +29,24 @@ def calibration_of(request: Request, own: OwnConfig, images: Path | None) -> tup
     takes_pictures = len(inputs) == 1 and not unread and channels in _PICTURE_CHANNELS
     mean = scale = None
     if options.input_mean or options.input_scale:
-        mean = _per_channel(options.input_mean or (0,), channels)
-        scale = _per_channel(options.input_scale or (1,), channels)
+        mean = _repeated(options.input_mean or (0,), channels)
+        scale = _repeated(options.input_scale or (1,), channels)
 
-    files: tuple[Path, ...] = ()
+    frames = _frames(request, own, images)
     stated = Options()
-    if images:
-        scheme = scheme_of(request.target)
-        most = scheme.calibration_frames
-        normalisation = Normalisation(mean or (0,), scale or (1,))
-        files = read_frames(images, inputs, request.shapes, normalisation, most).files
+    if frames:
         # TI's compiler finishes only after as many runs as it was promised, and its tools' defaults differ.
-        stated = Options(calibration_frames=min(most, len(files)), calibration_passes=scheme.calibration_passes)
+        passes = scheme_of(request.target).calibration_passes
+        stated = Options(calibration_frames=len(frames.values), calibration_passes=passes)
     if request.target.flow == "tidlrt" and options.scale_type != POWERS_OF_TWO:
         stated = replace(stated, scale_type=_ANY_SCALE)  # an import config is not known to have the other kinds
-    has_arrays = any(path.suffix.lower() == ".npy" for path in files)
+    copies = _copies(frames, has_subfolders=len(inputs) + len(unread) > 1) if frames else {}
+    has_arrays = any(map(is_array_file, copies.values()))
     calibration = Calibration(
         takes_pictures=takes_pictures,
         unread_inputs=unread,
         normalises=channels in _PICTURE_CHANNELS and "float" in first.dtype and not has_arrays,
-        folder=files[0].parent.resolve() if files and len(inputs) == 1 else _folder(images, own),
-        pictures=tuple(path.absolute() for path in files) if takes_pictures and not has_arrays else (),
+        frames=copies,
         has_arrays=has_arrays,
         mean=mean,
         scale=scale,
@@ -64,21 +61,35 @@ def check_normalisation(request: Request, given: Options) -> None:
     for keyword, values in (("mean", given.input_mean), ("scale", given.input_scale)):
         if values and not images:
             raise InputError(Option(keyword), f" is for pictures, and {request.network.source.name} takes none.")
-        if values and len(values) not in (1, channels):
-            has = f"{len(values)} values, and the network's pictures have {counted(channels, 'channel')}"
-            raise InputError(Option(keyword), f": there are {has}. Give one value, or one for each channel.")
+        if values:
+            per_channel(values, keyword, channels)
 
 
-def _per_channel(values: tuple[float, ...], channels: int) -> tuple[float, ...]:
+def _repeated(values: tuple[float, ...], channels: int) -> tuple[float, ...]:
     return values * channels if len(values) == 1 and channels else values
 
 
-def _folder(images: Path | None, own: OwnConfig) -> Path | None:
-    """Return the folder that was given, or else that of the user's own YAML, if it is on this machine."""
+def _frames(request: Request, own: OwnConfig, images: Path | None) -> Frames | None:
+    """Read the folder that was given, or else that of the user's own YAML, if it can be read on this machine."""
+
+    def read(folder: Path) -> Frames:
+        most = scheme_of(request.target).calibration_frames
+        return read_frames(folder, request.network.model.inputs, request.shapes, request.options, most)
+
     if images:
-        return images.resolve()
+        return read(images)
     loader = own.document.get("dataloader")
-    if own.path is None or not isinstance(loader, dict) or loader.get("name") != PICTURE_LOADER:
-        return None
-    folder = own.path.parent / str(loader.get("path"))
-    return folder.resolve() if is_folder(folder) else None
+    if own.path and isinstance(loader, dict) and loader.get("name") == PICTURE_LOADER:
+        with suppress(InputError):  # the README then asks for frames
+            return read(own.path.parent / str(loader.get("path")))
+    return None
+
+
+def _copies(frames: Frames, has_subfolders: bool) -> dict[str, Path]:
+    """Name each file's copy by its number, which keeps the order, and needs no quoting in TI's lists."""
+    copies = {}
+    for name, paths in frames.files.items():
+        folder = f"{FRAMES_FOLDER}/{as_file_name(name)}" if has_subfolders else FRAMES_FOLDER
+        for index, path in enumerate(paths):
+            copies[f"{folder}/{index:04}{path.suffix.lower()}"] = path
+    return copies

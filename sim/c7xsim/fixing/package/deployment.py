@@ -17,8 +17,6 @@ from c7xsim.request import Request
 from c7xsim.targets.loading import chip_names
 from c7xsim.targets.options import INPUT_TYPES
 
-PICTURES_FOLDER = "pictures"  # where the configs look for frames, if the user named none
-
 
 class OwnConfig(Struct, frozen=True):
     """The user's config, so that keys which c7xsim has no use for are kept. It is empty for a bare model."""
@@ -64,11 +62,20 @@ class Calibration(Struct, frozen=True):
     takes_pictures: bool  # the network has one input, which is a grey or colour picture
     unread_inputs: tuple[str, ...]  # the file keeps these, so calibration must feed them too
     normalises: bool  # that input is of floats, so its pictures need a mean and a scale
-    folder: Path | None  # absolute; None until the user fills it in
-    pictures: tuple[Path, ...]  # those to calibrate on, if the user gave a folder of pictures
-    has_arrays: bool  # the folder holds .npy files, which only compile.py reads
+    frames: Mapping[str, Path]  # the files to copy, by their names in the package; none if the user gave none
+    has_arrays: bool  # some are .npy files, which only compile.py reads
     mean: tuple[float, ...] | None  # both have a value for each channel, or both are None
     scale: tuple[float, ...] | None
+
+    @property
+    def suits_ti_loaders(self) -> bool:
+        """Tell whether TI's runner and import tool can read the frames, which they do for one input's pictures."""
+        return self.takes_pictures and not self.has_arrays
+
+    @property
+    def pictures(self) -> tuple[str, ...]:
+        """Return the names of the frames, if TI's own tools can read them."""
+        return tuple(self.frames) if self.suits_ti_loaders else ()
 
     @property
     def lacks_normalisation(self) -> bool:

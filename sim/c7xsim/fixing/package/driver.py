@@ -13,7 +13,7 @@ from c7xsim.base import limits
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import read_bytes
 from c7xsim.fixing.heads.postprocessing import append_detection
-from c7xsim.fixing.package.deployment import PICTURES_FOLDER, Calibration, Deployment, OwnConfig
+from c7xsim.fixing.package.deployment import Calibration, Deployment, OwnConfig
 from c7xsim.fixing.package.import_config import import_config
 from c7xsim.fixing.package.model_yaml import model_yaml
 from c7xsim.fixing.package.runtime_options import runtime_options
@@ -78,18 +78,22 @@ def package_of(asked: Request, start: Start, best: Candidate, deployment: Deploy
         package[files.SCRIPT_FILE] = script_text(files.SCRIPT_FILE)
         package[files.SCRIPT_OPTIONS_FILE] = _script_options(deployment)
     if deployment.calibration.pictures:
-        package[files.PICTURE_LIST_FILE] = "".join(f"{path}\n" for path in deployment.calibration.pictures)
+        package[files.PICTURE_LIST_FILE] = "".join(f"{name}\n" for name in deployment.calibration.pictures)
     for key, path in _own_files(asked, deployment.own).items():
         package[_COPY_NAMES[key]] = read_bytes(path, limits.MODEL_FILE_BYTES)
+    for name, path in deployment.calibration.frames.items():
+        package[name] = read_bytes(path, limits.MODEL_FILE_BYTES)
     return package
 
 
 @contextmanager
 def unpacked(package: Package) -> Iterator[Path]:
-    """Yield a temporary folder that holds the package."""
+    """Yield a temporary folder that holds the package, less its frames."""
     with TemporaryDirectory(prefix="c7xsim-") as name:
         folder = Path(name)
         for file, content in package.items():
+            if file.startswith(f"{files.FRAMES_FOLDER}/"):
+                continue
             try:
                 (folder / file).write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
             except OSError as error:
@@ -124,7 +128,7 @@ def _script_options(deployment: Deployment) -> str:
         "artifacts": "artifacts",
         "options": runtime_options(deployment),
         "calibration": {
-            "images": str(calibration.folder or PICTURES_FOLDER),
+            "images": files.FRAMES_FOLDER,
             "mean": calibration.mean,
             "scale": calibration.scale,
             "reverse_channels": bool(request.options.reverse_channels),

@@ -8,18 +8,19 @@ from c7xsim.base.errors import Option
 from c7xsim.base.units import listed
 from c7xsim.compiler.precision_scales import FROM_TFLITE
 from c7xsim.findings.finding import is_fault
-from c7xsim.fixing.package.deployment import PICTURES_FOLDER, Deployment
+from c7xsim.fixing.package.deployment import Deployment
 from c7xsim.fixing.package.import_config import TOOL_KEYS
 from c7xsim.fixing.package.model_yaml import runner_command
 from c7xsim.fixing.package.runtime_options import HEADS_KEY, SCALE_TYPE, is_quantised, runtime_options
 from c7xsim.quantisation.scheme import scheme_of
+from c7xsim.readers.frames import notes_on_mean
 from c7xsim.request import Request
 from c7xsim.results.fix import (
     CAFFE_WEIGHTS_FILE,
     CONFIG_FILE,
+    FRAMES_FOLDER,
     IMPORT_FILE,
     MODEL_FILE,
-    PICTURE_LIST_FILE,
     SCRIPT_FILE,
     SCRIPT_OPTIONS_FILE,
 )
@@ -34,7 +35,7 @@ def commands_of(deployment: Deployment) -> tuple[str, ...]:
     if _is_imported(deployment):
         return (f'"$TIDL_TOOLS_PATH/tidl_model_import.out" {IMPORT_FILE}',)
     commands = []
-    if _suits_the_runner(deployment) or not _is_onnx(deployment):
+    if deployment.calibration.suits_ti_loaders or not _is_onnx(deployment):
         commands.append(runner_command(deployment))
     if _is_onnx(deployment):
         commands.append(f"python3 {SCRIPT_FILE}")
@@ -50,18 +51,14 @@ def to_fill_in(deployment: Deployment) -> tuple[str, ...]:
 def warnings_on(deployment: Deployment, folder: Path, after: Result) -> Iterator[str]:
     """Yield the ways in which a deployment could differ from what was timed. `folder` holds the package."""
     calibration, model = deployment.calibration, deployment.request.network.model
-    if calibration.folder:
-        names = PICTURE_LIST_FILE if _is_imported(deployment) else _configs(deployment)
-        yield f"The frames stay in {calibration.folder}. If they move, change that path in {names}."
-    if calibration.mean and 0 < max(calibration.mean) < 1:
-        yield "The mean is taken from pixels of 0 to 255, so a mean of 0.485 in PyTorch is 123.675 here."
+    yield from notes_on_mean(deployment.request.options)
     if _is_imported(deployment):
         return
     if model.format == "tflite" and is_quantised(model) and runtime_options(deployment)[SCALE_TYPE] != FROM_TFLITE:
         yield "TIDL will not keep this model's own scales, which takes scale type 3 and a chip that has it."
     if not _is_onnx(deployment):
         return
-    if not _suits_the_runner(deployment):
+    if not calibration.suits_ti_loaders:
         yield f"Do not give {CONFIG_FILE} to TI's runner: it calibrates on pictures or on noise, and not on arrays."
     yield from _on_the_model_alone(deployment, folder, after)
     yield from _on_the_script(deployment, folder, after)
@@ -79,30 +76,20 @@ def _is_onnx(deployment: Deployment) -> bool:
     return deployment.request.network.model.format == "onnx"
 
 
-def _suits_the_runner(deployment: Deployment) -> bool:
-    return deployment.calibration.takes_pictures and not deployment.calibration.has_arrays
-
-
-def _configs(deployment: Deployment) -> str:
-    if not _is_onnx(deployment):
-        return CONFIG_FILE
-    return f"{CONFIG_FILE} and {SCRIPT_OPTIONS_FILE}" if _suits_the_runner(deployment) else SCRIPT_OPTIONS_FILE
-
-
 def _lacking_for_runtimes(deployment: Deployment) -> Iterator[str]:
     calibration, request = deployment.calibration, deployment.request
     images = Option("images", "DIR")
-    if not _is_onnx(deployment) and not _suits_the_runner(deployment):
+    if not _is_onnx(deployment) and not calibration.suits_ti_loaders:
         yield (
             f"A `dataloader` in {CONFIG_FILE} that reads this network's inputs. The one there reads only pictures, "
             "and with none the runner calibrates on noise."
         )
-    elif calibration.folder is None:
+    elif not calibration.frames:
         frames = scheme_of(request.target).calibration_frames
         kind = "pictures" if calibration.takes_pictures else "inputs, as .npy files,"
         by_input = " with a subfolder for each input" if len(request.network.model.inputs) > 1 else ""
         yield (
-            f"Frames to calibrate on. Put {frames} or more real {kind} in a folder `{PICTURES_FOLDER}` in the package"
+            f"Frames to calibrate on. Put {frames} or more real {kind} in a folder `{FRAMES_FOLDER}` in the package"
             f"{by_input}, or run fix with `{images}`. Calibrated on noise, the network would give wrong results."
         )
     if calibration.unread_inputs and _is_onnx(deployment):
@@ -120,13 +107,11 @@ def _lacking_for_runtimes(deployment: Deployment) -> Iterator[str]:
 def _lacking_for_import(deployment: Deployment) -> Iterator[str]:
     calibration, own = deployment.calibration, deployment.own
     if not calibration.pictures and not own.file("inData"):
-        by_fix = f", or run fix with `{Option('images', 'DIR')}`" if _suits_the_runner(deployment) else ""
+        by_fix = f", or run fix with `{Option('images', 'DIR')}`" if calibration.suits_ti_loaders else ""
         yield (
             f"Frames to calibrate on. Set `inData` and `inFileFormat` in {IMPORT_FILE} to real inputs{by_fix}. "
             "Calibrated on noise, the network would give wrong results."
         )
-    if any(" " in str(path) for path in calibration.pictures):
-        yield f"Paths without spaces in {PICTURE_LIST_FILE}, if the import tool takes a space for a path's end."
     if calibration.lacks_normalisation and not own.settings:
         yield _normalisation(f"`inDataNorm = 1`, `inMean` and `inScale` in {IMPORT_FILE}")
     if deployment.request.network.model.format == "caffe" and CAFFE_WEIGHTS_FILE not in deployment.copies.values():
@@ -155,7 +140,7 @@ def _on_the_model_alone(deployment: Deployment, folder: Path, after: Result) -> 
 
 
 def _on_the_script(deployment: Deployment, folder: Path, after: Result) -> Iterator[str]:
-    """The runner changes a model before it compiles it, and compile.py does not."""
+    """Say how compile.py's result differs, since the runner changes a model before it compiles it."""
     options = runtime_options(deployment)
     if deployment.heads:
         options[HEADS_KEY] = str(folder / options[HEADS_KEY])

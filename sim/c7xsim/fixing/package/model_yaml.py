@@ -6,9 +6,9 @@ from typing import Any
 import yaml
 
 from c7xsim.fixing.package.calibration import PICTURE_LOADER
-from c7xsim.fixing.package.deployment import PICTURES_FOLDER, Deployment
+from c7xsim.fixing.package.deployment import Deployment
 from c7xsim.fixing.package.runtime_options import SCALE_TYPE, runtime_options
-from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE, README_FILE
+from c7xsim.results.fix import CONFIG_FILE, FRAMES_FOLDER, IMPORT_FILE, README_FILE
 
 # These describe an earlier compilation, or are said another way below.
 _STALE_SESSION_KEYS = (
@@ -52,12 +52,9 @@ def runner_command(deployment: Deployment) -> str:
 
 def _dataloader(deployment: Deployment, own: object) -> object:
     """Return a loader even where there are no pictures yet, since without one the runner calibrates on noise."""
-    calibration = deployment.calibration
-    if calibration.folder and not calibration.has_arrays:
-        return {"name": PICTURE_LOADER, "path": str(calibration.folder)}
-    if isinstance(own, dict) and own.get("name") != PICTURE_LOADER:
+    if isinstance(own, dict) and own.get("name") != PICTURE_LOADER and not deployment.calibration.pictures:
         return own
-    return {"name": PICTURE_LOADER, "path": PICTURES_FOLDER}
+    return {"name": PICTURE_LOADER, "path": FRAMES_FOLDER}
 
 
 def _preprocess(deployment: Deployment, own: object) -> dict[str, Any]:

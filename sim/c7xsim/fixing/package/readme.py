@@ -17,6 +17,7 @@ _CONTENTS = {
     files.SCRIPT_OPTIONS_FILE: "The same options, for that script",
     files.IMPORT_FILE: "The options for TI's import tool, for applications on TIDL-RT",
     files.PICTURE_LIST_FILE: "The pictures that the import tool calibrates on",
+    files.FRAMES_FOLDER: "Copies of the frames that all these tools calibrate on",
     files.HEADS_FILE: "The settings of TIDL's detection layer",
     files.DEVICE_CONFIG_FILE: "A copy of the device's config",
 }
@@ -31,7 +32,8 @@ def readme_of(fix: Fix, warnings: Iterable[str]) -> str:
     lines += fix.commands
     lines += ["```", "", "## Before you deploy", "", *_bullets(warnings), ""]
     lines += ["## Files", "", "| File | Contents |", "| --- | --- |"]
-    lines += [f"| `{name}` | {contents} |" for name, contents in _CONTENTS.items() if name in fix.package]
+    present = {name.partition("/")[0] for name in fix.package}
+    lines += [f"| `{name}` | {contents} |" for name, contents in _CONTENTS.items() if name in present]
     lines.append("| `report.html`, `result.json`, `changes.csv` | Before and after, and every changed node |")
     return "".join(f"{printable(line)}\n" for line in lines)
 
