@@ -126,6 +126,12 @@ def test_a_package_that_is_moved_calibrates_on_the_very_frames_that_were_emulate
     assert fed == [frame["x"].reshape(-1)[[0, -1]].tolist() for frame in emulated]
 
 
+def test_an_earlier_packages_frames_do_not_stay_to_calibrate(tmp_path):
+    for count in (3, 2):
+        c7xsim.fix(small(), images=pictures(tmp_path / str(count), count)).save(tmp_path / "out")
+    assert sorted(path.name for path in (tmp_path / "out/calibration").iterdir()) == ["0000.png", "0001.png"]
+
+
 def test_each_of_several_inputs_gets_a_subfolder_of_frames(tmp_path):
     add = onnx.helper.make_node("Add", ["left", "in/right"], ["y"])
     for name in ("left", "in_right"):

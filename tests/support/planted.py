@@ -61,7 +61,7 @@ def arrays(count=4, shape=SHAPE, seed=0):
 
 def frames_of(values=None):
     values = arrays() if values is None else values
-    return Frames(Path("frames"), tuple({"x": each} for each in values), (), frozenset(), frozenset())
+    return Frames(Path("frames"), tuple({"x": each} for each in values), {}, frozenset())
 
 
 def folder_of(parent, values=None):

@@ -25,8 +25,9 @@ def deliver(answer: Answer, as_json: bool, out: Path | None = None, view: View |
         written = answer.save(out) if out else []
     finally:
         _print(answer.to_json() if as_json else _text_of(answer, view))
-    if written:
-        click.echo(f"\nWrote to {out}: {', '.join(path.name for path in written)}", err=True)
+    if out and written:
+        names = dict.fromkeys(path.relative_to(out).parts[0] for path in written)
+        click.echo(f"\nWrote to {out}: {', '.join(names)}", err=True)
     return INTERRUPTED if getattr(answer, "interrupted", False) else 0
 
 

@@ -29,7 +29,10 @@ def save(answer: Answer, page: str, folder: Path) -> list[Path]:
     for name in files:
         if realpath(folder / name) in needed:
             raise InputError(f"{folder / name}: this result was made from that file. Choose another folder.")
-    outdated = [name for name in answer.optional_files if name not in files and realpath(folder / name) not in needed]
+    earlier = [
+        path.relative_to(folder).as_posix() for pattern in answer.optional_files for path in folder.glob(pattern)
+    ]
+    outdated = [name for name in earlier if name not in files and realpath(folder / name) not in needed]
     return write_files(folder, {name: _as_bytes(content) for name, content in files.items()}, outdated)
 
 

@@ -19,7 +19,9 @@ class Answer(ABC):
     """Every command's result is one of these."""
 
     table_name: ClassVar[str] = "points"
-    optional_files: ClassVar[tuple[str, ...]] = ()  # an earlier result's are removed if this one has none
+    optional_files: ClassVar[
+        tuple[str, ...]
+    ] = ()  # glob patterns; an earlier result's are removed if this one lacks them
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
