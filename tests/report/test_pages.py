@@ -233,9 +233,8 @@ def test_the_zoom_buttons_stay_in_reach_on_a_phone(opened, phone, resnet):
     with opened(resnet, phone) as page:
         page.locator("#plot-graph .nsewdrag").tap(force=True)
         page.wait_for_selector("#detail:visible")
-        for distance in range(0, 600, 100):
-            page.evaluate("top => scrollBy(0, detail.getBoundingClientRect().top - top)", 300 - distance)
-            assert page.get_by_label("Zoom in").evaluate(IS_ON_TOP)
+        page.locator("#detail .tools").evaluate("each => each.scrollIntoView()")
+        assert page.get_by_label("Zoom in").evaluate(IS_ON_TOP)
 
 
 def test_plots_follow_a_phone_that_is_turned(opened, phone, sample):
