@@ -19,9 +19,8 @@ class Answer(ABC):
     """Every command's result is one of these."""
 
     table_name: ClassVar[str] = "points"
-    optional_files: ClassVar[
-        tuple[str, ...]
-    ] = ()  # glob patterns; an earlier result's are removed if this one lacks them
+    # An earlier result's files that match these patterns are removed if this result lacks them.
+    optional_files: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
