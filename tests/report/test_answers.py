@@ -1,6 +1,7 @@
 """The answers that the reports of studies lead with, and the commands in findings."""
 
 import shlex
+from dataclasses import replace
 
 import onnx
 import pytest
@@ -81,6 +82,12 @@ def test_a_diff_gives_its_range_and_numbers_its_layers_as_its_plot_does(sample):
     bars = {x: y for trace in plot.figure["data"] for x, y in zip(trace["x"], trace["y"], strict=True)}
     for number, _, change_ms, *_ in Presenter(diff).view().tables[1].rows:
         assert bars[int(number)] == pytest.approx(float(change_ms), abs=0.001)
+
+
+def test_a_precision_of_raw_pixels_leads_with_that_warning(sample):
+    found = sample("precision")
+    assert "0 to 255" not in Presenter(found).view().summary
+    assert Presenter(replace(found, raw_pixels=True)).view().summary.startswith("No --mean or --scale")
 
 
 def test_findings_about_layers_have_a_place_in_the_graph(sample):

@@ -15,6 +15,10 @@ _WORST_LAYERS = 6  # in the terminal
 _PLOTTED_LAYERS = 12
 _EXAMPLE_SNR_DB = 20  # a cosine of about 0.995
 _WORTHWHILE_DB = 1
+_RAW_PIXELS = (
+    f"No {Option('mean')} or {Option('scale')} was given, "
+    "so these figures hold only if the network takes pixels of 0 to 255."
+)
 _SNR_COLUMN = 2  # of the table of outputs
 
 
@@ -24,7 +28,7 @@ def view(found: Precision) -> View:
     rules = [(f"Quantisation, {each.status}", f"{each.rule} ({each.source})") for each in found.scheme]
     return View(
         describe(found.result),
-        summary=_answer(found),
+        summary=f"{_RAW_PIXELS} {_answer(found)}" if found.raw_pixels else _answer(found),
         tiles=list(_tiles(found)),
         findings=[finding for finding in found.chosen_result.findings if finding.severity == "error" or finding.risk],
         tables=[_output_table(found), _layer_table(found), _frontier_table(found)],
