@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from textwrap import wrap
 
+from msgspec.structs import replace
+
 from c7xsim.base.units import listed
 from c7xsim.report.content import INTERRUPTED, SHORT_VERDICTS, Table, View, ms
-from c7xsim.report.figure import Plot, bar_plot, text
+from c7xsim.report.figure import COLOURS, Plot, bar_plot, text
 from c7xsim.report.views.run import describe, settings_of, tiles
 from c7xsim.results.advice import Advice, Suggestion
 
@@ -91,4 +93,9 @@ def plots(advice: Advice) -> Iterator[Plot]:
             labels.append("<br>".join(map(text, lines)))
             gains.append(100 * suggestion.gain)
     if labels:
-        yield bar_plot("gain", "Gain of each change", labels, {"Gain": gains}, "Time saved on a frame (%)", 50)
+        plot = bar_plot("gain", "Gain of each change", labels, {"Gain": gains}, "Time saved (%)", 50)
+        colours = [COLOURS["compute" if gain >= 0 else "fails"] for gain in gains]
+        if advice.advice[0].frame_ms:
+            colours[0] = COLOURS["runs"]
+        plot.figure["data"][0]["marker"] = {"color": colours}
+        yield replace(plot, caption="Green is the change to try first. Red ones cure a fault, but cost time.")
