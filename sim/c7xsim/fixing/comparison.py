@@ -46,6 +46,7 @@ class Runner:
         onnxruntime.set_default_logger_severity(_FATAL_ONLY)  # its kernels warn through this one
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.intra_op_num_threads = threads
+        options.enable_mem_pattern = False  # with it, the second run asks the system for all its memory again
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # two sessions share the cores
         self.threads = threads
         self._names = list(names)
