@@ -14,7 +14,7 @@ from c7xsim.targets.schema import SPECS, Firmware
 from rule_cases import CASES
 from rule_forms import failed_by_release, op
 
-FLAGS = set(vars(Firmware()))
+FLAGS = set(Firmware.__struct_fields__)
 TIMING_CONSTANTS = {key.removeprefix("timing.") for key in SPECS if key.startswith("timing.")}
 
 

@@ -3,7 +3,6 @@
 import pytest
 from msgspec.structs import replace
 
-from c7xsim.calibration.evidence import with_constants
 from c7xsim.compiler.program import Dims, Scoring
 from c7xsim.cost.detection import DetectionWork
 from c7xsim.cost.gemm import GemmWork
@@ -17,6 +16,7 @@ from c7xsim.graph.shapes.windows import Window
 from c7xsim.targets import kernels
 from c7xsim.targets.files import built_in
 from c7xsim.targets.loading import build_device
+from c7xsim.targets.schema import with_constants
 from helpers import run_built
 
 DEVICE = build_device(built_in("am68a"))

@@ -1,7 +1,6 @@
 """Measurements, tied to the simulations that should reproduce them."""
 
-import dataclasses
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from statistics import median
@@ -24,19 +23,6 @@ from c7xsim.uncertainty.coverage import coverage_of
 from c7xsim.uncertainty.sensitivity import Time, sensitivity
 
 Constants = Mapping[str, float]  # by dotted key
-
-
-def with_constants(device: Device, constants: Constants) -> Device:
-    """Return the device with other values of some constants."""
-    figures = dict(device.figures)
-    by_section: defaultdict[str, dict[str, float]] = defaultdict(dict)
-    for key, value in constants.items():
-        figures[key] = figures[key]._replace(value=value)
-        section, _, name = key.partition(".")
-        if section != "kernels":  # their rates are read from the figures
-            by_section[section][name] = value
-    sections = {name: dataclasses.replace(getattr(device, name), **values) for name, values in by_section.items()}
-    return dataclasses.replace(device, figures=figures, **sections)
 
 
 class Simulated(Struct, frozen=True):

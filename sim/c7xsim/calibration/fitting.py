@@ -11,11 +11,11 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from c7xsim.calibration.evidence import Case, Evidence, Simulated, with_constants
+from c7xsim.calibration.evidence import Case, Evidence, Simulated
 from c7xsim.calibration.solver import Mask, Matrix, Problem, Solution, Surrogate, Vector, solve
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.figure import Prior
-from c7xsim.targets.schema import SPECS, Device
+from c7xsim.targets.schema import SPECS, Device, with_constants
 from c7xsim.targets.timing import PRIORS, REDUNDANT_KEYS, priors_of
 from c7xsim.targets.uncertainty import Uncertainty
 

@@ -8,11 +8,11 @@ from statistics import median
 import numpy as np
 from msgspec import Struct
 
-from c7xsim.calibration.evidence import Case, Observation, Simulated, with_constants
+from c7xsim.calibration.evidence import Case, Observation, Simulated
 from c7xsim.calibration.fitting import Fit, Fitter
 from c7xsim.calibration.learning import uncertainty_of
 from c7xsim.engine.call import TIMERS
-from c7xsim.targets.schema import Device
+from c7xsim.targets.schema import Device, with_constants
 from c7xsim.targets.timing import Spread
 from c7xsim.targets.uncertainty import Uncertainty
 from c7xsim.uncertainty.spread import Widths, known_widths, unexplained_spread

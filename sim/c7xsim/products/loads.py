@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from c7xsim.base.units import MIB
 from c7xsim.products.engine.chip import Processor, units_of
@@ -115,7 +116,7 @@ def fits(product: Product, placement: Placement) -> bool:
 def ddr_capacity_bytes(product: Product, placement: Placement) -> dict[str, int]:
     """Return the DDR that the product takes, by part. The firmware sets its heaps aside even if they are not used."""
     device = product.device
-    heaps_mib = {name: size for name, size in vars(device.heaps).items() if size}
+    heaps_mib = {name: size for name, size in asdict(device.heaps).items() if size}
     reserved_mib = heaps_mib.pop("shared_mib", 0) + device.core.count * sum(heaps_mib.values())
     networks = sum(heap.used for heap in heap_use(product, placement))
     unused = max(0, int(reserved_mib * MIB) - networks)

@@ -1,10 +1,10 @@
 """How a device's figures are declared: their units and ranges, their sources, and their priors for a fit."""
 
-from dataclasses import MISSING, field
 from math import log
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import fields, replace
 
 MEASURED = "measured on your board"  # the status of a figure that `calibrate` has measured
 STATUSES = ("documented", "derived", "fitted", "assumed", "given", MEASURED)
@@ -60,13 +60,21 @@ class Spec(Struct, frozen=True):
     priors: tuple[Prior, ...] = ()  # a timing constant has exactly one for each generation
 
 
-def figure(unit: str, low: float, high: float, meaning: str, default: Any = MISSING) -> Any:
-    """Declare a field of a device's section. `default` is a Figure, or None if a device may lack the part."""
-    if isinstance(default, Figure):
-        return field(default=default.value, metadata={"spec": Spec(unit, low, high, meaning, default=default)})
-    return field(default=default, metadata={"spec": Spec(unit, low, high, meaning, required=default is MISSING)})
+def figure(unit: str, low: float, high: float, meaning: str, default: Figure | None = None) -> Any:
+    """Declare a field of a device's section. The field's default is its Spec, which `specs_of` collects."""
+    return Spec(unit, low, high, meaning, default=default)
+
+
+def optional_figure(unit: str, low: float, high: float, meaning: str) -> Any:
+    """Declare a field for a part that a device may lack. Its value is then None."""
+    return Spec(unit, low, high, meaning, required=False)
 
 
 def constant(unit: str, low: float, high: float, meaning: str, *priors: Prior) -> Any:
     """Declare a timing constant. `low` and `high` limit what a user may set; each prior has tighter bounds."""
-    return field(metadata={"spec": Spec(unit, low, high, meaning, priors=priors)})
+    return Spec(unit, low, high, meaning, priors=priors)
+
+
+def specs_of(section: str, kind: type[Struct]) -> dict[str, Spec]:
+    """Return the specs of a section's fields, by dotted key."""
+    return {f"{section}.{field.name}": replace(field.default, whole=field.type is int) for field in fields(kind)}

@@ -1,6 +1,7 @@
 """Turn a description, a release and the user's overrides into a Device."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.values import as_choice
@@ -51,7 +52,7 @@ def build_device(description: Description, sdk: Release = NEWEST, overrides: Ite
         patch_only_sdks=_releases(lists, "patch_only_sdks", origin),
         figures={key: figures[key] for key in SPECS if key in figures},
         uncertainty=description.uncertainty or fitted_uncertainty(generation),
-        **{section: kind(**_values(figures, section)) for section, kind in SECTIONS.items()},
+        **{section: _section(section, figures) for section in SECTIONS},
     )
 
 
@@ -77,13 +78,13 @@ def _part(key: str) -> str:
     return "heap" if key.startswith("heaps.") else "part"
 
 
-def _values(figures: Mapping[str, Figure], section: str) -> dict[str, float]:
-    values = {}
-    for key, figure in figures.items():
-        own_section, _, name = key.partition(".")
-        if own_section == section:
-            values[name] = figure.value
-    return values
+def _section(section: str, figures: Mapping[str, Figure]) -> Any:
+    kind = SECTIONS[section]
+    values = []
+    for name in kind.__struct_fields__:
+        figure = figures.get(f"{section}.{name}")
+        values.append(figure.value if figure else None)
+    return kind(*values)
 
 
 def chip_names() -> list[str]:

@@ -1,6 +1,6 @@
 """The figures of the blocks around the C7x that a camera product uses, and of the DDR traffic of its software."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from c7xsim.targets.figure import Figure, figure
 
@@ -9,8 +9,7 @@ _AS_ON_MOST = "as on most of TI's chips"
 _NO_LIMIT = "no limit was found"
 
 
-@dataclass(frozen=True)
-class Media:
+class Media(Struct, frozen=True):
     """The image processor (ISP and scaler), the video codec, and the Arm's work on frames."""
 
     isp_count: int = figure("units", 1, 64, "ISPs (VISS), which turn raw frames into colour")

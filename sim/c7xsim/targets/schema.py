@@ -1,13 +1,16 @@
 """The figures that describe a device. Each field here is a key of a device file, and can be overridden."""
 
+import dataclasses
+from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from c7xsim.base.units import KIB
-from c7xsim.targets.figure import Figure, Spec, figure
+from c7xsim.targets.figure import Figure, Spec, figure, optional_figure, specs_of
 from c7xsim.targets.kernels import RATE_SPECS
 from c7xsim.targets.media import Media
 from c7xsim.targets.releases import Release
@@ -21,8 +24,7 @@ def _capability(meaning: str, usual: int = 1) -> Any:
     return figure("flag", 0, 1, meaning, Figure(usual, "assumed", "as on most of TI's chips"))
 
 
-@dataclass(frozen=True)
-class Core:
+class Core(Struct, frozen=True):
     """The C7x DSP."""
 
     clock_mhz: float = figure("MHz", 10, 20_000, "C7x clock")
@@ -30,8 +32,7 @@ class Core:
     vector_bits: int = figure("bits", 64, 8192, "Vector width")
 
 
-@dataclass(frozen=True)
-class Mma:
+class Mma(Struct, frozen=True):
     """The matrix accelerator beside each core."""
 
     panel: int = figure("elements", 4, 1024, "Side of the MMA's square panel at 8 bits")
@@ -52,8 +53,7 @@ class Mma:
         return self.panel * 8 // bits
 
 
-@dataclass(frozen=True)
-class Firmware:
+class Firmware(Struct, frozen=True):
     """What TIDL can do on some chips and not on others. A limit in compiler/rules names the flag that lifts it."""
 
     lookup_accelerated: int = _capability("Hardware speeds up look-up-table activations, such as Sigmoid")
@@ -69,15 +69,13 @@ class Firmware:
     box_head_softmax: int = _capability("Releases from 11.2 accept a YOLO box head's Softmax along channels", usual=0)
 
 
-@dataclass(frozen=True)
-class L2:
+class L2(Struct, frozen=True):
     """The memory that kernels compute from."""
 
     size_kib: int = figure("KiB", 16, 2**20, "L2 that TIDL takes on each core")
 
 
-@dataclass(frozen=True)
-class L3:
+class L3(Struct, frozen=True):
     """The on-chip memory that holds tensors between layers."""
 
     size_kib: int = figure("KiB", 0, 2**22, "L3 that TIDL takes on each core")
@@ -89,8 +87,7 @@ class L3:
         return max(0, self.size_kib - self.reserved_kib) * KIB
 
 
-@dataclass(frozen=True)
-class Ddr:
+class Ddr(Struct, frozen=True):
     """The external memory, which the whole chip shares."""
 
     mts: float = figure("MT/s", 100, 100_000, "DDR transfer rate")
@@ -102,8 +99,7 @@ class Ddr:
         return self.mts * self.bus_bits / 8 / 1e3
 
 
-@dataclass(frozen=True)
-class Arm:
+class Arm(Struct, frozen=True):
     """The Arm cores, which run the layers that TIDL refuses."""
 
     count: int = figure("cores", 1, 256, "Arm cores that run Linux")
@@ -111,19 +107,17 @@ class Arm:
     tensor_gb_s: float = figure("GB/s", 0.01, 1000, "Tensor bytes that Arm layers read and write")
 
 
-@dataclass(frozen=True)
-class Heaps:
+class Heaps(Struct, frozen=True):
     """The parts of DDR that the firmware sets aside for TIDL."""
 
     persistent_mib: float = figure("MiB", 0, 2**20, "Local heap of each core: weights and network structure")
     scratch_mib: float = figure("MiB", 0, 2**20, "Scratch heap of each core")
     shared_mib: float = figure("MiB", 0, 2**20, "Region shared with the Arm: inputs, outputs, the network file")
-    nc_persistent_mib: float | None = figure("MiB", 0, 2**20, "Non-cacheable local heap: intermediate tensors", None)
-    nc_scratch_mib: float | None = figure("MiB", 0, 2**20, "Non-cacheable scratch heap", None)
+    nc_persistent_mib: float | None = optional_figure("MiB", 0, 2**20, "Non-cacheable local heap: intermediate tensors")
+    nc_scratch_mib: float | None = optional_figure("MiB", 0, 2**20, "Non-cacheable scratch heap")
 
 
-@dataclass(frozen=True)
-class Records:
+class Records(Struct, frozen=True):
     """The sizes of TIDL's memory records that hold no tensor. TI publishes what they hold, but not how much."""
 
     layer_state_kib: float = figure("KiB", 0, 2**20, "State of each layer", Figure(40, "derived", _HEAP_USE))
@@ -176,6 +170,19 @@ class Device:
         return cycles / self.core.clock_mhz / 1e3
 
 
+def with_constants(device: Device, constants: Mapping[str, float]) -> Device:
+    """Return the device with other values of some constants, which are given by dotted key."""
+    figures = dict(device.figures)
+    by_section: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    for key, value in constants.items():
+        figures[key] = figures[key]._replace(value=value)
+        section, _, name = key.partition(".")
+        if section != "kernels":  # their rates are read from the figures
+            by_section[section][name] = value
+    sections = {name: replace(getattr(device, name), **values) for name, values in by_section.items()}
+    return dataclasses.replace(device, figures=figures, **sections)
+
+
 SECTIONS: dict[str, Any] = {
     "core": Core,
     "mma": Mma,
@@ -193,10 +200,9 @@ SECTIONS: dict[str, Any] = {
 
 
 def _specs() -> dict[str, Spec]:
-    specs = {}
+    specs: dict[str, Spec] = {}
     for section, kind in SECTIONS.items():
-        for member in fields(kind):
-            specs[f"{section}.{member.name}"] = replace(member.metadata["spec"], whole=member.type is int)
+        specs |= specs_of(section, kind)
     return specs | RATE_SPECS
 
 

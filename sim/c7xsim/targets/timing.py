@@ -5,11 +5,11 @@ measured of them directly, or at an assumption. The bounds of held constants are
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from c7xsim.targets.figure import Figure, Prior, Spec, constant, figure
+from c7xsim.targets.figure import Figure, Prior, constant, figure, specs_of
 from c7xsim.targets.kernels import RATE_SPECS, RESIZE_LINEAR
 from c7xsim.targets.releases import Trait
 
@@ -37,8 +37,7 @@ HAS_EXTRA_CHANNEL_COST = Trait(
 )
 
 
-@dataclass(frozen=True)
-class Timing:
+class Timing(Struct, frozen=True):
     """The `timing` section of a device. device_configs/fitted/constants.yaml has its values for each generation."""
 
     # A layer's fixed costs
@@ -436,8 +435,7 @@ class Timing:
         return factor
 
 
-@dataclass(frozen=True)
-class Spread:
+class Spread(Struct, frozen=True):
     """The range of measured over simulated time, on networks that the constants were not fitted to."""
 
     low: float = figure("ratio", 0.01, 1, "Low end of the range that holds 80% of boards' times")
@@ -445,9 +443,8 @@ class Spread:
 
 
 def _priors() -> tuple[Prior, ...]:
-    specs: dict[str, Spec] = {f"timing.{member.name}": member.metadata["spec"] for member in fields(Timing)}
     priors = []
-    for key, spec in (specs | RATE_SPECS).items():
+    for key, spec in (specs_of("timing", Timing) | RATE_SPECS).items():
         priors += [replace(prior, key=key) for prior in spec.priors]
     return tuple(priors)
 

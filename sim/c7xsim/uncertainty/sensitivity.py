@@ -5,7 +5,6 @@ A slope is in ms for each unit of the constant's natural logarithm: with a slope
 """
 
 import dataclasses
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -18,7 +17,7 @@ from c7xsim.cost.schedule import finish_cycles, setup_cycles
 from c7xsim.planner.plan import Plan, Step
 from c7xsim.targets.figure import Figure
 from c7xsim.targets.releases import Release
-from c7xsim.targets.schema import Device
+from c7xsim.targets.schema import Device, with_constants
 from c7xsim.targets.uncertainty import is_constant
 from c7xsim.uncertainty.dual import Slopes, add_slopes, slopes_of, variable
 
@@ -122,13 +121,5 @@ def _total(times: list[Time]) -> Time:
 
 def _traced(device: Device) -> Device:
     """Return the device with constants that carry their slopes. Its name keeps caches from taking it for the other."""
-    figures = dict(device.figures)
-    by_section: defaultdict[str, dict[str, float]] = defaultdict(dict)
-    for key, figure in device.figures.items():
-        if is_constant(key):
-            section, _, name = key.partition(".")
-            by_section[section][name] = variable(key, figure.value)
-            figures[key] = figure._replace(value=by_section[section][name])
-    del by_section["kernels"]  # their rates are read from the figures
-    sections = {name: dataclasses.replace(getattr(device, name), **values) for name, values in by_section.items()}
-    return dataclasses.replace(device, name=f"{device.name}, traced", figures=figures, **sections)
+    variables = {key: variable(key, figure.value) for key, figure in device.figures.items() if is_constant(key)}
+    return dataclasses.replace(with_constants(device, variables), name=f"{device.name}, traced")
