@@ -3,7 +3,7 @@
 import pytest
 
 import c7xsim
-from helpers import EXAMPLES, finding, ids
+from helpers import EXAMPLES, ids
 
 
 def test_sweep_marks_where_layers_first_spill():
@@ -111,7 +111,7 @@ def test_high_res_pays_for_overlap_and_is_used_only_where_it_gains():
     plain, tiled = (c7xsim.simulate("mobilenet_v2", size=(1024, 2048), sdk="11.0", high_res=on) for on in (False, True))
     assert tiled.ddr_bytes.total < 0.6 * plain.ddr_bytes.total and tiled.cycles < plain.cycles
     assert sum(x.compute_cycles for x in tiled.layers) > sum(x.compute_cycles for x in plain.layers)
-    assert "super-tiling" in finding(tiled, "unmeasured").message
+    assert any("super-tiling" in found.message for found in tiled.findings if found.id == "unmeasured")
     assert c7xsim.simulate("resnet18", high_res=True).layers == c7xsim.simulate("resnet18").layers
 
 
