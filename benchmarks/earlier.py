@@ -6,6 +6,7 @@ PYTHON has the earlier version. Install both from wheels, so that neither compil
 """
 
 import argparse
+import json
 import resource
 import statistics
 import subprocess
@@ -14,6 +15,7 @@ import tempfile
 from pathlib import Path
 
 from fix import with_weights
+from system import ten_cameras
 
 HERE = Path(__file__).resolve().parent
 DETECTOR = HERE.parent / "measurements/networks/yolox_s_lite.onnx"
@@ -43,9 +45,14 @@ def compare(title: str, ours: list[object], theirs: list[object], repeats: int, 
 
 def main(arguments: argparse.Namespace, folder: Path) -> None:
     earlier = arguments.python.absolute()
+    sweep = ["sweep", DETECTOR, "--sizes", THIRTY_SIZES, "--jobs", 1]
+    workload = folder / "cameras.yaml"
+    workload.write_text(json.dumps(ten_cameras([30] * 10)))
     questions = {
         "run of YOLOX-s": ["run", DETECTOR],
-        "sweep of 30 sizes on AM68A": ["sweep", DETECTOR, "--device", "am68a", "--sizes", THIRTY_SIZES, "--jobs", 1],
+        "sweep of 30 sizes on AM68A": [*sweep, "--device", "am68a"],
+        "The same on AM62A, whose L3 is crowded": [*sweep, "--device", "am62a"],
+        "choose for ten cameras": ["choose", workload, "--jobs", 1],
     }
     if arguments.yolo:
         model = with_weights(arguments.yolo, folder)

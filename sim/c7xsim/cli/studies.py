@@ -11,8 +11,7 @@ from c7xsim.base.errors import InputError
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, progress_bar
 from c7xsim.results.gates import passes_strictly
-from c7xsim.results.studies import Point
-from c7xsim.results.system_study import SystemStudy
+from c7xsim.results.studies import Point, Study
 
 
 @click.command()
@@ -62,7 +61,7 @@ def whatif(
         axes[key.strip()] = values
     with progress_bar() as progress:
         study = api.whatif(model, axes, progress=progress, **options)
-    if isinstance(study, SystemStudy):
+    if not isinstance(study, Study):  # it is of a workload
         all_hold = all(point.will_do for point in study.points or [study.baseline])
         return deliver(study, as_json, out) or int(strict and not all_hold)
     return deliver(study, as_json, out) or _points_status(
