@@ -225,3 +225,11 @@ def test_where_no_rate_would_meet_a_deadline_the_quickest_chip_comes_nearest():
     choice = c7xsim.choose(workload({"fps": 10, "deadline_ms": 0.1}, duration_s=0.01), device="am62a,am68a")
     text = " ".join(str(choice).split())
     assert "AM68A comes nearest" in text and "misses a deadline at any frame rate" in text
+
+
+def test_a_chip_says_what_stops_it_where_its_overload_does_not_explain_its_reach():
+    slow = {"model": "yolox_s_lite", "fps": 0.3 * fps_alone("yolox_s_lite", "am62a")}
+    quick = {"fps": 0.9 * fps_alone(device="am62a")}
+    (candidate,) = c7xsim.choose(workload(slow, quick, duration_s=0.01), device="am62a").devices
+    assert "overloaded" in candidate.system.limit and candidate.rate_scale < 0.5
+    assert "n1 drops frames while it waits for core 0" in candidate.limit_at_reach

@@ -3,7 +3,7 @@
 import pytest
 
 import c7xsim
-from workloads import camera, load, system
+from workloads import camera, fps_alone, load, system
 
 FIND = {"name": "find", "camera": "c"}
 SMALL = {"size": "448x448", "fps": 10, "format": "nv12"}
@@ -59,10 +59,21 @@ def test_a_missed_deadline_is_named_though_the_rate_is_kept():
     worst_ms = cascade(per_frame=4).networks[1].worst_ms
     late = cascade(per_frame=4, deadline_ms=0.99 * worst_ms)
     assert not late.holds and late.networks[1].keeps_up and not late.networks[1].meets_deadline
-    assert "to get through tell, past its deadline" in late.limit
+    assert f"tell gives its result up to {worst_ms:.1f} ms after the frame arrives, past its deadline" in late.limit
     in_time = cascade(per_frame=4, deadline_ms=1.01 * worst_ms)
     assert in_time.holds and not in_time.holds_at_worst
     assert in_time.margin == pytest.approx(0.01, abs=1e-3)
+
+
+def test_the_margin_of_an_overload_is_that_of_its_load_and_not_of_the_backlog():
+    result = system({"fps": 1.2 * fps_alone(), "queue": 9, "deadline_ms": 5})
+    assert result.worst_ms > 10
+    assert result.margin == pytest.approx(-0.2, abs=0.01)
+
+
+def test_a_busy_stage_says_how_its_crops_come_about():
+    result = cascade({**FIND, "camera": ["c", "d"]}, cameras="cd", per_frame=[0, 12])
+    assert "ms for 24 crops (12 from each of 2 images) every 100 ms" in result.limit
 
 
 def test_a_deadline_longer_than_the_usual_trial_is_still_seen_to_be_met():

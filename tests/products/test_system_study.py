@@ -26,9 +26,11 @@ def test_inferred_verdicts_are_those_that_simulation_gives(monkeypatch):
     quick = c7xsim.whatif(TOO_FAST, GRID)
     monkeypatch.setattr(whatif, "_SMALL_GRID", 100)
     full = c7xsim.whatif(TOO_FAST, GRID)
-    assert [(one.holds, one.minimal) for one in quick.points] == [(one.holds, one.minimal) for one in full.points]
+    for inferred, simulated in zip(quick.points, full.points, strict=True):
+        assert (inferred.holds, inferred.minimal) == (simulated.holds, simulated.minimal)
+        assert inferred.system.holds_at_worst == simulated.system.holds_at_worst
     assert len(quick.frontier) > 1
-    assert sum(point.inferred_from is not None for point in quick.points) >= 10
+    assert sum(point.inferred_from is not None for point in quick.points) >= 8
 
 
 def test_more_l3_is_not_taken_to_fit_a_heap_that_it_would_fill():

@@ -35,7 +35,7 @@ def test_a_network_that_never_catches_up_does_not_hold_though_nothing_is_overloa
     partly_on_arm = {"fps": 0.95 * fps_alone(deny="MaxPool"), "deny": "MaxPool", "queue": 10_000}
     spare = 1 - load(system(partly_on_arm), "core 0")
     result = system(partly_on_arm, {"fps": 0.5 * spare * fps_alone(), "priority": 1}, duration_s=0.01)
-    assert result.limit == "Calls of n0 fall behind while it waits for core 0."
+    assert result.limit == "Network n0 falls behind while it waits for core 0."
     assert not result.holds
 
 
@@ -44,7 +44,7 @@ def test_frames_lost_behind_a_long_call_do_not_hold_though_the_core_has_room():
     result = system(long, {"fps": 200}, duration_s=0.001)
     assert load(result, "core 0") < 0.9
     assert not result.holds
-    assert "n1 are dropped while it waits for core 0" in result.limit
+    assert "n1 drops frames while it waits for core 0" in result.limit
     assert system(long, {"fps": 200, "priority": 1}).holds
     assert system(long, {"fps": 200, "queue": 30}).holds
 

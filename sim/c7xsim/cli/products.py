@@ -31,7 +31,7 @@ def system(workload: str, strict: bool, as_json: bool, out: Path | None, **optio
     """
     result = api.system(workload, **options)
     status = deliver(result, as_json, out)
-    return 1 if strict and not (result.holds and result.fits) else status
+    return 1 if strict and not result.will_do else status
 
 
 @click.command()
@@ -42,7 +42,7 @@ def system(workload: str, strict: bool, as_json: bool, out: Path | None, **optio
 @click.option("--price", multiple=True, metavar="NAME=N", help="Give a device's price, so that the cheapest is chosen.")
 @flags.release
 @flags.many_points
-@click.option("--strict", is_flag=True, help="Exit with 1 unless the workload holds on some chip.")
+@click.option("--strict", is_flag=True, help="Exit with 1 unless the workload holds and fits on some chip.")
 @flags.output
 def choose(workload: str, strict: bool, as_json: bool, out: Path | None, **options: Any) -> int:
     """Find the smallest or cheapest chip on which a workload keeps up.

@@ -9,13 +9,14 @@ from msgspec import Struct
 from c7xsim.base.errors import InputError, Option, did_you_mean, quoted
 from c7xsim.products.alternatives import best_alternatives
 from c7xsim.products.headroom import LOWEST_SCALE, RATE_STEP, reachable_scale
+from c7xsim.products.limit import limit_of
 from c7xsim.products.loads import fits
 from c7xsim.products.mending import may_gain_by_fix, with_fix
 from c7xsim.products.networks import NetworkCompiler, Requests, changed_requests, read_networks
 from c7xsim.products.placement import best_placement
 from c7xsim.products.product import Product
 from c7xsim.products.system import empty_result, overrides_of, system_result
-from c7xsim.products.verdict import holds
+from c7xsim.products.verdict import holds, judge
 from c7xsim.products.workloads.workload import Workload
 from c7xsim.readers.device_config import describe_device
 from c7xsim.results.choice import Candidate, Choice, MendedCandidate
@@ -24,6 +25,8 @@ from c7xsim.studies.workers import Workers
 from c7xsim.targets.loading import build_device, built_in_devices, capability
 from c7xsim.targets.options import Options
 from c7xsim.targets.schema import Device
+
+_EXPLAINED_LOAD = 0.97  # A chip that is this full at the rates which it reaches needs no other explanation.
 
 
 class _Chip(Struct, frozen=True):
@@ -114,7 +117,19 @@ def _candidate(workload: Workload, chip: _Chip) -> Candidate:
         system = empty_result(workload, chip.options, chip.device.name, error)
         return Candidate(system, description, round(chip.device.tops, 1), None, chip.price)
     system, scale = _best_on(product)
-    return Candidate(system, description, round(product.device.tops, 1), scale, chip.price)
+    limit = _limit_at_reach(product, system, scale)
+    return Candidate(system, description, round(product.device.tops, 1), scale, chip.price, limit)
+
+
+def _limit_at_reach(product: Product, system: SystemResult, scale: float) -> str:
+    """Say what fails just above the rates that an overloaded chip reaches, if its overload has gone by then."""
+    load = system.peak_load or 0
+    if not scale or load <= 1 or scale * load > _EXPLAINED_LOAD:
+        return ""
+    faster = product.at_rates(scale * RATE_STEP)
+    placement = tuple(network.core for network in system.networks)
+    verdict = judge(faster, placement)
+    return "" if verdict.holds else limit_of(faster, placement, verdict)
 
 
 def _best_on(product: Product) -> tuple[SystemResult, float]:

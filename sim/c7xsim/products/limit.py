@@ -1,10 +1,8 @@
 """Each resource's load by name, and the sentences that say what limits a product."""
 
-from collections.abc import Sequence
-
 from msgspec.structs import replace
 
-from c7xsim.base.units import listed
+from c7xsim.base.units import counted, listed
 from c7xsim.products.loads import Loads, heap_use, uncontended_loads
 from c7xsim.products.product import Placement, Product
 from c7xsim.products.verdict import RateVerdict
@@ -50,14 +48,22 @@ def limit_of(product: Product, placement: Placement, verdict: RateVerdict) -> st
     if not verdict.holds:
         return " ".join(filter(None, [*verdict.obstacles, _failure(product, placement, verdict), overflow]))
 
-    load, busiest = _busiest(product, verdict)
-    tighter = [(share, _deadline(product, verdict, index)) for index, share in _deadline_shares(product, verdict)]
+    loads = _loads_by_words(verdict.loads)
+    busiest = max(loads, key=loads.__getitem__)
+    busiest_sentence = _sentence(f"{busiest} is the busiest resource, at {_percent(loads[busiest])}")
+    limits = []  # each with the share of it that is used
+    for index, (stream, worst_ms) in enumerate(zip(product.workload.streams, verdict.worst_ms, strict=True)):
+        if stream.deadline_ms and worst_ms:
+            limits.append((worst_ms / stream.deadline_ms, _deadline(product, verdict, index)))
     if heap:
-        tighter.append(
-            (heap.share, overflow or _sentence(f"{heap.words} is the tightest resource, {_percent(heap.share)} full"))
-        )
-    share, sentence = max(tighter, default=(0, ""))
-    return f"{sentence} {busiest}" if share > load else busiest
+        nearly_full = _sentence(f"{heap.words} is the tightest resource, {_percent(heap.share)} full")
+        limits.append((heap.share, overflow or nearly_full))
+    share, sentence = max(limits, default=(0, ""))
+    if share > verdict.loads.highest:
+        return f"{sentence} {busiest_sentence}"
+    if verdict.loads.highest > loads[busiest] + _NOTABLY_TIGHTER:
+        return _own_load(product, verdict)
+    return busiest_sentence
 
 
 def _failure(product: Product, placement: Placement, verdict: RateVerdict) -> str:
@@ -70,29 +76,20 @@ def _failure(product: Product, placement: Placement, verdict: RateVerdict) -> st
     if overloaded:
         return _overloads({name: loads[name] for name in overloaded})
     if max(verdict.loads.networks, default=0) > 1:
-        return _sentence(f"{_own_load(product, verdict)}, and a network runs only one call at a time")
+        return f"{_own_load(product, verdict)} A network runs only one call at a time."
     if verdict.cameras_behind or verdict.networks_behind:
         return _waits(product, placement, verdict)
     return _deadline(product, verdict, min(verdict.networks_late)) if verdict.networks_late else ""
-
-
-def _deadline_shares(product: Product, verdict: RateVerdict) -> Sequence[tuple[int, float]]:
-    """Return the index of each network that has a deadline, with the share of it that its latest frame takes."""
-    shares = []
-    for index, (stream, worst_ms) in enumerate(zip(product.workload.streams, verdict.worst_ms, strict=True)):
-        if stream.deadline_ms and worst_ms:
-            shares.append((index, worst_ms / stream.deadline_ms))
-    return shares
 
 
 def _deadline(product: Product, verdict: RateVerdict, index: int) -> str:
     stream = product.workload.streams[index]
     worst_ms = verdict.worst_ms[index]
     if worst_ms is None:
-        return f"No frame gets through {stream.name} within its deadline of {stream.deadline_ms:g} ms."
+        return f"Network {stream.name} gives no result within its deadline of {stream.deadline_ms:g} ms."
     relation = "past" if index in verdict.networks_late else "within"
     deadline = f"{relation} its deadline of {stream.deadline_ms:g} ms"
-    return f"A frame takes up to {worst_ms:.1f} ms to get through {stream.name}, {deadline}."
+    return f"Network {stream.name} gives its result up to {worst_ms:.1f} ms after the frame arrives, {deadline}."
 
 
 def _loads_by_words(loads: Loads) -> dict[str, float]:
@@ -112,24 +109,19 @@ def _overloads(loads: dict[str, float]) -> str:
     return _sentence(text)
 
 
-def _busiest(product: Product, verdict: RateVerdict) -> tuple[float, str]:
-    """Return the highest load, and a sentence that names it."""
-    loads = _loads_by_words(verdict.loads)
-    busiest = max(loads, key=lambda name: loads[name])
-    if verdict.loads.highest > loads[busiest] + _NOTABLY_TIGHTER:
-        return verdict.loads.highest, _sentence(_own_load(product, verdict))
-    return loads[busiest], _sentence(f"{busiest} is the busiest resource, at {_percent(loads[busiest])}")
-
-
 def _own_load(product: Product, verdict: RateVerdict) -> str:
+    """Say how much of the time between its frames the busiest network needs."""
     load = max(verdict.loads.networks)
     network = product.networks[verdict.loads.networks.index(load)]
-    name = network.stream.name
     period_ms = 1e3 / network.entries_per_s
-    if network.calls_per_entry > 1:
-        calls = f"{network.calls_per_entry} calls of {name}"
-        return f"{calls} take {load * period_ms:.4g} ms and are due every {period_ms:.4g} ms"
-    return f"a call of {name} takes {load * period_ms:.3g} ms and is due every {period_ms:.3g} ms"
+    work = "a call"
+    if network.stream.after:
+        frames = round(network.results_per_entry / network.stream.per_frame[1])
+        work = counted(network.results_per_entry, "crop")
+        if frames > 1:
+            work += f" ({network.stream.per_frame[1]} from each of {frames} images)"
+    need = f"needs {load * period_ms:.4g} ms for {work} every {period_ms:.4g} ms"
+    return f"Network {network.stream.name} {need}, which is {_percent(load)} of the time."
 
 
 def _waits(product: Product, placement: Placement, verdict: RateVerdict) -> str:
@@ -144,12 +136,12 @@ def _waits(product: Product, placement: Placement, verdict: RateVerdict) -> str:
     waits_for = f"core {shared[0]}" if shared else "its previous call"
     if any(run.drops for run in verdict.trials[-1].networks):
         remedy = "A higher `priority` or a longer `queue` may help."
-        return f"Frames of {network.stream.name} are dropped while it waits for {waits_for}. {remedy}"
-    return f"Calls of {network.stream.name} fall behind while it waits for {waits_for}."
+        return f"Network {network.stream.name} drops frames while it waits for {waits_for}. {remedy}"
+    return f"Network {network.stream.name} falls behind while it waits for {waits_for}."
 
 
 def _percent(load: float) -> str:
-    """A slight overload must not read as 100%."""
+    """Write a load as a percentage, with a decimal where a slight overload would read as 100%."""
     return f"{load:.1%}" if abs(load - 1) < 0.01 else f"{load:.0%}"
 
 

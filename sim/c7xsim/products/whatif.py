@@ -124,16 +124,23 @@ def _next_round(undecided: Mapping[int, Settings], levels: Sequence[int]) -> lis
 
 
 def _follows(settings: Settings, known: SystemPoint) -> bool:
-    """Return whether the known point's verdict is also the verdict at these settings."""
+    """Return whether the known point's verdicts are also those at these settings.
+
+    Only a clear verdict carries over. Other timing changes which frames meet, so it can undo a narrow one.
+    """
+    system = known.system
     changed = [key for key, value in settings.items() if value != known.settings[key]]
-    if known.system.peak_load is None or not _NEVER_SLOWER.issuperset(changed):
+    if system.margin is None or not _NEVER_SLOWER.issuperset(changed):
         return False
-    if not known.holds:
-        return all(settings[key] < known.settings[key] for key in changed)
+    if not system.holds:
+        is_clear = bool(system.obstacles) or system.margin < 0
+        return is_clear and all(settings[key] < known.settings[key] for key in changed)
+    if not system.holds_at_worst:
+        return False
     # Each network keeps a copy of the on-chip memories in a heap, for when it is pre-empted.
     added_kib = sum(settings[key] - known.settings[key] for key in changed if key in _ON_CHIP_MEMORIES)
-    added_bytes = added_kib * KIB * len(known.system.networks)
-    still_fits = all(heap.used + added_bytes <= heap.capacity for heap in known.system.heaps if heap.used)
+    added_bytes = added_kib * KIB * len(system.networks)
+    still_fits = all(heap.used + added_bytes <= heap.capacity for heap in system.heaps if heap.used)
     return still_fits and all(settings[key] > known.settings[key] for key in changed)
 
 
@@ -141,7 +148,7 @@ def _inferred(variations: Variations, settings: Settings, known: SystemPoint) ->
     figures = overrides_text({key: value for key, value in known.settings.items() if value != settings[key]})
     cause = f"It holds with less hardware: {figures}." if known.holds else f"It fails with more hardware: {figures}."
     empty = empty_result(variations.workload, variations.options_at(settings), known.system.device, cause)
-    system = replace(empty, sdk=known.system.sdk, holds=known.holds, holds_at_worst=known.system.holds_at_worst)
+    system = replace(empty, sdk=known.system.sdk, holds=known.holds, holds_at_worst=known.holds)
     return SystemPoint(settings, system, inferred_from=known.settings)
 
 

@@ -18,6 +18,7 @@ class Candidate:
     tops: float
     rate_scale: float | None  # the share of every rate at which it holds, up to 1; None if a network cannot run
     price: float | None = None
+    limit_at_reach: str = ""  # what stops it just above `rate_scale`, where its overload does not explain that share
 
     @property
     def device(self) -> str:
@@ -31,7 +32,7 @@ class Candidate:
     @property
     def will_do(self) -> bool:
         """Whether the product holds, and fits the heaps."""
-        return self.system.holds and self.system.fits
+        return self.system.will_do
 
     @property
     def is_as_written(self) -> bool:
@@ -56,7 +57,8 @@ class Candidate:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the chip's entry in the JSON."""
-        reach = {"rate_scale": self.rate_scale, "reachable_fps": self.reachable_fps}
+        reach: dict[str, Any] = {"rate_scale": self.rate_scale, "reachable_fps": self.reachable_fps}
+        reach["limit_at_reach"] = self.limit_at_reach
         return {**self.system.to_dict(), "tops": self.tops, "price": self.price, **reach}
 
     def row(self) -> Row:

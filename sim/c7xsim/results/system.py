@@ -161,11 +161,16 @@ class SystemResult(Answer):
 
     @property
     def margin(self) -> float | None:
-        """The share that is spare of whatever is tightest: a resource, a heap or a deadline."""
+        """The share that is spare of whatever is tightest: a resource, a heap or a deadline.
+
+        Deadlines count only while the rates are kept, since a backlog's latency follows the length of the run.
+        """
         if self.peak_load is None:
             return None
         shares = [self.peak_load, *(heap.share for heap in self.heaps)]
-        shares += [each.worst_ms / each.deadline_ms for each in self.networks if each.worst_ms and each.deadline_ms]
+        for network in self.networks:
+            if network.worst_ms and network.deadline_ms and network.keeps_up and self.peak_load <= 1:
+                shares.append(network.worst_ms / network.deadline_ms)
         return round(1 - max(shares), 4)
 
     @property
@@ -176,13 +181,12 @@ class SystemResult(Answer):
     @property
     def why_barely(self) -> str:
         """Sentences on why a product that holds and fits does so without margin, or an empty string."""
-        if not self.holds or not self.fits:
+        if not self.will_do:
             return ""
         sentences = []
         if not self.holds_at_worst:
-            sentences.append(
-                f"It fails if the networks are at the slow end of their ranges: {_clause(self.limit_at_worst)}"
-            )
+            clause = as_clause(self.limit_at_worst)
+            sentences.append(f"It fails if the networks are at the slow end of their ranges: {clause}")
         if any(heap.share > NEARLY_FULL for heap in self.heaps):
             sentences.append("A heap is over 90% full, and what TIDL puts in its heaps is only partly known.")
         if any(each.load > NEARLY_FULL and each.capacity_status == "assumed" for each in self.resources):
@@ -198,6 +202,11 @@ class SystemResult(Answer):
     def fits(self) -> bool:
         """Whether the heaps hold all the networks at once."""
         return not any(heap.overflows for heap in self.heaps)
+
+    @property
+    def will_do(self) -> bool:
+        """Whether the product holds, and fits the heaps."""
+        return self.holds and self.fits
 
     @property
     def advice(self) -> str:
@@ -245,6 +254,6 @@ class SystemResult(Answer):
         return [network.row() | overrides_cell(self.overrides) for network in self.networks]
 
 
-def _clause(sentence: str) -> str:
+def as_clause(sentence: str) -> str:
     """Let a sentence follow a colon. A word in capitals, such as DDR, keeps them."""
     return sentence if sentence[1:2].isupper() else sentence[:1].lower() + sentence[1:]

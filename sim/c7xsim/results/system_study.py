@@ -24,7 +24,7 @@ class SystemPoint:
     @property
     def will_do(self) -> bool:
         """Whether the product holds, and fits the heaps."""
-        return self.system.holds and self.system.fits
+        return self.system.will_do
 
     def to_dict(self) -> dict[str, Any]:
         """Return `system`'s document, with the settings that were varied."""
