@@ -98,4 +98,4 @@ def plots(advice: Advice) -> Iterator[Plot]:
         if advice.advice[0].frame_ms:
             colours[0] = COLOURS["runs"]
         plot.figure["data"][0]["marker"] = {"color": colours}
-        yield replace(plot, caption="Green is the change to try first. Red ones cure a fault, but cost time.")
+        yield replace(plot, caption="Green marks the change to try first, and red any other that costs time.")

@@ -24,7 +24,7 @@ from c7xsim.report.views.products import (
     with_overrides,
 )
 from c7xsim.results.choice import Candidate, Choice
-from c7xsim.results.system import SystemResult
+from c7xsim.results.system import SystemResult, as_clause
 
 _HIGHEST_PERCENT = 200  # a larger overload would flatten the bars that matter
 
@@ -87,14 +87,19 @@ def _summary(choice: Choice, best: Candidate) -> Iterator[str]:
     riskier = [candidate.device.upper() for candidate in preferred if candidate.will_do]
     condition = "" if not riskier else " with the fewest risks" if system.risk else " without a risk"
     yield f"{name} is the {_superlative(choice)} chip that holds the workload{condition}."
-    if riskier:
-        yield f"It would be at more risk on {listed(riskier)}."
     if not best.is_as_written:
+        yield f"That takes {_taken(system, 'the alternative {model} for network {name}')}."
         as_written = f"it needs {choice.least_as_written.upper()}" if choice.least_as_written else "no chip holds it"
-        yield f"It runs {_taken(system)}; as written, {as_written}."
+        yield f"With the models as written, {as_written}."
+    yield f"The margin on {name} is {margin_text(system)}."
     yield system.limit
     if system.why_barely:
         yield f"It holds only barely. {system.why_barely}"
+    if riskier:
+        yield f"It would be at more risk on {listed(riskier)}."
+    unpriced = [chip.device.upper() for chip in choice.devices if chip.will_do and chip.price is None]
+    if unpriced and best.price is not None:
+        yield f"It also holds on {listed(unpriced)}, for which no price was given."
     yield _fix_sentence(choice)
 
 
@@ -118,13 +123,14 @@ def _next_step(choice: Choice, commands: Sequence[str]) -> str:
     return step if _is_priced(choice) else f"{step} With {Option('price', 'NAME=N')}, the cheapest chip is chosen."
 
 
-def _taken(system: SystemResult) -> str:
-    """Describe the alternatives that the networks take."""
+def _taken(system: SystemResult, wording: str) -> str:
+    """List the alternatives that the networks take. The wording has places for a network's {name} and {model}."""
     taken = []
     for network in system.networks:
         if network.alternative:
             size = f" at {shape_text(network.size)}" if network.size else ""
-            taken.append(f"{network.name} as {network.model}{size} (alternative {network.alternative})")
+            bits = f" in {network.bits} bits" if network.bits != 8 else ""
+            taken.append(wording.format(name=network.name, model=f"{network.model}{size}{bits}"))
     return listed(taken)
 
 
@@ -154,13 +160,17 @@ def _chips_table(choice: Choice) -> Table:
         ">Crowd": [crowd_text(chip.system) for chip in chips],
     }
     if not all(chip.is_as_written for chip in chips):
-        columns["~Runs"] = [_taken(chip.system) or ("as written" if chip.can_run else "") for chip in chips]
+        models = [_taken(chip.system, "{name}: {model}") or "as written" for chip in chips]
+        columns["~Models"] = [cell if chip.can_run else "" for cell, chip in zip(models, chips, strict=True)]
     columns = {heading: [cell or "-" for cell in cells] for heading, cells in columns.items() if any(cells)}
     caption = "The margin is the share that is spare of whatever is tightest: a resource, a heap or a deadline."
     if ">Crowd" in columns:
-        caption += " Crowd is the largest `per_frame` that holds."
-    if any(outcome.startswith("reaches") for outcome in columns["Outcome"]):
-        caption += " A chip reaches a share of the wanted frame rates."
+        networks = _best(choice).system.networks
+        wanted = dict.fromkeys(
+            each.per_frame[1] for each in networks if each.per_frame and each.largest_crowd is not None
+        )
+        caption += " Crowd is the most things in one frame that the chip can pass to a later stage"
+        caption += f"; the workload's `per_frame` asks for {listed([str(most) for most in wanted])}."
     if _is_priced(choice) and "-" in columns[">Price"]:
         caption += " A chip without a price is chosen only after those that have one."
     outcome_column = list(columns).index("Outcome")
@@ -178,7 +188,7 @@ def _chips_table(choice: Choice) -> Table:
 def _outcome(candidate: Candidate, choice: Choice) -> str:
     system = candidate.system
     if candidate.rate_scale and system.fits and not system.holds:
-        return f"reaches {_reach(candidate)}"
+        return f"only {_reach(candidate)} of the fps"
     return f"CHOSEN: {outcome_of(system)}" if candidate is choice.chosen else outcome_of(system)
 
 
@@ -198,6 +208,8 @@ def _limit(candidate: Candidate) -> str:
     overloaded = [resource for resource in system.resources if resource.load > 1]
     if overloaded and all(resource.capacity_status == "assumed" for resource in overloaded):
         sentences.append("That capacity is assumed.")
+    if candidate.limit_at_reach:
+        sentences.append(f"Just above {_reach(candidate)} of the rates, {as_clause(candidate.limit_at_reach)}")
     if not system.fits and not system.holds:
         sentences.append(f"With larger heaps it would reach {_reach(candidate)}.")
     elif candidate.rate_scale == 0 and not all(network.meets_deadline for network in system.networks):

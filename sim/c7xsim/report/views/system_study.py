@@ -65,9 +65,7 @@ def _summary(study: SystemStudy) -> Iterator[str]:
         more = f"; and {len(frontier) - _MOST_NAMED} more" if len(frontier) > _MOST_NAMED else ""
         yield f"The smallest hardware that holds it: {named}{more}."
     elif study.points:
-        margins = {index: each.system.margin for index, each in enumerate(study.points)}
-        ran = {index: margin for index, margin in margins.items() if margin is not None}
-        nearest = study.points[max(ran, key=ran.__getitem__, default=-1)]
+        nearest = max(study.points, key=_nearness)
         yield f"No point holds it. The nearest is {_label(nearest.settings)}. {nearest.system.limit}"
     if study.sensitivity:
         yield f"The figure that matters most is {study.sensitivity[0].key}."
@@ -75,12 +73,18 @@ def _summary(study: SystemStudy) -> Iterator[str]:
         yield f"{pair.first} and {pair.second} limit in turn."
 
 
+def _nearness(point: SystemPoint) -> tuple[bool, bool, float]:
+    """Rank a point that fails. One that is not overloaded is nearer than any that is."""
+    system = point.system
+    return system.margin is not None, (system.peak_load or 0) <= 1, system.margin or 0
+
+
 def _notes(study: SystemStudy) -> list[str]:
     notes = [INTERRUPTED] if study.interrupted else []
     inferred = sum(point.inferred_from is not None for point in study.points)
     if inferred:
         notes.append(
-            f"The verdicts of {counted(inferred, 'point')} follow from others', since more hardware is never slower. "
+            f"The verdicts of {counted(inferred, 'point')} are inferred, since more hardware is never slower. "
             "A smaller grid simulates every point."
         )
     return [*notes, AT_WORST]
@@ -101,7 +105,7 @@ def _points_table(title: str, points: Sequence[SystemPoint], is_first: bool) -> 
         system = point.system
         outcome = "smallest" if point.minimal else outcome_of(system)
         if point.inferred_from is not None:
-            outcome = "holds" if point.holds else "not held"
+            outcome = "holds (inferred)" if point.holds else "not held (inferred)"
         settings = (str(setting_text(value)) for value in point.settings.values())
         rows.append((*settings, outcome, margin_text(system), system.limit))
     return Table(
