@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from onnx import numpy_helper
 
 import c7xsim
 from c7xsim.quantisation import equalising
+from detectors import yolov5
 from helpers import command, onnx_model, saved
 from planted import PLAIN, arrays, chain, chain_weights, conv, filters, folder_of, outputs_of, with_loud_channel
 from values import without_weights
@@ -47,6 +49,20 @@ def test_equalising_that_changes_the_floats_fails_its_proof_and_is_left_out(fram
     monkeypatch.setattr(equalising, "spread_over_inputs", lambda *arguments: 1.5 * spread(*arguments))
     fix = c7xsim.fix(loud(), images=frames, **ON_AM68A)
     assert fix.changes == () and fix.left_out[0].startswith("equalise-channels was left out, because it failed")
+
+
+def test_a_network_that_ends_in_the_detection_layer_is_equalised_and_proved_too(tmp_path):
+    model = yolov5()
+    loudness = np.array([256] + [1] * 15, np.float32)
+    first_weights, first_bias, second_weights = model.graph.initializer[:3]
+    for constant, factors in (
+        (first_weights, loudness.reshape(-1, 1, 1, 1)),
+        (first_bias, loudness),
+        (second_weights, 1 / loudness.reshape(1, -1, 1, 1)),
+    ):
+        constant.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(constant) * factors, constant.name))
+    fix = c7xsim.fix(model, detect=True, images=folder_of(tmp_path, arrays(shape=(1, 3, 64, 96))), **ON_AM68A)
+    assert "equalise-channels" in change_ids(fix) and fix.proof_headline.startswith("Proved")
 
 
 def test_a_sound_network_is_left_alone(frames):

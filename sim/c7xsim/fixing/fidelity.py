@@ -13,7 +13,8 @@ from c7xsim.fixing.search.budget import Budget
 from c7xsim.fixing.search.candidate import VERDICTS, Candidate
 from c7xsim.fixing.search.steps import Rewriting, Setting, Step
 from c7xsim.quantisation.emulator import frames_for
-from c7xsim.quantisation.equalising import Equalised, equalise
+from c7xsim.quantisation.equalising import equalise
+from c7xsim.quantisation.network import float_network
 from c7xsim.quantisation.study import fastest_list, options_of, signal_db
 from c7xsim.readers.frames import Frames, notes_on_pictures
 from c7xsim.request import Request
@@ -121,7 +122,7 @@ def _equalised(kept: Kept, frames: Frames, budget: Budget) -> Kept:
     snr_db = signal_db(request, frames)
     if snr_db < kept.snr_db + _LEAST_DB:
         return kept
-    fault = _fault_of(candidate, equalised)
+    fault = _fault_of(candidate.request, request, equalised.tensors)
     if fault:
         sentence = f"{ChangeKind.EQUALISE.value} was left out, because it failed its proof: {fault}."
         return Kept(candidate, kept.snr_db, (*kept.left_out, sentence))
@@ -133,11 +134,12 @@ def _equalised(kept: Kept, frames: Frames, budget: Budget) -> Kept:
     return Kept(evened, snr_db, kept.left_out)
 
 
-def _fault_of(candidate: Candidate, equalised: Equalised) -> str:
-    """Compare the model before and after equalising, as a rewrite is compared. Return nothing if they agree."""
-    before = Version(candidate.request.network.model)
+def _fault_of(before: Request, after: Request, scaled_tensors: frozenset[str]) -> str:
+    """Compare the networks before and after equalising, as a rewrite's are compared. Return nothing if they agree."""
+    original = float_network(before, before.network.model)
+    evened = float_network(after, after.network.model)
     try:
-        return compare(before, Version(equalised.model), candidate.context.graph, equalised.tensors).fault
+        return compare(Version(original.model), Version(evened.model), original.graph, scaled_tensors).fault
     except RunError as error:
         return f"ONNX Runtime cannot run it ({error})"
 

@@ -125,7 +125,7 @@ class Emulator:
 
     @cached_property
     def measured_ranges(self) -> dict[str, Range]:
-        """What the rounded tensors hold on the frames that measure, which may be more than calibration saw."""
+        """Return what the rounded tensors hold on the frames that measure, which may be more than calibration saw."""
         axes = {site.tensor: site.channel_axis for site in self.as_asked.sites if isinstance(site, TensorSite)}
         return measure_ranges(self.network, self._counted(self.measuring), axes) if axes else {}
 
@@ -205,7 +205,7 @@ class Emulator:
         return parameters
 
     def _session_for(self, emulation: Emulation, parameters: Parameters) -> Session:
-        """Lists differ only in their parameters, and share a session, unless 16 bits move a layer to the Arm."""
+        """Return a session for this 16-bit list. All lists share one, unless 16 bits move a layer to the Arm."""
         readers = [site.readers for site in emulation.sites if isinstance(site, TensorSite)]
         structure = list(parameters), readers
         if self._session is None or self._session[0] != structure:

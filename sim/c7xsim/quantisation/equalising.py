@@ -16,7 +16,7 @@ from c7xsim.graph.ir import Array, Graph, Model, Node, constant_of
 from c7xsim.graph.pinning import pinned
 from c7xsim.quantisation.emulator import calibration_frames
 from c7xsim.quantisation.network import float_network
-from c7xsim.quantisation.ranges import measure_ranges, peaks_along
+from c7xsim.quantisation.ranges import laid_along, measure_ranges, peaks_along
 from c7xsim.quantisation.scheme import scheme_of
 from c7xsim.quantisation.weights import (
     channel_axis_of,
@@ -54,7 +54,7 @@ class _Operand(Struct, frozen=True):
 
 
 class _Stream(Struct):
-    """Tensors whose channels can only be scaled together, as a residual network's sums are."""
+    """A stream is a set of tensors whose channels can only be scaled together, such as a residual network's sums."""
 
     axes: dict[str, int]  # the channel axis of each tensor
     divided: list[_Operand] = field(default_factory=list)
@@ -136,9 +136,7 @@ class _Constants:
             if operand.axis is None:
                 spread = spread_over_inputs(factors, operand.node, values.shape)
             else:
-                sides = [1] * values.ndim
-                sides[operand.axis] = -1
-                spread = factors.reshape(sides)
+                spread = laid_along(factors, operand.axis, values.ndim)
             self._changed[operand.node, operand.index] = values * spread
 
     def written_into(self, model: Model, tensors: frozenset[str]) -> Equalised | None:
@@ -159,12 +157,10 @@ class _Constants:
         return Equalised(replace(model, nodes=nodes, constants=constants), tuple(dict.fromkeys(sources)), tensors)
 
     def _values(self, operand: _Operand) -> Array:
-        key = operand.node, operand.index
-        return (
-            self._changed[key]
-            if key in self._changed
-            else self._graph.tensors[operand.node.inputs[operand.index]].load()
-        )
+        node, index = operand.node, operand.index
+        if (node, index) in self._changed:
+            return self._changed[node, index]
+        return self._graph.tensors[node.inputs[index]].load()
 
 
 def _streams(graph: Graph) -> list[_Stream]:

@@ -80,7 +80,7 @@ def _nodes(base: onnx.ModelProto, sites: Sequence[Site], parameters: Mapping[str
 
 
 def _rounding(tensor: str, source: str, result: str) -> list[onnx.NodeProto]:
-    """QuantizeLinear has 16 bits only from opset 21, so the rounding is spelt out."""
+    """Return nodes that round the tensor. QuantizeLinear would not do, since it has 16 bits only from opset 21."""
     step, low, high = (_name(tensor, role) for role in ("step", "low", "high"))
     in_steps, whole, clamped = (_name(tensor, role) for role in ("in_steps", "whole", "clamped"))
     return [

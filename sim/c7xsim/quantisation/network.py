@@ -62,7 +62,7 @@ def check_runnable(model: Model) -> None:
 
 
 def float_network(request: Request, compiled_model: Model) -> FloatNetwork:
-    """`compiled_model` is the request's model as the compiler saw it, after any surgery."""
+    """Return the runnable form of `compiled_model`, which is the request's model after any of TI's surgery."""
     trunk = _at_size(request, compiled_model)
     model = _with_own_decoding(request, trunk)
     graph = infer(model, request.shapes)
@@ -77,7 +77,7 @@ def _at_size(request: Request, model: Model) -> Model:
 
 
 def _with_own_decoding(request: Request, trunk: Model) -> Model:
-    """ONNX has no detection layer, so the model's own nodes take its place again, in float."""
+    """Put the model's own nodes back in place of TIDL's detection layer, which ONNX lacks."""
     nodes = [node for node in trunk.nodes if node.op != "Detection"]
     if len(nodes) == len(trunk.nodes):
         return trunk
@@ -89,7 +89,7 @@ def _with_own_decoding(request: Request, trunk: Model) -> Model:
 
 
 def _judged(trunk: Model, graph: Graph) -> tuple[str, ...]:
-    """The least error reorders what a node sorts or selects, so the scores that it selects by are judged instead."""
+    """Return the tensors to compare. The least error reorders what is sorted or selected, so its scores stand in."""
     selections = [node for node in trunk.nodes if node.op in _SELECTIONS]
     selected = descendants(trunk.nodes, written_by(selections))
     after = [node for node in trunk.nodes if not selected.isdisjoint(node.outputs)]
@@ -136,7 +136,7 @@ def _converted(node: Node, constants: dict[str, Tensor]) -> Array:
 
 
 def _with_pairs_as_clamps(model: Model, graph: Graph) -> tuple[Model, dict[str, Grid]]:
-    """A quantiser folds a ReLU into the range of the pair after it, so that range is part of the float network."""
+    """Turn each QDQ pair into a Clip, and return the pairs' grids. A pair's range may stand for a folded ReLU."""
     grids = {}
     nodes = []
     for node in model.nodes:

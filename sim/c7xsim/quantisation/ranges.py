@@ -48,6 +48,13 @@ def peaks_along(values: Array, axis: int) -> Array:
     return np.atleast_1d(abs(values).max(axis=other_axes(values, axis)))
 
 
+def laid_along(values: Array, axis: int, rank: int) -> Array:
+    """Return a vector as an array of this rank, in which it lies along one axis and broadcasts over the others."""
+    sides = [1] * rank
+    sides[axis] = -1
+    return values.reshape(sides)
+
+
 def other_axes(values: Array, axis: int) -> tuple[int, ...]:
     """Return all the array's axes but this one."""
     return tuple(other for other in range(values.ndim) if other != axis % values.ndim)
@@ -68,7 +75,7 @@ def _range_of(values: Array, channel_axis: int, with_mean: bool, outlier_share: 
 
 
 def _joined(earlier: Range, latest: Range, weight: float) -> Range:
-    """`weight` is the latest frame's share of the means."""
+    """Return the range over both, in whose means the latest frame has the share `weight`."""
     mean = None
     if earlier.mean is not None and latest.mean is not None:
         mean = earlier.mean + (latest.mean - earlier.mean) * weight

@@ -1,6 +1,7 @@
 """Run ONNX models under ONNX Runtime, exactly as they are written."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import onnx
 from onnx import helper
@@ -11,29 +12,36 @@ from c7xsim.graph.ir import Array
 _FATAL_ONLY = 4
 
 
+def open_session(proto: onnx.ModelProto, names: Sequence[str], threads: int = 0) -> Any:
+    """Load the model unoptimised, with these tensors among its outputs. With 0 threads, ONNX Runtime chooses."""
+    import onnxruntime
+
+    onnxruntime.set_default_logger_severity(_FATAL_ONLY)  # its kernels warn through this one
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = _FATAL_ONLY
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = threads
+    options.enable_mem_pattern = False  # with it, the second run asks the system for all its memory again
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # other work needs the cores between runs
+    # Protobuf merges messages that are joined, which adds the outputs without a copy of the weights.
+    outputs = {info.name for info in proto.graph.output}
+    added = onnx.GraphProto(output=[onnx.ValueInfoProto(name=name) for name in names if name not in outputs])
+    content = proto.SerializeToString() + onnx.ModelProto(graph=added).SerializeToString()
+    return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+
+
 class Session:
-    """A loaded model that gives the named tensors, whether they are its outputs or not."""
+    """A loaded model that gives the named tensors. What ONNX Runtime refuses is an error in the file `origin`."""
 
     def __init__(self, proto: onnx.ModelProto, names: Sequence[str], origin: str) -> None:
+        self._names = list(names)
+        self._origin = origin
         try:
-            import onnxruntime
+            self._session = open_session(proto, names)
         except ImportError:
             raise InputError(
                 "Emulating quantisation needs ONNX Runtime. In c7xsim's folder, run: pip install '.[proof]'"
             ) from None
-
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = _FATAL_ONLY
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # NumPy works between the runs
-        self._names = list(names)
-        self._origin = origin
-        # Protobuf merges messages that are joined, which adds the outputs without a copy of the weights.
-        outputs = {info.name for info in proto.graph.output}
-        added = onnx.GraphProto(output=[onnx.ValueInfoProto(name=name) for name in names if name not in outputs])
-        content = proto.SerializeToString() + onnx.ModelProto(graph=added).SerializeToString()
-        try:
-            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         except Exception as error:  # its errors share no narrower base
             raise InputError(f"{origin}: ONNX Runtime cannot load it: {error}") from None
         self._inputs = [entry.name for entry in self._session.get_inputs()]

@@ -184,7 +184,7 @@ class _Finder:
         return tensor in self._own_grids or feeds_only_pairs
 
     def _own_site(self, tensor: str, grid: Grid) -> TensorSite:
-        """A QDQ pair has the width of the tensor that it quantises, and belongs to the layer that writes that."""
+        """Return a QDQ pair's site, which has the width and the layer of the tensor that the pair quantises."""
         source = self._graph.producers[tensor].inputs[0]
         writer = self._graph.producers.get(source)
         layer = self._layer_of.get(writer) if writer else None

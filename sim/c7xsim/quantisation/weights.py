@@ -8,7 +8,7 @@ from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.ir import Array, Graph, Node
 from c7xsim.quantisation.grids import NARROW_BITS, rounded_rows, symmetric_grid
 from c7xsim.quantisation.network import FloatNetwork
-from c7xsim.quantisation.ranges import Range, other_axes, peaks_along
+from c7xsim.quantisation.ranges import Range, laid_along, other_axes, peaks_along
 from c7xsim.quantisation.runtime import Session, inputs_for
 from c7xsim.quantisation.scheme import Scheme
 from c7xsim.quantisation.sites import WeightSite
@@ -29,7 +29,7 @@ class RoundedWeights(Struct, frozen=True, eq=False):
 
 
 def round_weights(site: WeightSite, network: FloatNetwork, scheme: Scheme, source: Range | None) -> RoundedWeights:
-    """`source` is the range of a product's input."""
+    """Round the site's weights. `source` is the range of the layer's input, if it is a product."""
     graph = network.graph
     stored = graph.tensors[site.constant].load()
     gains, bias = _folded_gains_and_bias(site, graph)
@@ -123,9 +123,7 @@ def _folded_gains_and_bias(site: WeightSite, graph: Graph) -> tuple[Array, Array
 
     if node.op == "ConvTranspose":
         return _over_groups(gain, node, shape), bias
-    sides = [1] * len(shape)
-    sides[output_axis_of_weights(node)] = -1
-    gains = gain.reshape(sides)
+    gains = laid_along(gain, output_axis_of_weights(node), len(shape))
     before = graph.producers.get(node.inputs[0])
     while before in site.members and before and (affine := _affine(graph, before, axis)):
         gains = gains * spread_over_inputs(affine[0], node, shape)

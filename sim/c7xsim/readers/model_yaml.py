@@ -124,7 +124,7 @@ def _stated(document: Mapping[str, Any], path: Path) -> Config:
 
 
 def _feeds_own_types(input_optimization: Any, place: str) -> bool | None:
-    """The runner feeds pictures as uint8 only if `input_optimization` moves their mean and scale into the model."""
+    """Tell whether the runner feeds the model's own types, as it does unless `input_optimization` makes them uint8."""
     return None if input_optimization is None else not as_flag(input_optimization, place)
 
 

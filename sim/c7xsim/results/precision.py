@@ -95,13 +95,13 @@ class Precision(Answer):
 
     @property
     def invoke_ms(self) -> float:
-        """The time of a call with the options as they were given."""
+        """Return the time of a call with the options as they were given."""
         assert self.result.latency_ms
         return self.result.latency_ms.invoke
 
     @property
     def falls_short(self) -> bool:
-        """Whether a signal was asked for that no list reaches."""
+        """Tell whether a signal was asked for that no list reaches."""
         return self.min_snr_db is not None and self.chosen is None
 
     def to_dict(self) -> dict[str, Any]:

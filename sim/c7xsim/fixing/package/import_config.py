@@ -11,8 +11,8 @@ from c7xsim.results.fix import HEADS_FILE, PICTURE_LIST_FILE
 TOOL_KEYS = ("tidlStatsTool", "perfSimTool", "graphVizTool", "perfSimConfig")  # each names a file of TI's tools
 _HEADER = """\
 # Written by c7xsim fix for {device}. TI's compiler has not checked it.
-# Import with tidl_model_import.out, from this folder. It needs inData, the list of pictures to calibrate on,
-# and that chip's {tools}.
+# Import with tidl_model_import.out, from this folder. Check that inData lists pictures to calibrate on,
+# and set that chip's {tools}.
 """
 _MODEL_TYPES = {"caffe": 0, "onnx": 2, "tflite": 3}
 _LIST_OF_PICTURES = 2  # of inFileFormat
