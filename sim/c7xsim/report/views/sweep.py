@@ -228,7 +228,8 @@ def _size_axis(points: Sequence[Point], answers: Sequence[Point]) -> Axis:
     return {
         "title": "Input size, by area",
         "rangemode": "tozero",
-        "autotickangles": [0, 45],
+        "autotickangles": [0, -45],
+        "ticklabeloverflow": "allow",
         "tickvals": list(labels),
         "ticktext": list(labels.values()),
     }
