@@ -122,7 +122,7 @@ def test_the_command_gives_the_same_on_two_processes_and_writes_its_page(tmp_pat
 def test_the_rate_reached_is_that_of_the_best_placement_at_that_rate():
     long = {"model": "yolox_s_lite", "fps": FULL_FPS / 15}
     networks = [long, on_am67a(1.2), on_am67a(1.2)]
-    scale = chip(c7xsim.choose(workload(*networks, duration_s=0.01)), "am67a").rate_scale
+    scale = c7xsim.choose(workload(*networks, duration_s=0.01), device="am67a").devices[0].rate_scale
 
     def holds_at(share):
         slowed = [{**network, "fps": share * network["fps"], "core": "auto"} for network in networks]
@@ -178,13 +178,14 @@ def test_the_cheapest_of_the_given_devices_is_chosen(tmp_path):
     choice = c7xsim.choose(light, device=devices, price={"Mine": 25, "j721s2": 30})
     assert [(one.device, one.price) for one in choice.devices] == [("am62a", None), ("mine", 25), ("am68a", 30)]
     assert choice.least == "mine"
+    assert "It also holds on AM62A, for which no price was given." in " ".join(str(choice).split())
     assert re.search(r"mine +4.1 +25 +CHOSEN", str(choice))
 
 
 @pytest.mark.parametrize(
     ("price", "cause"),
     [(["am62a"], "is not NAME=N"), (["am62a=$3"], "not a number"), (["beagley-ai=3"], "none of the devices"),
-     (["am62a=1", "am62a7=2"], "two prices")],
+     (["am62a=1", "am62a7=2"], "two prices"), (["am62a=1", "am62a=2"], "two prices")],
 )  # fmt: skip
 def test_bad_price(price, cause):
     with pytest.raises(c7xsim.InputError, match=cause):
@@ -228,8 +229,18 @@ def test_where_no_rate_would_meet_a_deadline_the_quickest_chip_comes_nearest():
 
 
 def test_a_chip_says_what_stops_it_where_its_overload_does_not_explain_its_reach():
-    slow = {"model": "yolox_s_lite", "fps": 0.3 * fps_alone("yolox_s_lite", "am62a")}
     quick = {"fps": 0.9 * fps_alone(device="am62a")}
+    slow = {"model": "yolox_s_lite", "fps": quick["fps"] / 16}
     (candidate,) = c7xsim.choose(workload(slow, quick, duration_s=0.01), device="am62a").devices
     assert "overloaded" in candidate.system.limit and candidate.rate_scale < 0.5
     assert "n1 drops frames while it waits for core 0" in candidate.limit_at_reach
+
+
+def test_an_alternative_is_found_between_one_that_overflows_a_heap_and_one_that_is_too_slow():
+    alternatives = [{"model": "mobilenet_v1", "size": 224}, {"model": "mobilenet_v1", "size": 448}]
+    network = {"fps": 0.8 * fps_alone("mobilenet_v1", "am62a"), "size": 32, "alternatives": alternatives}
+    fitting = system({"model": "mobilenet_v1", "fps": 1}, device="am62a")
+    heap_mib = 1 + next(heap.used for heap in fitting.heaps if heap.heap == "ddr_persistent") // 2**20
+    assert fps_alone(device="am62a", size=32) > fps_alone("mobilenet_v1", "am62a")
+    choice = c7xsim.choose(workload(network), device="am62a", overrides={"heaps.persistent_mib": heap_mib})
+    assert choice.least and choice.chosen.system.networks[0].alternative == 1

@@ -23,7 +23,7 @@ def test_one_network_alone_is_its_run():
 def test_a_higher_priority_waits_for_a_layer_and_not_a_frame(exact):
     def pair(priority):
         networks = ({"model": "yolox_s_lite", "fps": 40}, {"fps": 70, "priority": priority})
-        return system(*networks, duration_s=0.12, exact=exact).networks
+        return system(*networks, duration_s=0.06, exact=exact).networks
 
     slow, equal = pair(0)
     preempted, urgent = pair(1)

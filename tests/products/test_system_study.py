@@ -30,6 +30,7 @@ def test_inferred_verdicts_are_those_that_simulation_gives(monkeypatch):
         assert (inferred.holds, inferred.minimal) == (simulated.holds, simulated.minimal)
         assert inferred.system.holds_at_worst == simulated.system.holds_at_worst
     assert len(quick.frontier) > 1
+    assert "(inferred)" in str(quick)
     assert sum(point.inferred_from is not None for point in quick.points) >= 8
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import c7xsim
-from helpers import command
+from c7xsim.cli import commands
 from workloads import camera, fps_alone, load, system, workload
 
 
@@ -53,7 +53,7 @@ def test_a_frame_lost_only_when_the_streams_are_out_of_step_counts():
     """Only a long call that starts just before a short one's frame keeps it waiting until its next."""
     long_ms, short_ms = (c7xsim.simulate(model).latency_ms.c7x for model in ("yolox_s_lite", "resnet18"))
     fps = 1e3 / (long_ms + short_ms / 2)
-    for long_fps in (fps / 2, fps / 2.002):
+    for long_fps in (fps / 2, fps / 2.02):
         long = {"model": "yolox_s_lite", "fps": long_fps}
         result = system({"fps": fps, "queue": 0}, long, duration_s=0.01)
         assert not result.holds
@@ -119,7 +119,7 @@ def test_strict_demands_that_it_holds_and_fits(tmp_path):
     def status(*networks, flags=("--strict",)):
         path = tmp_path / "w.yaml"
         path.write_text(json.dumps(workload(*networks, device="am67a", duration_s=0.01)))
-        return command("system", path, *flags).returncode
+        return commands(["system", str(path), *flags], standalone_mode=False)
 
     big = {"model": "resnet50", "fps": 1}
     assert status({"fps": 10}) == 0

@@ -91,7 +91,8 @@ def _devices(given: object) -> list[str]:
     return devices
 
 
-def _prices(given: Mapping[str, float] | Sequence[str] | None) -> dict[str, float]:
+def _prices(given: Mapping[str, float] | Sequence[str] | None) -> list[tuple[str, float]]:
+    """Read each name and its price from a mapping, or from texts such as am62a=29.5."""
     pairs: list[tuple[str, object]] = []
     if isinstance(given, Mapping):
         pairs += given.items()
@@ -101,9 +102,4 @@ def _prices(given: Mapping[str, float] | Sequence[str] | None) -> dict[str, floa
             if not equals:
                 raise InputError(Option("price"), f": {quoted(text)} is not NAME=N, as in am62a=29.5.")
             pairs.append((name.strip(), number))
-    prices = {}
-    for name, price in pairs:
-        if name in prices:
-            raise InputError(Option("price"), f": {name} has two prices. Give it one.")
-        prices[str(name)] = as_number(price, Option("price", name), 0)
-    return prices
+    return [(str(name), as_number(price, Option("price", name), 0)) for name, price in pairs]

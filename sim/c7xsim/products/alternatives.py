@@ -24,6 +24,7 @@ def best_alternatives(workload: Workload, compiler: NetworkCompiler, options: Op
     def product_with(picks: Picks) -> Product:
         return compile_product(workload.with_alternatives(picks), compiler, options)
 
+    @cache
     def will_do(picks: Picks) -> bool:
         try:
             return can_be_placed(product_with(picks))
@@ -34,11 +35,14 @@ def best_alternatives(workload: Workload, compiler: NetworkCompiler, options: Op
     if all(len(stream.variants) == 1 for stream in workload.streams) or will_do(as_written):
         return product_with(as_written)
 
-    # The quickest may be too large for the heaps, so the last, which the user ranks lowest, is a second start.
+    # The quickest may be too large for the heaps, so each rank of the lists is a start too, from the lowest up.
     times_ms = [_times_ms(workload, compiler, index) for index in range(len(workload.streams))]
     quickest = tuple(min(times, key=times.__getitem__, default=0) for times in times_ms)
-    last = tuple(max(times, default=0) for times in times_ms)
-    picks = next(filter(will_do, (quickest, last)), None)
+    runnable = [list(times) or [0] for times in times_ms]
+    starts = [quickest]
+    for rank in reversed(range(max(map(len, runnable)))):
+        starts.append(tuple(own[min(rank, len(own) - 1)] for own in runnable))
+    picks = next(filter(will_do, starts), None)
     if picks is None:
         return product_with(quickest)
 

@@ -26,6 +26,8 @@ from c7xsim.targets.loading import build_device, built_in_devices, capability
 from c7xsim.targets.options import Options
 from c7xsim.targets.schema import Device
 
+Prices = Sequence[tuple[str, float]]  # each with its device's name as the user wrote it
+
 _EXPLAINED_LOAD = 0.97  # A chip that is this full at the rates which it reaches needs no other explanation.
 
 
@@ -38,9 +40,7 @@ class _Chip(Struct, frozen=True):
     price: float | None
 
 
-def choose_chip(
-    workload: Workload, given: Options, workers: Workers, devices: Sequence[str], prices: Mapping[str, float]
-) -> Choice:
+def choose_chip(workload: Workload, given: Options, workers: Workers, devices: Sequence[str], prices: Prices) -> Choice:
     """Run the workload on each device, or on every built-in chip. Its own `device` and cores are ignored."""
     by_argument = _devices(devices)
     price_of = _prices_by_name(prices, [device.name for device in by_argument.values()])
@@ -87,11 +87,11 @@ def _devices(arguments: Sequence[str]) -> dict[str, Device]:
     return dict(sorted(by_name.values(), key=lambda pair: capability(pair[1])))
 
 
-def _prices_by_name(prices: Mapping[str, float], names: Sequence[str]) -> dict[str, float]:
+def _prices_by_name(prices: Prices, names: Sequence[str]) -> dict[str, float]:
     """Match each price to a device, by its name in any case, an alias or its file."""
     by_lower_case = {name.lower(): name for name in names}
     matched = {}
-    for written, price in prices.items():
+    for written, price in prices:
         name = by_lower_case.get(written.lower()) or _own_name(written)
         if name not in names:
             cause = f": {quoted(written)} is none of the devices that are compared.{did_you_mean(written, names)}"
@@ -151,14 +151,13 @@ def _best_on(product: Product) -> tuple[SystemResult, float]:
 
 def _mended(workload: Workload, chips: Mapping[str, _Chip], choice: Choice) -> Iterator[MendedCandidate]:
     """Yield the product as `fix` would leave it, on each chip where that holds and could be a better answer."""
-    reached_chosen = choice.chosen is None
+    is_past_chosen = choice.chosen is None
     for candidate in choice.by_preference:
         chip = chips[candidate.device]
-        mended = with_fix(workload, chip.requests, chip.options, candidate) if may_gain_by_fix(candidate) else None
-        if mended:
+        is_past_chosen = is_past_chosen or candidate is choice.chosen
+        if may_gain_by_fix(candidate) and (mended := with_fix(workload, chip.requests, chip.options, candidate)):
             yield mended
-        reached_chosen = reached_chosen or candidate is choice.chosen
-        if mended and (reached_chosen or not mended.system.risk):
-            return
-        if candidate is choice.chosen and not candidate.system.risk:
+            if is_past_chosen or not mended.system.risk:
+                return
+        if candidate is choice.chosen and not candidate.system.risk:  # No chip after it could be a better answer.
             return

@@ -86,7 +86,7 @@ def frames_of(workload: Workload, networks: Sequence[CompiledNetwork], device: D
 
 
 def _in_a_possible_mode(output: Output, device: Device) -> Output:
-    """A display whose rate is not stated falls back to half the usual one, if that is all that the chip can drive."""
+    """Halve a display's rate if the workload does not state it and the chip cannot drive the usual one."""
     if output.refresh_fps and not output.has_fixed_rate and _is_too_fast(output, device):
         return replace(output, refresh_fps=output.refresh_fps / 2)
     return output
@@ -136,7 +136,7 @@ def _root(camera: Camera, consumers: Sequence[_Consumer], device: Device) -> Bra
 
 
 def _scaling(camera: Camera, consumers: Sequence[_Consumer], device: Device) -> Branch:
-    """One scaler pass serves all the consumers. Any that needs a still smaller frame has further passes."""
+    """Return one scaler pass for all the consumers, with further passes for any that needs a still smaller frame."""
     fps = max(consumer.branch.fps for consumer in consumers)
     written_pixels = 0.0
     branches = []
@@ -163,7 +163,7 @@ def _shrunk(size: Size, wanted: Size) -> Size:
 
 
 def _network_input(index: int, stream: Stream, network: CompiledNetwork, device: Device) -> _Consumer:
-    """The Arm turns the scaled frame into the network's tensor."""
+    """Return a network as a consumer of frames, which the Arm turns into its tensor."""
     result = network.result
     assert result.size
     pixels = prod(result.size)
@@ -174,7 +174,7 @@ def _network_input(index: int, stream: Stream, network: CompiledNetwork, device:
 
 
 def _windows(output: Output, cameras: Sequence[Camera], device: Device) -> list[_Consumer]:
-    """The scaler copies each window into the picture, which is encoded whenever its fastest window changes."""
+    """Return the windows that the scaler copies into a picture. It is encoded whenever the fastest one changes."""
     by_name = {camera.name: camera for camera in cameras}
     fastest = max(output.windows, key=lambda window: by_name[window.camera].fps, default=None)
     consumers = []
@@ -191,7 +191,7 @@ def _windows(output: Output, cameras: Sequence[Camera], device: Device) -> list[
 
 
 def _window_size(window: Window, output: Output) -> Size:
-    """Windows that have no size of their own form a grid."""
+    """Return a window's own size, or else its share of a grid of all the windows."""
     if window.size:
         return window.size
     columns = ceil(sqrt(len(output.windows)))
@@ -213,7 +213,7 @@ def _decoding(coded_format: str, size: Size, device: Device) -> Pass:
 
 
 def _encoding(coded_format: str, size: Size, device: Device) -> Pass:
-    """Encoding is taken to move as many bytes as decoding. Without an encoder of its own, it also takes as long."""
+    """Return a pass that moves as many bytes as decoding does. On the decoder's hardware, it also takes as long."""
     media = device.media
     decoding = _decoding(coded_format, size, device)
     if coded_format == "mjpeg" and media.jpeg_encoder_mp_s:

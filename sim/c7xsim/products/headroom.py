@@ -34,9 +34,8 @@ def largest_crowds(product: Product) -> dict[str, int]:
     workload = product.workload
     written = {}
     for stream in workload.streams:
-        if stream.per_frame != (1, 1) and all(
-            earlier.per_frame == (1, 1) for earlier in workload.stages_before(stream)
-        ):
+        follows_a_crowd = any(earlier.per_frame != (1, 1) for earlier in workload.stages_before(stream))
+        if stream.per_frame != (1, 1) and not follows_a_crowd:
             written[stream.name] = stream.per_frame[1]
     if not written:
         return {}

@@ -5,12 +5,11 @@ from functools import cache
 
 from c7xsim.base.errors import InputError, Option
 from c7xsim.pipeline import simulate
-from c7xsim.products.loads import fits
 from c7xsim.products.networks import NetworkCompiler, Requests
 from c7xsim.products.placement import best_placement
 from c7xsim.products.product import compile_product
 from c7xsim.products.system import system_result
-from c7xsim.products.verdict import holds
+from c7xsim.products.verdict import fits_and_holds
 from c7xsim.products.workloads.workload import Workload
 from c7xsim.request import Request
 from c7xsim.results.choice import Candidate, MendedCandidate
@@ -49,7 +48,7 @@ def with_fix(workload: Workload, requests: Requests, options: Options, candidate
     except InputError:
         return None
     placement = best_placement(product)
-    if not fits(product, placement) or not holds(product, placement):
+    if not fits_and_holds(product, placement):
         return None
     return MendedCandidate(system_result(product, placement), commands)
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from c7xsim.products.loads import core_heap_use, fits, starvable_networks
 from c7xsim.products.product import Placement, Product, ProductNetwork
-from c7xsim.products.verdict import holds, trial_frames
+from c7xsim.products.verdict import fits_and_holds, holds, trial_frames
 
 _SEARCH_STEPS = 2000  # partial placements kept, over all the networks
 _FEWEST_TRIED = 2
@@ -58,7 +58,7 @@ def best_placement(product: Product) -> Placement:
 def can_be_placed(product: Product) -> bool:
     """Return whether some placement fits the heaps and holds."""
     tried = _placements_to_try(product.crowded)
-    return any(fits(product, placement) and holds(product, placement) for placement in tried)
+    return any(fits_and_holds(product, placement) for placement in tried)
 
 
 def _placements_to_try(product: Product) -> list[Placement]:

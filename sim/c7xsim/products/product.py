@@ -81,7 +81,7 @@ class Product:
         batches = {stream.name: compiled.result.batch for stream, compiled in zip(streams, self.compiled, strict=True)}
         networks = []
         for stream, compiled, crop_passes in zip(streams, self.compiled, self.frames.crops, strict=True):
-            first = [stream, *self.workload.stages_before(stream)][-1]
+            first = self.workload.first_stage(stream)
             networks.append(ProductNetwork(stream, compiled, first.results_per_s / batches[first.name], crop_passes))
         return networks
 

@@ -15,7 +15,7 @@ from c7xsim.products.loads import ddr_capacity_bytes, fits, heap_use
 from c7xsim.products.networks import NetworkCompiler, read_networks
 from c7xsim.products.placement import best_placement
 from c7xsim.products.product import Placement, Product, ProductRun, compile_product
-from c7xsim.products.verdict import RateVerdict, holds, judge, trial_of, trial_s
+from c7xsim.products.verdict import RateVerdict, fits_and_holds, judge, trial_of, trial_s
 from c7xsim.products.workloads.workload import Camera, Workload
 from c7xsim.results.commands import command_line
 from c7xsim.results.system import CameraResult, StreamResult, SystemResult
@@ -96,7 +96,7 @@ def system_result(
 
 
 def _runs(product: Product, placement: Placement, duration_s: float, is_brief: bool) -> _Runs:
-    """The run that is shown has all streams in step, unless only another phase fails."""
+    """Run the product in each phase. The first that fails is shown, or else the one with all streams in step."""
     trials_alone = judge(product, placement)
     exact = bool(product.options.exact)
 
@@ -146,7 +146,7 @@ def _better_placement(product: Product) -> dict[str, int] | None:
         return None
     free = product.with_workload(product.workload.freely_placed())
     placement = best_placement(free)
-    if not fits(free, placement) or not holds(free, placement):
+    if not fits_and_holds(free, placement):
         return None
     return {stream.name: core for stream, core in zip(free.workload.streams, placement, strict=True)}
 
@@ -171,7 +171,7 @@ def _stream_result(product: Product, index: int, core: int, runs: _Runs, largest
     alone = network.compiled.result
     run = runs.shown.networks[index]
     cameras = max(1, len(stream.cameras))
-    first_stage = [stream, *product.workload.stages_before(stream)][-1]
+    first_stage = product.workload.first_stage(stream)
 
     keeps_up = index not in runs.central.networks_behind
     # A count of the frames that ended would miss those in flight when the run stops.

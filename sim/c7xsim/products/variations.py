@@ -11,7 +11,7 @@ from c7xsim.targets.options import Options
 
 
 class Variations(Struct, frozen=True):
-    """This holds all the models that were read from disk, so it can be sent to another process or machine."""
+    """A workload with all its models read from disk, so that it can be sent to another process or machine."""
 
     workload: Workload
     options: Options

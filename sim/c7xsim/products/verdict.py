@@ -11,7 +11,7 @@ from math import inf, lcm
 
 from msgspec import Struct
 
-from c7xsim.products.loads import Loads, entry_cost, loads_of, starvable_networks, uncontended_loads
+from c7xsim.products.loads import Loads, entry_cost, fits, loads_of, starvable_networks, uncontended_loads
 from c7xsim.products.product import Estimate, Placement, Product, ProductRun
 
 _SLOWEST_PERIODS = 3  # A trial covers at least so many periods of the slowest stream, and enough for these frames.
@@ -53,7 +53,7 @@ def judge(
     """
     product = product.crowded
     trials: list[ProductRun] = []
-    for seed in seeds_of(product, placement):
+    for seed in _seeds(product, placement):
         trials.append(trial_of(product, placement, estimate, seed))
         verdict = _verdict(product, placement, estimate, trials, seen)
         if not verdict.holds:
@@ -69,11 +69,9 @@ def _verdict(
     late = set()
     for index, network in enumerate(product.networks):
         latencies = [entry.end - entry.arrival for run in runs for entry in run.networks[index].calls]
-        worst_ms.append(product.device.to_ms(max(latencies)) if latencies else None)
-        if (
-            network.stream.deadline_ms
-            and product.device.to_ms(max(latencies, default=inf)) > network.stream.deadline_ms
-        ):
+        longest_ms = product.device.to_ms(max(latencies, default=inf))
+        worst_ms.append(longest_ms if latencies else None)
+        if network.stream.deadline_ms and longest_ms > network.stream.deadline_ms:
             late.add(index)
     loads = max((_loads_in(trial, product, placement, estimate) for trial in trials), key=lambda each: each.highest)
 
@@ -96,15 +94,17 @@ def _loads_in(trial: ProductRun, product: Product, placement: Placement, estimat
 
 def holds(product: Product, placement: Placement, estimate: Estimate = "central") -> bool:
     """Return whether the placed product holds. A plain overload is ruled out without a trial."""
-    return not is_ruled_out(product, placement, estimate) and judge(product, placement, estimate).holds
+    if product.frames.obstacles or uncontended_loads(product.crowded, placement, estimate).highest > 1:
+        return False
+    return judge(product, placement, estimate).holds
 
 
-def is_ruled_out(product: Product, placement: Placement, estimate: Estimate = "central") -> bool:
-    """Return whether the placed product would fail even without contention."""
-    return bool(product.frames.obstacles) or uncontended_loads(product.crowded, placement, estimate).highest > 1
+def fits_and_holds(product: Product, placement: Placement) -> bool:
+    """Return whether the placed product fits the heaps, and holds."""
+    return fits(product, placement) and holds(product, placement)
 
 
-def seeds_of(product: Product, placement: Placement) -> range:
+def _seeds(product: Product, placement: Placement) -> range:
     """Return the seeds of the product's phases. With a single source of frames, all phases are the same."""
     free_running = sum(not (stream.cameras or stream.after) for stream in product.workload.streams)
     if free_running + len(product.camera_groups) == 1:
@@ -136,11 +136,9 @@ def trial_s(product: Product, placement: Placement) -> float:
     if not deadline_s and not _may_wait_too_long(product, placement):
         pattern_s = min(pattern_s, _FRAMES_IF_SAFE / sum(rates))
     # A frame can be seen to meet its deadline only if the trial lasts until its last stage ends.
-    way_s = (
-        sum(network.calls_per_entry * network.compiled.alone_ms + network.stream.arm_ms for network in product.networks)
-        / 1e3
-    )
-    wanted_s = max(pattern_s, _SLOWEST_PERIODS / min(rates), _FEWEST_FRAMES / sum(rates)) + min(deadline_s, 2 * way_s)
+    stages_ms = sum(each.calls_per_entry * each.compiled.alone_ms + each.stream.arm_ms for each in product.networks)
+    last_frame_s = min(deadline_s, 2 * stages_ms / 1e3)
+    wanted_s = max(pattern_s, _SLOWEST_PERIODS / min(rates), _FEWEST_FRAMES / sum(rates)) + last_frame_s
     longest_s = _MOST_FRAMES / product.workload.frames_per_s
     if any(stream.after for stream in streams):  # However large the crowd, some whole frames of it must pass.
         longest_s = max(longest_s, min(_SLOWEST_PERIODS / min(rates), _MOST_FRAMES / sum(rates)))
@@ -203,7 +201,7 @@ def _later_stages(product: Product, behind: set[int]) -> set[int]:
 
 
 def _last_in_line(product: Product, placement: Placement, loads: Loads, behind: set[int]) -> set[int]:
-    """A slight overload takes longer than the trial to show. It falls on the core's lowest priority."""
+    """Return the lowest priorities on each core whose overload is too slight to show within a trial."""
     last = set()
     for core, load in enumerate(loads.cores):
         priorities = {index: network.stream.priority for index, network in product.on_core(core, placement).items()}

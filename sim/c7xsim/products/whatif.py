@@ -1,6 +1,7 @@
 """Run a product at every combination of some settings, and find the frontier of the smallest devices that hold it.
 
-On a large grid, one verdict settles others: what holds also holds with more hardware, and what fails also with less.
+On a large grid, a clear verdict settles others: what holds also holds with more hardware, and what fails also fails
+with less.
 """
 
 from collections import defaultdict
@@ -55,7 +56,7 @@ def study_system(
     variations = Variations.read(workload, given)
     baseline = _simulated(variations, {})
     if sensitivity and baseline.system.peak_load is None:
-        variations.product_at({})  # raises the error again, with its options as parts
+        variations.product_at({})  # This raises the error again, with its options as parts.
 
     points: dict[int, SystemPoint] = {}
     effects: list[FigureEffect] = []
@@ -70,7 +71,7 @@ def study_system(
     except KeyboardInterrupt:
         interrupted = True
     if grid and not interrupted and all(point.system.peak_load is None for point in points.values()):
-        variations.product_at(grid[-1])
+        variations.product_at(grid[-1])  # No point can run, so this raises the cause.
     marked = _with_frontier([points[index] for index in sorted(points)])
     ranked = by_importance(effects, baseline.system)
     return SystemStudy(workload.origin, baseline, marked, ranked, tuple(pairs), interrupted)
@@ -145,6 +146,7 @@ def _follows(settings: Settings, known: SystemPoint) -> bool:
 
 
 def _inferred(variations: Variations, settings: Settings, known: SystemPoint) -> SystemPoint:
+    """Return a point that has only the known one's verdict."""
     figures = overrides_text({key: value for key, value in known.settings.items() if value != settings[key]})
     cause = f"It holds with less hardware: {figures}." if known.holds else f"It fails with more hardware: {figures}."
     empty = empty_result(variations.workload, variations.options_at(settings), known.system.device, cause)

@@ -74,15 +74,10 @@ def read_ti_format(document: Entry, path: Path) -> Workload:
             if (source, model) not in streams:
                 # TI's application loads a model once, however many inputs use it.
                 loader = next((stream.name for (_, other), stream in streams.items() if other == model), None)
-                variant = _variant(models[model], path, f"{path}, model {model}")
+                place = f"{path}, model {model}"
+                variants = (_variant(models[model], path, place),)
                 streams[source, model] = Stream(
-                    f"{path}, model {model}",
-                    flow.name,
-                    (variant,),
-                    cameras[source].fps,
-                    None,
-                    (source,),
-                    loaded_by=loader,
+                    place, flow.name, variants, cameras[source].fps, core=None, cameras=(source,), loaded_by=loader
                 )
         if flow.output is not None:
             sink = known_name(flow.output, outputs, "output", flow.place)
@@ -131,7 +126,7 @@ def _flows(entries: Entry, path: Path) -> Iterator[_TiFlow]:
 
 
 def _flows_in_mapping(name: str, entry: Entry, place: str) -> Iterator[_TiFlow]:
-    """The long form gives one input several models, each with an output."""
+    """Read a flow in the long form, which gives one input several models, each with an output."""
     models = entry["models"]
     outputs = entry["outputs"]
     if not isinstance(models, list) or not isinstance(outputs, list) or len(models) != len(outputs):

@@ -22,7 +22,6 @@ LOWEST_FPS = 0.001
 HIGHEST_FPS = 100_000
 LARGEST_CROWD = 1000  # the limit on `per_frame`
 
-
 Entry = Mapping[Any, Any]
 
 # These are V4L2's and GStreamer's names. Formats that differ only in the order of their bytes cost the same.
@@ -135,6 +134,10 @@ class Workload(Struct, frozen=True):
                 raise InputError(f"{stream.place}, after: the stages form a loop, {loop}. One must come first.")
             chain.append(next(other for other in self.streams if other.name == chain[-1].after))
         return chain[1:]
+
+    def first_stage(self, stream: Stream) -> Stream:
+        """Return the network that a frame passes first on its way to this one. It may be this one."""
+        return [stream, *self.stages_before(stream)][-1]
 
     def with_alternatives(self, alternatives: Sequence[int]) -> "Workload":
         """Return the workload with each network's variant chosen by its index."""
