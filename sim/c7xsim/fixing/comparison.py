@@ -18,6 +18,7 @@ from c7xsim.fixing.proving.inputs import Tensors, Trial, network_trials
 from c7xsim.graph.ir import Array, Graph, Model, one_where_open
 from c7xsim.graph.onnx_file import stated_sides
 from c7xsim.graph.topology import descendants
+from c7xsim.quantisation.runtime import open_session
 from c7xsim.writers.onnx_model import to_onnx
 from c7xsim.writers.onnx_nodes import value_info
 
@@ -25,7 +26,6 @@ _ROUNDING_OPS = ("QuantizeLinear", "DynamicQuantizeLinear", "ArgMax", "ArgMin", 
 _COMPARING_OPS = ("Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Equal")
 _UNSTABLE_OPS = ("TopK", "NonMaxSuppression", "NonZero", "Unique", "Compress")  # a near tie reorders all that follows
 _MOST_INNER_TENSORS = 48  # all are held in memory at once, for both models
-_FATAL_ONLY = 4
 
 
 class RunError(Exception):
@@ -37,22 +37,11 @@ class Runner:
 
     def __init__(self, proto: onnx.ModelProto, names: Sequence[str], threads: int = 0) -> None:
         """Load the model. With `threads` of 0, ONNX Runtime chooses how many to use."""
-        import onnxruntime
-
-        outputs = {info.name for info in proto.graph.output}
-        proto.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names if name not in outputs)
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = _FATAL_ONLY
-        onnxruntime.set_default_logger_severity(_FATAL_ONLY)  # its kernels warn through this one
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.intra_op_num_threads = threads
-        options.enable_mem_pattern = False  # with it, the second run asks the system for all its memory again
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # two sessions share the cores
         self.threads = threads
         self._names = list(names)
         self._inputs = {info.name: info for info in proto.graph.input}
         try:
-            self._session = onnxruntime.InferenceSession(proto.SerializeToString(), options, ["CPUExecutionProvider"])
+            self._session = open_session(proto, names, threads)
         except Exception as error:  # its errors share no narrower base
             raise RunError(str(error)) from None
 
