@@ -68,7 +68,8 @@ def test_a_missed_deadline_is_named_though_the_rate_is_kept():
 def test_the_margin_of_an_overload_is_that_of_its_load_and_not_of_the_backlog():
     result = system({"fps": 1.2 * fps_alone(), "queue": 9, "deadline_ms": 5})
     assert result.worst_ms > 10
-    assert result.margin == pytest.approx(-0.2, abs=0.01)
+    assert result.margin == pytest.approx(1 - load(result, "core 0"))
+    assert result.peak_load > load(result, "core 0") > 1
 
 
 def test_a_busy_stage_says_how_its_crops_come_about():

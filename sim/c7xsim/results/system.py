@@ -167,7 +167,9 @@ class SystemResult(Answer):
         """
         if self.peak_load is None:
             return None
-        shares = [self.peak_load, *(heap.share for heap in self.heaps)]
+        # An overloaded resource is what `limit` names, though a network that uses it may be further behind.
+        overloads = [resource.load for resource in self.resources if resource.load > 1]
+        shares = [max(overloads, default=self.peak_load), *(heap.share for heap in self.heaps)]
         for network in self.networks:
             if network.worst_ms and network.deadline_ms and network.keeps_up and self.peak_load <= 1:
                 shares.append(network.worst_ms / network.deadline_ms)
