@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from c7xsim.api import accuracy as api
 from c7xsim.cli import flags
@@ -71,4 +72,7 @@ def calibrate(table: str, as_json: bool, out: Path | None, **options: Any) -> in
 
     with progress_bar() as progress:
         calibration = api.calibrate(table, progress=progress, **options)
-    return deliver(calibration, as_json, out, view(calibration, out))
+    shown = view(calibration, out)
+    if not out:
+        shown = replace(shown, next_step="Nothing was written. Add --out DIR for the fitted device file.")
+    return deliver(calibration, as_json, out, shown)
