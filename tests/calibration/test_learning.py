@@ -297,3 +297,33 @@ def test_a_damaged_record_is_refused(tmp_path, record, cause):
     (tmp_path / "board.yaml").write_text(f"extends: am68a\nuncertainty: {record}")
     with pytest.raises(c7xsim.InputError, match=f"board.yaml.*{cause}"):
         c7xsim.simulate("resnet18", device=tmp_path / "board.yaml")
+
+
+def test_the_range_is_wider_on_a_release_that_the_board_was_not_timed_on(models, tmp_path):
+    _, device = fitted(tmp_path, [row | {"sdk": "11.0"} for row in kit_rows(models, lambda _: {})[-9:]])
+    timed, other = (c7xsim.simulate(models / "conv.onnx", device=device, sdk=sdk) for sdk in ("11.0", "10.1"))
+    assert "release" not in [cause.id for cause in timed.range_causes]
+    assert other.range_causes[0].id == "release" and "timed on 11.0" in other.range_causes[0].what
+
+
+def test_a_kit_in_microseconds_is_refused(models, tmp_path):
+    rows = [row | {"latency_ms": 1000 * row["latency_ms"]} for row in kit_rows(models, lambda _: {})[:6]]
+    with pytest.raises(c7xsim.InputError, match="Check their unit"):
+        c7xsim.calibrate(table(tmp_path, rows))
+
+
+def test_a_table_away_from_its_kit_is_told_how_to_find_it(tmp_path):
+    row = {"model": "models/a.onnx", "device": DEVICE, "timer": "c7x", "latency_ms": 1}
+    with pytest.raises(c7xsim.InputError, match=r"or the kit's, with .*networks"):
+        c7xsim.calibrate(table(tmp_path, [row]))
+
+
+def test_a_check_that_the_fit_misses_widens_the_spread_and_a_timed_mode_is_recorded(models, tmp_path):
+    batch_ms = c7xsim.simulate(models / "conv.onnx", device=DEVICE, batch=2).latency_ms.invoke
+    rows = kit_rows(models, lambda _: {})[-18:]
+    own = rows[1] | {"probe": "own", "size": "24x24", "batch": 2, "latency_ms": 2 * batch_ms}
+    as_probe, as_check = (
+        fitted(tmp_path / role, [*rows, own | {"role": role}])[0].documents["am68a.yaml"] for role in ("probe", "check")
+    )
+    assert as_check["spread"]["high"]["value"] > 1.1 * as_probe["spread"]["high"]["value"]
+    assert "batch" in as_check["uncertainty"]["modes"]

@@ -1,11 +1,12 @@
 import json
+from itertools import islice
 
 import numpy as np
 import onnx
 import pytest
 
 import c7xsim
-from c7xsim.probing import models
+from c7xsim.probing import driver, models
 from c7xsim.probing.design import Design
 from c7xsim.probing.pool import candidates
 from c7xsim.request import Request
@@ -109,3 +110,22 @@ def test_an_own_model_is_timed_as_it_was_asked_for(old_kit):
 def test_an_option_of_a_model_needs_a_model():
     with pytest.raises(c7xsim.InputError, match="`bits` applies to your own models"):
         c7xsim.probe(bits=16)
+
+
+def test_a_probe_is_the_same_in_every_kit_and_is_compiled_at_its_own_precision(pool):
+    probe = next(probe for probe in pool if probe.build.target.bits == 16)
+    first, second = models.of_probe(probe), models.of_probe(probe)
+    assert first.files == second.files
+    assert first.options["tensor_bits"] == 16
+
+
+def test_a_kit_keeps_all_of_a_users_device_and_not_its_path(tmp_path, monkeypatch):
+    monkeypatch.setattr(driver, "candidates", lambda board: islice(candidates(board), 3))
+    monkeypatch.setattr(driver, "ZOO", ["resnet18"])
+    mine = tmp_path / "mine.yaml"
+    mine.write_text("extends: am68a\nddr.mts: 3200\nuncertainty: {misfit: {kernels.pool_cycles: 0.9}}")
+    text = c7xsim.probe(device=mine).files()["device.yaml"]
+    (tmp_path / "copy.yaml").write_text(text)
+    assert str(tmp_path) not in text
+    given, copied = (c7xsim.simulate("resnet18", device=path) for path in (mine, tmp_path / "copy.yaml"))
+    assert copied.latency_range_ms == given.latency_range_ms

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from c7xsim.scripts import compile_json, script_text
 from stand_in_board import StandIn
@@ -116,3 +116,15 @@ def test_another_folder_of_artifacts_is_never_emptied(tmp_path):
     theirs.parent.mkdir(parents=True)
     theirs.touch()
     assert pc.run(script, "--noise").returncode == 2 and theirs.exists()
+
+
+def test_a_picture_is_turned_upright_and_centred_for_an_int8_input(tmp_path):
+    script, pc = package(tmp_path, inputs=[["image", [1, 3, 4, 6], "int8"]])
+    picture = Image.new("RGB", (6, 4))
+    picture.putpixel((5, 3), (200, 200, 200))
+    exif = picture.getexif()
+    exif[ExifTags.Base.Orientation] = 3  # upside down
+    (tmp_path / "pictures").mkdir()
+    picture.save(tmp_path / "pictures/a.png", exif=exif)
+    assert pc.run(script, "--images", tmp_path / "pictures").returncode == 0
+    assert pc.calls("corners")[-1]["corners"] == {"image": [72, -128]}

@@ -106,3 +106,14 @@ def test_a_script_stands_alone_on_python_3_10(name):
         if isinstance(node, ast.Import | ast.ImportFrom):
             imported.add((getattr(node, "module", None) or node.names[0].name).partition(".")[0])
     assert imported - sys.stdlib_module_names <= {"numpy", "onnxruntime", "PIL"}
+
+
+def test_a_probe_whose_options_change_is_compiled_and_timed_again(tmp_path):
+    kit, board = compiled_kit(tmp_path, {"a": None})
+    board.run(kit / "measure.py")
+    plan = kit / "compile.json"
+    plan.write_text(plan.read_text().replace('"options": {}', '"options": {"tensor_bits": 16}'))
+    board.models["a"]["ms"] = TIMES_MS | {"c7x": 1.0}
+    board.run(kit / "compile.py", "--noise")
+    board.run(kit / "measure.py")
+    assert float(rows(kit / "timings.csv")[0]["latency_ms"]) == pytest.approx(1)

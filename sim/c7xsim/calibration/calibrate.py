@@ -14,7 +14,7 @@ from c7xsim.calibration.fitting import Fit, Fitter, unknowns_from_priors, unknow
 from c7xsim.calibration.held_out import HeldOut, held_out, spread_for
 from c7xsim.calibration.learning import misfits, uncertainty_of
 from c7xsim.calibration.solver import MEASURED_SHARE, determined, information_of
-from c7xsim.calibration.validation import as_given, scored, suspect_rows, with_held_out, without
+from c7xsim.calibration.validation import as_given, check_scale, scored, suspect_rows, with_held_out, without
 from c7xsim.results.calibration import Calibration, FittedConstant, Unexplained
 from c7xsim.results.validation import Validation
 from c7xsim.studies.workers import Workers
@@ -37,6 +37,7 @@ def calibrate(evidence: Evidence, start: str | None, workers: Workers) -> Calibr
     if not evidence.observations:
         raise InputError(f"{suspects[0]} No row is left to fit.")
     _check_names(evidence)
+    check_scale(evidence, simulated)
 
     start = start or ("priors" if _is_broad(evidence) else "shipped")
     fitter = Fitter(evidence, unknowns_from_priors() if start == "priors" else unknowns_of(evidence.devices), workers)
@@ -145,7 +146,8 @@ def _documents(
             figures["spread.low"] = Figure(spread.low, "fitted", source)
             figures["spread.high"] = Figure(spread.high, "fitted", source)
         record = uncertainty_of(fitter, fit, solution, device)
-        documents[f"{device.name}.yaml"] = device_document(case, figures, record)
+        document = device_document(case.target, case.description, figures, record)
+        documents[f"{device.name}.yaml"] = document | {"name": f"{device.name.removesuffix('-fitted')}-fitted"}
 
     spread = spread_for(fitter, entries, evidence.devices[0])
     if fitter.from_priors and _is_broad(evidence) and spread:

@@ -1,9 +1,10 @@
-"""The files that a fit writes. Each stands alone, so it can be moved or shared."""
+"""The device files that a fit and a kit write. Each stands alone, so it can be moved or shared."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from c7xsim.calibration.evidence import Case, Constants
+from c7xsim.calibration.evidence import Constants
+from c7xsim.compiler.target import Target
 from c7xsim.results.answer import SCHEMA
 from c7xsim.targets.figure import Figure
 from c7xsim.targets.files import Description, built_in, built_in_names
@@ -13,19 +14,24 @@ from c7xsim.targets.uncertainty import Uncertainty
 Document = dict[str, Any]
 
 
-def device_document(case: Case, fitted: Mapping[str, Figure], uncertainty: Uncertainty) -> Document:
-    """Return a file for the case's device with these figures. A user's device is copied in, not named by path."""
-    device, description = case.device, case.description
-    document: Document = {"schema": SCHEMA, "name": f"{device.name.removesuffix('-fitted')}-fitted"}
+def device_document(
+    target: Target, description: Description, fitted: Mapping[str, Figure], uncertainty: Uncertainty | None
+) -> Document:
+    """Return a file for the target's device with these figures. A user's device is copied in, not named by path."""
+    device = target.device
+    document: Document = {"schema": SCHEMA, "name": device.name}
     figures = dict(description.figures)
     if device.name in built_in_names() and description.origin == built_in(device.name).origin:
         document["extends"] = device.name
         figures = dict(description.figures.items() - built_in(device.name).figures.items())
     else:
         document |= _whole(description)
-    for key, _ in case.target.options.overrides or ():
+    for key, _ in target.options.overrides or ():
         figures[key] = device.figures[key]
-    return document | _sections({**figures, **fitted}) | {"uncertainty": _record(uncertainty)}
+    document |= _sections({**figures, **fitted})
+    if uncertainty:
+        document["uncertainty"] = _record(uncertainty)
+    return document
 
 
 def _whole(description: Description) -> Document:
@@ -53,7 +59,9 @@ def constants_document(
 
 
 def _record(uncertainty: Uncertainty) -> Document:
+    releases = [str(release) for release in sorted(uncertainty.releases)]
     return {
+        **({"releases": releases} if releases else {}),
         "largest_tensor_bytes": uncertainty.measured.largest_tensor_bytes,
         "modes": sorted(uncertainty.measured.modes),
         "misfit": dict(uncertainty.misfit),

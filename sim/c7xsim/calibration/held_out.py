@@ -73,7 +73,7 @@ def _entry(observation: Observation, outcomes: Mapping[int, tuple[Simulated, lis
     return HeldOut(observation, simulated_ms, (median(down), median(up)))
 
 
-def spread_of(entries: Sequence[HeldOut], earlier: Spread | None) -> Spread | None:
+def _spread_of(entries: Sequence[HeldOut], earlier: Spread | None) -> Spread | None:
     """Return the unexplained spread, or None if no whole call was held out. `earlier` is the device's before the fit.
 
     A user's own models say more of real networks than probes do, so the spread is at least what they need.
@@ -117,6 +117,6 @@ def in_own_range(fitter: Fitter, entries: Sequence[HeldOut]) -> list[bool | None
 def spread_for(fitter: Fitter, entries: Sequence[HeldOut], device: Device) -> Spread | None:
     """Return one device's spread. The shipped fit has one for all devices, and a user's board has its own."""
     if fitter.from_priors:
-        return spread_of(entries, None)
+        return _spread_of(entries, None)
     own = [entry for entry in entries if fitter.evidence.device_of(entry.observation).name == device.name]
-    return spread_of(own, device.spread)
+    return _spread_of(own, device.spread)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from c7xsim.calibration.fitting import Fit, Fitter, factor_of
 from c7xsim.calibration.solver import Matrix, Solution, Vector, posterior
 from c7xsim.targets.schema import Device
-from c7xsim.targets.uncertainty import Coverage, Uncertainty
+from c7xsim.targets.uncertainty import Uncertainty
 
 _MISFIT_NOISES = 4  # a timing further than this from the fit, and than _LEAST_MISFIT, is not noise
 _LEAST_MISFIT = 0.03
@@ -76,17 +76,20 @@ def uncertainty_of(fitter: Fitter, fit: Fit, solution: Solution, device: Device)
             variances[misfit.key] = variances.get(misfit.key, 0) + misfit.variance
     scatter = {key: round(min(variance**0.5, _LARGEST_MISFIT), _DECIMALS) for key, variance in variances.items()}
 
-    measured: Coverage = earlier.measured
+    measured = earlier.measured
+    releases = earlier.releases
     for observation in bearing.values():
         for reading in observation.readings:
             measured |= fit.simulated[reading.case].coverage
+            if not fitter.from_priors:
+                releases |= {evidence.cases[reading.case].target.sdk.series}
 
     informed = solution.information.diagonal() * fitter.problem.errors**2 > _LEAST_INFORMATION
     kept = {key: column for key, column in columns.items() if informed[column] or key in earlier.errors}
     covariance = posterior(solution.information, _covariance_before(fitter, solution, earlier, columns))
     factor = np.linalg.cholesky(covariance[np.ix_(list(kept.values()), list(kept.values()))]).round(_DECIMALS)
     errors = {key: tuple(np.trim_zeros(row, "b").tolist()) for key, row in zip(kept, factor, strict=True)}
-    return Uncertainty(errors, scatter, measured)
+    return Uncertainty(errors, scatter, measured, releases)
 
 
 def _covariance_before(fitter: Fitter, solution: Solution, earlier: Uncertainty, columns: dict[str, int]) -> Matrix:

@@ -23,6 +23,7 @@ from c7xsim.uncertainty.sensitivity import Time
 _DIGITS = 6
 _ODD = 3  # times off both the simulation and the other rows of its device
 _ABSURD = 6  # times off the simulation, whatever the other rows say
+_WRONG_UNIT = 50  # times off, for the median of all the timings
 _PLAUSIBLE = 1.6  # times off, for a guess at what was meant
 
 
@@ -98,6 +99,16 @@ def suspect_rows(evidence: Evidence, simulated: Mapping[int, Simulated]) -> tupl
             if far and not _within_reach(ratio, times[index], evidence.cases[readings[index].case].device):
                 suspects.append(_suspect(readings[index], ratio))
     return tuple(suspects)
+
+
+def check_scale(evidence: Evidence, simulated: Mapping[int, Simulated]) -> None:
+    """Refuse timings of which most are absurdly far from the simulation. A fit would take them all for noise."""
+    ratios = [each.measured_ms / each.simulated_ms(simulated) for each in evidence.observations]
+    if _factor(median(ratios)) > _WRONG_UNIT:
+        raise InputError(
+            f"{evidence.observations[0].readings[0].place} and on: the timings are about {median(ratios):.3g} times "
+            "the simulated ones. Check their unit: a table has milliseconds, and a trace has cycles."
+        )
 
 
 def _within_reach(ratio: float, time: Time, device: Device) -> bool:

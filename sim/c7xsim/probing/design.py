@@ -6,7 +6,6 @@ any timing. All the arithmetic is in units of each constant's prior standard dev
 
 from collections import Counter
 from collections.abc import Sequence
-from math import log
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from c7xsim.targets.schema import Device
 from c7xsim.targets.timing import priors_of
 from c7xsim.uncertainty.sensitivity import sensitivity
 
-TIMING_ERROR = 0.02  # assumed of one timing: its noise, and what the model cannot express
+_TIMING_ERROR = 0.02  # assumed of one timing: its noise, and what the model cannot express
 _SHARE_OF_OWN_MODELS = 0.8  # of the criterion, when the user gives models
 _WEIGHT_OF_ANY_CONSTANT = 1e-4  # so that a constant counts for something even if no known network leans on it
 _WEIGHTS_THAT_HALVE_A_GAIN = 400_000  # a large file must earn its place
@@ -30,7 +29,7 @@ class Design:
 
     def __init__(self, device: Device) -> None:
         priors = priors_of(device.generation, device.figures)
-        self.prior_errors = {prior.key: log(prior.high / prior.low) / 4 for prior in priors}
+        self.prior_errors = {prior.key: prior.error for prior in priors}
         self._covariance = np.eye(len(priors))
 
     def slopes(self, build: Build) -> Array:
@@ -76,7 +75,7 @@ class Design:
     def _narrowings(self, slopes: Array) -> Array:
         """Return what each probe's three timings would take off the covariance."""
         shared = slopes @ self._covariance
-        scatter = shared @ slopes.swapaxes(1, 2) + TIMING_ERROR**2 * np.eye(len(TIMERS))
+        scatter = shared @ slopes.swapaxes(1, 2) + _TIMING_ERROR**2 * np.eye(len(TIMERS))
         narrowings: Array = shared.swapaxes(1, 2) @ np.linalg.solve(scatter, shared)
         return narrowings
 

@@ -10,6 +10,7 @@ import yaml
 
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError, Option
+from c7xsim.calibration.documents import device_document
 from c7xsim.fixing.package.driver import unpacked
 from c7xsim.graph.infer import NodeError
 from c7xsim.probing import models
@@ -22,7 +23,7 @@ from c7xsim.results.simulation import Build, Result
 from c7xsim.scripts import compile_json, script_text
 from c7xsim.targets.behaviour import USES_SEVERAL_CORES
 from c7xsim.targets.files import built_in, built_in_names
-from c7xsim.targets.loading import build_device, chip_names
+from c7xsim.targets.loading import chip_names
 from c7xsim.targets.options import Options
 from c7xsim.uncertainty.sensitivity import sensitivity
 from c7xsim.zoo import ZOO
@@ -144,14 +145,11 @@ def _row(model: KitModel, result: Result) -> KitProbe:
 
 def _device_file(board: Request) -> str:
     """Return a device file that stands for the user's file or changed figures anywhere, or "" for a built-in device."""
-    target = board.target
-    device = target.device
-    base = device.name if device.name in built_in_names() else device.chip
-    shipped = build_device(built_in(base), target.rules).figures
-    changed = {key: figure._asdict() for key, figure in device.figures.items() if figure != shipped.get(key)}
-    if not changed and base == device.name:
+    is_built_in = any(board.description.origin == built_in(name).origin for name in built_in_names())
+    if is_built_in and not board.options.overrides:
         return ""
-    return yaml.safe_dump({"schema": 1, "name": device.name, "extends": base, **changed}, sort_keys=False)
+    document = device_document(board.target, board.description, {}, board.description.uncertainty)
+    return yaml.safe_dump(document, sort_keys=False)
 
 
 def _scripts(kit_models: Sequence[KitModel], board: Request) -> dict[str, str]:

@@ -52,7 +52,7 @@ def candidates(board: Request) -> Iterator[Probe]:
             draft = family.recipe(Builder(name), family.options.batch or 1, channels, side)
             request = _request(board, family, draft, bits)
             result = pipeline.simulate(request)
-            if result.detail and result.detail.build and is_safe(result, request.options):
+            if result.detail and result.detail.build and _is_safe(result, request.options):
                 yield Probe(name, family.name, size, draft, result.detail.build)
 
 
@@ -69,7 +69,7 @@ def _request(board: Request, family: Family, draft: Draft, bits: int) -> Request
     return Request(Network.of(source), options.over(board.options), board.description)
 
 
-def is_safe(result: Result, options: Options) -> bool:
+def _is_safe(result: Result, options: Options) -> bool:
     """Tell whether a probe runs where it is meant to, and resembles no failure that a user has reported."""
     if result.verdict != ("runs_partly_on_arm" if options.deny else "runs") or not result.subgraphs:
         return False

@@ -200,7 +200,8 @@ def _model_path(row: Row, column: str, networks: Path) -> str:
         return str(networks / model)
     if model not in ZOO:
         hint = did_you_mean(model, [*(path.name for path in networks.iterdir()), *ZOO])
-        raise InputError(f"{row.place}, {column}: {model} is not in {networks}, nor in the zoo.{hint}")
+        cause = f"{row.place}, {column}: {model} is not in {networks}, nor in the zoo.{hint}"
+        raise InputError(f"{cause} Name the models' folder, or the kit's, with ", Option("networks", "DIR"), ".")
     return model
 
 

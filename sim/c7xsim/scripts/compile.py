@@ -377,7 +377,7 @@ def fitted(values: Any, entry: Any) -> Any:
 def read_picture(path: Path, entry: Any, job: Json) -> Any:
     """Return the picture stretched to the input's size and in its layout, and normalised if the input is a float."""
     import numpy as np
-    from PIL import Image
+    from PIL import Image, ImageOps
 
     sides = shape_of(entry)[1:]
     if len(sides) != 3 or not {sides[0], sides[2]} & {1, 3}:
@@ -385,11 +385,14 @@ def read_picture(path: Path, entry: Any, job: Json) -> Any:
     channels_first = sides[0] in (1, 3)
     channels, height, width = sides if channels_first else (sides[2], sides[0], sides[1])
     with Image.open(path) as picture:
-        resized = picture.convert("RGB" if channels == 3 else "L").resize((width, height), Image.Resampling.BILINEAR)
+        upright = ImageOps.exif_transpose(picture).convert("RGB" if channels == 3 else "L")
+    resized = upright.resize((width, height), Image.Resampling.BILINEAR)
     pixels = np.asarray(resized, np.float32).reshape(height, width, channels)
     if job["reverse_channels"]:
         pixels = pixels[..., ::-1]
-    if type_of(entry) != "uint8":
+    if type_of(entry) == "int8":
+        pixels = pixels - 128
+    elif type_of(entry) != "uint8":
         if not all(len(job[key] or ()) in (1, channels) for key in ("mean", "scale")):
             raise ValueError("give the --mean and --scale that it was trained with, as one number or one a channel")
         pixels = (pixels - np.array(job["mean"])) * np.array(job["scale"])

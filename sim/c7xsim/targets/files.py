@@ -29,7 +29,7 @@ _TEXT_KEYS = ("name", "chip", "generation", "description", "first_sdk")
 _LIST_KEYS = ("skipped_sdks", "patch_only_sdks", "ti_config_ids")
 _FIGURE_KEYS = (*SECTIONS, "kernels")
 _KEYS = ("schema", "extends", "aliases", "earlier_heaps", "uncertainty", *_TEXT_KEYS, *_LIST_KEYS, *_FIGURE_KEYS)
-_UNCERTAINTY_KEYS = ("largest_tensor_bytes", "modes", "misfit", "errors")
+_UNCERTAINTY_KEYS = ("largest_tensor_bytes", "modes", "releases", "misfit", "errors")
 _LARGEST_ERROR = 10  # of a constant's logarithm
 
 # Parts that are easily taken for their namesakes that end in A.
@@ -224,7 +224,8 @@ def _uncertainty(written: object, path: Path) -> Uncertainty:
         misfit[key] = as_number(error, f"{place}, misfit, {key}", 0, _LARGEST_ERROR)
     modes = [as_choice(mode, f"{place}, modes", get_args(Mode)) for mode in as_names(written.get("modes"))]
     largest_tensor_bytes = as_int(written.get("largest_tensor_bytes", 0), f"{place}, largest_tensor_bytes", 0, 2**50)
-    return Uncertainty(errors, misfit, Coverage(largest_tensor_bytes, frozenset(modes)))
+    releases = [parse_release(name, f"{place}, releases").series for name in as_names(written.get("releases"))]
+    return Uncertainty(errors, misfit, Coverage(largest_tensor_bytes, frozenset(modes)), frozenset(releases))
 
 
 def _by_constant(written: object, place: str) -> dict[str, Any]:

@@ -8,6 +8,8 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from c7xsim.targets.releases import Release
+
 Mode = Literal["transformer", "batch", "cores_by_frame", "cores_by_layer", "high_res"]
 _OTHER_CONSTANTS = ("core.clock_mhz", "arm.gmac_s", "arm.tensor_gb_s")
 
@@ -36,3 +38,5 @@ class Uncertainty(Struct, frozen=True):
     # A further, independent error of each constant whose timings scatter about the fit, as at a kernel's cliff.
     misfit: Mapping[str, float] = field(default_factory=dict)
     measured: Coverage = Coverage()
+    # The releases that a user's board was timed on. The shipped fit names none, since its spread is over all of them.
+    releases: frozenset[Release] = frozenset()

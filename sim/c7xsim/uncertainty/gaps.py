@@ -24,6 +24,7 @@ _MODES: dict[Mode, tuple[str, float]] = {
 }
 _WIDTH_OF_A_DOUBLING = 0.08  # of a layer's output, beyond the largest that was measured
 _WIDTH_OF_A_NEW_STRUCTURE = 0.15
+_WIDTH_OF_ANOTHER_RELEASE = 0.12  # about the unexplained spread of published timings, which mix releases
 _STRUCTURAL = ("mma.panel", "core.vector_bits", "l2.size_kib")
 
 
@@ -40,6 +41,12 @@ def unmeasured_cases(plan: Plan, target: Target, times: Sensitivity) -> Iterator
     if width:
         what = f"A tensor larger than {bytes_text(measured.largest_tensor_bytes)}"
         yield Unknown("size", what, -width, width, probe_settles=True)
+
+    releases = target.device.uncertainty.releases
+    if releases and target.sdk.series not in releases:
+        width = _WIDTH_OF_ANOTHER_RELEASE
+        what = f"Release {target.sdk} (your board was timed on {', '.join(map(str, sorted(releases)))})"
+        yield Unknown("release", what, -width, width, probe_settles=True)
 
     changed = _changed_structure(target)
     if changed:
