@@ -14,7 +14,7 @@ from c7xsim.calibration.fitting import Fit, Fitter, unknowns_from_priors, unknow
 from c7xsim.calibration.held_out import HeldOut, held_out, spread_for
 from c7xsim.calibration.learning import misfits, uncertainty_of
 from c7xsim.calibration.solver import MEASURED_SHARE, determined, information_of
-from c7xsim.calibration.validation import as_given, check_scale, scored, suspect_rows, with_held_out, without
+from c7xsim.calibration.validation import as_given, check_scale, scored, suspect_rows, with_held_out, without_suspects
 from c7xsim.results.calibration import Calibration, FittedConstant, Unexplained
 from c7xsim.results.validation import Validation
 from c7xsim.studies.workers import Workers
@@ -33,7 +33,7 @@ def calibrate(evidence: Evidence, start: str | None, workers: Workers) -> Calibr
     """Fit a user's boards from their devices' values, or a large table of many chips from the priors."""
     simulated = as_given(evidence, workers)
     suspects = suspect_rows(evidence, simulated)
-    evidence = without(evidence, suspects)
+    evidence = without_suspects(evidence, suspects)
     if not evidence.observations:
         raise InputError(f"{suspects[0]} No row is left to fit.")
     _check_names(evidence)

@@ -39,7 +39,7 @@ def held_out(fitter: Fitter, whole: Fit) -> list[HeldOut]:
     folds = fitter.folds(whole)
     cases: dict[tuple[int, int], Case] = {}
     for fold, solution in enumerate(folds):
-        # A new network gets the shipped record, so a family's error is not put down to constants that only it informs.
+        # Users get the whole fit's uncertainty, so a family's error is not put down to constants that only it informs.
         recorded = whole.solution if fitter.from_priors else solution
         records: dict[str, Uncertainty] = {}
         for row in np.flatnonzero(~solution.used):

@@ -14,7 +14,7 @@ from c7xsim.targets.uncertainty import Uncertainty
 _MISFIT_NOISES = 4  # a timing further than this from the fit, and than _LEAST_MISFIT, is not noise
 _LEAST_MISFIT = 0.03
 _LEAST_SHARE = 0.01  # of a timing, that its cause is taken to have
-_NOTABLE_DOUBT = 0.4  # of the largest that any constant's prior puts on a timing
+_NOTABLE_EFFECT = 0.4  # of the largest that any constant's prior puts on a timing
 _LARGEST_MISFIT = 1.5  # of a constant's logarithm
 _LEAST_INFORMATION = 0.05  # over the prior's; a constant with less is left out of a device's record
 _DECIMALS = 4
@@ -33,18 +33,19 @@ def misfits(fitter: Fitter, fit: Fit, solution: Solution) -> list[Misfit]:
     times_ms, jacobian = fit.surrogate.at(solution.logs)
     errors = np.log(times_ms / fitter.problem.measured_ms)
     missed = solution.used & (np.abs(errors) > np.maximum(_MISFIT_NOISES * solution.noise, _LEAST_MISFIT))
-    leads = _particular_constants(np.abs(jacobian), fitter.problem.errors)
+    blamed = _particular_constants(np.abs(jacobian), fitter.problem.errors)
     # Each timer includes the narrower ones, so the narrowest that misses tells the cause for all of a call's timers.
     causes: dict[int, int] = {}
     observations = fitter.evidence.observations
     for row in sorted(np.flatnonzero(missed & ~fitter.problem.is_layer).tolist(), key=lambda row: times_ms[row]):
-        leads[row] = causes.setdefault(observations[row].readings[0].case, leads[row])
-    led = Counter(leads[solution.used].tolist())
+        blamed[row] = causes.setdefault(observations[row].readings[0].case, blamed[row])
+    timings_by_column = Counter(blamed[solution.used].tolist())
     found = []
     for row in np.flatnonzero(missed).tolist():
-        lead = int(leads[row])
-        variance = float(errors[row] / max(abs(jacobian[row, lead]), _LEAST_SHARE)) ** 2 / led[lead]
-        found.append(Misfit(row, fitter.unknowns[lead].prior.key, variance))
+        column = int(blamed[row])
+        share = max(abs(jacobian[row, column]), _LEAST_SHARE)
+        variance = float(errors[row] / share) ** 2 / timings_by_column[column]
+        found.append(Misfit(row, fitter.unknowns[column].prior.key, variance))
     return found
 
 
@@ -53,10 +54,10 @@ def _particular_constants(shares: Matrix, errors: Vector) -> NDArray[np.intp]:
 
     A layer's set-up may be most of a small probe's time, but a fault in it would show in every probe.
     """
-    doubts = shares * errors
-    notable = doubts >= _NOTABLE_DOUBT * doubts.max(axis=1, keepdims=True)
-    leads: NDArray[np.intp] = (notable * shares / (shares.sum(axis=0) + _LEAST_SHARE)).argmax(axis=1)
-    return leads
+    prior_effects = shares * errors
+    notable = prior_effects >= _NOTABLE_EFFECT * prior_effects.max(axis=1, keepdims=True)
+    blamed: NDArray[np.intp] = (notable * shares / (shares.sum(axis=0) + _LEAST_SHARE)).argmax(axis=1)
+    return blamed
 
 
 def uncertainty_of(fitter: Fitter, fit: Fit, solution: Solution, device: Device) -> Uncertainty:
@@ -64,7 +65,7 @@ def uncertainty_of(fitter: Fitter, fit: Fit, solution: Solution, device: Device)
     evidence = fitter.evidence
     earlier = Uncertainty() if fitter.from_priors else device.uncertainty
     columns = fitter.columns(device)
-    bearing = {
+    relevant = {
         row: observation
         for row, observation in enumerate(evidence.observations)
         if solution.used[row] and (fitter.from_priors or evidence.device_of(observation).name == device.name)
@@ -72,13 +73,13 @@ def uncertainty_of(fitter: Fitter, fit: Fit, solution: Solution, device: Device)
 
     variances = {key: error**2 for key, error in earlier.misfit.items()}
     for misfit in misfits(fitter, fit, solution):
-        if misfit.observation in bearing:
+        if misfit.observation in relevant:
             variances[misfit.key] = variances.get(misfit.key, 0) + misfit.variance
     scatter = {key: round(min(variance**0.5, _LARGEST_MISFIT), _DECIMALS) for key, variance in variances.items()}
 
     measured = earlier.measured
     releases = earlier.releases
-    for observation in bearing.values():
+    for observation in relevant.values():
         for reading in observation.readings:
             measured |= fit.simulated[reading.case].coverage
             if not fitter.from_priors:

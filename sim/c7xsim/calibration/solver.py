@@ -80,17 +80,19 @@ class Solution(Struct, frozen=True):
 def solve(problem: Problem, surrogate: Surrogate) -> Solution:
     """Return the likeliest constants. On a user's board, only those that the timings measure or need are moved."""
     # The noise is what is left when every constant is as free as its prior, so no real difference passes for noise.
-    loose = _descend(problem, surrogate, problem.start, lambda _: problem.errors**-2)
+    with_priors = _descend(problem, surrogate, problem.start, lambda _: problem.errors**-2)
     if not problem.heavy_tails:
-        return loose
-    even = _descend(problem, surrogate, loose.logs, lambda _: problem.leeways**-2, loose.noise)
-    few = _informed(problem, surrogate, even.logs, partial(_heavy_tailed_pulls, problem, even.information), loose.noise)
-    spent = determined(loose.information, problem.errors).sum()  # the timings that the loose fit matches for nothing
-    if _loss(problem, surrogate, few) <= _loss(problem, surrogate, loose) + spent:
-        return few
+        return with_priors
+    noise = with_priors.noise
+    with_leeways = _descend(problem, surrogate, with_priors.logs, lambda _: problem.leeways**-2, noise)
+    pulls_at = partial(_heavy_tailed_pulls, problem, with_leeways.information)
+    sparse = _informed(problem, surrogate, with_leeways.logs, pulls_at, noise)
+    degrees_of_freedom = determined(with_priors.information, problem.errors).sum()
+    if _loss(problem, surrogate, sparse) <= _loss(problem, surrogate, with_priors) + degrees_of_freedom:
+        return sparse
     # No few constants explain this board, so all share what is left.
-    rest = _informed(replace(problem, start=few.logs), surrogate, few.logs, lambda _: problem.errors**-2, loose.noise)
-    return replace(rest, moved=rest.moved | few.moved)
+    rest = _informed(replace(problem, start=sparse.logs), surrogate, sparse.logs, lambda _: problem.errors**-2, noise)
+    return replace(rest, moved=rest.moved | sparse.moved)
 
 
 def _informed(problem: Problem, surrogate: Surrogate, logs: Vector, pulls_at: Pulls, noise: Vector) -> Solution:

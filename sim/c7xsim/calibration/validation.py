@@ -123,7 +123,7 @@ def _within_reach(ratio: float, time: Time, device: Device) -> bool:
     return False
 
 
-def without(evidence: Evidence, suspects: tuple[SuspectRow, ...]) -> Evidence:
+def without_suspects(evidence: Evidence, suspects: tuple[SuspectRow, ...]) -> Evidence:
     """Return the evidence without the suspect rows. A point goes when all its rows do."""
     places = {suspect.place for suspect in suspects}
     observations = []

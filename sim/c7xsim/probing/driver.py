@@ -90,9 +90,12 @@ def _build_of(request: Request) -> Build:
     """Return the build of a user's model. One that cannot run leans on nothing, and is refused."""
     result = pipeline.simulate(request)
     if result.verdict == "fails" or not result.detail or not result.detail.build:
-        cause = next(finding.message for finding in result.findings if finding.severity == "error")
-        raise InputError(f"{result.model}: it fails on {result.device}, so it cannot be timed. {cause}")
+        raise InputError(f"{result.model}: it fails on {result.device}, so it cannot be timed. {_first_error(result)}")
     return result.detail.build
+
+
+def _first_error(result: Result) -> str:
+    return next(finding.message for finding in result.findings if finding.severity == "error")
 
 
 def _checks(own: Sequence[Request]) -> tuple[list[KitModel], list[str]]:
@@ -127,8 +130,7 @@ def _simulated(model: KitModel, board: Options) -> Result:
 
 def _row(model: KitModel, result: Result) -> KitProbe:
     if result.latency_ms is None or result.nodes is None:
-        cause = next(finding.message for finding in result.findings if finding.severity == "error")
-        raise InputError(f"{model.name}: it fails under ONNX Runtime on {result.device}. {cause}")
+        raise InputError(f"{model.name}: it fails under ONNX Runtime on {result.device}. {_first_error(result)}")
     return KitProbe(
         name=model.name,
         model=model.path,
