@@ -49,7 +49,10 @@ def filled(text: str) -> str:
             return match[1] + getattr(import_module(f"tables.{module}"), function)() + match[4]
         count, arguments = match[3].split(maxsplit=1)
         lines = output_of(arguments).splitlines()
-        shown = "\n".join(lines[: int(count)]).rstrip() + "\n..." * (len(lines) > int(count))
+        end = int(count)
+        while end < len(lines) and lines[end].startswith("   "):  # the rest of a wrapped sentence
+            end += 1
+        shown = "\n".join(lines[:end]).rstrip() + "\n..." * (len(lines) > end)
         return f"{match[1]}```console\n$ c7xsim {arguments}\n{shown}\n```\n{match[4]}"
 
     return re.sub(r"(<!-- (table|output) ([^\n]*) -->\n).*?(<!-- end -->)", fill, text, flags=re.DOTALL)
