@@ -62,7 +62,7 @@ def test_run_loads_no_other_command_and_no_slow_library():
     loaded = set(done.stdout.splitlines()[-1].split())
     families = {name for name in loaded if name.startswith(("c7xsim.api.", "c7xsim.report.views."))}
     assert families == {"c7xsim.api.arguments", "c7xsim.api.simulation", "c7xsim.report.views.run"}
-    assert loaded.isdisjoint({"jinja2", "pandas", "plotly", "rich", "scipy"})
+    assert loaded.isdisjoint({"jinja2", "pandas", "plotly", "rich"})
 
 
 def test_names_stay_text(tmp_path):

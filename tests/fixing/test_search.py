@@ -9,8 +9,8 @@ import c7xsim
 import rewriting
 from c7xsim import pipeline
 from c7xsim.fixing.search import candidate
-from c7xsim.fixing.search.budget import Budget
-from c7xsim.fixing.search.candidate import Candidate
+from c7xsim.fixing.search.budget import SearchBudget
+from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.search.speeding import with_best_sites
 from c7xsim.results.fix import Change, ChangeKind
 from c7xsim.transforms.catalogue import REWRITES, rewrite_named
@@ -197,8 +197,8 @@ def test_a_rewrite_that_gains_too_little_in_the_end_is_pruned(monkeypatch):
     with_every_range(monkeypatch, -0.2, -0.1)
     fix = c7xsim.fix(with_two_narrow_convs(), only="sibling-convs")
 
-    start = Candidate(fix.before.detail.request)
-    merged = with_best_sites(start, Budget(), rewrite_named("sibling-convs"), set())
+    start = SearchCandidate(fix.before.detail.request)
+    merged = with_best_sites(start, SearchBudget(), rewrite_named("sibling-convs"), set())
     assert 0.0005 < 1 - merged.time_ms / start.time_ms < 0.005
     assert changes(fix) == []
 

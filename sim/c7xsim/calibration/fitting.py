@@ -28,7 +28,7 @@ _MOST_FOLDS = 24
 _MOST_REFITTED_CASES = 30  # over all folds; with more, a fold borrows the whole fit's plans and slopes
 
 
-class Unknown(Struct, frozen=True):
+class FreeConstant(Struct, frozen=True):
     """A constant that a fit may move, on one device or on all those of its prior's generations."""
 
     prior: Prior
@@ -43,16 +43,16 @@ class Unknown(Struct, frozen=True):
         return device.generation in self.prior.generations and self.device in ("", device.name)
 
 
-def unknowns_from_priors() -> list[Unknown]:
+def unknowns_from_priors() -> list[FreeConstant]:
     """Return the unknowns of the shipped fit, which generations share. Held ones count only toward its uncertainty."""
     unknowns = []
     for prior in PRIORS:
         if prior.key not in REDUNDANT_KEYS:
-            unknowns.append(Unknown(prior, "", prior.value, prior.error, prior.low, prior.high, prior.fitted))
+            unknowns.append(FreeConstant(prior, "", prior.value, prior.error, prior.low, prior.high, prior.fitted))
     return unknowns
 
 
-def unknowns_of(devices: Sequence[Device]) -> list[Unknown]:
+def unknowns_of(devices: Sequence[Device]) -> list[FreeConstant]:
     """Return every constant of each device, as it stands. A user's two boards need not agree."""
     unknowns = []
     for device in devices:
@@ -61,7 +61,7 @@ def unknowns_of(devices: Sequence[Device]) -> list[Unknown]:
             spec, value = SPECS[prior.key], device.figures[prior.key].value
             own = replace(prior, generations=(device.generation,))
             leeway = leeways.get(prior.key, prior.error)
-            unknowns.append(Unknown(own, device.name, value, leeway, spec.low, spec.high, free=value > 0))
+            unknowns.append(FreeConstant(own, device.name, value, leeway, spec.low, spec.high, free=value > 0))
     return unknowns
 
 
@@ -92,7 +92,7 @@ class Fitter(Struct, frozen=True, dict=True):
     """Vectors of constants are in the order of `unknowns`, and vectors of times in that of the observations."""
 
     evidence: Evidence
-    unknowns: Sequence[Unknown]
+    unknowns: Sequence[FreeConstant]
     workers: Workers
 
     @property

@@ -17,7 +17,7 @@ from c7xsim.planner.plan import Plan, Step
 from c7xsim.results.simulation import Build
 from c7xsim.targets import kernels
 from c7xsim.targets.schema import Device
-from c7xsim.uncertainty.sensitivity import Sensitivity
+from c7xsim.uncertainty.sensitivity import CallSlopes
 
 # A steady pipeline that waits for DDR for this share of its time is paced by DDR, though compute fills more.
 _PACING_SHARE = 0.2
@@ -92,7 +92,7 @@ def _bound(parts: dict[str, int], cycles: int, blocks: int) -> str:
     return max(parts, key=parts.__getitem__)
 
 
-def time_breakdown_ms(plan: Plan, timeline: Timeline, times: Sensitivity, device: Device) -> dict[str, float]:
+def time_breakdown_ms(plan: Plan, timeline: Timeline, times: CallSlopes, device: Device) -> dict[str, float]:
     """Split the `invoke` time by kind of layer and of hand-over, with the largest part first.
 
     The cost of a layer that boards show and nothing explains is a part of its own.

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from c7xsim.base.units import ceil_div
 from c7xsim.fixing.proving.errors import FLOAT16, FLOAT32, ROUNDED, Tolerance
-from c7xsim.fixing.proving.inputs import Tensors, Trial, network_trials
+from c7xsim.fixing.proving.inputs import ProofInputs, Tensors, network_trials
 from c7xsim.graph.ir import Array, Graph, Model, one_where_open
 from c7xsim.graph.onnx_file import stated_sides
 from c7xsim.graph.topology import descendants
@@ -76,7 +76,7 @@ class Version(Struct, frozen=True):
         return proto
 
 
-class Comparison(Struct, frozen=True):
+class ValueComparison(Struct, frozen=True):
     """The differences between two versions."""
 
     output_error: float  # as a share of the output's largest value
@@ -85,12 +85,12 @@ class Comparison(Struct, frozen=True):
     is_conclusive: bool = True  # some tensor changed with the input, and the network does not drown errors in its own
 
 
-def compare(before: Version, after: Version, graph: Graph, ignored: Collection[str]) -> Comparison:
+def compare(before: Version, after: Version, graph: Graph, ignored: Collection[str]) -> ValueComparison:
     """Compare all but the `ignored` tensors, on inputs for `graph`. Raise RunError if `before` does not run."""
     tolerances = _tolerances(before.model, after.model, ignored)
     names = list(tolerances)
     if not names:
-        return Comparison(0.0, "", is_conclusive=False)
+        return ValueComparison(0.0, "", is_conclusive=False)
     outputs = [name for name in names if name in after.model.outputs] or names
     original = before.proto()
     if not {info.name for info in original.graph.input}.issuperset(graph.inputs):
@@ -99,12 +99,12 @@ def compare(before: Version, after: Version, graph: Graph, ignored: Collection[s
 
 
 def compare_on(
-    trials: list[Trial],
+    trials: list[ProofInputs],
     reference: Runner,
     changed: onnx.ModelProto,
     tolerances: Mapping[str, Tolerance],
     outputs: Sequence[str],
-) -> Comparison:
+) -> ValueComparison:
     """Compare the tensors that have tolerances. Raise RunError if the reference cannot run the first trial."""
     first = reference.run(trials[0].feeds)
     is_alive = False
@@ -119,16 +119,16 @@ def compare_on(
             errors.append(max(tolerances[name].measured(wanted[name], got[name]) for name in outputs))
             fault = _first_fault(trial, reference, wanted, got, tolerances)
             if fault:
-                return Comparison(errors[-1], fault)
+                return ValueComparison(errors[-1], fault)
             is_alive = is_alive or any(not np.array_equal(first[name], wanted[name]) for name in tolerances)
     except RunError as error:
-        return Comparison(inf, f"ONNX Runtime cannot run it ({error})")
+        return ValueComparison(inf, f"ONNX Runtime cannot run it ({error})")
 
     # A larger error passed only as the network's own noise. Zeros and masks alone may leave it nothing to compute.
     limit = max(tolerances[name].error for name in outputs)
     is_clear = min(errors[:2]) <= limit
     largest = max(error for error in errors if error <= limit) if is_clear else min(errors[:2])
-    return Comparison(largest, "", len(tolerances) - len(outputs), is_alive and largest <= FLOAT16.error)
+    return ValueComparison(largest, "", len(tolerances) - len(outputs), is_alive and largest <= FLOAT16.error)
 
 
 def _if_it_runs(reference: Runner, feeds: Tensors) -> Tensors | None:
@@ -140,7 +140,7 @@ def _if_it_runs(reference: Runner, feeds: Tensors) -> Tensors | None:
 
 
 def _first_fault(
-    trial: Trial, reference: Runner, wanted: Tensors, got: Tensors, tolerances: Mapping[str, Tolerance]
+    trial: ProofInputs, reference: Runner, wanted: Tensors, got: Tensors, tolerances: Mapping[str, Tolerance]
 ) -> str:
     @cache
     def all_nudged() -> Tensors:

@@ -21,8 +21,8 @@ from c7xsim.fixing.package.driver import Package, deployment_of, package_of, rea
 from c7xsim.fixing.package.readme import readme_of
 from c7xsim.fixing.proof import Proof, prove, search_and_prove
 from c7xsim.fixing.remedies import simulate_with_remedies
-from c7xsim.fixing.search.budget import Budget
-from c7xsim.fixing.search.candidate import Candidate
+from c7xsim.fixing.search.budget import SearchBudget
+from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.search.driver import stages_in
 from c7xsim.fixing.start import Ending, Start
 from c7xsim.readers.frames import Frames
@@ -38,7 +38,7 @@ _STAGES_AROUND_THE_SEARCH = 4
 class FixOptions(Struct, frozen=True):
     """The options that `fix` takes beyond those of `run`."""
 
-    budget: Budget
+    budget: SearchBudget
     ending: Ending = "keep"
     fps: float | None = None  # a frame rate to hold
     runtime_options: Mapping[str, object] = field(default_factory=dict)
@@ -50,7 +50,7 @@ class FixOptions(Struct, frozen=True):
 class _Outcome(Struct, frozen=True):
     """The candidate to be written, with what is known of its values."""
 
-    best: Candidate
+    best: SearchCandidate
     proof: Proof
     left_out: tuple[str, ...] = ()
     signal: Signal | None = None

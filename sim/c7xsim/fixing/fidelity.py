@@ -9,8 +9,8 @@ from msgspec import Struct
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import counted
 from c7xsim.fixing.comparison import RunError, Version, compare
-from c7xsim.fixing.search.budget import Budget
-from c7xsim.fixing.search.candidate import VERDICTS, Candidate
+from c7xsim.fixing.search.budget import SearchBudget
+from c7xsim.fixing.search.candidate import VERDICTS, SearchCandidate
 from c7xsim.fixing.search.steps import Rewriting, Setting, Step
 from c7xsim.quantisation.emulator import frames_for
 from c7xsim.quantisation.equalising import equalise
@@ -28,12 +28,12 @@ _DB_PER_PERCENT = 0.2  # what a rewrite may cost for each percent of the time th
 class Kept(Struct, frozen=True):
     """A candidate, with its signal and what was left out for its sake."""
 
-    candidate: Candidate
+    candidate: SearchCandidate
     snr_db: float
     left_out: tuple[str, ...] = ()
 
     @property
-    def before_its_cures(self) -> Candidate:
+    def before_its_cures(self) -> SearchCandidate:
         """Return the candidate before its channels were evened out, which is proved by itself."""
         return next(stage for stage in reversed(self.candidate.lineage()) if not stage.has_change(ChangeKind.EQUALISE))
 
@@ -56,7 +56,7 @@ def signal_as_it_came(request: Request, frames: Frames) -> float | None:
         return None
 
 
-def keep_signal(best: Candidate, frames: Frames, min_snr_db: float | None, budget: Budget) -> Kept:
+def keep_signal(best: SearchCandidate, frames: Frames, min_snr_db: float | None, budget: SearchBudget) -> Kept:
     """Return the fastest candidate found that reaches the threshold. Without one, take only what is worth its time."""
     as_searched = Kept(best, signal_db(best.request, frames))
     if min_snr_db is not None and as_searched.snr_db >= min_snr_db:
@@ -96,7 +96,7 @@ def _without_costly_rewrites(kept: Kept, frames: Frames) -> Kept:
     return kept
 
 
-def _if_better_without(kept: Kept, without: Candidate, step: Rewriting, frames: Frames) -> Kept | None:
+def _if_better_without(kept: Kept, without: SearchCandidate, step: Rewriting, frames: Frames) -> Kept | None:
     current = kept.candidate
     is_a_cure = VERDICTS.index(without.result.verdict) > VERDICTS.index(current.result.verdict)
     if is_a_cure or without.violations > current.violations:
@@ -112,7 +112,7 @@ def _if_better_without(kept: Kept, without: Candidate, step: Rewriting, frames: 
     return Kept(without, snr_db, (*kept.left_out, sentence))
 
 
-def _equalised(kept: Kept, frames: Frames, budget: Budget) -> Kept:
+def _equalised(kept: Kept, frames: Frames, budget: SearchBudget) -> Kept:
     """Even out the channels, if that gains signal. The factors are powers of two, so no float output changes."""
     candidate = kept.candidate
     equalised = equalise(candidate.request, frames) if ChangeKind.EQUALISE in budget.option_changes else None
@@ -130,7 +130,7 @@ def _equalised(kept: Kept, frames: Frames, budget: Budget) -> Kept:
     change = ChangeKind.EQUALISE.change(
         description, tuple(name for node in equalised.nodes for name in candidate.origins.get(node, (node,)))
     )
-    evened = Candidate(request, (*candidate.changes, change), candidate, origins=candidate.origins)
+    evened = SearchCandidate(request, (*candidate.changes, change), candidate, origins=candidate.origins)
     return Kept(evened, snr_db, kept.left_out)
 
 

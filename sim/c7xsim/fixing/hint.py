@@ -3,7 +3,7 @@
 from c7xsim.base.errors import InputError
 from c7xsim.findings.finding import Finding
 from c7xsim.fixing.search.budget import hint_budget
-from c7xsim.fixing.search.candidate import Candidate, violating_nodes, violations_of
+from c7xsim.fixing.search.candidate import SearchCandidate, violating_nodes, violations_of
 from c7xsim.fixing.search.curing import known_cures
 from c7xsim.fixing.search.driver import search
 from c7xsim.graph.infer import NodeError
@@ -19,7 +19,7 @@ def hints_for(result: Result, build: Build) -> dict[Finding, str]:
     decoding = box_decoding(build.graph)
     on_arm = frozenset(node.name for node in arithmetic_of(decoding)) if decoding else frozenset()
     budget = hint_budget(on_arm)
-    start = Candidate(build.request, known_result=result)
+    start = SearchCandidate(build.request, known_result=result)
     try:
         best = search(start, budget)
     except (NodeError, InputError):

@@ -10,8 +10,8 @@ from c7xsim.findings.subgraphs import DENIED
 from c7xsim.fixing.heads import prototxt
 from c7xsim.fixing.heads.arm_tail import source_names
 from c7xsim.fixing.heads.endings import can_detect
-from c7xsim.fixing.search.budget import Budget
-from c7xsim.fixing.search.candidate import Candidate, violating_nodes
+from c7xsim.fixing.search.budget import SearchBudget
+from c7xsim.fixing.search.candidate import SearchCandidate, violating_nodes
 from c7xsim.fixing.start import Start
 from c7xsim.graph.resizing.sides import nodes_with_old_sizes
 from c7xsim.results.fix import DECODER_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE, ChangeKind
@@ -22,7 +22,7 @@ UNCHECKED = "TI's compiler has not checked these files. Compile them, and measur
 _FORMATS = {"tflite": "TFLite", "caffe": "Caffe"}
 
 
-def notes_on_values(start: Start, best: Candidate, before: Result, after: Result) -> Iterator[str]:
+def notes_on_values(start: Start, best: SearchCandidate, before: Result, after: Result) -> Iterator[str]:
     """Yield what whoever compiles or deploys the model must know of it, the most important first."""
     if not all(change.keeps_result for change in best.changes):
         yield "Some changes alter the values. Make them in your own model and train it again; do not deploy this one."
@@ -33,7 +33,7 @@ def notes_on_values(start: Start, best: Candidate, before: Result, after: Result
     yield from _on_self_joins(start, best)
 
 
-def _on_self_joins(start: Start, best: Candidate) -> Iterator[str]:
+def _on_self_joins(start: Start, best: SearchCandidate) -> Iterator[str]:
     own = start.candidate.self_joins
     added = [name for name in best.self_joins if name not in own]
     if added:
@@ -45,7 +45,7 @@ def _on_self_joins(start: Start, best: Candidate) -> Iterator[str]:
         )
 
 
-def notes_on_search(start: Start, best: Candidate, budget: Budget, after: Result) -> Iterator[str]:
+def notes_on_search(start: Start, best: SearchCandidate, budget: SearchBudget, after: Result) -> Iterator[str]:
     """Yield what the search did and could not do, and what else the user might try."""
     if not best.changes and after.verdict == "runs":
         yield "The network needs nothing: no change that was tried makes it faster. Its config is written all the same."
@@ -55,7 +55,7 @@ def notes_on_search(start: Start, best: Candidate, budget: Budget, after: Result
     yield from _on_the_model(start, best, budget)
 
 
-def why_slower(best: Candidate, before: Result, after: Result, decoding_ms: float) -> str:
+def why_slower(best: SearchCandidate, before: Result, after: Result, decoding_ms: float) -> str:
     """Explain why a call takes longer than it did, or return nothing if it does not."""
     if before.latency_ms is None or after.latency_ms is None:
         return ""
@@ -67,7 +67,7 @@ def why_slower(best: Candidate, before: Result, after: Result, decoding_ms: floa
     return f"{_cause_of_slowness(best, before, after)} {widening}".strip()
 
 
-def _cause_of_slowness(best: Candidate, before: Result, after: Result) -> str:
+def _cause_of_slowness(best: SearchCandidate, before: Result, after: Result) -> str:
     if best.has_change(ChangeKind.CUT):
         return f"It is slower because the Arm does all the decoding. Without {Option('cut')}, the C7x shares that work."
     if best.has_change(ChangeKind.DECODING_ON_ARM):
@@ -110,7 +110,7 @@ def _on_old_sizes(start: Start) -> Iterator[str]:
         )
 
 
-def _on_outputs(start: Start, best: Candidate, before: Result, after: Result) -> Iterator[str]:
+def _on_outputs(start: Start, best: SearchCandidate, before: Result, after: Result) -> Iterator[str]:
     old = _outputs_of(before)
     new = _outputs_of(after)
     if start.detector:
@@ -133,7 +133,7 @@ def _outputs_of(result: Result) -> list[str]:
     return [f"{buffer.name} ({shape_text(buffer.shape)})" for buffer in result.outputs]
 
 
-def _on_the_arm(start: Start, best: Candidate) -> Iterator[str]:
+def _on_the_arm(start: Start, best: SearchCandidate) -> Iterator[str]:
     if best.lineage()[0] is start.with_shortest_tail:
         yield "To save time, the C7x computes each box's offsets from its cell, and the Arm takes over at pixels."
     if start.decoding and can_detect(start.candidate.request):
@@ -143,7 +143,7 @@ def _on_the_arm(start: Start, best: Candidate) -> Iterator[str]:
         yield f"Release {target.sdk} denies operators only by type. Use {Option('cut')}, or a later release."
 
 
-def _on_the_model(start: Start, best: Candidate, budget: Budget) -> Iterator[str]:
+def _on_the_model(start: Start, best: SearchCandidate, budget: SearchBudget) -> Iterator[str]:
     model, target = start.whole, best.request.target
     if model.format != "onnx":
         yield (
@@ -162,7 +162,7 @@ def _on_the_model(start: Start, best: Candidate, budget: Budget) -> Iterator[str
         yield f"The runtime takes the batch from the model: export it with a batch of {target.batch} and run fix again."
 
 
-def _skipped_for_weights(best: Candidate, budget: Budget) -> list[str]:
+def _skipped_for_weights(best: SearchCandidate, budget: SearchBudget) -> list[str]:
     violating = violating_nodes(best.result)
     everywhere = replace(budget, needs_weights=False)
     skipped = []

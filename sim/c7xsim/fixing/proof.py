@@ -12,10 +12,10 @@ from msgspec import Struct
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import counted
 from c7xsim.compiler.extraction import least_shapes
-from c7xsim.fixing.comparison import Comparison, RunError, Version, compare
+from c7xsim.fixing.comparison import RunError, ValueComparison, Version, compare
 from c7xsim.fixing.proving.sites import compare_site
-from c7xsim.fixing.search.budget import Budget
-from c7xsim.fixing.search.candidate import Candidate
+from c7xsim.fixing.search.budget import SearchBudget
+from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.search.steps import Rewriting
 from c7xsim.fixing.start import Ending, Start, search_from, start_of, whole_model
 from c7xsim.graph.infer import NodeError, infer
@@ -37,9 +37,9 @@ class Proved(Struct, frozen=True):
     """The best candidate that passed its proof, with a sentence on each rewrite that did not."""
 
     start: Start
-    best: Candidate
+    best: SearchCandidate
     proof: Proof
-    budget: Budget  # without the rewrites that failed
+    budget: SearchBudget  # without the rewrites that failed
     left_out: tuple[str, ...]
 
 
@@ -54,7 +54,7 @@ class RewriteError(InputError):
 
 
 def search_and_prove(
-    request: Request, budget: Budget, ending: Ending, before: Result, on_stage: Callable[[], None]
+    request: Request, budget: SearchBudget, ending: Ending, before: Result, on_stage: Callable[[], None]
 ) -> Proved:
     """Search, and prove what is found. If a rewrite fails its proof, search again without it."""
     left_out: list[str] = []
@@ -77,7 +77,7 @@ def _do_nothing() -> None:
     pass
 
 
-def prove(start: Start, best: Candidate) -> Proof:
+def prove(start: Start, best: SearchCandidate) -> Proof:
     """Compare the values. Raise RewriteError if a rewrite that should keep the result does not."""
     if start.whole.format != "onnx":
         return _not_compared("the model itself is not changed")
@@ -104,7 +104,7 @@ def prove(start: Start, best: Candidate) -> Proof:
     return _measured(comparison, f"{what} agree under ONNX Runtime on seeded inputs, zeros and extremes{inner}.{alone}")
 
 
-def written_proto(start: Start, candidate: Candidate) -> onnx.ModelProto:
+def written_proto(start: Start, candidate: SearchCandidate) -> onnx.ModelProto:
     """Return the model to write. It takes all the inputs of the user's file, unless it starts at inner tensors."""
     model = whole_model(start, candidate)
     proto = to_onnx(model)
@@ -113,7 +113,7 @@ def written_proto(start: Start, candidate: Candidate) -> onnx.ModelProto:
     return proto
 
 
-def _proved_sites(best: Candidate) -> int:
+def _proved_sites(best: SearchCandidate) -> int:
     """Prove each site of each exact rewrite by itself, and return how many could be run."""
     count = 0
     for before, after in pairwise(best.lineage()):
@@ -129,7 +129,7 @@ def _proved_sites(best: Candidate) -> int:
     return count
 
 
-def _reference(start: Start, first: Candidate) -> tuple[Version, str]:
+def _reference(start: Start, first: SearchCandidate) -> tuple[Version, str]:
     """Return what the result must agree with, and words for the two.
 
     That is the user's file. If the file is fixed at another size, it is compared with c7xsim's copy at that size.
@@ -152,7 +152,7 @@ def _not_compared(reason: str) -> Proof:
     return Proof(None, f"Values were not compared: {reason}.")
 
 
-def _measured(comparison: Comparison, sentence: str) -> Proof:
+def _measured(comparison: ValueComparison, sentence: str) -> Proof:
     error = comparison.output_error
     if error == inf:
         return Proof(None, sentence)
@@ -160,7 +160,7 @@ def _measured(comparison: Comparison, sentence: str) -> Proof:
     return Proof(error, f"{sentence} {size}")
 
 
-def _exact_runs(best: Candidate) -> list[list[Candidate]]:
+def _exact_runs(best: SearchCandidate) -> list[list[SearchCandidate]]:
     """Split the lineage into runs of candidates that must compute the same. Retraining starts a new run."""
     first, *later = best.lineage()
     runs = [[first]]
@@ -172,7 +172,7 @@ def _exact_runs(best: Candidate) -> list[list[Candidate]]:
     return runs
 
 
-def _proof_with_retraining(start: Start, original: Version, later_runs: list[list[Candidate]]) -> Proof:
+def _proof_with_retraining(start: Start, original: Version, later_runs: list[list[SearchCandidate]]) -> Proof:
     result = _version(start, later_runs[-1][-1])
     if not result.model.has_weights:
         return _not_compared("some of the new layers have no weights until they are trained")
@@ -183,7 +183,7 @@ def _proof_with_retraining(start: Start, original: Version, later_runs: list[lis
     return _measured(_compare(start, original, result), sentence)
 
 
-def _checked_run(start: Start, first: Version, run: list[Candidate]) -> Comparison:
+def _checked_run(start: Start, first: Version, run: list[SearchCandidate]) -> ValueComparison:
     """Compare the ends of a run. If they differ, go through it change by change."""
     comparison = _compare(start, first, _version(start, run[-1]))
     if not comparison.fault:
@@ -205,11 +205,11 @@ def _unwritable(origin: str, fault: str) -> InputError:
     )
 
 
-def _version(start: Start, candidate: Candidate) -> Version:
+def _version(start: Start, candidate: SearchCandidate) -> Version:
     return Version(whole_model(start, candidate))
 
 
-def _compare(start: Start, before: Version, after: Version) -> Comparison:
+def _compare(start: Start, before: Version, after: Version) -> ValueComparison:
     ignored = start.detector.new_tensors if start.detector else ()
     graph = start.candidate.context.graph
     if len(after.model.inputs) > len(graph.inputs):  # some are read only by a part that the compiler is not shown

@@ -18,8 +18,8 @@ from c7xsim.fixing.heads.arm_tail import source_names, with_scores_apart, with_s
 from c7xsim.fixing.heads.decoder import Decoder
 from c7xsim.fixing.heads.detectors import Detector
 from c7xsim.fixing.heads.endings import Ended, cut_at_heads, imported_up_to_heads, with_detection_layer
-from c7xsim.fixing.search.budget import Budget
-from c7xsim.fixing.search.candidate import Candidate
+from c7xsim.fixing.search.budget import SearchBudget
+from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.search.driver import search
 from c7xsim.graph.infer import NodeError
 from c7xsim.graph.ir import Graph, Model
@@ -38,17 +38,19 @@ Ending = Literal["keep", "detect", "cut"]
 class Start(Struct, frozen=True):
     """The search's first candidate, with what the proof and the package must know of the user's model."""
 
-    candidate: Candidate
+    candidate: SearchCandidate
     whole: Model  # what the file will hold, before any rewrite; the compiler may be shown less of it
     original: Model | None  # the user's file, if it can be run on the same inputs
     heads_text: str = ""  # the prototxt
     detector: Detector | None = None  # the head that TIDL's detection layer takes
     decoding: Tail | None = None  # the box decoding, if it is kept off the C7x
-    with_shortest_tail: Candidate | None = None  # an alternative that leaves less of the decoding to the Arm
+    with_shortest_tail: SearchCandidate | None = None  # an alternative that leaves less of the decoding to the Arm
     decoder: Decoder | None = None  # what the application must run after the compiled network
 
 
-def start_of(request: Request, budget: Budget, ending: Ending = "keep", known_result: Result | None = None) -> Start:
+def start_of(
+    request: Request, budget: SearchBudget, ending: Ending = "keep", known_result: Result | None = None
+) -> Start:
     """Make the changes that precede the search. Raise InputError if the network cannot be written as asked."""
     if request.options.model_surgery or request.options.exact:
         # The search picks among TI's rewrites itself, and leaves simulating every block to the end.
@@ -77,7 +79,9 @@ def start_of(request: Request, budget: Budget, ending: Ending = "keep", known_re
     return _with_decoding_off_the_c7x(replace(start, decoding=decoding), budget, graph, decoding)
 
 
-def search_from(start: Start, before: Result, budget: Budget, on_stage: Callable[[], None] = lambda: None) -> Candidate:
+def search_from(
+    start: Start, before: Result, budget: SearchBudget, on_stage: Callable[[], None] = lambda: None
+) -> SearchCandidate:
     """Return the best candidate from any of the start's alternatives. `before` is the network as it came."""
     best = search(start.candidate, budget, on_stage)
     # The tail on the Arm is shortened only if the network would otherwise be slower than it came.
@@ -88,13 +92,13 @@ def search_from(start: Start, before: Result, budget: Budget, on_stage: Callable
     # TI's own rewrites may do better, as when they need weights that this file lacks.
     keeps_its_ending = all(change.kind is ChangeKind.SIZE for change in start.candidate.changes)
     if before.detail and before.detail.request.options.model_surgery and keeps_its_ending:
-        with_surgery = Candidate(before.detail.request, start.candidate.changes, known_result=before)
+        with_surgery = SearchCandidate(before.detail.request, start.candidate.changes, known_result=before)
         if with_surgery.beats(best, least_gain=0):
             return with_surgery
     return best
 
 
-def whole_model(start: Start, candidate: Candidate) -> Model:
+def whole_model(start: Start, candidate: SearchCandidate) -> Model:
     """Return the model to write: the rewritten part, joined to any part that the compiler was not shown."""
     request = candidate.request
     trunk = pinned(request.network.model, request.network.at(request.shapes))
@@ -128,7 +132,7 @@ def _at_its_size(request: Request, known_result: Result | None) -> Start:
     whole = _model_to_write(request)
     starts_inside = not set(whole.inputs).issubset(model.inputs)
     can_run = model.file and model.has_weights and not starts_inside and not is_baked_otherwise
-    return Start(Candidate(request, tuple(changes), known_result=known_result), whole, model if can_run else None)
+    return Start(SearchCandidate(request, tuple(changes), known_result=known_result), whole, model if can_run else None)
 
 
 def _model_to_write(request: Request) -> Model:
@@ -141,7 +145,7 @@ def _model_to_write(request: Request) -> Model:
     return cut(source.model, source.options, None)[0]
 
 
-def _with_decoding_off_the_c7x(start: Start, budget: Budget, graph: Graph, decoding: Tail) -> Start:
+def _with_decoding_off_the_c7x(start: Start, budget: SearchBudget, graph: Graph, decoding: Tail) -> Start:
     candidate = start.candidate
     request = candidate.request
     if request.target.flow == "tidlrt":
@@ -156,7 +160,7 @@ def _with_decoding_off_the_c7x(start: Start, budget: Budget, graph: Graph, decod
 def _ended(start: Start, ended: Ended) -> Start:
     return replace(
         start,
-        candidate=Candidate(ended.request, (*start.candidate.changes, ended.change)),
+        candidate=SearchCandidate(ended.request, (*start.candidate.changes, ended.change)),
         whole=ended.model or start.whole,
         heads_text=ended.heads_text,
         detector=ended.detector,

@@ -22,7 +22,7 @@ _CLASSES = 80
 _STRIDES = (8, 16, 32)
 
 
-class Draft(Struct, frozen=True):
+class ProbeDraft(Struct, frozen=True):
     """A probe's network, without the values of its weights."""
 
     model: Model
@@ -30,7 +30,7 @@ class Draft(Struct, frozen=True):
     wide_layers: tuple[str, ...] = ()  # those whose outputs get 16 bits in an 8-bit network
 
 
-Recipe = Callable[[Builder, int, int, int], Draft]  # takes frames, channels, and the side of the square plane
+Recipe = Callable[[Builder, int, int, int], ProbeDraft]  # takes frames, channels, and the side of the square plane
 
 
 class Family(Struct, frozen=True):
@@ -84,59 +84,59 @@ def _stem(net: Builder, frames: int, channels: int, side: int) -> str:
     return net.conv(net.input(frames, _THIN_CHANNELS, side, side), channels, act="relu")
 
 
-def _of_planes(block: Block, net: Builder, frames: int, channels: int, side: int) -> Draft:
+def _of_planes(block: Block, net: Builder, frames: int, channels: int, side: int) -> ProbeDraft:
     x = _repeated(net, _stem(net, frames, channels, side), block)
-    return Draft(net.model(net.conv(x, _THIN_CHANNELS)))
+    return ProbeDraft(net.model(net.conv(x, _THIN_CHANNELS)))
 
 
-def _of_tokens(block: Block, net: Builder, frames: int, channels: int, side: int) -> Draft:
+def _of_tokens(block: Block, net: Builder, frames: int, channels: int, side: int) -> ProbeDraft:
     thin = net.input(frames, side * side, _THIN_CHANNELS)
     x = _repeated(net, net.op("MatMul", thin, net.weights(_THIN_CHANNELS, channels)), block)
-    return Draft(net.model(net.op("MatMul", x, net.weights(channels, _THIN_CHANNELS))))
+    return ProbeDraft(net.model(net.op("MatMul", x, net.weights(channels, _THIN_CHANNELS))))
 
 
-def _between_pools(block: Block, net: Builder, frames: int, channels: int, side: int) -> Draft:
+def _between_pools(block: Block, net: Builder, frames: int, channels: int, side: int) -> ProbeDraft:
     x = net.max_pool(net.input(frames, channels, side, side), 3, 1)
-    return Draft(net.model(block(net, x)))
+    return ProbeDraft(net.model(block(net, x)))
 
 
-def _mixed_precision(net: Builder, frames: int, channels: int, side: int) -> Draft:
+def _mixed_precision(net: Builder, frames: int, channels: int, side: int) -> ProbeDraft:
     first = _stem(net, frames, channels, side)
     model = net.model(net.conv(_repeated(net, first, blocks.inverted_residual), _THIN_CHANNELS))
     convolutions = [node.name for node in model.nodes if node.op == "Conv"]
-    return Draft(model, wide_layers=tuple(convolutions[1:-1]))
+    return ProbeDraft(model, wide_layers=tuple(convolutions[1:-1]))
 
 
-def _wide_ends(net: Builder, frames: int, channels: int, side: int) -> Draft:
+def _wide_ends(net: Builder, frames: int, channels: int, side: int) -> ProbeDraft:
     """Nearly all the time goes to converting and copying the input and the output."""
-    return Draft(net.model(blocks.depthwise(net, net.input(frames, channels, side, side))))
+    return ProbeDraft(net.model(blocks.depthwise(net, net.input(frames, channels, side, side))))
 
 
-def _reshaped(net: Builder, frames: int, channels: int, side: int) -> Draft:
+def _reshaped(net: Builder, frames: int, channels: int, side: int) -> ProbeDraft:
     """The C7x must copy the result of this Reshape, for the Arm to reach it."""
     x = net.op("Flatten", _stem(net, frames, channels, side))
-    return Draft(net.model(x))
+    return ProbeDraft(net.model(x))
 
 
-def _many_outputs(net: Builder, frames: int, channels: int, side: int) -> Draft:
+def _many_outputs(net: Builder, frames: int, channels: int, side: int) -> ProbeDraft:
     x = net.max_pool(_stem(net, frames, channels, side), 3, 1)
-    return Draft(net.model(*(net.conv(x, _THIN_CHANNELS) for _ in range(8))))
+    return ProbeDraft(net.model(*(net.conv(x, _THIN_CHANNELS) for _ in range(8))))
 
 
-def _classifier(net: Builder, frames: int, channels: int, side: int) -> Draft:
-    return Draft(net.model(net.classifier(_stem(net, frames, channels, side), 1000)))
+def _classifier(net: Builder, frames: int, channels: int, side: int) -> ProbeDraft:
+    return ProbeDraft(net.model(net.classifier(_stem(net, frames, channels, side), 1000)))
 
 
-def _class_scores(net: Builder, frames: int, channels: int, side: int) -> Draft:
+def _class_scores(net: Builder, frames: int, channels: int, side: int) -> ProbeDraft:
     """Releases without transformers accept a Softmax only here."""
-    return Draft(net.model(blocks.softmax(net, net.classifier(_stem(net, frames, 16, 8), channels * side))))
+    return ProbeDraft(net.model(blocks.softmax(net, net.classifier(_stem(net, frames, 16, 8), channels * side))))
 
 
-def _argmax(net: Builder, frames: int, channels: int, side: int) -> Draft:
-    return Draft(net.model(net.op("ArgMax", _stem(net, frames, channels, side), axis=1, keepdims=1)))
+def _argmax(net: Builder, frames: int, channels: int, side: int) -> ProbeDraft:
+    return ProbeDraft(net.model(net.op("ArgMax", _stem(net, frames, channels, side), axis=1, keepdims=1)))
 
 
-def _detector(net: Builder, frames: int, channels: int, side: int) -> Draft:
+def _detector(net: Builder, frames: int, channels: int, side: int) -> ProbeDraft:
     """Build YOLOX's heads on a thin trunk."""
     size = side * _STRIDES[0]
     x = net.input(frames, 3, size, size)
@@ -151,7 +151,7 @@ def _detector(net: Builder, frames: int, channels: int, side: int) -> Draft:
         _, _, height, width = net.shape(x)
         levels.append(Level((height, width), float(stride), parts, ((stride, stride),), net.concat(*parts)))
     detector = Detector("YOLOX", (size, size), _CLASSES, tuple(levels))
-    return Draft(net.model(*(level.joined for level in levels)), detector)
+    return ProbeDraft(net.model(*(level.joined for level in levels)), detector)
 
 
 def _planes(block: Block) -> Recipe:

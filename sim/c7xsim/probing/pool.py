@@ -11,7 +11,7 @@ from c7xsim import pipeline
 from c7xsim.compiler.network import Network
 from c7xsim.fixing.heads.prototxt import prototxt_of
 from c7xsim.graph.builder import Builder
-from c7xsim.probing.families import Draft, Family, families_of, side_of, tensor_bytes
+from c7xsim.probing.families import Family, ProbeDraft, families_of, side_of, tensor_bytes
 from c7xsim.readers.heads import parse_heads
 from c7xsim.readers.source import Source
 from c7xsim.request import Request
@@ -30,7 +30,7 @@ class Probe(Struct, frozen=True, eq=False):
     name: str
     family: str
     size: str
-    draft: Draft
+    draft: ProbeDraft
     build: Build
 
     @property
@@ -61,7 +61,7 @@ def opset_for(sdk: Release) -> int:
     return _OPSET if newest_opset(sdk) >= _OPSET else _OLD_OPSET
 
 
-def _request(board: Request, family: Family, draft: Draft, bits: int) -> Request:
+def _request(board: Request, family: Family, draft: ProbeDraft, bits: int) -> Request:
     model = replace(draft.model, opset=opset_for(board.target.sdk))
     heads = parse_heads(prototxt_of(draft.detector), model.origin) if draft.detector else None
     options = dataclasses.replace(family.options, bits=bits, features_16bit=draft.wide_layers or None)

@@ -18,7 +18,15 @@ from c7xsim.base.values import Size
 from c7xsim.products.engine.camera import FRAME_BUFFERS, Branch
 from c7xsim.products.engine.chip import Pass, Processor
 from c7xsim.products.networks import CompiledNetwork
-from c7xsim.products.workloads.workload import CODED_FORMATS, RAW_FORMATS, Camera, Output, Stream, Window, Workload
+from c7xsim.products.workloads.workload import (
+    CODED_FORMATS,
+    RAW_FORMATS,
+    Camera,
+    Output,
+    OutputWindow,
+    Stream,
+    Workload,
+)
 from c7xsim.targets.schema import Device
 
 _NV12_BYTES = 1.5  # for each pixel, in the format that the blocks hand each other
@@ -26,7 +34,7 @@ _MOST_SHRINK = 4  # along each side, in one pass of the scaler (SPRAD74, section
 _SCALER_OUTPUTS = 10  # from one pass (SPRAD74, section 5)
 
 
-class Frames(Struct, frozen=True):
+class MediaWork(Struct, frozen=True):
     """The work that a workload's cameras and outputs give one device."""
 
     cameras: Sequence[Branch]
@@ -44,7 +52,7 @@ class _Consumer(Struct, frozen=True):
     extra_bytes: float  # the software's fitted DDR traffic for each frame
 
 
-def frames_of(workload: Workload, networks: Sequence[CompiledNetwork], device: Device) -> Frames:
+def frames_of(workload: Workload, networks: Sequence[CompiledNetwork], device: Device) -> MediaWork:
     """Return each camera's tree of passes, and the traffic that no pass accounts for."""
     bytes_per_s = {"capture": 0.0, "display": 0.0, "software": 0.0}
     if workload.cameras or workload.outputs:
@@ -82,7 +90,7 @@ def frames_of(workload: Workload, networks: Sequence[CompiledNetwork], device: D
     pictures += [each.buffer_bytes for root in roots for branch in root.walk() for each in branch.passes]
     pictures += [each.buffer_bytes for passes in crops for each in passes]
     obstacles = list(dict.fromkeys(_obstacles(workload.cameras, outputs, device)))
-    return Frames(roots, steady_gb_s, crops, round(FRAME_BUFFERS * sum(pictures)), obstacles)
+    return MediaWork(roots, steady_gb_s, crops, round(FRAME_BUFFERS * sum(pictures)), obstacles)
 
 
 def _in_a_possible_mode(output: Output, device: Device) -> Output:
@@ -190,7 +198,7 @@ def _windows(output: Output, cameras: Sequence[Camera], device: Device) -> list[
     return consumers
 
 
-def _window_size(window: Window, output: Output) -> Size:
+def _window_size(window: OutputWindow, output: Output) -> Size:
     """Return a window's own size, or else its share of a grid of all the windows."""
     if window.size:
         return window.size

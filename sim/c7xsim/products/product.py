@@ -13,7 +13,7 @@ from c7xsim.base.units import ceil_div, counted
 from c7xsim.products.engine.camera import CameraRun
 from c7xsim.products.engine.chip import Chip, Pass
 from c7xsim.products.engine.network import NetworkRun, ScheduledNetwork
-from c7xsim.products.frames import Frames, frames_of
+from c7xsim.products.frames import MediaWork, frames_of
 from c7xsim.products.networks import CompiledNetwork, NetworkCompiler
 from c7xsim.products.workloads.workload import Stream, Workload
 from c7xsim.readers.device_config import describe_device
@@ -103,7 +103,7 @@ class Product:
         return groups
 
     @cached_property
-    def frames(self) -> Frames:
+    def frames(self) -> MediaWork:
         return frames_of(self.workload, self.compiled, self.device)
 
     @property

@@ -25,7 +25,7 @@ _KEEPS_CLASSES = (*_MOVES, *_SQUASHES, "LogSoftmax", "Resize", "Relu", "GlobalAv
 _SCORERS = ("Conv", "ConvTranspose", "Gemm", "MatMul")
 
 
-class Part(Struct, frozen=True, eq=False):
+class OutputPart(Struct, frozen=True, eq=False):
     """An output, or those of its indices along one axis that are of like range."""
 
     tensor: str
@@ -43,16 +43,18 @@ def decibels(relative_noise: float) -> float:
     return 10 * log10(1 / min(max(relative_noise, LEAST_NOISE), 1 / LEAST_NOISE))
 
 
-def parts_of(network: FloatNetwork, wanted: Sequence[Tensors]) -> list[Part]:
+def parts_of(network: FloatNetwork, wanted: Sequence[Tensors]) -> list[OutputPart]:
     """Divide the judged tensors into parts, by what they hold in float on the frames."""
     parts = []
     for name in network.judged:
         pieces = _unlike_pieces(network.graph, name, [tensors[name] for tensors in wanted])
-        parts += pieces or [Part(name, class_axis=_class_axis(network, name))]
+        parts += pieces or [OutputPart(name, class_axis=_class_axis(network, name))]
     return parts
 
 
-def compare(parts: Sequence[Part], wanted: Sequence[Tensors], got: Iterable[Tensors]) -> tuple[OutputFidelity, ...]:
+def compare(
+    parts: Sequence[OutputPart], wanted: Sequence[Tensors], got: Iterable[Tensors]
+) -> tuple[OutputFidelity, ...]:
     """Measure each part, over as many frames as `got` has."""
     tallies = [_Tally(part) for part in parts]
     for float_tensors, quantised in zip(wanted, got, strict=False):
@@ -64,7 +66,7 @@ def compare(parts: Sequence[Part], wanted: Sequence[Tensors], got: Iterable[Tens
 class _Tally:
     """The sums for one part, frame by frame."""
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: OutputPart) -> None:
         self.part = part
         self._signal = 0.0
         self._noise = 0.0
@@ -115,13 +117,13 @@ def _origin(graph: Graph, name: str, passed: Sequence[str]) -> Node | None:
     return node
 
 
-def _unlike_pieces(graph: Graph, name: str, frames: Sequence[Array]) -> list[Part]:
+def _unlike_pieces(graph: Graph, name: str, frames: Sequence[Array]) -> list[OutputPart]:
     """Split a tensor along the axis whose indices differ most in range. Probabilities are of one range."""
     origin = _origin(graph, name, (*_MOVES, "Resize"))
     if origin is None or origin.op in _SQUASHES:
         return []
     shape = frames[0].shape
-    best: list[Part] = []
+    best: list[OutputPart] = []
     widest_gap = 0.0
     for axis, side in enumerate(shape):
         if side < 2 or (origin.op != "Concat" and prod(shape) < side * _FEWEST_SAMPLES):
@@ -129,7 +131,7 @@ def _unlike_pieces(graph: Graph, name: str, frames: Sequence[Array]) -> list[Par
         peaks = np.max([peaks_along(values, axis) for values in frames], axis=0)
         groups, gap = _groups_by_range(peaks)
         if gap > widest_gap:
-            best = [Part(name, axis, indices) for indices in groups]
+            best = [OutputPart(name, axis, indices) for indices in groups]
             widest_gap = gap
     return best
 

@@ -20,8 +20,8 @@ from c7xsim.findings.timing import UNMEASURED
 from c7xsim.fixing.heads.decoder import ArmTime, time_on_arm
 from c7xsim.fixing.heads.endings import can_detect
 from c7xsim.fixing.remedies import simulate_with_remedies
-from c7xsim.fixing.search.budget import Budget, advice_budget
-from c7xsim.fixing.search.candidate import VERDICTS, Candidate, ViolationCount, violations_of
+from c7xsim.fixing.search.budget import SearchBudget, advice_budget
+from c7xsim.fixing.search.candidate import VERDICTS, SearchCandidate, ViolationCount, violations_of
 from c7xsim.fixing.search.driver import search
 from c7xsim.fixing.sizes import doubling_sizes, nearest_sizes, size_that_fits_heaps, smaller_size, untiled_build
 from c7xsim.fixing.start import Ending, search_from, start_of
@@ -201,7 +201,7 @@ def _risks_left_open(baseline: Result, later: Result) -> list[Finding]:
 
 def _network_trials(request: Request, baseline: Result) -> Iterator[Trial]:
     """Yield each rewrite that helps alone, then all of them together, then the other endings of a detector."""
-    decoding_only = Budget(option_changes=frozenset([ChangeKind.DECODING_ON_ARM]))
+    decoding_only = SearchBudget(option_changes=frozenset([ChangeKind.DECODING_ON_ARM]))
     start = start_of(request, decoding_only, known_result=baseline)
     budget = advice_budget(start.candidate)
     useful = []
@@ -230,10 +230,10 @@ def _ends_slowly(baseline: Result) -> bool:
     return any(layer.type == "detection" for layer in baseline.layers) or baseline.layers[-1].unit == "arm"
 
 
-def _with_ending(request: Request, together: Candidate, ending: Ending) -> Iterator[Trial]:
+def _with_ending(request: Request, together: SearchCandidate, ending: Ending) -> Iterator[Trial]:
     """Yield the network with another ending. What helped the whole is taken to help the part before its heads."""
     try:
-        ended = start_of(request, Budget(), ending)
+        ended = start_of(request, SearchBudget(), ending)
     except InputError:
         return
     start = ended.candidate
@@ -246,7 +246,7 @@ def _with_ending(request: Request, together: Candidate, ending: Ending) -> Itera
     yield structs.replace(trial, change=sentence, effect="changes the outputs", decoding=decoding)
 
 
-def _fix_trial(request: Request, candidate: Candidate, *options: Option) -> Trial:
+def _fix_trial(request: Request, candidate: SearchCandidate, *options: Option) -> Trial:
     changes = [change for change in candidate.changes if change.kind is not ChangeKind.SIZE]
     # Decoding on the Arm comes with every suggestion, so it is named last.
     changes.sort(key=lambda change: change.kind is ChangeKind.DECODING_ON_ARM)

@@ -12,7 +12,7 @@ from c7xsim.targets.figure import MEASURED
 from c7xsim.targets.schema import Device
 from c7xsim.targets.uncertainty import Mode
 from c7xsim.uncertainty.coverage import coverage_of, output_bytes
-from c7xsim.uncertainty.sensitivity import Sensitivity
+from c7xsim.uncertainty.sensitivity import CallSlopes
 
 # These widths are assumed. Each is a logarithm, from the simulated time to either end of the range.
 _MODES: dict[Mode, tuple[str, float]] = {
@@ -28,7 +28,7 @@ _WIDTH_OF_ANOTHER_RELEASE = 0.12  # about the unexplained spread of published ti
 _STRUCTURAL = ("mma.panel", "core.vector_bits", "l2.size_kib")
 
 
-def unmeasured_cases(plan: Plan, target: Target, times: Sensitivity) -> Iterator[Unknown]:
+def unmeasured_cases(plan: Plan, target: Target, times: CallSlopes) -> Iterator[Unknown]:
     """Yield each way in which the call is unlike all that were measured on the device."""
     measured = target.device.uncertainty.measured
     for mode in sorted(coverage_of(plan, target).modes - measured.modes):
@@ -54,7 +54,7 @@ def unmeasured_cases(plan: Plan, target: Target, times: Sensitivity) -> Iterator
         yield Unknown("structure", f"A device with a changed {' and '.join(changed)}", -width, width)
 
 
-def beyond_the_model(plan: Plan, device: Device, times: Sensitivity) -> Iterator[Unknown]:
+def beyond_the_model(plan: Plan, device: Device, times: CallSlopes) -> Iterator[Unknown]:
     """Yield what can change the time even on a board whose every constant is known."""
     call_cycles = times.invoke.ms / device.to_ms(1)
     if plan.first_fit_extra_cycles:
@@ -78,11 +78,11 @@ def is_calibrated(device: Device) -> bool:
     return any(figure.status == MEASURED for figure in device.figures.values())
 
 
-def _share(times: Sensitivity, steps: list[int]) -> float:
+def _share(times: CallSlopes, steps: list[int]) -> float:
     return sum(times.steps[step].ms for step in steps) / times.invoke.ms
 
 
-def _doublings(plan: Plan, times: Sensitivity, measured_bytes: int) -> float:
+def _doublings(plan: Plan, times: CallSlopes, measured_bytes: int) -> float:
     """Return how often the largest measured tensor doubles to a layer's output, as a mean over the call's time."""
     doublings = 0.0
     for index, size_bytes in enumerate(output_bytes(plan)):

@@ -9,7 +9,7 @@ from c7xsim.results.simulation import Doubts, RangeCause, Unknown
 from c7xsim.targets.schema import Device
 from c7xsim.uncertainty.constants import constant_unknowns
 from c7xsim.uncertainty.gaps import beyond_the_model, is_calibrated, unmeasured_cases
-from c7xsim.uncertainty.sensitivity import Sensitivity
+from c7xsim.uncertainty.sensitivity import CallSlopes
 
 # The endings of the keys of a low threshold's constants. The image's own range already holds their errors.
 _IN_THE_IMAGES_RANGE = ("_candidates_cycles", "_candidates_exponent", "_sort_boxes")
@@ -17,7 +17,7 @@ _MOST_CAUSES = 3
 _SMALLEST_CAUSE = 0.03  # of the range
 
 
-def doubts_of(plan: Plan, target: Target, times: Sensitivity) -> Doubts:
+def doubts_of(plan: Plan, target: Target, times: CallSlopes) -> Doubts:
     """Return what the call's `invoke` time leans on."""
     if not times.invoke.ms:
         return Doubts({}, (), ())

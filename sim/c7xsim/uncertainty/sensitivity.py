@@ -36,7 +36,7 @@ class Time(Struct, frozen=True):
         return {key: slope / self.ms for key, slope in self.slopes.items()}
 
 
-class Sensitivity(Struct, frozen=True):
+class CallSlopes(Struct, frozen=True):
     """The three timers of one call, and each step of its plan with all its repeats."""
 
     c7x: Time
@@ -45,7 +45,7 @@ class Sensitivity(Struct, frozen=True):
     steps: tuple[Time, ...]
 
 
-def sensitivity(plan: Plan, target: Target) -> Sensitivity:
+def sensitivity(plan: Plan, target: Target) -> CallSlopes:
     """Return how the call's times depend on the constants of the target's device."""
     costs = _costs_on(target.device, tuple(target.device.figures.values()), target.rules, target.cores)
     device = costs.device
@@ -61,7 +61,7 @@ def sensitivity(plan: Plan, target: Target) -> Sensitivity:
     c7x = _total(on_c7x)
     invoke = _total([c7x, *on_arm, *map(_arm_time, _hand_overs(plan, device))])
     python = _total([invoke, _arm_time(arm.python_work(plan.program, plan.replicas, device))])
-    return Sensitivity(c7x, invoke, python, tuple(steps))
+    return CallSlopes(c7x, invoke, python, tuple(steps))
 
 
 @lru_cache(maxsize=4)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from c7xsim.fixing.search.budget import Budget
-from c7xsim.fixing.search.candidate import Candidate, violating_nodes
+from c7xsim.fixing.search.budget import SearchBudget
+from c7xsim.fixing.search.candidate import SearchCandidate, violating_nodes
 from c7xsim.fixing.search.steps import KeepOnArm, Setting
 from c7xsim.graph.ir import Node
 from c7xsim.graph.tails import Tail, adds_grid, arithmetic_of, box_decoding, coordinates_of
@@ -19,7 +19,7 @@ _GRID_ADDED_LATER = (rewrite_named("boxes-from-offsets"), rewrite_named("scale-b
 PARTING = rewrite_named("split-of-concat")
 
 
-def with_scores_apart(candidate: Candidate, budget: Budget, decoding: Tail) -> Candidate:
+def with_scores_apart(candidate: SearchCandidate, budget: SearchBudget, decoding: Tail) -> SearchCandidate:
     """Keep boxes and scores apart, where the decoding joins them only to split them again."""
     if PARTING not in budget.rewrites:
         return candidate
@@ -28,7 +28,7 @@ def with_scores_apart(candidate: Candidate, budget: Budget, decoding: Tail) -> C
     return candidate.then_each([budget.rewriting(candidate, PARTING, sites)])
 
 
-def with_whole_tail(candidate: Candidate, decoding: Tail) -> Candidate:
+def with_whole_tail(candidate: SearchCandidate, decoding: Tail) -> SearchCandidate:
     """Put all the arithmetic on the Arm. Gathering the logits stays on the C7x, if TIDL takes it and it pays."""
     moved_scores = _moved_scores(decoding)
     arithmetic = [node for node in arithmetic_of(decoding) if node not in moved_scores]
@@ -53,7 +53,7 @@ def _moved_scores(decoding: Tail) -> list[Node]:
     return nodes
 
 
-def with_shortest_tail(candidate: Candidate, budget: Budget) -> Candidate:
+def with_shortest_tail(candidate: SearchCandidate, budget: SearchBudget) -> SearchCandidate:
     """Put only positions in pixels on the Arm. The C7x works on the offsets from each cell, which are small."""
     rewritten = candidate
     for rewrite in _GRID_ADDED_LATER:
@@ -63,7 +63,7 @@ def with_shortest_tail(candidate: Candidate, budget: Budget) -> Candidate:
     return _denying(rewritten, dict.fromkeys([*_coordinates(rewritten), *_picking(rewritten)]))
 
 
-def _picking(candidate: Candidate) -> list[Node]:
+def _picking(candidate: SearchCandidate) -> list[Node]:
     """Return the nodes that pick the best boxes. They count cells and classes, which 8 bits cannot."""
     decoding = box_decoding(candidate.context.graph)
     nodes = decoding.nodes if decoding else ()
@@ -71,20 +71,20 @@ def _picking(candidate: Candidate) -> list[Node]:
     return [node for node in nodes if node.outputs[0] in picked]
 
 
-def _coordinates(candidate: Candidate) -> list[Node]:
+def _coordinates(candidate: SearchCandidate) -> list[Node]:
     graph = candidate.context.graph
     decoding = box_decoding(graph)
     return coordinates_of(graph, decoding) if decoding else []
 
 
-def _with_grid_added_later(candidate: Candidate, budget: Budget, rewrite: Rewrite) -> Candidate:
+def _with_grid_added_later(candidate: SearchCandidate, budget: SearchBudget, rewrite: Rewrite) -> SearchCandidate:
     graph = candidate.context.graph
     grids = set(source_names(node for node in _coordinates(candidate) if adds_grid(graph, node)))
     sites = [site for site in budget.sites(candidate, rewrite) if not grids.isdisjoint(site.nodes)]
     return candidate.then_each([budget.rewriting(candidate, rewrite, sites)])
 
 
-def _with_new_offsets_at_16_bits(rewritten: Candidate, original: Candidate) -> Candidate:
+def _with_new_offsets_at_16_bits(rewritten: SearchCandidate, original: SearchCandidate) -> SearchCandidate:
     """Widen the offsets: all strides share one scale, at which 8 bits are too coarse for the small boxes."""
     coordinates = _coordinates(rewritten)
     offsets = []
@@ -106,7 +106,7 @@ def source_names(nodes: Iterable[Node]) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _denying(candidate: Candidate, nodes: Iterable[Node]) -> Candidate:
+def _denying(candidate: SearchCandidate, nodes: Iterable[Node]) -> SearchCandidate:
     """Keep the nodes on the Arm. The candidate has no parent, so that pruning cannot undo this."""
     description = f"Keep the box decoding on the Arm, as one tail: {WHY_OFF_THE_C7X}"
     moved = candidate.then_each([KeepOnArm(ChangeKind.DECODING_ON_ARM, description, source_names(nodes))])

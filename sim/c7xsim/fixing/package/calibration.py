@@ -6,7 +6,7 @@ from pathlib import Path
 
 from c7xsim.base.errors import InputError, Option
 from c7xsim.compiler.precision_scales import POWERS_OF_TWO
-from c7xsim.fixing.package.deployment import Calibration, OwnConfig
+from c7xsim.fixing.package.deployment import CalibrationData, OwnConfig
 from c7xsim.quantisation.scheme import scheme_of
 from c7xsim.readers.frames import Frames, as_file_name, is_array_file, per_channel, read_frames
 from c7xsim.request import Request
@@ -18,7 +18,7 @@ _ANY_SCALE = 0  # of quantization_scale_type
 _PICTURE_CHANNELS = (1, 3)
 
 
-def calibration_of(request: Request, own: OwnConfig, images: Path | None) -> tuple[Calibration, Options]:
+def calibration_of(request: Request, own: OwnConfig, images: Path | None) -> tuple[CalibrationData, Options]:
     """Return what the package calibrates on, and the options that say so. Raise InputError for a bad frame."""
     options, inputs = request.options, request.network.model.inputs
     first = inputs[0]
@@ -42,7 +42,7 @@ def calibration_of(request: Request, own: OwnConfig, images: Path | None) -> tup
         stated = replace(stated, scale_type=_ANY_SCALE)  # an import config is not known to have the other kinds
     copies = _copies(frames, has_subfolders=len(inputs) + len(unread) > 1) if frames else {}
     has_arrays = any(map(is_array_file, copies.values()))
-    calibration = Calibration(
+    calibration = CalibrationData(
         takes_pictures=takes_pictures,
         unread_inputs=unread,
         normalises=channels in _PICTURE_CHANNELS and "float" in first.dtype and not has_arrays,

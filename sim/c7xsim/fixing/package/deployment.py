@@ -56,7 +56,7 @@ def _settings(path: Path) -> dict[str, str]:
     return {setting.key: setting.value for setting in parse_settings(read_text(path), path)}
 
 
-class Calibration(Struct, frozen=True):
+class CalibrationData(Struct, frozen=True):
     """The frames that TI's tools calibrate on, and how a picture becomes the network's input."""
 
     takes_pictures: bool  # the network has one input, which is a grey or colour picture
@@ -87,7 +87,7 @@ class Deployment(Struct, frozen=True):
 
     request: Request  # with the options that the search chose
     own: OwnConfig
-    calibration: Calibration
+    calibration: CalibrationData
     runtime_options: Mapping[str, object]  # those that a caller in Python gave
     model_file: str
     copies: Mapping[str, str]  # the files that are copied into the package, by the import config's key for each

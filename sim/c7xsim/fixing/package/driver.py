@@ -13,13 +13,13 @@ from c7xsim.base import limits
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import read_bytes
 from c7xsim.fixing.heads.postprocessing import append_detection
-from c7xsim.fixing.package.deployment import Calibration, Deployment, OwnConfig
+from c7xsim.fixing.package.deployment import CalibrationData, Deployment, OwnConfig
 from c7xsim.fixing.package.import_config import import_config
 from c7xsim.fixing.package.model_yaml import model_yaml
 from c7xsim.fixing.package.runtime_options import runtime_options
 from c7xsim.fixing.proof import written_proto
 from c7xsim.fixing.remedies import simulate_with_remedies
-from c7xsim.fixing.search.candidate import Candidate
+from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.start import Start
 from c7xsim.graph.tails import box_decoding, outputs_before
 from c7xsim.graph.topology import needed_nodes, tensor_named, written_by
@@ -39,9 +39,9 @@ _COPY_NAMES = {"inputParamsFile": files.CAFFE_WEIGHTS_FILE, "perfSimConfig": fil
 def deployment_of(
     asked: Request,
     start: Start,
-    best: Candidate,
+    best: SearchCandidate,
     own: OwnConfig,
-    calibration: Calibration,
+    calibration: CalibrationData,
     given_runtime_options: Mapping[str, object],
 ) -> Deployment:
     """Gather what the configs must say. `asked` is the request as the user made it."""
@@ -65,7 +65,7 @@ def deployment_of(
     )
 
 
-def package_of(asked: Request, start: Start, best: Candidate, deployment: Deployment) -> Package:
+def package_of(asked: Request, start: Start, best: SearchCandidate, deployment: Deployment) -> Package:
     """Return the files that TI's tools take, by name. An ONNX model is written anew, and any other is copied."""
     package: Package = {
         deployment.model_file: _model_bytes(start, best),
@@ -111,7 +111,7 @@ def read_back(config: Path) -> Result:
     return dataclasses.replace(result, findings=tuple(findings))
 
 
-def _model_bytes(start: Start, candidate: Candidate) -> bytes:
+def _model_bytes(start: Start, candidate: SearchCandidate) -> bytes:
     if start.whole.format != "onnx":
         return read_bytes(Path(start.whole.origin), limits.MODEL_FILE_BYTES)
     proto = written_proto(start, candidate)

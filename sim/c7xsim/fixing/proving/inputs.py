@@ -18,7 +18,7 @@ _EXTREME = 100  # scores this far apart make a Softmax underflow
 _LARGE_FRAME = 2**19  # values; the black band of such a frame stands in for a run on zeros
 
 
-class Trial(Struct, frozen=True):
+class ProofInputs(Struct, frozen=True):
     """One set of inputs."""
 
     feeds: Tensors
@@ -35,7 +35,7 @@ class Trial(Struct, frozen=True):
         return changed
 
 
-def network_trials(graph: Graph) -> list[Trial]:
+def network_trials(graph: Graph) -> list[ProofInputs]:
     """Return normalised values, raw pixels with bands of black and white, zeros, and masks for any further inputs."""
     random = np.random.default_rng(0)
     normalised: Tensors = {}
@@ -51,13 +51,13 @@ def network_trials(graph: Graph) -> list[Trial]:
         else:  # it switches or indexes something, which has at least two entries
             normalised[name] = random.integers(0, 2, shape)
             pixels[name] = np.ones(shape, int)
-    trials = [Trial(normalised), Trial(pixels)]
+    trials = [ProofInputs(normalised), ProofInputs(pixels)]
     if min(values.size for values in pixels.values()) < _LARGE_FRAME:
-        trials.append(Trial({name: np.zeros_like(values) for name, values in normalised.items()}))
+        trials.append(ProofInputs({name: np.zeros_like(values) for name, values in normalised.items()}))
     return trials + _masked_trials(graph, normalised, random)
 
 
-def _masked_trials(graph: Graph, normalised: Tensors, random: np.random.Generator) -> list[Trial]:
+def _masked_trials(graph: Graph, normalised: Tensors, random: np.random.Generator) -> list[ProofInputs]:
     """Feed all float inputs but the largest with 0 and 1, and those that may be added to scores with 0 and less."""
     floats = [name for name, values in normalised.items() if values.dtype.kind == "f"]
     _, *others = sorted(floats, key=lambda name: (may_be_a_mask(graph, name), -normalised[name].size)) or [""]
@@ -66,11 +66,11 @@ def _masked_trials(graph: Graph, normalised: Tensors, random: np.random.Generato
     for names, shown, hidden in ((others, 1, 0), (added, 0, _HIDDEN), (added, 0, -inf)):
         masks = {name: _partly(random, np.full_like(normalised[name], shown), hidden) for name in names}
         if masks:
-            trials.append(Trial(normalised | masks, tuple(masks)))
+            trials.append(ProofInputs(normalised | masks, tuple(masks)))
     return trials
 
 
-def ordinary_trial(graph: Graph) -> Trial:
+def ordinary_trial(graph: Graph) -> ProofInputs:
     """Return normal values for the float inputs, and 0 or 1 for the others."""
     random = np.random.default_rng(0)
     feeds: Tensors = {}
@@ -78,10 +78,10 @@ def ordinary_trial(graph: Graph) -> Trial:
         tensor = graph.tensors[name]
         is_float = "float" in tensor.dtype
         feeds[name] = _normal(random, tensor.shape) if is_float else random.integers(0, 2, tensor.shape)
-    return Trial(feeds)
+    return ProofInputs(feeds)
 
 
-def site_trials(graph: Graph, masked: Mapping[str, float]) -> list[Trial]:
+def site_trials(graph: Graph, masked: Mapping[str, float]) -> list[ProofInputs]:
     """Return ordinary values, small whole numbers, which tie or are zero, and extremes.
 
     `masked` holds the magnitude of each input that may hold a mask in its network. Those also get one here.
@@ -92,7 +92,12 @@ def site_trials(graph: Graph, masked: Mapping[str, float]) -> list[Trial]:
     whole = ordinary | {name: np.round(values) for name, values in floats.items()}
     extreme = ordinary | {name: values * _EXTREME for name, values in floats.items()}
     masks = {name: _partly(random, ordinary[name], -size if size < inf else -inf) for name, size in masked.items()}
-    return [Trial(ordinary), Trial(whole), Trial(extreme), *([Trial(ordinary | masks)] if masks else [])]
+    return [
+        ProofInputs(ordinary),
+        ProofInputs(whole),
+        ProofInputs(extreme),
+        *([ProofInputs(ordinary | masks)] if masks else []),
+    ]
 
 
 def _normal(random: np.random.Generator, shape: Shape) -> Array:

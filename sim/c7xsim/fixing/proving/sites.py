@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from c7xsim.fixing.comparison import Comparison, RunError, Runner, compare_on
+from c7xsim.fixing.comparison import RunError, Runner, ValueComparison, compare_on
 from c7xsim.fixing.proving.errors import FLOAT32, ROUNDED
 from c7xsim.fixing.proving.inputs import ordinary_trial, site_trials
 from c7xsim.graph.infer import infer
@@ -14,7 +14,7 @@ from c7xsim.transforms.rewrite import Context, Site
 from c7xsim.writers.onnx_model import to_onnx
 
 
-def compare_site(context: Context, site: Site) -> Comparison | None:
+def compare_site(context: Context, site: Site) -> ValueComparison | None:
     """Compare a site's nodes before and after the change. Return None if the old nodes cannot be run."""
     before = _part_at(context, site)
     if not before.outputs or not before.has_weights or site.lacks_weights:

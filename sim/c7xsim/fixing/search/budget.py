@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from c7xsim.base.errors import InputError, Option, did_you_mean, quoted
 from c7xsim.base.units import ceil_div
 from c7xsim.findings.subgraphs import DENIED
-from c7xsim.fixing.search.candidate import Candidate
+from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.search.steps import Rewriting
 from c7xsim.graph.ir import Model, Shape
 from c7xsim.results.fix import ChangeKind
@@ -31,7 +31,7 @@ OPTION_CHANGES = frozenset(
 _MANY_VIOLATIONS = 100  # nodes; with more, cures of cures take some ten seconds
 
 
-class Budget(Struct, frozen=True):
+class SearchBudget(Struct, frozen=True):
     """The limits of one search."""
 
     rewrites: tuple[Rewrite, ...] = ()
@@ -42,25 +42,25 @@ class Budget(Struct, frozen=True):
     simulates: bool = True  # otherwise candidates are only compiled, and cures are not compared
     spared_nodes: frozenset[str] = frozenset()  # these are bound for the Arm, so they need no cure
 
-    def exact_only(self) -> "Budget":
+    def exact_only(self) -> "SearchBudget":
         """Return the budget without the rewrites that need retraining."""
         return replace(self, rewrites=tuple(rewrite for rewrite in self.rewrites if rewrite.keeps_result))
 
-    def without(self, rewrite_id: str) -> "Budget":
+    def without(self, rewrite_id: str) -> "SearchBudget":
         """Return the budget without one rewrite."""
         return replace(self, rewrites=tuple(rewrite for rewrite in self.rewrites if rewrite.id != rewrite_id))
 
-    def for_model(self, model: Model) -> "Budget":
+    def for_model(self, model: Model) -> "SearchBudget":
         """Leave only the options if the model is not ONNX, since no other format can be written."""
         return self if model.format == "onnx" else replace(self, rewrites=())
 
-    def sites(self, candidate: Candidate, rewrite: Rewrite) -> list[Site]:
+    def sites(self, candidate: SearchCandidate, rewrite: Rewrite) -> list[Site]:
         """Return the sites at which the rewrite may be made. Nodes on a deny list are left as they are."""
         denied = candidate.nodes_with(DENIED)
         sites = [site for site in candidate.sites_of(rewrite) if denied.isdisjoint(site.nodes)]
         return [site for site in sites if not (self.needs_weights and site.lacks_weights)]
 
-    def rewriting(self, candidate: Candidate, rewrite: Rewrite, sites: list[Site]) -> Rewriting:
+    def rewriting(self, candidate: SearchCandidate, rewrite: Rewrite, sites: list[Site]) -> Rewriting:
         """Return the step that rewrites these sites, grouped by shape, since like sites gain or lose alike."""
         graph = candidate.context.graph
         shape_of = {node.name: graph.out_shape(node) for node in graph.nodes}
@@ -74,7 +74,7 @@ class Budget(Struct, frozen=True):
         return Rewriting(rewrite, tuple(groups))
 
 
-def fix_budget(retrain: bool, only: Sequence[str], skip: Sequence[str], given: Options) -> Budget:
+def fix_budget(retrain: bool, only: Sequence[str], skip: Sequence[str], given: Options) -> SearchBudget:
     """Return the budget of `fix`. `only` and `skip` hold ids of changes. Options that the user gave stay as given."""
     known = sorted([*(rewrite.id for rewrite in REWRITES), *(kind.value for kind in OPTION_CHANGES)])
     _check_ids(Option("only"), only, known)
@@ -92,21 +92,21 @@ def fix_budget(retrain: bool, only: Sequence[str], skip: Sequence[str], given: O
         option_changes.discard(ChangeKind.HIGH_RES)
     if given.data_convert is not None:
         option_changes.discard(ChangeKind.DATA_CONVERT)
-    budget = Budget(tuple(rewrite for rewrite in REWRITES if rewrite.id in allowed), frozenset(option_changes))
+    budget = SearchBudget(tuple(rewrite for rewrite in REWRITES if rewrite.id in allowed), frozenset(option_changes))
     return budget if retrain else budget.exact_only()
 
 
-def advice_budget(start: Candidate) -> Budget:
+def advice_budget(start: SearchCandidate) -> SearchBudget:
     """Return the budget of `advise`, which writes nothing and makes each rewrite at all of its sites or at none."""
-    budget = Budget(REWRITES, OPTION_CHANGES, needs_weights=False, site_groups=1)
+    budget = SearchBudget(REWRITES, OPTION_CHANGES, needs_weights=False, site_groups=1)
     if start.violations.refused + start.violations.failing > _MANY_VIOLATIONS:
         return replace(budget, cure_depth=0)
     return budget
 
 
-def hint_budget(spared_nodes: frozenset[str]) -> Budget:
+def hint_budget(spared_nodes: frozenset[str]) -> SearchBudget:
     """Return the budget of the hint that `run` gives, which may cost no simulation."""
-    return Budget(REWRITES, needs_weights=False, simulates=False, spared_nodes=spared_nodes).exact_only()
+    return SearchBudget(REWRITES, needs_weights=False, simulates=False, spared_nodes=spared_nodes).exact_only()
 
 
 def _check_ids(option: Option, names: Sequence[str], known: list[str]) -> None:

@@ -77,12 +77,12 @@ class ViolationCount(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class SearchCandidate:
     """A request and the changes that led to it. It is simulated only when its result is first needed."""
 
     request: Request
     changes: tuple[Change, ...] = ()
-    parent: "Candidate | None" = None
+    parent: "SearchCandidate | None" = None
     step: Step | None = None  # the step that made it from its parent
     origins: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the original's nodes, by new node
     known_result: Result | None = None  # given by a caller who has it already
@@ -127,14 +127,14 @@ class Candidate:
     def has_change(self, kind: ChangeKind) -> bool:
         return any(change.kind is kind for change in self.changes)
 
-    def lineage(self) -> list["Candidate"]:
+    def lineage(self) -> list["SearchCandidate"]:
         """Return the candidates from the search's first to this one."""
         line = [self]
         while line[-1].parent:
             line.append(line[-1].parent)
         return line[::-1]
 
-    def then(self, step: Step) -> "Candidate | None":
+    def then(self, step: Step) -> "SearchCandidate | None":
         """Return the candidate after a step, or None if the step does not apply or breaks the network."""
         try:
             outcome = step.applied_to(self)
@@ -144,16 +144,16 @@ class Candidate:
             return None
         change = replace(outcome.change, nodes=self._original_names(outcome.change.nodes))
         origins = {name: self._original_names(sources) for name, sources in outcome.sources.items()}
-        return Candidate(outcome.request, (*self.changes, change), self, step, {**self.origins, **origins})
+        return SearchCandidate(outcome.request, (*self.changes, change), self, step, {**self.origins, **origins})
 
-    def then_each(self, steps: Iterable[Step]) -> "Candidate":
+    def then_each(self, steps: Iterable[Step]) -> "SearchCandidate":
         """Return the candidate after those of the steps that apply."""
         candidate = self
         for step in steps:
             candidate = candidate.then(step) or candidate
         return candidate
 
-    def beats(self, other: "Candidate", least_gain: float = LEAST_GAIN) -> bool:
+    def beats(self, other: "SearchCandidate", least_gain: float = LEAST_GAIN) -> bool:
         """Compare by verdict, then by errors, then by time. One risk fewer wins if it costs no time.
 
         Unless it cures a refusal, a gain in time counts only if it holds throughout the comparison's likely range.

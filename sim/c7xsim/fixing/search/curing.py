@@ -11,8 +11,8 @@ from c7xsim.diagnostics import checks, summary
 from c7xsim.findings.finding import Finding
 from c7xsim.findings.heads import BOX_DECODING_QUANTISED
 from c7xsim.findings.subgraphs import SUBGRAPH_LIMIT
-from c7xsim.fixing.search.budget import Budget
-from c7xsim.fixing.search.candidate import LEAST_GAIN, Candidate, is_reported, violations_of
+from c7xsim.fixing.search.budget import SearchBudget
+from c7xsim.fixing.search.candidate import LEAST_GAIN, SearchCandidate, is_reported, violations_of
 from c7xsim.fixing.search.steps import KeepOnArm
 from c7xsim.request import Request
 from c7xsim.results.fix import ChangeKind
@@ -24,7 +24,9 @@ from c7xsim.uncertainty.change import change_between
 FindingKey = tuple[str, tuple[str, ...]]  # a finding's id and nodes, which identify it in another simulation
 
 
-def cured_one_by_one(candidate: Candidate, budget: Budget, ignored: frozenset[FindingKey] = frozenset()) -> Candidate:
+def cured_one_by_one(
+    candidate: SearchCandidate, budget: SearchBudget, ignored: frozenset[FindingKey] = frozenset()
+) -> SearchCandidate:
     """Give each violation its best cure, gravest first, until none that is left has a cure."""
     given_up: set[Finding] = set()
     while True:
@@ -41,7 +43,7 @@ def cured_one_by_one(candidate: Candidate, budget: Budget, ignored: frozenset[Fi
         given_up = {finding for finding in given_up if finding.nodes}
 
 
-def cured_at_once(candidate: Candidate, budget: Budget) -> Candidate:
+def cured_at_once(candidate: SearchCandidate, budget: SearchBudget) -> SearchCandidate:
     """Make every known cure together, and compile the network but do not time it.
 
     New nodes keep the names of those that they replace, so the findings before and after can be compared.
@@ -57,11 +59,11 @@ def cured_at_once(candidate: Candidate, budget: Budget) -> Candidate:
         if not sites:
             break
         request = candidate.request.with_model(apply_sites(candidate.context, sites).model)
-        candidate = Candidate(request, parent=candidate, known_result=_untimed_result(request, needs_plan))
+        candidate = SearchCandidate(request, parent=candidate, known_result=_untimed_result(request, needs_plan))
     return candidate
 
 
-def known_cures(candidate: Candidate, budget: Budget, finding: Finding) -> list[Site]:
+def known_cures(candidate: SearchCandidate, budget: SearchBudget, finding: Finding) -> list[Site]:
     """Return the sites at which a rewrite that is listed as a cure for the finding touches it."""
     sites = []
     for rewrite in budget.rewrites:
@@ -70,7 +72,7 @@ def known_cures(candidate: Candidate, budget: Budget, finding: Finding) -> list[
     return sites
 
 
-def with_risks_on_arm(candidate: Candidate, budget: Budget) -> Candidate:
+def with_risks_on_arm(candidate: SearchCandidate, budget: SearchBudget) -> SearchCandidate:
     """Keep the nodes at risk off the C7x, unless that breaks the network into more pieces than TIDL offloads."""
     if ChangeKind.RISK_ON_ARM not in budget.option_changes or candidate.result.flow != "osrt":
         return candidate
@@ -87,7 +89,7 @@ def with_risks_on_arm(candidate: Candidate, budget: Budget) -> Candidate:
     return attempt if attempt.result.subgraphs or was_seen else candidate
 
 
-def _best_cure(candidate: Candidate, budget: Budget, finding: Finding) -> Candidate | None:
+def _best_cure(candidate: SearchCandidate, budget: SearchBudget, finding: Finding) -> SearchCandidate | None:
     """Return the cure that leaves the fewest violations, and of those the fastest.
 
     One that joins no tensor to itself is preferred, where that is free.
@@ -105,14 +107,16 @@ def _best_cure(candidate: Candidate, budget: Budget, finding: Finding) -> Candid
     return cures[0] if cures else None
 
 
-def _costs_nothing_sure(slower: Candidate, faster: Candidate) -> bool:
+def _costs_nothing_sure(slower: SearchCandidate, faster: SearchCandidate) -> bool:
     if not (slower.result.latency_ms and faster.result.latency_ms):
         return slower.time_ms <= faster.time_ms * (1 + LEAST_GAIN)
     change = change_between(faster.result, slower.result)
     return change.fraction < LEAST_GAIN or not change.is_sure_loss
 
 
-def _with_whole_pattern_replaced(candidate: Candidate, budget: Budget, finding: Finding) -> Candidate | None:
+def _with_whole_pattern_replaced(
+    candidate: SearchCandidate, budget: SearchBudget, finding: Finding
+) -> SearchCandidate | None:
     """Replace all of a field report's layers. It stops matching when one goes, but ran only with all gone."""
     if finding.evidence != "field_report":
         return None
@@ -131,7 +135,9 @@ def _with_whole_pattern_replaced(candidate: Candidate, budget: Budget, finding: 
     return candidate if steps > 1 else None
 
 
-def _attempt(candidate: Candidate, budget: Budget, rewrite: Rewrite, finding: Finding) -> Candidate | None:
+def _attempt(
+    candidate: SearchCandidate, budget: SearchBudget, rewrite: Rewrite, finding: Finding
+) -> SearchCandidate | None:
     is_known_cure = rewrite.is_cure_for(finding)
     # Any rewrite that replaces a refused node may cure it. A risk names ordinary layers, which many rewrites touch.
     if finding.risk and not is_known_cure:
@@ -147,7 +153,7 @@ def _attempt(candidate: Candidate, budget: Budget, rewrite: Rewrite, finding: Fi
     return cured_one_by_one(attempt, replace(budget, cure_depth=budget.cure_depth - 1), others)
 
 
-def _sites_touching(candidate: Candidate, budget: Budget, rewrite: Rewrite, finding: Finding) -> list[Site]:
+def _sites_touching(candidate: SearchCandidate, budget: SearchBudget, rewrite: Rewrite, finding: Finding) -> list[Site]:
     """Return the rewrite's sites at the finding's nodes. A known cure may also change the whole file."""
     nodes = set(finding.nodes) - budget.spared_nodes
     if finding.nodes and not nodes:

@@ -5,8 +5,8 @@ from math import inf
 
 from msgspec.structs import replace
 
-from c7xsim.fixing.search.budget import Budget
-from c7xsim.fixing.search.candidate import LEAST_SITE_GAIN, Candidate
+from c7xsim.fixing.search.budget import SearchBudget
+from c7xsim.fixing.search.candidate import LEAST_SITE_GAIN, SearchCandidate
 from c7xsim.fixing.search.curing import cured_at_once, cured_one_by_one, with_risks_on_arm
 from c7xsim.fixing.search.speeding import with_best_options, with_best_sites, with_small_subgraphs_on_arm
 from c7xsim.fixing.search.steps import Rewriting, Step
@@ -15,7 +15,9 @@ from c7xsim.transforms.rewrite import Rewrite
 _MOST_ROUNDS = 3  # a rewrite may make sites for another, or for itself
 
 
-def search(start: Candidate, budget: Budget, on_stage: Callable[[], None] = lambda: None) -> Candidate:
+def search(
+    start: SearchCandidate, budget: SearchBudget, on_stage: Callable[[], None] = lambda: None
+) -> SearchCandidate:
     """Return the best candidate that the budget finds. If the budget allows simulation, it is no worse than `start`."""
     if not budget.simulates:  # every later stage compares times
         return cured_at_once(start, budget)
@@ -30,12 +32,12 @@ def search(start: Candidate, budget: Budget, on_stage: Callable[[], None] = lamb
     return best if best.beats(start, least_gain=0) else start
 
 
-def stages_in(budget: Budget) -> int:
+def stages_in(budget: SearchBudget) -> int:
     """Return how often `search` calls `on_stage`."""
     return len(_faster_rewrites(budget)) + 3
 
 
-def _with_best_verdict(start: Candidate, budget: Budget) -> Candidate:
+def _with_best_verdict(start: SearchCandidate, budget: SearchBudget) -> SearchCandidate:
     """Try the exact cures, then those that need retraining, and the Arm only after that."""
     exact = budget.exact_only()
     best = cured_one_by_one(start, exact)
@@ -47,7 +49,7 @@ def _with_best_verdict(start: Candidate, budget: Budget) -> Candidate:
     return best if best.beats(start, least_gain=0) else start
 
 
-def _with_faster_rewrites(best: Candidate, budget: Budget, on_stage: Callable[[], None]) -> Candidate:
+def _with_faster_rewrites(best: SearchCandidate, budget: SearchBudget, on_stage: Callable[[], None]) -> SearchCandidate:
     tried: set[tuple[str, str]] = set()
     for round_number in range(_MOST_ROUNDS):
         before = best
@@ -61,11 +63,11 @@ def _with_faster_rewrites(best: Candidate, budget: Budget, on_stage: Callable[[]
     return best
 
 
-def _faster_rewrites(budget: Budget) -> list[Rewrite]:
+def _faster_rewrites(budget: SearchBudget) -> list[Rewrite]:
     return [rewrite for rewrite in budget.rewrites if rewrite.may_be_faster or not rewrite.keeps_result]
 
 
-def _pruned(candidate: Candidate, by_site: bool = False) -> Candidate:
+def _pruned(candidate: SearchCandidate, by_site: bool = False) -> SearchCandidate:
     """Leave out each change that is not missed, latest first. With `by_site`, do the same for a rewrite's sites."""
     later: list[Step] = []
     for stage in reversed(candidate.lineage()):
@@ -86,8 +88,8 @@ def _pruned(candidate: Candidate, by_site: bool = False) -> Candidate:
 
 
 def _with_fewer_sites(
-    candidate: Candidate, parent: Candidate, step: Rewriting, later: list[Step]
-) -> tuple[Candidate, Rewriting]:
+    candidate: SearchCandidate, parent: SearchCandidate, step: Rewriting, later: list[Step]
+) -> tuple[SearchCandidate, Rewriting]:
     for group in step.groups:
         fewer = replace(step, groups=tuple(other for other in step.groups if other != group))
         if not fewer.groups:

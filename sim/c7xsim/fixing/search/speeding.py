@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from c7xsim.findings.finding import Finding
-from c7xsim.fixing.search.budget import Budget
-from c7xsim.fixing.search.candidate import LEAST_SITE_GAIN, VERDICTS, Candidate, is_reported
+from c7xsim.fixing.search.budget import SearchBudget
+from c7xsim.fixing.search.candidate import LEAST_SITE_GAIN, VERDICTS, SearchCandidate, is_reported
 from c7xsim.fixing.search.steps import KeepOnArm, Rewriting, Setting, SiteGroup, tensors_at_16_bits
 from c7xsim.results.fix import ChangeKind
 from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options
@@ -13,7 +13,9 @@ from c7xsim.transforms.rewrite import Rewrite, Site
 _RUNNERS_SUBGRAPH_NODES = 3000  # what TI's own runner allows (edgeai-tidlrunner)
 
 
-def with_best_sites(candidate: Candidate, budget: Budget, rewrite: Rewrite, tried: set[tuple[str, str]]) -> Candidate:
+def with_best_sites(
+    candidate: SearchCandidate, budget: SearchBudget, rewrite: Rewrite, tried: set[tuple[str, str]]
+) -> SearchCandidate:
     """Try the rewrite at all its sites, and then at the groups whose own layers gained. The sites join `tried`."""
     sites = _untried_sites(candidate, budget, rewrite, tried)
     if not sites:
@@ -32,7 +34,7 @@ def with_best_sites(candidate: Candidate, budget: Budget, rewrite: Rewrite, trie
     return best
 
 
-def _group_by_group(candidate: Candidate, rewrite: Rewrite, groups: tuple[SiteGroup, ...]) -> Candidate:
+def _group_by_group(candidate: SearchCandidate, rewrite: Rewrite, groups: tuple[SiteGroup, ...]) -> SearchCandidate:
     """Add one group at a time, for a rewrite that cannot be made everywhere at once."""
     best = candidate
     chosen: tuple[SiteGroup, ...] = ()
@@ -43,7 +45,7 @@ def _group_by_group(candidate: Candidate, rewrite: Rewrite, groups: tuple[SiteGr
     return best
 
 
-def _local_gain_ms(before: Candidate, after: Candidate, sites: list[Site], group: SiteGroup) -> float:
+def _local_gain_ms(before: SearchCandidate, after: SearchCandidate, sites: list[Site], group: SiteGroup) -> float:
     """Return the time that a group of sites saves in the layers that it touches."""
     nodes: set[str] = set()
     for site in sites:
@@ -52,11 +54,13 @@ def _local_gain_ms(before: Candidate, after: Candidate, sites: list[Site], group
     return _time_ms(before, nodes) - _time_ms(after, nodes)
 
 
-def _time_ms(candidate: Candidate, nodes: set[str]) -> float:
+def _time_ms(candidate: SearchCandidate, nodes: set[str]) -> float:
     return sum(layer.time_ms for layer in candidate.result.layers or () if not nodes.isdisjoint(layer.nodes))
 
 
-def _untried_sites(candidate: Candidate, budget: Budget, rewrite: Rewrite, tried: set[tuple[str, str]]) -> list[Site]:
+def _untried_sites(
+    candidate: SearchCandidate, budget: SearchBudget, rewrite: Rewrite, tried: set[tuple[str, str]]
+) -> list[Site]:
     """Return the sites not yet tried. A layer that the config puts at 16 bits is not changed merely for speed."""
     model = candidate.request.network.model
     wide_tensors = tensors_at_16_bits(model, candidate.request.options)
@@ -68,17 +72,17 @@ def _untried_sites(candidate: Candidate, budget: Budget, rewrite: Rewrite, tried
     return sites
 
 
-def _has_new_faults(attempt: Candidate, before: Candidate) -> bool:
+def _has_new_faults(attempt: SearchCandidate, before: SearchCandidate) -> bool:
     """Tell whether some site harms the network in a way that the times of its own layers do not show."""
     is_worse = VERDICTS.index(attempt.result.verdict) > VERDICTS.index(before.result.verdict)
     return is_worse or attempt.result.layers is None or attempt.violations.refused > before.violations.refused
 
 
-def _is_better(attempt: Candidate, other: Candidate, rewrite: Rewrite) -> bool:
+def _is_better(attempt: SearchCandidate, other: SearchCandidate, rewrite: Rewrite) -> bool:
     return attempt.beats(other, LEAST_SITE_GAIN) and not _hides_a_report(attempt, other, rewrite)
 
 
-def _hides_a_report(attempt: Candidate, before: Candidate, rewrite: Rewrite) -> bool:
+def _hides_a_report(attempt: SearchCandidate, before: SearchCandidate, rewrite: Rewrite) -> bool:
     """Tell whether the rewrite hides a layer from a field report, with no evidence that the fault goes too."""
     for finding in before.result.findings:
         is_report = finding.risk and is_reported(finding) and finding.nodes
@@ -87,11 +91,11 @@ def _hides_a_report(attempt: Candidate, before: Candidate, rewrite: Rewrite) -> 
     return False
 
 
-def _still_has(candidate: Candidate, finding: Finding) -> bool:
+def _still_has(candidate: SearchCandidate, finding: Finding) -> bool:
     return any(other.id == finding.id and other.nodes for other in candidate.result.findings)
 
 
-def with_small_subgraphs_on_arm(candidate: Candidate, budget: Budget) -> Candidate:
+def with_small_subgraphs_on_arm(candidate: SearchCandidate, budget: SearchBudget) -> SearchCandidate:
     """Leave to the Arm any small subgraph that costs more to hand over than it saves."""
     detail = candidate.result.detail
     if ChangeKind.SUBGRAPH_ON_ARM not in budget.option_changes or candidate.result.flow != "osrt":
@@ -112,7 +116,7 @@ def with_small_subgraphs_on_arm(candidate: Candidate, budget: Budget) -> Candida
     return candidate
 
 
-def with_best_options(candidate: Candidate, budget: Budget) -> Candidate:
+def with_best_options(candidate: SearchCandidate, budget: SearchBudget) -> SearchCandidate:
     """Try each option that changes neither the result nor what the application hands over and gets back."""
     for setting in _settings(candidate):
         attempt = candidate.then(setting) if setting.kind in budget.option_changes else None
@@ -121,7 +125,7 @@ def with_best_options(candidate: Candidate, budget: Budget) -> Candidate:
     return candidate
 
 
-def _settings(candidate: Candidate) -> Iterator[Setting]:
+def _settings(candidate: SearchCandidate) -> Iterator[Setting]:
     target = candidate.request.target
     if (candidate.result.subgraphs or 0) > 1:
         description = f"Allow {_RUNNERS_SUBGRAPH_NODES} nodes in a subgraph"

@@ -16,7 +16,7 @@ from c7xsim.transforms.applying import apply_sites
 from c7xsim.transforms.rewrite import Context, Rewrite, Site
 
 if TYPE_CHECKING:
-    from c7xsim.fixing.search.candidate import Candidate
+    from c7xsim.fixing.search.candidate import SearchCandidate
 
 SiteGroup = frozenset[str]  # the names of sites that are tried together
 
@@ -36,7 +36,7 @@ class Setting(Struct, frozen=True):
     description: str
     options: Options
 
-    def applied_to(self, candidate: "Candidate") -> Outcome | None:
+    def applied_to(self, candidate: "SearchCandidate") -> Outcome | None:
         return Outcome(candidate.request.changed(self.options), self.kind.change(self.description), {})
 
 
@@ -47,7 +47,7 @@ class KeepOnArm(Struct, frozen=True):
     description: str
     nodes: tuple[str, ...]
 
-    def applied_to(self, candidate: "Candidate") -> Outcome | None:
+    def applied_to(self, candidate: "SearchCandidate") -> Outcome | None:
         request = candidate.request
         model, options = request.network.model, request.options
         present = {name for node in model.nodes for name in node.sources}
@@ -70,12 +70,12 @@ class Rewriting(Struct, frozen=True):
     groups: tuple[SiteGroup, ...]
     is_required: bool = False  # a field report calls for it, so it stays even if the simulation shows no gain
 
-    def sites_in(self, candidate: "Candidate") -> list[Site]:
+    def sites_in(self, candidate: "SearchCandidate") -> list[Site]:
         """Return those of the step's sites that the candidate has."""
         wanted = frozenset().union(*self.groups)
         return [site for site in candidate.sites_of(self.rewrite) if site.name in wanted] if wanted else []
 
-    def applied_to(self, candidate: "Candidate") -> Outcome | None:
+    def applied_to(self, candidate: "SearchCandidate") -> Outcome | None:
         request = candidate.request
         sites = self.sites_in(candidate)
         if not sites:

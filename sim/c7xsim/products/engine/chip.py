@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from simpy.resources.resource import PriorityRequest
 
 from c7xsim.cost.transfers import Rates
-from c7xsim.products.engine.sharing import Activity, Environment, Sharing
+from c7xsim.products.engine.sharing import ChipWork, Environment, Sharing
 from c7xsim.targets.schema import Device
 
 Process = Generator[simpy.Event, Any, None]
@@ -103,7 +103,7 @@ class Chip:
 
     def run_pass(self, frame_pass: Pass) -> Process:
         """Make one pass over a frame. A media block takes whole frames in turn, and the Arm shares its time."""
-        activity = Activity(frame_pass.ddr_bytes / frame_pass.cycles, left=frame_pass.cycles)
+        activity = ChipWork(frame_pass.ddr_bytes / frame_pass.cycles, left=frame_pass.cycles)
         if frame_pass.processor == "arm":
             activity.arm_threads = 1
             yield self.sharing.start(activity)

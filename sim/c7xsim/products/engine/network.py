@@ -11,7 +11,7 @@ from msgspec import Struct
 from c7xsim.engine.pipeline import Pipeline
 from c7xsim.products.engine.chip import Chip, Claim, Pass, Process
 from c7xsim.products.engine.segments import ArmPhase, Phase, Segment, context_move
-from c7xsim.products.engine.sharing import Activity
+from c7xsim.products.engine.sharing import ChipWork
 
 
 class ScheduledNetwork(Struct, frozen=True):
@@ -60,7 +60,7 @@ class NetworkRun:
         self._application = simpy.Resource(chip.env, chip.units["arm"])  # It has a thread for each Arm core.
         self._top_rate = 1 / network.slowdown
         self._claim = Claim(network.cores, network.priority, self._stop_after_this_layer)
-        self._activity: Activity | None = None
+        self._activity: ChipWork | None = None
         self._layers = range(0)  # the layers of its segment that are running, or that ran last
 
     def offer(self, arrival: float, results: int | None = None) -> None:
@@ -152,7 +152,7 @@ class NetworkRun:
             return
         start = chip.env.now
         threads = min(phase.threads, chip.units["arm"])
-        yield chip.sharing.start(Activity(phase.ddr_bytes / phase.cycles, threads, self._top_rate, left=phase.cycles))
+        yield chip.sharing.start(ChipWork(phase.ddr_bytes / phase.cycles, threads, self._top_rate, left=phase.cycles))
         entry.arm_cycles += chip.env.now - start
         chip.ddr_bytes["arm"] += phase.ddr_bytes
 
@@ -207,7 +207,7 @@ class NetworkRun:
     def _run_as_one_activity(self, segment: Segment) -> Process:
         chip = self._chip
         cycles = segment.cycles_before[self._layers.stop] - segment.cycles_before[self._layers.start]
-        self._activity = Activity(segment=segment, top_rate=self._top_rate, started=chip.env.now, left=cycles)
+        self._activity = ChipWork(segment=segment, top_rate=self._top_rate, started=chip.env.now, left=cycles)
         yield chip.sharing.start(self._activity)
         self._activity = None
 

@@ -36,7 +36,7 @@ class Environment(simpy.Environment):
         simpy.Timeout(self, cycles).callbacks.append(lambda _: then())
 
 
-class Activity(Fluid, eq=False):
+class ChipWork(Fluid, eq=False):
     """A pass over a frame, work on the Arm, or a segment of C7x layers. It is measured in the cycles it takes alone."""
 
     ddr_bytes_per_cycle: float = 0  # its demand in the second rank
@@ -46,7 +46,7 @@ class Activity(Fluid, eq=False):
     started: float = 0
 
 
-class Sharing(FluidModel[Activity]):
+class Sharing(FluidModel[ChipWork]):
     """Runs activities at the rates that DDR and the Arm allow. The Arm's threads share its cores equally."""
 
     negligible = 1e-3
@@ -60,7 +60,7 @@ class Sharing(FluidModel[Activity]):
         self._update_is_due = False
         self.fabric = _ArbitratedFabric(env, rates, self._ddr_after_steady / rates.ddr)
 
-    def start(self, activity: Activity) -> simpy.Event:
+    def start(self, activity: ChipWork) -> simpy.Event:
         """Start the activity, and return the event of its end."""
         done = simpy.Event(self._env)
         self.interrupt()
@@ -83,7 +83,7 @@ class Sharing(FluidModel[Activity]):
         super()._on_change()
 
     def _set_rates(self) -> None:
-        in_step: dict[tuple[Segment, float], list[Activity]] = {}
+        in_step: dict[tuple[Segment, float], list[ChipWork]] = {}
         second_rank = []
         for activity in self._under_way:
             if activity.segment:
@@ -98,7 +98,7 @@ class Sharing(FluidModel[Activity]):
             for activity in group:
                 activity.rate = activity.top_rate * rate
 
-    def _serve_second_rank(self, activities: list[Activity]) -> float:
+    def _serve_second_rank(self, activities: list[ChipWork]) -> float:
         """Set the activities' rates, and return the share of DDR's time that they leave to the C7x cores."""
         if not activities:
             return self._ddr_after_steady / self._rates.ddr

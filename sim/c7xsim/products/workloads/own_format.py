@@ -16,9 +16,9 @@ from c7xsim.products.workloads.workload import (
     Camera,
     Entry,
     Output,
+    OutputWindow,
     Stream,
     Variant,
-    Window,
     Workload,
     as_entry,
     as_format,
@@ -56,7 +56,7 @@ def read_own_format(document: Entry, path: Path) -> Workload:
         _refuse_repeat(camera.name, cameras, "camera", place)
         cameras[camera.name] = camera
         if as_flag(entry.get("show", True), f"{place}, show"):
-            windows.append(Window(camera.name))
+            windows.append(OutputWindow(camera.name))
 
     streams: dict[str, Stream] = {}
     for number, value in enumerate(_listed(document, "networks", path), 1):
@@ -129,7 +129,7 @@ def _upright_notes(cameras: Iterable[Camera]) -> Iterator[str]:
             yield f"Camera {camera.name} is {height} high and {width} wide: sizes are height x width."
 
 
-def _display(value: object, windows: Sequence[Window], place: str) -> Output:
+def _display(value: object, windows: Sequence[OutputWindow], place: str) -> Output:
     entry = _checked_entry(value, _DISPLAY_KEYS, place, required=("size",))
     return Output(
         size=as_size(entry["size"], f"{place}, size"),

@@ -18,9 +18,9 @@ from c7xsim.products.workloads.workload import (
     Camera,
     Entry,
     Output,
+    OutputWindow,
     Stream,
     Variant,
-    Window,
     Workload,
     as_entry,
     as_format,
@@ -63,7 +63,7 @@ def read_ti_format(document: Entry, path: Path) -> Workload:
 
     cameras: dict[str, Camera] = {}
     streams: dict[tuple[str, str], Stream] = {}  # by input and model
-    windows: dict[str, list[Window]] = {}
+    windows: dict[str, list[OutputWindow]] = {}
     notes: list[str] = []
     for flow in _flows(_section(document, "flows", path), path):
         source = known_name(flow.input, inputs, "input", flow.place)
@@ -81,7 +81,7 @@ def read_ti_format(document: Entry, path: Path) -> Workload:
                 )
         if flow.output is not None:
             sink = known_name(flow.output, outputs, "output", flow.place)
-            windows.setdefault(sink, []).append(Window(source, flow.window))
+            windows.setdefault(sink, []).append(OutputWindow(source, flow.window))
     if not cameras:
         raise InputError(f"{path}: `flows` must hold at least one, as in `flow0: [input0, model0, output0]`.")
 
@@ -192,7 +192,7 @@ def _variant(value: object, path: Path, place: str) -> Variant:
     return Variant(model, Options())
 
 
-def _output(value: object, windows: list[Window], place: str) -> Output | None:
+def _output(value: object, windows: list[OutputWindow], place: str) -> Output | None:
     """Read an output. Return None if no picture is put together for it."""
     entry = as_entry(value, place, required=("sink",))
     sink = str(entry["sink"])

@@ -42,7 +42,7 @@ class Camera(Struct, frozen=True):
     record: str | None = None  # the format in which its frames are also encoded
 
 
-class Window(Struct, frozen=True):
+class OutputWindow(Struct, frozen=True):
     """A camera's place in an output."""
 
     camera: str
@@ -53,7 +53,7 @@ class Output(Struct, frozen=True):
     """A picture that is put together from windows, to be shown or encoded."""
 
     size: Size
-    windows: tuple[Window, ...]
+    windows: tuple[OutputWindow, ...]
     refresh_fps: float | None  # None if no display shows it
     record: str | None = None
     has_fixed_rate: bool = True  # Otherwise the display takes a slower mode where the chip needs that.
