@@ -171,3 +171,23 @@ def test_a_device_that_names_no_chip_leaves_the_target_to_be_filled_in(tmp_path)
     assert "target_device" not in yaml.safe_load(fix.package["config.yaml"])["session"]
     assert any("Fill in target_device" in item for item in fix.to_fill_in)
     assert fix.after.latency_ms == c7xsim.fix(pooled(), device="am62a").after.latency_ms
+
+
+@pytest.mark.parametrize("config", ["", "config.yaml", "import.txt"])
+def test_a_device_file_travels_with_the_package(tmp_path, config):
+    device = tmp_path / "board.yaml"
+    shutil.copy(EXAMPLES / "my_board.yaml", device)
+    fix = c7xsim.fix(pooled(), device=device)
+    fix.save(tmp_path / "out")
+    device.unlink()
+    moved = (tmp_path / "out").rename(tmp_path / "moved")
+    again = c7xsim.simulate(moved / config)
+    assert again.device == "my-board"
+    assert config == "import.txt" or again.latency_ms == fix.after.latency_ms
+
+
+def test_a_device_file_that_extends_another_file_stays_where_it_is(tmp_path):
+    shutil.copy(EXAMPLES / "my_board.yaml", tmp_path / "base.yaml")
+    (tmp_path / "slow.yaml").write_text("name: slow\nextends: base.yaml\ncore: {clock_mhz: 500}\n")
+    fix = c7xsim.fix(pooled(), device=tmp_path / "slow.yaml")
+    assert "device.yaml" not in fix.package and fix.after.device == "slow"

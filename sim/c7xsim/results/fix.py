@@ -22,6 +22,7 @@ FRAMES_FOLDER = "calibration"
 MODEL_FILES = {"onnx": MODEL_FILE, "tflite": "network.tflite", "caffe": "network.prototxt"}  # by the model's format
 CAFFE_WEIGHTS_FILE = "network.caffemodel"
 DEVICE_CONFIG_FILE = "device.cfg"
+DEVICE_FILE = "device.yaml"
 PACKAGE_FILES = (
     *MODEL_FILES.values(),
     CONFIG_FILE,
@@ -34,6 +35,7 @@ PACKAGE_FILES = (
     PICTURE_LIST_FILE,
     CAFFE_WEIGHTS_FILE,
     DEVICE_CONFIG_FILE,
+    DEVICE_FILE,
     f"{FRAMES_FOLDER}/*",
     f"{FRAMES_FOLDER}/*/*",
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from c7xsim.base.files import is_file, parse_yaml, read_text
+from c7xsim.base.files import is_file, parse_yaml, read_text, read_yaml
 from c7xsim.base.units import shape_text
 from c7xsim.readers.config import parse_settings
 from c7xsim.readers.content import identify
@@ -14,6 +14,7 @@ from c7xsim.readers.heads import Heads
 from c7xsim.readers.paths import locate
 from c7xsim.readers.source import Source
 from c7xsim.request import Request
+from c7xsim.results.fix import DEVICE_FILE
 from c7xsim.targets.loading import chip_names
 from c7xsim.targets.options import INPUT_TYPES
 
@@ -114,11 +115,23 @@ class Deployment(Struct, frozen=True):
             return configured.pop()
         return options.input_type
 
+    @property
+    def device_file(self) -> Path | None:
+        """Return the user's device YAML, if a copy of it would mean the same in another folder."""
+        path = Path(self.request.options.device or "")
+        if path.suffix not in (".yaml", ".yml") or not is_file(path):
+            return None
+        document = read_yaml(path)
+        extends_a_file = "extends" in document and is_file(path.parent / str(document["extends"]))
+        return path if "name" in document and not extends_a_file else None
+
     def simulation_settings(self) -> dict[str, Any]:
         """Return the settings that TI's keys cannot hold. c7xsim reads them back, and TI's tools pass over them."""
         target, options = self.request.target, self.request.options
         device_file = Path(options.device or "")
         device = str(device_file.resolve()) if is_file(device_file) else target.device.name
+        if self.device_file:
+            device = DEVICE_FILE
         settings: dict[str, Any] = {
             "sdk": target.sdk.with_patch,
             "device": self.copies.get("perfSimConfig", device),

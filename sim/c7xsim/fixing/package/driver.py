@@ -79,6 +79,8 @@ def package_of(asked: Request, start: Start, best: SearchCandidate, deployment: 
         package[files.SCRIPT_OPTIONS_FILE] = _script_options(deployment)
     if deployment.calibration.pictures:
         package[files.PICTURE_LIST_FILE] = "".join(f"{name}\n" for name in deployment.calibration.pictures)
+    if deployment.device_file:
+        package[files.DEVICE_FILE] = read_bytes(deployment.device_file, limits.YAML_FILE_BYTES)
     for key, path in _own_files(asked, deployment.own).items():
         package[_COPY_NAMES[key]] = read_bytes(path, limits.MODEL_FILE_BYTES)
     for name, path in deployment.calibration.frames.items():

@@ -20,6 +20,7 @@ _CONTENTS = {
     files.FRAMES_FOLDER: "Copies of the frames that all these tools calibrate on",
     files.HEADS_FILE: "The settings of TIDL's detection layer",
     files.DEVICE_CONFIG_FILE: "A copy of the device's config",
+    files.DEVICE_FILE: "A copy of the device file, which only c7xsim reads",
 }
 _OUTCOMES = {"runs": "runs", "runs_partly_on_arm": "runs partly on the Arm", "at_risk": "is at risk", "fails": "fails"}
 
