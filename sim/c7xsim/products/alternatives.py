@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 
+from msgspec.structs import replace
+
 from c7xsim.base.errors import InputError
 from c7xsim.products.networks import NetworkCompiler
 from c7xsim.products.placement import can_be_placed
 from c7xsim.products.product import Product, compile_product
-from c7xsim.products.workloads.workload import Workload
+from c7xsim.products.workloads.workload import Stream, Workload
 from c7xsim.targets.options import Options
 
 Picks = tuple[int, ...]  # each network's alternative, where 0 is the network as written
@@ -36,7 +38,7 @@ def best_alternatives(workload: Workload, compiler: NetworkCompiler, options: Op
         return product_with(as_written)
 
     # The quickest may be too large for the heaps, so each rank of the lists is a start too, from the lowest up.
-    times_ms = [_times_ms(workload, compiler, index) for index in range(len(workload.streams))]
+    times_ms = [_times_ms(compiler, index, stream) for index, stream in enumerate(workload.streams)]
     quickest = tuple(min(times, key=times.__getitem__, default=0) for times in times_ms)
     runnable = [list(times) or [0] for times in times_ms]
     starts = [quickest]
@@ -57,13 +59,12 @@ def best_alternatives(workload: Workload, compiler: NetworkCompiler, options: Op
     return product_with(picks)
 
 
-def _times_ms(workload: Workload, compiler: NetworkCompiler, index: int) -> dict[int, float]:
+def _times_ms(compiler: NetworkCompiler, index: int, stream: Stream) -> dict[int, float]:
     """Return the time for a frame of each of a network's alternatives that runs on the chip."""
     times_ms = {}
-    for pick in range(len(workload.streams[index].variants)):
-        picks = _with_pick((0,) * len(workload.streams), index, pick)
+    for pick in range(len(stream.variants)):
         with suppress(InputError):
-            compiled = compiler.compile(index, workload.with_alternatives(picks).streams[index])
+            compiled = compiler.compile(index, replace(stream, alternative=pick))
             times_ms[pick] = compiled.alone_ms / compiled.result.batch
     return times_ms
 
