@@ -1,6 +1,6 @@
 """The arguments that the public functions share, and how they become a request."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, ParamSpec, Protocol, TypedDict, TypeVar, get_args
@@ -26,12 +26,14 @@ PlaneSize = tuple[int, int] | str | int  # height and width: (512, 1024), "512x1
 WholeShape = Sequence[int] | str  # every side of an input: (1, 16000) or "1x16000"
 Names = str | Sequence[str]
 Overrides = Mapping[str, float] | Sequence[str]  # {"l3.size_kib": 2048}, or ["l3.size_kib=2048"]
+PerChannel = str | float | Sequence[float]  # one number, or one for each channel: (123.7, 116.3, 103.5) or "0,0,0"
 Progress = Callable[[int, int], None]  # called with the points done, and their total
 
 Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
 
 _MOST_JOBS = 1024
+_HIGHEST_SNR_DB = 150
 
 
 class ReleaseOptions(TypedDict, total=False):
@@ -121,3 +123,24 @@ def workers_of(jobs: int | None, scheduler: str | None, progress: Progress | Non
 def rate_of(fps: float | None) -> float | None:
     """Check the frame rate that the caller wants held."""
     return None if fps is None else as_number(fps, Option("fps"), 0.001)
+
+
+def threshold_of(min_snr: float | None) -> float | None:
+    """Check the signal-to-noise ratio that the caller wants kept."""
+    return None if min_snr is None else as_number(min_snr, Option("min_snr"), 0, _HIGHEST_SNR_DB)
+
+
+def normalisation_of(mean: PerChannel | None, scale: PerChannel | None) -> Options:
+    """Check how the caller wants pictures normalised, and return that as options."""
+    scales = _numbers(scale, Option("scale"))
+    if scales and 0 in scales:
+        raise InputError(Option("scale"), ": a scale of 0 would blank the pictures.")
+    return Options(input_mean=_numbers(mean, Option("mean")), input_scale=scales)
+
+
+def _numbers(given: PerChannel | None, place: Option) -> tuple[float, ...] | None:
+    if given is None:
+        return None
+    if isinstance(given, str):
+        return tuple(as_number(word, place) for word in given.strip("[]() ").replace(",", " ").split() or [""])
+    return tuple(as_number(value, place) for value in (given if isinstance(given, Iterable) else [given]))

@@ -7,15 +7,17 @@ from c7xsim.api.arguments import (
     File,
     ModelSource,
     Names,
+    PerChannel,
     Progress,
     SimulationOptions,
+    normalisation_of,
     options_in,
     public,
     rate_of,
     request_of,
+    threshold_of,
     workers_of,
 )
-from c7xsim.api.precision import PerChannel, normalisation_of, threshold_of
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.values import as_names
 

@@ -1,21 +1,24 @@
 """`precision` finds what quantisation costs a network, and the fastest way to get it back."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from c7xsim.api.arguments import File, ModelSource, Progress, SimulationOptions, public, rate_of, request_of
-from c7xsim.base.errors import InputError, Option
-from c7xsim.base.values import as_number
-from c7xsim.targets.options import Options
+from c7xsim.api.arguments import (
+    File,
+    ModelSource,
+    PerChannel,
+    Progress,
+    SimulationOptions,
+    normalisation_of,
+    public,
+    rate_of,
+    request_of,
+    threshold_of,
+)
 
 if TYPE_CHECKING:
     from c7xsim.results.precision import Precision
-
-PerChannel = str | float | Sequence[float]  # one number, or one for each channel: (123.7, 116.3, 103.5) or "0,0,0"
-
-_HIGHEST_SNR_DB = 150
 
 
 @public
@@ -52,24 +55,3 @@ def precision(
     request = request_of(model, options).changed(normalisation_of(mean, scale))
     found = study(request, Path(images), min_snr_db, progress)
     return replace(found, chosen_result=replace(found.chosen_result, wanted_fps=wanted_fps))
-
-
-def threshold_of(min_snr: float | None) -> float | None:
-    """Check the signal-to-noise ratio that the caller wants kept."""
-    return None if min_snr is None else as_number(min_snr, Option("min_snr"), 0, _HIGHEST_SNR_DB)
-
-
-def normalisation_of(mean: PerChannel | None, scale: PerChannel | None) -> Options:
-    """Check how the caller wants pictures normalised, and return that as options."""
-    scales = _numbers(scale, Option("scale"))
-    if scales and 0 in scales:
-        raise InputError(Option("scale"), ": a scale of 0 would blank the pictures.")
-    return Options(input_mean=_numbers(mean, Option("mean")), input_scale=scales)
-
-
-def _numbers(given: PerChannel | None, place: Option) -> tuple[float, ...] | None:
-    if given is None:
-        return None
-    if isinstance(given, str):
-        return tuple(as_number(word, place) for word in given.strip("[]() ").replace(",", " ").split() or [""])
-    return tuple(as_number(value, place) for value in (given if isinstance(given, Iterable) else [given]))

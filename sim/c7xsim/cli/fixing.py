@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from c7xsim.api import fixing as api
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, progress_bar, result_status
-from c7xsim.cli.precision import mean, min_snr, scale
 from c7xsim.report.folder import check_writable
 from c7xsim.report.views.fix import view
 from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE, MODEL_FILE, README_FILE, SCRIPT_FILE
@@ -36,9 +35,7 @@ def advise(model: str, strict: bool, as_json: bool, out: Path | None, **options:
 @click.option("--only", multiple=True, metavar="IDS", help="Make no changes but these.")
 @click.option("--skip", multiple=True, metavar="IDS", help="Do not make these changes.")
 @click.option("--images", metavar="DIR", help="Calibrate on these pictures or .npy files, and keep the signal on them.")
-@mean
-@scale
-@min_snr
+@flags.signal
 @flags.fps
 @click.option("--strict", is_flag=True, help="Exit with 1 unless the result `runs`, and any --fps and --min-snr hold.")
 @flags.allow_arm

@@ -84,6 +84,11 @@ allow_arm = click.option(
     "--allow-arm", is_flag=True, help="Let nodes that a deny list put on the Arm pass the gate. Refused nodes do not."
 )
 fps = click.option("--fps", type=float, metavar="N", help="Judge whether this frame rate is held.")
+signal = _all(
+    click.option("--mean", metavar="A,B,C", help="Take this from pixels of 0 to 255.  [default: the config's, or 0]"),
+    click.option("--scale", metavar="A,B,C", help="Then multiply them by this.  [default: the config's, or 1]"),
+    click.option("--min-snr", metavar="DB", help="Choose the fastest 16-bit list that keeps this much signal."),
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else.")
 output = _all(as_json, out("Write report.html, result.json and the table as CSV."))
 study = _all(simulation, many_points, strict, output)

@@ -12,17 +12,12 @@ from c7xsim.report.folder import check_writable
 from c7xsim.results.precision import EMULATED_FILE
 
 IMAGES_HELP = "Read pictures here, or .npy files that each hold one input as the network takes it."
-mean = click.option("--mean", metavar="A,B,C", help="Take this from pixels of 0 to 255.  [default: the config's, or 0]")
-scale = click.option("--scale", metavar="A,B,C", help="Then multiply them by this.  [default: the config's, or 1]")
-min_snr = click.option("--min-snr", metavar="DB", help="Choose the fastest 16-bit list that keeps this much signal.")
 
 
 @click.command()
 @flags.simulation
 @click.option("--images", required=True, metavar="DIR", help=IMAGES_HELP)
-@mean
-@scale
-@min_snr
+@flags.signal
 @flags.fps
 @click.option("--strict", is_flag=True, help="Exit with 1 unless --min-snr is reached, it `runs`, and any --fps holds.")
 @flags.allow_arm
