@@ -57,8 +57,10 @@ def _replace_all(folder: Path, contents: Mapping[str, bytes], removals: Sequence
             path = folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
             _remove_abandoned_drafts(path)
-            drafts[path] = path.with_name(f".{path.name}.{os.getpid()}.part")
-            drafts[path].write_bytes(content)
+            draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+            with draft.open("xb") as file:
+                drafts[path] = draft
+                file.write(content)
         try:
             _put_in_place(drafts, [folder / name for name in removals])
         except KeyboardInterrupt:  # stopping here would leave a new model beside old options
