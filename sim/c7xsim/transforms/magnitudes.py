@@ -12,6 +12,7 @@ import numpy as np
 
 from c7xsim.graph.ir import Array, Graph, Node, Tensor
 from c7xsim.graph.shapes import MALFORMED, Operation, ShapeError
+from c7xsim.graph.shapes.arithmetic import clip_bounds
 from c7xsim.graph.topology import depth_first
 
 HUGE = 2048  # added to data and taken off again, a number this large leaves an error of 1e-4
@@ -123,11 +124,9 @@ class Magnitudes:
     def _bounds(self, clip: Node) -> tuple[float, float]:
         operation = Operation.of(self._graph, clip)
         try:
-            (low,) = operation.numbers("min", 1) or [-inf]
-            (high,) = operation.numbers("max", 2) or [inf]
+            return clip_bounds(operation)
         except (ShapeError, *MALFORMED):  # a bound is known only at run time
             return -inf, inf
-        return low, high
 
 
 @lru_cache(maxsize=256)  # a search asks again for each candidate

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import zip_longest
+from math import inf
 
 from c7xsim.base.units import shape_text
 from c7xsim.graph.ir import Shape, Tensor
@@ -93,6 +94,13 @@ def quantise(operation: Operation) -> list[Tensor]:
 def quantise_dynamically(operation: Operation) -> list[Tensor]:
     """DynamicQuantizeLinear gives the values, their scale and their zero point."""
     return [Tensor(operation.shape(), "uint8"), Tensor(()), Tensor((), "uint8")]
+
+
+def clip_bounds(operation: Operation) -> tuple[float, float]:
+    """Return the least and the most that a Clip lets through."""
+    (low,) = operation.numbers("min", 1) or [-inf]
+    (high,) = operation.numbers("max", 2) or [inf]
+    return low, high
 
 
 def reduced_axes(operation: Operation) -> list[int]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from c7xsim.graph.ir import Graph
 from c7xsim.graph.shapes import Operation
-from c7xsim.graph.shapes.arithmetic import reduced_axes
+from c7xsim.graph.shapes.arithmetic import clip_bounds, reduced_axes
 from c7xsim.graph.shapes.layout import padding
 from c7xsim.graph.weights import derived
 from c7xsim.transforms.activations import Activation, formula_ending_at
@@ -114,8 +114,7 @@ def extreme_of(patch: Patch, op: str, first: str, second: str) -> str:
 
 def _clip(patch: Patch) -> str | None:
     """Shift the values so that the Clip's range holds 0."""
-    (low,) = patch.operation.numbers("min", 1) or [-inf]
-    (high,) = patch.operation.numbers("max", 2) or [inf]
+    low, high = clip_bounds(patch.operation)
     if low <= 0 < high or low >= high:
         return None
     shift = low if low > 0 else max(low, 2 * high or -1)  # near the bound, so that a small one is not rounded away
