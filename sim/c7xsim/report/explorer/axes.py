@@ -5,14 +5,14 @@ from typing import Any
 
 from c7xsim.report.activities import Activity
 from c7xsim.report.figure import Axis, Trace, figure, text
+from c7xsim.results.simulation import SHORTEST_CALL_MS
 
 _MARGIN = {"l": 60, "r": 8, "t": 6, "b": 20}
-_SHORTEST_CALL_MS = 1e-6
 _HOVER_NAME_LENGTH = 48
 
 
 def call_length_ms(call: Sequence[Activity]) -> float:
-    return max(_SHORTEST_CALL_MS, *(activity.end_ms for activity in call))
+    return max(SHORTEST_CALL_MS, *(activity.end_ms for activity in call))
 
 
 def time_axis(call: Sequence[Activity]) -> Axis:

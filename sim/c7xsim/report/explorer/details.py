@@ -9,10 +9,9 @@ from c7xsim.report.activities import Activity
 from c7xsim.report.content import BOUND_WORDS, Table
 from c7xsim.report.explorer.layers import UNIT_WORDS, ShownLayer
 from c7xsim.report.figure import COLOURS
-from c7xsim.results.simulation import LayerResult, Result
+from c7xsim.results.simulation import SHORTEST_CALL_MS, LayerResult, Result
 
 PART_WORDS = {"compute": "Compute", "ddr": "Waiting for DDR", "on_chip": "On-chip moves", "overhead": "Overhead"}
-_SHORTEST_CALL_MS = 1e-6
 
 
 def cycle_parts(timing: LayerResult) -> dict[str, int]:
@@ -75,7 +74,7 @@ def _parts(timing: LayerResult) -> list[dict[str, Any]]:
 
 
 def _facts(timing: LayerResult, invoke_ms: float) -> list[tuple[str, str]]:
-    share = timing.time_ms / max(invoke_ms, _SHORTEST_CALL_MS)
+    share = timing.time_ms / max(invoke_ms, SHORTEST_CALL_MS)
     facts = [
         ("Time", f"{timing.time_ms * 1e3:,.1f} µs, {share:.1%} of the call"),
         ("Type", f"{timing.type}, {timing.bits} bits, on the {UNIT_WORDS[timing.unit]}"),
