@@ -68,7 +68,7 @@ def _summary(system: SystemResult) -> str:
 
 
 def _next_step(system: SystemResult) -> str:
-    if system.holds and system.fits:
+    if system.will_do:
         return "The `choose` command tells whether a smaller chip would do, and `probe` writes a kit to check a board."
     return "The `choose` command finds a chip that holds it, and `whatif` the figures that this one lacks."
 
