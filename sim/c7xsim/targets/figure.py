@@ -41,11 +41,6 @@ class Prior(Struct, frozen=True):
         """The standard deviation of the constant's logarithm. The bounds are taken to be four of them apart."""
         return log(self.high / self.low) / 4
 
-    @property
-    def is_rate(self) -> bool:
-        """Whether time falls as the constant rises."""
-        return self.key.endswith(("efficiency", "gb_s", "per_cycle"))
-
 
 class Spec(Struct, frozen=True):
     """What a device file may give for one key."""
