@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from c7xsim.targets.figure import Figure, Prior, constant, figure, specs_of
 from c7xsim.targets.kernels import RATE_SPECS, RESIZE_LINEAR
 from c7xsim.targets.releases import Trait
+from c7xsim.targets.uncertainty import ARM_RATE_KEYS
 
 _WIDE = ("c7100", "c7120")  # 512-bit cores, which come with A72s
 _NARROW = ("c7504", "c7524")  # 256-bit cores, which come with A53s
@@ -454,7 +455,6 @@ PRIORS = _priors()  # of every timing constant and every kernel's rate
 # Each of these only multiplies other constants, so no timing can tell it from them. A fit moves the others.
 REDUNDANT_KEYS = ("timing.vector_factor", RESIZE_LINEAR.rate_key)
 
-_ARM_RATE_KEYS = ("arm.gmac_s", "arm.tensor_gb_s")
 _ARM_RATE_BOUND = 4  # times either way; two boards with the same cores differ by 1.9
 
 
@@ -464,7 +464,7 @@ def priors_of(generation: str, figures: Mapping[str, Figure]) -> tuple[Prior, ..
     The Arm's two rates are figures of each chip, so their priors lie around the device's own values.
     """
     priors = [prior for prior in PRIORS if generation in prior.generations and prior.key not in REDUNDANT_KEYS]
-    for key in _ARM_RATE_KEYS:
+    for key in ARM_RATE_KEYS:
         value, status, source = figures[key]
         priors.append(
             Prior(value, value / _ARM_RATE_BOUND, value * _ARM_RATE_BOUND, status, source, (generation,), key=key)

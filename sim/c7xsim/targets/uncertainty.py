@@ -11,7 +11,8 @@ from msgspec import Struct, field
 from c7xsim.targets.releases import Release
 
 Mode = Literal["transformer", "batch", "cores_by_frame", "cores_by_layer", "high_res"]
-_OTHER_CONSTANTS = ("core.clock_mhz", "arm.gmac_s", "arm.tensor_gb_s")
+ARM_RATE_KEYS = ("arm.gmac_s", "arm.tensor_gb_s")
+_OTHER_CONSTANTS = ("core.clock_mhz", *ARM_RATE_KEYS)
 
 
 def is_constant(key: str) -> bool:

@@ -9,6 +9,7 @@ from c7xsim.planner.plan import Plan
 from c7xsim.results.simulation import Doubts, LayerResult
 from c7xsim.targets.figure import MEASURED
 from c7xsim.targets.schema import Device
+from c7xsim.targets.uncertainty import ARM_RATE_KEYS
 
 _NOTABLE_SHARE = 0.15  # of the time
 _NOTABLE_SHARE_OF_CANDIDATES = 0.05  # less, since another image can multiply it
@@ -32,7 +33,7 @@ def range_notes(
             assumed_share += result.time_ms / invoke_ms
     if assumed_share > _NOTABLE_SHARE:
         yield timing.ASSUMED_KERNELS.raised(share=assumed_share)
-    main_arm_rate = max(("arm.gmac_s", "arm.tensor_gb_s"), key=lambda key: abs(doubts.shares.get(key, 0)))
+    main_arm_rate = max(ARM_RATE_KEYS, key=lambda key: abs(doubts.shares.get(key, 0)))
     if arm_share > _NOTABLE_SHARE and not _is_known(main_arm_rate, device):
         yield timing.ARM_ESTIMATE.raised(share=arm_share)
     yield from _image_dependence(invoke_ms, plan, device)
