@@ -14,7 +14,8 @@ from c7xsim.readers.traces import Reference, read_reference
 from c7xsim.request import Request
 from c7xsim.studies.compare import line_up, nearly_as_long
 from c7xsim.targets.figure import MEASURED, Figure
-from c7xsim.targets.options import Options, parse_options
+from c7xsim.targets.options import Options
+from c7xsim.targets.releases import parse_release
 
 _CLOCK = "core.clock_mhz"
 _SAME_CLOCK = 0.002
@@ -103,11 +104,11 @@ def _mismatches(board: BoardReport, target: Target) -> Iterator[str]:
     if board.soc and board.soc.lower() != target.device.chip:
         yield f"The board says that its chip is {board.soc}, but the kit was made for {target.device.chip}."
     try:
-        sdk = parse_options({"sdk": board.sdk or None}).sdk
+        sdk = parse_release(board.sdk)
     except InputError:
-        return  # the board's own spelling is only a hint
-    if sdk and sdk.series != target.sdk.series:
-        yield f"The board says that its release is {sdk.series}, but the kit was made for {target.sdk.series}."
+        return  # the board's own spelling is only a hint, and may be empty
+    if sdk != target.sdk.series:
+        yield f"The board says that its release is {sdk}, but the kit was made for {target.sdk.series}."
 
 
 def _layers(case: Case, number: int, reference: Reference, family: str) -> list[Observation]:

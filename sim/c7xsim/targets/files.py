@@ -224,7 +224,7 @@ def _uncertainty(written: object, path: Path) -> Uncertainty:
         misfit[key] = as_number(error, f"{place}, misfit, {key}", 0, _LARGEST_ERROR)
     modes = [as_choice(mode, f"{place}, modes", get_args(Mode)) for mode in as_names(written.get("modes"))]
     largest_tensor_bytes = as_int(written.get("largest_tensor_bytes", 0), f"{place}, largest_tensor_bytes", 0, 2**50)
-    releases = [parse_release(name, f"{place}, releases").series for name in as_names(written.get("releases"))]
+    releases = [parse_release(name, f"{place}, releases") for name in as_names(written.get("releases"))]
     return Uncertainty(errors, misfit, Coverage(largest_tensor_bytes, frozenset(modes)), frozenset(releases))
 
 
