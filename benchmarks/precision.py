@@ -14,8 +14,7 @@ from itertools import combinations
 from pathlib import Path
 
 import c7xsim
-from c7xsim.api.arguments import request_of
-from c7xsim.api.precision import normalisation_of
+from c7xsim.api.arguments import normalisation_of, request_of
 from c7xsim.quantisation.emulator import Emulator, frames_for
 
 MEAN = (123.675, 116.28, 103.53)
