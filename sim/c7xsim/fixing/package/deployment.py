@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from c7xsim.base.files import is_file, parse_yaml, read_text, read_yaml
+from c7xsim.base.files import is_file, parse_yaml, read_text
 from c7xsim.base.units import shape_text
 from c7xsim.readers.config import parse_settings
 from c7xsim.readers.content import identify
@@ -92,6 +92,7 @@ class Deployment(Struct, frozen=True):
     runtime_options: Mapping[str, object]  # those that a caller in Python gave
     model_file: str
     copies: Mapping[str, str]  # the files that are copied into the package, by the import config's key for each
+    device_file: Path | None  # the user's device YAML, if the package holds a copy of it
     heads: Heads | None
     deny: tuple[str, ...]  # for the open-source runtimes
     imported_inputs: tuple[str, ...]  # where the import tool cuts the model; none for its own ends
@@ -114,16 +115,6 @@ class Deployment(Struct, frozen=True):
         if options.input_type is None and len(configured) == 1 and configured.issubset(INPUT_TYPES):
             return configured.pop()
         return options.input_type
-
-    @property
-    def device_file(self) -> Path | None:
-        """Return the user's device YAML, if a copy of it would mean the same in another folder."""
-        path = Path(self.request.options.device or "")
-        if path.suffix not in (".yaml", ".yml") or not is_file(path):
-            return None
-        document = read_yaml(path)
-        extends_a_file = "extends" in document and is_file(path.parent / str(document["extends"]))
-        return path if "name" in document and not extends_a_file else None
 
     def simulation_settings(self) -> dict[str, Any]:
         """Return the settings that TI's keys cannot hold. c7xsim reads them back, and TI's tools pass over them."""

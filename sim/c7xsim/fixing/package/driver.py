@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from c7xsim import pipeline
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
-from c7xsim.base.files import read_bytes
+from c7xsim.base.files import is_file, read_bytes, read_yaml
 from c7xsim.fixing.heads.postprocessing import append_detection
 from c7xsim.fixing.package.deployment import CalibrationData, Deployment, OwnConfig
 from c7xsim.fixing.package.import_config import import_config
@@ -55,6 +55,7 @@ def deployment_of(
         runtime_options=given_runtime_options,
         model_file=files.MODEL_FILES[whole.format],
         copies={key: _COPY_NAMES[key] for key in _own_files(asked, own)},
+        device_file=_device_file_to_copy(request),
         heads=parse_heads(start.heads_text, files.HEADS_FILE) if start.heads_text else None,
         deny=_deny_list(start, request),
         imported_inputs=tuple(entry.name for entry in whole.inputs) if request.options.input_names else (),
@@ -145,6 +146,16 @@ def _own_files(asked: Request, own: OwnConfig) -> dict[str, Path]:
     if asked.options.device == str(own.file("perfSimConfig")):  # otherwise another device was chosen
         found["perfSimConfig"] = own.file("perfSimConfig")
     return {key: path for key, path in found.items() if path}
+
+
+def _device_file_to_copy(request: Request) -> Path | None:
+    """Return the user's device YAML, if a copy of it would mean the same in another folder."""
+    path = Path(request.options.device or "")
+    if path.suffix not in (".yaml", ".yml") or not is_file(path):
+        return None
+    document = read_yaml(path)
+    extends_a_file = "extends" in document and is_file(path.parent / str(document["extends"]))
+    return path if "name" in document and not extends_a_file else None
 
 
 def _imported_outputs(start: Start, request: Request) -> tuple[str, ...]:
