@@ -6,6 +6,7 @@ from c7xsim.base.units import element_bits
 from c7xsim.compiler.extraction import missing_names
 from c7xsim.compiler.network import nth
 from c7xsim.compiler.precision import is_automatic
+from c7xsim.compiler.precision_scales import ASYMMETRIC_TYPES
 from c7xsim.compiler.program import Layer
 from c7xsim.compiler.support import deny_names
 from c7xsim.compiler.target import Target
@@ -21,7 +22,6 @@ from c7xsim.targets.options import HIGH_THROUGHPUT, LOW_LATENCY
 from c7xsim.targets.releases import RELEASES
 
 _TRANSFORMER_OPS = ("MatMul", "LayerNormPattern", "LayerNormalization")
-_ASYMMETRIC_SCALE_TYPES = (3, 4)
 
 
 def release_findings(request: Request) -> Iterator[Finding]:
@@ -36,7 +36,7 @@ def release_findings(request: Request) -> Iterator[Finding]:
         yield modes.RELEASE_NEEDS_PATCH.raised(release=target.rules, chip=device.chip.upper())
     if target.bits == 32:
         yield modes.FLOAT_ON_PC_ONLY.raised()
-    if target.options.scale_type in _ASYMMETRIC_SCALE_TYPES and not device.mma.asymmetric:
+    if target.options.scale_type in ASYMMETRIC_TYPES and not device.mma.asymmetric:
         yield configs.SCALE_TYPE_UNSUPPORTED.raised(scale_type=target.options.scale_type, device=device.name)
     ddr = device.figures["ddr.mts"]
     if "DDRFREQ_MHZ" in ddr.source:
