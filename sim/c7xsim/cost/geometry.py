@@ -25,7 +25,7 @@ class Operand(Struct, frozen=True):
     def bytes(self) -> int:
         """The operand's size, with the padding between its rows."""
         dims = self.dims
-        return dims.frames * dims.channels * dims.height * self.line_pitch * self.element_bytes
+        return dims.planes * dims.height * self.line_pitch * self.element_bytes
 
     @property
     def route(self) -> Route:

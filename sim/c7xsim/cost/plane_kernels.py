@@ -104,14 +104,14 @@ def swept_dims(geometry: Geometry) -> Dims:
 
 def _by_rows(geometry: Geometry, dims: Dims, cut: PlaneCut) -> VectorWork:
     """Each row of each strip is a run of its own."""
-    rows = dims.frames * dims.channels * cut.strips * dims.height
+    rows = dims.planes * cut.strips * dims.height
     width = ceil_div(dims.width, cut.strips)
     return VectorWork(geometry.kernel, rows, width, geometry.bits, calls=cut.blocks, slowdown=geometry.slowdown)
 
 
 def _flat(geometry: Geometry, dims: Dims, cut: PlaneCut) -> VectorWork:
     """All that a block holds of a plane is one run."""
-    runs = dims.frames * dims.channels * cut.strips * cut.bands
+    runs = dims.planes * cut.strips * cut.bands
     length = ceil_div(dims.height * ceil_div(dims.width, cut.strips), cut.bands)
     return VectorWork(geometry.kernel, runs, length, geometry.bits, calls=cut.blocks, slowdown=geometry.slowdown)
 

@@ -51,5 +51,4 @@ def layout_of(value: Value, dims: Dims, pad: int, device: Device) -> Layout:
     pitch_bytes = (line_pitch * (dims.height + 2 * pad) + columns) * value.bits // 8
     if not value.shared:
         pitch_bytes = bank_pitch(pitch_bytes)
-    planes = dims.frames * dims.channels
-    return Layout(pad, columns, line_pitch, pitch_bytes, planes, planes * pitch_bytes + _GUARD_BYTES)
+    return Layout(pad, columns, line_pitch, pitch_bytes, dims.planes, dims.planes * pitch_bytes + _GUARD_BYTES)
