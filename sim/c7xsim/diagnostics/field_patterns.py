@@ -142,7 +142,7 @@ def whereabouts(plan: Plan, nodes: list[str]) -> str:
 
 
 def _c7x_layers(plan: Plan) -> list[Layer]:
-    return [step.layer for step in plan.steps if step.layer.unit != "arm"]
+    return [step.layer for step in plan.steps if not step.layer.on_arm]
 
 
 def _pools_and_shuffles(plan: Plan) -> list[Layer]:

@@ -22,7 +22,7 @@ def precision_findings(build: Build) -> Iterator[Finding]:
     """Yield one note at most. A model that is quantised already has had its accuracy measured."""
     if any(node.op == "DequantizeLinear" for node in build.graph.nodes):
         return
-    narrow = [layer for layer in build.compiled.program.layers if layer.bits == 8 and layer.unit != "arm"]
+    narrow = [layer for layer in build.compiled.program.layers if layer.bits == 8 and not layer.on_arm]
     has_softmax = any(node.op == "Softmax" for node in build.graph.nodes)
     shares_scales = scale_type_of(build.target) != ASYMMETRIC
     depthwise = [layer for layer in narrow if layer.kernel is kernels.DEPTHWISE and shares_scales]
