@@ -181,6 +181,7 @@ def _widenings(emulator: Emulator) -> list[_Widening]:
     emulation = emulator.as_asked
     program = emulation.compiled.program
     nameable = written_by(emulator.request.network.model.nodes)
+    already_wide = {layer.name for layer in program.layers if layer.bits == WIDE_BITS}
     widenings = {}
     for site in emulation.sites:
         if not isinstance(site, TensorSite) or site.bits == WIDE_BITS or not site.layer or site.layer.unit == "arm":
@@ -192,7 +193,6 @@ def _widenings(emulator: Emulator) -> list[_Widening]:
         layers, bits = assign_precision(program.layers, NARROW_BITS, asked, frozenset())
         wide_layers = {layer.name for layer in layers if layer.bits == WIDE_BITS}
         wide_sites = frozenset(each for each in emulation.sites if _is_widened(each, wide_layers, bits))
-        already_wide = {layer.name for layer in program.layers if layer.bits == WIDE_BITS}
         widenings[name] = _Widening(name, wide_sites, frozenset(wide_layers - already_wide))
     return list(widenings.values())
 
