@@ -92,11 +92,11 @@ def _rounding_noise(emulator: Emulator, site: TensorSite) -> float:
 
 def _clipping_noise(emulator: Emulator, site: TensorSite) -> float:
     """Return the least that clipping adds to the mean square error: that of the one value furthest out of range."""
+    if site.own_grid:  # the float network clamps there too
+        return 0
     grid = emulator.grid_of(site)
     found = emulator.measured_ranges[site.tensor]
     excess = max(found.greatest - grid.high * grid.step, grid.low * grid.step - found.least, 0)
-    if site.own_grid:  # the float network clamps there too
-        return 0
     return excess**2 / (emulator.network.graph.tensors[site.tensor].elements * len(emulator.measuring))
 
 
