@@ -20,6 +20,7 @@ _FLOAT_KINDS = (kinds.CONVERT, kinds.DETECTION, kinds.REFORMAT)
 # From the table of layers in edgeai-tidl-tools, quantization.md.
 _ASYMMETRIC_KINDS = (kinds.CONV, kinds.FC, kinds.CONCAT, kinds.SOFTMAX, kinds.LAYERNORM, kinds.CONVERT)
 _PASSING_KINDS = (kinds.RESHAPE, kinds.TRANSPOSE)
+_PRODUCT_KINDS = (kinds.CONV, kinds.DECONV, kinds.FC)
 _PLANAR_KINDS = (kinds.CONV, kinds.DECONV, kinds.POOL, kinds.RESIZE)
 _ROW_KINDS = (kinds.FC, kinds.MATMUL, kinds.LAYERNORM, kinds.SOFTMAX)
 
@@ -56,7 +57,7 @@ class WeightSite(Struct, frozen=True, eq=False):
     @property
     def is_product(self) -> bool:
         """Tell whether these are the weights of a convolution or of an inner product."""
-        return self.layer.kind in (kinds.CONV, kinds.DECONV, kinds.FC)
+        return self.layer.kind in _PRODUCT_KINDS
 
 
 Site = TensorSite | WeightSite
@@ -217,7 +218,7 @@ def _is_asymmetric(layer: Layer) -> bool:
 
 def _rounded_operands(layer: Layer, node: Node) -> tuple[str, ...]:
     """Return the node's operands that TIDL holds as weights, if they are constant. A bias is far wider."""
-    if layer.kind in (kinds.CONV, kinds.DECONV, kinds.FC):
+    if layer.kind in _PRODUCT_KINDS:
         return node.inputs[1:2] if node.op == layer.op else ()
     if layer.kind is kinds.BATCHNORM and node.op in ("BatchNormalization", "PRelu"):
         return node.inputs[1:2]
