@@ -25,7 +25,7 @@ from c7xsim.graph.infer import NodeError
 from c7xsim.graph.ir import Graph, Model
 from c7xsim.graph.pinning import pinned
 from c7xsim.graph.tails import Tail, box_decoding, coordinates_of
-from c7xsim.graph.topology import checked, needed_nodes, written_by
+from c7xsim.graph.topology import checked, with_own_decoding
 from c7xsim.request import Request
 from c7xsim.results.fix import ChangeKind
 from c7xsim.results.simulation import Result
@@ -111,11 +111,7 @@ def whole_model(start: Start, candidate: SearchCandidate) -> Model:
         raise InputError(
             f"{trunk.origin}: what follows its heads cannot be written at this size, at {error}."
         ) from None
-    nodes = [node for node in trunk.nodes if node.op != "Detection"]
-    nodes += needed_nodes(whole.nodes, whole.outputs, given=written_by(nodes))
-    constants = {**whole.constants, **trunk.constants}
-    stated = {**whole.stated, **trunk.stated}
-    return checked(replace(trunk, nodes=tuple(nodes), outputs=whole.outputs, constants=constants, stated=stated))
+    return checked(with_own_decoding(trunk, whole))
 
 
 def _at_its_size(request: Request, known_result: Result | None) -> Start:

@@ -138,3 +138,12 @@ def tensor_named(model: Model) -> dict[str, str]:
         for name in filter(None, node.outputs):
             tensors[name] = name
     return tensors
+
+
+def with_own_decoding(trunk: Model, whole: Model) -> Model:
+    """Return the trunk, less any detection layer, followed by the nodes that give the whole model's outputs."""
+    nodes = [node for node in trunk.nodes if node.op != "Detection"]
+    nodes += needed_nodes(whole.nodes, whole.outputs, given=written_by(nodes))
+    constants = {**whole.constants, **trunk.constants}
+    stated = {**whole.stated, **trunk.stated}
+    return replace(trunk, nodes=tuple(nodes), outputs=whole.outputs, constants=constants, stated=stated)

@@ -12,7 +12,7 @@ from c7xsim.graph.control_flow import DATA_DEPENDENT
 from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Array, Graph, Model, Node, Tensor, constant_of, read_by
 from c7xsim.graph.pinning import pinned
-from c7xsim.graph.topology import descendants, needed_nodes, written_by
+from c7xsim.graph.topology import descendants, needed_nodes, with_own_decoding, written_by
 from c7xsim.quantisation.grids import Grid
 from c7xsim.request import Request
 from c7xsim.writers.onnx_model import to_onnx
@@ -64,7 +64,7 @@ def check_runnable(model: Model) -> None:
 def float_network(request: Request, compiled_model: Model) -> FloatNetwork:
     """Return the runnable form of `compiled_model`, which is the request's model after any of TI's surgery."""
     trunk = _at_size(request, compiled_model)
-    model = _with_own_decoding(request, trunk)
+    model = _without_detection_layer(request, trunk)
     graph = infer(model, request.shapes)
     model, own_weights = _with_weights_dequantised(model)
     model, own_grids = _with_pairs_as_clamps(model, graph)
@@ -76,16 +76,11 @@ def _at_size(request: Request, model: Model) -> Model:
     return pinned(model, request.network.with_model(model).at(request.shapes))
 
 
-def _with_own_decoding(request: Request, trunk: Model) -> Model:
+def _without_detection_layer(request: Request, trunk: Model) -> Model:
     """Put the model's own nodes back in place of TIDL's detection layer, which ONNX lacks."""
-    nodes = [node for node in trunk.nodes if node.op != "Detection"]
-    if len(nodes) == len(trunk.nodes):
+    if all(node.op != "Detection" for node in trunk.nodes):
         return trunk
-    whole = _at_size(request, request.network.source.model)
-    nodes += needed_nodes(whole.nodes, whole.outputs, given=written_by(nodes))
-    constants = {**whole.constants, **trunk.constants}
-    stated = {**whole.stated, **trunk.stated}
-    return replace(trunk, nodes=tuple(nodes), outputs=whole.outputs, constants=constants, stated=stated)
+    return with_own_decoding(trunk, _at_size(request, request.network.source.model))
 
 
 def _judged(trunk: Model, graph: Graph) -> tuple[str, ...]:
