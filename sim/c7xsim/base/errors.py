@@ -1,7 +1,8 @@
 """The one error that users see."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from msgspec import Struct
 
@@ -46,6 +47,15 @@ class InputError(ValueError):
     def for_command_line(self) -> str:
         """Return the message with options named by their flags."""
         return "".join(map(str, self.args))
+
+
+@contextmanager
+def errors_placed_at(place: str) -> Iterator[None]:
+    """Begin the message of any InputError that the block raises with this place."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: ", *error.args) from None
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:

@@ -1,6 +1,6 @@
 """Hold the timing of a network that ran beside another against the model of a whole chip. No fit uses these."""
 
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, errors_placed_at
 from c7xsim.pipeline import simulate
 from c7xsim.products.system import simulate_system
 from c7xsim.products.workloads.reading import read_workload
@@ -17,7 +17,7 @@ def scored_pair(timing: BoardTiming) -> ScoredPoint:
     """Simulate both networks as if each were called back to back, and score the mean time of the timed one's calls."""
     neighbour = timing.neighbour
     assert neighbour is not None, "Only a row with a second network is a pair."
-    try:
+    with errors_placed_at(timing.place):
         alone, other_alone = _alone(timing.path, timing), _alone(neighbour.path, timing)
         networks = [
             {"name": "timed", "model": timing.path, "core": neighbour.timed_core - 1, "fps": 1e3 / alone.python},
@@ -26,8 +26,6 @@ def scored_pair(timing: BoardTiming) -> ScoredPoint:
         duration_s = _CALLS * (alone.python + other_alone.python) / 1e3
         workload = read_workload({"duration_s": duration_s, "networks": networks})
         simulated_ms = 1e3 / simulate_system(workload, timing.options).networks[0].fps
-    except InputError as error:
-        raise InputError(f"{timing.place}: ", *error.args) from None
     return ScoredPoint(
         model=timing.model,
         family=timing.family,

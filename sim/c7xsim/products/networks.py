@@ -1,13 +1,12 @@
 """Read and compile a workload's networks. Those that are the same are read and compiled once."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
 from msgspec import Struct
 
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, errors_placed_at
 from c7xsim.cost.transfers import Rates
 from c7xsim.pipeline import simulate
 from c7xsim.products.engine.segments import ArmPhase, Phase, Segment, phases_of
@@ -59,7 +58,7 @@ def read_networks(workload: Workload, common: Options, with_alternatives: bool =
         variants = stream.variants if with_alternatives else stream.variants[:1]
         for number, variant in enumerate(variants):
             if variant not in read:
-                with _errors_placed_at(f"{stream.place}, alternative {number}" if number else stream.place):
+                with errors_placed_at(f"{stream.place}, alternative {number}" if number else stream.place):
                     read[variant] = Request.read(variant.model, common.over(variant.options))
                 common = replace(common, device=read[variant].options.device or DEFAULT_DEVICE)
         requests.append([read[variant] for variant in variants])
@@ -82,7 +81,7 @@ class NetworkCompiler:
     def compile(self, index: int, stream: Stream) -> CompiledNetwork:
         """Return the stream's variant, compiled. Raise InputError if it cannot run on the device, even alone."""
         request = self.requests[index][stream.alternative]
-        with _errors_placed_at(stream.place):
+        with errors_placed_at(stream.place):
             if request not in self._compiled:
                 self._compiled[request] = _compile(stream, request)
             _check_cameras(stream, self._compiled[request].result)
@@ -108,11 +107,3 @@ def _compile(stream: Stream, request: Request) -> CompiledNetwork:
         return CompiledNetwork(request, result, phases, 0, 1, 1)
     fast_ms, slow_ms = result.latency_range_ms
     return CompiledNetwork(request, result, phases, alone_ms, fast_ms / alone_ms, slow_ms / alone_ms)
-
-
-@contextmanager
-def _errors_placed_at(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: ", *error.args) from None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from c7xsim.base.errors import InputError, quoted
+from c7xsim.base.errors import InputError, errors_placed_at, quoted
 from c7xsim.base.files import check_keys, check_schema, is_file
 from c7xsim.base.values import as_flag, as_int, as_names, as_number, as_size
 from c7xsim.products.workloads.workload import (
@@ -215,10 +215,8 @@ def _variant(entry: Entry, camera_count: int, path: Path, place: str) -> Variant
 def _model(value: Any, path: Path, place: str) -> str | bytes:
     if not isinstance(value, bytes | bytearray | memoryview) and not hasattr(value, "SerializeToString"):
         return model_path(value, path, place)
-    try:
+    with errors_placed_at(place):
         content = identify(value)
-    except InputError as error:
-        raise InputError(f"{place}: ", *error.args) from None
     return content.data or content.text.encode()
 
 
