@@ -13,6 +13,7 @@ from c7xsim.results.system import SystemResult
 from c7xsim.results.system_study import FigureEffect, LimitingPair, SystemState
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.schema import SPECS
+from c7xsim.targets.uncertainty import ARM_RATE_KEYS
 
 _DDR = "ddr.mts"  # The bus's width has the same effect.
 _DMA = "timing.dma_ddr_gb_s"
@@ -25,7 +26,7 @@ def figure_effects(variations: Variations, baseline: SystemResult, workers: Work
     """Halve and double each figure that the product could lean on."""
     keys = [_DDR, "arm.count", *(_OF_THE_C7X if baseline.networks else ())]
     if any(network.verdict != "runs" for network in baseline.networks):
-        keys += ["arm.gmac_s", "arm.tensor_gb_s"]
+        keys += ARM_RATE_KEYS
     blocks = [resource.name for resource in baseline.resources if resource.load]
     keys += [key for block in blocks if (key := f"media.{block}_mp_s") in SPECS]
     values = {key: baseline.device_figures[key].value for key in keys}

@@ -184,7 +184,7 @@ def _widenings(emulator: Emulator) -> list[_Widening]:
     already_wide = {layer.name for layer in program.layers if layer.bits == WIDE_BITS}
     widenings = {}
     for site in emulation.sites:
-        if not isinstance(site, TensorSite) or site.bits == WIDE_BITS or not site.layer or site.layer.unit == "arm":
+        if not isinstance(site, TensorSite) or site.bits == WIDE_BITS or not site.layer or site.layer.on_arm:
             continue
         name = program.values[site.value].origin if site.own_grid else site.tensor
         if name not in nameable or "," in name:  # commas part the names of TI's list

@@ -89,7 +89,7 @@ class _Finder:
         sites: list[Site] = []
         rounded = set()
         for layer in self._layers:
-            if layer.unit == "arm" or layer.kind in _FLOAT_KINDS:
+            if layer.on_arm or layer.kind in _FLOAT_KINDS:
                 continue
             for site in [*self._entries(layer), *self._outputs(layer)]:
                 if site.tensor not in rounded and not self._has_own_grid(site.tensor):
@@ -136,7 +136,7 @@ class _Finder:
         for value in layer.inputs:
             tensor = self._values[value].origin
             writer = self._layer_of.get(self._graph.producers[tensor]) if tensor in self._graph.producers else None
-            is_rounded_already = writer is not None and writer.unit != "arm"
+            is_rounded_already = writer is not None and not writer.on_arm
             if is_rounded_already or tensor in self._given_as_integers or not self._network.is_float(tensor):
                 continue
             sites.append(self._entry(tensor, value))
@@ -146,7 +146,7 @@ class _Finder:
 
     def _entry(self, tensor: str, value: str) -> TensorSite:
         consumers = self._graph.consumers.get(tensor, ())
-        on_c7x = [node for node in consumers if node in self._layer_of and self._layer_of[node].unit != "arm"]
+        on_c7x = [node for node in consumers if node in self._layer_of and not self._layer_of[node].on_arm]
         channel_axis = 1 if len(self._values[value].shape) == 4 else -1
         readers = frozenset(node.outputs[0] for node in on_c7x)
         return TensorSite(tensor, None, value, self._values[value].bits, channel_axis, readers=readers)
@@ -189,11 +189,11 @@ class _Finder:
         source = self._graph.producers[tensor].inputs[0]
         writer = self._graph.producers.get(source)
         layer = self._layer_of.get(writer) if writer else None
-        if layer and layer.unit != "arm":
+        if layer and not layer.on_arm:
             value = layer.outputs[0]
         else:
             reader = self._layer_of.get(self._graph.producers[tensor])
-            entering = reader.inputs if reader and reader.unit != "arm" else ()
+            entering = reader.inputs if reader and not reader.on_arm else ()
             value = next((name for name in entering if self._values[name].origin == source), "")
         is_wide = bool(value) and self._values[value].bits >= WIDE_BITS
         if is_wide and grid.high - grid.low < 2**NARROW_BITS:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.ir import Array, Graph, Node
+from c7xsim.graph.shapes.arithmetic import DEFAULT_EPSILON
 from c7xsim.quantisation.grids import NARROW_BITS, rounded_rows, symmetric_grid
 from c7xsim.quantisation.network import FloatNetwork
 from c7xsim.quantisation.ranges import Range, laid_along, other_axes, peaks_along
@@ -14,7 +15,6 @@ from c7xsim.quantisation.scheme import Scheme
 from c7xsim.quantisation.sites import WeightSite
 
 _LARGEST_NARROW_BIAS = 2**15 - 1
-_EPSILON = 1e-5  # ONNX's default for a batch norm
 
 
 class RoundedWeights(Struct, frozen=True, eq=False):
@@ -132,7 +132,7 @@ def _folded_gains_and_bias(site: WeightSite, graph: Graph) -> tuple[Array, Array
 
 
 def _deviation(graph: Graph, norm: Node) -> Array:
-    return np.asarray(np.sqrt(graph.tensors[norm.inputs[4]].load() + norm.attrs.get("epsilon", _EPSILON)))
+    return np.asarray(np.sqrt(graph.tensors[norm.inputs[4]].load() + norm.attrs.get("epsilon", DEFAULT_EPSILON)))
 
 
 def _affine(graph: Graph, node: Node, axis: int) -> tuple[Array, Array] | None:

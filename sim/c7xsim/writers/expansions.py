@@ -6,12 +6,12 @@ from math import pi, sqrt
 import numpy as np
 
 from c7xsim.graph.ir import Array, Tensor, constant_of
+from c7xsim.graph.shapes.arithmetic import DEFAULT_EPSILON
 from c7xsim.graph.weights import derived
 from c7xsim.writers.spelling import Spelling
 
 Expansion = Callable[[Spelling], None]
 EXPANSIONS: dict[str, Expansion] = {}
-_DEFAULT_EPSILON = 1e-5
 _GELU_CUBIC_TERM = 0.044715
 
 
@@ -71,7 +71,7 @@ def _over_root_mean_square(spelling: Spelling, name: str) -> str:
     """Divide a tensor by its root mean square, in the form that PyTorch exports and TIDL recognises."""
     squared = spelling.step("Pow", name, spelling.scalar(2))
     mean_square = spelling.step("ReduceMean", squared, axes=_normalised_axes(spelling))
-    epsilon = spelling.scalar(spelling.operation.attr("epsilon", _DEFAULT_EPSILON))
+    epsilon = spelling.scalar(spelling.operation.attr("epsilon", DEFAULT_EPSILON))
     root = spelling.step("Sqrt", spelling.step("Add", mean_square, epsilon))
     return spelling.step("Div", name, root)
 
@@ -114,7 +114,7 @@ def _group_norm(spelling: Spelling) -> None:
     dtype = operation.tensor().dtype
     ones = spelling.constant(constant_of(np.ones(groups, dtype)))
     zeros = spelling.constant(constant_of(np.zeros(groups, dtype)))
-    epsilon = operation.attr("epsilon", _DEFAULT_EPSILON)
+    epsilon = operation.attr("epsilon", DEFAULT_EPSILON)
 
     grouped = spelling.step("Reshape", spelling.source, shape=[shape[0], groups, -1])
     normalised = spelling.step("InstanceNormalization", grouped, ones, zeros, epsilon=epsilon)

@@ -1,25 +1,17 @@
 """Limits of activations and normalisations."""
 
-from math import inf
-
 from c7xsim.compiler.rules.rule import EVERY_RELEASE, ONNX, TRANSFORMERS, Refused, Rule, Slow
 from c7xsim.compiler.rules.subject import WIDTH, Subject, has_several_variables, is_16_bit_map
+from c7xsim.graph.shapes.arithmetic import clip_bounds
 
 _USE_RELU = "Replace the activation with ReLU, and retrain."
 _LAYER_NORMS = "LayerNormPattern LayerNormalization"
 
 
-def clip_bounds(subject: Subject) -> tuple[float, float]:
-    """Return the least and the most that a Clip lets through."""
-    (low,) = subject.operation.numbers("min", 1) or [-inf]
-    (high,) = subject.operation.numbers("max", 2) or [inf]
-    return low, high
-
-
 def _clips_away_zero(subject: Subject) -> bool:
     if has_several_variables(subject):  # the rule constant-parameters reports that
         return False
-    low, high = clip_bounds(subject)
+    low, high = clip_bounds(subject.operation)
     return not low <= 0 < high
 
 

@@ -4,10 +4,10 @@ from math import prod
 
 from msgspec.structs import replace
 
-from c7xsim.compiler.rules.activations import clip_bounds
 from c7xsim.compiler.rules.rule import TRANSFORMERS, Refused, Rule, Slow
 from c7xsim.compiler.rules.subject import Subject, has_several_variables
 from c7xsim.graph.ir import real_rank
+from c7xsim.graph.shapes.arithmetic import clip_bounds
 
 _LARGEST_FAST_SIDE = 2048
 
@@ -52,7 +52,7 @@ def _is_unsigned(subject: Subject, name: str) -> bool:
     if producer is None:
         return False
     if producer.op == "Clip":
-        low, _ = clip_bounds(replace(subject, node=producer))
+        low, _ = clip_bounds(replace(subject, node=producer).operation)
         return low >= 0
     return producer.op == "Relu"
 

@@ -9,6 +9,7 @@ from c7xsim.graph.ir import Shape, Tensor
 from c7xsim.graph.shapes.operation import Operation, ShapeError, positive_axis
 
 SOFTMAXES = ("Softmax", "LogSoftmax", "Hardmax")
+DEFAULT_EPSILON = 1e-5  # of ONNX's normalisation operators
 
 
 def broadcast(shapes: Sequence[Shape]) -> Shape:

@@ -7,10 +7,9 @@ import numpy as np
 
 from c7xsim.graph.ir import Graph, Node
 from c7xsim.graph.shapes import Operation
-from c7xsim.graph.shapes.arithmetic import reduced_axes
+from c7xsim.graph.shapes.arithmetic import DEFAULT_EPSILON, reduced_axes
 from c7xsim.graph.weights import derived
 from c7xsim.transforms.axes import CHANNELS, HEIGHT, OPSET_WITH_ONE_SOFTMAX_AXIS, WIDTH, AxisMove, softmax_axes
-from c7xsim.transforms.families.formulas import DEFAULT_EPSILON
 from c7xsim.transforms.families.slicing import cuts_of
 from c7xsim.transforms.patch import Patch, at_each
 from c7xsim.transforms.rewrite import Rewrite, Site, TiRule, is_a

@@ -7,7 +7,7 @@ import numpy as np
 
 from c7xsim.graph.ir import Graph
 from c7xsim.graph.shapes import Operation
-from c7xsim.graph.shapes.arithmetic import clip_bounds, reduced_axes
+from c7xsim.graph.shapes.arithmetic import DEFAULT_EPSILON, clip_bounds, reduced_axes
 from c7xsim.graph.shapes.layout import padding
 from c7xsim.graph.weights import derived
 from c7xsim.transforms.activations import Activation, formula_ending_at
@@ -18,7 +18,6 @@ from c7xsim.writers.opsets import OLDEST_TARGET
 from c7xsim.writers.spelling import InexpressibleError, Spelling
 
 _FIRST_OPSET = {"HardSwish": 14, "Mish": 18}
-DEFAULT_EPSILON = 1e-5  # of ONNX's normalisation operators
 _LARGEST_PAD_VALUE = 256  # beyond a pixel's range it is a mask, and adding it would round the data away
 _LEAST_NORMAL = float(np.finfo(np.float32).tiny)
 _PAIRWISE_OPS = {"Sum": "Add", "Mean": "Add", "Add": "Add", "Mul": "Mul", "Max": "Max", "Min": "Min"}
