@@ -1,5 +1,8 @@
 """The engine, against pipelines worked out by hand and by a plain recurrence."""
 
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -69,14 +72,14 @@ def test_a_kernels_own_loads_from_ddr_go_at_the_pace_of_cache_misses():
 
 
 def test_what_a_capped_flow_leaves_goes_to_the_others():
-    paths = ((0, "ddr_read"), (0, "l3_read"), (1, "ddr_read"))
-    assert fair_rates(paths, Rates(ddr=10, dma_ddr=8, l3_port=6)) == pytest.approx((3, 3, 6))
+    activities = ("ddr_read", "l3_write", "ddr_write")
+    assert fair_rates(activities, Rates(ddr=10, dma_ddr=4, l3_port=9)) == pytest.approx((2, 5, 2))
 
 
 @pytest.mark.parametrize("route", ["l3_read", "l3_write", "ddr_read", "ddr_write", "ddr_fetch"])
 @pytest.mark.parametrize("rates", [Rates(10, 8, 50, 2, 1.5, 0.5), Rates(10, 30, 50, 20, 1.1, 4), Rates(10, 8, 1)])
 def test_the_estimates_lone_rate_is_the_fabrics(route, rates):
-    assert rates.alone(route) == pytest.approx(fair_rates(((0, route),), rates)[0])
+    assert rates.alone(route) == pytest.approx(fair_rates((route,), rates)[0])
 
 
 cycles = st.integers(1, 500)
@@ -115,3 +118,8 @@ def test_a_pipeline_that_never_settles_is_still_skipped():
 
 def test_a_steady_run_is_skipped():
     assert len(run_layer(job(100, 40, 100, blocks=100_000), RATES).spans) < 60
+
+
+def test_one_call_is_simulated_without_importing_simpy():
+    script = "import sys, c7xsim; c7xsim.simulate('resnet18'); sys.exit('simpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

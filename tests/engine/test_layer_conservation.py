@@ -8,8 +8,6 @@ import pytest
 
 import c7xsim
 from c7xsim.cost.transfers import Rates
-from c7xsim.engine.clock import EventQueue
-from c7xsim.engine.fabric import Fabric
 from c7xsim.engine.jobs import Block, Job, Transfer
 from c7xsim.engine.layer_run import run_layer
 from c7xsim.engine.pipeline import Pipeline
@@ -17,33 +15,33 @@ from c7xsim.engine.pipeline import Pipeline
 SEEDS = range(40)
 
 
-class MeteredFabric(Fabric):
+class MeteredPipeline(Pipeline):
     """Adds up the bytes that really flow, and keeps the highest load that any link has borne."""
 
-    def __init__(self, clock, rates):
-        super().__init__(clock, rates)
+    def __init__(self, job, rates):
+        super().__init__(job)
+        self.rates = rates
         self.moved = Counter()
         self.highest_load = 0
 
-    def _drain(self):
-        self.meter()
-        super()._drain()
-
-    def meter(self):
-        rates = self._rates
+    def advance(self, cycles):
+        rates, cores = self.rates, self.job.cores
         loads = Counter()
-        for flow in self._under_way:
-            core, route = flow.path
-            self.moved[flow.path] += flow.rate * (self.clock.now - self._drained_until)
-            loads["port", core] += flow.rate / rates.l3_port
+        for stage in self.stages:
+            route, rate = stage.activity, stage.rate
+            if route in ("delay", "wait"):
+                continue
+            self.moved[route] += rate * cycles
+            loads["port"] += rate / rates.l3_port
             if route == "ddr_read":
-                loads.update({"ddr": flow.rate / rates.ddr, ("dma", core): flow.rate / rates.dma_ddr})
+                loads.update({"ddr": cores * rate / rates.ddr, "dma": rate / rates.dma_ddr})
             if route == "ddr_write":
-                loads["ddr"] += flow.rate * rates.ddr_write_factor / rates.ddr
-                loads["dma", core] += flow.rate * rates.dma_write_factor / rates.dma_ddr
+                loads["ddr"] += cores * rate * rates.ddr_write_factor / rates.ddr
+                loads["dma"] += rate * rates.dma_write_factor / rates.dma_ddr
             if route == "ddr_fetch":
-                loads.update({"ddr": flow.rate / rates.ddr, ("cache", core): flow.rate / rates.ddr_fetch})
+                loads.update({"ddr": cores * rate / rates.ddr, "cache": rate / rates.ddr_fetch})
         self.highest_load = max([self.highest_load, *loads.values()])
+        super().advance(cycles)
 
 
 def random_layer(seed):
@@ -67,13 +65,9 @@ def random_layer(seed):
 
 
 def simulated(job, rates):
-    events = EventQueue()
-    fabric = MeteredFabric(events, rates)
-    pipelines = [Pipeline(fabric, core, job) for core in range(job.cores)]
-    for pipeline in pipelines:
-        pipeline.start()
-    events.run()
-    return fabric, pipelines
+    pipeline = MeteredPipeline(job, rates)
+    pipeline.run(rates.for_one_of(job.cores))
+    return pipeline
 
 
 def planned(job, field):
@@ -89,26 +83,25 @@ def planned(job, field):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_bytes_that_flow_are_those_planned_and_no_link_passes_its_rate(seed):
     job, rates = random_layer(seed)
-    fabric, _ = simulated(job, rates)
-    expected = {(core, route): size for core in range(job.cores) for route, size in planned(job, "link_bytes").items()}
-    assert dict(fabric.moved) == pytest.approx(expected, rel=1e-9)
-    assert fabric.highest_load == pytest.approx(1), "Some link is full whenever anything flows, and none is over."
+    pipeline = simulated(job, rates)
+    assert dict(pipeline.moved) == pytest.approx(dict(planned(job, "link_bytes")), rel=1e-9)
+    assert pipeline.highest_load == pytest.approx(1), "Some link is full whenever anything flows, and none is over."
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_each_block_passes_each_stage_once_and_no_buffer_is_overwritten(seed):
     job, rates = random_layer(seed)
-    for pipeline in simulated(job, rates)[1]:
-        stages = [pipeline.dma_in, pipeline.compute, *([pipeline.dma_out] if job.block.store else [])]
-        assert [stage.blocks_done for stage in stages] == [job.blocks] * len(stages)
-        for producer, consumer in pairwise(stage.times for stage in stages):
-            assert all(made <= taken for made, taken in zip(producer.ends, consumer.starts, strict=True))
-            assert all(freed <= reused for freed, reused in zip(consumer.ends, producer.starts[2:], strict=False))
+    pipeline = simulated(job, rates)
+    stages = [pipeline.dma_in, pipeline.compute, *([pipeline.dma_out] if job.block.store else [])]
+    assert [stage.blocks_done for stage in stages] == [job.blocks] * len(stages)
+    for producer, consumer in pairwise(stage.times for stage in stages):
+        assert all(made <= taken for made, taken in zip(producer.ends, consumer.starts, strict=True))
+        assert all(freed <= reused for freed, reused in zip(consumer.ends, producer.starts[2:], strict=False))
 
 
 def test_a_slow_store_holds_back_the_kernel_and_then_the_loads():
     block = Block((Transfer("l3_read", 1, 1),), 10, store=Transfer("ddr_write", 1000, 1000))
-    (pipeline,) = simulated(Job(0, (), 0, block, 6), Rates(ddr=10, dma_ddr=1e9, l3_port=1e9))[1]
+    pipeline = simulated(Job(0, (), 0, block, 6), Rates(ddr=10, dma_ddr=1e9, l3_port=1e9))
     assert pipeline.compute.times.starts == pytest.approx([0, 10, 110, 210, 310, 410], abs=1e-3)
     assert pipeline.dma_in.times.starts == pytest.approx([0, 0, 10, 20, 120, 220], abs=1e-3)
 

@@ -6,16 +6,16 @@ from itertools import pairwise
 from math import ceil
 
 import pytest
+import simpy
 
 import c7xsim
 from c7xsim.cost.transfers import Rates
-from c7xsim.engine.fabric import Flow
 from c7xsim.engine.jobs import Block, Job, Transfer
 from c7xsim.products.engine.camera import Branch, CameraRun
 from c7xsim.products.engine.chip import Chip, Pass
 from c7xsim.products.engine.network import NetworkRun, ScheduledNetwork
 from c7xsim.products.engine.segments import ArmPhase, C7xLayer, Segment, phases_of
-from c7xsim.products.engine.sharing import Environment, Sharing
+from c7xsim.products.engine.sharing import Sharing
 from c7xsim.targets.files import built_in
 from c7xsim.targets.loading import build_device
 
@@ -151,9 +151,10 @@ def test_no_resource_is_ever_used_beyond_its_rate(seed, exact):
     while (next_time := chip.env.peek()) < float("inf"):
         if next_time > chip.env.now:
             activities = list(chip.sharing._under_way)
-            flows = chip.sharing.fabric._under_way
             bytes_per_cycle = sum(activity.rate * activity.ddr_bytes_per_cycle for activity in activities)
-            bytes_per_cycle += sum(flow.rate for flow in flows)
+            for pipeline in chip.sharing.fabric._under_way:
+                on_ddr = [stage for stage in pipeline.stages if stage.activity.startswith("ddr")]
+                bytes_per_cycle += pipeline.job.cores * sum(stage.rate for stage in on_ddr)
             highest |= {
                 "ddr": steady_share + bytes_per_cycle / chip.rates.ddr,
                 "arm": sum(activity.rate * activity.arm_threads for activity in activities) / DEVICE.arm.count,
@@ -200,17 +201,12 @@ def test_a_segments_time_on_the_bus_is_its_time_when_only_ddr_limits_it(route):
     assert segment.cycles_at(3) == pytest.approx(3 * segment.cycles)
 
 
-@pytest.mark.parametrize(("others", "cycles"), [(["l3_read"], 100), (["ddr_read"], 200), (["ddr_read"] * 3, 200)])
-def test_ddr_is_divided_equally_among_the_cores_that_are_using_it(others, cycles):
-    env = Environment()
+@pytest.mark.parametrize(
+    ("route", "cores", "cycles"), [("l3_read", 1, 100), ("ddr_read", 1, 200), ("ddr_read", 3, 400)]
+)
+def test_ddr_is_divided_equally_among_the_cores_that_are_using_it(route, cores, cycles):
+    env = simpy.Environment()
     fabric = Sharing(env, Rates(ddr=20, dma_ddr=1000, l3_port=1000), 10, arm_cores=1).fabric
-    done = env.event()
-
-    def start_all():
-        for route in others:
-            fabric.follow_with(Flow((1, route), left=1e9), lambda: None)
-        fabric.follow_with(Flow((0, "ddr_read"), left=1000), done.succeed)
-
-    fabric.after(0, start_all)
-    env.run(until=done)
+    fabric.start(Job(0, (Transfer(route, 1e9, 1e9),), 0, cores=cores))
+    env.run(until=fabric.start(Job(0, (Transfer("ddr_read", 1000, 1000),), 0)))
     assert env.now == pytest.approx(cycles)

@@ -1,7 +1,5 @@
 """A closed-form estimate of a schedule's cycles, by which the planner chooses. The engine gives reported times."""
 
-from msgspec.structs import replace
-
 from c7xsim.cost.schedule import Compute, Schedule, compute_of
 from c7xsim.cost.transfers import Rates
 from c7xsim.targets.schema import Device
@@ -12,8 +10,7 @@ class Estimator:
 
     def __init__(self, device: Device, cores: int = 1, rates: Rates | None = None) -> None:
         self.device = device
-        rates = rates or Rates.of(device)
-        self._rates = replace(rates, ddr=rates.ddr / cores)
+        self._rates = (rates or Rates.of(device)).for_one_of(cores)
         self._read_rate = self._rates.alone("ddr_read")
         self._write_rate = self._rates.alone("ddr_write")
 

@@ -1,7 +1,6 @@
 """What a transfer takes from the links that it crosses, and the pitch that keeps memory banks from clashing."""
 
-from functools import lru_cache
-from typing import Literal, get_args
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -59,6 +58,10 @@ class Rates(Struct, frozen=True, cache_hash=True):
             dma_write_factor=timing.dma_write_factor,
         )
 
+    def for_one_of(self, cores: int) -> "Rates":
+        """Return one core's rates while so many cores use DDR, in equal shares."""
+        return self if cores <= 1 else replace(self, ddr=self.ddr / cores)
+
     def with_ddr_share(self, share: float) -> "Rates":
         """Return the rates when DDR serves the C7x for only this share of the time."""
         return replace(self, ddr=self.ddr * share, dma_ddr=self.dma_ddr * share, ddr_fetch=self.ddr_fetch * share)
@@ -72,12 +75,6 @@ class Rates(Struct, frozen=True, cache_hash=True):
         if route == "ddr_fetch":
             return min(self.l3_port, self.ddr, self.ddr_fetch)
         return self.l3_port
-
-
-@lru_cache(maxsize=64)
-def rates_alone(rates: Rates) -> dict[Route, float]:
-    """Return the rate of a transfer that shares no link, by its route."""
-    return {route: rates.alone(route) for route in get_args(Route)}
 
 
 def bank_pitch(channel_bytes: int) -> int:

@@ -10,8 +10,6 @@ from msgspec.structs import replace
 
 from c7xsim.cost.schedule import BUFFERS
 from c7xsim.cost.transfers import DDR_ROUTES, Rates
-from c7xsim.engine.clock import EventQueue
-from c7xsim.engine.fabric import Fabric
 from c7xsim.engine.jobs import Job, ddr_bytes
 from c7xsim.engine.log import Log, Skip, Span
 from c7xsim.engine.pipeline import Pipeline
@@ -43,25 +41,16 @@ def run_layer(job: Job, rates: Rates, exact: bool = False) -> LayerRun:
     # DMA in runs this far ahead of the last stage. So many blocks fill the pipeline, and as many feel it drain.
     lead = 2 * BUFFERS if job.block.store else BUFFERS
     sample = job.blocks if exact else 2 * lead + 3
+    core_rates = rates.for_one_of(job.cores)
     while True:
         # An even number is skipped, since two buffers can make the pipeline repeat only every second block.
         skipped = max(0, job.blocks - sample) // 2 * 2
-        pipeline = _simulated(replace(job, blocks=job.blocks - skipped), rates)
+        pipeline = Pipeline(replace(job, blocks=job.blocks - skipped))
+        pipeline.run(core_rates)
         skip = _steady_skip(pipeline, skipped, lead) if skipped else Skip()
         if skip is not None:
             return _summary(job, pipeline, skip)
         sample *= 2
-
-
-def _simulated(job: Job, rates: Rates) -> Pipeline:
-    """Run the job on all its cores, and return the first core's pipeline."""
-    events = EventQueue()
-    fabric = Fabric(events, rates)
-    pipelines = [Pipeline(fabric, core, job) for core in range(job.cores)]
-    for pipeline in pipelines:
-        pipeline.start()
-    events.run()
-    return pipelines[0]
 
 
 def _steady_skip(pipeline: Pipeline, blocks: int, lead: int) -> Skip | None:
@@ -79,7 +68,7 @@ def _steady_skip(pipeline: Pipeline, blocks: int, lead: int) -> Skip | None:
 
 
 def _summary(job: Job, pipeline: Pipeline, skip: Skip) -> LayerRun:
-    cycles = pipeline.drained + skip.cycles + job.finish_cycles
+    cycles = pipeline.now + skip.cycles + job.finish_cycles
     compute_cycles = job.blocks * job.block.kernel_cycles
     ddr_wait_cycles = _ddr_wait_cycles(job, pipeline, skip)
     working_cycles = cycles - job.setup_cycles - job.finish_cycles
@@ -92,7 +81,7 @@ def _summary(job: Job, pipeline: Pipeline, skip: Skip) -> LayerRun:
         on_chip_wait_cycles=max(0.0, working_cycles - compute_cycles - ddr_wait_cycles),
         ddr_read_bytes=read_bytes,
         ddr_write_bytes=write_bytes,
-        log=Log(job, pipeline.prologue, *stages, pipeline.drained, skip),
+        log=Log(job, pipeline.prologue, *stages, pipeline.now, skip),
     )
 
 
@@ -115,4 +104,4 @@ def _ddr_wait_cycles(job: Job, pipeline: Pipeline, skip: Skip) -> float:
         for_output_buffer = start - ready - for_input
         waits.append(for_input * ddr_share + for_output_buffer)
         ready = end
-    return cycles + skip.total(waits) + pipeline.drained - ready
+    return cycles + skip.total(waits) + pipeline.now - ready

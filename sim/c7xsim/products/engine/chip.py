@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from simpy.resources.resource import PriorityRequest
 
 from c7xsim.cost.transfers import Rates
-from c7xsim.products.engine.sharing import ChipWork, Environment, Sharing
+from c7xsim.products.engine.sharing import ChipWork, Sharing
 from c7xsim.targets.schema import Device
 
 Process = Generator[simpy.Event, Any, None]
@@ -85,7 +85,7 @@ class Chip:
     """A chip during one run. With `exact`, its networks run block by block, and otherwise a segment at a time."""
 
     def __init__(self, device: Device, steady_gb_s: float, exact: bool = False) -> None:
-        self.env = Environment()
+        self.env = simpy.Environment()
         self.exact = exact
         self.rates = Rates.of(device)
         self.units = units_of(device)

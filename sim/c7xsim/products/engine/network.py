@@ -8,7 +8,6 @@ from random import Random
 import simpy
 from msgspec import Struct
 
-from c7xsim.engine.pipeline import Pipeline
 from c7xsim.products.engine.chip import Chip, Claim, Pass, Process
 from c7xsim.products.engine.segments import ArmPhase, Phase, Segment, context_move
 from c7xsim.products.engine.sharing import ChipWork
@@ -196,13 +195,9 @@ class NetworkRun:
         chip.ddr_bytes["c7x"] += segment.bytes_before[self._layers.stop] - segment.bytes_before[layers.start]
 
     def _run_block_by_block(self, segment: Segment) -> Process:
-        env = self._chip.env
         job = segment.layers[self._layers.start].job
-        ends = []
-        for core in self.network.cores[: job.cores]:
-            ends.append(env.event())
-            Pipeline(self._chip.sharing.fabric, core, job).start(ends[-1].succeed)
-        yield env.all_of(ends)
+        yield self._chip.sharing.fabric.start(job)
+        yield self._chip.env.timeout(job.finish_cycles)
 
     def _run_as_one_activity(self, segment: Segment) -> Process:
         chip = self._chip

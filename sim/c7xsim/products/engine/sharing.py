@@ -8,35 +8,28 @@ DDR serves its masters in three ranks. Each rank has DDR for the time that those
 
 The third rank is worked out in two ways. `_ArbitratedFabric` applies the rule to every transfer, for exact runs. That
 is too slow for the many trials that a verdict needs, so `_segment_rates` gives the rule's expected effect on whole
-segments. A layer that is simulated alone has no ranks to respect, and uses the plain `Fabric`.
+segments. Both build on the same `Pipeline` and the same links as a layer that is simulated alone.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from math import inf
 from typing import NamedTuple
 
 import simpy
-from msgspec.structs import replace
+from msgspec import Struct
 
-from c7xsim.cost.transfers import DDR_ROUTES, Rates
-from c7xsim.engine.clock import Clock, Then
-from c7xsim.engine.fabric import Fabric, Flow, share_links
-from c7xsim.engine.fluid import Fluid, FluidModel
+from c7xsim.cost.transfers import Rates
+from c7xsim.engine.jobs import Job
+from c7xsim.engine.pipeline import Pipeline
 from c7xsim.products.engine.segments import Segment
 
 _STALLED = 1e-9  # stands for a share of zero, which cannot be divided by
+_NEGLIGIBLE_CYCLES = 1e-3  # work with less than this left has ended
 _ROUNDS = 3  # of the fixed-point iteration in `_segment_rates`
 
 
-class Environment(simpy.Environment):
-    """SimPy's environment, which also serves the engine as its clock."""
-
-    def after(self, cycles: float, then: Then) -> None:
-        simpy.Timeout(self, cycles).callbacks.append(lambda _: then())
-
-
-class ChipWork(Fluid, eq=False):
+class ChipWork(Struct, eq=False):
     """A pass over a frame, work on the Arm, or a segment of C7x layers. It is measured in the cycles it takes alone."""
 
     ddr_bytes_per_cycle: float = 0  # its demand in the second rank
@@ -44,43 +37,80 @@ class ChipWork(Fluid, eq=False):
     top_rate: float = 1
     segment: Segment | None = None
     started: float = 0
+    left: float = 0
+    rate: float = 0
 
 
-class Sharing(FluidModel[ChipWork]):
-    """Runs activities at the rates that DDR and the Arm allow. The Arm's threads share its cores equally."""
+class _Timer:
+    """One call at a later time. Setting the timer again cancels it."""
 
-    negligible = 1e-3
+    def __init__(self, env: simpy.Environment) -> None:
+        self._env = env
+        self._timeout: simpy.Timeout | None = None
 
-    def __init__(self, env: Environment, rates: Rates, steady_bytes_per_cycle: float, arm_cores: int) -> None:
-        super().__init__(env)
+    def set(self, cycles: float, then: Callable[[], None]) -> None:
+        if self._timeout and self._timeout.callbacks:
+            self._timeout.callbacks.clear()
+        if cycles < inf:
+            self._timeout = simpy.Timeout(self._env, max(cycles, 0))
+            self._timeout.callbacks.append(lambda _: then())
+
+
+class Sharing:
+    """Drains activities like fluids, at the rates that DDR and the Arm allow. Threads share the Arm's cores equally."""
+
+    def __init__(self, env: simpy.Environment, rates: Rates, steady_bytes_per_cycle: float, arm_cores: int) -> None:
         self._env = env
         self._rates = rates
         self._ddr_after_steady = max(rates.ddr - steady_bytes_per_cycle, _STALLED * rates.ddr)
         self._arm_cores = arm_cores
+        self._under_way: dict[ChipWork, simpy.Event] = {}  # each with the event of its end
+        self._drained_until = 0.0
+        self._next_end = _Timer(env)
         self._update_is_due = False
         self.fabric = _ArbitratedFabric(env, rates, self._ddr_after_steady / rates.ddr)
 
     def start(self, activity: ChipWork) -> simpy.Event:
         """Start the activity, and return the event of its end."""
-        done = simpy.Event(self._env)
         self.interrupt()
-        self.follow_with(activity, done.succeed)
+        done = self._under_way[activity] = simpy.Event(self._env)
         return done
 
     def interrupt(self) -> None:
         """Bring each activity's `left` up to the present, so that the caller may change it."""
         self._drain()
-        self._on_change()
+        self._update_soon()
 
-    def _on_change(self) -> None:
+    def _drain(self) -> None:
+        elapsed = self._env.now - self._drained_until
+        self._drained_until = self._env.now
+        for activity in self._under_way:
+            activity.left -= activity.rate * elapsed
+
+    def _finish(self, first: ChipWork | None) -> None:
+        self._drain()
+        for activity in list(self._under_way):
+            if activity is first or activity.left < _NEGLIGIBLE_CYCLES:
+                self._under_way.pop(activity).succeed()
+        self._update_soon()
+
+    def _update_soon(self) -> None:
         """Put the update off to the end of this instant, since one activity's end usually starts another."""
         if not self._update_is_due:
             self._update_is_due = True
             self._env.timeout(0).callbacks.append(self._update)
 
     def _update(self, _: simpy.Event) -> None:
+        """Share out the rates again, and set the timer for the activity that will now end first."""
         self._update_is_due = False
-        super()._on_change()
+        self._set_rates()
+        first = None
+        wait_cycles = inf
+        for activity in self._under_way:
+            if activity.left < wait_cycles * activity.rate:
+                first = activity
+                wait_cycles = activity.left / activity.rate
+        self._next_end.set(wait_cycles, partial(self._finish, first))
 
     def _set_rates(self) -> None:
         in_step: dict[tuple[Segment, float], list[ChipWork]] = {}
@@ -115,32 +145,49 @@ class Sharing(FluidModel[ChipWork]):
         return max(_STALLED, (self._ddr_after_steady - wanted) / self._rates.ddr)
 
 
-class _ArbitratedFabric(Fabric):
-    """A fabric that has DDR for a share of the time, and divides it equally among the cores that are using it."""
+class _ArbitratedFabric:
+    """Runs layers block by block. It has DDR for a share of the time, and divides that among the cores that use it."""
 
-    def __init__(self, clock: Clock, rates: Rates, ddr_share: float) -> None:
-        super().__init__(clock, rates)
+    def __init__(self, env: simpy.Environment, rates: Rates, ddr_share: float) -> None:
+        self._env = env
+        self._rates = rates
         self._ddr_share = ddr_share
+        self._under_way: dict[Pipeline, simpy.Event] = {}  # each with the event of its last block
+        self._advanced_until = 0.0
+        self._next_event = _Timer(env)
+
+    def start(self, job: Job) -> simpy.Event:
+        """Start the layer on all its cores, and return the event of its last block's end."""
+        self._advance(self._env.now - self._advanced_until)
+        done = self._under_way[Pipeline(job)] = simpy.Event(self._env)
+        self._share_links()
+        return done
 
     def set_ddr_share(self, share: float) -> None:
         """Change the share from now on, also for the transfers under way."""
         self._ddr_share = share
         if self._under_way:
-            self._drain()
-            self._on_change()
+            self._step(self._env.now - self._advanced_until)
 
-    def _set_rates(self) -> None:
-        by_core: dict[int, list[Flow]] = defaultdict(list)
-        cores_on_ddr = set()
-        for flow in self._under_way:
-            core, route = flow.path
-            by_core[core].append(flow)
-            if route in DDR_ROUTES:
-                cores_on_ddr.add(core)
-        rates = self._rates.with_ddr_share(self._ddr_share)
-        core_rates = replace(rates, ddr=rates.ddr / max(1, len(cores_on_ddr)))
-        for flows in by_core.values():
-            share_links(flows, core_rates)
+    def _step(self, cycles: float) -> None:
+        self._advance(cycles)
+        self._share_links()
+
+    def _advance(self, cycles: float) -> None:
+        self._advanced_until = self._env.now
+        for pipeline in self._under_way:
+            pipeline.advance(cycles)
+
+    def _share_links(self) -> None:
+        cores_on_ddr = sum(pipeline.job.cores for pipeline in self._under_way if pipeline.uses_ddr)
+        rates = self._rates.with_ddr_share(self._ddr_share).for_one_of(cores_on_ddr)
+        wait_cycles = inf
+        for pipeline in list(self._under_way):
+            cycles = pipeline.share_links(rates)
+            wait_cycles = min(wait_cycles, cycles)
+            if cycles == inf:
+                self._under_way.pop(pipeline).succeed()
+        self._next_event.set(wait_cycles, partial(self._step, wait_cycles))
 
 
 class _Contender(NamedTuple):
