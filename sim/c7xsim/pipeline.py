@@ -21,10 +21,11 @@ from c7xsim.targets.options import Options
 
 def simulate(request: Request) -> Result:
     """Simulate one call. Errors in the network are returned as findings, with whatever was known by then."""
-    return with_whole_commands(_judged(request), request)
+    return with_whole_commands(summary.explained(judge(request)), request)
 
 
-def _judged(request: Request) -> Result:
+def judge(request: Request) -> Result:
+    """Find only the verdict, its findings and the call's time, which is enough to rank a request in a search."""
     findings = checks.of_request(request)
     try:
         build = compile_and_plan(request)

@@ -30,7 +30,7 @@ class Request(Struct, frozen=True, eq=False, dict=True):
     def read(
         model: Given,
         options: Options,
-        network: Given | None = None,
+        network: Given | Model | None = None,
         runtime_options: Mapping[str, Any] | None = None,
     ) -> "Request":
         """Read the model, its config and the device. `options` override the config's."""

@@ -71,10 +71,19 @@ def of_build(build: Build, findings: Sequence[Finding]) -> Result:
 
 
 def of_timeline(build: Build, timeline: Timeline, findings: Sequence[Finding]) -> Result:
-    """Return the full result of a network that was timed."""
+    """Return a result for a network that was timed. It says how long a call takes, but not yet why."""
+    latency = Latency(*(round(build.target.device.to_ms(timeline.cycles(timer)), 6) for timer in TIMERS))
+    return replace(of_build(build, findings), latency_ms=latency, detail=Detail(build.request, build, timeline))
+
+
+def explained(result: Result) -> Result:
+    """Add the layers, the range and the limits to a result that was timed. Any other is returned as it is."""
+    detail, latency = result.detail, result.latency_ms
+    if not (detail and detail.build and detail.timeline and latency) or result.layers is not None:
+        return result
+    build, timeline = detail.build, detail.timeline
     plan, target, device = build.plan, build.target, build.target.device
     layers = _layer_results(build, timeline)
-    latency = Latency(*(round(device.to_ms(timeline.cycles(timer)), 6) for timer in TIMERS))
     invoke_ms = max(latency.invoke, SHORTEST_CALL_MS)
     times = sensitivity(plan, target)
     doubts = doubts_of(plan, target, times)
@@ -86,9 +95,9 @@ def of_timeline(build: Build, timeline: Timeline, findings: Sequence[Finding]) -
         write=sum(layer.ddr_write_bytes for layer in layers),
     )
     return replace(
-        of_build(build, [*findings, *range_notes(invoke_ms, plan, layers, doubts, device)]),
+        result,
+        findings=grouped([*result.findings, *range_notes(invoke_ms, plan, layers, doubts, device)]),
         cycles=sum(layer.cycles for layer in layers),
-        latency_ms=latency,
         latency_range_ms=(round(low_ms, 6), round(high_ms, 6)),
         range_causes=main_causes(invoke_ms, unknowns),
         fps=round(1e3 * target.batch / invoke_ms, 6),

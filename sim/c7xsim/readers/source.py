@@ -37,12 +37,16 @@ class Source(Struct, frozen=True, eq=False):
     network_given: str = ""  # the `network` argument, likewise
 
 
-def read_source(given: Given, network: Given | None = None, runtime_options: Mapping[str, Any] | None = None) -> Source:
+def read_source(
+    given: Given, network: Given | Model | None = None, runtime_options: Mapping[str, Any] | None = None
+) -> Source:
     """Read a model or config. `network` replaces the model that a config names, and `runtime_options` its options."""
     content = identify(given)
     path = content.path
     config = _read_config(content)
-    if network is not None:
+    if isinstance(network, Model):
+        model = network
+    elif network is not None:
         model = read_model(identify(network))
     elif content.is_config:
         model = _named_model(config, path)
@@ -72,7 +76,7 @@ def read_source(given: Given, network: Given | None = None, runtime_options: Map
     )
 
 
-def _as_typed(given: Given | None) -> str:
+def _as_typed(given: Given | Model | None) -> str:
     return str(given) if isinstance(given, str | Path) else ""
 
 
