@@ -45,8 +45,8 @@ def test_the_16_bit_list_is_written_and_the_package_gives_the_promised_signal(tm
 
 
 def test_equalising_that_changes_the_floats_fails_its_proof_and_is_left_out(frames, monkeypatch):
-    spread = equalising.spread_over_inputs
-    monkeypatch.setattr(equalising, "spread_over_inputs", lambda *arguments: 1.5 * spread(*arguments))
+    spread = equalising.spread_over
+    monkeypatch.setattr(equalising, "spread_over", lambda *arguments: 1.5 * spread(*arguments))
     fix = c7xsim.fix(loud(), images=frames, **ON_AM68A)
     assert fix.changes == () and fix.left_out[0].startswith("equalise-channels was left out, because it failed")
 

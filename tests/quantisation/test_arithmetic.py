@@ -120,7 +120,6 @@ def test_activation_clipping_narrows_the_range_to_leave_out_a_spike():
     peaks = []
     for level in (1, 9):
         emulator = emulator_of(model, {"accuracy_level": level}, values)
-        emulator.measure(emulator.as_asked)
         peaks.append(emulator.range_of("x").peak)
     assert peaks == [100, pytest.approx(3.9, abs=0.5)]
 
@@ -134,7 +133,6 @@ def test_a_scale_before_a_convolution_or_after_a_deconvolution_is_folded_too(op)
     else:
         nodes = [node("ConvTranspose", "x w", "grown", strides=[2, 2]), node("Mul", "grown gains", "y")]
     emulator = emulator_of(onnx_model(nodes, {"x": SHAPE}, ["y"], {"w": weights, "gains": gains}), device="tda4vm")
-    emulator.measure(emulator.as_asked)
     (site,) = (site for site in emulator.as_asked.sites if hasattr(site, "constant"))
     wanted = rounded_rows((weights * gains).astype(np.float32).reshape(1, -1), 8, power_of_two=True, clips=False)
     assert (emulator.weights_of(site).values * gains).ravel() == pytest.approx(wanted.ravel(), abs=1e-6)

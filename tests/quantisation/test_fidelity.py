@@ -65,7 +65,6 @@ def test_lost_scores_cannot_hide_behind_coordinates():
 )
 def test_enough_frames_calibrate_and_measure_by_turns(count, calibrating, measuring):
     emulator = emulator_of(chain(), values=[np.full(SHAPE, index, np.float32) for index in range(count)])
-    emulator.measure(emulator.as_asked)
     assert [frame["x"].max() for frame in emulator.measuring] == list(measuring)
     assert emulator.range_of("x").greatest == max(calibrating)
 

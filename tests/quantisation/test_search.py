@@ -7,7 +7,7 @@ import planted
 from c7xsim import pipeline
 from c7xsim.quantisation import ranking
 from c7xsim.quantisation.emulator import Emulator
-from c7xsim.quantisation.frontier import Search
+from c7xsim.quantisation.frontier import ListSearch
 from c7xsim.quantisation.study import fastest_list, options_of, signal_db
 from c7xsim.targets.options import Options
 from helpers import node, onnx_model
@@ -85,8 +85,7 @@ def test_a_deep_network_is_ranked_in_a_bounded_number_of_runs(monkeypatch):
 def test_each_point_of_the_frontier_is_what_its_options_give():
     request = request_for(chain(with_loud_channel(chain_weights(), 1)))
     emulator = Emulator(request, frames_of())
-    search = Search(emulator)
-    search.plan(ranking.measure_harm(emulator))
+    search = ListSearch(emulator, ranking.measure_harm(emulator))
     search.survey()
     frontier = search.frontier()
     assert [point.invoke_ms for point in frontier] == sorted({point.invoke_ms for point in frontier})

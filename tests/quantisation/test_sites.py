@@ -104,7 +104,6 @@ def test_the_channel_wise_switch_helps_a_depthwise_layer():
 
     def noise(switch):
         emulator = emulator_of(model, options | {"channel_wise_quantization": switch}, device="tda4vm")
-        emulator.measure(emulator.as_asked)
         site = next(site for site in emulator.as_asked.sites if isinstance(site, WeightSite))
         return np.square(emulator.weights_of(site).values - weights["w"])[1:].sum()
 

@@ -136,8 +136,8 @@ def _equalised(kept: Kept, frames: Frames, budget: SearchBudget) -> Kept:
 
 def _fault_of(before: Request, after: Request, scaled_tensors: frozenset[str]) -> str:
     """Compare the networks before and after equalising, as a rewrite's are compared. Return nothing if they agree."""
-    original = float_network(before, before.network.model)
-    evened = float_network(after, after.network.model)
+    original = float_network(before)
+    evened = float_network(after)
     try:
         return compare(Version(original.model), Version(evened.model), original.graph, scaled_tensors).fault
     except RunError as error:

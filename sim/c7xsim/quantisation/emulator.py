@@ -13,15 +13,16 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.units import MIB
 from c7xsim.compiler.driver import Compiled
 from c7xsim.quantisation import instrumenting
+from c7xsim.quantisation.channels import channel_axis_of
 from c7xsim.quantisation.fidelity import Tensors, compare, parts_of
 from c7xsim.quantisation.grids import UNROUNDED, WIDE_BITS, Grid, asymmetric_grid, symmetric_grid
 from c7xsim.quantisation.instrumenting import Parameters
 from c7xsim.quantisation.network import check_runnable, float_network
-from c7xsim.quantisation.ranges import Range, measure_ranges
+from c7xsim.quantisation.ranges import TensorRange, measure_ranges
 from c7xsim.quantisation.runtime import Session
 from c7xsim.quantisation.scheme import OUTLIER_SHARE, scheme_of
 from c7xsim.quantisation.sites import Site, TensorSite, WeightSite, find_sites
-from c7xsim.quantisation.weights import RoundedWeights, channel_axis_of, round_weights
+from c7xsim.quantisation.weights import RoundedWeights, round_weights
 from c7xsim.readers.frames import Frame, Frames, read_frames
 from c7xsim.request import Request
 from c7xsim.results.precision import OutputFidelity
@@ -73,17 +74,17 @@ def worst_snr_db(outputs: Sequence[OutputFidelity]) -> float:
 class Emulator:
     """This emulates one model on one device, and keeps what all its 16-bit lists share.
 
-    It measures against the model's own float outputs. `on_run` is called after each run of the network on a frame.
+    It measures against the model's own float outputs, on frames from `frames_for`. `on_run` is called after each run
+    of the network on a frame.
     """
 
     def __init__(self, request: Request, frames: Frames, on_run: Callable[[], None] = lambda: None) -> None:
-        check_runnable(request.network.source.model)
         # TIDL's own choice of 16-bit layers cannot be known, and the search takes its place.
         self.request = request.changed(Options(mixed_precision_factor=1))
         self.scheme = scheme_of(request.target)
         self.frames = frames
         self._on_run = on_run
-        self._ranges: dict[str, Range] = {}
+        self._ranges: dict[str, TensorRange] = {}
         self._weights: dict[tuple[str, int], RoundedWeights] = {}
         self._session: tuple[object, Session] | None = None
 
@@ -91,12 +92,12 @@ class Emulator:
         compiled = _compiled(result)
         if compiled is None:
             raise _not_compilable(result, request)
-        self.network = float_network(request, compiled.model)
-        self.as_asked = self._emulation(result, compiled)
+        self.network = float_network(request, compiled)
         self.calibrating = calibration_frames(request, frames)
         self.measuring = self._measuring_frames()
         self._wanted = self._float_outputs()
         self._parts = parts_of(self.network, self._wanted)
+        self.as_asked = self._emulation(result, compiled)
 
     def with_options(self, changes: Options) -> Emulation | None:
         """Compile and time the model with other widths. Return None if it then fails, and did not before."""
@@ -115,16 +116,25 @@ class Emulator:
         got = (session.run(frame | parameters) for frame in self._counted(self.measuring[:frame_count]))
         return compare(self._parts, self._wanted, got)
 
+    def snr_db(self) -> float:
+        """Return the worst output's signal-to-noise ratio with the request's own options."""
+        return worst_snr_db(self.measure(self.as_asked))
+
     def to_onnx(self, emulation: Emulation) -> onnx.ModelProto:
         """Return the quantised network as a model that any runtime can run."""
         return instrumenting.with_fixed_parameters(self.network.proto, emulation.sites, self._parameters(emulation))
 
-    def range_of(self, tensor: str) -> Range | None:
+    @property
+    def has_own_scales(self) -> bool:
+        """Tell whether a QDQ model's scales are in use."""
+        return self.scheme.keeps_own_scales and bool(self.network.own_grids)
+
+    def range_of(self, tensor: str) -> TensorRange | None:
         """Return what calibration found in a tensor, if it is rounded or feeds a product."""
         return self._ranges.get(tensor)
 
     @cached_property
-    def measured_ranges(self) -> dict[str, Range]:
+    def measured_ranges(self) -> dict[str, TensorRange]:
         """Return what the rounded tensors hold on the frames that measure, which may be more than calibration saw."""
         axes = {site.tensor: site.channel_axis for site in self.as_asked.sites if isinstance(site, TensorSite)}
         return measure_ranges(self.network, self._counted(self.measuring), axes) if axes else {}
@@ -149,6 +159,7 @@ class Emulator:
 
     def _emulation(self, result: Result, compiled: Compiled) -> Emulation:
         sites = find_sites(self.network, compiled, self.scheme, self.frames.pixel_inputs)
+        self._calibrate(sites)
         return Emulation(result, compiled, tuple(sites))
 
     def _measuring_frames(self) -> Sequence[Frame]:
@@ -189,7 +200,6 @@ class Emulator:
             self._ranges |= measure_ranges(self.network, frames, missing, with_means, outlier_share)
 
     def _parameters(self, emulation: Emulation, only: Collection[Site] | None = None) -> Parameters:
-        self._calibrate(emulation.sites)
         parameters: Parameters = {}
         for site in emulation.sites:
             is_rounded = only is None or site in only

@@ -14,23 +14,25 @@ from msgspec.structs import replace
 
 from c7xsim.graph.ir import Array, Graph, Model, Node, constant_of
 from c7xsim.graph.pinning import pinned
-from c7xsim.quantisation.emulator import calibration_frames
-from c7xsim.quantisation.network import float_network
-from c7xsim.quantisation.ranges import laid_along, measure_ranges, peaks_along
-from c7xsim.quantisation.scheme import scheme_of
-from c7xsim.quantisation.weights import (
+from c7xsim.quantisation.channels import (
     channel_axis_of,
+    channel_peaks,
+    input_axis_of_weights,
     output_axis_of_weights,
-    spread_over_inputs,
+    spread_over,
     varies_only_along,
 )
+from c7xsim.quantisation.emulator import calibration_frames
+from c7xsim.quantisation.network import float_network
+from c7xsim.quantisation.ranges import measure_ranges
+from c7xsim.quantisation.scheme import scheme_of
 from c7xsim.readers.frames import Frames
 from c7xsim.request import Request
 
 _ANY_AXIS = ("Relu", "LeakyRelu", "PRelu", "Identity")
 _PLANAR = ("MaxPool", "AveragePool", "GlobalAveragePool", "GlobalMaxPool", "Resize")
 _PRODUCTS = ("Conv", "Gemm", "MatMul")
-_SWEEPS = 3  # neighbouring streams share weights, so each is evened out again after the others
+_SWEEPS = 3  # neighbouring groups share weights, so each is evened out again after the others
 _LEAST_GAIN = 2  # in estimated noise; channels that all fill the range are clipped more often on unseen frames
 _QUIETEST = 2.0**-12  # of the loudest channel; a channel that is all zero counts as this
 _WEIGHT_ROOM = 8  # where each channel has a weight scale, its weights only warn of a channel that the frames left quiet
@@ -44,48 +46,49 @@ class Equalised(Struct, frozen=True, eq=False):
     tensors: frozenset[str]  # those whose channels may now be scaled
 
 
-class _Operand(Struct, frozen=True):
+class _ScaledConstant(Struct, frozen=True):
     """A constant that takes a factor for each channel along one of its axes."""
 
     node: Node
     index: int
-    axis: int | None  # None for the input channels of a product's weights
+    axis: int
     is_weights: bool = False
 
 
-class _Stream(Struct):
-    """A stream is a set of tensors whose channels can only be scaled together, such as a residual network's sums."""
+class _ScalingGroup(Struct):
+    """These tensors' channels can only be scaled together, as those of a residual network's sums."""
 
     axes: dict[str, int]  # the channel axis of each tensor
-    divided: list[_Operand] = field(default_factory=list)
-    multiplied: list[_Operand] = field(default_factory=list)
+    divided: list[_ScaledConstant] = field(default_factory=list)
+    multiplied: list[_ScaledConstant] = field(default_factory=list)
 
 
 def equalise(request: Request, frames: Frames) -> Equalised | None:
     """Return the request's model at its size with even channels, or None if nothing can be evened out."""
     graph = request.network.at(request.shapes)
-    model = pinned(request.network.model, graph)
-    network = float_network(request, request.network.model)
-    streams = [] if network.own_grids else _streams(graph)  # a QDQ model's scales would no longer fit
-    if not streams:
+    groups = _scaling_groups(graph)
+    if not groups:
         return None
-    axes = {name: axis for stream in streams for name, axis in stream.axes.items()}
+    network = float_network(request)
+    if network.own_grids:  # a QDQ model's scales would no longer fit
+        return None
+    axes = {name: axis for group in groups for name, axis in group.axes.items()}
     ranges = measure_ranges(network, calibration_frames(request, frames), axes)
-    peaks = [_stream_peaks([ranges[name].channel_peaks for name in stream.axes]) for stream in streams]
+    peaks = [_joint_peaks([ranges[name].channel_peaks for name in group.axes]) for group in groups]
 
     constants = _Constants(graph)
     weight_room = _WEIGHT_ROOM if scheme_of(request.target).asymmetric else 1
     for _ in range(_SWEEPS):
-        for index, stream in enumerate(streams):
-            factors = _factors(stream, peaks[index], constants, weight_room)
+        for index, group in enumerate(groups):
+            factors = _factors(group, peaks[index], constants, weight_room)
             if (factors != 1).any():
-                constants.scale(stream.divided, 1 / factors)
-                constants.scale(stream.multiplied, factors)
+                constants.scale(group.divided, 1 / factors)
+                constants.scale(group.multiplied, factors)
                 peaks[index] = peaks[index] / factors
-    return constants.written_into(model, frozenset(axes))
+    return constants.written_into(pinned(request.network.model, graph), frozenset(axes))
 
 
-def _stream_peaks(peaks: list[Array]) -> Array:
+def _joint_peaks(peaks: list[Array]) -> Array:
     return np.asarray(np.max([_relative(each) for each in peaks], axis=0))
 
 
@@ -93,13 +96,13 @@ def _relative(peaks: Array) -> Array:
     return np.asarray(np.maximum(peaks / (peaks.max() or 1), _QUIETEST))
 
 
-def _factors(stream: _Stream, peaks: Array, constants: "_Constants", weight_room: float) -> Array:
+def _factors(group: _ScalingGroup, peaks: Array, constants: "_Constants", weight_room: float) -> Array:
     """Share each channel's unevenness equally between those that write it and those that read it."""
     written = _relative(peaks)
-    for operand in stream.divided:
+    for operand in group.divided:
         if operand.is_weights:
             written = np.maximum(written, _relative(constants.peaks(operand)) / weight_room)
-    read = _stream_peaks([constants.peaks(operand) for operand in stream.multiplied])
+    read = _joint_peaks([constants.peaks(operand) for operand in group.multiplied])
     exponents = np.log2(written / read) / 2
     factors = np.asarray(np.exp2(np.rint(exponents - np.median(exponents))), np.float32)
     is_worthwhile = _noise(written, read) >= _LEAST_GAIN * _noise(written / factors, read * factors)
@@ -118,25 +121,14 @@ class _Constants:
         self._graph = graph
         self._changed: dict[tuple[Node, int], Array] = {}
 
-    def peaks(self, operand: _Operand) -> Array:
+    def peaks(self, operand: _ScaledConstant) -> Array:
         """Return the largest magnitude among each channel's values."""
-        values = self._values(operand)
-        node = operand.node
-        if operand.axis is not None:
-            return peaks_along(values, operand.axis)
-        if node.op != "Conv":
-            return peaks_along(values, 1 if node.attrs.get("transB") else 0)
-        groups = node.attrs.get("group", 1)
-        by_group = values.reshape(groups, len(values) // groups, values.shape[1], -1)
-        return np.asarray(abs(by_group).max(axis=(1, 3)).reshape(-1))
+        return channel_peaks(self._values(operand), operand.node, operand.axis)
 
-    def scale(self, operands: list[_Operand], factors: Array) -> None:
+    def scale(self, operands: list[_ScaledConstant], factors: Array) -> None:
         for operand in operands:
             values = self._values(operand)
-            if operand.axis is None:
-                spread = spread_over_inputs(factors, operand.node, values.shape)
-            else:
-                spread = laid_along(factors, operand.axis, values.ndim)
+            spread = spread_over(factors, operand.node, operand.axis, values.shape)
             self._changed[operand.node, operand.index] = values * spread
 
     def written_into(self, model: Model, tensors: frozenset[str]) -> Equalised | None:
@@ -156,32 +148,32 @@ class _Constants:
         nodes = tuple(replace(node, inputs=tuple(inputs[node.name])) for node in model.nodes)
         return Equalised(replace(model, nodes=nodes, constants=constants), tuple(dict.fromkeys(sources)), tensors)
 
-    def _values(self, operand: _Operand) -> Array:
+    def _values(self, operand: _ScaledConstant) -> Array:
         node, index = operand.node, operand.index
         if (node, index) in self._changed:
             return self._changed[node, index]
         return self._graph.tensors[node.inputs[index]].load()
 
 
-def _streams(graph: Graph) -> list[_Stream]:
-    """Return the streams that products read, in the graph's order."""
-    streams = []
+def _scaling_groups(graph: Graph) -> list[_ScalingGroup]:
+    """Return the groups that products read, in the graph's order."""
+    groups = []
     seen: set[str] = set()
     for node in graph.nodes:
         if node.op in _PRODUCTS and node.inputs[0] not in seen:
-            stream = _Stream({node.inputs[0]: channel_axis_of(node)})
-            if _grow(graph, stream, node.inputs[0]):
-                streams.append(stream)
-            seen.update(stream.axes)
-    return streams
+            group = _ScalingGroup({node.inputs[0]: channel_axis_of(node)})
+            if _grow(graph, group, node.inputs[0]):
+                groups.append(group)
+            seen.update(group.axes)
+    return groups
 
 
-def _grow(graph: Graph, stream: _Stream, first: str) -> bool:
+def _grow(graph: Graph, group: _ScalingGroup, first: str) -> bool:
     """Add all that must be scaled with the first tensor. Return False if some node does not allow it."""
     pending = [first]
     while pending:
         name = pending.pop()
-        axis = stream.axes[name]
+        axis = group.axes[name]
         writer = graph.producers.get(name)
         if writer is None or name in graph.outputs or graph.tensors[name].dtype != "float32":
             return False
@@ -191,16 +183,16 @@ def _grow(graph: Graph, stream: _Stream, first: str) -> bool:
                 others = (*graph.variable_inputs(node), node.outputs[0])
                 neighbours += [(other, _axis_in(graph, other, name, axis)) for other in others]
                 if node is writer and node.op == "Add":
-                    stream.divided += _channel_constants(graph, node, axis)
+                    group.divided += _channel_constants(graph, node, axis)
             elif operands := (_written if node is writer else _read)(graph, node, name, axis):
-                (stream.divided if node is writer else stream.multiplied).extend(operands)
+                (group.divided if node is writer else group.multiplied).extend(operands)
             else:
                 return False
         for other, other_axis in neighbours:
             if other_axis is None:
                 return False
-            if other not in stream.axes:
-                stream.axes[other] = other_axis
+            if other not in group.axes:
+                group.axes[other] = other_axis
                 pending.append(other)
     return True
 
@@ -237,13 +229,13 @@ def _passes_factors(graph: Graph, node: Node, name: str, axis: int) -> bool:
     return node.op in _ANY_AXIS or (node.op in _PLANAR and _is_axis(graph, name, axis, 1))
 
 
-def _channel_constants(graph: Graph, node: Node, axis: int) -> list[_Operand]:
+def _channel_constants(graph: Graph, node: Node, axis: int) -> list[_ScaledConstant]:
     """Return the operand of an Add or a Mul that is a constant with one value for each channel."""
     shape = graph.out_shape(node)
     for index, name in enumerate(node.inputs):
         tensor = graph.tensors[name]
         if tensor.has_values and tensor.elements == shape[axis] > 1 and varies_only_along(tensor.shape, shape, axis):
-            return [_Operand(node, index, axis % len(shape) - len(shape))]
+            return [_ScaledConstant(node, index, axis % len(shape) - len(shape))]
     return []
 
 
@@ -255,7 +247,7 @@ def _has_weights(graph: Graph, node: Node, name: str, axis: int) -> bool:
     return all(tensor.has_values for tensor in constants) and (node.op == "Conv" or len(constants[0].shape) == 2)
 
 
-def _written(graph: Graph, node: Node, name: str, axis: int) -> list[_Operand]:
+def _written(graph: Graph, node: Node, name: str, axis: int) -> list[_ScaledConstant]:
     """Return the operands that scale the channels of the node's result, or none if it has no such operands."""
     if node.op == "Mul":
         return _channel_constants(graph, node, axis)
@@ -263,10 +255,10 @@ def _written(graph: Graph, node: Node, name: str, axis: int) -> list[_Operand]:
     vectors = [index for index in present if _is_vector(graph, node.inputs[index], graph.tensors[name].shape[axis])]
     norm_axis = {"BatchNormalization": 1, "LayerNormalization": -1}.get(node.op)
     if norm_axis and _is_axis(graph, name, axis, norm_axis) and vectors == present:
-        return [_Operand(node, index, 0) for index in vectors]
+        return [_ScaledConstant(node, index, 0) for index in vectors]
     if _has_weights(graph, node, name, axis) and vectors == present[1:]:
-        weights = _Operand(node, 1, output_axis_of_weights(node), is_weights=True)
-        return [weights, *(_Operand(node, index, 0) for index in vectors)]
+        weights = _ScaledConstant(node, 1, output_axis_of_weights(node), is_weights=True)
+        return [weights, *(_ScaledConstant(node, index, 0) for index in vectors)]
     return []
 
 
@@ -274,6 +266,6 @@ def _is_vector(graph: Graph, name: str, channels: int) -> bool:
     return graph.tensors[name].has_values and graph.tensors[name].shape == (channels,)
 
 
-def _read(graph: Graph, node: Node, name: str, axis: int) -> list[_Operand]:
+def _read(graph: Graph, node: Node, name: str, axis: int) -> list[_ScaledConstant]:
     """Return the operand that can undo a factor in each channel of the node's input, or none."""
-    return [_Operand(node, 1, None)] if _has_weights(graph, node, name, axis) else []
+    return [_ScaledConstant(node, 1, input_axis_of_weights(node))] if _has_weights(graph, node, name, axis) else []

@@ -8,9 +8,8 @@ from msgspec import Struct
 
 from c7xsim.base.units import listed
 from c7xsim.graph.ir import Array, Graph, Node, real_rank
+from c7xsim.quantisation.channels import PRODUCT_OPS, channel_axis_of, peaks_along
 from c7xsim.quantisation.network import FloatNetwork
-from c7xsim.quantisation.ranges import peaks_along
-from c7xsim.quantisation.weights import channel_axis_of
 from c7xsim.results.precision import OutputFidelity
 
 Tensors = Mapping[str, Array]
@@ -22,7 +21,6 @@ _MOST_PIXEL_CLASSES = 256
 _MOVES = ("Reshape", "Transpose", "Flatten", "Squeeze", "Unsqueeze", "Identity", "Cast", "Clip", "Dropout")
 _SQUASHES = ("Softmax", "Sigmoid")
 _KEEPS_CLASSES = (*_MOVES, *_SQUASHES, "LogSoftmax", "Resize", "Relu", "GlobalAveragePool", "AveragePool", "Add")
-_SCORERS = ("Conv", "ConvTranspose", "Gemm", "MatMul")
 
 
 class OutputPart(Struct, frozen=True, eq=False):
@@ -78,13 +76,14 @@ class _Tally:
     def add(self, wanted: Array, got: Array) -> None:
         wanted = wanted.astype(np.float64)
         got = np.nan_to_num(got, posinf=0, neginf=0).astype(np.float64)
-        signal = float(np.vdot(wanted, wanted))
-        noise = float(np.square(got - wanted).sum())
-        lengths = (signal * float(np.vdot(got, got))) ** 0.5
+        signal = _dot(wanted, wanted)
+        error = got - wanted
+        noise = _dot(error, error)
+        lengths = (signal * _dot(got, got)) ** 0.5
         self._signal += signal
         self._noise += noise
         self._peak = max(self._peak, float(abs(wanted).max()))
-        self._cosines.append(float(np.vdot(wanted, got)) / lengths if lengths else float(noise == 0))
+        self._cosines.append(_dot(wanted, got) / lengths if lengths else float(noise == 0))
         axis = self.part.class_axis
         if axis is not None:
             self._agreements.append(float((wanted.argmax(axis) == got.argmax(axis)).mean()))
@@ -101,6 +100,11 @@ class _Tally:
             agreement=round(float(np.mean(self._agreements)), 6) if self._agreements else None,
             agreement_of=self._agreement_of,
         )
+
+
+def _dot(first: Array, second: Array) -> float:
+    """NumPy's own dot product would start threads, which fight ONNX Runtime's for the cores."""
+    return float((first * second).sum())
 
 
 def _runs(indices: Array) -> str:
@@ -159,7 +163,7 @@ def _class_axis(network: FloatNetwork, name: str) -> int | None:
         if reader.op == "ArgMax":
             return int(reader.attrs.get("axis", 0))
     scorer = _origin(graph, name, _KEEPS_CLASSES)
-    if scorer is None or scorer.op not in _SCORERS or not graph.out_shape(scorer):
+    if scorer is None or scorer.op not in PRODUCT_OPS or not graph.out_shape(scorer):
         return None
     classes = graph.out_shape(scorer)[channel_axis_of(scorer)]
     is_map = len(shape) == 4 and classes <= _MOST_PIXEL_CLASSES and len(network.judged) <= 2  # a detector has more

@@ -19,6 +19,7 @@ from c7xsim.quantisation.grids import NARROW_BITS, WIDE_BITS
 from c7xsim.quantisation.ranking import Harm
 from c7xsim.quantisation.sites import Site, TensorSite, WeightSite
 from c7xsim.results.precision import FrontierPoint
+from c7xsim.results.simulation import Result
 from c7xsim.targets.options import Options
 
 _SHORTEST_LISTS = 2  # each list up to this length is tried
@@ -29,7 +30,7 @@ MOST_NARROWING_TRIALS = _MOST_PRUNINGS + 5
 _LEAST_COST_MS = 1e-4
 
 
-class _Widening(Struct, frozen=True, eq=False):
+class _ListEntry(Struct, frozen=True, eq=False):
     """What one name on the list makes 16-bit, with the neighbours that must follow it."""
 
     name: str
@@ -37,45 +38,23 @@ class _Widening(Struct, frozen=True, eq=False):
     layers: frozenset[str]
 
 
-class Search:
-    """This tries lists that extend the user's own, and remembers each. Call `plan` before it searches."""
+class ListSearch:
+    """This tries lists that extend the user's own, and remembers each."""
 
-    def __init__(self, emulator: Emulator) -> None:
+    def __init__(self, emulator: Emulator, harm: Mapping[Site, Harm]) -> None:
         self._emulator = emulator
-        self._harm: Mapping[Site, Harm] = {}
-        self._given = emulator.request.options.features_16bit or ()
-        self._tried: dict[frozenset[str], FrontierPoint | None] = {}
-        self._all_wide: FrontierPoint | None = None
-        self._extra_ms: dict[str, float] = {}
-        self._order: list[_Widening] = []
-        self._tried[frozenset()] = self.as_asked = self._point(emulator.as_asked, self._given)
-
-    def plan(self, harm: Mapping[Site, Harm]) -> None:
-        """Time each layer at 16 bits, and order the names by the noise that each removes for the time that it adds."""
-        if self.as_asked.bits == WIDE_BITS:
-            return
         self._harm = harm
-        narrow = self._emulator.as_asked
-        widenings = _widenings(self._emulator)
-        wide = self._emulator.with_options(Options(bits=WIDE_BITS))
-        if wide:
-            self._all_wide = self._point(wide, (*self._given, *(each.name for each in widenings)))
-        narrow_ms = _layer_times(narrow)
-        wide_ms = _layer_times(wide) if wide else {}
-        for name, time_ms in narrow_ms.items():
-            self._extra_ms[name] = max(wide_ms.get(name, 2 * time_ms) - time_ms, 0)
+        self._given = emulator.request.options.features_16bit or ()
+        self.results: dict[FrontierPoint, Result] = {}  # the simulation of each list that was tried
+        narrow = emulator.as_asked
+        self.as_asked = self._point(narrow, self._given)
+        self._tried: dict[frozenset[str], FrontierPoint | None] = {frozenset(): self.as_asked}
 
-        sites: set[Site] = {site for site in self._harm if site.bits == WIDE_BITS}
-        layers: set[str] = set()
-
-        def worth(widening: _Widening) -> float:
-            return self._noise(widening.sites - sites) / (self._cost_ms(widening.layers - layers) + _LEAST_COST_MS)
-
-        while widenings := [each for each in widenings if not each.sites <= sites]:
-            best = max(widenings, key=worth)
-            self._order.append(best)
-            sites |= best.sites
-            layers |= best.layers
+        entries = _possible_entries(emulator)
+        wide = None if self.as_asked.bits == WIDE_BITS else emulator.with_options(Options(bits=WIDE_BITS))
+        self._all_wide = self._point(wide, self._names_with(entries)) if wide else None
+        self._extra_ms = _extra_ms(narrow, wide)
+        self._order = self._by_worth(entries)
 
     def frontier(self) -> tuple[FrontierPoint, ...]:
         """Return the lists tried so far that no faster one matches, from the fastest to the truest."""
@@ -114,32 +93,48 @@ class Search:
             self._prune(self._order[:enough], min_snr_db)
         return next((point for point in self.frontier() if point.snr_db >= min_snr_db), None)
 
-    def _prune(self, widenings: list[_Widening], min_snr_db: float) -> None:
+    def _by_worth(self, entries: list[_ListEntry]) -> list[_ListEntry]:
+        """Order the entries by the noise that each removes for the time that it adds to those before it."""
+        order = []
+        sites: set[Site] = {site for site in self._harm if site.bits == WIDE_BITS}
+        layers: set[str] = set()
+
+        def worth(entry: _ListEntry) -> float:
+            return self._noise(entry.sites - sites) / (self._cost_ms(entry.layers - layers) + _LEAST_COST_MS)
+
+        while entries := [each for each in entries if not each.sites <= sites]:
+            best = max(entries, key=worth)
+            order.append(best)
+            sites |= best.sites
+            layers |= best.layers
+        return order
+
+    def _prune(self, entries: list[_ListEntry], min_snr_db: float) -> None:
         """Drop the costliest names that the list can do without, since cheap ones came first whether needed or not."""
-        point = self._try(widenings)
-        kept_for_good: set[_Widening] = set()
+        point = self._try(entries)
+        kept_for_good: set[_ListEntry] = set()
         for _ in range(_MOST_PRUNINGS):
             assert point
             spare_db = point.snr_db - min_snr_db
-            least_db = self._predicted_db(widenings) - spare_db
-            shorter = widenings
-            for each in sorted(widenings, key=lambda each: self._cost_ms(each.layers), reverse=True):
+            least_db = self._predicted_db(entries) - spare_db
+            shorter = entries
+            for each in sorted(entries, key=lambda each: self._cost_ms(each.layers), reverse=True):
                 without = [other for other in shorter if other is not each]
                 if each not in kept_for_good and self._predicted_db(without) >= least_db:
                     shorter = without
-            if shorter is widenings:
+            if shorter is entries:
                 return
             trial = self._try(shorter)
             if trial and trial.snr_db >= min_snr_db:
-                widenings, point = shorter, trial
+                entries, point = shorter, trial
             else:
-                dropped = [each for each in widenings if each not in shorter]
+                dropped = [each for each in entries if each not in shorter]
                 kept_for_good.add(max(dropped, key=lambda each: self._noise(each.sites)))
 
-    def _try(self, widenings: Sequence[_Widening]) -> FrontierPoint | None:
-        key = _names(widenings)
+    def _try(self, entries: Sequence[_ListEntry]) -> FrontierPoint | None:
+        key = _names(entries)
         if key not in self._tried:
-            names = (*self._given, *(each.name for each in widenings))
+            names = self._names_with(entries)
             emulation = self._emulator.with_options(Options(features_16bit=names))
             self._tried[key] = self._point(emulation, names) if emulation else None
         return self._tried[key]
@@ -147,7 +142,12 @@ class Search:
     def _point(self, emulation: Emulation, names: tuple[str, ...]) -> FrontierPoint:
         outputs = self._emulator.measure(emulation)
         result = emulation.result
-        return FrontierPoint(names, result.bits, emulation.invoke_ms, worst_snr_db(outputs), result.verdict, outputs)
+        point = FrontierPoint(names, result.bits, emulation.invoke_ms, worst_snr_db(outputs), result.verdict, outputs)
+        self.results[point] = result
+        return point
+
+    def _names_with(self, entries: Sequence[_ListEntry]) -> tuple[str, ...]:
+        return (*self._given, *(each.name for each in entries))
 
     # Sets have no fixed order, and `fsum` gives the same sum in any.
     def _noise(self, sites: Iterable[Site]) -> float:
@@ -156,17 +156,23 @@ class Search:
     def _cost_ms(self, layers: Iterable[str]) -> float:
         return fsum(self._extra_ms.get(name, 0) for name in layers)
 
-    def _predicted_ms(self, widenings: Sequence[_Widening]) -> float:
-        return self._cost_ms(frozenset().union(*(each.layers for each in widenings)))
+    def _predicted_ms(self, entries: Sequence[_ListEntry]) -> float:
+        return self._cost_ms(frozenset().union(*(each.layers for each in entries)))
 
-    def _predicted_db(self, widenings: Sequence[_Widening]) -> float:
-        narrow = set(self._harm).difference(*(each.sites for each in widenings))
+    def _predicted_db(self, entries: Sequence[_ListEntry]) -> float:
+        narrow = set(self._harm).difference(*(each.sites for each in entries))
         floor = 10 ** (-self._all_wide.snr_db / 10) if self._all_wide else LEAST_NOISE
         return decibels(self._noise(narrow) + floor)
 
 
-def _names(widenings: Sequence[_Widening]) -> frozenset[str]:
-    return frozenset(each.name for each in widenings)
+def _names(entries: Sequence[_ListEntry]) -> frozenset[str]:
+    return frozenset(each.name for each in entries)
+
+
+def _extra_ms(narrow: Emulation, wide: Emulation | None) -> dict[str, float]:
+    """Return the time that 16 bits add to each layer. Where that could not be simulated, they double it."""
+    wide_ms = _layer_times(wide) if wide else {}
+    return {name: max(wide_ms.get(name, 2 * time_ms) - time_ms, 0) for name, time_ms in _layer_times(narrow).items()}
 
 
 def _layer_times(emulation: Emulation) -> dict[str, float]:
@@ -176,13 +182,13 @@ def _layer_times(emulation: Emulation) -> dict[str, float]:
     return times
 
 
-def _widenings(emulator: Emulator) -> list[_Widening]:
-    """Return a widening for each 8-bit layer whose output the user's model names, by the compiler's own rules."""
+def _possible_entries(emulator: Emulator) -> list[_ListEntry]:
+    """Return an entry for each 8-bit layer whose output the user's model names, by the compiler's own rules."""
     emulation = emulator.as_asked
     program = emulation.compiled.program
     nameable = written_by(emulator.request.network.model.nodes)
     already_wide = {layer.name for layer in program.layers if layer.bits == WIDE_BITS}
-    widenings = {}
+    entries = {}
     for site in emulation.sites:
         if not isinstance(site, TensorSite) or site.bits == WIDE_BITS or not site.layer or site.layer.on_arm:
             continue
@@ -193,8 +199,8 @@ def _widenings(emulator: Emulator) -> list[_Widening]:
         layers, bits = assign_precision(program.layers, NARROW_BITS, asked, frozenset())
         wide_layers = {layer.name for layer in layers if layer.bits == WIDE_BITS}
         wide_sites = frozenset(each for each in emulation.sites if _is_widened(each, wide_layers, bits))
-        widenings[name] = _Widening(name, wide_sites, frozenset(wide_layers - already_wide))
-    return list(widenings.values())
+        entries[name] = _ListEntry(name, wide_sites, frozenset(wide_layers - already_wide))
+    return list(entries.values())
 
 
 def _is_widened(site: Site, wide_layers: set[str], bits: Mapping[str, int]) -> bool:

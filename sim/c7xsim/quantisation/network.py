@@ -8,11 +8,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError
+from c7xsim.compiler.driver import Compiled
 from c7xsim.graph.control_flow import DATA_DEPENDENT
 from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Array, Graph, Model, Node, Tensor, constant_of, read_by
 from c7xsim.graph.pinning import pinned
 from c7xsim.graph.topology import descendants, needed_nodes, with_own_decoding, written_by
+from c7xsim.quantisation.channels import laid_along
 from c7xsim.quantisation.grids import Grid
 from c7xsim.request import Request
 from c7xsim.writers.onnx_model import to_onnx
@@ -61,26 +63,23 @@ def check_runnable(model: Model) -> None:
         raise InputError(f"{model.origin}: its weights are float16. Export it in float32.")
 
 
-def float_network(request: Request, compiled_model: Model) -> FloatNetwork:
-    """Return the runnable form of `compiled_model`, which is the request's model after any of TI's surgery."""
-    trunk = _at_size(request, compiled_model)
+def float_network(request: Request, compiled: Compiled | None = None) -> FloatNetwork:
+    """Return the request's model in runnable form. Given its compiled form, it is the model after TI's surgery."""
+    sized = compiled.graph if compiled else request.network.at(request.shapes)
+    trunk = pinned(compiled.model if compiled else request.network.model, sized)
     model = _without_detection_layer(request, trunk)
-    graph = infer(model, request.shapes)
     model, own_weights = _with_weights_dequantised(model)
-    model, own_grids = _with_pairs_as_clamps(model, graph)
+    model, own_grids = _with_pairs_as_clamps(model, sized)
     graph = infer(model, request.shapes)
     return FloatNetwork(model, graph, _judged(trunk, graph), own_grids, own_weights)
-
-
-def _at_size(request: Request, model: Model) -> Model:
-    return pinned(model, request.network.with_model(model).at(request.shapes))
 
 
 def _without_detection_layer(request: Request, trunk: Model) -> Model:
     """Put the model's own nodes back in place of TIDL's detection layer, which ONNX lacks."""
     if all(node.op != "Detection" for node in trunk.nodes):
         return trunk
-    return with_own_decoding(trunk, _at_size(request, request.network.source.model))
+    whole = request.network.with_model(request.network.source.model)
+    return with_own_decoding(trunk, pinned(whole.model, whole.at(request.shapes)))
 
 
 def _judged(trunk: Model, graph: Graph) -> tuple[str, ...]:
@@ -119,11 +118,13 @@ def _with_weights_dequantised(model: Model) -> tuple[Model, frozenset[str]]:
 def _converted(node: Node, constants: dict[str, Tensor]) -> Array:
     values, scale, *zero_points = (constants[name].load() for name in node.inputs if name)
     zero_point = zero_points[0] if zero_points else np.zeros((), np.uint8)
-    sides = [1] * values.ndim
+    offset = zero_point.astype(np.float32)
     if scale.size > 1:
-        sides[node.attrs.get("axis", 1)] = -1
-    scale = scale.reshape(sides)
-    offset = zero_point.astype(np.float32).reshape(sides if zero_point.size > 1 else ())
+        axis = node.attrs.get("axis", 1)
+        scale = laid_along(scale, axis, values.ndim)
+        offset = laid_along(offset, axis, values.ndim)
+    else:
+        scale, offset = scale.reshape(()), offset.reshape(())
     if node.op == "DequantizeLinear":
         return np.asarray((values.astype(np.float32) - offset) * scale)
     limits = np.iinfo(zero_point.dtype)

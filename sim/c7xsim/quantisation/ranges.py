@@ -6,12 +6,13 @@ import numpy as np
 from msgspec import Struct
 
 from c7xsim.graph.ir import Array
+from c7xsim.quantisation.channels import other_axes, peaks_along
 from c7xsim.quantisation.network import FloatNetwork
 from c7xsim.quantisation.runtime import Session
 from c7xsim.readers.frames import Frame
 
 
-class Range(Struct, frozen=True, eq=False):
+class TensorRange(Struct, frozen=True, eq=False):
     """What one tensor held on all the frames."""
 
     least: float
@@ -32,10 +33,10 @@ def measure_ranges(
     channel_axes: Mapping[str, int],
     with_means: Collection[str] = (),
     outlier_share: float = 0,
-) -> dict[str, Range]:
+) -> dict[str, TensorRange]:
     """Measure the tensors of `channel_axes`. Only one frame's tensors are in memory at a time."""
     session = Session(network.proto, list(channel_axes), network.model.origin)
-    ranges: dict[str, Range] = {}
+    ranges: dict[str, TensorRange] = {}
     for count, frame in enumerate(frames, 1):
         for name, values in session.run(frame).items():
             latest = _range_of(values, channel_axes[name], name in with_means, outlier_share)
@@ -43,24 +44,7 @@ def measure_ranges(
     return ranges
 
 
-def peaks_along(values: Array, axis: int) -> Array:
-    """Return the largest magnitude at each index of the axis."""
-    return np.atleast_1d(abs(values).max(axis=other_axes(values, axis)))
-
-
-def laid_along(values: Array, axis: int, rank: int) -> Array:
-    """Return a vector as an array of this rank, in which it lies along one axis and broadcasts over the others."""
-    sides = [1] * rank
-    sides[axis] = -1
-    return values.reshape(sides)
-
-
-def other_axes(values: Array, axis: int) -> tuple[int, ...]:
-    """Return all the array's axes but this one."""
-    return tuple(other for other in range(values.ndim) if other != axis % values.ndim)
-
-
-def _range_of(values: Array, channel_axis: int, with_mean: bool, outlier_share: float) -> Range:
+def _range_of(values: Array, channel_axis: int, with_mean: bool, outlier_share: float) -> TensorRange:
     least, greatest = values.min(), values.max()
     if not np.isfinite([least, greatest]).all():  # an attention mask may hold minus infinity
         return _range_of(np.nan_to_num(values, posinf=0, neginf=0), channel_axis, with_mean, outlier_share)
@@ -71,15 +55,15 @@ def _range_of(values: Array, channel_axis: int, with_mean: bool, outlier_share: 
     contrast = max(power - float(np.square(channel_means).mean()), 0) ** 0.5 if values.size > channel_means.size else 0
     mean = values.copy() if with_mean else None
     peaks = peaks_along(values, channel_axis)
-    return Range(float(least), float(greatest), power, contrast, peaks, mean)
+    return TensorRange(float(least), float(greatest), power, contrast, peaks, mean)
 
 
-def _joined(earlier: Range, latest: Range, weight: float) -> Range:
+def _joined(earlier: TensorRange, latest: TensorRange, weight: float) -> TensorRange:
     """Return the range over both, in whose means the latest frame has the share `weight`."""
     mean = None
     if earlier.mean is not None and latest.mean is not None:
         mean = earlier.mean + (latest.mean - earlier.mean) * weight
-    return Range(
+    return TensorRange(
         least=min(earlier.least, latest.least),
         greatest=max(earlier.greatest, latest.greatest),
         power=earlier.power + (latest.power - earlier.power) * weight,

@@ -9,11 +9,12 @@ from msgspec import Struct
 
 from c7xsim.base.units import ceil_div
 from c7xsim.graph import layer_kinds as kinds
+from c7xsim.quantisation.channels import unevenness
 from c7xsim.quantisation.emulator import Emulator
 from c7xsim.quantisation.fidelity import LEAST_NOISE, decibels
-from c7xsim.quantisation.ranges import Range
+from c7xsim.quantisation.ranges import TensorRange
 from c7xsim.quantisation.sites import Site, TensorSite, WeightSite
-from c7xsim.quantisation.weights import RoundedWeights, typical
+from c7xsim.quantisation.weights import RoundedWeights
 from c7xsim.results.precision import LayerLoss
 
 MOST_RUNS = 192  # of the network on one frame, however many layers it has
@@ -167,9 +168,9 @@ def _cause_in_weights(weights: RoundedWeights) -> tuple[str, str]:
     return "weights", f"Rounding leaves its weights at {decibels(weights.relative_noise):.0f} dB."
 
 
-def _cause_in_range(found: Range, step: float) -> tuple[str, str]:
+def _cause_in_range(found: TensorRange, step: float) -> tuple[str, str]:
     peaks = found.channel_peaks
-    loudness = peaks.max() / typical(peaks)
+    loudness = unevenness(peaks)
     if loudness >= _UNEVEN:
         return "loud-channel", f"Channel {peaks.argmax()} reaches {loudness:,.0f} times a typical channel's range."
     crest = found.peak / (found.power**0.5 or 1)

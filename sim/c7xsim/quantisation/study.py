@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from c7xsim import pipeline
 from c7xsim.base.units import counted, listed
 from c7xsim.compiler.precision import is_automatic
-from c7xsim.quantisation.emulator import Emulator, frames_for, holds_out, worst_snr_db
+from c7xsim.quantisation.emulator import Emulator, frames_for, holds_out
 from c7xsim.quantisation.equalising import equalise
-from c7xsim.quantisation.frontier import MOST_NARROWING_TRIALS, MOST_TRIALS, Search
+from c7xsim.quantisation.frontier import MOST_NARROWING_TRIALS, MOST_TRIALS, ListSearch
 from c7xsim.quantisation.grids import WIDE_BITS
 from c7xsim.quantisation.ranking import MOST_RUNS, clipped_tensors, measure_harm, ranked_layers
 from c7xsim.quantisation.scheme import rules_of
@@ -25,17 +24,13 @@ _PASSES_BESIDE_THE_SEARCH = 7  # over the frames, to run in float, calibrate and
 
 def signal_db(request: Request, frames: Frames) -> float:
     """Return the worst output's signal-to-noise ratio with the request's own options."""
-    emulator = Emulator(request, frames)
-    return worst_snr_db(emulator.measure(emulator.as_asked))
+    return Emulator(request, frames).snr_db()
 
 
 def fastest_list(request: Request, frames: Frames, min_snr_db: float) -> FrontierPoint | None:
-    """Return the fastest 16-bit list found that reaches the threshold, or None if even 16 bits throughout do not."""
+    """Return the fastest 16-bit list found that reaches the threshold, or None if none does."""
     emulator = Emulator(request, frames)
-    search = Search(emulator)
-    if search.as_asked.snr_db < min_snr_db:
-        search.plan(measure_harm(emulator))
-    return search.fastest_reaching(min_snr_db)
+    return ListSearch(emulator, measure_harm(emulator)).fastest_reaching(min_snr_db)
 
 
 def options_of(point: FrontierPoint) -> Options:
@@ -54,35 +49,33 @@ def study(request: Request, folder: Path, min_snr_db: float | None, progress: Pr
     equalised = equalise(request, frames)
     if equalised:
         emulator = Emulator(request.with_model(equalised.model), frames, on_run=meter.advance)
-        found = replace(found, equalised_snr_db=worst_snr_db(emulator.measure(emulator.as_asked)))
+        found = replace(found, equalised_snr_db=emulator.snr_db())
     meter.finish()
     return replace(found, notes=(*_option_notes(request, frames), *found.notes))
 
 
 def _search(emulator: Emulator, min_snr_db: float | None) -> Precision:
     harm = measure_harm(emulator)
-    search = Search(emulator)
-    search.plan(harm)
+    search = ListSearch(emulator, harm)
     search.survey()
     chosen = None if min_snr_db is None else search.fastest_reaching(min_snr_db)
-    result = emulator.as_asked.result
     frames = emulator.frames
     found = len(frames.values) + frames.skipped
     return Precision(
-        result=result,
+        result=emulator.as_asked.result,
         snr_db=search.as_asked.snr_db,
         outputs=search.as_asked.outputs,
         layers=ranked_layers(emulator, harm),
         frontier=search.frontier(),
         min_snr_db=min_snr_db,
         chosen=chosen,
-        chosen_result=pipeline.simulate(emulator.request.changed(options_of(chosen))) if chosen else result,
+        chosen_result=search.results[chosen or search.as_asked],
         equalised_snr_db=None,
         images=str(frames.folder),
         frames=FrameCounts(found, len(emulator.calibrating), len(emulator.measuring), holds_out(frames)),
         raw_pixels=are_raw_pixels(frames, emulator.request.options),
         scale_type=emulator.scheme.scale_type,
-        scheme=rules_of(emulator.scheme, emulator.request.target, _has_own_scales(emulator)),
+        scheme=rules_of(emulator.scheme, emulator.request.target, emulator.has_own_scales),
         notes=tuple(_network_notes(emulator)),
         emulated=emulator.to_onnx(emulator.as_asked).SerializeToString(),
     )
@@ -105,10 +98,6 @@ class _Meter:
         self._report(self._total, self._total)
 
 
-def _has_own_scales(emulator: Emulator) -> bool:
-    return emulator.scheme.keeps_own_scales and bool(emulator.network.own_grids)
-
-
 def _network_notes(emulator: Emulator) -> Iterator[str]:
     """Say what is compared with what, where a user might expect otherwise."""
     network = emulator.network
@@ -126,7 +115,7 @@ def _network_notes(emulator: Emulator) -> Iterator[str]:
         yield "No layer is rounded, since none that computes runs on the C7x."
     if any(node.op.startswith("QLinear") or node.op.endswith("Integer") for node in network.graph.nodes):
         yield "The model's integer operators run as they are on both sides, so what they lose is not counted."
-    if not _has_own_scales(emulator):
+    if not emulator.has_own_scales:
         return
     yield "The model is quantised already. Float here is the same model with its own weights and no other rounding."
     has_zero_points = any(grid.low not in (0, -grid.high - 1) for grid in network.own_grids.values())

@@ -7,9 +7,19 @@ from msgspec import Struct
 from c7xsim.graph import layer_kinds as kinds
 from c7xsim.graph.ir import Array, Graph, Node
 from c7xsim.graph.shapes.arithmetic import DEFAULT_EPSILON
+from c7xsim.quantisation.channels import (
+    channel_axis_of,
+    input_axis_of_weights,
+    other_axes,
+    output_axis_of_weights,
+    peaks_along,
+    spread_over,
+    unevenness,
+    varies_only_along,
+)
 from c7xsim.quantisation.grids import NARROW_BITS, rounded_rows, symmetric_grid
 from c7xsim.quantisation.network import FloatNetwork
-from c7xsim.quantisation.ranges import Range, laid_along, other_axes, peaks_along
+from c7xsim.quantisation.ranges import TensorRange
 from c7xsim.quantisation.runtime import Session, inputs_for
 from c7xsim.quantisation.scheme import Scheme
 from c7xsim.quantisation.sites import WeightSite
@@ -28,7 +38,9 @@ class RoundedWeights(Struct, frozen=True, eq=False):
     coarsened: float  # how many times a narrow bias has widened the step
 
 
-def round_weights(site: WeightSite, network: FloatNetwork, scheme: Scheme, source: Range | None) -> RoundedWeights:
+def round_weights(
+    site: WeightSite, network: FloatNetwork, scheme: Scheme, source: TensorRange | None
+) -> RoundedWeights:
     """Round the site's weights. `source` is the range of the layer's input, if it is a product."""
     graph = network.graph
     stored = graph.tensors[site.constant].load()
@@ -58,41 +70,9 @@ def round_weights(site: WeightSite, network: FloatNetwork, scheme: Scheme, sourc
         unrounded=stored,
         shift=shift,
         relative_noise=float(np.square((rounded - folded) / peak).sum() / (np.square(folded / peak).sum() or 1)),
-        unevenness=1.0 if by_channel else float(peak / typical(peaks)),
+        unevenness=1.0 if by_channel else unevenness(peaks),
         coarsened=float(least_step * (2 ** (NARROW_BITS - 1) - 1) / peak),
     )
-
-
-def typical(peaks: Array) -> float:
-    """Return the median peak of the channels that are not always zero."""
-    live = peaks[peaks > 0]
-    return float(np.median(live)) if live.size else 1.0
-
-
-def output_axis_of_weights(node: Node) -> int:
-    """Return the axis of a product's weights along which its output channels lie."""
-    if node.op == "ConvTranspose":
-        return 1
-    return 0 if node.op == "Conv" or node.attrs.get("transB") else -1
-
-
-def channel_axis_of(node: Node) -> int:
-    """Return the axis of a product's input and result along which their channels lie."""
-    return 1 if node.op in ("Conv", "ConvTranspose") else -1
-
-
-def spread_over_inputs(factors: Array, node: Node, weights_shape: tuple[int, ...]) -> Array:
-    """Lay a factor for each input channel out over the weights of a Conv, Gemm or MatMul."""
-    if node.op != "Conv":
-        return factors if node.attrs.get("transB") else factors[:, None]
-    return _over_groups(factors, node, weights_shape)
-
-
-def _over_groups(factors: Array, node: Node, shape: tuple[int, ...]) -> Array:
-    """Lay factors along the second axis of a convolution's weights, where each group has its own."""
-    groups = node.attrs.get("group", 1)
-    spread = np.repeat(factors.reshape(groups, -1), shape[0] // groups, axis=0)
-    return spread.reshape(*shape[:2], *[1] * (len(shape) - 2))
 
 
 def _is_by_channel(site: WeightSite, scheme: Scheme, graph: Graph) -> bool:
@@ -121,12 +101,10 @@ def _folded_gains_and_bias(site: WeightSite, graph: Graph) -> tuple[Array, Array
         bias = bias * affine[0] + affine[1]
         after = graph.only_consumer(after.outputs[0])
 
-    if node.op == "ConvTranspose":
-        return _over_groups(gain, node, shape), bias
-    gains = laid_along(gain, output_axis_of_weights(node), len(shape))
+    gains = spread_over(gain, node, output_axis_of_weights(node), shape)
     before = graph.producers.get(node.inputs[0])
     while before in site.members and before and (affine := _affine(graph, before, axis)):
-        gains = gains * spread_over_inputs(affine[0], node, shape)
+        gains = gains * spread_over(affine[0], node, input_axis_of_weights(node), shape)
         before = graph.producers.get(graph.variable_inputs(before)[0])
     return gains, bias
 
@@ -153,13 +131,6 @@ def _affine(graph: Graph, node: Node, axis: int) -> tuple[Array, Array] | None:
     if node.op == "Sub":
         return (-ones, values) if graph.tensors[node.inputs[0]].constant else (ones, -values)
     return ones, values
-
-
-def varies_only_along(constant_shape: tuple[int, ...], shape: tuple[int, ...], axis: int) -> bool:
-    """Tell whether a constant that is broadcast to `shape` has one value for each index of the axis, or one in all."""
-    sides = [1] * (len(shape) - len(constant_shape)) + list(constant_shape)
-    del sides[axis]
-    return all(side == 1 for side in sides)
 
 
 def _mean_response(site: WeightSite, network: FloatNetwork, mean_input: Array, weights: Array) -> Array:
