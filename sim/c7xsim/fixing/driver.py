@@ -7,7 +7,6 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from c7xsim import pipeline
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.files import is_file
 from c7xsim.fixing import fidelity
@@ -17,7 +16,8 @@ from c7xsim.fixing.notes import UNCHECKED, notes_on_search, notes_on_values, on_
 from c7xsim.fixing.package import instructions
 from c7xsim.fixing.package.calibration import calibration_of, check_normalisation
 from c7xsim.fixing.package.deployment import own_config
-from c7xsim.fixing.package.driver import Package, deployment_of, package_of, read_back, unpacked
+from c7xsim.fixing.package.driver import deployment_of, package_of
+from c7xsim.fixing.package.folder import Package, PackageFolder, unpacked
 from c7xsim.fixing.package.readme import readme_of
 from c7xsim.fixing.proof import Proof, prove, search_and_prove
 from c7xsim.fixing.remedies import simulate_with_remedies
@@ -27,7 +27,7 @@ from c7xsim.fixing.search.driver import stages_in
 from c7xsim.fixing.start import Ending, Start
 from c7xsim.readers.frames import Frames
 from c7xsim.request import Request
-from c7xsim.results.fix import CONFIG_FILE, DECODER_FILE, IMPORT_FILE, README_FILE, Change, Fix, Signal
+from c7xsim.results.fix import DECODER_FILE, IMPORT_FILE, README_FILE, Change, Fix, Signal
 from c7xsim.results.simulation import Result
 from c7xsim.targets.options import Options
 from c7xsim.uncertainty.change import change_between
@@ -83,12 +83,13 @@ def fix(request: Request, options: FixOptions, progress: Callable[[int, int], No
     deployment = deployment_of(request, start, best, own, calibration, options.runtime_options)
     package = package_of(request, start, best, deployment) | _decoder_file(start, outcome)
     decoding = time_on_arm(start.decoder, best.request) if start.decoder else None
-    with unpacked(package) as folder:
-        after = read_back(folder / CONFIG_FILE)
-        warnings = [*notes_on_values(start, best, before, after), *instructions.warnings_on(deployment, folder, after)]
+    with unpacked(package) as path:
+        folder = PackageFolder(path)
+        after = folder.result
+        warnings = [*notes_on_values(start, best, before, after), *instructions.warnings_on(deployment, folder)]
         notes = [*filter(None, [why_no_frames]), *outcome.notes, *notes_on_search(start, best, proved.budget, after)]
         if after.flow == "osrt":
-            notes += on_import_config(pipeline.simulate(Request.read(folder / IMPORT_FILE, Options())), start)
+            notes += on_import_config(folder.judged(IMPORT_FILE, Options()), start)
     advance()
     fixed = Fix(
         before=replace(before, wanted_fps=options.fps),

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import listed, shape_text
-from c7xsim.findings.subgraphs import DENIED
 from c7xsim.fixing.heads import prototxt
 from c7xsim.fixing.heads.arm_tail import source_names
 from c7xsim.fixing.heads.endings import can_detect
@@ -134,12 +133,12 @@ def _outputs_of(result: Result) -> list[str]:
 
 
 def _on_the_arm(start: Start, best: SearchCandidate) -> Iterator[str]:
-    if best.lineage()[0] is start.with_shortest_tail:
+    if start.with_shortest_tail and start.candidate not in best.lineage():
         yield "To save time, the C7x computes each box's offsets from its cell, and the Arm takes over at pixels."
     if start.decoding and can_detect(start.candidate.request):
         yield f"{Option('detect')} would hand box decoding and suppression to TIDL's detection layer, on the C7x."
     target = best.request.target
-    if target.flow == "osrt" and best.nodes_with(DENIED) and not behaviour.DENIES_BY_NAME.on(target.rules):
+    if target.flow == "osrt" and best.denied_nodes and not behaviour.DENIES_BY_NAME.on(target.rules):
         yield f"Release {target.sdk} denies operators only by type. Use {Option('cut')}, or a later release."
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -44,7 +45,7 @@ class Start(Struct, frozen=True):
     heads_text: str = ""  # the prototxt
     detector: Detector | None = None  # the head that TIDL's detection layer takes
     decoding: Tail | None = None  # the box decoding, if it is kept off the C7x
-    with_shortest_tail: SearchCandidate | None = None  # an alternative that leaves less of the decoding to the Arm
+    with_shortest_tail: Callable[[], SearchCandidate] | None = None  # makes a start that leaves less to the Arm
     decoder: Decoder | None = None  # what the application must run after the compiled network
 
 
@@ -86,7 +87,7 @@ def search_from(
     best = search(start.candidate, budget, on_stage)
     # The tail on the Arm is shortened only if the network would otherwise be slower than it came.
     if start.with_shortest_tail and before.latency_ms and best.time_ms >= before.latency_ms.invoke:
-        other = search(start.with_shortest_tail, budget)
+        other = search(start.with_shortest_tail(), budget)
         if other.beats(best) and (other.result.subgraphs or 0) <= (best.result.subgraphs or 0):
             return other
     # TI's own rewrites may do better, as when they need weights that this file lacks.
@@ -149,7 +150,7 @@ def _with_decoding_off_the_c7x(start: Start, budget: SearchBudget, graph: Graph,
         return start  # the user's own deny list has seen to it
     candidate = with_scores_apart(candidate, budget, decoding)
     usual = with_whole_tail(candidate, box_decoding(candidate.context.graph) or decoding)
-    return replace(start, candidate=usual, with_shortest_tail=with_shortest_tail(candidate, budget))
+    return replace(start, candidate=usual, with_shortest_tail=partial(with_shortest_tail, candidate, budget))
 
 
 def _ended(start: Start, ended: Ended) -> Start:

@@ -11,7 +11,7 @@ import yaml
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError, Option
 from c7xsim.calibration.documents import device_document
-from c7xsim.fixing.package.driver import unpacked
+from c7xsim.fixing.package.folder import unpacked
 from c7xsim.graph.infer import NodeError
 from c7xsim.probing import models
 from c7xsim.probing.design import Design

@@ -1,24 +1,21 @@
-"""Make the files that `fix` writes, and simulate them as `run` would."""
+"""Make the files that `fix` writes."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
 from c7xsim import pipeline
 from c7xsim.base import limits
-from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file, read_bytes, read_yaml
 from c7xsim.fixing.heads.postprocessing import append_detection
 from c7xsim.fixing.package.deployment import CalibrationData, Deployment, OwnConfig
+from c7xsim.fixing.package.folder import Package
 from c7xsim.fixing.package.import_config import import_config
 from c7xsim.fixing.package.model_yaml import model_yaml
 from c7xsim.fixing.package.runtime_options import runtime_options
 from c7xsim.fixing.proof import written_proto
-from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.start import Start
 from c7xsim.graph.tails import box_decoding, outputs_before
@@ -26,12 +23,7 @@ from c7xsim.graph.topology import needed_nodes, tensor_named, written_by
 from c7xsim.readers.heads import parse_heads
 from c7xsim.request import Request
 from c7xsim.results import fix as files
-from c7xsim.results.commands import named_only
-from c7xsim.results.simulation import Result
 from c7xsim.scripts import compile_json, script_text
-from c7xsim.targets.options import Options
-
-Package = dict[str, str | bytes]
 
 _COPY_NAMES = {"inputParamsFile": files.CAFFE_WEIGHTS_FILE, "perfSimConfig": files.DEVICE_CONFIG_FILE}
 
@@ -87,31 +79,6 @@ def package_of(asked: Request, start: Start, best: SearchCandidate, deployment: 
     for name, path in deployment.calibration.frames.items():
         package[name] = read_bytes(path, limits.MODEL_FILE_BYTES)
     return package
-
-
-@contextmanager
-def unpacked(package: Package) -> Iterator[Path]:
-    """Yield a temporary folder that holds the package, less its frames."""
-    with TemporaryDirectory(prefix="c7xsim-") as name:
-        folder = Path(name)
-        for file, content in package.items():
-            if file.startswith(f"{files.FRAMES_FOLDER}/"):
-                continue
-            try:
-                (folder / file).write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
-            except OSError as error:
-                raise InputError(f"{folder}: cannot write {file} there, to check it: {error.strerror}.") from None
-        yield folder
-
-
-def read_back(config: Path) -> Result:
-    """Simulate one of the package's configs as `run` would, so that no promised figure can drift from the files."""
-    result = simulate_with_remedies(Request.read(config, Options()))
-    findings = []
-    for finding in result.findings:
-        message = finding.message.replace(f"{config.parent}/", "")
-        findings.append(dataclasses.replace(finding, message=message, fix=named_only(finding.fix)))
-    return dataclasses.replace(result, findings=tuple(findings))
 
 
 def _model_bytes(start: Start, candidate: SearchCandidate) -> bytes:

@@ -1,20 +1,18 @@
 """What a colleague must do to compile the package. The README, the terminal and the page all show these words."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from c7xsim import pipeline
 from c7xsim.base.errors import Option
 from c7xsim.base.units import listed
 from c7xsim.compiler.precision_scales import FROM_TFLITE
 from c7xsim.findings.finding import is_fault
 from c7xsim.fixing.package.deployment import Deployment
+from c7xsim.fixing.package.folder import PackageFolder
 from c7xsim.fixing.package.import_config import TOOL_KEYS
 from c7xsim.fixing.package.model_yaml import runner_command
 from c7xsim.fixing.package.runtime_options import HEADS_KEY, SCALE_TYPE, is_quantised, runtime_options
 from c7xsim.quantisation.scheme import scheme_of
 from c7xsim.readers.frames import notes_on_mean
-from c7xsim.request import Request
 from c7xsim.results.fix import (
     CAFFE_WEIGHTS_FILE,
     CONFIG_FILE,
@@ -48,8 +46,8 @@ def to_fill_in(deployment: Deployment) -> tuple[str, ...]:
     return tuple(lacking)
 
 
-def warnings_on(deployment: Deployment, folder: Path, after: Result) -> Iterator[str]:
-    """Yield the ways in which a deployment could differ from what was timed. `folder` holds the package."""
+def warnings_on(deployment: Deployment, folder: PackageFolder) -> Iterator[str]:
+    """Yield the ways in which a deployment could differ from what was timed."""
     calibration, model = deployment.calibration, deployment.request.network.model
     yield from notes_on_mean(deployment.request.options)
     if _is_imported(deployment):
@@ -60,8 +58,8 @@ def warnings_on(deployment: Deployment, folder: Path, after: Result) -> Iterator
         return
     if not calibration.suits_ti_loaders:
         yield f"Do not give {CONFIG_FILE} to TI's runner: it calibrates on pictures or on noise, and not on arrays."
-    yield from _on_the_model_alone(deployment, folder, after)
-    yield from _on_the_script(deployment, folder, after)
+    yield from _on_the_model_alone(deployment, folder)
+    yield from _on_the_script(deployment, folder)
     yield (
         "In the application, turn ONNX Runtime's graph optimisation off (ORT_DISABLE_ALL), as it is while compiling. "
         "A transformer must have it off."
@@ -128,8 +126,9 @@ def _normalisation(keys: str) -> str:
     )
 
 
-def _on_the_model_alone(deployment: Deployment, folder: Path, after: Result) -> Iterator[str]:
+def _on_the_model_alone(deployment: Deployment, folder: PackageFolder) -> Iterator[str]:
     """Say what is lost if someone compiles the model and leaves its options behind."""
+    after = folder.result
     alone = _simulated(deployment, folder, None, after.inputs[0].element_type if len(after.inputs) == 1 else None)
     is_faster = alone.latency_ms and after.latency_ms and alone.latency_ms.invoke < after.latency_ms.invoke
     outcome = _difference(alone, after)
@@ -139,15 +138,15 @@ def _on_the_model_alone(deployment: Deployment, folder: Path, after: Result) -> 
     yield f"Do not compile {MODEL_FILE} without the options in {CONFIG_FILE} or {SCRIPT_OPTIONS_FILE}{lost}."
 
 
-def _on_the_script(deployment: Deployment, folder: Path, after: Result) -> Iterator[str]:
+def _on_the_script(deployment: Deployment, folder: PackageFolder) -> Iterator[str]:
     """Say how compile.py's result differs, since the runner changes a model before it compiles it."""
     options = runtime_options(deployment)
     if deployment.heads:
-        options[HEADS_KEY] = str(folder / options[HEADS_KEY])
+        options[HEADS_KEY] = str(folder.path / options[HEADS_KEY])
     inputs = deployment.request.network.model.inputs
     own_types = {entry.dtype for entry in inputs}
     own_type = own_types.pop() if len(own_types) == 1 else None
-    outcome = _difference(_simulated(deployment, folder, options, own_type), after)
+    outcome = _difference(_simulated(deployment, folder, options, own_type), folder.result)
     if outcome:
         takes = f", with {own_type} input" if own_type else ""
         yield (
@@ -157,7 +156,7 @@ def _on_the_script(deployment: Deployment, folder: Path, after: Result) -> Itera
 
 
 def _simulated(
-    deployment: Deployment, folder: Path, options: dict[str, object] | None, input_type: str | None
+    deployment: Deployment, folder: PackageFolder, options: dict[str, object] | None, input_type: str | None
 ) -> Result:
     """Simulate model.onnx on the package's device, with these runtime options or with none."""
     given = deployment.request.options
@@ -169,7 +168,7 @@ def _simulated(
         overrides=given.overrides,
         exact=given.exact,
     )
-    return pipeline.simulate(Request.read(folder / MODEL_FILE, on_target, runtime_options=options))
+    return folder.judged(MODEL_FILE, on_target, options)
 
 
 def _difference(other: Result, after: Result) -> str:

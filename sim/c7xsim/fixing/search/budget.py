@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError, Option, did_you_mean, quoted
 from c7xsim.base.units import ceil_div
-from c7xsim.findings.subgraphs import DENIED
 from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.search.steps import Rewriting
 from c7xsim.graph.ir import Model, Shape
@@ -56,8 +55,7 @@ class SearchBudget(Struct, frozen=True):
 
     def sites(self, candidate: SearchCandidate, rewrite: Rewrite) -> list[Site]:
         """Return the sites at which the rewrite may be made. Nodes on a deny list are left as they are."""
-        denied = candidate.nodes_with(DENIED)
-        sites = [site for site in candidate.sites_of(rewrite) if denied.isdisjoint(site.nodes)]
+        sites = [site for site in candidate.sites_of(rewrite) if candidate.denied_nodes.isdisjoint(site.nodes)]
         return [site for site in sites if not (self.needs_weights and site.lacks_weights)]
 
     def rewriting(self, candidate: SearchCandidate, rewrite: Rewrite, sites: list[Site]) -> Rewriting:

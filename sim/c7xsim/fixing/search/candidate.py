@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError
+from c7xsim.diagnostics import summary
 from c7xsim.diagnostics.field_reports import REPORTS
-from c7xsim.findings.finding import Finding, Kind, is_fault
+from c7xsim.findings.finding import Finding, is_fault
 from c7xsim.findings.heads import BOX_DECODING_QUANTISED
-from c7xsim.findings.subgraphs import SUBGRAPH_LIMIT
+from c7xsim.findings.subgraphs import DENIED, SUBGRAPH_LIMIT
+from c7xsim.findings.timing import TIME_DEPENDS_ON_IMAGE
 from c7xsim.fixing.search.steps import Step, context_of
 from c7xsim.graph.infer import NodeError
 from c7xsim.request import Request
@@ -19,14 +21,14 @@ from c7xsim.results.fix import Change, ChangeKind
 from c7xsim.results.simulation import Result
 from c7xsim.targets.options import Options
 from c7xsim.transforms.rewrite import Context, Rewrite, Site
-from c7xsim.uncertainty.change import change_between
+from c7xsim.uncertainty.change import TimeChange, change_between
 
 VERDICTS = ("runs", "runs_partly_on_arm", "at_risk", "fails")  # best first
 LEAST_GAIN = 0.005  # as a share of the time; a change that gains less is not worth a different model
 LEAST_SITE_GAIN = 0.0005  # the same, for one group of a change's sites
 _ROUNDING_MS = 1e-9
 # These warnings name nodes that TIDL takes, or that are on the Arm through no fault of their own.
-_NOT_REFUSALS = (SUBGRAPH_LIMIT, BOX_DECODING_QUANTISED)
+_NOT_REFUSALS = (SUBGRAPH_LIMIT, BOX_DECODING_QUANTISED, TIME_DEPENDS_ON_IMAGE)
 
 
 def violations_of(result: Result) -> list[Finding]:
@@ -90,7 +92,8 @@ class SearchCandidate:
 
     @cached_property
     def result(self) -> Result:
-        return self.known_result or pipeline.simulate(self.request)
+        """Return the verdict, the findings and the time. Most candidates are only ranked, so it explains nothing."""
+        return self.known_result or pipeline.judge(self.request)
 
     @cached_property
     def violations(self) -> ViolationCount:
@@ -101,7 +104,7 @@ class SearchCandidate:
         """Return the time of a call. A network that TIDL-RT refuses is timed with the refused layers on the Arm."""
         result = self.result
         if result.latency_ms is None and result.flow == "tidlrt":
-            result = pipeline.simulate(self.request.changed(Options(flow="osrt")))
+            result = pipeline.judge(self.request.changed(Options(flow="osrt")))
         return result.latency_ms.invoke if result.latency_ms else inf
 
     @cached_property
@@ -114,9 +117,23 @@ class SearchCandidate:
             self._sites[rewrite.id] = rewrite.sites(self.context)
         return self._sites[rewrite.id]
 
-    def nodes_with(self, kind: Kind) -> set[str]:
-        """Return the nodes that have a finding of this kind."""
-        return {name for finding in self.result.findings if kind.matches(finding) for name in finding.nodes}
+    @cached_property
+    def denied_nodes(self) -> set[str]:
+        """Return the nodes that a deny list or an allow list keeps on the Arm."""
+        if not (self.request.options.deny or self.request.options.allow):
+            return set()  # without a simulation
+        return {name for finding in self.result.findings if DENIED.matches(finding) for name in finding.nodes}
+
+    def cycles_of(self, nodes: set[str]) -> int:
+        """Return the cycles of the layers that hold any of these nodes, or 0 if the network cannot be timed."""
+        detail = self.result.detail
+        if not (detail and detail.plan and detail.timeline):
+            return 0
+        cycles = 0.0
+        for step, entries in detail.timeline.by_step().items():
+            if not nodes.isdisjoint(detail.plan.steps[step].layer.nodes):
+                cycles += sum(entry.cycles for entry in entries)
+        return round(cycles)
 
     @property
     def self_joins(self) -> list[str]:
@@ -164,9 +181,20 @@ class SearchCandidate:
             return self._risks < other._risks and self.time_ms <= other.time_ms + _ROUNDING_MS
         if self.time_ms >= other.time_ms * (1 - least_gain):
             return False
-        if self.violations < other.violations or not (self.result.latency_ms and other.result.latency_ms):
+        if self.violations < other.violations:
             return True
-        return change_between(other.result, self.result).is_sure_gain
+        change = self.change_from(other)
+        return change is None or change.is_sure_gain
+
+    def change_from(self, other: "SearchCandidate") -> TimeChange | None:
+        """Return the change in time from the other to this one, with its range, or None unless both were timed."""
+        if not (self.result.latency_ms and other.result.latency_ms):
+            return None
+        return change_between(other._explained, self._explained)
+
+    @cached_property
+    def _explained(self) -> Result:
+        return summary.explained(self.result)
 
     def _original_names(self, nodes: Iterable[str]) -> tuple[str, ...]:
         names: list[str] = []

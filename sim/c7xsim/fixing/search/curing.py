@@ -19,7 +19,6 @@ from c7xsim.results.fix import ChangeKind
 from c7xsim.results.simulation import Result
 from c7xsim.transforms.applying import apply_sites
 from c7xsim.transforms.rewrite import Rewrite, Site
-from c7xsim.uncertainty.change import change_between
 
 FindingKey = tuple[str, tuple[str, ...]]  # a finding's id and nodes, which identify it in another simulation
 
@@ -82,11 +81,15 @@ def with_risks_on_arm(candidate: SearchCandidate, budget: SearchBudget) -> Searc
         KeepOnArm(ChangeKind.RISK_ON_ARM, f"Keep the nodes of the risk {risk.id} on the Arm", risk.nodes)
         for risk in risks
     )
-    if attempt.nodes_with(SUBGRAPH_LIMIT) or not attempt.beats(candidate):
+    if attempt is candidate or _has_too_many_subgraphs(attempt.request) or not attempt.beats(candidate):
         return candidate
     # Only a failure that someone has seen is worth giving up the C7x for.
     was_seen = any(map(is_reported, risks))
     return attempt if attempt.result.subgraphs or was_seen else candidate
+
+
+def _has_too_many_subgraphs(request: Request) -> bool:
+    return any(map(SUBGRAPH_LIMIT.matches, _compiler_findings(request)))
 
 
 def _best_cure(candidate: SearchCandidate, budget: SearchBudget, finding: Finding) -> SearchCandidate | None:
@@ -108,9 +111,9 @@ def _best_cure(candidate: SearchCandidate, budget: SearchBudget, finding: Findin
 
 
 def _costs_nothing_sure(slower: SearchCandidate, faster: SearchCandidate) -> bool:
-    if not (slower.result.latency_ms and faster.result.latency_ms):
+    change = slower.change_from(faster)
+    if change is None:
         return slower.time_ms <= faster.time_ms * (1 + LEAST_GAIN)
-    change = change_between(faster.result, slower.result)
     return change.fraction < LEAST_GAIN or not change.is_sure_loss
 
 
@@ -170,8 +173,12 @@ def _untimed_result(request: Request, needs_plan: bool) -> Result:
     if needs_plan:
         findings += checks.of_build(pipeline.compile_and_plan(request))
     else:
-        findings += pipeline.compile_at(request, pipeline.resize(request)).findings
+        findings += _compiler_findings(request)
     return summary.of_request(request, findings)
+
+
+def _compiler_findings(request: Request) -> tuple[Finding, ...]:
+    return pipeline.compile_at(request, pipeline.resize(request)).findings
 
 
 def _key(finding: Finding) -> FindingKey:

@@ -27,7 +27,7 @@ def with_best_sites(
     if everywhere is None or _has_new_faults(everywhere, candidate) or _hides_a_report(everywhere, candidate, rewrite):
         return _group_by_group(candidate, rewrite, groups)
     best = everywhere if _is_better(everywhere, candidate, rewrite) else candidate
-    gaining = tuple(group for group in groups if _local_gain_ms(candidate, everywhere, sites, group) > 0)
+    gaining = tuple(group for group in groups if _gains_locally(candidate, everywhere, sites, group))
     fewer = candidate.then(Rewriting(rewrite, gaining)) if gaining != groups else None
     if fewer and _is_better(fewer, candidate, rewrite) and not best.beats(fewer, LEAST_SITE_GAIN):
         return fewer
@@ -45,17 +45,13 @@ def _group_by_group(candidate: SearchCandidate, rewrite: Rewrite, groups: tuple[
     return best
 
 
-def _local_gain_ms(before: SearchCandidate, after: SearchCandidate, sites: list[Site], group: SiteGroup) -> float:
-    """Return the time that a group of sites saves in the layers that it touches."""
+def _gains_locally(before: SearchCandidate, after: SearchCandidate, sites: list[Site], group: SiteGroup) -> bool:
+    """Tell whether a group of sites saves time in the layers that it touches."""
     nodes: set[str] = set()
     for site in sites:
         if site.name in group:
             nodes.update(site.nodes, (node.name for node in site.added))
-    return _time_ms(before, nodes) - _time_ms(after, nodes)
-
-
-def _time_ms(candidate: SearchCandidate, nodes: set[str]) -> float:
-    return sum(layer.time_ms for layer in candidate.result.layers or () if not nodes.isdisjoint(layer.nodes))
+    return after.cycles_of(nodes) < before.cycles_of(nodes)
 
 
 def _untried_sites(
@@ -75,7 +71,7 @@ def _untried_sites(
 def _has_new_faults(attempt: SearchCandidate, before: SearchCandidate) -> bool:
     """Tell whether some site harms the network in a way that the times of its own layers do not show."""
     is_worse = VERDICTS.index(attempt.result.verdict) > VERDICTS.index(before.result.verdict)
-    return is_worse or attempt.result.layers is None or attempt.violations.refused > before.violations.refused
+    return is_worse or attempt.result.latency_ms is None or attempt.violations.refused > before.violations.refused
 
 
 def _is_better(attempt: SearchCandidate, other: SearchCandidate, rewrite: Rewrite) -> bool:
