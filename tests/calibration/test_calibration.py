@@ -5,6 +5,7 @@ import yaml
 
 import c7xsim
 from c7xsim.readers.traces import parse_reference
+from c7xsim.targets import files
 from helpers import EXAMPLES, SHARED, command, needs_shared
 
 TABLE = "model,device,sdk,timer,latency_ms\nresnet18,tda4vm,8.6,invoke,2.5\n"
@@ -193,8 +194,22 @@ def test_estimator_rows_are_matched_by_shape(tmp_path, cycles_column):
 
 @needs_shared
 def test_ti_own_files_are_read():
-    files = [
+    paths = [
         *SHARED.glob("measurements/artifacts/*/tempDir_*.csv"),
         *SHARED.glob("measurements/artifacts/board_traces/*"),
     ]
-    assert sorted(len(parse_reference(path.read_text(), path.name).layers) for path in files) == [2, 8, 46, 98, 119]
+    assert sorted(len(parse_reference(path.read_text(), path.name).layers) for path in paths) == [2, 8, 46, 98, 119]
+
+
+def test_validate_leaves_out_as_calibrate_does():
+    table = EXAMPLES / "my_timings.csv"
+    crossed, calibrated = c7xsim.validate(table, cross=True), c7xsim.calibrate(table).after
+    assert [point.cross_error for point in crossed.points] == [point.cross_error for point in calibrated.points]
+
+
+def test_a_shipped_constant_that_has_gone_is_refused(monkeypatch):
+    shipped = yaml.safe_load(files.CONSTANTS_FILE.read_text())
+    shipped["generations"]["c7120"]["timing.tensors_us"] = 80
+    monkeypatch.setattr(files, "_shipped_fit", lambda: shipped)
+    with pytest.raises(c7xsim.InputError, match=r"constants.yaml, c7120: 'timing.tensors_us' is no timing constant"):
+        files.fitted_constants.__wrapped__()

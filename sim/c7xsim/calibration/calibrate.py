@@ -10,11 +10,12 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.units import counted
 from c7xsim.calibration.documents import Document, constants_document, device_document
 from c7xsim.calibration.evidence import Evidence
-from c7xsim.calibration.fitting import Fit, Fitter, unknowns_from_priors, unknowns_of
+from c7xsim.calibration.fitting import Fit, Fitter
 from c7xsim.calibration.held_out import HeldOut, held_out, spread_for
 from c7xsim.calibration.learning import misfits, uncertainty_of
 from c7xsim.calibration.solver import MEASURED_SHARE, determined, information_of
-from c7xsim.calibration.validation import as_given, check_scale, scored, suspect_rows, with_held_out, without_suspects
+from c7xsim.calibration.suspects import check_scale, suspect_rows, without_suspects
+from c7xsim.calibration.validation import scored, with_held_out
 from c7xsim.results.calibration import Calibration, FittedConstant, Unexplained
 from c7xsim.results.validation import Validation
 from c7xsim.studies.workers import Workers
@@ -22,16 +23,12 @@ from c7xsim.targets.figure import GENERATIONS, MEASURED, Figure
 from c7xsim.targets.loading import built_in_devices
 from c7xsim.targets.schema import SPECS
 
-# A table is fitted afresh from the priors, as the shipped fit is, if it has at least this many of each.
-_FRESH_POINTS = 40
-_FRESH_FAMILIES = 5
-_FRESH_GENERATIONS = 3
 _RESTS_ON = 0.5  # a constant rests on a family without which less than this share of its determination is left
 
 
 def calibrate(evidence: Evidence, start: str | None, workers: Workers) -> Calibration:
     """Fit a user's boards from their devices' values, or a large table of many chips from the priors."""
-    simulated = as_given(evidence, workers)
+    simulated = evidence.simulate(workers)
     suspects = suspect_rows(evidence, simulated)
     evidence = without_suspects(evidence, suspects)
     if not evidence.observations:
@@ -39,21 +36,18 @@ def calibrate(evidence: Evidence, start: str | None, workers: Workers) -> Calibr
     _check_names(evidence)
     check_scale(evidence, simulated)
 
-    start = start or ("priors" if _is_broad(evidence) else "shipped")
-    fitter = Fitter(evidence, unknowns_from_priors() if start == "priors" else unknowns_of(evidence.devices), workers)
-    unfitted = fitter.unfitted(simulated)
-    fit = fitter.fit(unfitted)
+    start = start or ("priors" if evidence.is_broad else "shipped")
+    fitter = Fitter(evidence, simulated, start == "priors", workers)
+    fit = fitter.fit()
     entries = held_out(fitter, fit)
-    after = with_held_out(scored(evidence, fit.simulated), fitter, entries)
+    after = with_held_out(scored(evidence, fit.trial.simulated), fitter, entries)
 
     constants = _constants(fitter, fit)
-    unexplained = []
-    for misfit in misfits(fitter, fit, fit.solution):
-        unexplained.append(Unexplained(after.points[misfit.observation], misfit.key))
+    unexplained = [Unexplained(after.points[misfit.observation], misfit.key) for misfit in misfits(fitter, fit)]
     return Calibration(
         start=start,
         constants=tuple(constant for constant, free in zip(constants, fitter.problem.free, strict=True) if free),
-        before=_with_kinds_of(after, scored(evidence, unfitted.simulated)),
+        before=_with_kinds_of(after, scored(evidence, fitter.unfitted.simulated)),
         after=dataclasses.replace(after, suspects=suspects),
         documents=_documents(fitter, fit, entries, constants),
         noise=round(float(np.median(fit.solution.noise)), 4),
@@ -75,23 +69,13 @@ def _check_names(evidence: Evidence) -> None:
             raise InputError(f"{origins[name]} and {origin} are both named {name}. Give each device its own `name`.")
 
 
-def _is_broad(evidence: Evidence) -> bool:
-    calls = [observation for observation in evidence.observations if observation.timer != "layer"]
-    return (
-        not evidence.is_kit
-        and len(calls) >= _FRESH_POINTS
-        and len({observation.family for observation in calls}) >= _FRESH_FAMILIES
-        and len({device.generation for device in evidence.devices}) >= _FRESH_GENERATIONS
-    )
-
-
 def _constants(fitter: Fitter, fit: Fit) -> list[FittedConstant]:
     solution = fit.solution
     shares = determined(solution.information, fitter.problem.errors)
     rests_on = _rests_on(fitter, fit)
     constants = []
-    for index, (unknown, value) in enumerate(zip(fitter.unknowns, fitter.values(solution), strict=True)):
-        prior, share = unknown.prior, float(shares[index])
+    for index, (parameter, value) in enumerate(zip(fitter.parameters, fitter.values(solution), strict=True)):
+        prior, share = parameter.prior, float(shares[index])
         status = "fitted" if solution.moved[index] else "unchanged"
         if solution.moved[index] and share >= MEASURED_SHARE and not fitter.from_priors:
             status = MEASURED
@@ -99,7 +83,7 @@ def _constants(fitter: Fitter, fit: Fit) -> list[FittedConstant]:
             name=prior.key.removeprefix("timing."),
             generations=prior.generations,
             unit=SPECS[prior.key].unit,
-            start=unknown.start,
+            start=parameter.start,
             value=value,
             low=prior.low,
             high=prior.high,
@@ -107,7 +91,7 @@ def _constants(fitter: Fitter, fit: Fit) -> list[FittedConstant]:
             determined=round(share, 3),
             rests_on=rests_on.get(index, ""),
             key=prior.key,
-            device=unknown.device,
+            device=parameter.device,
             status=status,
             error=round(expm1(prior.error * sqrt(max(0, 1 - share))), 4),
         )
@@ -121,7 +105,7 @@ def _rests_on(fitter: Fitter, fit: Fit) -> dict[int, str]:
     families = np.array([observation.family for observation in fitter.evidence.observations])
     if len(set(families)) < 2:
         return {}
-    jacobian = fit.surrogate.at(solution.logs)[1]
+    jacobian = fit.trial.surrogate.at(solution.logs)[1]
     whole = determined(information_of(jacobian, solution.weights), errors)
     rests_on: dict[int, str] = {}
     for family in dict.fromkeys(families.tolist()):
@@ -133,27 +117,26 @@ def _rests_on(fitter: Fitter, fit: Fit) -> dict[int, str]:
 def _documents(
     fitter: Fitter, fit: Fit, entries: Sequence[HeldOut], constants: Sequence[FittedConstant]
 ) -> dict[str, Document]:
-    evidence, solution = fitter.evidence, fit.solution
+    """Return a file for each device, by its name. A fit like the shipped one also gives the shipped file."""
+    evidence = fitter.evidence
     source = f"c7xsim calibrate, on {counted(len(evidence.observations), 'point')}"
     documents = {}
     for case in {case.device.name: case for case in evidence.cases}.values():
         device = case.device
         figures = {}
         for key, index in fitter.columns(device).items():
-            if solution.moved[index]:
+            if fit.solution.moved[index]:
                 figures[key] = _figure(constants[index], source)
         if spread := spread_for(fitter, entries, device):
             figures["spread.low"] = Figure(spread.low, "fitted", source)
             figures["spread.high"] = Figure(spread.high, "fitted", source)
-        record = uncertainty_of(fitter, fit, solution, device)
-        document = device_document(case.target, case.description, figures, record)
+        document = device_document(case.target, case.description, figures, uncertainty_of(fitter, fit, device))
         documents[f"{device.name}.yaml"] = document | {"name": f"{device.name.removesuffix('-fitted')}-fitted"}
 
-    spread = spread_for(fitter, entries, evidence.devices[0])
-    if fitter.from_priors and _is_broad(evidence) and spread:
+    if fitter.from_priors and evidence.is_broad and (spread := spread_for(fitter, entries, evidence.devices[0])):
         devices = {device.generation: device for device in built_in_devices()}
-        fitted = {generation: fitter.constants(solution, devices[generation]) for generation in GENERATIONS}
-        records = {generation: uncertainty_of(fitter, fit, solution, devices[generation]) for generation in GENERATIONS}
+        fitted = {generation: fitter.constants(fit.solution, devices[generation]) for generation in GENERATIONS}
+        records = {generation: uncertainty_of(fitter, fit, devices[generation]) for generation in GENERATIONS}
         documents["constants.yaml"] = constants_document(fitted, spread, records, source)
     return documents
 

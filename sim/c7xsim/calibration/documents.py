@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from c7xsim.calibration.evidence import Constants
 from c7xsim.compiler.target import Target
 from c7xsim.results.answer import SCHEMA
 from c7xsim.targets.figure import Figure
-from c7xsim.targets.files import Description, built_in, built_in_names
+from c7xsim.targets.files import Description, built_in
 from c7xsim.targets.timing import Spread
 from c7xsim.targets.uncertainty import Uncertainty
 
@@ -21,7 +20,7 @@ def device_document(
     device = target.device
     document: Document = {"schema": SCHEMA, "name": device.name}
     figures = dict(description.figures)
-    if device.name in built_in_names() and description.origin == built_in(device.name).origin:
+    if description.is_built_in:
         document["extends"] = device.name
         figures = dict(description.figures.items() - built_in(device.name).figures.items())
     else:
@@ -46,7 +45,7 @@ def _whole(description: Description) -> Document:
 
 
 def constants_document(
-    fitted: Mapping[str, Constants], spread: Spread, records: Mapping[str, Uncertainty], source: str
+    fitted: Mapping[str, Mapping[str, float]], spread: Spread, records: Mapping[str, Uncertainty], source: str
 ) -> Document:
     """Return what ships as device_configs/fitted/constants.yaml. Both mappings are by core generation."""
     return {

@@ -1,7 +1,7 @@
 """Measurements, tied to the simulations that should reproduce them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from statistics import median
 
@@ -10,19 +10,23 @@ from msgspec.structs import replace
 
 from c7xsim.compiler.program import Program
 from c7xsim.compiler.target import Target
-from c7xsim.engine.call import TIMERS, run_call
+from c7xsim.engine.call import TIMERS, Timeline, run_call
 from c7xsim.pipeline import compile_and_plan
 from c7xsim.planner.plan import Plan
 from c7xsim.planner.supertiling import best_plan
 from c7xsim.readers.timings import SkippedProbe
 from c7xsim.request import Request
+from c7xsim.studies.workers import Workers
 from c7xsim.targets.files import Description
 from c7xsim.targets.schema import Device
 from c7xsim.targets.uncertainty import Coverage
 from c7xsim.uncertainty.coverage import coverage_of
 from c7xsim.uncertainty.sensitivity import Time, sensitivity
 
-Constants = Mapping[str, float]  # by dotted key
+# A broad table has at least this many of each.
+_BROAD_POINTS = 40
+_BROAD_FAMILIES = 5
+_BROAD_GENERATIONS = 3
 
 
 class Simulated(Struct, frozen=True):
@@ -58,25 +62,35 @@ class Case(Struct, frozen=True, eq=False):
         target = self.target
         return best_plan(self.program, target, lambda plan: run_call(plan, target.device, target.rules).step_cycles())
 
-    def simulate(self, plan: Plan | None = None) -> Simulated:
-        """Simulate one call. `plan` saves planning again."""
-        plan = plan or self.plan()
+    def times_ms(self, plan: Plan) -> list[float]:
+        """Return the time of each slot of `Simulated`, without the cost of its slopes."""
+        return self._slots_ms(run_call(plan, self.device, self.target.rules))
+
+    def simulate(self) -> Simulated:
+        """Plan and simulate one call."""
+        plan = self.plan()
         timeline = run_call(plan, self.device, self.target.rules)
         estimates = sensitivity(plan, self.target)
-        cycles = [timeline.cycles(timer) for timer in TIMERS] + timeline.step_cycles()
-        times = []
-        for each, estimate in zip(cycles, [*(getattr(estimates, t) for t in TIMERS), *estimates.steps], strict=True):
-            times.append(Time(self.device.to_ms(each), estimate.slopes))
+        slopes = [time.slopes for time in (estimates.c7x, estimates.invoke, estimates.python, *estimates.steps)]
+        times = list(map(Time, self._slots_ms(timeline), slopes))
+        return Simulated(times, _kinds(plan, timeline), coverage_of(plan, self.target))
 
-        kinds = ["arm" if step.layer.on_arm else step.layer.type for step in plan.steps]
-        leading_kinds = []
-        for timer in range(len(TIMERS)):
-            by_kind: Counter[str] = Counter()
-            for entry in timeline.entries:
-                if TIMERS.index(entry.task.timer) <= timer:
-                    by_kind["hand-over" if entry.task.step is None else kinds[entry.task.step]] += round(entry.cycles)
-            leading_kinds.append(max(by_kind, key=by_kind.__getitem__, default=""))
-        return Simulated(times, leading_kinds + kinds, coverage_of(plan, self.target))
+    def _slots_ms(self, timeline: Timeline) -> list[float]:
+        return [self.device.to_ms(cycles) for cycles in (*map(timeline.cycles, TIMERS), *timeline.step_cycles())]
+
+
+def _kinds(plan: Plan, timeline: Timeline) -> list[str]:
+    """Return the kind of layer that takes most of each timer's time, and then each step's kind."""
+    of_steps = ["arm" if step.layer.on_arm else step.layer.type for step in plan.steps]
+    of_timers = []
+    cycles_by_kind: Counter[str] = Counter()
+    for timer in TIMERS:  # each includes those before it
+        for entry in timeline.entries:
+            if entry.task.timer == timer:
+                kind = "hand-over" if entry.task.step is None else of_steps[entry.task.step]
+                cycles_by_kind[kind] += round(entry.cycles)
+        of_timers.append(max(cycles_by_kind, key=cycles_by_kind.__getitem__, default=""))
+    return of_timers + of_steps
 
 
 class Reading(Struct, frozen=True):
@@ -106,7 +120,12 @@ class Observation(Struct, frozen=True):
         """The median of the point's measured times."""
         return median(reading.measured_ms for reading in self.readings)
 
-    def simulated_ms(self, simulated: Mapping[int, Simulated]) -> float:
+    @property
+    def is_layer(self) -> bool:
+        """Whether it is one layer of a trace, and not a whole call."""
+        return self.timer == "layer"
+
+    def simulated_ms(self, simulated: Sequence[Simulated]) -> float:
         """Return the median of the point's simulated times, given the simulation of each case."""
         return median(simulated[reading.case].times[reading.slot].ms for reading in self.readings)
 
@@ -124,9 +143,25 @@ class Evidence(Struct, frozen=True, dict=True):
         """The devices of the cases, once each."""
         return list({case.device.name: case.device for case in self.cases}.values())
 
+    @cached_property
+    def groups(self) -> list[str]:
+        """The groups of the observations, once each."""
+        return list(dict.fromkeys(observation.group for observation in self.observations))
+
     @property
-    def is_kit(self) -> bool:
-        return any(observation.probe for observation in self.observations)
+    def is_broad(self) -> bool:
+        """Whether it is a table that spans enough networks and chips to stand in for the published one."""
+        calls = [observation for observation in self.observations if not observation.is_layer]
+        return (
+            not any(observation.probe for observation in calls)
+            and len(calls) >= _BROAD_POINTS
+            and len({observation.family for observation in calls}) >= _BROAD_FAMILIES
+            and len({device.generation for device in self.devices}) >= _BROAD_GENERATIONS
+        )
+
+    def simulate(self, workers: Workers) -> list[Simulated]:
+        """Simulate each case with its device's own constants."""
+        return list(workers.map(Case.simulate, self.cases))
 
     def device_of(self, observation: Observation) -> Device:
         """Return the device of the observation's first row."""

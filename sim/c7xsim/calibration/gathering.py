@@ -1,10 +1,10 @@
 """Turn a table's rows and boards' layer traces into evidence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
-from c7xsim.base.errors import InputError
+from c7xsim.base.errors import InputError, errors_placed_at
 from c7xsim.calibration.evidence import Case, Evidence, Observation, Reading
 from c7xsim.compiler.target import Target
 from c7xsim.engine.call import TIMERS
@@ -17,58 +17,30 @@ from c7xsim.targets.figure import MEASURED, Figure
 from c7xsim.targets.options import Options
 from c7xsim.targets.releases import parse_release
 
-_CLOCK = "core.clock_mhz"
-_SAME_CLOCK = 0.002
+_SAME_CLOCK = 0.002  # as a share of the clock
 
 
 def evidence_of(table: TimingTable) -> Evidence:
-    """Group a table's rows into points. Each model is read once, and compiled once for each set of options."""
-    requests: dict[str, Request] = {}
-    case_numbers: dict[tuple[str, Options], int] = {}
-    cases: list[Case] = []
+    """Group a table's rows into points, but for its pairs of networks, which no fit uses."""
+    compiled = _Cases(table.boards)
     points: dict[tuple[object, ...], Observation] = {}
     layers: list[Observation] = []
-    notes: list[str] = []
     for timing in table.timings:
         if timing.neighbour:
             continue
-        options = timing.options
-        if (timing.path, options) not in case_numbers:
-            case_numbers[timing.path, options] = len(cases)
-            cases.append(_case_of(timing, table.boards[str(options.device)], requests, notes))
-        number = case_numbers[timing.path, options]
-        case = cases[number]
+        number = compiled.number_of(timing)
+        case, options = compiled.cases[number], timing.options
         if timing.trace:
             layers += _layers(case, number, read_reference(timing.trace), timing.family)
             continue
-        if timing.timer == "c7x" and not case.program.subgraphs:
-            raise InputError(f"{timing.place}: it has a c7x time, but c7xsim puts all of {timing.model} on the Arm.")
-
-        bits = case.target.bits
-        key = (
-            timing.probe,
-            timing.model,
-            timing.device,
-            bits,
-            timing.timer,
-            options.size,
-            options.batch,
-            options.cores,
-        )
-        point = points.get(key) or Observation(
-            model=timing.model,
-            device=timing.device,
-            bits=bits,
-            timer=timing.timer,
-            family=timing.family,
-            group=timing.probe or timing.family,
-            readings=(),
-            probe=timing.probe,
-            is_check=timing.is_check,
-        )
-        reading = Reading(timing.place, timing.latency_ms, number, list(map(str, TIMERS)).index(timing.timer))
-        points[key] = replace(point, readings=(*point.readings, reading))
-    return Evidence(tuple(cases), (*points.values(), *layers), table.skipped, tuple(dict.fromkeys(notes)))
+        point = _point(timing, case, number)
+        shape = options.size, options.batch, options.cores
+        key = point.probe, point.model, point.device, point.bits, point.timer, shape
+        if key in points:
+            point = replace(points[key], readings=points[key].readings + point.readings)
+        points[key] = point
+    notes = tuple(dict.fromkeys(compiled.notes))
+    return Evidence(tuple(compiled.cases), (*points.values(), *layers), table.skipped, notes)
 
 
 def trace_evidence(request: Request, reference: Reference) -> Evidence:
@@ -80,24 +52,64 @@ def trace_evidence(request: Request, reference: Reference) -> Evidence:
     return Evidence((case,), tuple(_layers(case, 0, reference, request.network.source.name)))
 
 
-def _case_of(timing: BoardTiming, board: BoardReport, requests: dict[str, Request], notes: list[str]) -> Case:
-    try:
-        if timing.path not in requests:
-            requests[timing.path] = Request.read(timing.path, Options())
-        request = requests[timing.path].changed(timing.options)
-        notes += _mismatches(board, request.target)
+class _Cases:
+    """The cases of a table's rows. Each model is read once, and compiled once for each set of options."""
+
+    def __init__(self, boards: Mapping[str, BoardReport]) -> None:
+        self.cases: list[Case] = []
+        self.notes: list[str] = []  # on how a board differs from the device that its rows name
+        self._boards = boards
+        self._requests: dict[str, Request] = {}
+        self._numbers: dict[tuple[str, Options], int] = {}
+
+    def number_of(self, timing: BoardTiming) -> int:
+        """Return the index of the row's case, which is compiled if it is new."""
+        key = timing.path, timing.options
+        if key not in self._numbers:
+            self._numbers[key] = len(self.cases)
+            with errors_placed_at(timing.place):
+                self.cases.append(self._compiled(timing))
+        return self._numbers[key]
+
+    def _compiled(self, timing: BoardTiming) -> Case:
+        try:
+            if timing.path not in self._requests:
+                self._requests[timing.path] = Request.read(timing.path, Options())
+            request = self._requests[timing.path].changed(timing.options)
+            return Case.of(self._on_board(request, self._boards[str(timing.options.device)]))
+        except NodeError as error:
+            raise InputError(str(error)) from None
+
+    def _on_board(self, request: Request, board: BoardReport) -> Request:
+        """Return the request with the board's own clock."""
+        self.notes += _mismatches(board, request.target)
         device = request.target.device
-        if board.clock_mhz and abs(board.clock_mhz / device.core.clock_mhz - 1) > _SAME_CLOCK:
-            notes.append(
-                f"The board's C7x runs at {board.clock_mhz:g} MHz, where {device.name} has "
-                f"{device.core.clock_mhz:g}. The board's clock was used throughout."
-            )
-            clock = Figure(board.clock_mhz, MEASURED, "read by the kit's measure.py")
-            request = replace(request, description=request.description.with_figures({_CLOCK: clock}))
-        return Case.of(request)
-    except (InputError, NodeError) as error:
-        parts = error.args if isinstance(error, InputError) else (str(error),)
-        raise InputError(f"{timing.place}: ", *parts) from None
+        if not board.clock_mhz or abs(board.clock_mhz / device.core.clock_mhz - 1) <= _SAME_CLOCK:
+            return request
+        self.notes.append(
+            f"The board's C7x runs at {board.clock_mhz:g} MHz, where {device.name} has "
+            f"{device.core.clock_mhz:g}. The board's clock was used throughout."
+        )
+        clock = Figure(board.clock_mhz, MEASURED, "read by the kit's measure.py")
+        return replace(request, description=request.description.with_figures({"core.clock_mhz": clock}))
+
+
+def _point(timing: BoardTiming, case: Case, number: int) -> Observation:
+    """Return a point that has only this row."""
+    if timing.timer == "c7x" and not case.program.subgraphs:
+        raise InputError(f"{timing.place}: it has a c7x time, but c7xsim puts all of {timing.model} on the Arm.")
+    slot = list(map(str, TIMERS)).index(timing.timer)
+    return Observation(
+        model=timing.model,
+        device=timing.device,
+        bits=case.target.bits,
+        timer=timing.timer,
+        family=timing.family,
+        group=timing.probe or timing.family,
+        readings=(Reading(timing.place, timing.latency_ms, number, slot),),
+        probe=timing.probe,
+        is_check=timing.is_check,
+    )
 
 
 def _mismatches(board: BoardReport, target: Target) -> Iterator[str]:
@@ -115,8 +127,7 @@ def _layers(case: Case, number: int, reference: Reference, family: str) -> list[
     if not reference.from_board:
         raise InputError(f"{reference.origin}: these are the estimates of TI's compiler, and not a board's trace.")
     plan = case.plan()
-    step_times = case.simulate(plan).times[len(TIMERS) :]
-    partners = line_up(plan, [time.ms for time in step_times], reference.layers)
+    partners = line_up(plan, case.times_ms(plan)[len(TIMERS) :], reference.layers)
     count = sum(not step.layer.on_arm for step in plan.steps)
     by_position = any(partner.matched_by == "position" for partner in partners.values())
     if not partners or (by_position and not nearly_as_long(len(reference.layers), count)):

@@ -1,22 +1,22 @@
 """Simulate each timing with constants that were fitted without it, and learn from that what no constant explains."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import cache
 from math import exp, hypot, log, sqrt
 from statistics import median
 
-import numpy as np
 from msgspec import Struct
 
-from c7xsim.calibration.evidence import Case, Observation, Simulated
+from c7xsim.calibration.evidence import Case, Observation
 from c7xsim.calibration.fitting import Fit, Fitter
 from c7xsim.calibration.learning import uncertainty_of
-from c7xsim.engine.call import TIMERS
 from c7xsim.targets.schema import Device, with_constants
 from c7xsim.targets.timing import Spread
 from c7xsim.targets.uncertainty import Uncertainty
 from c7xsim.uncertainty.spread import Widths, known_widths, unexplained_spread
 
+_MOST_FOLDS = 24
 _EARLIER_GROUPS = 5  # assumed: a device's spread before a fit counts as much as this many probes or networks
 
 
@@ -33,43 +33,53 @@ class HeldOut(Struct, frozen=True):
         return self.observation.measured_ms / self.simulated_ms
 
 
+class _Outcome(Struct, frozen=True):
+    """One case with one fold's constants."""
+
+    times_ms: list[float]  # by slot
+    widths: list[Widths]  # by timer
+
+
 def held_out(fitter: Fitter, whole: Fit) -> list[HeldOut]:
     """Return an entry for each observation, in order, or none if they are all of one group."""
     evidence = fitter.evidence
-    folds = fitter.folds(whole)
-    cases: dict[tuple[int, int], Case] = {}
-    for fold, solution in enumerate(folds):
+    if len(evidence.groups) < 2:
+        return []
+    folds = [evidence.groups.index(observation.group) % _MOST_FOLDS for observation in evidence.observations]
+    solutions = fitter.without(folds, whole)
+
+    @cache
+    def record(fold: int, device: Device) -> Uncertainty:
         # Users get the whole fit's uncertainty, so a family's error is not put down to constants that only it informs.
-        recorded = whole.solution if fitter.from_priors else solution
-        records: dict[str, Uncertainty] = {}
-        for row in np.flatnonzero(~solution.used):
-            for reading in evidence.observations[row].readings:
+        return uncertainty_of(fitter, whole if fitter.from_priors else Fit(solutions[fold], whole.trial), device)
+
+    cases: dict[tuple[int, int], Case] = {}
+    for fold, observation in zip(folds, evidence.observations, strict=True):
+        for reading in observation.readings:
+            if (fold, reading.case) not in cases:
                 case = evidence.cases[reading.case]
-                name = case.device.name
-                if name not in records:
-                    records[name] = uncertainty_of(fitter, whole, recorded, case.device)
-                device = dataclasses.replace(case.device, uncertainty=records[name])
-                cases[fold, reading.case] = case.on(with_constants(device, fitter.constants(solution, device)))
+                device = dataclasses.replace(case.device, uncertainty=record(fold, case.device))
+                cases[fold, reading.case] = case.on(with_constants(device, fitter.constants(solutions[fold], device)))
     outcomes = dict(zip(cases, fitter.workers.map(_simulate, list(cases.values())), strict=True))
 
-    entries = {}
-    for fold, solution in enumerate(folds):
-        its_outcomes = {case: outcome for (number, case), outcome in outcomes.items() if number == fold}
-        for row in np.flatnonzero(~solution.used):
-            entries[row] = _entry(evidence.observations[row], its_outcomes)
-    return [entries[row] for row in sorted(entries)]
+    entries = []
+    for fold, observation in zip(folds, evidence.observations, strict=True):
+        entries.append(_entry(observation, [outcomes[fold, reading.case] for reading in observation.readings]))
+    return entries
 
 
-def _simulate(case: Case) -> tuple[Simulated, list[Widths]]:
+def _simulate(case: Case) -> _Outcome:
     plan = case.plan()
-    return case.simulate(plan), [known_widths(plan, case.target, timer) for timer in TIMERS]
+    return _Outcome(case.times_ms(plan), known_widths(plan, case.target))
 
 
-def _entry(observation: Observation, outcomes: Mapping[int, tuple[Simulated, list[Widths]]]) -> HeldOut:
-    simulated_ms = observation.simulated_ms({case: simulated for case, (simulated, _) in outcomes.items()})
-    if observation.timer == "layer":
+def _entry(observation: Observation, outcomes: Sequence[_Outcome]) -> HeldOut:
+    """Return the medians over the observation's rows, given the outcome of each."""
+    slot = observation.readings[0].slot  # a point's rows share their timer
+    simulated_ms = median(outcome.times_ms[slot] for outcome in outcomes)
+    if observation.is_layer:
         return HeldOut(observation, simulated_ms, None)
-    down, up = zip(*(outcomes[reading.case][1][reading.slot] for reading in observation.readings), strict=True)
+    down, up = zip(*(outcome.widths[slot] for outcome in outcomes), strict=True)
     return HeldOut(observation, simulated_ms, (median(down), median(up)))
 
 

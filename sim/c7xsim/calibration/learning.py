@@ -28,9 +28,10 @@ class Misfit(Struct, frozen=True):
     variance: float  # this timing's part of the further variance of that constant's logarithm
 
 
-def misfits(fitter: Fitter, fit: Fit, solution: Solution) -> list[Misfit]:
+def misfits(fitter: Fitter, fit: Fit) -> list[Misfit]:
     """Return the timings that the solution was fitted to, and that it misses by more than their noise."""
-    times_ms, jacobian = fit.surrogate.at(solution.logs)
+    solution = fit.solution
+    times_ms, jacobian = fit.trial.surrogate.at(solution.logs)
     errors = np.log(times_ms / fitter.problem.measured_ms)
     missed = solution.used & (np.abs(errors) > np.maximum(_MISFIT_NOISES * solution.noise, _LEAST_MISFIT))
     blamed = _particular_constants(np.abs(jacobian), fitter.problem.errors)
@@ -45,7 +46,7 @@ def misfits(fitter: Fitter, fit: Fit, solution: Solution) -> list[Misfit]:
         column = int(blamed[row])
         share = max(abs(jacobian[row, column]), _LEAST_SHARE)
         variance = float(errors[row] / share) ** 2 / timings_by_column[column]
-        found.append(Misfit(row, fitter.unknowns[column].prior.key, variance))
+        found.append(Misfit(row, fitter.parameters[column].prior.key, variance))
     return found
 
 
@@ -60,9 +61,9 @@ def _particular_constants(shares: Matrix, errors: Vector) -> NDArray[np.intp]:
     return blamed
 
 
-def uncertainty_of(fitter: Fitter, fit: Fit, solution: Solution, device: Device) -> Uncertainty:
+def uncertainty_of(fitter: Fitter, fit: Fit, device: Device) -> Uncertainty:
     """Return the device's record after the fit. A fit of a user's board adds to what was known before."""
-    evidence = fitter.evidence
+    evidence, solution = fitter.evidence, fit.solution
     earlier = Uncertainty() if fitter.from_priors else device.uncertainty
     columns = fitter.columns(device)
     relevant = {
@@ -72,7 +73,7 @@ def uncertainty_of(fitter: Fitter, fit: Fit, solution: Solution, device: Device)
     }
 
     variances = {key: error**2 for key, error in earlier.misfit.items()}
-    for misfit in misfits(fitter, fit, solution):
+    for misfit in misfits(fitter, fit):
         if misfit.observation in relevant:
             variances[misfit.key] = variances.get(misfit.key, 0) + misfit.variance
     scatter = {key: round(min(variance**0.5, _LARGEST_MISFIT), _DECIMALS) for key, variance in variances.items()}
@@ -81,7 +82,7 @@ def uncertainty_of(fitter: Fitter, fit: Fit, solution: Solution, device: Device)
     releases = earlier.releases
     for observation in relevant.values():
         for reading in observation.readings:
-            measured |= fit.simulated[reading.case].coverage
+            measured |= fit.trial.simulated[reading.case].coverage
             if not fitter.from_priors:
                 releases |= {evidence.cases[reading.case].target.sdk.series}
 
@@ -94,7 +95,7 @@ def uncertainty_of(fitter: Fitter, fit: Fit, solution: Solution, device: Device)
 
 
 def _covariance_before(fitter: Fitter, solution: Solution, earlier: Uncertainty, columns: dict[str, int]) -> Matrix:
-    """Return the covariance of all the unknowns without these timings."""
+    """Return the covariance of all the parameters without these timings."""
     variances = fitter.problem.errors**2
     rows = factor_of(earlier)
     factor = np.zeros((len(variances), rows.shape[1]))

@@ -22,7 +22,6 @@ from c7xsim.results.probe import Kit, KitConstant, KitPair, KitProbe
 from c7xsim.results.simulation import Build, Result
 from c7xsim.scripts import compile_json, script_text
 from c7xsim.targets.behaviour import USES_SEVERAL_CORES
-from c7xsim.targets.files import built_in, built_in_names
 from c7xsim.targets.loading import chip_names
 from c7xsim.targets.options import Options
 from c7xsim.uncertainty.sensitivity import sensitivity
@@ -147,8 +146,7 @@ def _row(model: KitModel, result: Result) -> KitProbe:
 
 def _device_file(board: Request) -> str:
     """Return a device file that stands for the user's file or changed figures anywhere, or "" for a built-in device."""
-    is_built_in = any(board.description.origin == built_in(name).origin for name in built_in_names())
-    if is_built_in and not board.options.overrides:
+    if board.description.is_built_in and not board.options.overrides:
         return ""
     document = device_document(board.target, board.description, {}, board.description.uncertainty)
     return yaml.safe_dump(document, sort_keys=False)

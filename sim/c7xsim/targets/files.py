@@ -54,6 +54,11 @@ class Description(Struct, frozen=True):
     earlier_heaps: tuple[MemoryMap, ...] = ()
     uncertainty: Uncertainty | None = None  # None if the shipped fit's applies
 
+    @property
+    def is_built_in(self) -> bool:
+        """Whether it was read from one of c7xsim's own files."""
+        return Path(self.origin).parent == BUILT_IN
+
     def with_figures(self, figures: Mapping[str, Figure]) -> "Description":
         """Return a copy with these figures, which then hold on every release."""
         maps = []
@@ -259,12 +264,9 @@ def fitted_constants() -> dict[str, dict[str, Figure]]:
     by_generation = {}
     for generation in GENERATIONS:
         figures = {prior.key: prior.figure for prior in PRIORS if generation in prior.generations}
-        sections = {"spread": document["spread"]}
-        for name, value in document["generations"][generation].items():
-            key = name if "." in name else f"timing.{name}"
-            if key in SPECS and not isinstance(value, dict):  # a constant may have gone since the last refit
-                sections[key] = value
-        for key, figure in figures_in(sections, str(CONSTANTS_FILE)).items():
+        place = f"{CONSTANTS_FILE}, {generation}"
+        sections = {"spread": document["spread"], **_by_constant(document["generations"][generation], place)}
+        for key, figure in figures_in(sections, place).items():
             figures[key] = Figure(figure.value, "fitted", document["source"])
         by_generation[generation] = figures
     return by_generation
@@ -273,4 +275,4 @@ def fitted_constants() -> dict[str, dict[str, Figure]]:
 @cache
 def fitted_uncertainty(generation: str) -> Uncertainty:
     """Return what the shipped fit learnt of one core generation."""
-    return _uncertainty(_shipped_fit().get("uncertainty", {}).get(generation, {}), CONSTANTS_FILE)
+    return _uncertainty(_shipped_fit()["uncertainty"][generation], CONSTANTS_FILE)

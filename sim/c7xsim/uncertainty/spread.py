@@ -17,11 +17,14 @@ _HELD = 0.83
 _NARROWEST = 0.01  # assumed: repeated timings of one board differ by this much
 
 
-def known_widths(plan: Plan, target: Target, timer: str) -> Widths:
-    """Return the widths of a timer's range without the unexplained spread."""
+def known_widths(plan: Plan, target: Target) -> list[Widths]:
+    """Return the widths of each timer's range without the unexplained spread."""
     times = sensitivity(plan, target)
-    doubts = doubts_of(plan, target, replace(times, invoke=getattr(times, timer)))
-    return widths([*constant_unknowns(doubts.shares, target.device), *doubts.unmeasured, *doubts.others])
+    by_timer = []
+    for time in (times.c7x, times.invoke, times.python):
+        doubts = doubts_of(plan, target, replace(times, invoke=time))
+        by_timer.append(widths([*constant_unknowns(doubts.shares, target.device), *doubts.unmeasured, *doubts.others]))
+    return by_timer
 
 
 def unexplained_spread(points: Sequence[tuple[float, Widths]]) -> tuple[float, float]:
