@@ -92,7 +92,8 @@ class Emulator:
         compiled = _compiled(result)
         if compiled is None:
             raise _not_compilable(result, request)
-        self.network = float_network(request, compiled)
+        had_surgery = compiled.model is not request.network.model
+        self.network = float_network(request.with_model(compiled.model) if had_surgery else request)
         self.calibrating = calibration_frames(request, frames)
         self.measuring = self._measuring_frames()
         self._wanted = self._float_outputs()

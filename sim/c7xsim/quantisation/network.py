@@ -8,7 +8,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from c7xsim.base.errors import InputError
-from c7xsim.compiler.driver import Compiled
 from c7xsim.graph.control_flow import DATA_DEPENDENT
 from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Array, Graph, Model, Node, Tensor, constant_of, read_by
@@ -63,10 +62,10 @@ def check_runnable(model: Model) -> None:
         raise InputError(f"{model.origin}: its weights are float16. Export it in float32.")
 
 
-def float_network(request: Request, compiled: Compiled | None = None) -> FloatNetwork:
-    """Return the request's model in runnable form. Given its compiled form, it is the model after TI's surgery."""
-    sized = compiled.graph if compiled else request.network.at(request.shapes)
-    trunk = pinned(compiled.model if compiled else request.network.model, sized)
+def float_network(request: Request) -> FloatNetwork:
+    """Return the request's model in runnable form."""
+    sized = request.network.at(request.shapes)
+    trunk = pinned(request.network.model, sized)
     model = _without_detection_layer(request, trunk)
     model, own_weights = _with_weights_dequantised(model)
     model, own_grids = _with_pairs_as_clamps(model, sized)
