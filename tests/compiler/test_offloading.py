@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import c7xsim
-from helpers import SHARED, finding, ids, needs_shared, rows, run_built
+from helpers import SHARED, finding, needs_shared, rows, run_built
 from tflite_writer import tflite_bytes
 
 PLANES = (1, 16, 16, 3)
@@ -65,7 +65,8 @@ def test_a_subgraph_has_only_so_many_inputs_and_outputs(inputs, outputs, is_over
         joined = net.concat(x, *(net.input(1, 1, 4, 4, name=f"x{index}") for index in range(1, inputs)))
         return [net.op("Relu", joined) for _ in range(outputs)]
 
-    assert ("subgraph-edges" in ids(run_built(fan, (1, 1, 4, 4)))) == is_over
+    named = [len(each.nodes) for each in run_built(fan, (1, 1, 4, 4)).findings if each.id == "subgraph-edges"]
+    assert named == ([outputs] if is_over else []), "It names the Concat that reads them, or the Relus that write."
 
 
 @needs_shared

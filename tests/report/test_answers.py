@@ -7,10 +7,11 @@ import onnx
 import pytest
 
 import c7xsim
+from c7xsim.fixing.search.candidate import violations_of
 from c7xsim.report.explorer.layers import shown_layers
 from c7xsim.report.presenter import Presenter
 from c7xsim.results.commands import named_only
-from helpers import finding
+from helpers import EXAMPLES, finding
 
 RISK = "box-decoding-quantised"
 
@@ -94,6 +95,22 @@ def test_findings_about_layers_have_a_place_in_the_graph(sample):
     result = sample("run")
     placed = {result.findings[number].id for layer in shown_layers(result) for number in layer.findings}
     assert placed >= {RISK, "output-six-axes", *(each.id for each in result.findings if each.nodes)}
+
+
+@pytest.mark.parametrize(
+    ("config", "finding_id"), [("import_10ch.txt", "raw-input-type"), ("import_8ch.txt", "input-range")]
+)
+def test_a_finding_about_an_input_is_at_the_layer_that_reads_it(config, finding_id):
+    result = c7xsim.check(EXAMPLES / "raw_input" / config)
+    number = result.findings.index(finding(result, finding_id))
+    first = next(layer for layer in shown_layers(result) if layer.nodes)
+    assert [layer for layer in shown_layers(result) if number in layer.findings] == [first]
+
+
+def test_a_warning_about_an_input_is_not_taken_for_a_refusal():
+    result = c7xsim.check(EXAMPLES / "raw_input/import_10ch.txt", flow="osrt", deny="ConvTranspose")
+    assert finding(result, "raw-input-type") not in violations_of(result)
+    assert result.verdict == "runs_partly_on_arm" and "raw file" not in result.reason
 
 
 def test_a_findings_command_has_the_model_and_its_options(inputs, sample):

@@ -77,18 +77,19 @@ def _most_nodes(graph: Graph, target: Target) -> float:
 
 
 def _edge_findings(graph: Graph, stage_of: dict[Node, int], stages: list[int]) -> Iterator[Finding]:
-    entering: dict[int, set[str]] = defaultdict(set)
-    leaving: dict[int, set[str]] = defaultdict(set)
+    # For each stage, the tensors that cross its edge, each with a node inside that reads or writes it.
+    entering: dict[int, dict[str, Node]] = defaultdict(dict)
+    leaving: dict[int, dict[str, Node]] = defaultdict(dict)
     for node in graph.nodes:
-        leaving[stage_of[node]].update(name for name in node.outputs if name in graph.outputs)
+        leaving[stage_of[node]].update((name, node) for name in node.outputs if name in graph.outputs)
         for name in graph.variable_inputs(node):
             producer = graph.producers.get(name)
             if producer is None or stage_of[producer] != stage_of[node]:
-                entering[stage_of[node]].add(name)
+                entering[stage_of[node]].setdefault(name, node)
             if producer is not None and stage_of[producer] != stage_of[node]:
-                leaving[stage_of[producer]].add(name)
+                leaving[stage_of[producer]][name] = producer
     for number, stage in enumerate(stages, 1):
-        if len(entering[stage]) > _MOST_INPUTS:
-            yield SUBGRAPH_EDGES.raised(number=number, count=len(entering[stage]), edges="inputs", limit=_MOST_INPUTS)
-        if len(leaving[stage]) > _MOST_OUTPUTS:
-            yield SUBGRAPH_EDGES.raised(number=number, count=len(leaving[stage]), edges="outputs", limit=_MOST_OUTPUTS)
+        for edges, crossing, limit in (("inputs", entering, _MOST_INPUTS), ("outputs", leaving, _MOST_OUTPUTS)):
+            if len(crossing[stage]) > limit:
+                nodes = [name for node in crossing[stage].values() for name in node.sources]
+                yield SUBGRAPH_EDGES.raised(nodes, number=number, count=len(crossing[stage]), edges=edges, limit=limit)

@@ -95,13 +95,27 @@ def _newer_options(request: Request) -> Iterator[Finding]:
             yield configs.OPTION_TOO_NEW.raised(key=key, first=trait.first_with(True), release=target.rules)
 
 
+def _readers(request: Request, name: str) -> list[str]:
+    """Return the file's nodes that read this input. Nodes that a reader or a rewrite added are looked through."""
+    tensors = {name}
+    readers: list[str] = []
+    for node in request.network.model.nodes:
+        if not tensors.isdisjoint(node.inputs):
+            readers += node.sources
+            if not node.sources:
+                tensors.update(node.outputs)
+    return readers
+
+
 def _channel_findings(request: Request, index: int, entry: Input) -> Iterator[Finding]:
     said = nth(request.options.input_channels, index)
     if not said or not entry.is_image:
         return
     channels = request.shapes[entry.name][entry.axes[0]]
     if said != channels:
-        yield configs.INPUT_CHANNELS.raised(said=said, name=entry.name, channels=channels)
+        yield configs.INPUT_CHANNELS.raised(
+            _readers(request, entry.name), said=said, name=entry.name, channels=channels
+        )
 
 
 def _raw_input_findings(request: Request, index: int, name: str) -> Iterator[Finding]:
@@ -114,11 +128,12 @@ def _raw_input_findings(request: Request, index: int, name: str) -> Iterator[Fin
     raw_type = nth(options.raw_types, index)
     is_converted = raw_type is not None and (raw_type != "float32" or factor)
     if options.raw_input and not is_converted:
-        yield configs.RAW_INPUT_TYPE.raised(name=name, element_type=element_type)
+        yield configs.RAW_INPUT_TYPE.raised(_readers(request, name), name=name, element_type=element_type)
     if factor:
         lowest = 0 if element_type.startswith("u") else -(2 ** (bits - 1))
         highest = lowest + 2**bits - 1
         yield configs.INPUT_RANGE.raised(
+            _readers(request, name),
             name=name,
             element_type=element_type,
             factor=factor,

@@ -11,6 +11,7 @@ from c7xsim.base.values import Size
 from c7xsim.compiler.driver import Compiled
 from c7xsim.compiler.target import Target
 from c7xsim.engine.call import Timeline
+from c7xsim.findings.configs import RAW_INPUT_TYPE
 from c7xsim.findings.finding import Finding, is_fault
 from c7xsim.graph.ir import Graph, Shape
 from c7xsim.planner.plan import Plan
@@ -269,7 +270,6 @@ class Result(Answer):
             "ddr_read_bytes": traffic.get("read"),
             "ddr_write_bytes": traffic.get("write"),
             "bound": self.bound,
-            "limited_by": self.limited_by,
         }
         for name, use in (self.memory or {}).items():
             row[f"{name}_used_bytes"] = use.used
@@ -285,6 +285,7 @@ class Result(Answer):
         if self.verdict == "runs":
             return ""
         for finding in self.findings:
-            if is_fault(finding) or (finding.severity == "warning" and finding.nodes):
+            is_refusal = finding.severity == "warning" and finding.nodes and not RAW_INPUT_TYPE.matches(finding)
+            if is_fault(finding) or is_refusal:
                 return finding.message
         return ""

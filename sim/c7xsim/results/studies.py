@@ -80,7 +80,7 @@ class Point:
         settings = {key: setting_text(value) for key, value in self.settings.items()}
         figures: Row = self.result.summary_row() if self.result else {"verdict": "fails"}
         overrides = self.result.overrides if self.result else {}
-        newer = {"limited_by": figures.pop("limited_by", None)}  # released columns keep their places
+        newer = {"limited_by": self.result and self.result.limited_by}  # released columns keep their places
         return {**settings, **figures, "reason": self.reason, **marks, **overrides_cell(overrides), **newer}
 
 

@@ -10,6 +10,7 @@ from c7xsim import pipeline
 from c7xsim.base.errors import InputError
 from c7xsim.diagnostics import summary
 from c7xsim.diagnostics.field_reports import REPORTS
+from c7xsim.findings.configs import RAW_INPUT_TYPE
 from c7xsim.findings.finding import Finding, is_fault
 from c7xsim.findings.heads import BOX_DECODING_QUANTISED
 from c7xsim.findings.subgraphs import DENIED, SUBGRAPH_LIMIT
@@ -28,7 +29,7 @@ LEAST_GAIN = 0.005  # as a share of the time; a change that gains less is not wo
 LEAST_SITE_GAIN = 0.0005  # the same, for one group of a change's sites
 _ROUNDING_MS = 1e-9
 # These warnings name nodes that TIDL takes, or that are on the Arm through no fault of their own.
-_NOT_REFUSALS = (SUBGRAPH_LIMIT, BOX_DECODING_QUANTISED, TIME_DEPENDS_ON_IMAGE)
+_NOT_REFUSALS = (SUBGRAPH_LIMIT, BOX_DECODING_QUANTISED, TIME_DEPENDS_ON_IMAGE, RAW_INPUT_TYPE)
 
 
 def violations_of(result: Result) -> list[Finding]:
