@@ -1,5 +1,6 @@
 """`compare`, `validate` and `calibrate` hold the simulator against timings from boards."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -29,9 +30,12 @@ def compare(model: ModelSource, trace: File, **options: Unpack[SimulationOptions
     The options are those of `simulate`.
     """
     from c7xsim.readers.traces import read_reference
+    from c7xsim.results.commands import after_comparing
     from c7xsim.studies import compare as study
 
-    return study.compare(request_of(model, options), read_reference(Path(trace)))
+    request = request_of(model, options)
+    comparison = study.compare(request, read_reference(Path(trace)))
+    return replace(comparison, next_command=after_comparing(request, str(trace), comparison.from_board))
 
 
 @public
@@ -49,9 +53,12 @@ def validate(
     """
     from c7xsim.calibration import validation
     from c7xsim.readers.timings import read_timings
+    from c7xsim.results.commands import after_validating
 
     timings = read_timings(Path(table), Path(networks) if networks else None)
-    return validation.validate(timings, cross, workers_of(jobs, None, progress))
+    scored = validation.validate(timings, cross, workers_of(jobs, None, progress))
+    only_pairs = all(point.beside for point in scored.points)
+    return replace(scored, next_command=after_validating(Path(table), networks, only_pairs))
 
 
 @public

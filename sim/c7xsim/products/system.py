@@ -92,6 +92,8 @@ def system_result(
         peak_load=round(central.loads.highest, 4),
         ddr_capacity_bytes=ddr_capacity_bytes(product, placement),
         obstacles=tuple(central.obstacles),
+        workload_file=workload.file,
+        options=product.options,
     )
 
 
@@ -132,6 +134,8 @@ def empty_result(workload: Workload, options: Options, device: str, cause: Input
         limit=cause,
         limit_at_worst=cause,
         overrides=overrides_of(options),
+        workload_file=workload.file,
+        options=options,
     )
 
 

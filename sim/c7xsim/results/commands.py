@@ -2,11 +2,13 @@
 
 import re
 import shlex
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from c7xsim.base.errors import Option
+from c7xsim.base.files import is_file
 from c7xsim.base.units import shape_text
 from c7xsim.request import Request
 from c7xsim.results.simulation import Result
@@ -15,7 +17,7 @@ from c7xsim.targets.options import PARSERS, Options
 _MENTION = re.compile(r"`c7xsim (?P<verb>[a-z]+)(?P<switches>(?: --[a-z-]+)*)`")
 _WHOLE_COMMAND = re.compile(r"`c7xsim[ .](?P<verb>[a-z]+)[^`]*`")
 _NEED_ONLY_A_MODEL = ("run", "check", "advise", "fix", "probe")
-_OUT_FOLDERS = {"fix": "fixed", "probe": "kit"}
+_OUT_FOLDERS = {"fix": "fixed", "probe": "kit", "calibrate": "fit", "precision": "precision"}
 
 
 def with_whole_commands(result: Result, request: Request) -> Result:
@@ -37,7 +39,8 @@ def completed(words: str, request: Request) -> str:
             return _name(mention)
         if Option("detect") in switches and request.network.model.format != "onnx":
             return f"`{verb}{mention['switches']}` on an ONNX export"
-        line = command_line(verb, request, *switches, *_out_option(verb, request))
+        out = [out_option(verb, request.network.source.given)] if verb in _OUT_FOLDERS else []
+        line = command_line(verb, request, *switches, *out)
         return f"`{line or _python_call(verb, request, switches)}`"
 
     return _MENTION.sub(whole, words)
@@ -52,14 +55,12 @@ def _name(command: re.Match[str]) -> str:
     return f"the `{command['verb']}` command"
 
 
-def _out_option(verb: str, request: Request) -> list[Option]:
-    """Name a folder for a command that writes files. It is never the folder that holds the model."""
-    if verb not in _OUT_FOLDERS:
-        return []
+def out_option(verb: str, *inputs: str | Path) -> Option:
+    """Name a folder for a command that writes files. It is never a folder that holds one of the inputs."""
     folder = _OUT_FOLDERS[verb]
-    if folder in Path(request.network.source.given).parts:
+    while any(folder in Path(path).parts for path in inputs):
         folder += "_again"
-    return [Option("out", folder)]
+    return Option("out", folder)
 
 
 def _python_call(verb: str, request: Request, switches: list[Option]) -> str:
@@ -81,9 +82,36 @@ def command_line(verb: str, request: Request, *more: Option) -> str | None:
     if not source.given:
         return None
     network = [Option("network", source.network_given)] if source.network_given else []
-    from_config = source.options if source.config_path else Options()
-    options = [*network, *options_between(from_config, request.options), *more]
-    return shlex.join(["c7xsim", verb, source.given, *as_words(options)])
+    return shell_line(verb, [source.given], [*network, *_given_options(request), *more])
+
+
+def after_comparing(request: Request, trace: str, from_board: bool) -> str | None:
+    """Return the command that fits a device file to a board's trace, or else that writes a kit to time the model."""
+    source = request.network.source
+    if not from_board or source.network_given:  # `calibrate` cannot replace a config's network
+        return command_line("probe", request, out_option("probe", source.given))
+    if not source.given:
+        return None
+    options = [option for option in _given_options(request) if option != Option("exact")]
+    return shell_line("calibrate", [trace], [Option("model", source.given), *options, out_option("calibrate", trace)])
+
+
+def after_validating(table: Path, networks: str | Path | None, only_pairs: bool) -> str | None:
+    """Return the command that fits a device file. Nothing is fitted to pairs, so they need their kit's other table."""
+    if only_pairs:
+        table = table.with_name("timings.csv")
+    folder = [Option("networks", networks)] if networks else []
+    return shell_line("calibrate", [str(table)], [*folder, out_option("calibrate", table)]) if is_file(table) else None
+
+
+def shell_line(verb: str, arguments: Sequence[str], options: Iterable[Option]) -> str:
+    """Write a command of c7xsim, quoted for a shell."""
+    return shlex.join(["c7xsim", verb, *arguments, *as_words(options)])
+
+
+def _given_options(request: Request) -> list[Option]:
+    source = request.network.source
+    return options_between(source.options if source.config_path else Options(), request.options)
 
 
 def options_between(base: Options, wanted: Options) -> list[Option]:
@@ -96,7 +124,7 @@ def options_between(base: Options, wanted: Options) -> list[Option]:
     return options
 
 
-def as_words(options: list[Option]) -> list[str]:
+def as_words(options: Iterable[Option]) -> list[str]:
     """Return the options as the words of a command line."""
     words = []
     for option in options:

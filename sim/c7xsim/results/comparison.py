@@ -62,6 +62,7 @@ class Comparison(Answer):
     layers: tuple[LayerPair, ...]
     unmatched: tuple[Unmatched, ...]
     overrides: Mapping[str, float] = field(default_factory=dict)
+    next_command: str | None = field(default=None, compare=False)  # None for a model in memory
 
     @property
     def by_type(self) -> list[TypeTotal]:

@@ -9,10 +9,11 @@ from c7xsim.base.values import Size
 from c7xsim.findings.finding import Finding
 from c7xsim.results.answer import SCHEMA, Answer, Row, as_plain, overrides_cell
 from c7xsim.targets.figure import Figure
+from c7xsim.targets.options import Options
 
 NOTE = "No board measurement covers several networks sharing a chip, or more than one camera."
 NEARLY_FULL = 0.9  # A resource or heap that is fuller leaves too little margin.
-_ONLY_FOR_REPORTS = ("calls_ms", "drops_ms", "device_figures")
+_ONLY_FOR_REPORTS = ("calls_ms", "drops_ms", "device_figures", "workload_file", "options")
 
 
 @dataclass(frozen=True)
@@ -158,6 +159,9 @@ class SystemResult(Answer):
     peak_load: float | None = None  # the highest load of any resource, or of a network on its own time
     ddr_capacity_bytes: Mapping[str, int] = field(default_factory=dict, hash=False)  # by part
     obstacles: tuple[str, ...] = ()  # what the chip cannot do at any load
+    # A report writes its next command from these. There is no file for a dictionary, or if its cores were ignored.
+    workload_file: str = field(default="", compare=False)
+    options: Options = field(default=Options(), compare=False)
 
     @property
     def margin(self) -> float | None:

@@ -1,7 +1,7 @@
 """The result of `validate`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -72,6 +72,7 @@ class Validation(Answer):
     suspects: tuple[SuspectRow, ...] = ()
     left_out: tuple[LeftOutProbe, ...] = ()
     notes: tuple[str, ...] = ()
+    next_command: str | None = field(default=None, compare=False)  # fits a device file to these timings
 
     @property
     def mean_error(self) -> float:

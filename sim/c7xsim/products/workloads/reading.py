@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from c7xsim.base import limits
 from c7xsim.base.errors import InputError
 from c7xsim.base.files import parse_yaml, read_text
@@ -26,7 +28,7 @@ def read_workload(source: str | Path | Mapping[str, Any]) -> Workload:
     path = Path(source)
     try:
         refuse_mistaken_file(path)
-        return _workload_in(_document_in(path), path)
+        return replace(_workload_in(_document_in(path), path), file=str(path))
     except InputError:
         if _is_one_network(path):
             remedy = "Give it to `c7xsim run`, or name it in a workload, as in `networks: [{model: FILE, fps: 30}]`."

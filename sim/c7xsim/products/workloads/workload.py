@@ -102,6 +102,7 @@ class Workload(Struct, frozen=True):
     background_ddr_gb_s: float = 0
     takes_device_from_model: bool = False  # If no device is named, use the first model's and not the default.
     notes: tuple[str, ...] = ()  # what the reader had to assume
+    file: str = ""  # from which a command would read these placements; empty for a dictionary
 
     @property
     def frames_per_s(self) -> float:
@@ -146,7 +147,9 @@ class Workload(Struct, frozen=True):
 
     def freely_placed(self) -> "Workload":
         """Return the workload with `core: auto` on every network."""
-        return replace(self, streams=tuple(replace(stream, core=None) for stream in self.streams))
+        if all(stream.core is None for stream in self.streams):
+            return self
+        return replace(self, streams=tuple(replace(stream, core=None) for stream in self.streams), file="")
 
 
 def as_entry(value: object, place: str, required: tuple[str, ...] = ()) -> Entry:
