@@ -7,6 +7,7 @@ from onnxruntime import quantization
 
 import planted
 from c7xsim.quantisation.grids import Grid, asymmetric_grid, rounded_rows, symmetric_grid
+from c7xsim.quantisation.sites import WeightSite
 from helpers import node, onnx_model, saved
 from planted import SHAPE, chain, chain_weights, conv, emulator_of, filters, outputs_of, signal_of, snr_db
 
@@ -101,7 +102,7 @@ def test_each_pass_of_bias_calibration_removes_a_share_of_the_shift(passes, left
     def shifts(runtime_options):
         options = {"quantization_scale_type": 0, "weight_clipping": 0, "accuracy_level": 9, "activation_clipping": 0}
         emulator = emulator_of(model, options | runtime_options, values)
-        weight_sites = [site for site in emulator.as_asked.sites if hasattr(site, "constant")]
+        weight_sites = [site for site in emulator.as_asked.sites if isinstance(site, WeightSite)]
         (output,) = emulator.measure(emulator.as_asked, weight_sites)
         rounded = emulator.weights_of(weight_sites[0])
         error = outputs_of(chain({"w0": rounded.values}), values) - outputs_of(model, values)
@@ -133,6 +134,45 @@ def test_a_scale_before_a_convolution_or_after_a_deconvolution_is_folded_too(op)
     else:
         nodes = [node("ConvTranspose", "x w", "grown", strides=[2, 2]), node("Mul", "grown gains", "y")]
     emulator = emulator_of(onnx_model(nodes, {"x": SHAPE}, ["y"], {"w": weights, "gains": gains}), device="tda4vm")
-    (site,) = (site for site in emulator.as_asked.sites if hasattr(site, "constant"))
+    (site,) = (site for site in emulator.as_asked.sites if isinstance(site, WeightSite))
     wanted = rounded_rows((weights * gains).astype(np.float32).reshape(1, -1), 8, power_of_two=True, clips=False)
     assert (emulator.weights_of(site).values * gains).ravel() == pytest.approx(wanted.ravel(), abs=1e-6)
+
+
+def rounded_weights(emulator):
+    return [emulator.weights_of(site) for site in emulator.as_asked.sites if isinstance(site, WeightSite)]
+
+
+@pytest.mark.parametrize("device", ["am68a", "tda4vm"])
+@pytest.mark.parametrize("level", [0, 1])
+def test_a_models_own_normalisation_rounds_as_if_it_had_been_folded_by_hand(device, level):
+    pixels = [np.random.default_rng(seed).integers(0, 256, SHAPE).astype(np.float32) for seed in range(4)]
+    mean = np.array([124.0, 116, 104])[:, None, None]
+    deviation = np.array([64.0, 32, 64])[:, None, None]
+    weights, bias = filters(16, 3), np.linspace(-1, 1, 16)
+    nodes = [node("Sub", "x mean", "centred"), node("Div", "centred deviation", "normal")]
+    constants = {"mean": mean, "deviation": deviation, "w": weights, "b": bias}
+    apart = onnx_model([*nodes, node("Conv", "normal w b", "y")], {"x": SHAPE}, ["y"], constants)
+    by_hand = {"w": weights / deviation, "b": bias - (weights * mean / deviation).sum(axis=(1, 2, 3))}
+    folded = onnx_model([node("Conv", "x w b", "y")], {"x": SHAPE}, ["y"], by_hand)
+    both = [emulator_of(model, {"accuracy_level": level}, pixels, device=device) for model in (apart, folded)]
+    assert np.isclose(*(outputs_of(each.to_onnx(each.as_asked), pixels) for each in both), atol=1e-4).mean() > 0.99
+    assert rounded_weights(both[0])[0].coarsened == pytest.approx(rounded_weights(both[1])[0].coarsened, rel=1e-4)
+
+
+def test_a_large_bias_coarsens_only_the_weights_that_share_its_scale():
+    weights = {"w": filters(3, 1), "b": np.array([5000.0, 0, 0])}
+    model = onnx_model([conv("y", "x", "w b", group=3)], {"x": SHAPE}, ["y"], weights)
+    options = {"accuracy_level": 9, "channel_wise_quantization": 1}
+    (rounded,) = rounded_weights(emulator_of(model, options, device="tda4vm"))
+    assert not rounded.values[0].any()
+    assert snr_db(weights["w"][1:], rounded.values[1:]) > 40
+
+
+def test_a_convolution_of_a_grey_picture_is_not_depthwise():
+    shape = (1, 1, 12, 16)
+    weights = {"w": filters(2, 1) * np.array([1000, 1])[:, None, None, None]}
+    model = onnx_model([conv("y", "x", "w")], {"x": shape}, ["y"], weights)
+    options = {"accuracy_level": 9, "channel_wise_quantization": 1}
+    (rounded,) = rounded_weights(emulator_of(model, options, planted.arrays(2, shape), device="tda4vm"))
+    assert not rounded.values[1].any()

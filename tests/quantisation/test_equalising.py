@@ -62,6 +62,20 @@ def normalised_and_grouped():
     return onnx_model(nodes, {"x": SHAPE}, ["out"], weights)
 
 
+def deconvolutions():
+    weights = {"w0": filters(3, 16, 2) * BY_INPUT, "w1": filters(16, 4, 2, seed=1) / BY_FILTER}
+    weights["w2"] = filters(8, 8, seed=2)
+    weights["w1"][:8, 1] *= 200  # the first group's second channel
+    weights["w2"][:, 1] /= 200
+    nodes = [
+        node("ConvTranspose", "x w0", "grown", strides=[2, 2]),
+        node("Relu", "grown", "active"),
+        node("ConvTranspose", "active w1", "larger", strides=[2, 2], group=2),
+        conv("out", "larger", "w2"),
+    ]
+    return onnx_model(nodes, {"x": SHAPE}, ["out"], weights)
+
+
 def layer_norm_before_two_products():
     weights = {"gamma": LOUD, "beta": LOUD / 8, "shift": LOUD / 4, "q": matrix(16, 16) / LOUD[:, None]}
     nodes = [
@@ -81,6 +95,7 @@ def layer_norm_before_two_products():
         (lambda: chain(with_loud_weights(chain_weights(), 2)), "tda4vm"),
         (residual, "am68a"),
         (normalised_and_grouped, "tda4vm"),
+        (deconvolutions, "am68a"),
         (layer_norm_before_two_products, "am68a"),
     ],
 )

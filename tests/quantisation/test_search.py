@@ -136,3 +136,33 @@ def test_a_list_with_which_the_network_fails_is_never_offered():
     emulator = Emulator(request, frames_of())
     assert emulator.with_options(Options(bits=16))
     assert emulator.with_options(Options(overrides=(("heaps.persistent_mib", "0.01"),))) is None
+
+
+def test_weights_that_meet_a_loud_input_say_so():
+    emulator = emulator_of(chain(with_loud_channel(chain_weights(), 1)))
+    layers = {layer.name: layer for layer in ranking.ranked_layers(emulator, ranking.measure_harm(emulator))}
+    assert layers["conv2"].cause == "loud-channel"
+    assert layers["conv2"].why.startswith("Errors in its weights are magnified: input channel 0 reaches")
+
+
+def with_little_room(weights, spare_bytes):
+    model = chain(weights)
+    used = pipeline.simulate(request_for(model)).memory["ddr_persistent"].used
+    return request_for(model, overrides={"heaps.persistent_mib": (used + spare_bytes) / 2**20})
+
+
+def test_a_short_list_is_found_where_the_longest_overflows_a_heap():
+    weights = with_loud_channel(chain_weights(), 0) | {"w3": filters(2048, 16)}
+    request = with_little_room(weights, 100_000)
+    assert pipeline.simulate(request.changed(Options(bits=16))).verdict == "fails"
+    assert fastest_list(request, frames_of(), 22).names == ("act0",)
+
+
+def test_the_search_goes_round_a_name_that_overflows_a_heap():
+    weights = with_loud_channel(chain_weights(6), 0) | {"w4": filters(2048, 16), "w5": filters(16, 2048, seed=1)}
+    request = with_little_room(weights, 100_000)
+    emulator = Emulator(request, frames_of())
+    harm = ranking.measure_harm(emulator)
+    misleading = {site: ranking.Harm(1e6, True) if site.tensor == "act4" else each for site, each in harm.items()}
+    assert emulator.with_options(Options(features_16bit=("act4",))) is None
+    assert ListSearch(emulator, misleading).fastest_reaching(20).names == ("act0",)

@@ -78,7 +78,7 @@ def notes_on_signal(kept: Kept, frames: Frames, min_snr_db: float | None) -> Ite
     if min_snr_db is None:
         yield f"For more signal, `{Option('min_snr', 'DB')}` writes the fastest 16-bit list that reaches it."
     elif kept.snr_db < min_snr_db:
-        yield f"Even 16 bits throughout do not reach {min_snr_db:g} dB, so no layer was widened."
+        yield f"No 16-bit list that was tried both runs and reaches {min_snr_db:g} dB, so no layer was widened."
 
 
 def _without_costly_rewrites(kept: Kept, frames: Frames) -> Kept:

@@ -15,6 +15,7 @@ from c7xsim.compiler.driver import Compiled
 from c7xsim.quantisation import instrumenting
 from c7xsim.quantisation.channels import channel_axis_of
 from c7xsim.quantisation.fidelity import Tensors, compare, parts_of
+from c7xsim.quantisation.folding import folded_before
 from c7xsim.quantisation.grids import UNROUNDED, WIDE_BITS, Grid, asymmetric_grid, symmetric_grid
 from c7xsim.quantisation.instrumenting import Parameters
 from c7xsim.quantisation.network import check_runnable, float_network
@@ -134,6 +135,10 @@ class Emulator:
         """Return what calibration found in a tensor, if it is rounded or feeds a product."""
         return self._ranges.get(tensor)
 
+    def input_range_of(self, site: WeightSite) -> TensorRange | None:
+        """Return what calibration found in the input of the site's layer, if that is a product."""
+        return self._ranges.get(self._input_of(site)) if site.is_product else None
+
     @cached_property
     def measured_ranges(self) -> dict[str, TensorRange]:
         """Return what the rounded tensors hold on the frames that measure, which may be more than calibration saw."""
@@ -154,9 +159,12 @@ class Emulator:
         """Return the layer's rounded weights."""
         key = site.tensor, site.bits
         if key not in self._weights:
-            source = self._ranges.get(site.node.inputs[0]) if site.is_product else None
-            self._weights[key] = round_weights(site, self.network, self.scheme, source)
+            self._weights[key] = round_weights(site, self.network, self.scheme, self.input_range_of(site))
         return self._weights[key]
+
+    def _input_of(self, site: WeightSite) -> str:
+        source, _ = folded_before(site, self.network.graph)
+        return source
 
     def _emulation(self, result: Result, compiled: Compiled) -> Emulation:
         sites = find_sites(self.network, compiled, self.scheme, self.frames.pixel_inputs)
@@ -190,8 +198,9 @@ class Emulator:
 
     def _calibrate(self, sites: Sequence[Site]) -> None:
         """Measure the ranges that these sites need, unless that is done."""
-        products = [site.node for site in sites if isinstance(site, WeightSite) and site.is_product]
-        axes = {node.inputs[0]: channel_axis_of(node) for node in products if self.network.is_float(node.inputs[0])}
+        products = [site for site in sites if isinstance(site, WeightSite) and site.is_product]
+        axes = {self._input_of(site): channel_axis_of(site.node) for site in products}
+        axes = {name: axis for name, axis in axes.items() if self.network.is_float(name)}
         with_means = set(axes) if self.scheme.bias_correction else set()
         axes |= {site.tensor: site.channel_axis for site in sites if isinstance(site, TensorSite)}
         missing = {name: axis for name, axis in axes.items() if name not in self._ranges}

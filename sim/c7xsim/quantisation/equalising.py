@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from c7xsim.graph.ir import Array, Graph, Model, Node, constant_of
 from c7xsim.graph.pinning import pinned
 from c7xsim.quantisation.channels import (
+    PRODUCT_OPS,
     channel_axis_of,
     channel_peaks,
     input_axis_of_weights,
@@ -31,7 +32,6 @@ from c7xsim.request import Request
 
 _ANY_AXIS = ("Relu", "LeakyRelu", "PRelu", "Identity")
 _PLANAR = ("MaxPool", "AveragePool", "GlobalAveragePool", "GlobalMaxPool", "Resize")
-_PRODUCTS = ("Conv", "Gemm", "MatMul")
 _SWEEPS = 3  # neighbouring groups share weights, so each is evened out again after the others
 _LEAST_GAIN = 2  # in estimated noise; channels that all fill the range are clipped more often on unseen frames
 _QUIETEST = 2.0**-12  # of the loudest channel; a channel that is all zero counts as this
@@ -160,7 +160,7 @@ def _scaling_groups(graph: Graph) -> list[_ScalingGroup]:
     groups = []
     seen: set[str] = set()
     for node in graph.nodes:
-        if node.op in _PRODUCTS and node.inputs[0] not in seen:
+        if node.op in PRODUCT_OPS and node.inputs[0] not in seen:
             group = _ScalingGroup({node.inputs[0]: channel_axis_of(node)})
             if _grow(graph, group, node.inputs[0]):
                 groups.append(group)
@@ -241,10 +241,13 @@ def _channel_constants(graph: Graph, node: Node, axis: int) -> list[_ScaledConst
 
 def _has_weights(graph: Graph, node: Node, name: str, axis: int) -> bool:
     """Tell whether the node is a product with stored weights, whose channels lie along this axis of the tensor."""
-    if node.op not in _PRODUCTS or node.attrs.get("transA") or not _is_axis(graph, name, axis, channel_axis_of(node)):
+    if node.op not in PRODUCT_OPS or node.attrs.get("transA"):
+        return False
+    if not _is_axis(graph, name, axis, channel_axis_of(node)):
         return False
     constants = [graph.tensors[each] for each in node.inputs[1:] if each]
-    return all(tensor.has_values for tensor in constants) and (node.op == "Conv" or len(constants[0].shape) == 2)
+    is_one_matrix = node.op != "MatMul" or len(constants[0].shape) == 2
+    return is_one_matrix and all(tensor.has_values for tensor in constants)
 
 
 def _written(graph: Graph, node: Node, name: str, axis: int) -> list[_ScaledConstant]:

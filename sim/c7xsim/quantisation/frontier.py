@@ -25,6 +25,7 @@ from c7xsim.targets.options import Options
 _SHORTEST_LISTS = 2  # each list up to this length is tried
 _STEPS = 4  # lists are also tried at so many even steps in time, and as many in signal
 _MOST_PRUNINGS = 4
+_MOST_DETOURS = 4  # round names with which the network fails, as when a heap overflows
 MOST_TRIALS = _SHORTEST_LISTS + 2 * _STEPS + 1
 MOST_NARROWING_TRIALS = _MOST_PRUNINGS + 5
 _LEAST_COST_MS = 1e-4
@@ -80,17 +81,15 @@ class ListSearch:
 
     def fastest_reaching(self, min_snr_db: float) -> FrontierPoint | None:
         """Narrow the search to the threshold, and return the fastest list that reaches it."""
-
-        def reaches(length: int) -> bool:
-            point = self._try(self._order[:length])
-            return point is not None and point.snr_db >= min_snr_db
-
-        known = [length for length in range(len(self._order) + 1) if _names(self._order[:length]) in self._tried]
-        enough = next((length for length in (*known, len(self._order)) if reaches(length)), None)
-        if enough:
-            too_few = max(length for length in known if length < enough)
-            enough = bisect_left(range(enough), True, lo=too_few + 1, key=reaches)
-            self._prune(self._order[:enough], min_snr_db)
+        order = list(self._order)
+        for _ in range(_MOST_DETOURS + 1):
+            entries = self._shortest_decisive(order, min_snr_db)
+            if not entries:
+                break
+            if self._try(entries):
+                self._prune(entries, min_snr_db)
+                break
+            order.remove(entries[-1])
         return next((point for point in self.frontier() if point.snr_db >= min_snr_db), None)
 
     def _by_worth(self, entries: list[_ListEntry]) -> list[_ListEntry]:
@@ -108,6 +107,18 @@ class ListSearch:
             sites |= best.sites
             layers |= best.layers
         return order
+
+    def _shortest_decisive(self, order: list[_ListEntry], min_snr_db: float) -> list[_ListEntry]:
+        """Return the shortest start of the order that reaches the threshold or makes the network fail, if any does."""
+
+        def is_decisive(length: int) -> bool:
+            point = self._try(order[:length])
+            return point is None or point.snr_db >= min_snr_db
+
+        known = [length for length in range(len(order) + 1) if _names(order[:length]) in self._tried]
+        enough = next(filter(is_decisive, (*known, len(order))), 0)
+        too_few = max((length for length in known if length < enough), default=-1)
+        return order[: bisect_left(range(enough), True, lo=too_few + 1, key=is_decisive)]
 
     def _prune(self, entries: list[_ListEntry], min_snr_db: float) -> None:
         """Drop the costliest names that the list can do without, since cheap ones came first whether needed or not."""

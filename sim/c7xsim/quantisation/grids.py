@@ -45,13 +45,13 @@ def symmetric_grid(least: float, greatest: float, bits: int, power_of_two: bool)
     return Grid(step, low, high)
 
 
-def rounded_rows(rows: Array, bits: int, power_of_two: bool, clips: bool, least_step: float = 0) -> Array:
-    """Round each row of weights symmetrically, with a scale of its own."""
+def rounded_rows(rows: Array, bits: int, power_of_two: bool, clips: bool, least_steps: "Array | float" = 0) -> Array:
+    """Round each row of weights symmetrically, with a step of its own that is no finer than `least_steps` allows."""
     high = 2 ** (bits - 1) - 1
     peaks = np.maximum(abs(rows).max(axis=1, keepdims=True), _SMALLEST_PEAK)
 
     def clipped_to(share: float) -> tuple[Array, Array]:
-        steps = np.maximum(peaks * np.float32(share / high), np.float32(least_step))
+        steps = np.maximum(peaks * np.float32(share / high), np.asarray(least_steps, np.float32))
         if power_of_two:
             steps = np.exp2(np.ceil(np.log2(steps)))
         rounded = np.clip(np.rint(rows / steps), -high, high) * steps

@@ -142,7 +142,7 @@ def ranked_layers(emulator: Emulator, harm: dict[Site, Harm]) -> tuple[LayerLoss
 
 def _cause(emulator: Emulator, site: Site) -> tuple[str, str]:
     if isinstance(site, WeightSite):
-        return _cause_in_weights(emulator.weights_of(site))
+        return _cause_in_weights(emulator.weights_of(site), emulator.input_range_of(site))
     found = emulator.range_of(site.tensor)
     assert found
     if _is_clipped(emulator, site):
@@ -159,26 +159,31 @@ def _cause(emulator: Emulator, site: Site) -> tuple[str, str]:
     return _cause_in_range(found, emulator.grid_of(site).step)
 
 
-def _cause_in_weights(weights: RoundedWeights) -> tuple[str, str]:
+def _cause_in_weights(weights: RoundedWeights, source: TensorRange | None) -> tuple[str, str]:
     if weights.coarsened >= _COARSENED:
         return "large-bias", f"Its bias fits 16 bits only with weight steps {weights.coarsened:.0f} times as coarse."
     if weights.unevenness >= _UNEVEN:
         times = f"{weights.unevenness:,.0f} times a typical channel's"
         return "uneven-weights", f"Its weights share one scale, and one channel's reach {times}."
+    if source and unevenness(source.channel_peaks) >= _UNEVEN:
+        return "loud-channel", f"Errors in its weights are magnified: input channel {_loudest_channel(source)}."
     return "weights", f"Rounding leaves its weights at {decibels(weights.relative_noise):.0f} dB."
 
 
 def _cause_in_range(found: TensorRange, step: float) -> tuple[str, str]:
-    peaks = found.channel_peaks
-    loudness = unevenness(peaks)
-    if loudness >= _UNEVEN:
-        return "loud-channel", f"Channel {peaks.argmax()} reaches {loudness:,.0f} times a typical channel's range."
+    if unevenness(found.channel_peaks) >= _UNEVEN:
+        return "loud-channel", f"Channel {_loudest_channel(found)}."
     crest = found.peak / (found.power**0.5 or 1)
     if crest >= _RARE_PEAK:
         return "rare-peaks", f"Rare values, {crest:,.0f} times the usual size, set its output's scale."
     if 0 < found.contrast < _FEW_STEPS * step:
         return "low-contrast", f"On the plainest frame, its values vary by only {found.contrast / step:.1f} steps."
     return "rounding", "Its output is rounded, and nothing stands out in its range."
+
+
+def _loudest_channel(found: TensorRange) -> str:
+    peaks = found.channel_peaks
+    return f"{peaks.argmax()} reaches {unevenness(peaks):,.0f} times a typical channel's range"
 
 
 def _joined_peaks(emulator: Emulator, site: TensorSite) -> list[float]:

@@ -130,7 +130,7 @@ def rules_of(scheme: Scheme, target: Target, has_own_scales: bool) -> tuple[Sche
         scheme.clips_activations,
         "assumed",
         _UNSTATED,
-        f"Activation clipping drops {OUTLIER_SHARE:.2%} of a tensor's values at each end of its range.",
+        f"Activation clipping drops {OUTLIER_SHARE:.2%} of a tensor's values at each end, on each frame.",
     )
     state(scheme.clips_weights, "assumed", _UNSTATED, "Weights are clipped where that makes their squared error least.")
     state(

@@ -45,6 +45,7 @@ class WeightSite(Struct, frozen=True, eq=False):
     constant: str
     layer: Layer
     members: tuple[Node, ...]  # all the nodes of the layer
+    is_product: bool  # these are the filters of a convolution, or the matrix of an inner product
 
     @property
     def tensor(self) -> str:
@@ -53,11 +54,6 @@ class WeightSite(Struct, frozen=True, eq=False):
     @property
     def bits(self) -> int:
         return self.layer.bits
-
-    @property
-    def is_product(self) -> bool:
-        """Tell whether these are the weights of a convolution or of an inner product."""
-        return self.layer.kind in _PRODUCT_KINDS
 
 
 Site = TensorSite | WeightSite
@@ -208,7 +204,8 @@ class _Finder:
                 tensor = self._graph.tensors[name]
                 if tensor.has_values and tensor.dtype == "float32" and tensor.elements > 1:
                     is_given = self._scheme.keeps_own_scales and name in self._network.own_weights
-                    return [] if is_given else [WeightSite(node, name, layer, members)]
+                    is_product = layer.kind in _PRODUCT_KINDS and len(tensor.shape) > 1
+                    return [] if is_given else [WeightSite(node, name, layer, members, is_product)]
         return []
 
 

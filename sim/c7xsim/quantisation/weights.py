@@ -5,18 +5,18 @@ import onnx
 from msgspec import Struct
 
 from c7xsim.graph import layer_kinds as kinds
-from c7xsim.graph.ir import Array, Graph, Node
-from c7xsim.graph.shapes.arithmetic import DEFAULT_EPSILON
+from c7xsim.graph.ir import Array, Graph
 from c7xsim.quantisation.channels import (
     channel_axis_of,
     input_axis_of_weights,
+    laid_along,
     other_axes,
     output_axis_of_weights,
     peaks_along,
     spread_over,
     unevenness,
-    varies_only_along,
 )
+from c7xsim.quantisation.folding import deviation_of, folded_after, folded_before
 from c7xsim.quantisation.grids import NARROW_BITS, rounded_rows, symmetric_grid
 from c7xsim.quantisation.network import FloatNetwork
 from c7xsim.quantisation.ranges import TensorRange
@@ -32,7 +32,7 @@ class RoundedWeights(Struct, frozen=True, eq=False):
 
     values: Array
     unrounded: Array
-    shift: "Array | None"  # what bias calibration adds to the node's result
+    shift: "Array | None"  # what is added to the node's result, in place of a change in its bias
     relative_noise: float  # the error's power over the weights' own
     unevenness: float  # the largest weight over a typical channel's largest, if the channels share a scale
     coarsened: float  # how many times a narrow bias has widened the step
@@ -44,93 +44,86 @@ def round_weights(
     """Round the site's weights. `source` is the range of the layer's input, if it is a product."""
     graph = network.graph
     stored = graph.tensors[site.constant].load()
-    gains, bias = _folded_gains_and_bias(site, graph)
+    gains = _folded_gains(site, graph)
     folded = np.nan_to_num((stored * gains).astype(np.float32), copy=False)  # a mask may hold minus infinity
     axis = output_axis_of_weights(site.node) if site.is_product else -1
     by_channel = _is_by_channel(site, scheme, graph)
-
-    least_step = 0.0
-    if scheme.narrow_bias and site.bits == NARROW_BITS and source:
-        input_step = symmetric_grid(source.least, source.greatest, NARROW_BITS, power_of_two=True).step
-        least_step = float(abs(bias).max()) / (_LARGEST_NARROW_BIAS * input_step)
     channels_first = np.moveaxis(folded, axis, 0)
     rows = channels_first.reshape(len(channels_first) if by_channel else 1, -1)
+
+    least_steps = np.zeros(1, np.float32)
+    if scheme.narrow_bias and site.bits == NARROW_BITS and source:
+        input_step = symmetric_grid(source.least, source.greatest, NARROW_BITS, power_of_two=True).step
+        biases = _folded_bias(site, graph, stored).reshape(len(rows), -1)
+        least_steps = abs(biases).max(axis=1, keepdims=True) / (_LARGEST_NARROW_BIAS * input_step)
     clips = scheme.clips_weights and site.is_product and site.bits == NARROW_BITS
-    rows = rounded_rows(rows, site.bits, scheme.weight_scales_are_powers_of_two, clips, least_step)
+    rows = rounded_rows(rows, site.bits, scheme.weight_scales_are_powers_of_two, clips, least_steps)
     rounded = np.moveaxis(rows.reshape(channels_first.shape), 0, axis)
     values = np.ascontiguousarray(rounded / np.where(gains == 0, 1, gains), np.float32)
 
-    shift = None
-    if scheme.bias_correction and source and source.mean is not None:
-        shift = _mean_response(site, network, source.mean, stored - values) * np.float32(scheme.bias_correction)
     peaks = peaks_along(folded, axis).astype(np.float64)
     peak = peaks.max() or 1.0
     return RoundedWeights(
         values=values,
         unrounded=stored,
-        shift=shift,
+        shift=_shift(site, network, scheme, source, stored - values) if source else None,
         relative_noise=float(np.square((rounded - folded) / peak).sum() / (np.square(folded / peak).sum() or 1)),
         unevenness=1.0 if by_channel else unevenness(peaks),
-        coarsened=float(least_step * (2 ** (NARROW_BITS - 1) - 1) / peak),
+        coarsened=float(least_steps.max() * (2 ** (NARROW_BITS - 1) - 1) / peak),
     )
 
 
 def _is_by_channel(site: WeightSite, scheme: Scheme, graph: Graph) -> bool:
     if scheme.asymmetric:
-        return site.layer.kind in (kinds.CONV, kinds.FC)
-    is_depthwise = site.node.op == "Conv" and graph.tensors[site.constant].shape[1] == 1
-    return scheme.depthwise_by_channel and is_depthwise
+        return site.is_product and site.layer.kind is not kinds.DECONV
+    if not scheme.depthwise_by_channel or site.node.op != "Conv":
+        return False
+    return site.layer.window.is_depthwise(graph.in_shape(site.node)[1])
 
 
-def _folded_gains_and_bias(site: WeightSite, graph: Graph) -> tuple[Array, Array]:
-    """Return what the layer's other nodes multiply each weight by, and the layer's bias with them folded in."""
+def _folded_gains(site: WeightSite, graph: Graph) -> Array:
+    """Return what the layer's other nodes multiply each weight by."""
     node = site.node
     shape = graph.tensors[site.constant].shape
     if node.op == "BatchNormalization":
-        return 1 / _deviation(graph, node), np.zeros(1)
-    if not site.is_product or len(shape) < 2:
-        return np.ones(1, np.float32), np.zeros(1)
-
-    axis = channel_axis_of(node)
-    gain = np.ones(graph.out_shape(node)[axis], np.float32)
-    has_bias = len(node.inputs) > 2 and node.inputs[2] and graph.tensors[node.inputs[2]].has_values
-    bias = graph.tensors[node.inputs[2]].load() if has_bias else np.zeros(1)
-    after = graph.only_consumer(node.outputs[0])
-    while after in site.members and after and (affine := _affine(graph, after, axis)):
-        gain = gain * affine[0]
-        bias = bias * affine[0] + affine[1]
-        after = graph.only_consumer(after.outputs[0])
-
-    gains = spread_over(gain, node, output_axis_of_weights(node), shape)
-    before = graph.producers.get(node.inputs[0])
-    while before in site.members and before and (affine := _affine(graph, before, axis)):
-        gains = gains * spread_over(affine[0], node, input_axis_of_weights(node), shape)
-        before = graph.producers.get(graph.variable_inputs(before)[0])
-    return gains, bias
+        return 1 / deviation_of(graph, node)
+    if not site.is_product:
+        return np.ones(1, np.float32)
+    _, before = folded_before(site, graph)
+    by_output = spread_over(folded_after(site, graph).gains, node, output_axis_of_weights(node), shape)
+    return np.asarray(by_output * spread_over(before.gains, node, input_axis_of_weights(node), shape))
 
 
-def _deviation(graph: Graph, norm: Node) -> Array:
-    return np.asarray(np.sqrt(graph.tensors[norm.inputs[4]].load() + norm.attrs.get("epsilon", DEFAULT_EPSILON)))
+def _folded_bias(site: WeightSite, graph: Graph, weights: Array) -> Array:
+    """Return a product's bias, channels first, with the offsets before and after the product folded in."""
+    node = site.node
+    given = graph.operands(node)[2] if len(node.inputs) > 2 else None
+    bias = given.load() if given and given.has_values else np.zeros(1, np.float32)
+    _, before = folded_before(site, graph)
+    if before.offsets.any():
+        offsets = spread_over(before.offsets, node, input_axis_of_weights(node), weights.shape)
+        bias = bias + (weights * offsets).sum(axis=other_axes(weights, output_axis_of_weights(node)))
+    after = folded_after(site, graph)
+    return np.asarray(bias * after.gains + after.offsets).T
 
 
-def _affine(graph: Graph, node: Node, axis: int) -> tuple[Array, Array] | None:
-    """Return the gain and the offset of each channel, if the node only scales and shifts channels."""
-    constants = [tensor for tensor in graph.operands(node) if tensor and tensor.has_values]
-    if node.op == "BatchNormalization" and len(constants) == 4 and axis % len(graph.out_shape(node)) == 1:
-        scale, offset, mean = (tensor.load() for tensor in constants[:3])
-        gain = scale / _deviation(graph, node)
-        return gain, offset - mean * gain
-    if node.op not in ("Add", "Sub", "Mul", "Div") or len(constants) != 1:
+def _shift(
+    site: WeightSite, network: FloatNetwork, scheme: Scheme, source: TensorRange, errors: Array
+) -> "Array | None":
+    """Return what the bias makes good of the errors in the weights, or None if it makes good nothing.
+
+    An offset before the product joins the bias before the weights are rounded, so none of the errors meets it. Of the
+    input's mean, calibration spares a share.
+    """
+    _, before = folded_before(site, network.graph)
+    if source.mean is None and not before.offsets.any():
         return None
-    if not varies_only_along(constants[0].shape, graph.out_shape(node), axis):
-        return None
-    ones = np.ones(graph.out_shape(node)[axis], np.float32)
-    values = constants[0].load().reshape(-1) * ones
-    if node.op in ("Mul", "Div"):
-        return (values if node.op == "Mul" else 1 / values), 0 * ones
-    if node.op == "Sub":
-        return (-ones, values) if graph.tensors[node.inputs[0]].constant else (ones, -values)
-    return ones, values
+    shape = network.graph.in_shape(site.node)
+    axis = channel_axis_of(site.node)
+    mean = np.zeros(shape) if source.mean is None else source.mean
+    spared = scheme.bias_correction * mean * laid_along(before.gains, axis, len(shape))
+    spared += laid_along(before.offsets, axis, len(shape))
+    return _mean_response(site, network, spared.astype(np.float32), errors)
 
 
 def _mean_response(site: WeightSite, network: FloatNetwork, mean_input: Array, weights: Array) -> Array:
