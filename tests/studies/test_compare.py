@@ -3,6 +3,7 @@
 import pytest
 
 import c7xsim
+from helpers import node, onnx_model
 
 LAYERS = c7xsim.simulate("resnet18", overrides={"timing.layer_setup_cycles": 7000, "kernels.pool_cycles": 9}).layers
 CYCLES = [layer.cycles for layer in LAYERS]
@@ -44,3 +45,10 @@ def test_a_trace_may_have_a_layer_more(tmp_path):
 def test_calibrate_survives_a_missing_layer(tmp_path):
     calibration = c7xsim.calibrate(write_trace(tmp_path, enumerate(CYCLES[:5] + CYCLES[6:])), model="resnet18")
     assert len(calibration.after.points) == len(CYCLES) - 1 and calibration.after.mean_error < 0.01
+
+
+def test_a_network_that_runs_wholly_on_the_arm_matches_nothing(tmp_path):
+    model = onnx_model([node("Softsign", "x", "y")], {"x": (1, 3, 8, 8)}, ["y"])
+    comparison = c7xsim.compare(model, write_trace(tmp_path, [(1, 500)]))
+    assert (comparison.layers, [each.side for each in comparison.unmatched]) == ((), ["reference"])
+    assert "layer 1" in str(comparison)

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from c7xsim.results.answer import SCHEMA, Answer, Row, overrides_cell
+
+MatchedBy = Literal["name", "shape", "type", "position"]
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class LayerPair:
     type: str
     reference_layer: int
     reference_name: str
-    matched_by: str  # name, shape, type or position
+    matched_by: MatchedBy
     reference_cycles: int
     cycles: int
     bound: str
@@ -43,7 +45,7 @@ class TypeTotal:
 class Unmatched:
     """This layer of one side has no match on the other."""
 
-    side: str  # reference or simulation
+    side: Literal["reference", "simulation"]
     name: str
     cycles: int
 

@@ -1,40 +1,39 @@
 """Find the simulated layer behind each layer of a board's trace or of TI's estimate, and compare their cycles."""
 
-from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from itertools import accumulate
-from math import log
-from statistics import fmean
 
+import numpy as np
 from msgspec import Struct
 
 from c7xsim.base.errors import InputError
 from c7xsim.compiler.program import Layer, Program, dims_of
 from c7xsim.graph import layer_kinds as kinds
-from c7xsim.graph.ir import Shape
+from c7xsim.graph.ir import Array, Shape
 from c7xsim.pipeline import simulate
 from c7xsim.planner.plan import Plan
 from c7xsim.readers.traces import Reference, ReferenceLayer
 from c7xsim.request import Request
-from c7xsim.results.comparison import Comparison, LayerPair, Unmatched
+from c7xsim.results.comparison import Comparison, LayerPair, MatchedBy, Unmatched
 from c7xsim.results.simulation import LayerResult
+from c7xsim.studies.matching import Partners, aligned, paired_by_key
 
 # A trace without names may lack this many layers, or have this many more.
 _SHARE_MISSING = 0.1
 _MOST_MISSING = 5
+_PAIR_WORTH = 1e6  # far more than any difference in the logs of times, so that every layer of the shorter list pairs
 
 
 class Partner(Struct, frozen=True):
     """This step of the plan matches a reference layer."""
 
     step: int
-    matched_by: str  # name, shape, type or position
+    matched_by: MatchedBy
 
 
 class _MatchRule(Struct, frozen=True):
     """By this rule, two layers match if the reference layer's key is among the simulated layer's keys."""
 
-    name: str
+    name: MatchedBy
     reference_key: Callable[[ReferenceLayer], Hashable]
     simulated_keys: Callable[[Layer, Program], Sequence[Hashable]]
 
@@ -44,17 +43,18 @@ def line_up(plan: Plan, step_times: Sequence[float], theirs: Sequence[ReferenceL
 
     `step_times` may be in any unit.
     """
-    partners: dict[int, Partner] = {}
-    _match(_BY_NAME, plan, theirs, partners)
     on_c7x = [index for index, step in enumerate(plan.steps) if not step.layer.on_arm]
+    if not on_c7x:
+        return {}
+    partners = _matched(_BY_NAME, plan, theirs, {})
     if any(layer.type for layer in theirs):
         for rule in _BY_GEOMETRY:
-            _match(rule, plan, theirs, partners)
+            partners |= _matched(rule, plan, theirs, partners)
     elif not partners and len(theirs) != len(on_c7x) and nearly_as_long(len(theirs), len(on_c7x)):
-        for index, position in _in_order(theirs, [step_times[step] for step in on_c7x]):
+        for index, position in _in_order(theirs, [step_times[step] for step in on_c7x]).items():
             partners[index] = Partner(on_c7x[position], "position")
     elif not partners or len(theirs) == len(on_c7x):
-        _match(_BY_POSITION, plan, theirs, partners)
+        partners |= _matched(_BY_POSITION, plan, theirs, partners)
     return partners
 
 
@@ -63,51 +63,35 @@ def nearly_as_long(count: int, other_count: int) -> bool:
     return abs(count - other_count) <= max(1, min(_MOST_MISSING, _SHARE_MISSING * max(count, other_count)))
 
 
-def _in_order(theirs: Sequence[ReferenceLayer], times: Sequence[float]) -> list[tuple[int, int]]:
-    """Pair the positions of two lists of layers, of which one lacks a few."""
+def _in_order(theirs: Sequence[ReferenceLayer], times: Sequence[float]) -> Partners:
+    """Pair the positions of two lists of layers, of which one lacks a few, so that their times agree best."""
     numbers = [layer.number for layer in theirs]
     if numbers == sorted(numbers) and numbers[-1] - numbers[0] + 1 == len(times):  # the numbers show the gaps
-        return [(index, number - numbers[0]) for index, number in enumerate(numbers)]
+        return {index: number - numbers[0] for index, number in enumerate(numbers)}
     their_logs = _centred_logs([layer.cycles for layer in theirs])
     our_logs = _centred_logs(times)
-    if len(their_logs) < len(our_logs):
-        return list(enumerate(_closest_subsequence(their_logs, our_logs)))
-    return [(index, position) for position, index in enumerate(_closest_subsequence(our_logs, their_logs))]
+
+    def scores(index: int, columns: slice) -> Array:
+        return np.asarray(_PAIR_WORTH - abs(our_logs[columns] - their_logs[index]))
+
+    return aligned(range(len(theirs)), range(len(times)), scores)
 
 
-def _centred_logs(times: Sequence[float]) -> list[float]:
-    logs = [log(time) if time > 0 else 0 for time in times]
-    centre = fmean(logs)
-    return [each - centre for each in logs]
+def _centred_logs(times: Sequence[float]) -> Array:
+    """Return the logs of the times over their median, which have no unit. A time of 0 counts as the shortest."""
+    shortest = min((time for time in times if time > 0), default=1)
+    logs = np.log(np.maximum(times, shortest))
+    return np.asarray(logs - np.median(logs))
 
 
-def _closest_subsequence(short: Sequence[float], long: Sequence[float]) -> tuple[int, ...]:
-    """Return the rising positions in `long` whose values are closest to those of `short`."""
-    # Each entry is the least distance so far, and its positions, with that many of `long` passed over.
-    best: list[tuple[float, tuple[int, ...]]] = [(0, ())] * (len(long) - len(short) + 1)
-    for index, value in enumerate(short):
-        extended = []
-        for passed, (distance, positions) in enumerate(accumulate(best, min)):
-            extended.append((distance + abs(value - long[index + passed]), (*positions, index + passed)))
-        best = extended
-    return min(best)[1]
-
-
-def _match(rule: _MatchRule, plan: Plan, theirs: Sequence[ReferenceLayer], partners: dict[int, Partner]) -> None:
-    """Give each reference layer that is not yet in `partners` the earliest free step with its key."""
-    steps_by_key: defaultdict[Hashable, deque[int]] = defaultdict(deque)
-    for index, step in enumerate(plan.steps):
-        if not step.layer.on_arm:
-            for key in rule.simulated_keys(step.layer, plan.program):
-                steps_by_key[key].append(index)
-    taken = {partner.step for partner in partners.values()}
-    for index, layer in enumerate(theirs):
-        candidates = steps_by_key[rule.reference_key(layer)]
-        while candidates and index not in partners:
-            candidate = candidates.popleft()
-            if candidate not in taken:
-                partners[index] = Partner(candidate, rule.name)
-                taken.add(candidate)
+def _matched(
+    rule: _MatchRule, plan: Plan, theirs: Sequence[ReferenceLayer], known: Mapping[int, Partner]
+) -> dict[int, Partner]:
+    """Give each reference layer that is not in `known` the earliest free step with its key."""
+    wanted = [rule.reference_key(layer) for layer in theirs]
+    offered = [[] if step.layer.on_arm else rule.simulated_keys(step.layer, plan.program) for step in plan.steps]
+    steps = paired_by_key(wanted, offered, {index: partner.step for index, partner in known.items()})
+    return {index: Partner(step, rule.name) for index, step in steps.items()}
 
 
 def _shape(layer: Layer) -> Shape:

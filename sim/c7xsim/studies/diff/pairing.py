@@ -4,7 +4,7 @@ A name alone is weak evidence: exporters rename layers, and numbered names shift
 comes first only where the structure agrees too, and otherwise structure and order decide.
 """
 
-from collections import Counter, defaultdict, deque
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 from c7xsim.graph.ir import Shape
 from c7xsim.results.simulation import LayerResult
-
-Partners = dict[int, int]  # a layer's index before, to its index after
+from c7xsim.studies.matching import Partners, aligned, paired_by_key
 
 # What a pair is worth in the alignment. All the likenesses of unequal layers together are worth less than equality.
 _ALREADY_PAIRED = 16
@@ -23,9 +22,6 @@ _SAME_STRUCTURE = 8
 _SAME_TYPE = 2
 _SAME_NAME = 2
 _SAME_SHAPES = 1  # for the inputs, and again for the output
-Scores = Callable[[int, slice], NDArray[np.int64]]  # what one row is worth with each of these columns; 0 forbids it
-
-_MOST_CELLS = 4_000_000
 
 
 class Structure(Struct, frozen=True):
@@ -37,7 +33,7 @@ class Structure(Struct, frozen=True):
     weights: int
 
 
-class _Layer(NamedTuple):
+class _NamedStructure(NamedTuple):
     name: str
     structure: Structure
 
@@ -53,31 +49,20 @@ def structure_of(layer: LayerResult, same_size: bool = True) -> Structure:
 
 def pair_layers(before: Sequence[LayerResult], after: Sequence[LayerResult], same_size: bool) -> Partners:
     """Pair layers by name and structure; then in order; then those that moved, by structure or else by name."""
-    old = [_Layer(layer.name, structure_of(layer, same_size)) for layer in before]
-    new = [_Layer(layer.name, structure_of(layer, same_size)) for layer in after]
-    partners = _paired_by(lambda layer: layer, old, new, {})
+    old = [_NamedStructure(layer.name, structure_of(layer, same_size)) for layer in before]
+    new = [_NamedStructure(layer.name, structure_of(layer, same_size)) for layer in after]
+
+    def paired_by(key: Callable[[_NamedStructure], Hashable], known: Partners) -> Partners:
+        return paired_by_key([key(layer) for layer in old], [[key(layer)] for layer in new], known)
+
+    partners = paired_by(lambda layer: layer, {})
     partners |= _paired_in_order(old, new, partners)
-    partners |= _paired_by(lambda layer: layer.structure, old, new, partners)
-    partners |= _paired_by(lambda layer: (layer.name, layer.structure.type), old, new, partners)
+    partners |= paired_by(lambda layer: layer.structure, partners)
+    partners |= paired_by(lambda layer: (layer.name, layer.structure.type), partners)
     return partners
 
 
-def _paired_by(key: Callable[[_Layer], Hashable], old: list[_Layer], new: list[_Layer], known: Partners) -> Partners:
-    """Of the layers still free, the first with a key takes the first with the same key, and so on."""
-    taken = set(known.values())
-    waiting: defaultdict[Hashable, deque[int]] = defaultdict(deque)
-    for index, layer in enumerate(new):
-        if index not in taken:
-            waiting[key(layer)].append(index)
-    partners = {}
-    for index, layer in enumerate(old):
-        candidates = waiting[key(layer)]
-        if index not in known and candidates:
-            partners[index] = candidates.popleft()
-    return partners
-
-
-def _paired_in_order(old: list[_Layer], new: list[_Layer], known: Partners) -> Partners:
+def _paired_in_order(old: list[_NamedStructure], new: list[_NamedStructure], known: Partners) -> Partners:
     """The known pairs hold the alignment in place, so a changed layer pairs only with one between its neighbours."""
     numbers: dict[Hashable, int] = {}
 
@@ -110,36 +95,3 @@ def _paired_in_order(old: list[_Layer], new: list[_Layer], known: Partners) -> P
         return np.where(is_free[columns], row, 0)
 
     return aligned(range(len(old)), range(len(new)), scores)
-
-
-def aligned(rows: range, columns: range, scores: Scores) -> dict[int, int]:
-    """Pair rows with columns, in order, for the highest total score. Of equal choices, the earliest pairs win.
-
-    This is Needleman and Wunsch's method, with no cost for a gap.
-    """
-    if len(rows) * len(columns) > _MOST_CELLS:
-        # Halving keeps the work linear. It may miss pairs that straddle the cut.
-        row_cut = len(rows) // 2
-        column_cut = len(columns) // 2
-        first_half = aligned(rows[:row_cut], columns[:column_cut], scores)
-        return first_half | aligned(rows[row_cut:], columns[column_cut:], scores)
-
-    # best[i, j] is the highest total of the first i rows with the first j columns.
-    best = np.zeros((len(rows) + 1, len(columns) + 1), np.int32)
-    for i, row in enumerate(rows):
-        paired = best[i, :-1] + scores(row, slice(columns.start, columns.stop))
-        best[i + 1, 1:] = np.maximum.accumulate(np.maximum(paired, best[i, 1:]))
-
-    pairs = {}
-    i = len(rows)
-    j = len(columns)
-    while i and j:
-        if best[i, j] == best[i, j - 1]:
-            j -= 1
-        elif best[i, j] == best[i - 1, j]:
-            i -= 1
-        else:
-            i -= 1
-            j -= 1
-            pairs[rows[i]] = columns[j]
-    return pairs
