@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 import c7xsim
-from c7xsim.fixing import proof
+from c7xsim.fixing.proving import driver as proof
 from detectors import Net, yolov8
 from helpers import EXAMPLES, ROOT, command, saved
 from values import run, without_weights
@@ -85,10 +85,10 @@ def test_the_top_says_whether_the_values_were_proved():
 
 
 def test_a_rewrite_that_fails_its_proof_is_named_at_the_top(monkeypatch):
-    def failing_once(start, best):
-        if "max-pool-chain" in [change.id for change in best.changes]:
+    def failing_once(solution):
+        if "max-pool-chain" in [change.id for change in solution.candidate.changes]:
             raise proof.RewriteError("net", "max-pool-chain", "it is off")
-        return prove(start, best)
+        return prove(solution)
 
     prove = proof.prove
     monkeypatch.setattr(proof, "prove", failing_once)

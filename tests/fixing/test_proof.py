@@ -7,7 +7,10 @@ from msgspec.structs import replace
 
 import c7xsim
 import rewriting
-from c7xsim.fixing import comparison, proof
+from c7xsim.fixing import solution
+from c7xsim.fixing.heads import arm_tail
+from c7xsim.fixing.proving import comparison
+from c7xsim.fixing.proving import driver as proof
 from c7xsim.fixing.proving.errors import FLOAT32
 from c7xsim.fixing.proving.inputs import network_trials
 from c7xsim.fixing.search import budget
@@ -56,13 +59,29 @@ def test_the_rewrite_at_fault_is_left_out_and_the_others_stay(broken_pools):
 
 
 def test_a_fault_that_the_outputs_hide_is_caught_in_an_inner_tensor(broken_pools, monkeypatch):
-    monkeypatch.setattr(proof, "compare_site", lambda context, site: None)
+    monkeypatch.setattr(proof, "compare_site", lambda *_: None)
     saturated = pooling(lambda net, x: net.op("Relu", net.op("Add", x, np.full((1, 16, 1, 1), -1e9))))
     assert "max-pool-chain" in c7xsim.fix(saturated, sdk="9.2").left_out[0]
 
 
 def test_a_fault_that_no_seeded_input_reaches_is_caught_at_its_site(broken_pools):
     assert "max-pool-chain" in c7xsim.fix(pooling(scale=0.0), sdk="9.2").left_out[0]
+
+
+@pytest.mark.parametrize("size", [None, 320])
+def test_a_rewrite_that_shortens_the_tail_is_proved_like_any_other(monkeypatch, size):
+    sound = rewrite_named("boxes-from-offsets")
+
+    def with_a_wrong_sign(site):
+        return replace(site, added=tuple(replace(node, op="Sub") if node.op == "Add" else node for node in site.added))
+
+    options = {"device": "am68a", "size": size, "overrides": {"arm.tensor_gb_s": 0.05}}
+    assert sound.id in ids(c7xsim.fix(yolov8(), **options))
+    broken = replace(sound, sites=lambda context: list(map(with_a_wrong_sign, sound.sites(context))))
+    monkeypatch.setattr(budget, "REWRITES", tuple(broken if each is sound else each for each in REWRITES))
+    monkeypatch.setattr(arm_tail, "_GRID_ADDED_LATER", (broken,))
+    fix = c7xsim.fix(yolov8(), **options)
+    assert sound.id not in ids(fix) and fix.left_out[0].startswith(f"{sound.id} was left out")
 
 
 def masked_maximum(is_additive):
@@ -81,7 +100,7 @@ def test_either_proof_catches_a_maximum_that_a_mask_rounds_away(monkeypatch, is_
 
     monkeypatch.setattr(Patch, "require_ordinary", lambda *_: None)
     if blinded == "compare_site":
-        monkeypatch.setattr(proof, "compare_site", lambda context, site: None)
+        monkeypatch.setattr(proof, "compare_site", lambda *_: None)
     else:
         monkeypatch.setattr(comparison, "network_trials", lambda graph: network_trials(graph)[2:3])
     fix = c7xsim.fix(masked_maximum(is_additive), sdk="9.2")
@@ -90,8 +109,8 @@ def test_either_proof_catches_a_maximum_that_a_mask_rounds_away(monkeypatch, is_
 
 def test_huge_values_do_not_hide_errors_in_small_ones():
     wanted = np.where(np.arange(1000) < 900, -1e9, 0.5).astype(np.float32)
-    assert FLOAT32.fault(wanted, wanted * np.float32(1 + 1e-6), lambda: wanted) == ""
-    assert FLOAT32.fault(wanted, np.minimum(wanted, 0), lambda: wanted) == "is wrong in 10.0% of its values"
+    assert FLOAT32.judge(wanted, wanted * np.float32(1 + 1e-6), lambda: wanted).fault == ""
+    assert FLOAT32.judge(wanted, np.minimum(wanted, 0), lambda: wanted).fault == "is wrong in 10.0% of its values"
 
 
 def test_an_input_that_nothing_reads_is_kept_and_the_reference_is_still_the_users_file():
@@ -177,6 +196,6 @@ def test_a_fault_of_the_writer_is_not_taken_for_an_original_that_cannot_run(monk
         proto.graph.node[0].op_type = "NoSuchOperator"
         return proto
 
-    monkeypatch.setattr(comparison, "to_onnx", unloadable)
+    monkeypatch.setattr(solution, "to_onnx", unloadable)
     with pytest.raises(c7xsim.InputError, match="cannot write this model back"):
         c7xsim.fix(pooling(), sdk="9.2")

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 
-from c7xsim.fixing.comparison import Runner
+from c7xsim.fixing.proving.comparison import Runner
 from c7xsim.writers.onnx_model import to_onnx
 from rewrite_networks import END, guarded, resize
 from rewriting import Net, network, operators, rewritten, sites_in

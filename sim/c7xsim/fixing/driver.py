@@ -10,7 +10,6 @@ from msgspec import Struct, field
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.files import is_file
 from c7xsim.fixing import fidelity
-from c7xsim.fixing.comparison import Version
 from c7xsim.fixing.heads.decoder import ArmTime, decoder_bytes, prove_decoder, time_on_arm
 from c7xsim.fixing.notes import UNCHECKED, notes_on_search, notes_on_values, on_import_config, why_slower
 from c7xsim.fixing.package import instructions
@@ -19,12 +18,13 @@ from c7xsim.fixing.package.deployment import own_config
 from c7xsim.fixing.package.driver import deployment_of, package_of
 from c7xsim.fixing.package.folder import Package, PackageFolder, unpacked
 from c7xsim.fixing.package.readme import readme_of
-from c7xsim.fixing.proof import Proof, prove, search_and_prove
+from c7xsim.fixing.proving.comparison import Version
+from c7xsim.fixing.proving.driver import Proved, prove, search_and_prove
 from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.fixing.search.budget import SearchBudget
-from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.search.driver import stages_in
-from c7xsim.fixing.start import Ending, Start
+from c7xsim.fixing.solution import Solution
+from c7xsim.fixing.start import Ending
 from c7xsim.readers.frames import Frames
 from c7xsim.request import Request
 from c7xsim.results.fix import DECODER_FILE, IMPORT_FILE, README_FILE, Change, Fix, Signal
@@ -47,12 +47,10 @@ class FixOptions(Struct, frozen=True):
     min_snr_db: float | None = None
 
 
-class _Outcome(Struct, frozen=True):
-    """The candidate to be written, with what is known of its values."""
+class _Measured(Struct, frozen=True):
+    """The solution to be written, with what the user's frames showed of it."""
 
-    best: SearchCandidate
-    proof: Proof
-    left_out: tuple[str, ...] = ()
+    proved: Proved
     signal: Signal | None = None
     notes: tuple[str, ...] = ()
 
@@ -64,30 +62,27 @@ def fix(request: Request, options: FixOptions, progress: Callable[[int, int], No
     own = own_config(request.network.source)
     calibration, calibration_options = calibration_of(request, own, options.images)
     request = request.changed(calibration_options)
-    frames, why_no_frames = None, ""
-    if options.images:
-        frames, why_no_frames = fidelity.frames_to_measure(request, options.images, options.min_snr_db)
+    frames, why_no_frames = fidelity.frames_to_measure(request, options.images, options.min_snr_db)
 
     budget = options.budget.for_model(request.network.source.model)
     advance = _counter(stages_in(budget) + _STAGES_AROUND_THE_SEARCH, progress)
     before = simulate_with_remedies(request)
     proved = search_and_prove(request, budget, options.ending, before, advance)
-    start = proved.start
-    outcome = _Outcome(proved.best, proved.proof, proved.left_out)
     advance()
-    if frames:
-        outcome = _with_signal_kept(outcome, request, start, frames, options)
+    measured = _with_signal_kept(proved, request, frames, options) if frames else _Measured(proved, notes=why_no_frames)
     advance()
 
-    best = outcome.best
-    deployment = deployment_of(request, start, best, own, calibration, options.runtime_options)
-    package = package_of(request, start, best, deployment) | _decoder_file(start, outcome)
+    proved = measured.proved
+    solution = proved.solution
+    start, best = solution.start, solution.candidate
+    deployment = deployment_of(request, solution, own, calibration, options.runtime_options)
+    package = package_of(request, solution, deployment) | _decoder_file(proved)
     decoding = time_on_arm(start.decoder, best.request) if start.decoder else None
     with unpacked(package) as path:
         folder = PackageFolder(path)
         after = folder.result
         warnings = [*notes_on_values(start, best, before, after), *instructions.warnings_on(deployment, folder)]
-        notes = [*filter(None, [why_no_frames]), *outcome.notes, *notes_on_search(start, best, proved.budget, after)]
+        notes = [*measured.notes, *notes_on_search(start, best, proved.budget, after)]
         if after.flow == "osrt":
             notes += on_import_config(folder.judged(IMPORT_FILE, Options()), start)
     advance()
@@ -95,18 +90,18 @@ def fix(request: Request, options: FixOptions, progress: Callable[[int, int], No
         before=replace(before, wanted_fps=options.fps),
         after=replace(after, wanted_fps=options.fps),
         changes=_merged(best.changes),
-        max_error=outcome.proof.max_error,
-        proof=outcome.proof.sentence,
+        max_error=proved.proof.max_error,
+        proof=proved.proof.sentence,
         notes=(*notes, *warnings, UNCHECKED),
         why_slower=why_slower(best, before, after, decoding.ms if decoding else 0),
         package=package,
         sources=_files_of(request),
-        left_out=outcome.left_out,
+        left_out=proved.left_out,
         to_fill_in=instructions.to_fill_in(deployment),
         commands=instructions.commands_of(deployment),
         decoding_ms=decoding.ms if decoding else None,
         change_range=_change_range(before, after, decoding),
-        signal=outcome.signal,
+        signal=measured.signal,
         min_snr_db=options.min_snr_db,
     )
     return replace(fixed, package={README_FILE: readme_of(fixed, [*warnings, UNCHECKED]), **package})
@@ -127,29 +122,31 @@ def _check(request: Request, options: FixOptions) -> None:
     check_normalisation(request, options.normalisation)
 
 
-def _with_signal_kept(outcome: _Outcome, asked: Request, start: Start, frames: Frames, options: FixOptions) -> _Outcome:
-    best = outcome.best
-    if best.result.latency_ms is None or not all(change.keeps_result for change in best.changes):
+def _with_signal_kept(proved: Proved, asked: Request, frames: Frames, options: FixOptions) -> _Measured:
+    start, best = proved.solution.start, proved.solution.candidate
+    if best.result.latency_ms is None or not best.keeps_result:
         cause = "does not compile" if best.result.latency_ms is None else "must first be trained again"
-        return _Outcome(best, outcome.proof, outcome.left_out, notes=(f"The signal was not measured: it {cause}.",))
+        return _Measured(proved, notes=(f"The signal was not measured: it {cause}.",))
     kept = fidelity.keep_signal(best, frames, options.min_snr_db, options.budget)
-    proof = outcome.proof
+    proof = proved.proof
     if kept.left_out:  # the model is no longer the one that was proved
-        proof = prove(start, kept.before_its_cures)
-    signal = Signal(fidelity.signal_as_it_came(asked, frames), kept.snr_db)
-    notes = fidelity.notes_on_signal(kept, frames, options.min_snr_db)
-    return _Outcome(kept.candidate, proof, (*outcome.left_out, *kept.left_out), signal, tuple(notes))
+        proof = prove(Solution(start, kept.before_its_cures))
+    return _Measured(
+        Proved(Solution(start, kept.candidate), proof, proved.budget, (*proved.left_out, *kept.left_out)),
+        Signal(fidelity.signal_as_it_came(asked, frames), kept.snr_db),
+        tuple(fidelity.notes_on_signal(kept, frames, options.min_snr_db)),
+    )
 
 
-def _decoder_file(start: Start, outcome: _Outcome) -> Package:
+def _decoder_file(proved: Proved) -> Package:
     """Return decode.onnx, if the application must decode. It is proved whenever the model before it was."""
-    decoder = start.decoder
-    if decoder is None:
+    start = proved.solution.start
+    if start.decoder is None:
         return {}
-    written = decoder_bytes(decoder, outcome.best.request.network.model)
-    if outcome.proof.max_error is not None:
-        reference = Version(start.original, is_users_file=True) if start.original else Version(decoder.whole)
-        prove_decoder(decoder, written, reference.proto())
+    written = decoder_bytes(start.decoder, proved.solution.candidate.request.network.model)
+    if proved.proof.max_error is not None:
+        reference = Version.in_file(start.original) if start.original else Version.of(start.decoder.whole)
+        prove_decoder(start.decoder, written, reference.proto)
     return {DECODER_FILE: written}
 
 

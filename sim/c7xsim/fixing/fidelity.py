@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import counted
-from c7xsim.fixing.comparison import RunError, Version, compare
+from c7xsim.fixing.proving.comparison import RunError, Version, compare
 from c7xsim.fixing.search.budget import SearchBudget
 from c7xsim.fixing.search.candidate import VERDICTS, SearchCandidate
 from c7xsim.fixing.search.steps import Rewriting, Setting, Step
@@ -38,14 +38,16 @@ class Kept(Struct, frozen=True):
         return next(stage for stage in reversed(self.candidate.lineage()) if not stage.has_change(ChangeKind.EQUALISE))
 
 
-def frames_to_measure(request: Request, images: Path, min_snr_db: float | None) -> tuple[Frames | None, str]:
-    """Return the frames, or else a note on why the network cannot be emulated. With a threshold, that is an error."""
+def frames_to_measure(
+    request: Request, images: Path | None, min_snr_db: float | None
+) -> tuple[Frames | None, tuple[str, ...]]:
+    """Return any frames, or else a note on why the network cannot be emulated. With a threshold, that is an error."""
     try:
-        return frames_for(request, images), ""
+        return frames_for(request, images) if images else None, ()
     except InputError as error:
         if min_snr_db is not None:
             raise
-        return None, f"The frames calibrate, but the signal was not measured. {error}"
+        return None, (f"The frames calibrate, but the signal was not measured. {error}",)
 
 
 def signal_as_it_came(request: Request, frames: Frames) -> float | None:
@@ -84,15 +86,13 @@ def notes_on_signal(kept: Kept, frames: Frames, min_snr_db: float | None) -> Ite
 def _without_costly_rewrites(kept: Kept, frames: Frames) -> Kept:
     """Leave out each rewrite, latest first, that costs more signal than its time is worth. Cures stay."""
     later: list[Step] = []
-    for stage in reversed(kept.candidate.lineage()):
-        if stage.parent is None or stage.step is None:
-            break
-        if isinstance(stage.step, Rewriting) and not stage.step.is_required:
-            without = _if_better_without(kept, stage.parent.then_each(later), stage.step, frames)
+    for parent, step in kept.candidate.steps_back():
+        if isinstance(step, Rewriting) and not step.is_required:
+            without = _if_better_without(kept, parent.then_each(later), step, frames)
             if without:
                 kept = without
                 continue
-        later.insert(0, stage.step)
+        later.insert(0, step)
     return kept
 
 
@@ -139,7 +139,7 @@ def _fault_of(before: Request, after: Request, scaled_tensors: frozenset[str]) -
     original = float_network(before)
     evened = float_network(after)
     try:
-        return compare(Version(original.model), Version(evened.model), original.graph, scaled_tensors).fault
+        return compare(Version.of(original.model), Version.of(evened.model), original.graph, scaled_tensors).fault
     except RunError as error:
         return f"ONNX Runtime cannot run it ({error})"
 

@@ -23,7 +23,7 @@ _FORMATS = {"tflite": "TFLite", "caffe": "Caffe"}
 
 def notes_on_values(start: Start, best: SearchCandidate, before: Result, after: Result) -> Iterator[str]:
     """Yield what whoever compiles or deploys the model must know of it, the most important first."""
-    if not all(change.keeps_result for change in best.changes):
+    if not best.keeps_result:
         yield "Some changes alter the values. Make them in your own model and train it again; do not deploy this one."
     if start.whole.format == "onnx" and not start.whole.has_weights:
         yield f"The model does not hold its weights, so {MODEL_FILE} does not either. It cannot be compiled."

@@ -24,9 +24,7 @@ from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.search.driver import search
 from c7xsim.graph.infer import NodeError
 from c7xsim.graph.ir import Graph, Model
-from c7xsim.graph.pinning import pinned
 from c7xsim.graph.tails import Tail, box_decoding, coordinates_of
-from c7xsim.graph.topology import checked, with_own_decoding
 from c7xsim.request import Request
 from c7xsim.results.fix import ChangeKind
 from c7xsim.results.simulation import Result
@@ -97,22 +95,6 @@ def search_from(
         if with_surgery.beats(best, least_gain=0):
             return with_surgery
     return best
-
-
-def whole_model(start: Start, candidate: SearchCandidate) -> Model:
-    """Return the model to write: the rewritten part, joined to any part that the compiler was not shown."""
-    request = candidate.request
-    trunk = pinned(request.network.model, request.network.at(request.shapes))
-    if trunk.outputs == start.whole.outputs and all(node.op != "Detection" for node in trunk.nodes):
-        return trunk
-
-    try:
-        whole = pinned(start.whole, request.network.with_model(start.whole).at(request.shapes))
-    except NodeError as error:
-        raise InputError(
-            f"{trunk.origin}: what follows its heads cannot be written at this size, at {error}."
-        ) from None
-    return checked(with_own_decoding(trunk, whole))
 
 
 def _at_its_size(request: Request, known_result: Result | None) -> Start:

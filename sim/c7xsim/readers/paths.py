@@ -12,7 +12,8 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.files import is_file, is_folder
 
 _COMPILED_YAML = "param.yaml"  # what was compiled
-_ASKED_YAML = "config.yaml"  # what was asked for
+CONFIG_FILE = "config.yaml"  # what was asked for
+WRITTEN_BY_FIX = "# Written by c7xsim fix"  # how that file begins, if `fix` wrote it
 _MODEL_FOLDER = "model"
 
 MODEL_SUFFIXES = (".onnx", ".tflite")
@@ -51,22 +52,22 @@ def _posix(written: str) -> PurePosixPath:
 
 def is_package(path: Path) -> bool:
     """Tell whether the path is a folder that has one of a package's YAMLs."""
-    return is_file(path / _COMPILED_YAML) or is_file(path / _ASKED_YAML)
+    return is_file(path / _COMPILED_YAML) or is_file(path / CONFIG_FILE)
 
 
 def yaml_of(folder: Path) -> Path:
     """Return the YAML that describes a package."""
-    for name in (_COMPILED_YAML, _ASKED_YAML):
+    for name in (_COMPILED_YAML, CONFIG_FILE):
         if is_file(folder / name):
             return folder / name
     fix = "Name the folder above it." if is_package(folder.resolve().parent) else "Name a model or a config in it."
-    cause = f"it has neither {_COMPILED_YAML} nor {_ASKED_YAML}"
+    cause = f"it has neither {_COMPILED_YAML} nor {CONFIG_FILE}"
     raise InputError(f"{folder}: this folder is not a compiled package: {cause}. {fix}")
 
 
 def twin_of(yaml: Path) -> Path | None:
     """Return a package's other YAML, if it has both."""
-    other = {_COMPILED_YAML: _ASKED_YAML, _ASKED_YAML: _COMPILED_YAML}.get(yaml.name)
+    other = {_COMPILED_YAML: CONFIG_FILE, CONFIG_FILE: _COMPILED_YAML}.get(yaml.name)
     if other and is_file(yaml.parent / other):
         return yaml.parent / other
     return None

@@ -17,7 +17,16 @@ from c7xsim.graph.ir import Model
 from c7xsim.readers.config import Config, ConfigEntry
 from c7xsim.readers.content import Content, Given, identify, read_model
 from c7xsim.readers.heads import Heads, read_heads
-from c7xsim.readers.paths import HEADS_SUFFIXES, MODEL_SUFFIXES, base_name, is_package, locate, sole_file
+from c7xsim.readers.paths import (
+    CONFIG_FILE,
+    HEADS_SUFFIXES,
+    MODEL_SUFFIXES,
+    WRITTEN_BY_FIX,
+    base_name,
+    is_package,
+    locate,
+    sole_file,
+)
 from c7xsim.targets.options import Options
 from c7xsim.zoo import ZOO
 
@@ -60,7 +69,7 @@ def read_source(
     config = _with_own_input_types(config, model)
     config = _with_device_file(config, path)
     if not content.is_config and runtime_options is None and _as_typed(given) and _is_written_by_fix(path):
-        config = replace(config, notes=(PACKAGE_OPTIONS_LEFT_OUT.raised(config=path.with_name("config.yaml")),))
+        config = replace(config, notes=(PACKAGE_OPTIONS_LEFT_OUT.raised(config=path.with_name(CONFIG_FILE)),))
     heads = None
     if config.heads:
         heads = read_heads(_find(config.heads, HEADS_SUFFIXES, config, path))
@@ -161,12 +170,12 @@ def _with_own_input_types(config: Config, model: Model) -> Config:
 
 def _is_written_by_fix(model_path: Path) -> bool:
     """Tell whether the config beside a model is one that `fix` wrote for it."""
-    config_path = model_path.parent / "config.yaml"
+    config_path = model_path.parent / CONFIG_FILE
     try:
         text = read_text(config_path) if is_file(config_path) else ""
     except InputError:
         return False
-    return text.startswith("# Written by c7xsim fix") and f"model_path: {model_path.name}\n" in text
+    return text.startswith(WRITTEN_BY_FIX) and f"model_path: {model_path.name}\n" in text
 
 
 def _with_device_file(config: Config, path: Path) -> Config:

@@ -6,11 +6,11 @@ from enum import Enum
 from pathlib import Path
 from typing import Any, ClassVar
 
+from c7xsim.readers.paths import CONFIG_FILE as CONFIG_FILE
 from c7xsim.results.answer import SCHEMA, Answer, Row, as_plain, overrides_cell
 from c7xsim.results.simulation import Result
 
 MODEL_FILE = "model.onnx"
-CONFIG_FILE = "config.yaml"
 IMPORT_FILE = "import.txt"
 HEADS_FILE = "heads.prototxt"
 DECODER_FILE = "decode.onnx"

@@ -237,7 +237,7 @@ def _with_ending(request: Request, together: SearchCandidate, ending: Ending) ->
     except InputError:
         return
     start = ended.candidate
-    changed = start.then_each(stage.step for stage in together.lineage() if stage.step)
+    changed = start.then_each(reversed([step for _, step in together.steps_back()]))
     best, sentence = start, start.changes[-1].description
     if changed.beats(start):
         best, sentence = changed, f"{sentence}, with the other changes that help"
@@ -250,7 +250,7 @@ def _fix_trial(request: Request, candidate: SearchCandidate, *options: Option) -
     changes = [change for change in candidate.changes if change.kind is not ChangeKind.SIZE]
     # Decoding on the Arm comes with every suggestion, so it is named last.
     changes.sort(key=lambda change: change.kind is ChangeKind.DECODING_ON_ARM)
-    effect: Effect = "keeps the result" if all(change.keeps_result for change in changes) else "needs retraining"
+    effect: Effect = "keeps the result" if candidate.keeps_result else "needs retraining"
     can_be_written = request.network.model.format == "onnx"
     command = command_line("fix", request, *options, Option("out", "fixed")) if can_be_written else None
     changed = candidate.request.changed(Options(exact=request.options.exact))

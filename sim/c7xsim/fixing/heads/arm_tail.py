@@ -107,7 +107,7 @@ def source_names(nodes: Iterable[Node]) -> tuple[str, ...]:
 
 
 def _denying(candidate: SearchCandidate, nodes: Iterable[Node]) -> SearchCandidate:
-    """Keep the nodes on the Arm. The candidate has no parent, so that pruning cannot undo this."""
+    """Keep the nodes on the Arm. The candidate has no step, so that pruning stops there."""
     description = f"Keep the box decoding on the Arm, as one tail: {WHY_OFF_THE_C7X}"
     moved = candidate.then_each([KeepOnArm(ChangeKind.DECODING_ON_ARM, description, source_names(nodes))])
-    return replace(moved, parent=None, step=None)
+    return replace(moved, step=None)

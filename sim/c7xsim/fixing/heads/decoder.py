@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError
 from c7xsim.compiler.network import Network
-from c7xsim.fixing.comparison import RunError, Runner
 from c7xsim.fixing.heads.arm_tail import PARTING
+from c7xsim.fixing.proving.comparison import RunError, Runner
 from c7xsim.fixing.search.steps import context_of
 from c7xsim.graph.infer import NodeError
 from c7xsim.graph.ir import Input, Model, read_by

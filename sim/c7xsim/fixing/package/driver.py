@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,8 +16,7 @@ from c7xsim.fixing.package.folder import Package
 from c7xsim.fixing.package.import_config import import_config
 from c7xsim.fixing.package.model_yaml import model_yaml
 from c7xsim.fixing.package.runtime_options import runtime_options
-from c7xsim.fixing.proof import written_proto
-from c7xsim.fixing.search.candidate import SearchCandidate
+from c7xsim.fixing.solution import Solution
 from c7xsim.fixing.start import Start
 from c7xsim.graph.tails import box_decoding, outputs_before
 from c7xsim.graph.topology import needed_nodes, tensor_named, written_by
@@ -30,13 +30,13 @@ _COPY_NAMES = {"inputParamsFile": files.CAFFE_WEIGHTS_FILE, "perfSimConfig": fil
 
 def deployment_of(
     asked: Request,
-    start: Start,
-    best: SearchCandidate,
+    solution: Solution,
     own: OwnConfig,
     calibration: CalibrationData,
     given_runtime_options: Mapping[str, object],
 ) -> Deployment:
     """Gather what the configs must say. `asked` is the request as the user made it."""
+    start, best = solution.start, solution.candidate
     source, whole = asked.network.source, start.whole
     request = replace(best.request, options=dataclasses.replace(best.request.options, exact=asked.options.exact))
     imported_outputs = _imported_outputs(start, request)
@@ -58,10 +58,11 @@ def deployment_of(
     )
 
 
-def package_of(asked: Request, start: Start, best: SearchCandidate, deployment: Deployment) -> Package:
+def package_of(asked: Request, solution: Solution, deployment: Deployment) -> Package:
     """Return the files that TI's tools take, by name. An ONNX model is written anew, and any other is copied."""
+    start = solution.start
     package: Package = {
-        deployment.model_file: _model_bytes(start, best),
+        deployment.model_file: _model_bytes(solution),
         files.CONFIG_FILE: model_yaml(deployment),
         files.IMPORT_FILE: import_config(deployment),
     }
@@ -81,11 +82,13 @@ def package_of(asked: Request, start: Start, best: SearchCandidate, deployment: 
     return package
 
 
-def _model_bytes(start: Start, candidate: SearchCandidate) -> bytes:
+def _model_bytes(solution: Solution) -> bytes:
+    start = solution.start
     if start.whole.format != "onnx":
         return read_bytes(Path(start.whole.origin), limits.MODEL_FILE_BYTES)
-    proto = written_proto(start, candidate)
+    proto = solution.proto
     if start.detector:
+        proto = deepcopy(proto)
         append_detection(proto, start.detector)
     return bytes(proto.SerializeToString())
 

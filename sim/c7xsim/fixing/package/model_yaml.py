@@ -8,6 +8,7 @@ import yaml
 from c7xsim.fixing.package.calibration import PICTURE_LOADER
 from c7xsim.fixing.package.deployment import Deployment
 from c7xsim.fixing.package.runtime_options import SCALE_TYPE, runtime_options
+from c7xsim.readers.paths import WRITTEN_BY_FIX
 from c7xsim.results.fix import CONFIG_FILE, FRAMES_FOLDER, IMPORT_FILE, README_FILE
 
 # These describe an earlier compilation, or are said another way below.
@@ -39,7 +40,7 @@ def model_yaml(deployment: Deployment) -> str:
     info = document.get("model_info")
     document["model_info"] = {**(info if isinstance(info, dict) else {}), "c7xsim": settings}
     header = (
-        f"# Written by c7xsim fix. TI's compiler has not checked it. {README_FILE} says what it still lacks.\n"
+        f"{WRITTEN_BY_FIX}. TI's compiler has not checked it. {README_FILE} says what it still lacks.\n"
         f"# Compile with: {runner_command(deployment)}\n"
     )
     return header + yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=float("inf"))

@@ -12,7 +12,7 @@ _CONTENTS = {
     files.MODEL_FILES["caffe"]: "A copy of the model",
     files.CAFFE_WEIGHTS_FILE: "A copy of its weights",
     files.DECODER_FILE: "What follows the heads. Run it on the Arm, with the compiled network's outputs by name.",
-    files.CONFIG_FILE: "The options for TI's runner. `c7xsim run config.yaml` gives the figures again.",
+    files.CONFIG_FILE: f"The options for TI's runner. `c7xsim run {files.CONFIG_FILE}` gives the figures again.",
     files.SCRIPT_FILE: "A script that compiles with TI's ONNX Runtime. It needs `TIDL_TOOLS_PATH`, and Pillow.",
     files.SCRIPT_OPTIONS_FILE: "The same options, for that script",
     files.IMPORT_FILE: "The options for TI's import tool, for applications on TIDL-RT",

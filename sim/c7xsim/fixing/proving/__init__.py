@@ -1,1 +1,1 @@
-"""The parts of the proof: the inputs that it feeds, its measure of error, and the proof of one site by itself."""
+"""The proof: the inputs that it feeds, its measure of error, and the comparison of whole networks and single sites."""

@@ -1,7 +1,7 @@
 """Make the seeded inputs on which two models are compared. A file does not say what its network expects."""
 
 from collections.abc import Mapping
-from math import inf
+from math import inf, prod
 
 import numpy as np
 from msgspec import Struct
@@ -33,6 +33,21 @@ class ProofInputs(Struct, frozen=True):
                 sizes = np.where(abs(values) < HUGE, abs(values) + 0.1, 0)
                 changed[name] = values + _NUDGE * sizes * random.standard_normal(values.shape, np.float32)
         return changed
+
+
+class NormalStream:
+    """One seeded stream of normal values for all sites, since drawing them takes longer than running most sites."""
+
+    def __init__(self) -> None:
+        self._random = np.random.default_rng(0)
+        self._values: Array = np.empty(0, np.float32)
+
+    def at(self, start: int, shape: Shape) -> Array:
+        """Return the values from this place in the stream on, in this shape."""
+        end = start + prod(shape)
+        if end > self._values.size:
+            self._values = np.concatenate([self._values, _normal(self._random, (end - self._values.size,))])
+        return self._values[start:end].reshape(shape)
 
 
 def network_trials(graph: Graph) -> list[ProofInputs]:
@@ -70,24 +85,27 @@ def _masked_trials(graph: Graph, normalised: Tensors, random: np.random.Generato
     return trials
 
 
-def ordinary_trial(graph: Graph) -> ProofInputs:
+def ordinary_feeds(graph: Graph, normals: NormalStream) -> Tensors:
     """Return normal values for the float inputs, and 0 or 1 for the others."""
     random = np.random.default_rng(0)
     feeds: Tensors = {}
+    taken = 0
     for name in graph.inputs:
         tensor = graph.tensors[name]
-        is_float = "float" in tensor.dtype
-        feeds[name] = _normal(random, tensor.shape) if is_float else random.integers(0, 2, tensor.shape)
-    return ProofInputs(feeds)
+        if "float" in tensor.dtype:
+            feeds[name] = normals.at(taken, tensor.shape)
+            taken += tensor.elements
+        else:
+            feeds[name] = random.integers(0, 2, tensor.shape)
+    return feeds
 
 
-def site_trials(graph: Graph, masked: Mapping[str, float]) -> list[ProofInputs]:
-    """Return ordinary values, small whole numbers, which tie or are zero, and extremes.
+def site_trials(ordinary: Tensors, masked: Mapping[str, float]) -> list[ProofInputs]:
+    """Return the ordinary values, small whole numbers, which tie or are zero, and extremes.
 
     `masked` holds the magnitude of each input that may hold a mask in its network. Those also get one here.
     """
     random = np.random.default_rng(1)
-    ordinary = ordinary_trial(graph).feeds
     floats = {name: values for name, values in ordinary.items() if values.dtype.kind == "f"}
     whole = ordinary | {name: np.round(values) for name, values in floats.items()}
     extreme = ordinary | {name: values * _EXTREME for name, values in floats.items()}

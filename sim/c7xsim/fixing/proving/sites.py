@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from c7xsim.fixing.comparison import RunError, Runner, ValueComparison, compare_on
+from c7xsim.fixing.proving.comparison import RunError, Runner, ValueComparison, compare_on
 from c7xsim.fixing.proving.errors import FLOAT32, ROUNDED
-from c7xsim.fixing.proving.inputs import ordinary_trial, site_trials
+from c7xsim.fixing.proving.inputs import NormalStream, ProofInputs, ordinary_feeds, site_trials
 from c7xsim.graph.infer import infer
 from c7xsim.graph.ir import Input, Model, Node, read_by
 from c7xsim.graph.topology import descendants, needed_nodes, written_by
@@ -14,18 +14,19 @@ from c7xsim.transforms.rewrite import Context, Site
 from c7xsim.writers.onnx_model import to_onnx
 
 
-def compare_site(context: Context, site: Site) -> ValueComparison | None:
+def compare_site(context: Context, site: Site, normals: NormalStream) -> ValueComparison | None:
     """Compare a site's nodes before and after the change. Return None if the old nodes cannot be run."""
     before = _part_at(context, site)
     if not before.outputs or not before.has_weights or site.lacks_weights:
         return None
     graph = infer(before, {entry.name: context.graph.tensors[entry.name].shape for entry in before.inputs})
+    ordinary = ordinary_feeds(graph, normals)
     if any(node.op in WEIGHTED_OPS for node in before.nodes):  # its weights treat all values alike
-        trials = [ordinary_trial(graph)]
+        trials = [ProofInputs(ordinary)]
     else:
         magnitudes = context.magnitudes
         masked = {name: magnitudes.of(name) for name in graph.inputs if not magnitudes.is_ordinary(name)}
-        trials = site_trials(graph, masked)
+        trials = site_trials(ordinary, masked)
     tolerances = {name: FLOAT32 if "float" in graph.tensors[name].dtype else ROUNDED for name in before.outputs}
     after = with_sites(before, [site]).model
     try:

@@ -1,6 +1,6 @@
 """A network and its options part way through the search, and how two of them are ranked."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
@@ -86,7 +86,7 @@ class SearchCandidate:
     request: Request
     changes: tuple[Change, ...] = ()
     parent: "SearchCandidate | None" = None
-    step: Step | None = None  # the step that made it from its parent
+    step: Step | None = None  # the step that made it from its parent; none if that may not be undone
     origins: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the original's nodes, by new node
     known_result: Result | None = None  # given by a caller who has it already
     _sites: dict[str, list[Site]] = field(default_factory=dict, init=False)
@@ -142,6 +142,11 @@ class SearchCandidate:
         concats = [node for node in self.request.network.model.nodes if node.op == "Concat"]
         return [node.name for node in concats if len(set(node.inputs)) < len(node.inputs)]
 
+    @property
+    def keeps_result(self) -> bool:
+        """Tell whether it computes what the original does, with no retraining."""
+        return all(change.keeps_result for change in self.changes)
+
     def has_change(self, kind: ChangeKind) -> bool:
         return any(change.kind is kind for change in self.changes)
 
@@ -151,6 +156,13 @@ class SearchCandidate:
         while line[-1].parent:
             line.append(line[-1].parent)
         return line[::-1]
+
+    def steps_back(self) -> Iterator[tuple["SearchCandidate", Step]]:
+        """Yield each step that may be undone, latest first, with the candidate that it was made on."""
+        stage = self
+        while stage.parent and stage.step:
+            yield stage.parent, stage.step
+            stage = stage.parent
 
     def then(self, step: Step) -> "SearchCandidate | None":
         """Return the candidate after a step, or None if the step does not apply or breaks the network."""

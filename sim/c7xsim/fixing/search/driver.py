@@ -70,19 +70,16 @@ def _faster_rewrites(budget: SearchBudget) -> list[Rewrite]:
 def _pruned(candidate: SearchCandidate, by_site: bool = False) -> SearchCandidate:
     """Leave out each change that is not missed, latest first. With `by_site`, do the same for a rewrite's sites."""
     later: list[Step] = []
-    for stage in reversed(candidate.lineage()):
-        if stage.parent is None or stage.step is None:
-            break
-        step = stage.step
+    for parent, step in candidate.steps_back():
         if isinstance(step, Rewriting) and step.is_required:
             later.insert(0, step)
             continue
-        without = stage.parent.then_each(later)
+        without = parent.then_each(later)
         if not candidate.beats(without):
             candidate = without
             continue
         if by_site and isinstance(step, Rewriting):
-            candidate, step = _with_fewer_sites(candidate, stage.parent, step, later)
+            candidate, step = _with_fewer_sites(candidate, parent, step, later)
         later.insert(0, step)
     return candidate
 

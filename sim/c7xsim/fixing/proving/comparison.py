@@ -5,6 +5,7 @@ write are compared too.
 """
 
 from collections.abc import Collection, Mapping, Sequence
+from copy import deepcopy
 from functools import cache, partial
 from math import inf
 
@@ -13,9 +14,10 @@ import onnx
 from msgspec import Struct
 
 from c7xsim.base.units import ceil_div
-from c7xsim.fixing.proving.errors import FLOAT16, FLOAT32, ROUNDED, Tolerance
+from c7xsim.fixing.proving.errors import FLOAT16, FLOAT32, ROUNDED, Difference, Tolerance
 from c7xsim.fixing.proving.inputs import ProofInputs, Tensors, network_trials
 from c7xsim.graph.ir import Array, Graph, Model, one_where_open
+from c7xsim.graph.macs import graph_macs
 from c7xsim.graph.onnx_file import stated_sides
 from c7xsim.graph.topology import descendants
 from c7xsim.quantisation.runtime import open_session
@@ -26,6 +28,7 @@ _ROUNDING_OPS = ("QuantizeLinear", "DynamicQuantizeLinear", "ArgMax", "ArgMin", 
 _COMPARING_OPS = ("Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Equal")
 _UNSTABLE_OPS = ("TopK", "NonMaxSuppression", "NonZero", "Unique", "Compress")  # a near tie reorders all that follows
 _MOST_INNER_TENSORS = 48  # all are held in memory at once, for both models
+_MACS_WORTH_THREADS = 10**10  # one core runs fewer in well under a second, and with less work than several would
 
 
 class RunError(Exception):
@@ -61,19 +64,25 @@ class Runner:
 
 
 class Version(Struct, frozen=True):
-    """The network at some point of the search."""
+    """The network at some point of the search, and the message that ONNX Runtime runs for it."""
 
     model: Model
-    is_users_file: bool = False  # run the file itself, so that c7xsim's reader and writer are tested too
+    proto: onnx.ModelProto
 
-    def proto(self) -> onnx.ModelProto:
-        if not self.is_users_file or self.model.file is None:
-            return to_onnx(self.model)
-        proto = onnx.ModelProto()
-        proto.CopyFrom(self.model.file.proto)
-        if self.model.file.path:
-            onnx.load_external_data_for_model(proto, str(self.model.file.path.parent))
-        return proto
+    @staticmethod
+    def of(model: Model) -> "Version":
+        """Return the model as c7xsim writes it."""
+        return Version(model, to_onnx(model))
+
+    @staticmethod
+    def in_file(model: Model) -> "Version":
+        """Return the model as the user's file has it, so that c7xsim's reader and writer are tested too."""
+        if model.file is None:
+            return Version.of(model)
+        proto = deepcopy(model.file.proto)
+        if model.file.path:
+            onnx.load_external_data_for_model(proto, str(model.file.path.parent))
+        return Version(model, proto)
 
 
 class ValueComparison(Struct, frozen=True):
@@ -92,10 +101,11 @@ def compare(before: Version, after: Version, graph: Graph, ignored: Collection[s
     if not names:
         return ValueComparison(0.0, "", is_conclusive=False)
     outputs = [name for name in names if name in after.model.outputs] or names
-    original = before.proto()
+    original = before.proto
     if not {info.name for info in original.graph.input}.issuperset(graph.inputs):
-        _start_at(original, graph)
-    return compare_on(network_trials(graph), Runner(original, names), after.proto(), tolerances, outputs)
+        original = _started_at(original, graph)
+    reference = Runner(original, names, threads=1 if graph_macs(graph) < _MACS_WORTH_THREADS else 0)
+    return compare_on(network_trials(graph), reference, after.proto, tolerances, outputs)
 
 
 def compare_on(
@@ -115,11 +125,11 @@ def compare_on(
             wanted = first if trial is trials[0] else _if_it_runs(reference, trial.feeds)
             if wanted is None:
                 continue
-            got = runner.run(trial.feeds)
-            errors.append(max(tolerances[name].measured(wanted[name], got[name]) for name in outputs))
-            fault = _first_fault(trial, reference, wanted, got, tolerances)
-            if fault:
-                return ValueComparison(errors[-1], fault)
+            differences = _differences(trial, reference, wanted, runner.run(trial.feeds), tolerances)
+            errors.append(max(differences[name].error for name in outputs))
+            for name, difference in differences.items():
+                if difference.fault:
+                    return ValueComparison(errors[-1], f"{name} {difference.fault}")
             is_alive = is_alive or any(not np.array_equal(first[name], wanted[name]) for name in tolerances)
     except RunError as error:
         return ValueComparison(inf, f"ONNX Runtime cannot run it ({error})")
@@ -139,9 +149,9 @@ def _if_it_runs(reference: Runner, feeds: Tensors) -> Tensors | None:
         return None
 
 
-def _first_fault(
+def _differences(
     trial: ProofInputs, reference: Runner, wanted: Tensors, got: Tensors, tolerances: Mapping[str, Tolerance]
-) -> str:
+) -> dict[str, Difference]:
     @cache
     def all_nudged() -> Tensors:
         return _if_it_runs(reference, trial.nudged()) or wanted
@@ -149,20 +159,18 @@ def _first_fault(
     def nudged(name: str) -> Array:
         return all_nudged()[name]
 
-    for name, tolerance in tolerances.items():
-        fault = tolerance.fault(wanted[name], got[name], partial(nudged, name))
-        if fault:
-            return f"{name} {fault}"
-    return ""
+    return {name: tolerances[name].judge(wanted[name], got[name], partial(nudged, name)) for name in tolerances}
 
 
-def _start_at(proto: onnx.ModelProto, graph: Graph) -> None:
+def _started_at(proto: onnx.ModelProto, graph: Graph) -> onnx.ModelProto:
     """Make inputs of the inner tensors at which a config starts the network. The file's own inputs get zeros."""
+    proto = deepcopy(proto)
     inner = set(graph.inputs).difference(info.name for info in proto.graph.input)
     for node in proto.graph.node:
         node.output[:] = [f"{name}/unread" if name in inner else name for name in node.output]
     for name in sorted(inner):
         proto.graph.input.append(value_info(name, graph.tensors[name].dtype, graph.tensors[name].shape))
+    return proto
 
 
 def _tolerances(before: Model, after: Model, ignored: Collection[str]) -> dict[str, Tolerance]:

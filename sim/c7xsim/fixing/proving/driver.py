@@ -6,24 +6,24 @@ from importlib.util import find_spec
 from itertools import pairwise
 from math import inf
 
-import onnx
 from msgspec import Struct
 
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import counted
 from c7xsim.compiler.extraction import least_shapes
-from c7xsim.fixing.comparison import RunError, ValueComparison, Version, compare
+from c7xsim.fixing.proving.comparison import RunError, ValueComparison, Version, compare
+from c7xsim.fixing.proving.inputs import NormalStream
 from c7xsim.fixing.proving.sites import compare_site
 from c7xsim.fixing.search.budget import SearchBudget
 from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.search.steps import Rewriting
-from c7xsim.fixing.start import Ending, Start, search_from, start_of, whole_model
+from c7xsim.fixing.solution import Solution
+from c7xsim.fixing.start import Ending, Start, search_from, start_of
 from c7xsim.graph.infer import NodeError, infer
 from c7xsim.graph.pinning import pinned
 from c7xsim.request import Request
 from c7xsim.results.fix import ChangeKind
 from c7xsim.results.simulation import Result
-from c7xsim.writers.onnx_model import restore_unread_inputs, to_onnx
 
 
 class Proof(Struct, frozen=True):
@@ -34,10 +34,9 @@ class Proof(Struct, frozen=True):
 
 
 class Proved(Struct, frozen=True):
-    """The best candidate that passed its proof, with a sentence on each rewrite that did not."""
+    """The best solution that passed its proof, with a sentence on each rewrite that did not."""
 
-    start: Start
-    best: SearchCandidate
+    solution: Solution
     proof: Proof
     budget: SearchBudget  # without the rewrites that failed
     left_out: tuple[str, ...]
@@ -61,9 +60,9 @@ def search_and_prove(
     while True:
         start = start_of(request, budget, ending, known_result=before)
         on_stage()
-        best = search_from(start, before, budget, on_stage)
+        solution = Solution(start, search_from(start, before, budget, on_stage))
         try:
-            return Proved(start, best, prove(start, best), budget, tuple(left_out))
+            return Proved(solution, prove(solution), budget, tuple(left_out))
         except RewriteError as error:
             smaller = budget.without(error.rewrite_id)
             if smaller == budget:
@@ -77,23 +76,24 @@ def _do_nothing() -> None:
     pass
 
 
-def prove(start: Start, best: SearchCandidate) -> Proof:
+def prove(solution: Solution) -> Proof:
     """Compare the values. Raise RewriteError if a rewrite that should keep the result does not."""
-    if start.whole.format != "onnx":
+    whole = solution.start.whole
+    if whole.format != "onnx":
         return _not_compared("the model itself is not changed")
-    if not start.whole.has_weights:
+    if not whole.has_weights:
         return _not_compared("the model does not hold its weights")
-    first_run, *later_runs = _exact_runs(best)
-    if not whole_model(start, first_run[-1]).has_weights:
-        raise _unwritable(start.whole.origin, "a constant would lose its values")
+    first_run, *later_runs = _exact_runs(solution.candidate)
+    if not _at(solution, first_run[-1]).model.has_weights:
+        raise _unwritable(whole.origin, "a constant would lose its values")
     if find_spec("onnxruntime") is None:
         return _not_compared("that needs ONNX Runtime. In c7xsim's folder, run: pip install '.[proof]'")
-    sites = _proved_sites(best)
+    sites = _proved_sites(solution.candidate)
     try:
-        original, what = _reference(start, first_run[0])
-        comparison = _checked_run(start, original, first_run)
+        original, what = _reference(solution, first_run[0])
+        comparison = _checked_run(solution, original, first_run)
         if later_runs:
-            return _proof_with_retraining(start, original, later_runs)
+            return _proof_with_retraining(solution, original, later_runs)
     except RunError as error:
         return _not_compared(f"ONNX Runtime cannot run the original ({error})")
     if not comparison.is_conclusive:
@@ -104,24 +104,16 @@ def prove(start: Start, best: SearchCandidate) -> Proof:
     return _measured(comparison, f"{what} agree under ONNX Runtime on seeded inputs, zeros and extremes{inner}.{alone}")
 
 
-def written_proto(start: Start, candidate: SearchCandidate) -> onnx.ModelProto:
-    """Return the model to write. It takes all the inputs of the user's file, unless it starts at inner tensors."""
-    model = whole_model(start, candidate)
-    proto = to_onnx(model)
-    if model.file:
-        restore_unread_inputs(proto, model.file)
-    return proto
-
-
 def _proved_sites(best: SearchCandidate) -> int:
     """Prove each site of each exact rewrite by itself, and return how many could be run."""
     count = 0
+    normals = NormalStream()
     for before, after in pairwise(best.lineage()):
         step = after.step
         if not isinstance(step, Rewriting) or not step.rewrite.keeps_result:
             continue
         for site in step.sites_in(before):
-            comparison = compare_site(before.context, site) if site.name else None
+            comparison = compare_site(before.context, site, normals) if site.name else None
             if comparison and comparison.fault:
                 origin = before.request.network.model.origin
                 raise RewriteError(origin, step.rewrite.id, f"at {site.name}, {comparison.fault}")
@@ -129,23 +121,24 @@ def _proved_sites(best: SearchCandidate) -> int:
     return count
 
 
-def _reference(start: Start, first: SearchCandidate) -> tuple[Version, str]:
+def _reference(solution: Solution, first: SearchCandidate) -> tuple[Version, str]:
     """Return what the result must agree with, and words for the two.
 
     That is the user's file. If the file is fixed at another size, it is compared with c7xsim's copy at that size.
     """
+    start = solution.start
     users = start.original or first.request.network.source.model
     if start.original or (users.has_weights and not first.has_change(ChangeKind.SIZE)):
-        return Version(users, is_users_file=True), "Your file and the result"
+        return Version.in_file(users), "Your file and the result"
     what = "The model at this size, before and after the rewrites,"
     with suppress(NodeError, RunError):
         if users.has_weights:
             graph = infer(users, least_shapes(users))
-            fault = compare(Version(users, is_users_file=True), Version(pinned(users, graph)), graph, ()).fault
+            fault = compare(Version.in_file(users), Version.of(pinned(users, graph)), graph, ()).fault
             if fault:
                 raise _unwritable(users.origin, fault)
             what = f"Your file runs only at its own size, where c7xsim's copy of it gives the same. {what}"
-    return _version(start, first), what
+    return _version(solution, first), what
 
 
 def _not_compared(reason: str) -> Proof:
@@ -172,26 +165,25 @@ def _exact_runs(best: SearchCandidate) -> list[list[SearchCandidate]]:
     return runs
 
 
-def _proof_with_retraining(start: Start, original: Version, later_runs: list[list[SearchCandidate]]) -> Proof:
-    result = _version(start, later_runs[-1][-1])
-    if not result.model.has_weights:
+def _proof_with_retraining(solution: Solution, original: Version, later_runs: list[list[SearchCandidate]]) -> Proof:
+    if not solution.model.has_weights:
         return _not_compared("some of the new layers have no weights until they are trained")
     for run in later_runs:
         if len(run) > 1:
-            _checked_run(start, _version(start, run[0]), run)
+            _checked_run(solution, _version(solution, run[0]), run)
     sentence = "The result differs from the original until it is trained again. Each of the other changes is exact."
-    return _measured(_compare(start, original, result), sentence)
+    return _measured(_compare(solution.start, original, _version(solution, solution.candidate)), sentence)
 
 
-def _checked_run(start: Start, first: Version, run: list[SearchCandidate]) -> ValueComparison:
+def _checked_run(solution: Solution, first: Version, run: list[SearchCandidate]) -> ValueComparison:
     """Compare the ends of a run. If they differ, go through it change by change."""
-    comparison = _compare(start, first, _version(start, run[-1]))
+    comparison = _compare(solution.start, first, _version(solution, run[-1]))
     if not comparison.fault:
         return comparison
     origin = first.model.origin
     for before, after in pairwise(run):
         try:
-            fault = _compare(start, _version(start, before), _version(start, after)).fault
+            fault = _compare(solution.start, _version(solution, before), _version(solution, after)).fault
         except RunError:  # it was broken before any rewrite
             break
         if fault:
@@ -205,8 +197,14 @@ def _unwritable(origin: str, fault: str) -> InputError:
     )
 
 
-def _version(start: Start, candidate: SearchCandidate) -> Version:
-    return Version(whole_model(start, candidate))
+def _at(solution: Solution, stage: SearchCandidate) -> Solution:
+    """Return the solution as it was at some stage of its lineage."""
+    return solution if stage is solution.candidate else Solution(solution.start, stage)
+
+
+def _version(solution: Solution, stage: SearchCandidate) -> Version:
+    at_stage = _at(solution, stage)
+    return Version(at_stage.model, at_stage.proto)
 
 
 def _compare(start: Start, before: Version, after: Version) -> ValueComparison:
