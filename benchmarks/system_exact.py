@@ -8,10 +8,10 @@ import random
 import statistics
 
 from c7xsim.products.engine.network import NetworkRun
-from c7xsim.products.loads import uncontended_loads
-from c7xsim.products.networks import NetworkCompiler, read_networks
+from c7xsim.products.loads import loads_of
 from c7xsim.products.placement import best_placement
 from c7xsim.products.product import compile_product
+from c7xsim.products.request import ProductRequest
 from c7xsim.products.workloads.reading import read_workload
 
 MODELS = [
@@ -54,7 +54,7 @@ def random_workload(seed: int) -> dict[str, object]:
 
 
 def mean_latency(run: NetworkRun) -> float:
-    return statistics.fmean(entry.end - entry.arrival for entry in run.calls)
+    return statistics.fmean(entry.end - entry.arrival for entry in run.ended)
 
 
 def main() -> None:
@@ -63,16 +63,15 @@ def main() -> None:
     gaps = []
     for seed in range(parser.parse_args().workloads):
         workload = read_workload(random_workload(seed))
-        requests = read_networks(workload, workload.options)
-        product = compile_product(workload, NetworkCompiler(requests), workload.options)
-        placement = best_placement(product)
+        product = compile_product(ProductRequest.read(workload, workload.options))
+        placement = best_placement(product).placement
         phase = seed % 2  # In half of the workloads the streams start together.
         runs = [product.run(placement, workload.duration_s, exact=exact, seed=phase) for exact in (False, True)]
         for stream, ours, reference in zip(workload.streams, runs[0].networks, runs[1].networks, strict=True):
-            if ours.calls and reference.calls:
+            if ours.ended and reference.ended:
                 gaps.append(abs(mean_latency(ours) / mean_latency(reference) - 1))
                 if gaps[-1] > 0.05:
-                    load = uncontended_loads(product, placement).highest
+                    load = loads_of(product, placement).highest
                     print(f"seed {seed}, {stream.name}: {gaps[-1]:.1%}, at a load of {load:.0%}", flush=True)
     within = sum(gap <= 0.05 for gap in gaps)
     print(f"{within} of {len(gaps)} mean latencies are within 5%.")

@@ -14,7 +14,7 @@ from c7xsim.engine.jobs import Block, Job, Transfer
 from c7xsim.products.engine.camera import Branch, CameraRun
 from c7xsim.products.engine.chip import Chip, Pass
 from c7xsim.products.engine.network import NetworkRun, ScheduledNetwork
-from c7xsim.products.engine.segments import ArmPhase, C7xLayer, Segment, phases_of
+from c7xsim.products.engine.segments import ArmPart, C7xLayer, Segment, parts_of
 from c7xsim.products.engine.sharing import Sharing
 from c7xsim.targets.files import built_in
 from c7xsim.targets.loading import build_device
@@ -47,7 +47,7 @@ def random_networks(chip, draw):
         cores = draw.choice([(0,), (1,), (0, 1)])
         sizes = [2 * draw.randint(1, 9000) for _ in range(draw.randint(1, 5))]
         layers = [layer(draw.randint(100, 3000), size, 0, len(cores)) for size in sizes]
-        arm = [ArmPhase(draw.randint(100, 4000), 7000, draw.randint(1, 3))]
+        arm = [ArmPart(draw.randint(100, 4000), 7000, draw.randint(1, 3))]
         runs.append(network(chip, layers, cores, draw.randint(0, 2), draw.randint(0, 3), arm))
         call_bytes.append(sum(sizes) * len(cores))
         offer_at(chip, runs[-1], draw.sample(range(300_000), 30))
@@ -61,19 +61,19 @@ def test_every_call_is_done_dropped_or_waiting_and_moves_its_bytes(seed, exact):
     runs, call_bytes = random_networks(chip, random.Random(seed))
     chip.env.run(until=300_000)
     for run in runs:
-        assert len(run.calls) + len(run.drops) + len(run.waiting) + (run.busy_since is not None) == 30
+        assert len(run.ended) + len(run.drops) + len(run.waiting) + (run.busy_since is not None) == 30
         assert len(run.waiting) <= run.network.queue
 
     chip.env.run()
     for run in runs:
-        assert len({call.arrival for call in run.calls} | set(run.drops)) == len(run.calls) + len(run.drops) == 30
+        assert len({call.arrival for call in run.ended} | set(run.drops)) == len(run.ended) + len(run.drops) == 30
         assert all(
-            first.arrival < second.arrival and first.end <= second.start for first, second in pairwise(run.calls)
+            first.arrival < second.arrival and first.end <= second.start for first, second in pairwise(run.ended)
         )
-    assert chip.ddr_bytes["c7x"] == sum(len(run.calls) * size for run, size in zip(runs, call_bytes, strict=True))
-    assert chip.ddr_bytes["arm"] == 7000 * sum(len(run.calls) for run in runs)
+    assert chip.ddr_bytes["c7x"] == sum(len(run.ended) * size for run, size in zip(runs, call_bytes, strict=True))
+    assert chip.ddr_bytes["arm"] == 7000 * sum(len(run.ended) for run in runs)
     for core, busy_cycles in enumerate(chip.core_busy_cycles):
-        calls = [call for run in runs if core in run.network.cores for call in run.calls]
+        calls = [call for run in runs if core in run.network.cores for call in run.ended]
         assert busy_cycles == pytest.approx(sum(call.core_cycles for call in calls))
         assert busy_cycles <= chip.env.now
 
@@ -98,8 +98,8 @@ def test_what_is_saved_at_a_preemption_is_restored(seed, exact):
     restore_cycles = saved / min(rates.alone("ddr_read"), rates.ddr / len(cores))
     assert (slow.preemptions, urgent.preemptions) == (1, 0)
     assert chip.ddr_bytes["c7x"] == 2 * saved * len(cores)
-    assert urgent.calls[0].end == pytest.approx(1000 * boundary + save_cycles + 700)
-    assert slow.calls[0].end == pytest.approx(6000 + save_cycles + 700 + restore_cycles)
+    assert urgent.ended[0].end == pytest.approx(1000 * boundary + save_cycles + 700)
+    assert slow.ended[0].end == pytest.approx(6000 + save_cycles + 700 + restore_cycles)
 
 
 def random_camera(draw, runs):
@@ -134,7 +134,7 @@ def test_every_frame_of_a_camera_is_carried_or_dropped(seed):
     assert chip.ddr_bytes["scaler"] == carried * scaling.passes[0].ddr_bytes
     assert carried * root.passes[0].cycles <= chip.env.now
     for run, branch in zip(runs, scaling.branches, strict=True):
-        assert len(run.calls) + len(run.drops) == ceil(61 * branch.fps / 30) // branch.batch
+        assert len(run.ended) + len(run.drops) == ceil(61 * branch.fps / 30) // branch.batch
 
 
 @both_ways
@@ -171,7 +171,7 @@ def test_a_full_queue_drops_its_oldest_call():
     run = network(chip, [layer(1000)], queue=2)
     offer_at(chip, run, [0, 10, 20, 30, 40])
     chip.env.run()
-    assert ([call.arrival for call in run.calls], run.drops) == ([0, 30, 40], [10, 20])
+    assert ([call.arrival for call in run.ended], run.drops) == ([0, 30, 40], [10, 20])
 
 
 def test_a_camera_drops_a_frame_that_finds_six_on_their_way():
@@ -187,8 +187,8 @@ def test_a_preemption_would_save_the_tensors_that_are_made_and_still_needed():
     expected = []
     for step in (entry.task.step for entry in detail.timeline.entries if entry.run):
         expected.append(sum(buffer.size_bytes for buffer in in_l3 if buffer.first_step < step <= buffer.last_step))
-    phases = phases_of(detail.plan, detail.timeline, Rates.of(detail.request.target.device))
-    segments = [phase for phase in phases if isinstance(phase, Segment)]
+    parts = parts_of(detail.plan, detail.timeline, Rates.of(detail.request.target.device))
+    segments = [part for part in parts if isinstance(part, Segment)]
     assert [layer.live_l3_bytes for segment in segments for layer in segment.layers] == expected
     assert any(expected)
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 import pytest
 
 import c7xsim
+from c7xsim.products import choose
 from helpers import ROOT, command
 from workloads import camera, fps_alone, load, system, workload
 
@@ -101,7 +102,7 @@ def test_if_none_holds_each_chip_gives_the_rate_that_it_would_reach():
 def test_a_chip_that_cannot_run_a_network_says_why():
     choice = c7xsim.choose(workload({"fps": 10, "cores": 2}, duration_s=0.01), sdk="9.1")
     assert not chip(choice, "am62a").can_run
-    assert "core" in chip(choice, "am62a").system.limit
+    assert chip(choice, "am62a").system.limit.startswith("network 1: `cores` 2: am62a has 1")
     assert "9.2" in chip(choice, "am67a").system.limit
     assert choice.least in ("j742s2", "am69a")
     with pytest.raises(c7xsim.InputError, match="does not run"):
@@ -222,6 +223,22 @@ def test_it_says_where_fix_would_make_a_smaller_chip_do():
     assert choice.with_fix.commands["n0"] in str(choice)
 
 
+def test_fix_is_tried_only_on_chips_where_it_could_change_the_answer(monkeypatch):
+    chips = ["am62a", "am68a"]
+    tried = []
+    monkeypatch.setattr(choose, "with_fix", lambda _, candidate: tried.append(candidate.device))
+    partly_on_arm = {"camera": "c", "fps": 1, "deny": "MaxPool"}
+    product = workload(partly_on_arm, cameras=[camera(fps=200)], duration_s=0.01)
+    choice = c7xsim.choose(product, device=chips)
+    assert choice.devices[0].system.limit.startswith("The ISP is overloaded") and choice.least == "am68a"
+    assert tried == []
+
+    times_ms = (c7xsim.simulate("resnet18", device=name, deny="MaxPool").latency_ms.invoke for name in chips)
+    late = {"fps": 1, "deny": "MaxPool", "deadline_ms": sum(times_ms) / 2}
+    assert c7xsim.choose(workload(late, duration_s=0.01), device=chips).least == "am68a"
+    assert tried == ["am62a"]
+
+
 def test_where_no_rate_would_meet_a_deadline_the_quickest_chip_comes_nearest():
     choice = c7xsim.choose(workload({"fps": 10, "deadline_ms": 0.1}, duration_s=0.01), device="am62a,am68a")
     text = " ".join(str(choice).split())
@@ -231,9 +248,11 @@ def test_where_no_rate_would_meet_a_deadline_the_quickest_chip_comes_nearest():
 def test_a_chip_says_what_stops_it_where_its_overload_does_not_explain_its_reach():
     quick = {"fps": 0.9 * fps_alone(device="am62a")}
     slow = {"model": "yolox_s_lite", "fps": quick["fps"] / 16}
-    (candidate,) = c7xsim.choose(workload(slow, quick, duration_s=0.01), device="am62a").devices
+    product = workload(slow, quick, duration_s=0.01, set={"heaps.shared_mib": 8})
+    (candidate,) = c7xsim.choose(product, device="am62a").devices
     assert "overloaded" in candidate.system.limit and candidate.rate_scale < 0.5
     assert "n1 drops frames while it waits for core 0" in candidate.limit_at_reach
+    assert "heap" in candidate.system.limit and "heap" not in candidate.limit_at_reach
 
 
 def test_an_alternative_is_found_between_one_that_overflows_a_heap_and_one_that_is_too_slow():

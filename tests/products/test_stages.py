@@ -103,6 +103,11 @@ def test_one_call_takes_a_frame_from_each_camera_and_each_frame_has_its_crowd():
     assert (find.fps, tell.fps, tell.dropped) == (10, 60, 0)
 
 
+def test_a_stage_that_drops_an_entry_loses_a_frame_of_each_camera():
+    result = cascade(FIND | {"camera": ["c", "d"]}, cameras="cd", per_frame=40, queue=0)
+    assert result.networks[1].dropped == 2 * len(result.drops_ms[1]) > 0
+
+
 def test_cameras_of_different_rates_share_calls_at_the_slower():
     result = system({"camera": ["a", "b"]}, cameras=[camera("a"), camera("b", fps=20)])
     assert result.holds and result.networks[0].fps == 20 and len(result.calls_ms[0]) == 10

@@ -61,6 +61,16 @@ def test_a_frame_lost_only_when_the_streams_are_out_of_step_counts():
         assert system({"fps": fps, "queue": 1}, long, duration_s=0.01).holds
 
 
+def test_the_phase_that_fails_is_counted_and_explained_however_long_the_run():
+    long_ms, short_ms = (c7xsim.simulate(model).latency_ms.c7x for model in ("yolox_s_lite", "resnet18"))
+    fps = 1e3 / (long_ms + short_ms / 2)
+    networks = ({"fps": fps, "queue": 0}, {"model": "yolox_s_lite", "fps": fps / 2})
+    brief, long = (system(*networks, duration_s=duration_s) for duration_s in (0.01, 0.5))
+    assert long.networks[0].dropped > brief.networks[0].dropped == 0
+    assert long.phases == brief.phases > 1
+    assert long.limit.startswith("Network n0 drops frames while it waits for core 0.")
+
+
 def test_latency_is_that_of_the_worst_phase():
     """In step, the first network always goes first, and never waits."""
     result = system({"fps": 40}, {"model": "yolox_s_lite", "fps": 40})

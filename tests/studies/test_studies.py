@@ -58,6 +58,11 @@ def test_grid_order_and_points_equal_single_runs():
     assert study.change(study.points[3]) == 0 < study.change(study.points[2])
 
 
+def test_a_shorter_delay_is_not_less_hardware():
+    study = c7xsim.whatif("resnet18", {"timing.message_us": [10, 100], "ddr.mts": [3200, 6400]}, fps=30)
+    assert study.minimal == (0, 2)
+
+
 def test_minimal_points():
     study = c7xsim.whatif("resnet18", {"core.clock_mhz": [500, 1000, 4000], "ddr.mts": [1600, 3200, 6400]}, fps=300)
     holding = {tuple(point.settings.values()) for point in study.points if point.fps >= 300}

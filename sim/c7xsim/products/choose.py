@@ -1,26 +1,20 @@
 """Try one product on several chips, each with the best alternatives and placement that hold there."""
 
-import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-
-from msgspec import Struct
+from dataclasses import replace
 
 from c7xsim.base.errors import InputError, Option, did_you_mean, quoted
 from c7xsim.products.alternatives import best_alternatives
 from c7xsim.products.headroom import LOWEST_SCALE, RATE_STEP, reachable_scale
-from c7xsim.products.limit import limit_of
-from c7xsim.products.loads import fits
-from c7xsim.products.mending import may_gain_by_fix, with_fix
-from c7xsim.products.networks import NetworkCompiler, Requests, changed_requests, read_networks
+from c7xsim.products.limit import failure_of
 from c7xsim.products.placement import best_placement
-from c7xsim.products.product import Product
+from c7xsim.products.request import ProductRequest
 from c7xsim.products.system import empty_result, overrides_of, system_result
-from c7xsim.products.verdict import holds, judge
+from c7xsim.products.trials import PlacedProduct
+from c7xsim.products.with_fix import may_gain_by_fix, with_fix
 from c7xsim.products.workloads.workload import Workload
 from c7xsim.readers.device_config import describe_device
-from c7xsim.results.choice import Candidate, Choice, MendedCandidate
-from c7xsim.results.system import SystemResult
+from c7xsim.results.choice import Candidate, Choice, FixedCandidate
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.loading import build_device, built_in_devices, capability
 from c7xsim.targets.options import Options
@@ -31,40 +25,25 @@ Prices = Sequence[tuple[str, float]]  # each with its device's name as the user 
 _EXPLAINED_LOAD = 0.97  # A chip that is this full at the rates which it reaches needs no other explanation.
 
 
-class _Chip(Struct, frozen=True):
-    """A device to try, with all that was read from disk, so that it can be sent to another machine."""
-
-    device: Device
-    options: Options
-    requests: Requests
-    price: float | None
-
-
 def choose_chip(workload: Workload, given: Options, workers: Workers, devices: Sequence[str], prices: Prices) -> Choice:
     """Run the workload on each device, or on every built-in chip. Its own `device` and cores are ignored."""
     by_argument = _devices(devices)
     price_of = _prices_by_name(prices, [device.name for device in by_argument.values()])
-    workload = workload.freely_placed()
-    options = dataclasses.replace(given.over(workload.options), device=next(iter(by_argument)))
-    overrides = overrides_of(options)
-    requests = read_networks(workload, options, with_alternatives=True)
-    chips = {}
-    for argument, device in by_argument.items():
-        on_chip = Options(device=argument)
-        own_requests = changed_requests(requests, on_chip)
-        chips[device.name] = _Chip(device, on_chip.over(options), own_requests, price_of.get(device.name))
+    choice = Choice(workload.origin, (), overrides_of(given.over(workload.options)))
+    request = ProductRequest.read(workload, replace(given, device=next(iter(by_argument))), with_alternatives=True)
+    chips = {device.name: request.changed(Options(device=argument)) for argument, device in by_argument.items()}
 
-    choice = Choice(workload.origin, (), overrides)
     try:
-        for candidate in workers.map(partial(_candidate, workload), list(chips.values())):
-            choice = dataclasses.replace(choice, devices=(*choice.devices, candidate))
-        for mended in _mended(workload, chips, choice):
-            if choice.is_improved_by(mended):
-                choice = dataclasses.replace(choice, with_fix=mended)
+        for candidate in workers.map(_candidate, list(chips.values())):
+            priced = replace(candidate, price=price_of.get(candidate.device))
+            choice = replace(choice, devices=(*choice.devices, priced))
+        for fixed in _fixed_candidates(chips, choice):
+            if choice.is_improved_by(fixed):
+                choice = replace(choice, with_fix=fixed)
     except KeyboardInterrupt:
         if not choice.devices:
             raise
-        return dataclasses.replace(choice, interrupted=True)
+        return replace(choice, interrupted=True)
     if not any(candidate.can_run for candidate in choice.devices):
         last = choice.devices[-1]
         commands = dict.fromkeys(filter(None, choice.with_fix.commands.values())) if choice.with_fix else {}
@@ -109,55 +88,56 @@ def _own_name(argument: str) -> str:
         return argument
 
 
-def _candidate(workload: Workload, chip: _Chip) -> Candidate:
-    description = chip.device.description
+def _candidate(request: ProductRequest) -> Candidate:
+    """Return the workload on one chip, with its best alternatives and placement."""
     try:
-        product = best_alternatives(workload, NetworkCompiler(chip.requests), chip.options)
+        placed = best_alternatives(request)
     except InputError as error:
-        system = empty_result(workload, chip.options, chip.device.name, error)
-        return Candidate(system, description, round(chip.device.tops, 1), None, chip.price)
-    system, scale = _best_on(product)
-    limit = _limit_at_reach(product, system, scale)
-    return Candidate(system, description, round(product.device.tops, 1), scale, chip.price, limit)
+        device = build_device(request.description)
+        return Candidate(empty_result(request, error), device.description, round(device.tops, 1), None)
+
+    scale = None
+    if not placed.holds():
+        placed, scale = _best_at_lower_rates(placed)
+    system = system_result(placed, is_brief=not placed.will_do)
+    if system.holds:
+        scale = 1.0
+    elif scale is None:  # Only the long run showed it to fail.
+        scale = reachable_scale(placed)
+    device = placed.product.device
+    limit = _limit_at_reach(placed, system.peak_load or 0, scale)
+    return Candidate(system, device.description, round(device.tops, 1), scale, limit_at_reach=limit)
 
 
-def _limit_at_reach(product: Product, system: SystemResult, scale: float) -> str:
-    """Say what fails just above the rates that an overloaded chip reaches, if its overload has gone by then."""
-    load = system.peak_load or 0
-    if not scale or load <= 1 or scale * load > _EXPLAINED_LOAD:
-        return ""
-    faster = product.at_rates(scale * RATE_STEP)
-    placement = tuple(network.core for network in system.networks)
-    verdict = judge(faster, placement)
-    return "" if verdict.holds else limit_of(faster, placement, verdict)
-
-
-def _best_on(product: Product) -> tuple[SystemResult, float]:
-    """Return the result with the best placement, and the share of the wanted rates at which that holds."""
-    placement = best_placement(product)
-    if holds(product, placement):
-        system = system_result(product, placement, is_brief=not fits(product, placement))
-        return system, 1.0 if system.holds else reachable_scale(product, placement)
-
+def _best_at_lower_rates(placed: PlacedProduct) -> tuple[PlacedProduct, float]:
+    """Return the placement that reaches the largest share of the wanted rates, and that share."""
     # An overload is best spread evenly. At rates that can be held, it also matters who waits behind whom.
-    scale = reachable_scale(product, placement)
-    faster = product.at_rates(min(1.0, max(scale, LOWEST_SCALE) * RATE_STEP**2))
-    rival = best_placement(faster)
-    if rival != placement and holds(faster, rival):
-        placement = rival
-        scale = reachable_scale(product, rival)
-    return system_result(product, placement, is_brief=True), scale
+    scale = reachable_scale(placed)
+    rival = best_placement(placed.product.at_rates(min(1.0, max(scale, LOWEST_SCALE) * RATE_STEP**2)))
+    if rival.placement == placed.placement or not rival.holds():
+        return placed, scale
+    better = PlacedProduct(placed.product, rival.placement)
+    return better, reachable_scale(better)
 
 
-def _mended(workload: Workload, chips: Mapping[str, _Chip], choice: Choice) -> Iterator[MendedCandidate]:
+def _limit_at_reach(placed: PlacedProduct, peak_load: float, scale: float) -> str:
+    """Say what fails just above the rates that an overloaded chip reaches, if its overload has gone by then."""
+    if not scale or peak_load <= 1 or scale * peak_load > _EXPLAINED_LOAD:
+        return ""
+    faster = placed.at_rates(scale * RATE_STEP)
+    return failure_of(faster, faster.verdict())
+
+
+def _fixed_candidates(chips: Mapping[str, ProductRequest], choice: Choice) -> Iterator[FixedCandidate]:
     """Yield the product as `fix` would leave it, on each chip where that holds and could be a better answer."""
-    is_past_chosen = choice.chosen is None
+    chosen = choice.chosen
+    is_past_chosen = chosen is None
     for candidate in choice.by_preference:
-        chip = chips[candidate.device]
-        is_past_chosen = is_past_chosen or candidate is choice.chosen
-        if may_gain_by_fix(candidate) and (mended := with_fix(workload, chip.requests, chip.options, candidate)):
-            yield mended
-            if is_past_chosen or not mended.system.risk:
+        if candidate is chosen:
+            if not candidate.system.risk:  # Neither this chip nor a later one could be a better answer.
                 return
-        if candidate is choice.chosen and not candidate.system.risk:  # No chip after it could be a better answer.
-            return
+            is_past_chosen = True
+        if may_gain_by_fix(candidate) and (fixed := with_fix(chips[candidate.device], candidate)):
+            yield fixed
+            if is_past_chosen or not fixed.system.risk:
+                return

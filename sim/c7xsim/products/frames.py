@@ -17,7 +17,7 @@ from c7xsim.base.units import ceil_div, shape_text
 from c7xsim.base.values import Size
 from c7xsim.products.engine.camera import FRAME_BUFFERS, Branch
 from c7xsim.products.engine.chip import Pass, Processor
-from c7xsim.products.networks import CompiledNetwork
+from c7xsim.products.request import CompiledNetwork
 from c7xsim.products.workloads.workload import (
     CODED_FORMATS,
     RAW_FORMATS,
@@ -52,7 +52,7 @@ class _Consumer(Struct, frozen=True):
     extra_bytes: float  # the software's fitted DDR traffic for each frame
 
 
-def frames_of(workload: Workload, networks: Sequence[CompiledNetwork], device: Device) -> MediaWork:
+def media_work_of(workload: Workload, networks: Sequence[CompiledNetwork], device: Device) -> MediaWork:
     """Return each camera's tree of passes, and the traffic that no pass accounts for."""
     bytes_per_s = {"capture": 0.0, "display": 0.0, "software": 0.0}
     if workload.cameras or workload.outputs:

@@ -3,9 +3,10 @@
 from msgspec.structs import replace
 
 from c7xsim.base.units import counted, listed
-from c7xsim.products.loads import Loads, heap_use, uncontended_loads
+from c7xsim.products.loads import Loads, loads_of
 from c7xsim.products.product import Placement, Product
-from c7xsim.products.verdict import RateVerdict
+from c7xsim.products.trials import PlacedProduct
+from c7xsim.products.verdict import ProductVerdict
 from c7xsim.results.system import ResourceLoad
 
 _WORDS = {
@@ -20,7 +21,7 @@ _WORDS = {
 _NOTABLY_TIGHTER = 0.05  # A network's own load is always a little above the load that it puts on its core.
 
 
-def resource_loads(product: Product, central: RateVerdict, slow: RateVerdict) -> tuple[ResourceLoad, ...]:
+def resource_loads(product: Product, central: ProductVerdict, slow: ProductVerdict) -> tuple[ResourceLoad, ...]:
     """Return the loads of the cores, DDR, the media blocks and the Arm."""
     figures = product.device.figures
 
@@ -40,13 +41,13 @@ def resource_loads(product: Product, central: RateVerdict, slow: RateVerdict) ->
     return tuple(resources)
 
 
-def limit_of(product: Product, placement: Placement, verdict: RateVerdict) -> str:
+def limit_of(placed: PlacedProduct, verdict: ProductVerdict) -> str:
     """Say why the product does not hold or fit or, if it does, what would give out first."""
-    product = product.crowded
-    heap = max(heap_use(product, placement), key=lambda heap: heap.share, default=None)
+    product = placed.product.crowded
+    heap = max(placed.heaps, key=lambda heap: heap.share, default=None)
     overflow = _sentence(f"{heap.words} overflows, at {_percent(heap.share)}") if heap and heap.overflows else ""
     if not verdict.holds:
-        return " ".join(filter(None, [*verdict.obstacles, _failure(product, placement, verdict), overflow]))
+        return " ".join(filter(None, [*verdict.obstacles, failure_of(placed, verdict), overflow]))
 
     loads = _loads_by_words(verdict.loads)
     busiest = max(loads, key=loads.__getitem__)
@@ -66,11 +67,13 @@ def limit_of(product: Product, placement: Placement, verdict: RateVerdict) -> st
     return busiest_sentence
 
 
-def _failure(product: Product, placement: Placement, verdict: RateVerdict) -> str:
+def failure_of(placed: PlacedProduct, verdict: ProductVerdict) -> str:
+    """Say which rate or deadline the product misses, and why. The sentence is empty if it misses none."""
+    product = placed.product.crowded
     loads = _loads_by_words(verdict.loads)
     blamed = loads
     if verdict.loads.ddr > 1:  # Cores that only wait for DDR are not to blame.
-        unhindered_cores = uncontended_loads(product, placement).cores
+        unhindered_cores = loads_of(product, placed.placement).cores
         blamed = _loads_by_words(replace(verdict.loads, cores=unhindered_cores))
     overloaded = sorted((name for name in blamed if blamed[name] > 1), key=lambda name: -blamed[name])
     if overloaded:
@@ -78,11 +81,11 @@ def _failure(product: Product, placement: Placement, verdict: RateVerdict) -> st
     if max(verdict.loads.networks, default=0) > 1:
         return f"{_own_load(product, verdict)} A network runs only one call at a time."
     if verdict.cameras_behind or verdict.networks_behind:
-        return _waits(product, placement, verdict)
+        return _waits(product, placed.placement, verdict)
     return _deadline(product, verdict, min(verdict.networks_late)) if verdict.networks_late else ""
 
 
-def _deadline(product: Product, verdict: RateVerdict, index: int) -> str:
+def _deadline(product: Product, verdict: ProductVerdict, index: int) -> str:
     stream = product.workload.streams[index]
     worst_ms = verdict.worst_ms[index]
     if worst_ms is None:
@@ -109,7 +112,7 @@ def _overloads(loads: dict[str, float]) -> str:
     return _sentence(text)
 
 
-def _own_load(product: Product, verdict: RateVerdict) -> str:
+def _own_load(product: Product, verdict: ProductVerdict) -> str:
     """Say how much of the time between its frames the busiest network needs."""
     load = max(verdict.loads.networks)
     network = product.networks[verdict.loads.networks.index(load)]
@@ -124,7 +127,7 @@ def _own_load(product: Product, verdict: RateVerdict) -> str:
     return f"Network {network.stream.name} {need}, which is {_percent(load)} of the time."
 
 
-def _waits(product: Product, placement: Placement, verdict: RateVerdict) -> str:
+def _waits(product: Product, placement: Placement, verdict: ProductVerdict) -> str:
     """Explain frames that are dropped or delayed behind other work, though no resource is overloaded."""
     if verdict.cameras_behind:
         names = [product.workload.cameras[index].name for index in sorted(verdict.cameras_behind)]
@@ -134,7 +137,7 @@ def _waits(product: Product, placement: Placement, verdict: RateVerdict) -> str:
     network = product.networks[index]
     shared = [core for core in network.cores_from(placement[index]) if len(product.on_core(core, placement)) > 1]
     waits_for = f"core {shared[0]}" if shared else "its previous call"
-    if any(run.drops for run in verdict.trials[-1].networks):
+    if index in verdict.networks_dropping:
         remedy = "A higher `priority` or a longer `queue` may help."
         return f"Network {network.stream.name} drops frames while it waits for {waits_for}. {remedy}"
     return f"Network {network.stream.name} falls behind while it waits for {waits_for}."

@@ -9,8 +9,8 @@ from msgspec.structs import asdict
 
 from c7xsim.base.units import MIB
 from c7xsim.products.engine.chip import Processor, units_of
-from c7xsim.products.engine.network import Entry
-from c7xsim.products.product import Estimate, Placement, Product, ProductNetwork
+from c7xsim.products.engine.network import QueueEntry
+from c7xsim.products.product import Estimate, Placement, Product, ProductNetwork, ProductRun
 from c7xsim.results.system import HeapUse
 
 _SHARED_HEAP = "ddr_shared"
@@ -18,7 +18,7 @@ _SCRATCH_HEAPS = ("ddr_scratch", "ddr_nc_scratch")
 _NOT_CORE_HEAPS = ("l2", "l3", _SHARED_HEAP)
 
 
-class EntryCost(Struct, frozen=True):
+class _EntryCost(Struct, frozen=True):
     """What one entry of a network's queue takes of the chip, in cycles."""
 
     core_cycles: float
@@ -39,46 +39,52 @@ class Loads(Struct, frozen=True):
         return max(*self.cores, self.ddr, *self.processors.values(), *self.networks)
 
 
-def entry_cost(network: ProductNetwork, estimate: Estimate, entries: Sequence[Entry] = ()) -> EntryCost:
+def _entry_cost(network: ProductNetwork, estimate: Estimate, entries: Sequence[QueueEntry]) -> _EntryCost:
     """Return the mean cost of the simulated entries, or, if there are none, that of one with the chip to itself."""
     if entries:
-        return EntryCost(
+        return _EntryCost(
             core_cycles=fmean(entry.core_cycles for entry in entries),
             other_cycles=fmean(entry.arm_cycles + entry.crop_cycles for entry in entries),
             context_bus_cycles=fmean(entry.context_bus_cycles for entry in entries),
         )
     calls = network.calls_per_entry * network.slowdown(estimate)
-    arm_cycles = calls * sum(phase.cycles for phase in network.compiled.arm_phases)
+    arm_cycles = calls * sum(part.cycles for part in network.compiled.arm_parts)
     crop_cycles = network.results_per_entry * sum(frame_pass.cycles for frame_pass in network.crop_passes)
-    return EntryCost(calls * network.compiled.core_cycles, arm_cycles + crop_cycles)
+    return _EntryCost(calls * network.compiled.core_cycles, arm_cycles + crop_cycles)
 
 
-def loads_of(product: Product, placement: Placement, costs: Sequence[EntryCost], estimate: Estimate) -> Loads:
-    """Return the product's loads, given the cost of an entry of each network."""
+def loads_of(
+    product: Product, placement: Placement, estimate: Estimate = "central", run: ProductRun | None = None
+) -> Loads:
+    """Return the product's loads, with each entry of a queue as costly as they were in the run.
+
+    Without a run, they are the loads without contention. What is overloaded then is overloaded in any run.
+    """
     device = product.device
     units = units_of(device)
     cores = [0.0] * device.core.count
     own_loads = []
     busy_units = dict.fromkeys(units, 0.0)
     bus_load = 0.0  # the C7x cores' load on DDR
-    bytes_per_s = sum(product.frames.steady_gb_s.values()) * 1e9  # all other masters' DDR traffic
+    bytes_per_s = sum(product.media.steady_gb_s.values()) * 1e9  # all other masters' DDR traffic
     passes = []  # each with its rate
 
-    for network, first_core, cost in zip(product.networks, placement, costs, strict=True):
+    for index, network in enumerate(product.networks):
+        cost = _entry_cost(network, estimate, run.networks[index].ended if run else ())
         entries_per_cycle = network.entries_per_s / product.cycles_per_s
         calls_per_cycle = network.calls_per_s / product.cycles_per_s
         own_loads.append(entries_per_cycle * (cost.core_cycles + cost.other_cycles))
-        for core in network.cores_from(first_core):
+        for core in network.cores_from(placement[index]):
             cores[core] += entries_per_cycle * cost.core_cycles
         bus_load += calls_per_cycle * network.compiled.bus_cycles + entries_per_cycle * cost.context_bus_cycles
-        for phase in network.compiled.arm_phases:
-            threads = min(phase.threads, device.arm.count)
-            busy_units["arm"] += calls_per_cycle * phase.cycles * threads * network.slowdown(estimate)
-            bytes_per_s += network.calls_per_s * phase.ddr_bytes
+        for part in network.compiled.arm_parts:
+            threads = min(part.threads, device.arm.count)
+            busy_units["arm"] += calls_per_cycle * part.cycles * threads * network.slowdown(estimate)
+            bytes_per_s += network.calls_per_s * part.ddr_bytes
         busy_units["arm"] += network.stream.results_per_s * network.stream.arm_ms / 1e3
         passes += [(frame_pass, network.stream.fps) for frame_pass in network.crop_passes]
 
-    for root in product.frames.cameras:
+    for root in product.media.cameras:
         passes += [(frame_pass, branch.fps) for branch in root.walk() for frame_pass in branch.passes]
     for frame_pass, fps in passes:
         busy_units[frame_pass.processor] += fps * frame_pass.cycles / product.cycles_per_s
@@ -88,17 +94,11 @@ def loads_of(product: Product, placement: Placement, costs: Sequence[EntryCost],
     return Loads(cores, bus_load + bytes_per_s / 1e9 / device.sustained_ddr_gb_s, processors, own_loads)
 
 
-def uncontended_loads(product: Product, placement: Placement, estimate: Estimate = "central") -> Loads:
-    """Return the loads without contention, which needs no run. What is overloaded here is overloaded in any run."""
-    costs = [entry_cost(network, estimate) for network in product.networks]
-    return loads_of(product, placement, costs, estimate)
-
-
 def starvable_networks(networks: Sequence[ProductNetwork], product: Product, slowdown: float = 1) -> int:
     """Count the networks of one core that could drop a frame, should their calls meet at the worst moment."""
     cycles_by_priority: dict[int, float] = defaultdict(float)
     for network in networks:
-        cycles_by_priority[network.stream.priority] += network.calls_per_entry * network.compiled.core_cycles
+        cycles_by_priority[network.stream.priority] += network.core_cycles_per_entry
     count = 0
     for network in networks:
         # Its entry then ends after one of every network that it does not outrank.
@@ -108,19 +108,14 @@ def starvable_networks(networks: Sequence[ProductNetwork], product: Product, slo
     return count
 
 
-def fits(product: Product, placement: Placement) -> bool:
-    """Return whether the heaps hold all the networks at once."""
-    return not any(heap.overflows for heap in heap_use(product, placement))
-
-
-def ddr_capacity_bytes(product: Product, placement: Placement) -> dict[str, int]:
+def ddr_capacity_bytes(product: Product, heaps: Sequence[HeapUse]) -> dict[str, int]:
     """Return the DDR that the product takes, by part. The firmware sets its heaps aside even if they are not used."""
     device = product.device
     heaps_mib = {name: size for name, size in asdict(device.heaps).items() if size}
     reserved_mib = heaps_mib.pop("shared_mib", 0) + device.core.count * sum(heaps_mib.values())
-    networks = sum(heap.used for heap in heap_use(product, placement))
+    networks = sum(heap.used for heap in heaps)
     unused = max(0, int(reserved_mib * MIB) - networks)
-    return {"networks": networks, "frame_buffers": product.frames.buffer_bytes, "unused_heaps": unused}
+    return {"networks": networks, "frame_buffers": product.media.buffer_bytes, "unused_heaps": unused}
 
 
 def heap_use(product: Product, placement: Placement) -> tuple[HeapUse, ...]:

@@ -8,9 +8,9 @@ from functools import cache
 
 from msgspec import Struct
 
-from c7xsim.products.loads import core_heap_use, fits, starvable_networks
+from c7xsim.products.loads import core_heap_use, starvable_networks
 from c7xsim.products.product import Placement, Product, ProductNetwork
-from c7xsim.products.verdict import fits_and_holds, holds, trial_frames
+from c7xsim.products.trials import PlacedProduct
 
 _SEARCH_STEPS = 2000  # partial placements kept, over all the networks
 _FEWEST_TRIED = 2
@@ -39,38 +39,37 @@ class _Rank(Struct, frozen=True, order=True):
     loads: list[float]  # the highest first
 
 
-def best_placement(product: Product) -> Placement:
-    """Return the most promising placement that holds at worst, or else that holds, or else the most even one."""
-    tried = _placements_to_try(product.crowded)
-    if len(tried) == 1:
-        return tried[0]
-    holding = []
-    for placement in tried:
-        if holds(product, placement):
-            if holds(product, placement, "slow"):
-                return placement
-            holding.append(placement)
-        if len(holding) == _COMPARED:
-            break
-    return (holding or tried)[0]
+def best_placement(product: Product) -> PlacedProduct:
+    """Return the product on the best cores that the search finds."""
+    return best_of(placements_to_try(product))
 
 
-def can_be_placed(product: Product) -> bool:
-    """Return whether some placement fits the heaps and holds."""
-    tried = _placements_to_try(product.crowded)
-    return any(fits_and_holds(product, placement) for placement in tried)
-
-
-def _placements_to_try(product: Product) -> list[Placement]:
-    ranked = _ranked_placements(product)
-    if not fits(product, ranked[0]):  # No trial could make it work.
+def placements_to_try(product: Product) -> list[PlacedProduct]:
+    """Return the most even placement, and then the most promising others, as many as there is time to run."""
+    ranked = [PlacedProduct(product, placement) for placement in _ranked_placements(product.crowded)]
+    if not ranked[0].fits:  # No trial could make it work.
         return ranked[:1]
-    affordable = int(_FRAMES_IN_TRYING / trial_frames(product, ranked[0]))
+    affordable = int(_FRAMES_IN_TRYING / ranked[0].trial_frames)
     return ranked[: max(affordable, _FEWEST_TRIED)]
 
 
+def best_of(placements: Sequence[PlacedProduct]) -> PlacedProduct:
+    """Return the first placement that holds at worst, or else the first that holds, or else the first of all."""
+    if len(placements) == 1:
+        return placements[0]
+    holding = []
+    for placed in placements:
+        if placed.holds():
+            if placed.holds("slow"):
+                return placed
+            holding.append(placed)
+        if len(holding) == _COMPARED:
+            break
+    return (holding or placements)[0]
+
+
 def _ranked_placements(product: Product) -> list[Placement]:
-    """Return placements to try, the most promising first. If any fit the heaps, the others are left out."""
+    """Return the most even placement, and then others by rank. If any fit the heaps, the rest are left out."""
     networks = product.networks
     kinds = _kinds(networks)
     uses: dict[Sharers, _CoreUse] = {}

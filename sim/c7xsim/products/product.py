@@ -1,7 +1,7 @@
 """A workload, compiled for one chip."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from random import Random
 from typing import Literal
@@ -13,11 +13,10 @@ from c7xsim.base.units import ceil_div, counted
 from c7xsim.products.engine.camera import CameraRun
 from c7xsim.products.engine.chip import Chip, Pass
 from c7xsim.products.engine.network import NetworkRun, ScheduledNetwork
-from c7xsim.products.frames import MediaWork, frames_of
-from c7xsim.products.networks import CompiledNetwork, NetworkCompiler
+from c7xsim.products.frames import MediaWork, media_work_of
+from c7xsim.products.request import CompiledNetwork, ProductRequest
 from c7xsim.products.workloads.workload import Stream, Workload
-from c7xsim.readers.device_config import describe_device
-from c7xsim.targets.loading import DEFAULT_DEVICE, build_device
+from c7xsim.targets.loading import build_device
 from c7xsim.targets.options import Options
 from c7xsim.targets.releases import NEWEST, Release
 from c7xsim.targets.schema import Device
@@ -32,6 +31,7 @@ class ProductNetwork(Struct, frozen=True):
     stream: Stream
     compiled: CompiledNetwork
     entries_per_s: float  # in its queue: calls or, for a later stage, the calls of the first stage
+    frames_per_entry: int  # the batch of the first stage
     crop_passes: Sequence[Pass]
 
     @property
@@ -46,13 +46,22 @@ class ProductNetwork(Struct, frozen=True):
     def calls_per_s(self) -> float:
         return self.entries_per_s * self.calls_per_entry
 
+    @property
+    def core_cycles_per_entry(self) -> float:
+        return self.calls_per_entry * self.compiled.core_cycles
+
     def cores_from(self, first: int) -> range:
         """Return the cores that the network takes if it is placed on core `first`."""
         return range(first, first + self.compiled.result.cores)
 
     def slowdown(self, estimate: Estimate) -> float:
         """Return the network's time at this estimate, as a multiple of its time at the central one."""
-        return {"fast": self.compiled.fast_ratio, "central": 1, "slow": self.compiled.slow_ratio}[estimate]
+        alone_ms = self.compiled.alone_ms
+        range_ms = self.compiled.result.latency_range_ms
+        if estimate == "central" or not (alone_ms and range_ms):
+            return 1
+        fast_ms, slow_ms = range_ms
+        return (fast_ms if estimate == "fast" else slow_ms) / alone_ms
 
 
 class ProductRun(Struct, frozen=True):
@@ -73,16 +82,16 @@ class Product:
     device: Device
     sdk: Release
     compiled: Sequence[CompiledNetwork]  # one for each of the workload's streams
-    trials: dict[tuple[Placement, Estimate, int], ProductRun] = field(default_factory=dict, init=False)
 
     @cached_property
     def networks(self) -> list[ProductNetwork]:
         streams = self.workload.streams
         batches = {stream.name: compiled.result.batch for stream, compiled in zip(streams, self.compiled, strict=True)}
         networks = []
-        for stream, compiled, crop_passes in zip(streams, self.compiled, self.frames.crops, strict=True):
+        for stream, compiled, crop_passes in zip(streams, self.compiled, self.media.crops, strict=True):
             first = self.workload.first_stage(stream)
-            networks.append(ProductNetwork(stream, compiled, first.results_per_s / batches[first.name], crop_passes))
+            frames = batches[first.name]
+            networks.append(ProductNetwork(stream, compiled, first.results_per_s / frames, frames, crop_passes))
         return networks
 
     @cached_property
@@ -103,8 +112,8 @@ class Product:
         return groups
 
     @cached_property
-    def frames(self) -> MediaWork:
-        return frames_of(self.workload, self.compiled, self.device)
+    def media(self) -> MediaWork:
+        return media_work_of(self.workload, self.compiled, self.device)
 
     @property
     def cycles_per_s(self) -> float:
@@ -140,15 +149,25 @@ class Product:
         seed: int = 0,
     ) -> ProductRun:
         """Simulate the product. With seed 0 all cameras and streams start together, and otherwise at seeded moments."""
-        chip = Chip(self.device, sum(self.frames.steady_gb_s.values()), exact)
+        chip = Chip(self.device, sum(self.media.steady_gb_s.values()), exact)
+        networks = self._network_runs(chip, placement, estimate)
+        cameras = [CameraRun(root, self.cycles_per_s / root.fps, chip, networks) for root in self.media.cameras]
+        self._start_sources(chip, networks, cameras, seed)
+        cycles = duration_s * self.cycles_per_s
+        chip.env.run(until=cycles)
+        return ProductRun(cycles, chip, networks, cameras)
+
+    def _network_runs(self, chip: Chip, placement: Placement, estimate: Estimate) -> list[NetworkRun]:
         runs = {}
         for index, (network, first_core) in enumerate(zip(self.networks, placement, strict=True)):
             runs[network.stream.name] = NetworkRun(self._scheduled(network, first_core, estimate), chip, seed=index)
         for stream in self.workload.streams:
             if stream.after:
                 runs[stream.after].next_stages.append(runs[stream.name])
-        networks = list(runs.values())
+        return list(runs.values())
 
+    def _start_sources(self, chip: Chip, networks: list[NetworkRun], cameras: list[CameraRun], seed: int) -> None:
+        """Start the networks that nothing feeds, and the cameras, each at some moment of its first period."""
         chance = Random(seed)
 
         def delay(period_cycles: float) -> float:
@@ -157,22 +176,17 @@ class Product:
         for run in sorted(networks, key=lambda run: -run.network.priority):
             if run.network.period_cycles:
                 chip.env.process(run.offer_every(run.network.period_cycles, delay(run.network.period_cycles)))
-        cameras = {}
-        for camera, root in zip(self.workload.cameras, self.frames.cameras, strict=True):
-            cameras[camera.name] = CameraRun(root, self.cycles_per_s / root.fps, chip, networks)
+        by_name = {camera.name: run for camera, run in zip(self.workload.cameras, cameras, strict=True)}
         first_cycles: dict[str, float] = {}
         for group in self.camera_groups:
-            first_cycles |= dict.fromkeys(group, delay(min(cameras[name].period_cycles for name in group)))
-        for name, camera_run in cameras.items():
+            first_cycles |= dict.fromkeys(group, delay(min(by_name[name].period_cycles for name in group)))
+        for name, camera_run in by_name.items():
             chip.env.process(camera_run.deliver(first_cycles[name]))
-        cycles = duration_s * self.cycles_per_s
-        chip.env.run(until=cycles)
-        return ProductRun(cycles, chip, networks, list(cameras.values()))
 
     def _scheduled(self, network: ProductNetwork, first_core: int, estimate: Estimate) -> ScheduledNetwork:
         stream = network.stream
         return ScheduledNetwork(
-            phases=network.compiled.phases,
+            parts=network.compiled.parts,
             cores=network.cores_from(first_core),
             priority=stream.priority,
             queue=stream.queue,
@@ -186,16 +200,17 @@ class Product:
         )
 
 
-def compile_product(workload: Workload, compiler: NetworkCompiler, options: Options) -> Product:
-    """Compile each stream's network. Raise InputError if the chip cannot take the workload at all."""
-    compiled = [compiler.compile(index, stream) for index, stream in enumerate(workload.streams)]
+def compile_product(request: ProductRequest, alternatives: Sequence[int] = ()) -> Product:
+    """Compile each network, as written or as one of its alternatives. Raise InputError if the chip cannot run them."""
+    options = request.options
+    workload = request.workload.with_alternatives(alternatives) if alternatives else request.workload
+    compiled = [request.runnable(index, stream.alternative) for index, stream in enumerate(workload.streams)]
     if compiled:
-        target = compiler.requests[0][workload.streams[0].alternative].target
-        device = target.device
-        sdk = target.sdk
+        device = compiled[0].request.target.device
+        sdk = compiled[0].request.target.sdk
     else:
         sdk = options.sdk or NEWEST
-        device = build_device(describe_device(options.device or DEFAULT_DEVICE), sdk, options.overrides or ())
+        device = build_device(request.description, sdk, options.overrides or ())
     product = Product(workload, options, device, sdk, compiled)
     _check_against_device(product)
     return product

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from c7xsim.base.errors import InputError
-from c7xsim.products.loads import fits
 from c7xsim.products.placement import best_placement
-from c7xsim.products.variations import Variations
-from c7xsim.products.verdict import judge
+from c7xsim.products.product import compile_product
+from c7xsim.products.request import ProductRequest
 from c7xsim.results.studies import Settings
 from c7xsim.results.system import SystemResult
 from c7xsim.results.system_study import FigureEffect, LimitingPair, SystemState
+from c7xsim.studies.grid import halved_and_doubled, options_of
 from c7xsim.studies.workers import Workers
 from c7xsim.targets.schema import SPECS
 from c7xsim.targets.uncertainty import ARM_RATE_KEYS
@@ -22,7 +22,7 @@ _LEADERS = 2  # Pairs are sought for so many of the figures that gain most.
 _NOTABLE = 0.02  # a share of the peak load
 
 
-def figure_effects(variations: Variations, baseline: SystemResult, workers: Workers) -> Iterator[FigureEffect]:
+def figure_effects(request: ProductRequest, baseline: SystemResult, workers: Workers) -> Iterator[FigureEffect]:
     """Halve and double each figure that the product could lean on."""
     keys = [_DDR, "arm.count", *(_OF_THE_C7X if baseline.networks else ())]
     if any(network.verdict != "runs" for network in baseline.networks):
@@ -31,10 +31,7 @@ def figure_effects(variations: Variations, baseline: SystemResult, workers: Work
     keys += [key for block in blocks if (key := f"media.{block}_mp_s") in SPECS]
     values = {key: baseline.device_figures[key].value for key in keys}
 
-    work: list[Settings] = []
-    for key, value in values.items():
-        work += [{key: value // 2 if SPECS[key].whole else value / 2}, {key: 2 * value}]
-    states = workers.map(partial(_state_at, variations), work)
+    states = workers.map(partial(_state_at, request), halved_and_doubled(values))
     for halved, doubled, key in zip(states, states, keys, strict=False):
         yield FigureEffect(key, values[key], halved, doubled)
 
@@ -52,7 +49,7 @@ def by_importance(effects: Sequence[FigureEffect], baseline: SystemResult) -> tu
 
 
 def limiting_pairs(
-    variations: Variations, baseline: SystemResult, effects: Sequence[FigureEffect], workers: Workers
+    request: ProductRequest, baseline: SystemResult, effects: Sequence[FigureEffect], workers: Workers
 ) -> Iterator[LimitingPair]:
     """Yield the pairs of figures that gain notably more when doubled together than their own gains would explain."""
     gains = {effect.key: _gain(effect.doubled, baseline) for effect in effects}
@@ -64,8 +61,8 @@ def limiting_pairs(
     if _DMA in gains and not any({_DDR, _DMA} == {*pair} for pair in pairs):
         pairs.append((_DMA, _DDR) if gains[_DMA] >= gains[_DDR] else (_DDR, _DMA))
 
-    work = [{key: 2 * values[key] for key in pair} for pair in pairs]
-    for state, (first, second) in zip(workers.map(partial(_state_at, variations), work), pairs, strict=True):
+    work: list[Settings] = [{key: 2 * values[key] for key in pair} for pair in pairs]
+    for state, (first, second) in zip(workers.map(partial(_state_at, request), work), pairs, strict=True):
         joint_gain = _gain(state, baseline)
         if joint_gain > gains[first] + max(0, gains[second]) + _NOTABLE:
             yield LimitingPair(first, second, gains[first], gains[second], joint_gain)
@@ -75,13 +72,12 @@ def _gain(state: SystemState | None, baseline: SystemResult) -> float:
     return round(1 - state.peak_load / baseline.peak_load, 4) if state and baseline.peak_load else 0
 
 
-def _state_at(variations: Variations, settings: Settings) -> SystemState | None:
+def _state_at(request: ProductRequest, settings: Settings) -> SystemState | None:
     try:
-        product = variations.product_at(settings)
+        product = compile_product(request.changed(options_of(settings)))
     except InputError:
         return None
-    placement = best_placement(product)
-    verdict = judge(product, placement)
+    placed = best_placement(product)
+    verdict = placed.verdict()
     latencies = [round(worst_ms, 4) for worst_ms in verdict.worst_ms if worst_ms and verdict.keeps_rates]
-    will_do = verdict.holds and fits(product, placement)
-    return SystemState(will_do, round(verdict.loads.highest, 4), max(latencies, default=None))
+    return SystemState(verdict.holds and placed.fits, round(verdict.loads.highest, 4), max(latencies, default=None))

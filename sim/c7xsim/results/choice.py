@@ -89,7 +89,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class MendedCandidate:
+class FixedCandidate:
     """The product on a chip that holds it once `fix` has rewritten some networks."""
 
     system: SystemResult
@@ -103,7 +103,7 @@ class Choice(Answer):
     workload: str
     devices: tuple[Candidate, ...]
     overrides: Mapping[str, float] = field(default_factory=dict, hash=False)
-    with_fix: MendedCandidate | None = None  # a better answer that `fix` would give
+    with_fix: FixedCandidate | None = None  # a better answer that `fix` would give
     interrupted: bool = False
 
     @property
@@ -131,15 +131,15 @@ class Choice(Answer):
         """The chip to choose if no network may take an alternative."""
         return _name(_safest(each for each in self.by_preference if each.will_do and each.is_as_written))
 
-    def is_improved_by(self, mended: MendedCandidate) -> bool:
-        """Return whether the mended product has fewer risks than every answer so far, or as few on a preferred chip."""
+    def is_improved_by(self, fixed: FixedCandidate) -> bool:
+        """Return whether the fixed product has fewer risks than every answer so far, or as few on a preferred chip."""
         order = [candidate.device for candidate in self.by_preference]
 
         def rank(system: SystemResult) -> tuple[int, int]:
             return _risk_count(system), order.index(system.device)
 
         answers = [answer.system for answer in (self.chosen, self.with_fix) if answer]
-        return mended.system.holds and all(rank(mended.system) < rank(system) for system in answers)
+        return fixed.system.holds and all(rank(fixed.system) < rank(system) for system in answers)
 
     def to_dict(self) -> dict[str, Any]:
         with_fix = None

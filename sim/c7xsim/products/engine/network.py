@@ -9,14 +9,14 @@ import simpy
 from msgspec import Struct
 
 from c7xsim.products.engine.chip import Chip, Claim, Pass, Process
-from c7xsim.products.engine.segments import ArmPhase, Phase, Segment, context_move
+from c7xsim.products.engine.segments import ArmPart, CallPart, Segment, context_move
 from c7xsim.products.engine.sharing import ChipWork
 
 
 class ScheduledNetwork(Struct, frozen=True):
     """A compiled network, with its cores, priority and rate."""
 
-    phases: Sequence[Phase]
+    parts: Sequence[CallPart]
     cores: Sequence[int]
     priority: int
     queue: int  # the number of entries that may wait
@@ -29,7 +29,7 @@ class ScheduledNetwork(Struct, frozen=True):
     application_cycles: float = 0  # the application's work on each result
 
 
-class Entry(Struct):
+class QueueEntry(Struct):
     """The record of one entry of a network's queue: a call or, in a later stage, all the calls on a frame's crops."""
 
     arrival: float
@@ -41,6 +41,10 @@ class Entry(Struct):
     crop_cycles: float = 0
     context_bus_cycles: float = 0  # DDR's time for saving and restoring L3
 
+    @property
+    def latency_cycles(self) -> float:
+        return self.end - self.arrival
+
 
 class NetworkRun:
     """Runs a network's calls as they are offered, and keeps their record."""
@@ -48,8 +52,8 @@ class NetworkRun:
     def __init__(self, network: ScheduledNetwork, chip: Chip, seed: int = 0) -> None:
         self.network = network
         self.next_stages: list[NetworkRun] = []
-        self.calls: list[Entry] = []  # those that have ended
-        self.waiting: deque[Entry] = deque()
+        self.ended: list[QueueEntry] = []
+        self.waiting: deque[QueueEntry] = deque()
         self.drops: list[float] = []  # when each dropped entry arrived
         self.preemptions = 0
         self.busy_since: float | None = None  # None while the network is idle
@@ -64,7 +68,7 @@ class NetworkRun:
 
     def offer(self, arrival: float, results: int | None = None) -> None:
         """Start or queue an entry whose input is ready. If the queue is full, its oldest entry is dropped."""
-        entry = Entry(arrival, results or self.network.batch)
+        entry = QueueEntry(arrival, results or self.network.batch)
         if self.busy_since is None:
             self.busy_since = self._chip.env.now
             self._chip.env.process(self._serve(entry))
@@ -91,19 +95,19 @@ class NetworkRun:
         else:
             self.offer(min(arrivals))
 
-    def start_on(self, earlier: Entry) -> None:
+    def start_on(self, earlier: QueueEntry) -> None:
         """Offer the crops in the results of the stage before, if there are any."""
         crops = sum(self._crowds.randint(*self.network.per_frame) for _ in range(earlier.results))
         if crops:
             self.offer(earlier.arrival, crops)
 
-    def _serve(self, entry: Entry) -> Process:
+    def _serve(self, entry: QueueEntry) -> Process:
         yield from self._run_entry(entry)
         while self.waiting:
             yield from self._run_entry(self.waiting.popleft())
         self.busy_since = None
 
-    def _run_entry(self, entry: Entry) -> Process:
+    def _run_entry(self, entry: QueueEntry) -> Process:
         env = self._chip.env
         network = self.network
         entry.start = env.now
@@ -119,7 +123,7 @@ class NetworkRun:
         else:
             self._finish(entry)
 
-    def _crop(self, crops: int, entry: Entry) -> Process:
+    def _crop(self, crops: int, entry: QueueEntry) -> Process:
         start = self._chip.env.now
         for frame_pass in [*self.network.crop_passes] * crops:
             yield from self._chip.run_pass(frame_pass)
@@ -130,32 +134,32 @@ class NetworkRun:
             yield thread
             yield from self._chip.run_pass(Pass("arm", self.network.application_cycles, 0))
 
-    def _finish(self, entry: Entry) -> None:
+    def _finish(self, entry: QueueEntry) -> None:
         entry.end = self._chip.env.now
-        self.calls.append(entry)
+        self.ended.append(entry)
         for stage in self.next_stages:
             stage.start_on(entry)
 
-    def _run_call(self, entry: Entry) -> Process:
-        for phase in self.network.phases:
-            if isinstance(phase, ArmPhase):
+    def _run_call(self, entry: QueueEntry) -> Process:
+        for part in self.network.parts:
+            if isinstance(part, ArmPart):
                 self._chip.cores.release(self._claim)
-                yield from self._run_on_arm(phase, entry)
+                yield from self._run_on_arm(part, entry)
             else:
-                yield from self._run_segment(phase, entry)
+                yield from self._run_segment(part, entry)
         self._chip.cores.release(self._claim)
 
-    def _run_on_arm(self, phase: ArmPhase, entry: Entry) -> Process:
+    def _run_on_arm(self, part: ArmPart, entry: QueueEntry) -> Process:
         chip = self._chip
-        if not phase.cycles:
+        if not part.cycles:
             return
         start = chip.env.now
-        threads = min(phase.threads, chip.units["arm"])
-        yield chip.sharing.start(ChipWork(phase.ddr_bytes / phase.cycles, threads, self._top_rate, left=phase.cycles))
+        threads = min(part.threads, chip.units["arm"])
+        yield chip.sharing.start(ChipWork(part.ddr_bytes / part.cycles, threads, self._top_rate, left=part.cycles))
         entry.arm_cycles += chip.env.now - start
-        chip.ddr_bytes["arm"] += phase.ddr_bytes
+        chip.ddr_bytes["arm"] += part.ddr_bytes
 
-    def _run_segment(self, segment: Segment, entry: Entry) -> Process:
+    def _run_segment(self, segment: Segment, entry: QueueEntry) -> Process:
         cores = self._chip.cores
         index = 0
         while index < len(segment.layers):
@@ -168,7 +172,7 @@ class NetworkRun:
             yield from self._run_layers(segment, range(index, stop), entry)
             index = self._layers.stop
 
-    def _give_way(self, live_bytes: int, entry: Entry) -> Process:
+    def _give_way(self, live_bytes: int, entry: QueueEntry) -> Process:
         """Save what is live in L3 to DDR, lend the cores to the higher priority, and then restore L3."""
         chip = self._chip
         self.preemptions += 1
@@ -180,7 +184,7 @@ class NetworkRun:
         yield from chip.cores.acquire(self._claim)
         yield from self._run_layers(restore, range(1), entry)
 
-    def _run_layers(self, segment: Segment, layers: range, entry: Entry) -> Process:
+    def _run_layers(self, segment: Segment, layers: range, entry: QueueEntry) -> Process:
         """Run some of a segment's layers. A higher priority may cut `self._layers` short meanwhile."""
         chip = self._chip
         self._layers = layers

@@ -1,4 +1,4 @@
-"""A network's call, divided into phases: work on the Arm, and segments of consecutive C7x layers."""
+"""A network's call, divided into parts: work on the Arm, and segments of consecutive C7x layers."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -19,7 +19,7 @@ _GRID_STEP = 2**0.5  # the ratio between the DDR slowdowns at which layers are s
 _ARM_LAYER_THREADS = 2  # The Arm's rates were measured with two threads.
 
 
-class ArmPhase(Struct, frozen=True):
+class ArmPart(Struct, frozen=True):
     """What the Arm does between two subgraphs, or at either end of a call."""
 
     cycles: float
@@ -80,22 +80,22 @@ class Segment:
         return self._grid[point]
 
 
-Phase = ArmPhase | Segment
+CallPart = ArmPart | Segment
 
 
-def phases_of(plan: Plan, timeline: Timeline, rates: Rates) -> list[Phase]:
-    """Divide one call, as the `invoke` timer sees it, into phases."""
+def parts_of(plan: Plan, timeline: Timeline, rates: Rates) -> list[CallPart]:
+    """Divide one call, as the `invoke` timer sees it, into parts."""
     live_l3_bytes = _live_l3_bytes(plan)
     segment_cycles = max(timeline.cycles("c7x") / _SEGMENTS_IN_A_CALL, _SHORT_SEGMENT_CYCLES)
     tasks = [entry.task for entry in timeline.entries if entry.task.timer != "python"]
-    phases: list[Phase] = []
+    parts: list[CallPart] = []
     for threads, group in groupby(tasks, _arm_threads):
         if threads:
-            phases.append(_arm_phase(list(group), threads))
+            parts.append(_arm_part(list(group), threads))
         else:
             layers = [C7xLayer(task.job, live_l3_bytes[task.step or 0]) for task in group if task.job]
-            phases += _segments(layers, segment_cycles, rates)
-    return phases
+            parts += _segments(layers, segment_cycles, rates)
+    return parts
 
 
 @lru_cache(maxsize=1024)
@@ -118,10 +118,10 @@ def _arm_threads(task: Task) -> int:
     return 1 if task.step is None else _ARM_LAYER_THREADS
 
 
-def _arm_phase(tasks: Sequence[Task], threads: int) -> ArmPhase:
+def _arm_part(tasks: Sequence[Task], threads: int) -> ArmPart:
     cycles = sum(task.arm_cycles for task in tasks)
     ddr_bytes = sum(task.arm_read_bytes + task.arm_write_bytes for task in tasks)
-    return ArmPhase(cycles, ddr_bytes, threads)
+    return ArmPart(cycles, ddr_bytes, threads)
 
 
 def _segments(layers: Iterable[C7xLayer], most_cycles: float, rates: Rates) -> list[Segment]:

@@ -83,9 +83,10 @@ class Sharing:
 
     def _drain(self) -> None:
         elapsed = self._env.now - self._drained_until
-        self._drained_until = self._env.now
-        for activity in self._under_way:
-            activity.left -= activity.rate * elapsed
+        if elapsed:  # Several activities often end and start at one instant.
+            self._drained_until = self._env.now
+            for activity in self._under_way:
+                activity.left -= activity.rate * elapsed
 
     def _finish(self, first: ChipWork | None) -> None:
         self._drain()

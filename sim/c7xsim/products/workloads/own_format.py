@@ -9,6 +9,7 @@ from c7xsim.base.files import check_keys, check_schema, is_file
 from c7xsim.base.values import as_flag, as_int, as_names, as_number, as_size
 from c7xsim.products.workloads.workload import (
     CODED_FORMATS,
+    COMPILE_KEYS,
     DEFAULT_DISPLAY_FPS,
     DEFAULT_DURATION_S,
     FORMATS,
@@ -33,8 +34,7 @@ from c7xsim.targets.options import Options, parse_options
 _KEYS = ("schema", "device", "sdk", "set", "duration_s", "background_ddr_gb_s", "cameras", "display", "networks")
 _CAMERA_KEYS = ("name", "size", "fps", "format", "record", "show")
 _DISPLAY_KEYS = ("size", "fps", "record")
-_COMPILE_KEYS = ("flow", "size", "bits", "batch", "cores", "high_res", "input_type", "data_convert", "deny")
-_VARIANT_KEYS = ("model", *_COMPILE_KEYS)
+_VARIANT_KEYS = ("model", *COMPILE_KEYS)
 _STAGE_KEYS = ("after", "per_frame", "arm_ms", "deadline_ms")
 _NETWORK_KEYS = ("name", "fps", "camera", "core", "priority", "queue", "alternatives", *_STAGE_KEYS, *_VARIANT_KEYS)
 _MOST_ALTERNATIVES = 32
@@ -206,7 +206,7 @@ def _variants(entry: Entry, camera_count: int, path: Path, place: str) -> tuple[
 
 
 def _variant(entry: Entry, camera_count: int, path: Path, place: str) -> Variant:
-    given = {key: entry.get(key) for key in _COMPILE_KEYS}
+    given = {key: entry.get(key) for key in COMPILE_KEYS}
     if camera_count > 1:
         given["batch"] = as_int(entry.get("batch", camera_count), f"{place}, batch", 1)
     return Variant(_model(entry["model"], path, f"{place}, model"), parse_options(given, f"{place},"))

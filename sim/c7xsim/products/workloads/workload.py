@@ -16,6 +16,7 @@ from c7xsim.targets.options import Options
 RAW_FORMATS = tuple(f"raw{bits}" for bits in range(8, 17))
 CODED_FORMATS = ("h264", "h265", "mjpeg")
 FORMATS = (*RAW_FORMATS, "yuv422", "nv12", *CODED_FORMATS)
+COMPILE_KEYS = ("flow", "size", "bits", "batch", "cores", "high_res", "input_type", "data_convert", "deny")
 DEFAULT_DURATION_S = 2.0
 DEFAULT_DISPLAY_FPS = 60
 LOWEST_FPS = 0.001
