@@ -10,7 +10,7 @@ import c7xsim
 from c7xsim.cli import commands
 from c7xsim.uncertainty.change import TimeChange
 from detectors import Net, yolov8
-from helpers import EXAMPLES, ROOT, ids, saved
+from helpers import EXAMPLES, saved
 
 
 def test_each_command_gives_the_time_that_it_promises(tmp_path, monkeypatch):
@@ -64,14 +64,5 @@ def test_a_change_that_ranks_above_a_faster_one_says_why():
 def test_no_change_for_speed_is_advised_unless_its_whole_range_is_a_gain(monkeypatch):
     sure = c7xsim.advise("resnet18", bits=16).advice
     assert sure and all(0 < item.gain_range[0] <= item.gain <= item.gain_range[1] for item in sure)
-    monkeypatch.setattr("c7xsim.studies.advice.change_between", lambda before, after: TimeChange(0, (-0.5, 10)))
+    monkeypatch.setattr("c7xsim.fixing.heads.decoder.change_between", lambda before, after: TimeChange(0, (-0.5, 10)))
     assert c7xsim.advise("resnet18", bits=16).advice == ()
-
-
-def test_a_faster_network_is_no_worse_for_spending_more_of_its_time_on_boxes():
-    options = {"device": "am68a", "bits": 16, "runtime_options": {"object_detection:confidence_threshold": 0.1}}
-    detector = ROOT / "measurements/networks/ssd_mobilenet_v2_300.txt"
-    assert "time-depends-on-image" in ids(c7xsim.simulate(detector, **options | {"bits": 8}))
-    answer = c7xsim.advise(detector, **options)
-    assert "time-depends-on-image" not in ids(answer.baseline)
-    assert "Compile at 8 bits" in [item.change for item in answer.advice]

@@ -85,10 +85,10 @@ def test_the_top_says_whether_the_values_were_proved():
 
 
 def test_a_rewrite_that_fails_its_proof_is_named_at_the_top(monkeypatch):
-    def failing_once(solution):
-        if "max-pool-chain" in [change.id for change in solution.candidate.changes]:
+    def failing_once(fixed):
+        if "max-pool-chain" in [change.id for change in fixed.candidate.changes]:
             raise proof.RewriteError("net", "max-pool-chain", "it is off")
-        return prove(solution)
+        return prove(fixed)
 
     prove = proof.prove
     monkeypatch.setattr(proof, "prove", failing_once)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 import c7xsim
 import rewriting
-from c7xsim.fixing import solution
+from c7xsim.fixing import fixed_model
 from c7xsim.fixing.heads import arm_tail
 from c7xsim.fixing.proving import comparison
 from c7xsim.fixing.proving import driver as proof
@@ -196,6 +196,6 @@ def test_a_fault_of_the_writer_is_not_taken_for_an_original_that_cannot_run(monk
         proto.graph.node[0].op_type = "NoSuchOperator"
         return proto
 
-    monkeypatch.setattr(solution, "to_onnx", unloadable)
+    monkeypatch.setattr(fixed_model, "to_onnx", unloadable)
     with pytest.raises(c7xsim.InputError, match="cannot write this model back"):
         c7xsim.fix(pooling(), sdk="9.2")

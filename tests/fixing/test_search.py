@@ -12,10 +12,11 @@ from c7xsim.fixing.search import candidate
 from c7xsim.fixing.search.budget import SearchBudget
 from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.search.speeding import with_best_sites
+from c7xsim.fixing.search.violations import violations_of
 from c7xsim.results.fix import Change, ChangeKind
 from c7xsim.transforms.catalogue import REWRITES, rewrite_named
 from c7xsim.uncertainty.change import TimeChange
-from detectors import Net
+from detectors import Net, yolov8
 from helpers import EXAMPLES, finding, ids
 from values import assert_same_values, with_seeded_weights
 
@@ -216,7 +217,15 @@ def test_a_warning_about_nodes_that_tidl_takes_is_no_refusal():
     net = Net((1, 4, 16, 16))
     result = c7xsim.simulate(net.model(net.op("MatMul", "x", net.conv("x", 4, 4))), device="am68a", sdk="9.1")
     assert finding(result, "field-matmul-of-variables").nodes
-    assert candidate.violations_of(result) == []
+    assert violations_of(result) == []
+
+
+def test_a_time_that_depends_on_the_image_is_no_refusal(tmp_path):
+    """The warning comes when the rest of the network gets faster, so a faster network would rank as a worse one."""
+    c7xsim.fix(yolov8(), detect=True, device="am68a", size=320).save(tmp_path)
+    result = c7xsim.simulate(tmp_path, runtime_options={"object_detection:confidence_threshold": 0.1})
+    assert finding(result, "time-depends-on-image").nodes
+    assert violations_of(result) == []
 
 
 def with_expanded_rows():

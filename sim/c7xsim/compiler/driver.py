@@ -66,8 +66,7 @@ def _after_surgery(model: Model, graph: Graph, target: Target) -> tuple[Model, G
 
     asked = target.options.model_surgery
     rule_names = asked if isinstance(asked, tuple) else None
-    panel = target.device.mma.panel_at(min(target.bits, 16))
-    surgery = after_surgery(Context(model, graph, target.sdk, panel), rule_names)
+    surgery = after_surgery(Context(model, graph, target.sdk, target.panel_channels), rule_names)
     return surgery.model, surgery.graph, surgery.findings
 
 

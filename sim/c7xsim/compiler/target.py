@@ -7,7 +7,7 @@ from c7xsim.base.units import counted
 from c7xsim.graph.ir import Model
 from c7xsim.targets.files import Description
 from c7xsim.targets.loading import build_device
-from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options
+from c7xsim.targets.options import CONVERT_BOTH_WAYS, HIGH_THROUGHPUT, LOW_LATENCY, Options
 from c7xsim.targets.releases import NEWEST, RELEASES, Release, nearest_release
 from c7xsim.targets.schema import Device
 
@@ -31,6 +31,16 @@ class Target(Struct, frozen=True):
     def splits_layers(self) -> bool:
         """Cores take whole frames if the batch divides among them; otherwise they share every layer."""
         return self.batch % self.cores != 0
+
+    @property
+    def inference_mode(self) -> int:
+        """Return TI's number for the way in which several cores share the work."""
+        return LOW_LATENCY if self.splits_layers else HIGH_THROUGHPUT
+
+    @property
+    def panel_channels(self) -> int:
+        """Return the number of output channels that the MMA works on at once."""
+        return self.device.mma.panel_at(min(self.bits, 16))
 
     @property
     def replicas(self) -> int:

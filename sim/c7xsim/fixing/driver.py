@@ -10,7 +10,8 @@ from msgspec import Struct, field
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.files import is_file
 from c7xsim.fixing import fidelity
-from c7xsim.fixing.heads.decoder import ArmTime, decoder_bytes, prove_decoder, time_on_arm
+from c7xsim.fixing.fixed_model import FixedModel
+from c7xsim.fixing.heads.decoder import ArmTime, change_with_decoding, decoder_bytes, prove_decoder, time_on_arm
 from c7xsim.fixing.notes import UNCHECKED, notes_on_search, notes_on_values, on_import_config, why_slower
 from c7xsim.fixing.package import instructions
 from c7xsim.fixing.package.calibration import calibration_of, check_normalisation
@@ -23,14 +24,12 @@ from c7xsim.fixing.proving.driver import Proved, prove, search_and_prove
 from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.fixing.search.budget import SearchBudget
 from c7xsim.fixing.search.driver import stages_in
-from c7xsim.fixing.solution import Solution
 from c7xsim.fixing.start import Ending
 from c7xsim.readers.frames import Frames
 from c7xsim.request import Request
 from c7xsim.results.fix import DECODER_FILE, IMPORT_FILE, README_FILE, Change, Fix, Signal
 from c7xsim.results.simulation import Result
 from c7xsim.targets.options import Options
-from c7xsim.uncertainty.change import change_between
 
 _STAGES_AROUND_THE_SEARCH = 4
 
@@ -48,7 +47,7 @@ class FixOptions(Struct, frozen=True):
 
 
 class _Measured(Struct, frozen=True):
-    """The solution to be written, with what the user's frames showed of it."""
+    """The model to be written, with what the user's frames showed of it."""
 
     proved: Proved
     signal: Signal | None = None
@@ -73,20 +72,20 @@ def fix(request: Request, options: FixOptions, progress: Callable[[int, int], No
     advance()
 
     proved = measured.proved
-    solution = proved.solution
-    start, best = solution.start, solution.candidate
-    deployment = deployment_of(request, solution, own, calibration, options.runtime_options)
-    package = package_of(request, solution, deployment) | _decoder_file(proved)
+    fixed = proved.fixed
+    start, best = fixed.start, fixed.candidate
+    deployment = deployment_of(request, fixed, own, calibration, options.runtime_options)
+    package = package_of(request, fixed, deployment) | _decoder_file(proved)
     decoding = time_on_arm(start.decoder, best.request) if start.decoder else None
     with unpacked(package) as path:
         folder = PackageFolder(path)
         after = folder.result
-        warnings = [*notes_on_values(start, best, before, after), *instructions.warnings_on(deployment, folder)]
-        notes = [*measured.notes, *notes_on_search(start, best, proved.budget, after)]
+        warnings = [*notes_on_values(fixed, before, after), *instructions.warnings_on(deployment, folder)]
+        notes = [*measured.notes, *notes_on_search(fixed, proved.budget, after)]
         if after.flow == "osrt":
             notes += on_import_config(folder.judged(IMPORT_FILE, Options()), start)
     advance()
-    fixed = Fix(
+    answer = Fix(
         before=replace(before, wanted_fps=options.fps),
         after=replace(after, wanted_fps=options.fps),
         changes=_merged(best.changes),
@@ -104,7 +103,7 @@ def fix(request: Request, options: FixOptions, progress: Callable[[int, int], No
         signal=measured.signal,
         min_snr_db=options.min_snr_db,
     )
-    return replace(fixed, package={README_FILE: readme_of(fixed, [*warnings, UNCHECKED]), **package})
+    return replace(answer, package={README_FILE: readme_of(answer, [*warnings, UNCHECKED]), **package})
 
 
 def _check(request: Request, options: FixOptions) -> None:
@@ -123,16 +122,16 @@ def _check(request: Request, options: FixOptions) -> None:
 
 
 def _with_signal_kept(proved: Proved, asked: Request, frames: Frames, options: FixOptions) -> _Measured:
-    start, best = proved.solution.start, proved.solution.candidate
+    start, best = proved.fixed.start, proved.fixed.candidate
     if best.result.latency_ms is None or not best.keeps_result:
         cause = "does not compile" if best.result.latency_ms is None else "must first be trained again"
         return _Measured(proved, notes=(f"The signal was not measured: it {cause}.",))
     kept = fidelity.keep_signal(best, frames, options.min_snr_db, options.budget)
     proof = proved.proof
     if kept.left_out:  # the model is no longer the one that was proved
-        proof = prove(Solution(start, kept.before_its_cures))
+        proof = prove(FixedModel(start, kept.before_its_cures))
     return _Measured(
-        Proved(Solution(start, kept.candidate), proof, proved.budget, (*proved.left_out, *kept.left_out)),
+        Proved(FixedModel(start, kept.candidate), proof, proved.budget, (*proved.left_out, *kept.left_out)),
         Signal(fidelity.signal_as_it_came(asked, frames), kept.snr_db),
         tuple(fidelity.notes_on_signal(kept, frames, options.min_snr_db)),
     )
@@ -140,10 +139,10 @@ def _with_signal_kept(proved: Proved, asked: Request, frames: Frames, options: F
 
 def _decoder_file(proved: Proved) -> Package:
     """Return decode.onnx, if the application must decode. It is proved whenever the model before it was."""
-    start = proved.solution.start
+    start = proved.fixed.start
     if start.decoder is None:
         return {}
-    written = decoder_bytes(start.decoder, proved.solution.candidate.request.network.model)
+    written = decoder_bytes(start.decoder, proved.fixed.candidate.request.network.model)
     if proved.proof.max_error is not None:
         reference = Version.in_file(start.original) if start.original else Version.of(start.decoder.whole)
         prove_decoder(start.decoder, written, reference.proto)
@@ -151,13 +150,10 @@ def _decoder_file(proved: Proved) -> Package:
 
 
 def _change_range(before: Result, after: Result, decoding: ArmTime | None) -> tuple[float, float] | None:
-    """Return the likely range of the change in time. The decoding widens it by the whole of its own range."""
+    """Return the likely range of the change in time, if both were timed."""
     if before.latency_ms is None or after.latency_ms is None:
         return None
-    low, high = change_between(before, after).range
-    if decoding:
-        low += decoding.low_ms / before.latency_ms.invoke
-        high += decoding.high_ms / before.latency_ms.invoke
+    low, high = change_with_decoding(before, after, decoding).range
     return round(low, 4), round(high, 4)
 
 

@@ -10,7 +10,7 @@ from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import counted
 from c7xsim.fixing.proving.comparison import RunError, Version, compare
 from c7xsim.fixing.search.budget import SearchBudget
-from c7xsim.fixing.search.candidate import VERDICTS, SearchCandidate
+from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.search.steps import Rewriting, Setting, Step
 from c7xsim.quantisation.emulator import frames_for
 from c7xsim.quantisation.equalising import equalise
@@ -98,8 +98,7 @@ def _without_costly_rewrites(kept: Kept, frames: Frames) -> Kept:
 
 def _if_better_without(kept: Kept, without: SearchCandidate, step: Rewriting, frames: Frames) -> Kept | None:
     current = kept.candidate
-    is_a_cure = VERDICTS.index(without.result.verdict) > VERDICTS.index(current.result.verdict)
-    if is_a_cure or without.violations > current.violations:
+    if without.has_worse_verdict_than(current) or without.violations > current.violations:  # it is a cure
         return None
     snr_db = signal_db(without.request, frames)
     cost_db = snr_db - kept.snr_db

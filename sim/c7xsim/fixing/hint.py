@@ -3,9 +3,10 @@
 from c7xsim.base.errors import InputError
 from c7xsim.findings.finding import Finding
 from c7xsim.fixing.search.budget import hint_budget
-from c7xsim.fixing.search.candidate import SearchCandidate, violating_nodes, violations_of
+from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.search.curing import known_cures
 from c7xsim.fixing.search.driver import search
+from c7xsim.fixing.search.violations import violating_nodes, violations_of
 from c7xsim.graph.infer import NodeError
 from c7xsim.graph.tails import arithmetic_of, box_decoding
 from c7xsim.results.simulation import Build, Result

@@ -6,11 +6,13 @@ from msgspec.structs import replace
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import listed, shape_text
+from c7xsim.fixing.fixed_model import FixedModel
 from c7xsim.fixing.heads import prototxt
 from c7xsim.fixing.heads.arm_tail import source_names
 from c7xsim.fixing.heads.endings import can_detect
 from c7xsim.fixing.search.budget import SearchBudget
-from c7xsim.fixing.search.candidate import SearchCandidate, violating_nodes
+from c7xsim.fixing.search.candidate import SearchCandidate
+from c7xsim.fixing.search.violations import violating_nodes
 from c7xsim.fixing.start import Start
 from c7xsim.graph.resizing.sides import nodes_with_old_sizes
 from c7xsim.results.fix import DECODER_FILE, HEADS_FILE, IMPORT_FILE, MODEL_FILE, ChangeKind
@@ -21,8 +23,9 @@ UNCHECKED = "TI's compiler has not checked these files. Compile them, and measur
 _FORMATS = {"tflite": "TFLite", "caffe": "Caffe"}
 
 
-def notes_on_values(start: Start, best: SearchCandidate, before: Result, after: Result) -> Iterator[str]:
+def notes_on_values(fixed: FixedModel, before: Result, after: Result) -> Iterator[str]:
     """Yield what whoever compiles or deploys the model must know of it, the most important first."""
+    start, best = fixed.start, fixed.candidate
     if not best.keeps_result:
         yield "Some changes alter the values. Make them in your own model and train it again; do not deploy this one."
     if start.whole.format == "onnx" and not start.whole.has_weights:
@@ -44,8 +47,9 @@ def _on_self_joins(start: Start, best: SearchCandidate) -> Iterator[str]:
         )
 
 
-def notes_on_search(start: Start, best: SearchCandidate, budget: SearchBudget, after: Result) -> Iterator[str]:
+def notes_on_search(fixed: FixedModel, budget: SearchBudget, after: Result) -> Iterator[str]:
     """Yield what the search did and could not do, and what else the user might try."""
+    start, best = fixed.start, fixed.candidate
     if not best.changes and after.verdict == "runs":
         yield "The network needs nothing: no change that was tried makes it faster. Its config is written all the same."
     elif not best.changes:

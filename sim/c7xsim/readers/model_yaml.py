@@ -18,13 +18,13 @@ from c7xsim.readers.import_config import read_import_config
 from c7xsim.readers.paths import HEADS_SUFFIXES, model_folder_of, sole_file, twin_of
 from c7xsim.readers.runtime_options import LIBRARY_DEFAULTS, file_setting, read_runtime_options
 from c7xsim.targets.files import named
-from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options
+from c7xsim.targets.options import CONVERT_BOTH_WAYS, RUNNERS_SUBGRAPH_NODES, Options
 
 # What TI's runner passes for a key that the YAML lacks (edgeai-tidlrunner).
 _RUNNER_DEFAULTS = dataclasses.replace(
     LIBRARY_DEFAULTS,
     data_convert=CONVERT_BOTH_WAYS,
-    max_subgraph_nodes=3000,
+    max_subgraph_nodes=RUNNERS_SUBGRAPH_NODES,
     model_surgery=True,
     by_runner=True,
     scale_type=None,  # the runner chooses it by device

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from c7xsim.results.answer import SCHEMA, Answer, Row
-from c7xsim.results.simulation import Result
+from c7xsim.results.simulation import Result, Verdict
 
 Effect = Literal["keeps the result", "changes the outputs", "changes accuracy", "needs retraining"]
 
@@ -18,7 +18,7 @@ class Suggestion:
     invoke_ms: float | None  # the time of a call; None if other faults still stop it
     gain: float  # the share of a frame's time that it saves
     effect: Effect
-    verdict: str
+    verdict: Verdict
     mends: bool  # it removes a failure, a risk or an Arm fallback
     unmeasured: bool  # it relies on something that no board has measured
     frame_ms: float | None = None  # `invoke_ms` over the frames in a call

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Literal, get_args
+from typing import Any, ClassVar, Literal
 
 from c7xsim.results.answer import SCHEMA, Answer, Row, as_plain, overrides_text
 from c7xsim.results.gates import gate_verdict
-from c7xsim.results.simulation import Result, Verdict
+from c7xsim.results.simulation import Result, verdict_rank
 
 Status = Literal["same", "changed", "added", "removed"]
-_VERDICTS_BEST_FIRST = get_args(Verdict)
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ class Diff(Answer):
             return f"The time changes by {self.change:+.2%}, and the limit is {self.max_slowdown:+g}%."
         before = gate_verdict(self.before, self.allow_arm)
         after = gate_verdict(self.after, self.allow_arm)
-        if _VERDICTS_BEST_FIRST.index(after) > _VERDICTS_BEST_FIRST.index(before):
+        if verdict_rank(after) > verdict_rank(before):
             return f"The verdict worsens from {self.before.verdict} to {self.after.verdict}."
         return ""
 

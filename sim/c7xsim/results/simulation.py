@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, get_args
 
 from msgspec import Struct
 
@@ -169,6 +169,11 @@ class LayerResult:
     def ddr_bytes(self) -> int:
         """Return the bytes that the layer reads from DDR and writes to it."""
         return self.ddr_read_bytes + self.ddr_write_bytes
+
+
+def verdict_rank(verdict: Verdict) -> int:
+    """Return 0 for the best verdict, and more for each that is worse."""
+    return get_args(Verdict).index(verdict)
 
 
 class Detail:

@@ -15,6 +15,8 @@ INPUT_TYPES = ("uint8", "int8", "uint16", "int16", "float32")
 MAX_SUBGRAPHS = 16
 CONVERT_BOTH_WAYS = 3  # of add_data_convert_ops: inputs and outputs
 HIGH_THROUGHPUT = 1  # of inference_mode: a frame on each core
+LOW_LATENCY = 2  # of inference_mode: the cores share each layer
+RUNNERS_SUBGRAPH_NODES = 3000  # the most that TI's runner allows in a subgraph (edgeai-tidlrunner)
 LOW_LATENCY = 2  # cores share each frame
 
 Parser = Callable[[Any, Place], Any]  # takes a user's value, and its place for the error

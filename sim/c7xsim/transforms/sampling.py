@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from c7xsim.graph.ir import Array, Graph, Node
 from c7xsim.graph.shapes import Operation
+from c7xsim.graph.shapes.windows import is_by_sizes
 from c7xsim.transforms.patch import NoMatchError, Patch
 
 OPSET_WITH_SAMPLING_MODES = 11
@@ -125,11 +126,6 @@ def resized_like(patch: Patch, resize: Node, source: str) -> str:
     attrs = {name: value for name, value in resize.attrs.items() if name != "axes"}
     attrs["sizes"] = [*patch.shape(source)[:2], *patch.graph.out_shape(resize)[2:]]
     return patch.add("Resize", source, **attrs)
-
-
-def is_by_sizes(operation: Operation) -> bool:
-    """Tell whether a Resize states its output's sizes, and not its scales."""
-    return operation.has(3) or "sizes" in operation.node.attrs
 
 
 def _scales(operation: Operation, after: tuple[int, ...]) -> list[float]:

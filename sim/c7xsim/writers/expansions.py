@@ -12,7 +12,7 @@ from c7xsim.writers.spelling import Spelling
 
 Expansion = Callable[[Spelling], None]
 EXPANSIONS: dict[str, Expansion] = {}
-_GELU_CUBIC_TERM = 0.044715
+GELU_CUBIC_TERM = 0.044715  # only GELU by tanh has this coefficient
 
 
 def _before(opset: int, *ops: str) -> Callable[[Expansion], Expansion]:
@@ -87,7 +87,7 @@ def _gelu(spelling: Spelling) -> None:
     x = spelling.source
     if spelling.operation.attr("approximate") == "tanh":
         cube = spelling.step("Pow", x, spelling.scalar(3))
-        cubic = spelling.step("Add", x, spelling.step("Mul", cube, spelling.scalar(_GELU_CUBIC_TERM)))
+        cubic = spelling.step("Add", x, spelling.step("Mul", cube, spelling.scalar(GELU_CUBIC_TERM)))
         curve = spelling.step("Tanh", spelling.step("Mul", cubic, spelling.scalar(sqrt(2 / pi))))
     else:
         curve = spelling.step("Erf", spelling.step("Div", x, spelling.scalar(sqrt(2))))

@@ -21,7 +21,7 @@ _SAME_ONCE_THEY_FIT = ("Reshape", "AveragePool", "LpPool")  # later opsets only 
 ABSENT_WEIGHTS_FILE = "absent.weights"
 
 
-class Parameter(Struct, frozen=True):
+class ParameterSlot(Struct, frozen=True):
     """A value that a node may hold as the attribute `name`, or read as its input `position`."""
 
     name: str
@@ -29,19 +29,24 @@ class Parameter(Struct, frozen=True):
     dtype: str | None = "int64"  # None for a scalar of the first input's type
 
 
-_AXES = Parameter("axes", 1)
+_AXES = ParameterSlot("axes", 1)
 _PARAMETERS = {
     **dict.fromkeys(("Squeeze", "Unsqueeze", *REDUCTIONS), (_AXES,)),
-    **dict.fromkeys(("Reshape", "Expand"), (Parameter("shape", 1),)),
-    "Tile": (Parameter("repeats", 1),),
-    "Split": (Parameter("split", 1),),
-    "TopK": (Parameter("k", 1),),
-    "Slice": (Parameter("starts", 1), Parameter("ends", 2), Parameter("axes", 3), Parameter("steps", 4)),
-    "Pad": (Parameter("pads", 1), Parameter("value", 2, None), Parameter("axes", 3)),
-    "Clip": (Parameter("min", 1, None), Parameter("max", 2, None)),
-    "Resize": (Parameter("roi", 1, "float32"), Parameter("scales", 2, "float32"), Parameter("sizes", 3)),
+    **dict.fromkeys(("Reshape", "Expand"), (ParameterSlot("shape", 1),)),
+    "Tile": (ParameterSlot("repeats", 1),),
+    "Split": (ParameterSlot("split", 1),),
+    "TopK": (ParameterSlot("k", 1),),
+    "Slice": (
+        ParameterSlot("starts", 1),
+        ParameterSlot("ends", 2),
+        ParameterSlot("axes", 3),
+        ParameterSlot("steps", 4),
+    ),
+    "Pad": (ParameterSlot("pads", 1), ParameterSlot("value", 2, None), ParameterSlot("axes", 3)),
+    "Clip": (ParameterSlot("min", 1, None), ParameterSlot("max", 2, None)),
+    "Resize": (ParameterSlot("roi", 1, "float32"), ParameterSlot("scales", 2, "float32"), ParameterSlot("sizes", 3)),
 }
-_OLD_RESIZE_PARAMETERS = (Parameter("scales", 1, "float32"),)
+_OLD_RESIZE_PARAMETERS = (ParameterSlot("scales", 1, "float32"),)
 
 
 class NodeWriter(Struct):
@@ -102,7 +107,7 @@ class NodeWriter(Struct):
                 proto.attribute.append(helper.make_attribute(name, subgraph))
         return proto
 
-    def _make_attribute(self, parameter: Parameter, inputs: list[str], attrs: dict[str, Any]) -> None:
+    def _make_attribute(self, parameter: ParameterSlot, inputs: list[str], attrs: dict[str, Any]) -> None:
         name = inputs[parameter.position]
         inputs[parameter.position] = ""
         if not name or parameter.name in attrs:
@@ -112,7 +117,7 @@ class NodeWriter(Struct):
         if self.tensors[name].elements:
             attrs[parameter.name] = self.tensors[name].load().reshape(-1).tolist()
 
-    def _constant(self, node: Node, parameter: Parameter, value: Any) -> str:
+    def _constant(self, node: Node, parameter: ParameterSlot, value: Any) -> str:
         array: Array
         if parameter.dtype is None:
             with np.errstate(over="ignore"):  # a bound past float16's range is infinite

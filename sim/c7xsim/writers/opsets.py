@@ -12,6 +12,7 @@ from c7xsim.graph.pinning import pinned, sized_at_run_time
 from c7xsim.graph.shapes import positive_axis
 from c7xsim.graph.shapes.arithmetic import SOFTMAXES
 from c7xsim.graph.shapes.layout import padding
+from c7xsim.graph.shapes.windows import is_by_sizes
 from c7xsim.writers.expansions import EXPANSIONS
 from c7xsim.writers.spelling import InexpressibleError, Spelling
 
@@ -102,7 +103,7 @@ def _resize_on_every_axis(spelling: Spelling) -> None:
     operation = spelling.operation
     if operation.attr("coordinate_transformation_mode") == "tf_crop_and_resize":
         raise InexpressibleError("it crops along chosen axes")
-    if operation.has(3) or "sizes" in operation.node.attrs:
+    if is_by_sizes(operation):
         sizes = spelling.fixed_shape(operation.node.outputs[0])
         spelling.amend(inputs=(spelling.source,), sizes=list(sizes), axes=None)
         return
@@ -120,7 +121,7 @@ def _upsample(spelling: Spelling) -> None:
     rounds_down = linear or operation.attr("nearest_mode") == "floor"
     if operation.attr("coordinate_transformation_mode") != "asymmetric" or not rounds_down:
         raise InexpressibleError("that opset samples only asymmetrically, rounding down")
-    if operation.has(3) or "sizes" in operation.node.attrs:
+    if is_by_sizes(operation):
         raise InexpressibleError("that opset resizes only by scales")
 
 

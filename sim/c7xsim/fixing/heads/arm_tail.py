@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from c7xsim.fixing.search.budget import SearchBudget
-from c7xsim.fixing.search.candidate import SearchCandidate, violating_nodes
+from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.search.steps import KeepOnArm, Setting
+from c7xsim.fixing.search.violations import violating_nodes
 from c7xsim.graph.ir import Node
 from c7xsim.graph.tails import Tail, adds_grid, arithmetic_of, box_decoding, coordinates_of
 from c7xsim.graph.topology import descendants

@@ -20,8 +20,10 @@ from c7xsim.graph.topology import needed_nodes
 from c7xsim.readers.source import Source
 from c7xsim.request import Request
 from c7xsim.results.fix import DECODER_FILE
+from c7xsim.results.simulation import Result
 from c7xsim.targets.options import Options
 from c7xsim.transforms.applying import apply_sites
+from c7xsim.uncertainty.change import TimeChange, change_between
 from c7xsim.writers.onnx_model import to_onnx
 from c7xsim.writers.opsets import OpsetError
 
@@ -86,6 +88,19 @@ def time_on_arm(decoder: Decoder, request: Request) -> ArmTime | None:
         return None
     calls = request.target.batch / request.target.model_batch
     return ArmTime(*(round(calls * time_ms, 6) for time_ms in (result.latency_ms.invoke, *result.latency_range_ms)))
+
+
+def change_with_decoding(before: Result, after: Result, decoding: ArmTime | None) -> TimeChange:
+    """Compare two timed results, with any decoding after the second. That widens the range by all of its own."""
+    change = change_between(before, after)
+    if decoding is None or before.latency_ms is None:
+        return change
+    before_ms = before.latency_ms.invoke
+    low, high = change.range
+    return TimeChange(
+        change.fraction + decoding.ms / before_ms,
+        (low + decoding.low_ms / before_ms, high + decoding.high_ms / before_ms),
+    )
 
 
 def decoder_bytes(decoder: Decoder, trunk: Model) -> bytes:

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from c7xsim import pipeline
 from c7xsim.base import limits
 from c7xsim.base.files import is_file, read_bytes, read_yaml
+from c7xsim.fixing.fixed_model import FixedModel
 from c7xsim.fixing.heads.postprocessing import append_detection
 from c7xsim.fixing.package.deployment import CalibrationData, Deployment, OwnConfig
 from c7xsim.fixing.package.folder import Package
 from c7xsim.fixing.package.import_config import import_config
 from c7xsim.fixing.package.model_yaml import model_yaml
 from c7xsim.fixing.package.runtime_options import runtime_options
-from c7xsim.fixing.solution import Solution
 from c7xsim.fixing.start import Start
 from c7xsim.graph.tails import box_decoding, outputs_before
 from c7xsim.graph.topology import needed_nodes, tensor_named, written_by
@@ -30,13 +30,13 @@ _COPY_NAMES = {"inputParamsFile": files.CAFFE_WEIGHTS_FILE, "perfSimConfig": fil
 
 def deployment_of(
     asked: Request,
-    solution: Solution,
+    fixed: FixedModel,
     own: OwnConfig,
     calibration: CalibrationData,
     given_runtime_options: Mapping[str, object],
 ) -> Deployment:
     """Gather what the configs must say. `asked` is the request as the user made it."""
-    start, best = solution.start, solution.candidate
+    start, best = fixed.start, fixed.candidate
     source, whole = asked.network.source, start.whole
     request = replace(best.request, options=dataclasses.replace(best.request.options, exact=asked.options.exact))
     imported_outputs = _imported_outputs(start, request)
@@ -58,11 +58,11 @@ def deployment_of(
     )
 
 
-def package_of(asked: Request, solution: Solution, deployment: Deployment) -> Package:
+def package_of(asked: Request, fixed: FixedModel, deployment: Deployment) -> Package:
     """Return the files that TI's tools take, by name. An ONNX model is written anew, and any other is copied."""
-    start = solution.start
+    start = fixed.start
     package: Package = {
-        deployment.model_file: _model_bytes(solution),
+        deployment.model_file: _model_bytes(fixed),
         files.CONFIG_FILE: model_yaml(deployment),
         files.IMPORT_FILE: import_config(deployment),
     }
@@ -82,11 +82,11 @@ def package_of(asked: Request, solution: Solution, deployment: Deployment) -> Pa
     return package
 
 
-def _model_bytes(solution: Solution) -> bytes:
-    start = solution.start
+def _model_bytes(fixed: FixedModel) -> bytes:
+    start = fixed.start
     if start.whole.format != "onnx":
         return read_bytes(Path(start.whole.origin), limits.MODEL_FILE_BYTES)
-    proto = solution.proto
+    proto = fixed.proto
     if start.detector:
         proto = deepcopy(proto)
         append_detection(proto, start.detector)

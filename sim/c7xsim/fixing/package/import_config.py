@@ -103,7 +103,7 @@ def _options(deployment: Deployment) -> Settings:
         "numCores": None,
     }
     if target.cores > 1:
-        settings.update(inferenceMode=2 if target.splits_layers else 1, numCores=target.cores)
+        settings.update(inferenceMode=target.inference_mode, numCores=target.cores)
     if not deployment.keeps_own_widths:
         settings = {"numParamBits": target.bits, "numFeatureBits": target.bits, **settings}
     return settings

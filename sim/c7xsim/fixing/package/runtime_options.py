@@ -61,7 +61,7 @@ def compile_options(request: Request) -> dict[str, Any]:
     if target.batch > 1:
         advanced["batch_mode"] = int(target.stitches_frames)
     if target.cores > 1:
-        advanced["inference_mode"] = 2 if target.splits_layers else 1
+        advanced["inference_mode"] = target.inference_mode
         advanced["num_cores"] = target.cores
     return {"tensor_bits": target.bits, **{f"advanced_options:{key}": value for key, value in advanced.items()}}
 

@@ -11,13 +11,13 @@ from msgspec import Struct
 from c7xsim.base.errors import InputError, Option
 from c7xsim.base.units import counted
 from c7xsim.compiler.extraction import least_shapes
+from c7xsim.fixing.fixed_model import FixedModel
 from c7xsim.fixing.proving.comparison import RunError, ValueComparison, Version, compare
 from c7xsim.fixing.proving.inputs import NormalStream
 from c7xsim.fixing.proving.sites import compare_site
 from c7xsim.fixing.search.budget import SearchBudget
 from c7xsim.fixing.search.candidate import SearchCandidate
 from c7xsim.fixing.search.steps import Rewriting
-from c7xsim.fixing.solution import Solution
 from c7xsim.fixing.start import Ending, Start, search_from, start_of
 from c7xsim.graph.infer import NodeError, infer
 from c7xsim.graph.pinning import pinned
@@ -34,9 +34,9 @@ class Proof(Struct, frozen=True):
 
 
 class Proved(Struct, frozen=True):
-    """The best solution that passed its proof, with a sentence on each rewrite that did not."""
+    """The best model that passed its proof, with a sentence on each rewrite that did not."""
 
-    solution: Solution
+    fixed: FixedModel
     proof: Proof
     budget: SearchBudget  # without the rewrites that failed
     left_out: tuple[str, ...]
@@ -60,9 +60,9 @@ def search_and_prove(
     while True:
         start = start_of(request, budget, ending, known_result=before)
         on_stage()
-        solution = Solution(start, search_from(start, before, budget, on_stage))
+        fixed = FixedModel(start, search_from(start, before, budget, on_stage))
         try:
-            return Proved(solution, prove(solution), budget, tuple(left_out))
+            return Proved(fixed, prove(fixed), budget, tuple(left_out))
         except RewriteError as error:
             smaller = budget.without(error.rewrite_id)
             if smaller == budget:
@@ -76,24 +76,24 @@ def _do_nothing() -> None:
     pass
 
 
-def prove(solution: Solution) -> Proof:
+def prove(fixed: FixedModel) -> Proof:
     """Compare the values. Raise RewriteError if a rewrite that should keep the result does not."""
-    whole = solution.start.whole
+    whole = fixed.start.whole
     if whole.format != "onnx":
         return _not_compared("the model itself is not changed")
     if not whole.has_weights:
         return _not_compared("the model does not hold its weights")
-    first_run, *later_runs = _exact_runs(solution.candidate)
-    if not _at(solution, first_run[-1]).model.has_weights:
+    first_run, *later_runs = _exact_runs(fixed.candidate)
+    if not _at(fixed, first_run[-1]).model.has_weights:
         raise _unwritable(whole.origin, "a constant would lose its values")
     if find_spec("onnxruntime") is None:
         return _not_compared("that needs ONNX Runtime. In c7xsim's folder, run: pip install '.[proof]'")
-    sites = _proved_sites(solution.candidate)
+    sites = _proved_sites(fixed.candidate)
     try:
-        original, what = _reference(solution, first_run[0])
-        comparison = _checked_run(solution, original, first_run)
+        original, what = _reference(fixed, first_run[0])
+        comparison = _checked_run(fixed, original, first_run)
         if later_runs:
-            return _proof_with_retraining(solution, original, later_runs)
+            return _proof_with_retraining(fixed, original, later_runs)
     except RunError as error:
         return _not_compared(f"ONNX Runtime cannot run the original ({error})")
     if not comparison.is_conclusive:
@@ -121,12 +121,12 @@ def _proved_sites(best: SearchCandidate) -> int:
     return count
 
 
-def _reference(solution: Solution, first: SearchCandidate) -> tuple[Version, str]:
+def _reference(fixed: FixedModel, first: SearchCandidate) -> tuple[Version, str]:
     """Return what the result must agree with, and words for the two.
 
     That is the user's file. If the file is fixed at another size, it is compared with c7xsim's copy at that size.
     """
-    start = solution.start
+    start = fixed.start
     users = start.original or first.request.network.source.model
     if start.original or (users.has_weights and not first.has_change(ChangeKind.SIZE)):
         return Version.in_file(users), "Your file and the result"
@@ -138,7 +138,7 @@ def _reference(solution: Solution, first: SearchCandidate) -> tuple[Version, str
             if fault:
                 raise _unwritable(users.origin, fault)
             what = f"Your file runs only at its own size, where c7xsim's copy of it gives the same. {what}"
-    return _version(solution, first), what
+    return _version(fixed, first), what
 
 
 def _not_compared(reason: str) -> Proof:
@@ -165,25 +165,25 @@ def _exact_runs(best: SearchCandidate) -> list[list[SearchCandidate]]:
     return runs
 
 
-def _proof_with_retraining(solution: Solution, original: Version, later_runs: list[list[SearchCandidate]]) -> Proof:
-    if not solution.model.has_weights:
+def _proof_with_retraining(fixed: FixedModel, original: Version, later_runs: list[list[SearchCandidate]]) -> Proof:
+    if not fixed.model.has_weights:
         return _not_compared("some of the new layers have no weights until they are trained")
     for run in later_runs:
         if len(run) > 1:
-            _checked_run(solution, _version(solution, run[0]), run)
+            _checked_run(fixed, _version(fixed, run[0]), run)
     sentence = "The result differs from the original until it is trained again. Each of the other changes is exact."
-    return _measured(_compare(solution.start, original, _version(solution, solution.candidate)), sentence)
+    return _measured(_compare(fixed.start, original, _version(fixed, fixed.candidate)), sentence)
 
 
-def _checked_run(solution: Solution, first: Version, run: list[SearchCandidate]) -> ValueComparison:
+def _checked_run(fixed: FixedModel, first: Version, run: list[SearchCandidate]) -> ValueComparison:
     """Compare the ends of a run. If they differ, go through it change by change."""
-    comparison = _compare(solution.start, first, _version(solution, run[-1]))
+    comparison = _compare(fixed.start, first, _version(fixed, run[-1]))
     if not comparison.fault:
         return comparison
     origin = first.model.origin
     for before, after in pairwise(run):
         try:
-            fault = _compare(solution.start, _version(solution, before), _version(solution, after)).fault
+            fault = _compare(fixed.start, _version(fixed, before), _version(fixed, after)).fault
         except RunError:  # it was broken before any rewrite
             break
         if fault:
@@ -197,13 +197,13 @@ def _unwritable(origin: str, fault: str) -> InputError:
     )
 
 
-def _at(solution: Solution, stage: SearchCandidate) -> Solution:
-    """Return the solution as it was at some stage of its lineage."""
-    return solution if stage is solution.candidate else Solution(solution.start, stage)
+def _at(fixed: FixedModel, stage: SearchCandidate) -> FixedModel:
+    """Return the model as it was at some stage of its lineage."""
+    return fixed if stage is fixed.candidate else FixedModel(fixed.start, stage)
 
 
-def _version(solution: Solution, stage: SearchCandidate) -> Version:
-    at_stage = _at(solution, stage)
+def _version(fixed: FixedModel, stage: SearchCandidate) -> Version:
+    at_stage = _at(fixed, stage)
     return Version(at_stage.model, at_stage.proto)
 
 

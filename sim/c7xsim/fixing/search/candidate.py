@@ -4,79 +4,24 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
-from typing import NamedTuple
 
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError
 from c7xsim.diagnostics import summary
-from c7xsim.diagnostics.field_reports import REPORTS
-from c7xsim.findings.configs import RAW_INPUT_TYPE
-from c7xsim.findings.finding import Finding, is_fault
-from c7xsim.findings.heads import BOX_DECODING_QUANTISED
-from c7xsim.findings.subgraphs import DENIED, SUBGRAPH_LIMIT
-from c7xsim.findings.timing import TIME_DEPENDS_ON_IMAGE
+from c7xsim.findings.subgraphs import DENIED
 from c7xsim.fixing.search.steps import Step, context_of
+from c7xsim.fixing.search.violations import ViolationCount
 from c7xsim.graph.infer import NodeError
 from c7xsim.request import Request
 from c7xsim.results.fix import Change, ChangeKind
-from c7xsim.results.simulation import Result
+from c7xsim.results.simulation import Result, verdict_rank
 from c7xsim.targets.options import Options
 from c7xsim.transforms.rewrite import Context, Rewrite, Site
 from c7xsim.uncertainty.change import TimeChange, change_between
 
-VERDICTS = ("runs", "runs_partly_on_arm", "at_risk", "fails")  # best first
 LEAST_GAIN = 0.005  # as a share of the time; a change that gains less is not worth a different model
 LEAST_SITE_GAIN = 0.0005  # the same, for one group of a change's sites
 _ROUNDING_MS = 1e-9
-# These warnings name nodes that TIDL takes, or that are on the Arm through no fault of their own.
-_NOT_REFUSALS = (SUBGRAPH_LIMIT, BOX_DECODING_QUANTISED, TIME_DEPENDS_ON_IMAGE, RAW_INPUT_TYPE)
-
-
-def violations_of(result: Result) -> list[Finding]:
-    """Return the errors, risks and refusals that keep a network from the verdict `runs`, gravest first."""
-    violations = []
-    for finding in result.findings:
-        if is_fault(finding) or _is_refusal(finding):
-            violations.append(finding)
-    return violations
-
-
-def is_reported(finding: Finding) -> bool:
-    """Tell whether a finding is a fault that a user has reported, or that TI's release notes list."""
-    return any(report.matches(finding) for report in REPORTS)
-
-
-def _is_refusal(finding: Finding) -> bool:
-    if finding.severity != "warning" or not finding.nodes or is_reported(finding):
-        return False
-    return not any(kind.matches(finding) for kind in _NOT_REFUSALS)
-
-
-def violating_nodes(result: Result) -> set[str]:
-    """Return the nodes that any violation names."""
-    return {name for finding in violations_of(result) for name in finding.nodes}
-
-
-class ViolationCount(NamedTuple):
-    """The numbers of nodes that violations name. Two counts are compared by their gravest difference."""
-
-    failing: int
-    at_risk: int
-    refused: int
-
-    @staticmethod
-    def of(result: Result) -> "ViolationCount":
-        """Count a result's violations. One that is about the whole file counts as one node."""
-        failing = at_risk = refused = 0
-        for finding in violations_of(result):
-            count = len(finding.nodes) or 1
-            if finding.severity == "error":
-                failing += count
-            elif finding.risk:
-                at_risk += count
-            else:
-                refused += count
-        return ViolationCount(failing, at_risk, refused)
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,6 +144,9 @@ class SearchCandidate:
         change = self.change_from(other)
         return change is None or change.is_sure_gain
 
+    def has_worse_verdict_than(self, other: "SearchCandidate") -> bool:
+        return verdict_rank(self.result.verdict) > verdict_rank(other.result.verdict)
+
     def change_from(self, other: "SearchCandidate") -> TimeChange | None:
         """Return the change in time from the other to this one, with its range, or None unless both were timed."""
         if not (self.result.latency_ms and other.result.latency_ms):
@@ -217,7 +165,7 @@ class SearchCandidate:
 
     @property
     def _standing(self) -> tuple[int, int]:
-        return VERDICTS.index(self.result.verdict), self.violations.failing
+        return verdict_rank(self.result.verdict), self.violations.failing
 
     @property
     def _risks(self) -> int:

@@ -12,8 +12,9 @@ from c7xsim.findings.finding import Finding
 from c7xsim.findings.heads import BOX_DECODING_QUANTISED
 from c7xsim.findings.subgraphs import SUBGRAPH_LIMIT
 from c7xsim.fixing.search.budget import SearchBudget
-from c7xsim.fixing.search.candidate import LEAST_GAIN, SearchCandidate, is_reported, violations_of
+from c7xsim.fixing.search.candidate import LEAST_GAIN, SearchCandidate
 from c7xsim.fixing.search.steps import KeepOnArm
+from c7xsim.fixing.search.violations import is_reported, violations_of
 from c7xsim.request import Request
 from c7xsim.results.fix import ChangeKind
 from c7xsim.results.simulation import Result

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 from c7xsim.findings.finding import Finding
 from c7xsim.fixing.search.budget import SearchBudget
-from c7xsim.fixing.search.candidate import LEAST_SITE_GAIN, VERDICTS, SearchCandidate, is_reported
+from c7xsim.fixing.search.candidate import LEAST_SITE_GAIN, SearchCandidate
 from c7xsim.fixing.search.steps import KeepOnArm, Rewriting, Setting, SiteGroup, tensors_at_16_bits
+from c7xsim.fixing.search.violations import is_reported
 from c7xsim.results.fix import ChangeKind
-from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options
+from c7xsim.targets.options import CONVERT_BOTH_WAYS, RUNNERS_SUBGRAPH_NODES, Options
 from c7xsim.transforms.rewrite import Rewrite, Site
-
-_RUNNERS_SUBGRAPH_NODES = 3000  # what TI's own runner allows (edgeai-tidlrunner)
 
 
 def with_best_sites(
@@ -70,8 +69,9 @@ def _untried_sites(
 
 def _has_new_faults(attempt: SearchCandidate, before: SearchCandidate) -> bool:
     """Tell whether some site harms the network in a way that the times of its own layers do not show."""
-    is_worse = VERDICTS.index(attempt.result.verdict) > VERDICTS.index(before.result.verdict)
-    return is_worse or attempt.result.latency_ms is None or attempt.violations.refused > before.violations.refused
+    if attempt.has_worse_verdict_than(before) or attempt.result.latency_ms is None:
+        return True
+    return attempt.violations.refused > before.violations.refused
 
 
 def _is_better(attempt: SearchCandidate, other: SearchCandidate, rewrite: Rewrite) -> bool:
@@ -124,8 +124,8 @@ def with_best_options(candidate: SearchCandidate, budget: SearchBudget) -> Searc
 def _settings(candidate: SearchCandidate) -> Iterator[Setting]:
     target = candidate.request.target
     if (candidate.result.subgraphs or 0) > 1:
-        description = f"Allow {_RUNNERS_SUBGRAPH_NODES} nodes in a subgraph"
-        yield Setting(ChangeKind.SUBGRAPH_NODES, description, Options(max_subgraph_nodes=_RUNNERS_SUBGRAPH_NODES))
+        description = f"Allow {RUNNERS_SUBGRAPH_NODES} nodes in a subgraph"
+        yield Setting(ChangeKind.SUBGRAPH_NODES, description, Options(max_subgraph_nodes=RUNNERS_SUBGRAPH_NODES))
     # With TIDL-RT, a conversion would change the application's buffers.
     if target.flow == "osrt" and target.data_convert != CONVERT_BOTH_WAYS:
         description = "Convert inputs and outputs on the C7x"

@@ -102,8 +102,7 @@ Step = Setting | KeepOnArm | Rewriting
 def context_of(request: Request) -> Context:
     """Return what a rewrite needs to know of a request."""
     target = request.target
-    panel_channels = target.device.mma.panel_at(min(target.bits, 16))
-    return Context(request.network.model, pipeline.resize(request), target.sdk, panel_channels)
+    return Context(request.network.model, pipeline.resize(request), target.sdk, target.panel_channels)
 
 
 def tensors_at_16_bits(model: Model, options: Options) -> set[str]:

@@ -182,6 +182,11 @@ def resize(operation: Operation) -> list[Tensor]:
     return operation.result(shape)
 
 
+def is_by_sizes(operation: Operation) -> bool:
+    """Tell whether a Resize states its output's sizes, and not its scales."""
+    return operation.has(3) or "sizes" in operation.node.attrs
+
+
 def scaled_side(side: int, scale: float) -> int:
     """Scale a side in float32 as runtimes do, since rounding decides a size such as 33 x 7.787879."""
     return floor(_float32(side * _float32(scale)))

@@ -3,6 +3,8 @@
 from msgspec.structs import replace
 
 from c7xsim.graph.ir import Graph, Model, Node, Tensor
+from c7xsim.graph.shapes import Operation
+from c7xsim.graph.shapes.windows import is_by_sizes
 from c7xsim.transforms.activations import GATES
 from c7xsim.transforms.convolutions import Convolution, is_convolution, taken
 from c7xsim.transforms.rewrite import Context, Rewrite, Site, sources_of
@@ -113,7 +115,7 @@ def _narrowed(graph: Graph, node: Node, given: Channels, channels: Channels, con
             attrs["group"] = len(channels)
         parameters = {1: convolution.weights, 2: convolution.bias}
     elif node.op == "Resize":
-        if "sizes" in attrs or any(node.inputs[3:]):
+        if is_by_sizes(Operation.of(graph, node)):
             batch, _, height, width = graph.out_shape(node)
             attrs.pop("axes", None)
             attrs["sizes"] = [batch, len(channels), height, width]

@@ -72,16 +72,22 @@ def _reduction_at(patch: Patch) -> Reduction:
 
 
 def _lowering(
-    ops: Sequence[str], applies: Callable[[Reduction], bool], lower: Callable[[Patch, Reduction], str]
+    ops: Sequence[str],
+    applies: Callable[[Reduction], bool],
+    lower: Callable[[Patch, Reduction], str],
+    rounds: bool = True,
 ) -> Finder:
-    """Return a finder that replaces each reduction that `applies` accepts. `lower` may give its result any shape."""
+    """Return a finder that replaces each reduction that `applies` accepts. `lower` may give its result any shape.
+
+    With `rounds`, that result may differ from the node's in its last bit.
+    """
 
     @at_each(*ops)
     def find(patch: Patch) -> Site | None:
         reduction = _reduction_at(patch)
         if not applies(reduction):
             return None
-        if lower is not _by_max_pools:  # all others round differently
+        if rounds:
             patch.require_smooth_readers()
         return patch.site(patch.reshape(lower(patch, reduction), patch.out_shape))
 
@@ -189,7 +195,9 @@ REWRITES = (
         matches="The largest value of each plane, as a GlobalMaxPool, a ReduceMax or a MaxPool.",
         ensures="2x2 MaxPools at stride 2.",
         cures=("operator-unsupported", "operator-too-new", "reduce-axis", "pool-kernel"),
-        sites=_lowering(("GlobalMaxPool", "ReduceMax", "MaxPool"), Reduction.is_over_planes, _by_max_pools),
+        sites=_lowering(
+            ("GlobalMaxPool", "ReduceMax", "MaxPool"), Reduction.is_over_planes, _by_max_pools, rounds=False
+        ),
         ti_rules=(TiRule("convert_global_pooling_to_reduce_ops", on_by_default=True, applies_to=is_a("MaxPool")),),
     ),
     Rewrite(

@@ -7,12 +7,13 @@ import numpy as np
 from c7xsim.base.units import ceil_div
 from c7xsim.graph.ir import Array, Graph, Node
 from c7xsim.graph.shapes import Operation
+from c7xsim.graph.shapes.windows import is_by_sizes
 from c7xsim.graph.weights import derived
 from c7xsim.transforms.axes import along_height
 from c7xsim.transforms.convolutions import filled, subsampled
 from c7xsim.transforms.patch import Patch, at_each
 from c7xsim.transforms.rewrite import Rewrite, Site, TiRule
-from c7xsim.transforms.sampling import OPSET_WITH_SAMPLING_MODES, Sampling, is_by_sizes, samplings_of, supported_resize
+from c7xsim.transforms.sampling import OPSET_WITH_SAMPLING_MODES, Sampling, samplings_of, supported_resize
 
 _OPTIONS = ("antialias", "exclude_outside", "axes")
 _SAME_POSITION = 1e-6  # of a pixel

@@ -12,17 +12,17 @@ from c7xsim.transforms.convolutions import Convolution
 from c7xsim.transforms.patch import Patch, at_each
 from c7xsim.transforms.rewrite import Rewrite, Site, TiRule
 from c7xsim.transforms.sampling import OPSET_WITH_SAMPLING_MODES, supported_resize
+from c7xsim.writers.expansions import GELU_CUBIC_TERM
 
-_ONE_NODE_ACTIVATIONS = ("HardSwish", "Mish", "Swish", "LeakyRelu", "PRelu", "Elu", "Selu", "Celu", "Gelu")
-_CUBIC_TERM = 0.044715  # only GELU by tanh has this coefficient
+_LIKE_RELU = ("HardSwish", "Mish", "Swish", "LeakyRelu", "PRelu", "Elu", "Selu", "Celu", "Gelu")
 _SQUEEZES = ("GlobalAveragePool", "ReduceMean", "AveragePool")
 _MOST_GATE_NODES = 16
 
 
-@at_each("Mul", "Div", *_ONE_NODE_ACTIVATIONS)
+@at_each("Mul", "Div", *_LIKE_RELU)
 def _relu_activations(patch: Patch) -> Site | None:
     """ReLU costs nothing after a convolution, where any other activation is a layer of its own."""
-    if patch.node.op in _ONE_NODE_ACTIVATIONS:
+    if patch.node.op in _LIKE_RELU:
         return patch.site(patch.add("Relu", patch.source))
     formula = formula_ending_at(patch.graph, patch.node)
     if formula is None:
@@ -48,7 +48,7 @@ def _gelu_by_erf(patch: Patch) -> Site | None:
 def _has_cubic_term(graph: Graph, formula: Activation) -> bool:
     for node in formula.nodes:
         for operand in graph.operands(node):
-            if operand and operand.value is not None and isclose(operand.value.item(), _CUBIC_TERM, rel_tol=1e-4):
+            if operand and operand.value is not None and isclose(operand.value.item(), GELU_CUBIC_TERM, rel_tol=1e-4):
                 return True
     return False
 

@@ -15,7 +15,7 @@ from c7xsim.graph.topology import checked, with_own_decoding
 from c7xsim.writers.onnx_model import restore_unread_inputs, to_onnx
 
 
-class Solution(Struct, frozen=True, eq=False, dict=True):
+class FixedModel(Struct, frozen=True, eq=False, dict=True):
     """A candidate and the start that it came from. The message that is proved is the very one that is written."""
 
     start: Start
