@@ -1,7 +1,9 @@
 """A closed-form estimate of a schedule's cycles, by which the planner chooses. The engine gives reported times."""
 
+from typing import get_args
+
 from c7xsim.cost.schedule import Compute, Schedule, compute_of
-from c7xsim.cost.transfers import Rates
+from c7xsim.cost.transfers import Rates, Route
 from c7xsim.targets.schema import Device
 
 
@@ -11,8 +13,7 @@ class Estimator:
     def __init__(self, device: Device, cores: int = 1, rates: Rates | None = None) -> None:
         self.device = device
         self._rates = (rates or Rates.of(device)).for_one_of(cores)
-        self._read_rate = self._rates.alone("ddr_read")
-        self._write_rate = self._rates.alone("ddr_write")
+        self._rate_alone = {route: self._rates.alone(route) for route in get_args(Route)}
 
     def __call__(self, schedule: Schedule) -> float:
         """Return the cycles from the layer's first transfer to its last."""
@@ -23,10 +24,10 @@ class Estimator:
 
         The busiest stage or link sets the pace. One block's other stages fill and drain the pipeline.
         """
-        device, rates = self.device, self._rates
+        device, rates, rate_alone = self.device, self._rates, self._rate_alone
         prologue = 0.0
         for move in schedule.prologue:
-            prologue += move.link_bytes(device) / rates.alone(move.route)
+            prologue += move.link_bytes(device) / rate_alone[move.route]
 
         from_l3 = from_ddr = 0.0
         for move in schedule.loads:
@@ -41,8 +42,8 @@ class Estimator:
             compute = kernel.kernel_cycles + store_cycles
         else:
             compute = max(kernel.kernel_cycles, store_cycles)
-        dma_in = from_l3 / rates.l3_port + from_ddr / self._read_rate
-        dma_out = to_ddr / self._write_rate
+        dma_in = from_l3 / rates.l3_port + from_ddr / rate_alone["ddr_read"]
+        dma_out = to_ddr / rate_alone["ddr_write"]
 
         steady = max(
             compute,

@@ -51,20 +51,23 @@ class GemmNest:
         self.panel = device.mma.panel_at(geometry.bits)
         self._weights_from_l3 = bool(device.mma.weights_from_l3) and gemm.weight_route == "ddr_read"
         self._weights = Move(gemm.weight_route, gemm.weight_bytes, gemm.groups * gemm.out_channels)
-
+        self._channel_bytes = gemm.weight_bytes / (gemm.groups * gemm.out_channels)  # one output channel's weights
         self._lead_bytes = device.timing.weight_lead_kib * KIB
 
         source = geometry.inputs[0]
         self._element_bytes = max(geometry.bits // 8, source.element_bytes)  # L2 holds it as wide as the layer computes
         channel_elements = gemm.in_bytes / (source.element_bytes * gemm.groups * gemm.in_channels)
         self._position_bytes = self._element_bytes * channel_elements / gemm.positions  # of one channel, in L2
-
-        # A search need not try a cut beyond these limits, at which the input alone fills L2.
-        most_positions = budget.l2_bytes / (gemm.in_channels * self._position_bytes)
-        self.most_groups = most_positions // gemm.positions
-        self.longest_run = most_positions // BUFFERS
         self.may_drop_halo = gemm.halo_elements > 0 and budget.may_reread
         self._most_weight_bytes = max(budget.l2_bytes, budget.l3_bytes) if self._weights_from_l3 else budget.l2_bytes
+
+    def most_positions(self, chunk: Chunk) -> float:
+        """Return how many positions' input fills the L2 that these weights leave. No cut with more in L2 can fit."""
+        gemm, budget = self.gemm, self._budget
+        l2_weight_bytes = gemm.weight_bytes if chunk.resident else BUFFERS * chunk.channels * self._channel_bytes
+        if self._weights_from_l3 and l2_weight_bytes <= budget.l3_bytes:
+            l2_weight_bytes = 0
+        return (budget.l2_bytes - l2_weight_bytes) / (gemm.in_channels * self._position_bytes)
 
     def could_hold_weights(self) -> bool:
         """Return whether a memory that the kernel reads could hold all the weights, with nothing beside them."""
@@ -72,9 +75,7 @@ class GemmNest:
 
     def could_stream(self, channels: int) -> bool:
         """Return whether such a memory could hold the buffers for chunks of so many output channels."""
-        gemm = self.gemm
-        channel_bytes = gemm.weight_bytes / (gemm.groups * gemm.out_channels)
-        return BUFFERS * channels * channel_bytes <= self._most_weight_bytes
+        return BUFFERS * channels * self._channel_bytes <= self._most_weight_bytes
 
     def schedule(self, cut: GemmCut) -> Schedule | None:
         """Return the schedule of this cut, or None if it exceeds the budget."""

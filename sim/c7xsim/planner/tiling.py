@@ -19,7 +19,7 @@ from c7xsim.cost.geometry import Budget, Geometry
 from c7xsim.cost.kernels import loop_nest
 from c7xsim.cost.plane_kernels import PlaneCut
 from c7xsim.cost.plane_nest import PlaneNest
-from c7xsim.cost.schedule import Schedule
+from c7xsim.cost.schedule import BUFFERS, Schedule
 from c7xsim.targets.figure import Figure
 from c7xsim.targets.schema import Device
 from c7xsim.targets.timing import GROUPS_SHARE_A_CALL
@@ -179,11 +179,12 @@ def _chunks(nest: GemmNest) -> Iterator[Chunk]:
 def _gemm_cuts(nest: GemmNest, chunk: Chunk) -> Iterator[GemmCut]:
     """Yield cuts from the largest block that could fit L2 to the smallest."""
     gemm = nest.gemm
+    most_positions = nest.most_positions(chunk)
     for groups in _piece_sizes(gemm.groups):
-        if groups <= nest.most_groups:
+        if groups * gemm.positions <= most_positions:
             yield GemmCut(groups, gemm.positions, chunk)
     for positions in _run_lengths(gemm.positions, nest.panel):
-        if positions <= nest.longest_run:
+        if BUFFERS * positions <= most_positions:
             yield GemmCut(1, positions, chunk)
 
 
