@@ -29,40 +29,42 @@ class PlaneNest:
         self.dims = swept_dims(geometry)
         self.planes = self.dims.planes
         self._resident_bytes = geometry.weight_bytes if geometry.weight_bytes <= _RESIDENT_BYTES else 0
+        self._prologue = (Move("ddr_read", self._resident_bytes, 1),) if self._resident_bytes else ()
+        self._weights = None
+        if geometry.weight_bytes:
+            self._weights = WeightPath("resident" if self._resident_bytes else "streamed")
         self._loads = _loads(geometry, geometry.weight_bytes - self._resident_bytes)
         self._load_bytes = sum(self._loads.values())
         self._broadcasts = geometry.broadcasts
 
-    def could_hold(self, planes: int) -> bool:
-        """Return whether L2 could hold the input of so many planes, with nothing beside it."""
-        return self._load_bytes * planes <= self._budget.l2_bytes * self.planes
+    @property
+    def most_planes(self) -> float:
+        """How many planes' input fills L2, in all its buffers. No block of more can fit, unless it is the only one."""
+        return self._budget.l2_bytes * self.planes / (BUFFERS * max(1, self._load_bytes))
 
     def schedule(self, cut: PlaneCut) -> Schedule | None:
         """Return the schedule of this cut, or None if it exceeds the budget."""
-        geometry, resident_bytes = self._geometry, self._resident_bytes
+        geometry, blocks = self._geometry, cut.blocks
         rereads = cut.strips > 1 and max(geometry.window.reach) > 1
         loads = dict(self._loads)
         for operand in self._broadcasts:
             loads[operand.route] += round(operand.bytes * (self._fetches(operand.dims, cut) - 1))
-        input_bytes = self._input_bytes(cut, sum(loads.values()))
-        footprint = self._budget.footprint(geometry, cut.blocks, input_bytes + resident_bytes, 0)
+        input_bytes = self._input_bytes(cut, blocks, sum(loads.values()))
+        footprint = self._budget.footprint(geometry, blocks, input_bytes + self._resident_bytes, 0)
         if footprint is None or (rereads and not self._budget.may_reread):
             return None
 
-        rows = max(self.planes, cut.blocks)
-        weights = None
-        if geometry.weight_bytes:
-            weights = WeightPath("resident" if resident_bytes else "streamed")
+        rows = max(self.planes, blocks)
         return Schedule(
-            blocks=cut.blocks,
+            blocks=blocks,
             work=self._work(geometry, self.dims, cut),
-            prologue=(Move("ddr_read", resident_bytes, 1),) if resident_bytes else (),
+            prologue=self._prologue,
             loads=tuple([Move(route, size_bytes, rows) for route, size_bytes in loads.items()]),
             result_bytes=geometry.output_bytes,
             store=geometry.store(rows),
             l2_bytes=footprint.l2_bytes,
             l3_work_bytes=footprint.l3_bytes,
-            weights=weights,
+            weights=self._weights,
             rereads_halo=rereads,
         )
 
@@ -80,12 +82,12 @@ class PlaneNest:
             fetches *= cut.strips
         return fetches
 
-    def _input_bytes(self, cut: PlaneCut, load_bytes: int) -> int:
+    def _input_bytes(self, cut: PlaneCut, blocks: int, load_bytes: int) -> int:
         """Return the L2 that the input's blocks take."""
         window, height = self._geometry.window, self.dims.height
         strip_bytes = load_bytes / (self.planes * cut.strips)
         block_bytes = strip_bytes * ceil_div(self.planes, cut.bundles) * ceil_div(height, cut.bands) / height
-        l2_bytes = min(BUFFERS, cut.blocks) * block_bytes
+        l2_bytes = min(BUFFERS, blocks) * block_bytes
         if cut.bands > 1:  # the rows that bands share stay in L2
             halo_rows = max(0, window.reach[0] - window.strides[0])
             l2_bytes += strip_bytes * min(1, halo_rows / self._geometry.inputs[0].dims.height)

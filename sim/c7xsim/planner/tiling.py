@@ -134,9 +134,9 @@ def _has_small_blocks(schedule: Schedule) -> bool:
 
 def _plane_cuts(nest: PlaneNest) -> Iterator[PlaneCut]:
     """Yield cuts from the largest blocks that could fit to the smallest. They have no end, so one always fits."""
-    planes, height = nest.planes, nest.dims.height
+    planes, height, most_planes = nest.planes, nest.dims.height, nest.most_planes
     for size in _piece_sizes(planes):
-        if nest.could_hold(size):
+        if size <= most_planes or size == planes:
             yield PlaneCut(ceil_div(planes, size))
     for size in _piece_sizes(height)[1:]:
         yield PlaneCut(planes, ceil_div(height, size))
