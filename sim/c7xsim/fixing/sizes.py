@@ -1,6 +1,7 @@
 """Searches over input sizes, to tell the user which size would work."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import product
 from math import prod
 
@@ -9,29 +10,34 @@ from c7xsim.base import limits
 from c7xsim.base.errors import InputError
 from c7xsim.base.units import ceil_div, round_up
 from c7xsim.base.values import Size
+from c7xsim.compiler.network import Network
 from c7xsim.compiler.rules.upsampling import RESIZE_SCALE
 from c7xsim.diagnostics.memory import fits_heaps
 from c7xsim.graph.infer import NodeError
 from c7xsim.request import Request
 from c7xsim.results.simulation import Build
+from c7xsim.targets.files import Description
 from c7xsim.targets.options import Options
 
-SizeTest = Callable[[Request], bool]
+SizeTest = Callable[[Request], bool]  # it raises NodeError if the network cannot take the size
 GRID = 32  # most networks halve their input five times
 _STEPS = (2, 4, 8, 16, 32, 64, 128)
 
 
-def takes_size(request: Request, size: Size, test: SizeTest | None = None) -> bool:
+def _resizes(request: Request) -> bool:
+    pipeline.resize(request)
+    return True
+
+
+def takes_size(request: Request, size: Size, test: SizeTest = _resizes) -> bool:
     """Tell whether the network can take this size, and passes the test there."""
     try:
-        resized = request.at_size(size)
-        pipeline.resize(resized)
-        return test is None or test(resized)
+        return test(request.at_size(size))
     except (NodeError, InputError):
         return False
 
 
-def nearest_sizes(request: Request, test: SizeTest | None = None) -> list[Size]:
+def nearest_sizes(request: Request, test: SizeTest = _resizes) -> list[Size]:
     """Return the nearest sizes below and above that pass, the nearer first. The exported size is always tried."""
     size = request.size
     if size is None:
@@ -62,7 +68,12 @@ def untiled_build(request: Request) -> Build:
 
 def size_that_fits_heaps(request: Request) -> Size | None:
     """Return the largest size below the request's that leaves every heap its margin."""
-    return smaller_size(request, lambda other: fits_heaps(untiled_build(other)))
+    return smaller_size(request, lambda other: _fits_heaps(other.network, other.options, other.description))
+
+
+@lru_cache(maxsize=64)  # the sizes of a sweep all search for the same answer
+def _fits_heaps(network: Network, options: Options, description: Description) -> bool:
+    return fits_heaps(untiled_build(Request(network, options, description)))
 
 
 def smaller_size(request: Request, test: SizeTest) -> Size | None:

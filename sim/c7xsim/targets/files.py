@@ -43,7 +43,7 @@ class MemoryMap(Struct, frozen=True):
     figures: Mapping[str, Figure]
 
 
-class Description(Struct, frozen=True):
+class Description(Struct, frozen=True, eq=False):
     """A device file, with what it extends merged in."""
 
     origin: str
