@@ -57,9 +57,14 @@ class Candidate:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the chip's entry in the JSON."""
-        reach: dict[str, Any] = {"rate_scale": self.rate_scale, "reachable_fps": self.reachable_fps}
-        reach["limit_at_reach"] = self.limit_at_reach
-        return {**self.system.to_dict(), "tops": self.tops, "price": self.price, **reach}
+        return {
+            **self.system.to_dict(),
+            "tops": self.tops,
+            "price": self.price,
+            "rate_scale": self.rate_scale,
+            "reachable_fps": self.reachable_fps,
+            "limit_at_reach": self.limit_at_reach,
+        }
 
     def row(self) -> Row:
         """Return the chip's row in the table."""
