@@ -15,6 +15,7 @@ BORROWS_TABLE = Trait(  # none was published, so a neighbour's stands in
 )
 TABLE_IS_GENERATED = Trait({"8.0": False, "10.0": True}, "documented", _TABLES)
 NEWEST_OPSET = Trait({"8.0": 11, "9.1": 18, "10.1": 19, "11.2": 23}, "documented", _NOTES)
+LARGEST_GLOBAL_POOL_PIXELS = 1024  # documented in the tables from 10.0
 
 # The compiler
 READS_ONNX_QDQ = Trait({"8.0": False, "9.1": True}, "documented", _NOTES)

@@ -26,6 +26,7 @@ _WIDTH_OF_A_DOUBLING = 0.08  # of a layer's output, beyond the largest that was 
 _WIDTH_OF_A_NEW_STRUCTURE = 0.15
 _WIDTH_OF_ANOTHER_RELEASE = 0.12  # about the unexplained spread of published timings, which mix releases
 _STRUCTURAL = ("mma.panel", "core.vector_bits", "l2.size_kib")
+LARGER_TENSOR = "size"  # the id of that unknown
 
 
 def unmeasured_cases(plan: Plan, target: Target, times: CallSlopes) -> Iterator[Unknown]:
@@ -40,7 +41,7 @@ def unmeasured_cases(plan: Plan, target: Target, times: CallSlopes) -> Iterator[
     width = _WIDTH_OF_A_DOUBLING * _doublings(plan, times, measured.largest_tensor_bytes)
     if width:
         what = f"A tensor larger than {bytes_text(measured.largest_tensor_bytes)}"
-        yield Unknown("size", what, -width, width, probe_settles=True)
+        yield Unknown(LARGER_TENSOR, what, -width, width, probe_settles=True)
 
     releases = target.device.uncertainty.releases
     if releases and target.sdk.series not in releases:

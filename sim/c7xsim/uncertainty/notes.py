@@ -10,6 +10,7 @@ from c7xsim.results.simulation import Doubts, LayerResult
 from c7xsim.targets.figure import MEASURED
 from c7xsim.targets.schema import Device
 from c7xsim.targets.uncertainty import ARM_RATE_KEYS
+from c7xsim.uncertainty.gaps import LARGER_TENSOR
 
 _NOTABLE_SHARE = 0.15  # of the time
 _NOTABLE_SHARE_OF_CANDIDATES = 0.05  # less, since another image can multiply it
@@ -21,7 +22,7 @@ def range_notes(
 ) -> Iterator[Finding]:
     """Yield a finding for each thing that widens the range much. It goes once that thing has been measured."""
     for unknown in doubts.unmeasured:
-        if unknown.id != "size" or unknown.width > _NOTABLE_WIDTH_OF_SIZE:
+        if unknown.id != LARGER_TENSOR or unknown.width > _NOTABLE_WIDTH_OF_SIZE:
             yield timing.UNMEASURED.raised(what=unknown.what)
 
     assumed_share = arm_share = 0.0

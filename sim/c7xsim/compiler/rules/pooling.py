@@ -4,9 +4,9 @@ from math import prod
 
 from c7xsim.compiler.rules.rule import EVERY_RELEASE, SEEN_ON_9_0, Refused, Rule, Slow
 from c7xsim.compiler.rules.subject import Subject
+from c7xsim.targets.behaviour import LARGEST_GLOBAL_POOL_PIXELS
 
 _POOLS = "MaxPool AveragePool"
-_LARGEST_GLOBAL_PLANE = 1024
 _SEEN_REFUSED = (
     "TI's operator tables list no kernel above 3x3; users saw 5x5 refused on TDA4VM 8.2 and 11.0 and AM62A 11.2"
 )
@@ -68,7 +68,7 @@ def _gives_indices(subject: Subject) -> bool:
 
 
 def _has_large_plane(subject: Subject) -> bool:
-    return prod(subject.shape[2:]) > _LARGEST_GLOBAL_PLANE
+    return prod(subject.shape[2:]) > LARGEST_GLOBAL_POOL_PIXELS
 
 
 def _smaller_pools(subject: Subject) -> str:
@@ -187,12 +187,12 @@ RULES = (
         limits=(
             Slow(
                 releases="10.0-11.1",
-                sentence=f"Global pooling of more than {_LARGEST_GLOBAL_PLANE} pixels is slow.",
+                sentence=f"Global pooling of more than {LARGEST_GLOBAL_POOL_PIXELS} pixels is slow.",
                 when=_has_large_plane,
             ),
             Refused(
                 releases="11.2-",
-                sentence=f"Global pooling takes {_LARGEST_GLOBAL_PLANE} pixels at most.",
+                sentence=f"Global pooling takes {LARGEST_GLOBAL_POOL_PIXELS} pixels at most.",
                 when=_has_large_plane,
             ),
         ),

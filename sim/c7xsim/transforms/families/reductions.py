@@ -9,6 +9,7 @@ from c7xsim.base.units import ceil_div
 from c7xsim.graph.ir import Shape
 from c7xsim.graph.shapes.arithmetic import reduced_axes
 from c7xsim.graph.shapes.windows import window_of
+from c7xsim.targets.behaviour import LARGEST_GLOBAL_POOL_PIXELS
 from c7xsim.transforms.axes import CHANNELS, transposed_in_steps
 from c7xsim.transforms.convolutions import Convolution, filled
 from c7xsim.transforms.families.formulas import extreme_of
@@ -16,7 +17,6 @@ from c7xsim.transforms.families.pools import is_supported_pool
 from c7xsim.transforms.patch import NoMatchError, Patch, at_each
 from c7xsim.transforms.rewrite import Finder, Rewrite, Site, TiRule, is_a
 
-_LARGEST_GLOBAL_PLANE = 1024  # pixels, by TI's tables from 10.0
 _MOST_TERMS = 8  # each costs a Slice and an Add
 _GLOBAL_MEANS = ("GlobalAveragePool", "ReduceMean", "AveragePool")
 _SUMS = ("ReduceMean", "ReduceSum")
@@ -43,7 +43,7 @@ class Reduction(Struct, frozen=True):
         return len(self.shape) == 4 and self.axes == [2, 3]
 
     def is_over_large_planes(self) -> bool:
-        return self.is_over_planes() and self.terms > _LARGEST_GLOBAL_PLANE
+        return self.is_over_planes() and self.terms > LARGEST_GLOBAL_POOL_PIXELS
 
     def is_over_channels(self) -> bool:
         return len(self.shape) == 4 and self.axes == [CHANNELS]
@@ -106,7 +106,7 @@ def _by_global_pool(patch: Patch, reduction: Reduction) -> str:
 
     factor: float = terms if reduction.op == "ReduceSum" else 1
     height, width = patch.shape(planes)[2:]
-    while height * width > _LARGEST_GLOBAL_PLANE:
+    while height * width > LARGEST_GLOBAL_POOL_PIXELS:
         factor *= (height + height % 2) * (width + width % 2) / (height * width)  # makes up for the padding's zeros
         planes = _halved(patch, "AveragePool", planes, count_include_pad=1)
         height, width = patch.shape(planes)[2:]
