@@ -7,7 +7,7 @@ from onnxruntime import quantization
 
 import planted
 from c7xsim.quantisation.grids import Grid, asymmetric_grid, rounded_rows, symmetric_grid
-from c7xsim.quantisation.sites import WeightSite
+from c7xsim.quantisation.sites import TensorSite, WeightSite
 from helpers import node, onnx_model, saved
 from planted import SHAPE, chain, chain_weights, conv, emulator_of, filters, outputs_of, signal_of, snr_db
 
@@ -32,6 +32,7 @@ def quantised_by_onnx_runtime(folder, model, values, **settings):
 def test_grids_hold_their_range():
     assert asymmetric_grid(-1, 4.1, 8) == Grid(pytest.approx(0.02), -50, 205)
     assert asymmetric_grid(2, 5.1, 8) == Grid(pytest.approx(0.02), 0, 255)
+    assert asymmetric_grid(-1.014, 4.086, 8) == Grid(pytest.approx(0.02), -51, 204)  # zero lies at 50.7 steps
     assert symmetric_grid(-1, 2.54, 8, power_of_two=False) == Grid(pytest.approx(0.02), -128, 127)
     assert symmetric_grid(-1, 2.54, 8, power_of_two=True) == Grid(1 / 32, -128, 127)
     assert symmetric_grid(0, 6, 8, power_of_two=True) == Grid(1 / 32, 0, 255)
@@ -176,3 +177,67 @@ def test_a_convolution_of_a_grey_picture_is_not_depthwise():
     options = {"accuracy_level": 9, "channel_wise_quantization": 1}
     (rounded,) = rounded_weights(emulator_of(model, options, planted.arrays(2, shape), device="tda4vm"))
     assert not rounded.values[1].any()
+
+
+@pytest.mark.parametrize(
+    ("scale_type", "bits", "step"), [(4, 8, 3 / 127), (4, 16, 4 / 2**15), (0, 8, 4 / 128), (1, 8, 4 / 128)]
+)
+def test_an_inputs_step_is_a_power_of_two_except_at_8_bits_under_scale_type_4(scale_type, bits, step):
+    values = [np.linspace(-1, 3, np.prod(SHAPE), dtype=np.float32).reshape(SHAPE)]
+    emulator = emulator_of(chain(), {"quantization_scale_type": scale_type}, values, bits=bits)
+    (site,) = (site for site in emulator.as_asked.sites if isinstance(site, TensorSite) and site.tensor == "x")
+    assert emulator.grid_of(site).step == pytest.approx(step)
+
+
+@pytest.mark.parametrize(
+    ("op", "scale_type", "wanted"),
+    [
+        ("Conv", 4, [1.27, 0.0254]),
+        ("Conv", 0, [1.27, 0.03]),
+        ("Conv", 1, [81 / 64, 2 / 64]),
+        ("ConvTranspose", 4, [1.27, 0.03]),
+    ],
+)
+def test_each_scale_type_rounds_a_loud_and_a_quiet_filter_in_its_own_way(op, scale_type, wanted):
+    weights = np.ones((2, 3, 2, 2)) * np.array([1.27, 0.0254])[:, None, None, None]
+    stored = weights if op == "Conv" else weights.swapaxes(0, 1)
+    model = onnx_model([node(op, "x w", "y", strides=[2, 2])], {"x": SHAPE}, ["y"], {"w": stored})
+    (rounded,) = rounded_weights(emulator_of(model, {"quantization_scale_type": scale_type}))
+    assert np.unique(rounded.values)[::-1] == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize(
+    ("options", "bits", "largest"),
+    [
+        ({"accuracy_level": 0}, 8, 127),
+        ({"accuracy_level": 1}, 8, 127 * 0.9),
+        ({"accuracy_level": 1}, 16, 127),
+        ({"accuracy_level": 9}, 8, 127 * 0.9),
+        ({"accuracy_level": 9, "weight_clipping": 0}, 8, 127),
+    ],
+)
+def test_weights_are_clipped_only_at_8_bits_and_where_the_options_ask(options, bits, largest):
+    weights = np.full((128, 3, 3, 3), 4.5)  # five steps exactly, once the outlier is clipped to 0.9 of itself
+    weights[0, 0, 0, 0] = 127
+    emulator = emulator_of(chain({"w0": weights}), {"quantization_scale_type": 0} | options, bits=bits)
+    assert rounded_weights(emulator)[0].values.max() == pytest.approx(largest)
+
+
+def test_bias_calibration_corrects_the_mean_over_all_the_frames():
+    weights = np.array([1.27, 0.014, 0]).reshape(1, 3, 1, 1)  # the second rounds to 0.01
+    model = onnx_model([node("Conv", "x w", "y")], {"x": SHAPE}, ["y"], {"w": weights})
+    values = [np.full(SHAPE, level, np.float32) for level in (1, 2, 6)]
+    options = {"accuracy_level": 1, "calibration_iterations": 2, "bias_calibration_factor": 0.5}
+    (rounded,) = rounded_weights(emulator_of(model, options, values))
+    assert rounded.shift.item() == pytest.approx(0.75 * 3 * 0.004, rel=1e-4)
+
+
+def test_the_bias_that_must_fit_16_bits_has_the_batch_norm_folded_in():
+    norm = {"gamma": np.full(2, 6.0), "beta": np.full(2, 400.0), "mean": np.full(2, 100.0), "variance": np.full(2, 4.0)}
+    constants = {"w": np.full((2, 3, 1, 1), 0.5), "b": np.full(2, 300.0)} | norm
+    nodes = [node("Conv", "x w b", "y"), node("BatchNormalization", "y gamma beta mean variance", "out", epsilon=0.0)]
+    model = onnx_model(nodes, {"x": SHAPE}, ["out"], constants)
+    (rounded,) = rounded_weights(emulator_of(model, values=[np.full(SHAPE, 3, np.float32)], device="tda4vm"))
+    bias, input_step, plain_step = (300 - 100) * 3 + 400, 4 / 256, 0.5 * 3 / 127
+    assert rounded.coarsened == pytest.approx(bias / 32767 / input_step / plain_step)
+    assert rounded.values * 3 == pytest.approx(2)  # the least power of two with which the bias fits

@@ -131,3 +131,11 @@ def test_run_points_here_for_attention_and_for_gated_activations():
 
     assert "4 matrix products in attention" in finding(run_built(attention, device="am68a"), NOTE).message
     assert "4 gated activations" in finding(run_built(gated, device="am68a"), NOTE).message
+
+
+def test_a_frame_rate_is_judged_on_the_chosen_list(frames):
+    options = {"images": frames, "device": "am68a", "min_snr": 22}
+    found = c7xsim.precision(LOUD, **options)
+    assert found.chosen_result.latency_ms.invoke == found.chosen.invoke_ms > found.invoke_ms
+    between = (found.result.fps + found.chosen_result.fps) / 2
+    assert c7xsim.precision(LOUD, fps=between, **options).to_dict()["holds_fps"] is False

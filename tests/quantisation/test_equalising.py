@@ -10,6 +10,7 @@ from c7xsim.writers.onnx_model import to_onnx
 from helpers import node, onnx_model
 from planted import (
     SHAPE,
+    arrays,
     chain,
     chain_weights,
     conv,
@@ -124,3 +125,13 @@ def test_it_leaves_an_output_and_a_sound_network_alone():
     model.graph.output.add().name = "act1"
     assert equalise(request_for(model), frames_of()) is None
     assert equalise(request_for(chain()), frames_of()) is None
+
+
+@pytest.mark.parametrize(("loud_turn", "is_equalised"), [(0, True), (1, False)])
+def test_it_learns_nothing_from_the_frames_that_measure(loud_turn, is_equalised):
+    weights = {"w0": np.eye(3)[:, :, None, None] * np.ones((3, 3)), "w1": filters(16, 3)}
+    values = arrays(12)
+    for frame in values[loud_turn::2]:
+        frame[:, 0] *= 1000
+    weights["w1"][:, 0] /= 4
+    assert bool(equalise(request_for(chain(weights)), frames_of(values))) == is_equalised

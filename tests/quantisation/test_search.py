@@ -8,6 +8,7 @@ from c7xsim import pipeline
 from c7xsim.quantisation import ranking
 from c7xsim.quantisation.emulator import Emulator
 from c7xsim.quantisation.frontier import ListSearch
+from c7xsim.quantisation.sites import TensorSite, WeightSite
 from c7xsim.quantisation.study import fastest_list, options_of, signal_db
 from c7xsim.targets.options import Options
 from helpers import node, onnx_model
@@ -166,3 +167,25 @@ def test_the_search_goes_round_a_name_that_overflows_a_heap():
     misleading = {site: ranking.Harm(1e6, True) if site.tensor == "act4" else each for site, each in harm.items()}
     assert emulator.with_options(Options(features_16bit=("act4",))) is None
     assert ListSearch(emulator, misleading).fastest_reaching(20).names == ("act0",)
+
+
+def first_name_chosen(model, noises, values=None):
+    """Return the name that the search tries first, if only these sites, by kind and tensor, make noise."""
+    emulator = emulator_of(model, values=values)
+    harm = {site: ranking.Harm(noises.get((type(site), site.tensor), 0), True) for site in emulator.as_asked.sites}
+    search = ListSearch(emulator, harm)
+    search.survey()
+    return next(point.names[0] for point in search.results if len(point.names) == 1)
+
+
+def test_a_name_is_credited_with_the_weights_of_the_layers_that_read_it():
+    noises = {(WeightSite, "conv1"): 1, (WeightSite, "conv2"): 1, (TensorSite, "act2"): 0.1}
+    assert first_name_chosen(chain(), noises) == "act1"
+
+
+def test_of_two_noisy_layers_the_one_that_is_quick_to_widen_comes_first():
+    shape = (1, 64, 64, 64)
+    nodes = [conv("slow", "x", "w0"), node("Conv", "x w1", "quick", strides=[2, 2])]
+    model = onnx_model(nodes, {"x": shape}, ["slow", "quick"], {"w0": filters(64, 64), "w1": filters(8, 64, 1)})
+    noises = {(TensorSite, "slow"): 1.5, (TensorSite, "quick"): 1}
+    assert first_name_chosen(model, noises, planted.arrays(1, shape)) == "quick"

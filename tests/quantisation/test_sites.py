@@ -115,3 +115,10 @@ def test_a_size_other_than_the_files_is_emulated():
     (output,) = emulator.to_onnx(emulator.as_asked).graph.output
     assert [side.dim_value for side in output.type.tensor_type.shape.dim] == [1, 16, 8, 24]
     assert 25 < emulator.measure(emulator.as_asked)[0].snr_db < 45
+
+
+@pytest.mark.parametrize(("op", "with_zero_points"), [("Add", ["a", "b", "y"]), ("Mul", [])])
+def test_add_is_the_only_element_wise_layer_that_takes_zero_points(op, with_zero_points):
+    nodes = [conv("a", "x", "w"), conv("b", "x", "v"), node(op, "a b", "y")]
+    model = onnx_model(nodes, {"x": SHAPE}, ["y"], {"w": filters(8, 3), "v": filters(8, 3, seed=1)})
+    assert [name for name, site in tensor_sites(emulator_of(model)).items() if site.asymmetric] == with_zero_points
