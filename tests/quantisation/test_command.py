@@ -139,3 +139,8 @@ def test_a_frame_rate_is_judged_on_the_chosen_list(frames):
     assert found.chosen_result.latency_ms.invoke == found.chosen.invoke_ms > found.invoke_ms
     between = (found.result.fps + found.chosen_result.fps) / 2
     assert c7xsim.precision(LOUD, fps=between, **options).to_dict()["holds_fps"] is False
+
+
+def test_an_output_with_no_signal_is_pointed_out(tmp_path):
+    found = c7xsim.precision(chain(), images=folder_of(tmp_path, [np.zeros(SHAPE, np.float32)]))
+    assert found.notes == ("These outputs are zero in float on every frame, so their figures say nothing: conv3.",)

@@ -1,6 +1,6 @@
 """The whole of `precision`: measure, rank, search, and try evening out the channels."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from c7xsim.quantisation.ranking import MOST_RUNS, clipped_tensors, measure_harm
 from c7xsim.quantisation.scheme import rules_of
 from c7xsim.readers.frames import Frames, are_raw_pixels, notes_on_mean, notes_on_pictures
 from c7xsim.request import Request
-from c7xsim.results.precision import FrameCounts, FrontierPoint, Precision
+from c7xsim.results.precision import FrameCounts, FrontierPoint, OutputFidelity, Precision
 from c7xsim.targets.options import Options
 
 Progress = Callable[[int, int], None]  # is told the runs done, and their total
@@ -76,7 +76,7 @@ def _search(emulator: Emulator, min_snr_db: float | None) -> Precision:
         raw_pixels=are_raw_pixels(frames, emulator.request.options),
         scale_type=emulator.scheme.scale_type,
         scheme=rules_of(emulator.scheme, emulator.request.target, emulator.has_own_scales),
-        notes=tuple(_network_notes(emulator)),
+        notes=(*_output_notes(search.as_asked.outputs), *_network_notes(emulator)),
         emulated=emulator.to_onnx(emulator.as_asked).SerializeToString(),
     )
 
@@ -96,6 +96,12 @@ class _Meter:
 
     def finish(self) -> None:
         self._report(self._total, self._total)
+
+
+def _output_notes(outputs: Sequence[OutputFidelity]) -> Iterator[str]:
+    silent = [output.name for output in outputs if not output.peak]
+    if silent:
+        yield f"These outputs are zero in float on every frame, so their figures say nothing: {listed(silent)}."
 
 
 def _network_notes(emulator: Emulator) -> Iterator[str]:
