@@ -49,7 +49,7 @@ def box_decoding(graph: Graph) -> Tail | None:
     joined = [name for name in graph.outputs if name in coordinates and name in scores]
     if not joined:
         return None
-    return tail_of(graph, joined)
+    return tail if len(joined) == len(graph.outputs) else tail_of(graph, joined)
 
 
 def arithmetic_of(tail: Tail) -> list[Node]:

@@ -116,7 +116,8 @@ def needed_nodes(nodes: Sequence[Node], outputs: Iterable[str], given: Iterable[
     for node in reversed(nodes):
         if not wanted.isdisjoint(node.outputs):
             kept.append(node)
-            wanted.update(set(node.inputs) - outside)
+            wanted.update(node.inputs)
+            wanted -= outside
     return tuple(reversed(kept))
 
 
