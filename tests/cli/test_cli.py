@@ -53,7 +53,8 @@ def test_exit_status(arguments, status):
 def test_piped_output_is_plain_and_fits_80_columns(arguments):
     done = command(*arguments.split(), cwd=EXAMPLES, env={**os.environ, "COLUMNS": "80"})
     assert done.returncode == 0 and done.stdout.isascii() and "\x1b" not in done.stdout
-    assert 0 < max(map(len, done.stdout.splitlines())) <= 80
+    lines = [line for line in done.stdout.splitlines() if not line.startswith("c7xsim ")]  # a command stays whole
+    assert 0 < max(map(len, lines)) <= 80
 
 
 def test_run_loads_no_other_command_and_no_slow_library():

@@ -44,8 +44,7 @@ def invoke_ms(result):
 
 # Each function below returns what a plot draws, and the headline's figures that it must equal.
 def layer_bars(result, plot):
-    hand_over_ms = float(re.search(r"hand-over the other ([\d.]+) ms", plot.caption)[1])
-    return sum(values(plot, "y", type="bar")) / 1e3 + hand_over_ms, invoke_ms(result)
+    return sum(values(plot, "y", type="bar")) / 1e3, invoke_ms(result)
 
 
 def whole_call(result, plot):
@@ -146,14 +145,21 @@ def test_every_plot_of_time_sums_to_its_headline(every_answer):
     assert checked == {(kind, name) for kind, names in PLOTS_OF_TIME.items() for name in names}
 
 
-def printed_commands(answer):
+def saved_page(answer, folder):
+    answer.save(folder)
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    return page[: page.index("</main>")]
+
+
+def commands_in(page):
+    return [html.unescape(line) for line in re.findall(r'class="command"><code>([^<]+)</code>', page)]
+
+
+def printed_commands(answer, page):
     """Return the commands of the terminal's text, the JSON document and the page, as a reader would copy them."""
-    presenter = Presenter(answer)
-    text = presenter.text().replace("\\\n", "")
-    page = presenter.page_html()
-    page = page[: page.index("</main>")]
+    text = str(answer).replace("\\\n", "")
     lines = re.findall(r"`(c7xsim [^`]+)`", text + answer.to_json())
-    lines += [line for line in presenter.view().commands if line.startswith("c7xsim ")]
+    lines += re.findall(r"^c7xsim .*", text, re.MULTILINE)
     lines += map(html.unescape, re.findall(r"<code>(c7xsim [^<]+)</code>", page))
     assert not [line for line in lines if "\n" in line], "A shell would end the command at the break."
     return {tuple(shlex.split(line, comments=True)[1:]) for line in lines}
@@ -164,9 +170,11 @@ def forms_that_ran():
     return set()
 
 
-def test_every_printed_command_runs_as_shown(answer, forms_that_ran, tmp_path, monkeypatch):
+def test_every_page_ends_with_a_command_and_every_command_runs_as_shown(answer, forms_that_ran, tmp_path, monkeypatch):
     """Every command is parsed. To keep this quick, only one is run of those with the same verb and flags."""
-    for number, (verb, *arguments) in enumerate(sorted(printed_commands(answer))):
+    page = saved_page(answer, tmp_path / "saved")
+    assert commands_in(page.partition('id="next"')[2]) or isinstance(answer, c7xsim.Listing)
+    for number, (verb, *arguments) in enumerate(sorted(printed_commands(answer, page))):
         folder = tmp_path / str(number)
         folder.mkdir()
         monkeypatch.chdir(folder)
@@ -177,8 +185,3 @@ def test_every_printed_command_runs_as_shown(answer, forms_that_ran, tmp_path, m
             forms_that_ran.add(form)
             done = CliRunner().invoke(commands, [verb, *arguments], standalone_mode=False)
             assert done.exception is None, (verb, arguments)
-
-
-def test_every_report_ends_with_the_next_step(answer):
-    view = Presenter(answer).view()
-    assert view.next_step or isinstance(answer, c7xsim.Listing)

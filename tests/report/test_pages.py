@@ -273,6 +273,16 @@ def test_zooming_in_keeps_the_chosen_layer(page):
         assert left < 2 < right
 
 
+def test_the_hand_over_can_be_zoomed_to_and_chooses_no_layer(page, resnet):
+    drag_across(page, "layers", 0.975, 0.999)
+    assert x_range(page, "layers")[0] > len(resnet.layers) - 0.5
+    left, right = x_range(page, "timeline")
+    assert 0 < left < right <= resnet.latency_ms.invoke
+    page.locator("#plot-layers .nsewdrag").click(force=True)
+    page.wait_for_timeout(600)  # longer than a single click waits
+    assert page.is_hidden("#detail")
+
+
 def test_a_dark_page_prints_whole_and_dark_on_white(page):
     if page.get_attribute("html", "data-theme") != "dark":
         page.get_by_label("Switch between light and dark").click()
@@ -296,6 +306,9 @@ def test_every_plot_draws_and_the_page_fits_a_phone(opened, phone, answer):
         drawn = page.locator(".plot:has(.main-svg .trace, .main-svg .hm)")
         assert drawn.count() == len(list(Presenter(answer).plots()))
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        for area in page.locator(".plot .nsewdrag").all():
+            assert area.bounding_box()["width"] > 180, "Labels leave room for the data."
+            assert area.bounding_box()["height"] < 1000, "It fits a sheet of paper."
 
 
 def test_markup_in_a_name_stays_text(opened, phone, tmp_path):

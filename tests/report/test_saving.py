@@ -10,7 +10,7 @@ import pytest
 
 import c7xsim
 from c7xsim.report.folder import check_writable, write_files
-from c7xsim.report.saving import as_csv
+from c7xsim.results.csv_text import as_csv
 from helpers import ROOT
 
 RELEASED_OUTPUT = ROOT / "tests/released/output"
@@ -69,6 +69,14 @@ def test_only_its_own_outdated_trace_is_removed(tmp_path, failing):
     failing.save(tmp_path / "theirs")
     assert not (tmp_path / "ours/trace.json").exists()
     assert (tmp_path / "theirs/trace.json").read_text() == "{}"
+
+
+def test_an_outdated_file_that_was_edited_is_kept_even_if_it_looks_like_the_first_releases(tmp_path, failing):
+    write_files(tmp_path, {"trace.json": b"{}"})
+    shutil.copy(RELEASED_OUTPUT / "run/trace.json", tmp_path)
+    for _ in range(2):
+        failing.save(tmp_path)
+        assert (tmp_path / "trace.json").exists()
 
 
 @pytest.mark.parametrize("sample", sorted(RELEASED_OUTPUT.glob("*/*")), ids=lambda path: "/".join(path.parts[-2:]))

@@ -12,6 +12,7 @@ from c7xsim.base.errors import InputError
 from c7xsim.base.units import printable
 
 INTERRUPTED = 130
+TYPED_WORDS = "c7xsim.typed_words"  # the key, in Click's context, of the command and its arguments
 _BAD_INPUT = 2
 _INTERNAL_ERROR = 3
 _STEPS = {  # --help lists the commands under these headings; each is given with the module that holds it
@@ -47,6 +48,10 @@ class _Commands(click.Group):
             formatter.write(f"\n{heading}\n")
             with formatter.indentation():
                 formatter.write_dl([(name.ljust(name_width), _command(name).get_short_help_str(99)) for name in names])
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[TYPED_WORDS] = tuple(args)
+        return super().parse_args(ctx, args)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return _command(cmd_name) if cmd_name in _FAMILIES else None

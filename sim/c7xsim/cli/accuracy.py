@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from msgspec.structs import replace
 
 from c7xsim.api import accuracy as api
 from c7xsim.cli import flags
@@ -68,11 +67,6 @@ def calibrate(table: str, as_json: bool, out: Path | None, **options: Any) -> in
     TABLE is the timings.csv of a kit from `c7xsim probe`, a table as for `c7xsim validate`, or a board's layer
     trace. Give the file that --out writes to --device.
     """
-    from c7xsim.report.views.calibrate import view
-
     with progress_bar() as progress:
         calibration = api.calibrate(table, progress=progress, **options)
-    shown = view(calibration, out)
-    if not out:
-        shown = replace(shown, next_step="Nothing was written. Add --out DIR for the fitted device file.")
-    return deliver(calibration, as_json, out, shown)
+    return deliver(calibration, as_json, out, makes="the fitted device file")

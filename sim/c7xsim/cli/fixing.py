@@ -1,17 +1,14 @@
 """The commands `advise` and `fix`."""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
 import click
-from msgspec.structs import replace
 
 from c7xsim.api import fixing as api
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, progress_bar, result_status
 from c7xsim.report.folder import check_writable
-from c7xsim.report.views.fix import view
 from c7xsim.results.fix import CONFIG_FILE, IMPORT_FILE, MODEL_FILE, README_FILE, SCRIPT_FILE
 
 
@@ -51,14 +48,7 @@ def fix(model: str, strict: bool, allow_arm: bool, as_json: bool, out: Path | No
         check_writable(out, (CONFIG_FILE, IMPORT_FILE, README_FILE, "report.html", "result.json", *for_onnx))
     with progress_bar() as progress:
         fixed = api.fix(model, progress=progress, **options)
-    shown = view(fixed)
-    if out:
-        folder = out.absolute() if str(out).startswith("-") else out
-        shown = replace(shown, commands=[shlex.join(["cd", str(folder)]), *shown.commands])
-    else:
-        hint = "Nothing was written. Add --out DIR for the package, and for the commands that compile it."
-        shown = replace(shown, next_step=hint, commands=())
-    deliver(fixed, as_json, out, shown)
+    deliver(fixed, as_json, out, makes="the package, and gives the commands that compile it")
     if not strict:
         return 0
     return result_status(fixed.after, strict, allow_arm) or int(not (fixed.holds_fps and fixed.keeps_signal))

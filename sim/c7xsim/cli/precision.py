@@ -11,12 +11,15 @@ from c7xsim.cli.output import deliver, progress_bar, result_status
 from c7xsim.report.folder import check_writable
 from c7xsim.results.precision import EMULATED_FILE
 
-IMAGES_HELP = "Read pictures here, or .npy files that each hold one input as the network takes it."
-
 
 @click.command()
 @flags.simulation
-@click.option("--images", required=True, metavar="DIR", help=IMAGES_HELP)
+@click.option(
+    "--images",
+    required=True,
+    metavar="DIR",
+    help="Read pictures here, or .npy files that each hold one input as the network takes it.",
+)
 @flags.signal
 @flags.fps
 @click.option("--strict", is_flag=True, help="Exit with 1 unless --min-snr is reached, it `runs`, and any --fps holds.")

@@ -4,13 +4,11 @@ from pathlib import Path
 from typing import Any
 
 import click
-from msgspec.structs import replace
 
 from c7xsim.api import probe as api
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, progress_bar
 from c7xsim.report.folder import check_writable
-from c7xsim.report.views.probe import view
 
 
 @click.command()
@@ -30,9 +28,4 @@ def probe(models: tuple[str, ...], as_json: bool, out: Path | None, **options: A
         check_writable(out, ("README.md", "probes.csv"))  # so that a refusal does not wait for the design
     with progress_bar() as progress:
         kit = api.probe(*models, progress=progress, **options)
-    if out:
-        kit.save(out)  # deliver would list every file
-        next_step = f"Follow {out / 'README.md'}: compile on a PC, measure on the board, and calibrate."
-    else:
-        next_step = "Nothing was written. Add --out DIR for the kit."
-    return deliver(kit, as_json, view=replace(view(kit), next_step=next_step))
+    return deliver(kit, as_json, out, makes="the kit")

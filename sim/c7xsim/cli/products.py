@@ -30,8 +30,7 @@ def system(workload: str, strict: bool, as_json: bool, out: Path | None, **optio
         - {model: mobilenet_v2, after: find, per_frame: [0, 5], core: auto}
     """
     result = api.system(workload, **options)
-    status = deliver(result, as_json, out)
-    return 1 if strict and not result.will_do else status
+    return deliver(result, as_json, out) or int(strict and not result.will_do)
 
 
 @click.command()
@@ -52,5 +51,4 @@ def choose(workload: str, strict: bool, as_json: bool, out: Path | None, **optio
     """
     with progress_bar() as progress:
         choice = api.choose(workload, progress=progress, **options)
-    status = deliver(choice, as_json, out)
-    return status or int(strict and choice.least is None)
+    return deliver(choice, as_json, out) or int(strict and choice.least is None)

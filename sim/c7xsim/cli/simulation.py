@@ -8,7 +8,7 @@ import click
 from c7xsim.api import simulation as api
 from c7xsim.cli import flags
 from c7xsim.cli.output import deliver, result_status
-from c7xsim.report.views.run import view
+from c7xsim.report.views.run import check_view, run_view
 
 
 @click.command()
@@ -26,7 +26,7 @@ def run(
     MODEL is a zoo name, an ONNX, TFLite or Caffe file, a TIDL import config, a model-zoo YAML or a compiled package.
     """
     result = api.simulate(model, **options)
-    deliver(result, as_json, out, view(result, buffers=False, every_layer=all_layers))
+    deliver(result, as_json, out, run_view(result, all_layers))
     return result_status(result, strict, allow_arm)
 
 
@@ -43,5 +43,5 @@ def check(model: str, strict: bool, allow_arm: bool, as_json: bool, out: Path | 
     MODEL is as for `c7xsim run`.
     """
     result = api.check(model, **options)
-    deliver(result, as_json, out, view(result, layers=False))
+    deliver(result, as_json, out, check_view(result))
     return result_status(result, strict, allow_arm)

@@ -53,20 +53,23 @@ def whatif(
     Give --vary, --sensitivity or both. MODEL is as for `c7xsim run`, or a workload as for `c7xsim system`: then
     the answer is the smallest hardware that holds the whole product.
     """
+    with progress_bar() as progress:
+        study = api.whatif(model, _axes(vary), progress=progress, **options)
+    if isinstance(study, Study):
+        status = _points_status(study.points or [study.baseline], study.wanted_fps, strict, allow_arm)
+    else:  # it is of a workload
+        status = int(strict and not all(point.will_do for point in study.points or [study.baseline]))
+    return deliver(study, as_json, out) or status
+
+
+def _axes(vary: Sequence[str]) -> dict[str, str]:
     axes: dict[str, str] = {}
     for text in vary:
         key, _, values = text.partition("=")
         if not values or key.strip() in axes:
             raise InputError(f"--vary {key}: give each key once, with its values, as in bits=8,16.")
         axes[key.strip()] = values
-    with progress_bar() as progress:
-        study = api.whatif(model, axes, progress=progress, **options)
-    if not isinstance(study, Study):  # it is of a workload
-        all_hold = all(point.will_do for point in study.points or [study.baseline])
-        return deliver(study, as_json, out) or int(strict and not all_hold)
-    return deliver(study, as_json, out) or _points_status(
-        study.points or [study.baseline], study.wanted_fps, strict, allow_arm
-    )
+    return axes
 
 
 def _points_status(points: Sequence[Point], fps: float | None, strict: bool, allow_arm: bool) -> int:

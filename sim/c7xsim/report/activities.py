@@ -1,6 +1,6 @@
 """Break one call into activities on the units that do the work, for the page's timeline and the Chrome trace."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -89,6 +89,22 @@ def activities(plan: Plan, timeline: Timeline, device: Device) -> Iterator[Activ
                 cores=task.job.cores,
                 is_overhead=span.track == "overhead",
             )
+
+
+def layer_intervals(call: Iterable[Activity]) -> dict[int, list[list[float]]]:
+    """Return when each layer runs, as starts and ends in ms. A super-tiled layer runs once for each slice."""
+    intervals: dict[int, list[list[float]]] = {}
+    previous_layer = None
+    for activity in call:
+        if activity.layer is not None:
+            end_ms = round(activity.end_ms, 6)
+            own = intervals.setdefault(activity.layer, [])
+            if activity.layer == previous_layer:
+                own[-1][1] = max(own[-1][1], end_ms)
+            else:
+                own.append([round(activity.start_ms, 6), end_ms])
+        previous_layer = activity.layer
+    return intervals
 
 
 def chrome_trace(plan: Plan, timeline: Timeline, device: Device, overrides: Mapping[str, float]) -> dict[str, Any]:

@@ -1,12 +1,15 @@
 """A view is what a result shows, in words and tables. The terminal and the page lay out the same view."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from c7xsim.base.errors import Option
 from c7xsim.findings.finding import Finding
+from c7xsim.results.answer import overrides_text
+from c7xsim.targets.figure import Figure
 
 VERDICT_WORDS = {
     "runs": "Runs",
@@ -24,12 +27,7 @@ VERDICT_WORDS = {
 SHORT_VERDICTS = {"runs": "runs", "runs_partly_on_arm": "partly Arm", "at_risk": "at risk", "fails": "fails"}
 INTERRUPTED = "The work was interrupted. These are the results that were finished."
 BOUND_WORDS = {"compute": "compute", "ddr": "DDR", "on_chip": "on-chip", "overhead": "overhead", "arm": "Arm"}
-EVIDENCE_WORDS = {
-    "documented": "documented",
-    "inferred": "inferred",
-    "computed": "computed",
-    "field_report": "field report",
-}
+HAND_OVER = "hand-over"  # the time of a call that is in no layer
 MEMORY_WORDS = {
     "l2": "L2",
     "l3": "L3",
@@ -72,6 +70,11 @@ class Table(Struct, frozen=True):
     first: bool = False  # it is the answer, so it goes above the rest
     most_rows: int | None = None  # outside the page, which scrolls
 
+    @staticmethod
+    def of_columns(title: str, columns: Mapping[str, Sequence[str]], caption: str = "", **marks: Any) -> "Table":
+        """Return the table that has these cells under each heading."""
+        return Table(title, list(columns), list(zip(*columns.values(), strict=True)), caption, **marks)
+
     def shortened(self) -> "Table":
         """Return the table cut to `most_rows`, with a caption that says so."""
         if self.most_rows is None or len(self.rows) <= self.most_rows:
@@ -79,6 +82,18 @@ class Table(Struct, frozen=True):
         count = f"These are the first {self.most_rows} of {len(self.rows)} rows"
         caption = f"{self.caption} {count}; {Option('out')} writes them all."
         return replace(self, rows=self.rows[: self.most_rows], caption=caption.strip())
+
+
+class NextStep(Struct, frozen=True):
+    """This ends a report: what to do now, and the commands that do it."""
+
+    words: str
+    commands: Sequence[str] = ()  # whole shell lines, which the terminal never wraps
+
+    @staticmethod
+    def of(words: str, *commands: str | None) -> "NextStep":
+        """Return the step without the commands that could not be written out, as for a model in memory."""
+        return NextStep(words, [command for command in commands if command])
 
 
 class View(Struct, frozen=True):
@@ -91,16 +106,36 @@ class View(Struct, frozen=True):
     findings: Sequence[Finding] = ()
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
-    commands: Sequence[str] = ()  # whole shell lines, which the terminal never wraps
     settings: Sequence[tuple[str, str]] = ()  # enough to repeat the result; only the page shows them
     summary: str = ""  # a sentence under the title
     gauges_title: str = "Memory"
-    next_step: str = ""  # what to do now; it ends the report, with `commands` below it
+    next_step: NextStep | None = None
 
 
 def grade_of(finding: Finding) -> str:
     """Return the finding's severity, but call a warning that puts the network at risk a risk."""
     return "risk" if finding.risk else finding.severity
+
+
+def evidence_of(finding: Finding) -> str:
+    """Say what kind of evidence the finding rests on, with its source if it has one."""
+    kind = finding.evidence.replace("_", " ")
+    return f"{kind}: {finding.source}" if finding.source else kind
+
+
+def sentences(*parts: str) -> str:
+    """Join the sentences that are not empty."""
+    return " ".join(filter(None, parts))
+
+
+def with_overrides(name: str, overrides: Mapping[str, float]) -> str:
+    """Add any changed figures to a device's name, so that it cannot pass for the stock one."""
+    return f"{name} with {overrides_text(overrides)}" if overrides else name
+
+
+def figure_settings(figures: Mapping[str, Figure]) -> list[tuple[str, str]]:
+    """List a device's figures for a page's settings, each with its status and source."""
+    return [(key, f"{figure.value:g} ({figure.status}: {figure.source})") for key, figure in figures.items()]
 
 
 def ms(value: float | None) -> str:

@@ -18,6 +18,9 @@ _ORANGE = "#e08a1e"
 _TEAL = "#2a9d8f"
 _PURPLE = "#9a6bc4"
 _RED = "#d9434f"
+_BROWN = "#a5764d"
+_PINK = "#d36ba6"
+_SKY = "#5bb5e0"
 _GREY = "#7d8793"
 COLOURS = {
     # What bounds a layer
@@ -31,6 +34,7 @@ COLOURS = {
     "c7x": _TEAL,
     "dma": _ORANGE,
     "refused": _RED,
+    "hand_over": _BROWN,
     # Verdicts
     "runs": "#2e9960",
     "runs_partly_on_arm": _PURPLE,
@@ -42,11 +46,15 @@ COLOURS = {
     "band": "rgba(63, 131, 207, 0.2)",
     "clear": "rgba(0, 0, 0, 0)",
 }
-SERIES = (_BLUE, _ORANGE, _TEAL, _PURPLE, _RED, _GREY, "#b5a01e", "#d36ba6", "#5bb5e0", "#a5764d")
+SERIES = (_BLUE, _ORANGE, _TEAL, _PURPLE, _RED, _GREY, "#b5a01e", _PINK, _SKY, _BROWN)
 SERIES_WITHOUT_RED = tuple(colour for colour in SERIES if colour != _RED)  # for a plot in which red marks a fault
+SERIES_UNLIKE_VERDICTS = (_BLUE, _PURPLE, _TEAL, _BROWN, _PINK, _SKY)  # for lines that carry marks of outcomes
 _HOVER_DIGITS = ",.4~r"
 _TITLE_WITH_UNIT = re.compile(r"(?P<quantity>.*) \((?P<unit>[^()]*)\)")
+_LONGEST_ROW_LABEL = 44  # characters that fit across a phone
+_AGREEMENT_MARGIN = 1.2  # around the points, on logarithmic axes
 LATENCY_AXIS = {"title": "Latency (ms)", "rangemode": "tozero"}
+ROWS_AXIS = {"type": "category", "autorange": "reversed"}  # the first row is at the top
 
 
 class Plot(Struct, frozen=True):
@@ -62,6 +70,11 @@ class Plot(Struct, frozen=True):
 def text(name: object) -> str:
     """Escape a user's name for a label, in which Plotly would read markup."""
     return escape(str(name), quote=False)
+
+
+def name_end(name: str, length: int) -> str:
+    """Cut a long name at its start, since the names of layers differ at their ends."""
+    return name if len(name) <= length else "…" + name[1 - length :]
 
 
 def figure(traces: list[Trace], x: Axis | str, y: Axis | str, height: int = 320, **layout: Any) -> dict[str, Any]:
@@ -90,21 +103,30 @@ def figure(traces: list[Trace], x: Axis | str, y: Axis | str, height: int = 320,
     }
 
 
-def log_axis(title: str) -> Axis:
-    """Return a logarithmic axis whose ticks are written out in full."""
-    return {"title": title, "type": "log", "nticks": 8, "tickformat": "~r"}
+def markers(name: str, x: Sequence[Any], y: Sequence[Any], marker: Mapping[str, Any], **more: Any) -> Trace:
+    """Return points with no line between them."""
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "name": name,
+        "x": list(x),
+        "y": list(y),
+        "marker": dict(marker),
+        **more,
+    }
 
 
 def rule_line(name: str, x: list[Any], y: list[float]) -> Trace:
     """Return a dashed line to read the data against: a capacity, a target or a peak."""
     line = {"color": COLOURS["line"], "dash": "dash", "width": 1}
-    return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, "line": line}
+    return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, "line": line, "hoverinfo": "skip"}
 
 
 def _axis(given: Axis | str) -> Axis:
     settings = {"title": given} if isinstance(given, str) else given
     title = {"text": settings.get("title", ""), "standoff": 8}
-    return {"gridcolor": COLOURS["grid"], "zeroline": False, "automargin": True, **settings, "title": title}
+    style = {"gridcolor": COLOURS["grid"], "zeroline": False, "automargin": True, "ticklabelstandoff": 4}
+    return {**style, **settings, "title": title}
 
 
 def _with_hover(trace: Trace, x_axis: Axis, y_axis: Axis) -> Trace:
@@ -143,10 +165,23 @@ def bar_plot(
     series: Mapping[str, Sequence[Any]],
     x_title: str,
     row_height: int = 30,
+    caption: str = "",
 ) -> Plot:
-    """Plot a row for each label, with a bar from each series. Pass users' names through `text` first."""
+    """Plot a row for each label, with a bar from each series. Another trace names a row by `text(label)`."""
+    rows = [text(label) for label in labels]
     traces = []
     for series_name, values in series.items():
-        traces.append({"type": "bar", "orientation": "h", "name": series_name, "x": list(values), "y": list(labels)})
-    y_axis = {"autorange": "reversed", "type": "category", "ticksuffix": " "}
-    return Plot(name, title, "", figure(traces, x_title, y_axis, 110 + row_height * len(labels)))
+        traces.append({"type": "bar", "orientation": "h", "name": series_name, "x": list(values), "y": rows})
+    y_axis = {**ROWS_AXIS, "tickvals": rows, "ticktext": [text(name_end(each, _LONGEST_ROW_LABEL)) for each in labels]}
+    drawn = figure(traces, x_title, y_axis, 110 + row_height * len(rows), meta={"labelsMayMove": True})
+    return Plot(name, title, caption, drawn)
+
+
+def agreement_figure(traces: list[Trace], measured: str, simulated: str, height: int) -> dict[str, Any]:
+    """Plot simulated values against measured ones, about the line on which they agree. The two words title the axes."""
+    values = [value for trace in traces for value in (*trace["x"], *trace["y"]) if value > 0]
+    ends = [min(values, default=1) / _AGREEMENT_MARGIN, max(values, default=1) * _AGREEMENT_MARGIN]
+    axis = {"type": "log", "nticks": 5, "tickformat": "~r"}
+    x_axis = {**axis, "title": measured}
+    y_axis = {**axis, "title": simulated}
+    return figure([rule_line("Equal", ends, ends), *traces], x_axis, y_axis, height)

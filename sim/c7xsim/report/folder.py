@@ -7,7 +7,7 @@ import glob
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,17 +23,15 @@ Digests = dict[str, str]  # SHA-256, by file name
 
 def check_writable(folder: Path, names: Iterable[str]) -> None:
     """Refuse if writing these files would destroy one that c7xsim did not write."""
-    _own_files(folder, names, ())
+    _survey(folder, list(names), ())
 
 
-def write_files(folder: Path, contents: Mapping[str, bytes], outdated: Iterable[str] = ()) -> list[Path]:
+def write_files(folder: Path, contents: Mapping[str, bytes], outdated: Sequence[str] = ()) -> list[Path]:
     """Write the files. `outdated` ones are removed if c7xsim wrote them, since they would pass for this result's.
 
     The record names the new files before any is replaced, so the next run can use a folder that was left half done.
     """
-    outdated = list(outdated)
-    present = _own_files(folder, contents, outdated)
-    removals = [name for name in outdated if name in present and _digest_if_ours(folder / name, [present[name]])]
+    present, removals = _survey(folder, contents, outdated)
     incoming = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
     kept = {name: digest for name, digest in present.items() if name not in removals}
     _replace_all(folder, {RECORD: _record(present, incoming), **contents}, removals)
@@ -61,10 +59,11 @@ def _replace_all(folder: Path, contents: Mapping[str, bytes], removals: Sequence
             with draft.open("xb") as file:
                 drafts[path] = draft
                 file.write(content)
+        removed = [folder / name for name in removals]
         try:
-            _put_in_place(drafts, [folder / name for name in removals])
+            _put_in_place(drafts, removed)
         except KeyboardInterrupt:  # stopping here would leave a new model beside old options
-            _put_in_place(drafts, [folder / name for name in removals])
+            _put_in_place(drafts, removed)
             raise
     except OSError as error:
         raise InputError(f"{error.filename2 or path}: cannot be written: {error.strerror}.") from None
@@ -89,11 +88,14 @@ def _remove_abandoned_drafts(path: Path) -> None:
             draft.unlink()
 
 
-def _own_files(folder: Path, wanted: Iterable[str], outdated: Sequence[str]) -> Digests:
-    """Return the digests of c7xsim's files in the folder. Refuse if a `wanted` name is taken by another's."""
+def _survey(folder: Path, wanted: Collection[str], outdated: Sequence[str]) -> tuple[Digests, list[str]]:
+    """Return the digests to keep on record, and the `outdated` files that are still as c7xsim wrote them.
+
+    Refuse if a `wanted` name is taken by another's file. An edited file stays on record, so that it stays the user's.
+    """
     recorded, incoming = _read_record(folder)
-    wanted = list(wanted)
     own = dict(recorded)
+    removable = []
     for name in dict.fromkeys([*incoming, *wanted, *outdated]):
         path = folder / name
         if not os.path.lexists(path):
@@ -103,12 +105,14 @@ def _own_files(folder: Path, wanted: Iterable[str], outdated: Sequence[str]) -> 
         digest = _digest_if_ours(path, known)
         if digest:
             own[name] = digest
+            if name in outdated:
+                removable.append(name)
         elif name in wanted:
             raise InputError(
                 f"{path}: c7xsim did not write this file, or it has been edited since, so nothing was written. "
                 "Move it, or choose another folder."
             )
-    return own
+    return own, removable
 
 
 def _read_record(folder: Path) -> tuple[Digests, Digests]:

@@ -32,6 +32,6 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(verdict_words=content.VERDICT_WORDS, evidence_words=content.EVIDENCE_WORDS)
-    templates.filters.update(ms=content.ms, grade=content.grade_of)
+    templates.globals.update(verdict_words=content.VERDICT_WORDS)
+    templates.filters.update(ms=content.ms, grade=content.grade_of, evidence=content.evidence_of)
     return templates

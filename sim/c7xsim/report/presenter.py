@@ -22,8 +22,12 @@ class Presenter:
         self._answer = answer
         self._report = report_of(answer)
 
-    def view(self) -> View:
-        return self._report.view(self._answer)
+    def view(self, saved_in: Path | None = None) -> View:
+        """Return the view. If the result's own files are saved in a folder, its next step is to use them."""
+        view = self._report.view(self._answer)
+        if saved_in and hasattr(self._report, "saved_step"):
+            return replace(view, next_step=self._report.saved_step(self._answer, saved_in))
+        return view
 
     def plots(self) -> Iterator[Plot]:
         return self._report.plots(self._answer)
@@ -46,19 +50,14 @@ class Presenter:
         view = self.view()
         return summary_html(replace(view, tables=()) if isinstance(self._answer, Result) else view)
 
-    def page_html(self) -> str:
-        from c7xsim.report.explorer.page import explorer_html
+    def page_html(self, saved_in: Path | None = None) -> str:
         from c7xsim.report.page import page_html
-        from c7xsim.results.advice import Advice
 
-        if isinstance(self._answer, Result):
-            return explorer_html(self._answer)
-        if isinstance(self._answer, Advice):
-            cards = replace(self.view(), tables=(), commands=())  # the page gives each suggestion a card instead
-            return page_html(cards, self.plots(), "advise.html", advice=self._answer)
-        return page_html(self.view(), self.plots())
+        if hasattr(self._report, "page"):
+            return str(self._report.page(self._answer))
+        return page_html(self.view(saved_in), self.plots())
 
     def save(self, folder: Path) -> list[Path]:
         from c7xsim.report.saving import save
 
-        return save(self._answer, self.page_html(), folder)
+        return save(self._answer, self.page_html(folder), folder)

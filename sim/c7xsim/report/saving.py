@@ -1,19 +1,15 @@
 """Save a result: the page, the JSON document, the table, and the result's own files."""
 
-import csv
-import io
 import json
 from os.path import realpath
 from pathlib import Path
-from typing import Any
 
 from c7xsim.base.errors import InputError
 from c7xsim.report.activities import chrome_trace
 from c7xsim.report.folder import write_files
-from c7xsim.results.answer import Answer, Row
+from c7xsim.results.answer import Answer
+from c7xsim.results.csv_text import as_csv
 from c7xsim.results.simulation import Result
-
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def save(answer: Answer, page: str, folder: Path) -> list[Path]:
@@ -36,19 +32,6 @@ def save(answer: Answer, page: str, folder: Path) -> list[Path]:
     return write_files(folder, {name: _as_bytes(content) for name, content in files.items()}, outdated)
 
 
-def as_csv(rows: list[Row]) -> str:
-    """Write the rows as CSV, with a column for every key of any row."""
-    columns: dict[str, None] = {}
-    for row in rows:
-        columns.update(dict.fromkeys(row))
-    buffer = io.StringIO()
-    writer = csv.DictWriter(buffer, list(columns))
-    writer.writeheader()
-    for row in rows:
-        writer.writerow({key: _as_cell(value) for key, value in row.items()})
-    return buffer.getvalue()
-
-
 def _trace_file(answer: Answer) -> dict[str, str]:
     if not isinstance(answer, Result) or answer.detail is None:
         return {}
@@ -61,10 +44,3 @@ def _trace_file(answer: Answer) -> dict[str, str]:
 
 def _as_bytes(content: str | bytes) -> bytes:
     return content.encode(errors="replace") if isinstance(content, str) else content
-
-
-def _as_cell(value: Any) -> Any:
-    """Quote text that starts like a formula, which a spreadsheet would run."""
-    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
-        return f"'{value}"
-    return value

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from c7xsim.base.units import listed, printable
 from c7xsim.findings.finding import Finding
-from c7xsim.report.content import EVIDENCE_WORDS, VERDICT_WORDS, Gauge, Table, Tile, View, grade_of
+from c7xsim.report.content import VERDICT_WORDS, Gauge, NextStep, Table, Tile, View, evidence_of, grade_of
 
 _COLOURS = {
     "runs": "green",
@@ -29,7 +29,7 @@ _COLOURS = {
 _GAUGE_CELLS = 20
 _NARROWEST = 40
 _WIDEST = 140
-NARROWEST_COLUMN = 8
+_NARROWEST_COLUMN = 8
 _COMMAND = re.compile(r"`c7xsim [^`]+`")
 _UNBROKEN = re.compile(r"'[^']*'|`c7xsim \w+|--[\w-]+ (?=[^-'])")  # a quoted word, the verb, or a flag with its value
 _GLUE = "\0"  # stands for a space at which no line may break
@@ -59,7 +59,7 @@ def rendered(view: View, width: int, colour: bool) -> str:
 
 def _line_text(line: Line, colour: bool) -> str:
     if not colour:
-        return "".join(printable(text.words) for text in line)
+        return "".join(printable(text.words) for text in line).rstrip()
     import click
 
     return "".join(click.style(printable(x.words), fg=x.colour, bold=x.bold or None, dim=x.dim or None) for x in line)
@@ -78,20 +78,24 @@ def _paragraphs(view: View, width: int) -> Iterator[Iterator[Line]]:
         if not table.first:
             yield _table(table, width)
     for note in view.notes:
-        yield _hanging(Text(""), Text(note), width)
-    yield _next_step(view, width)
-
-
-def _next_step(view: View, width: int) -> Iterator[Line]:
+        yield _prose(Text(note), width)
     if view.next_step:
-        yield from _hanging(Text(""), Text(view.next_step), width)
-    for command in view.commands:
+        yield _next_step(view.next_step, width)
+
+
+def _next_step(step: NextStep, width: int) -> Iterator[Line]:
+    yield from _prose(Text(step.words), width)
+    for command in step.commands:
         yield [Text(command)]
+
+
+def _prose(body: Text, width: int) -> Iterator[Line]:
+    return _hanging(Text(""), body, width)
 
 
 def _hanging(lead: Text, body: Text, width: int) -> Iterator[Line]:
     """Wrap the body beside its lead, with a hanging indent."""
-    room = max(width - len(lead.words), NARROWEST_COLUMN)
+    room = max(width - len(lead.words), _NARROWEST_COLUMN)
     for part in _wrapped(body.words, room) or [""]:
         yield [lead, replace(body, words=part)]
         lead = Text(" " * len(lead.words))
@@ -120,9 +124,9 @@ def _wrapped(words: str, room: int) -> list[str]:
 def _heading(view: View, width: int) -> Iterator[Line]:
     if view.verdict:
         yield [Text(VERDICT_WORDS[view.verdict].upper(), _COLOURS[view.verdict], bold=True)]
-    yield from _hanging(Text(""), Text(view.title, bold=True), width)
+    yield from _prose(Text(view.title, bold=True), width)
     if view.summary:
-        yield from _hanging(Text(""), Text(view.summary), width)
+        yield from _prose(Text(view.summary), width)
 
 
 def _tiles(tiles: Sequence[Tile], width: int) -> Iterator[Line]:
@@ -137,7 +141,7 @@ def _finding(finding: Finding, width: int) -> Iterator[Line]:
     yield [Text(grade_of(finding).upper(), _COLOURS[finding.severity], bold=True), Text(f" {finding.id}", bold=True)]
     parts = {"What": finding.message, "Where": listed(finding.nodes)}
     if finding.source and finding.severity != "note":
-        parts["Why"] = f"{EVIDENCE_WORDS[finding.evidence]}: {finding.source}"
+        parts["Why"] = evidence_of(finding)
     parts["Fix"] = finding.fix
     for label, words in parts.items():
         if words:
@@ -156,7 +160,7 @@ def _table(table: Table, width: int) -> Iterator[Line]:
     table = table.shortened()
     if table.title:
         yield [Text(table.title, bold=True)]
-    head, rows = table_lines(table, width)
+    head, rows = _table_lines(table, width)
     for line in head:
         yield [Text(line, dim=True)]
     for number, lines in enumerate(rows):
@@ -164,10 +168,10 @@ def _table(table: Table, width: int) -> Iterator[Line]:
         for line in lines:
             yield [Text(line, colour, bold=number in table.chosen_rows)]
     if table.caption:
-        yield from _hanging(Text(""), Text(table.caption, dim=True), width)
+        yield from _prose(Text(table.caption, dim=True), width)
 
 
-def table_lines(table: Table, width: int) -> tuple[list[str], list[list[str]]]:
+def _table_lines(table: Table, width: int) -> tuple[list[str], list[list[str]]]:
     """Return the lines of the head and of each row. Columns that may wrap or be cut give way until the table fits."""
     headings = [heading.lstrip(">~") for heading in table.headings]
     widths = [max(map(_cells, column)) for column in zip(headings, *table.rows, strict=True)]
@@ -198,10 +202,10 @@ def _narrowed(table: Table, widths: list[int], room: int) -> list[int]:
     flexible = [index for index, heading in enumerate(table.headings) if heading.startswith("~")]
     while flexible and sum(widths) > room:
         widest = max(flexible, key=widths.__getitem__)
-        if widths[widest] <= NARROWEST_COLUMN:
+        if widths[widest] <= _NARROWEST_COLUMN:
             break
         share = max(1, (sum(widths) - room) // len(flexible))
-        widths[widest] = max(NARROWEST_COLUMN, widths[widest] - share)
+        widths[widest] = max(_NARROWEST_COLUMN, widths[widest] - share)
     return widths
 
 

@@ -109,6 +109,11 @@ def shell_line(verb: str, arguments: Sequence[str], options: Iterable[Option]) -
     return shlex.join(["c7xsim", verb, *arguments, *as_words(options)])
 
 
+def cd_line(folder: Path) -> str:
+    """Write the shell's command that enters the folder."""
+    return shlex.join(["cd", str(folder.absolute() if str(folder).startswith("-") else folder)])
+
+
 def _given_options(request: Request) -> list[Option]:
     source = request.network.source
     return options_between(source.options if source.config_path else Options(), request.options)

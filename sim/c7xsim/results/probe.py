@@ -1,13 +1,12 @@
 """The result of `probe`."""
 
-import csv
-import io
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
 from c7xsim.results.answer import SCHEMA, Answer, Row, as_plain
+from c7xsim.results.csv_text import as_csv
 from c7xsim.results.simulation import Latency
 
 _TABLE_SCHEMA = 1  # of probes.csv and pairs.csv, which measure.py copies into its own tables
@@ -114,12 +113,9 @@ class Kit(Answer):
 
     def _pairs_csv(self) -> str:
         """Return a table with a row for each network of each pair."""
-        buffer = io.StringIO()
-        writer = csv.writer(buffer)
-        writer.writerow(_PAIR_COLUMNS)
-        where = self.device_column, self.sdk
+        rows = []
         for number, pair in enumerate(self.pairs, 1):
-            name = f"pair{number}"
-            writer.writerow([_TABLE_SCHEMA, name, pair.first, pair.second, *where, 1, pair.second_core, None])
-            writer.writerow([_TABLE_SCHEMA, name, pair.second, pair.first, *where, pair.second_core, 1, None])
-        return buffer.getvalue()
+            both = {"schema": _TABLE_SCHEMA, "pair": f"pair{number}", "device": self.device_column, "sdk": self.sdk}
+            rows.append(both | {"model": pair.first, "beside": pair.second, "core": 1, "beside_core": pair.second_core})
+            rows.append(both | {"model": pair.second, "beside": pair.first, "core": pair.second_core, "beside_core": 1})
+        return as_csv(rows, _PAIR_COLUMNS)

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from c7xsim.report.activities import Activity
-from c7xsim.report.figure import Axis, Trace, figure, text
+from c7xsim.report.content import HAND_OVER
+from c7xsim.report.figure import Axis, Trace, figure, name_end, text
 from c7xsim.results.simulation import SHORTEST_CALL_MS
 
 _MARGIN = {"l": 60, "r": 8, "t": 6, "b": 20}
 _HOVER_NAME_LENGTH = 48
+_ROOM_AT_THE_END = 0.005  # of the axis, for the outline of the last bar
 
 
 def call_length_ms(call: Sequence[Activity]) -> float:
@@ -20,9 +22,10 @@ def time_axis(call: Sequence[Activity]) -> Axis:
     return {"range": [0, call_length_ms(call)], "ticksuffix": " ms"}
 
 
-def order_axis(layer_count: int) -> Axis:
-    """Return an axis of layers by their number, which is their place in execution order."""
-    axis = {"range": [-0.5, layer_count - 0.5], "tickprefix": "#", "showgrid": False}
+def order_axis(layer_count: int, is_timed: bool) -> Axis:
+    """Return an axis of layers by their number, in execution order. A timed call has one more place, its hand-over."""
+    end = layer_count + 0.5 + _ROOM_AT_THE_END * layer_count if is_timed else layer_count - 0.5
+    axis = {"range": [-0.5, end], "tickprefix": "#", "showgrid": False, "labelalias": {f"#{layer_count}": HAND_OVER}}
     if layer_count < 12:  # Plotly would tick at halves
         return {**axis, "dtick": 1}
     return axis
@@ -36,9 +39,6 @@ def stacked_figure(traces: list[Trace], x: Axis, y: Axis, height: int, **layout:
 
 
 def hover_name(index: int | None, name: str) -> str:
-    """Name a layer in a hover label. Long names are cut at their start, since they differ at their ends."""
-    if len(name) > _HOVER_NAME_LENGTH:
-        name = "…" + name[-_HOVER_NAME_LENGTH:]
-    if index is None:
-        return f"<b>{text(name)}</b>"
-    return f"<b>#{index} {text(name)}</b>"
+    """Name a layer in a hover label."""
+    number = "" if index is None else f"#{index} "
+    return f"<b>{number}{text(name_end(name, _HOVER_NAME_LENGTH))}</b>"

@@ -1,11 +1,10 @@
 """Describe each layer for the page: its row in the table, the words of its panel, and when it runs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from c7xsim.base.units import bytes_text, counted, shape_text
 from c7xsim.diagnostics.summary import bound_of
-from c7xsim.report.activities import Activity
 from c7xsim.report.content import BOUND_WORDS, Table
 from c7xsim.report.explorer.layers import UNIT_WORDS, ShownLayer
 from c7xsim.report.figure import COLOURS
@@ -22,22 +21,6 @@ def cycle_parts(timing: LayerResult) -> dict[str, int]:
         "on_chip": timing.on_chip_wait_cycles,
         "overhead": timing.overhead_cycles,
     }
-
-
-def layer_intervals(activities: Iterable[Activity]) -> dict[int, list[list[float]]]:
-    """Return when each layer runs, as starts and ends in ms. A super-tiled layer runs once for each slice."""
-    intervals: dict[int, list[list[float]]] = {}
-    previous_layer = None
-    for activity in activities:
-        if activity.layer is not None:
-            end_ms = round(activity.end_ms, 6)
-            own = intervals.setdefault(activity.layer, [])
-            if activity.layer == previous_layer:
-                own[-1][1] = max(own[-1][1], end_ms)
-            else:
-                own.append([round(activity.start_ms, 6), end_ms])
-        previous_layer = activity.layer
-    return intervals
 
 
 def layer_details(layer: ShownLayer, result: Result, intervals: list[list[float]]) -> dict[str, Any]:

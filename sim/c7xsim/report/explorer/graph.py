@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from c7xsim.report.explorer.axes import hover_name, order_axis, stacked_figure
 from c7xsim.report.explorer.layers import FLAG_WORDS, UNIT_WORDS, ShownLayer
-from c7xsim.report.figure import COLOURS, Plot, Trace, text
+from c7xsim.report.figure import COLOURS, Plot, Trace, markers, text
 
 _LANE_PIXELS = 24
 _MOST_PIXELS = 220
@@ -33,9 +33,10 @@ def graph_plot(layers: Sequence[ShownLayer]) -> Plot:
     lane_count = max(lanes) + 1
     lane_axis = {"visible": False, "range": [lane_count - 0.2, -1]}
     height = min(_MOST_PIXELS, 80 + _LANE_PIXELS * lane_count)
+    x_axis = order_axis(len(layers), is_timed=layers[0].timing is not None)
     title = "The file's graph" if layers[0].unit == "uncompiled" else "The compiled graph"
     caption = "Left to right in execution order. Zoom in to see the types."
-    return Plot("graph", title, caption, stacked_figure(traces, order_axis(len(layers)), lane_axis, height))
+    return Plot("graph", title, caption, stacked_figure(traces, x_axis, lane_axis, height))
 
 
 def assign_lanes(layers: Sequence[ShownLayer]) -> list[int]:
@@ -85,33 +86,26 @@ def _edges(layers: Sequence[ShownLayer], lanes: Sequence[int]) -> Trace:
 
 
 def _nodes(unit: str, layers: Sequence[ShownLayer], lanes: Sequence[int]) -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "name": UNIT_WORDS[unit],
-        "x": [layer.index for layer in layers],
-        "y": [lanes[layer.index] for layer in layers],
-        "customdata": [layer.index for layer in layers],
-        "text": [text(layer.type) for layer in layers],  # the page shows it once there is room
-        "textposition": "top center",
-        "textfont": {"size": 11},
-        "hovertext": [_hover(layer) for layer in layers],
-        "hoverinfo": "text",
-        "marker": {"color": COLOURS.get(unit, COLOURS["line"]), "size": 7},
-    }
+    indices = [layer.index for layer in layers]
+    return markers(
+        UNIT_WORDS[unit],
+        indices,
+        [lanes[index] for index in indices],
+        {"color": COLOURS.get(unit, COLOURS["line"]), "size": 7},
+        customdata=indices,
+        text=[text(layer.type) for layer in layers],  # the page shows it once there is room
+        textposition="top center",
+        textfont={"size": 11},
+        hovertext=[_hover(layer) for layer in layers],
+        hoverinfo="text",
+    )
 
 
 def _flags(flag: str, layers: Sequence[ShownLayer], lanes: Sequence[int]) -> Trace:
     drop = _SPILL_DROP if flag == "spilled" else 0
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "name": FLAG_WORDS[flag],
-        "x": [layer.index for layer in layers],
-        "y": [lanes[layer.index] + drop for layer in layers],
-        "hoverinfo": "skip",
-        "marker": _FLAG_MARKERS[flag],
-    }
+    indices = [layer.index for layer in layers]
+    heights = [lanes[index] + drop for index in indices]
+    return markers(FLAG_WORDS[flag], indices, heights, _FLAG_MARKERS[flag], hoverinfo="skip")
 
 
 def _hover(layer: ShownLayer) -> str:

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from c7xsim.base.units import MIB, bytes_text, counted
 from c7xsim.planner.plan import Buffer, Plan
-from c7xsim.report.activities import UNITS, Activity
+from c7xsim.report.activities import UNITS, Activity, layer_intervals
 from c7xsim.report.content import ms
 from c7xsim.report.explorer.axes import call_length_ms, hover_name, stacked_figure, time_axis
-from c7xsim.report.explorer.details import layer_intervals
 from c7xsim.report.figure import COLOURS, Plot, Trace, rule_line
 from c7xsim.targets.schema import Device
 
@@ -50,7 +49,6 @@ def timeline_plot(call: Sequence[Activity]) -> Plot:
         "categoryorder": "array",
         "categoryarray": list(UNITS),
         "range": [len(UNITS) - 0.5, -0.5],
-        "ticksuffix": " ",
     }
     caption = f"Busy: {', '.join(totals)}."
     if any(activity.cores > 1 for activity in call):
@@ -117,11 +115,10 @@ def bandwidth_plot(call: Sequence[Activity], device: Device) -> Plot:
             done = np.interp(edges_ms, (activity.start_ms, activity.end_ms), (0, activity.cores))
             read_so_far += done * activity.ddr_read_bytes
             written_so_far += done * activity.ddr_write_bytes
-    limit = rule_line("Most that DDR sustains", [0, length_ms], [device.sustained_ddr_gb_s] * 2)
     traces = [
         _area("Read", edges_ms, read_so_far, COLOURS["ddr"]),
         _area("Write", edges_ms, written_so_far, COLOURS["arm"]),
-        {**limit, "hoverinfo": "skip"},
+        rule_line("Most that DDR sustains", [0, length_ms], [device.sustained_ddr_gb_s] * 2),
     ]
     drawn = stacked_figure(traces, time_axis(call), {"title": "GB/s"}, 140, hovermode="x unified")
     drawn["layout"]["xaxis"]["hoverformat"] = ".3f"
@@ -169,14 +166,11 @@ def memory_map_plot(plan: Plan, call: Sequence[Activity], device: Device) -> Plo
         traces.append(_box_trace("Weights and staging", work, COLOURS["on_chip"]))
     if spilled:
         traces.append(_spill_trace(spilled, _SPILL_ROW * capacity_mib))
-    capacity = rule_line(
-        f"Capacity {bytes_text(device.l3.usable_bytes)}", [0, call_length_ms(call)], [capacity_mib] * 2
-    )
-    traces.append({**capacity, "hoverinfo": "skip"})
+    capacity = f"Capacity {bytes_text(device.l3.usable_bytes)}"
+    traces.append(rule_line(capacity, [0, call_length_ms(call)], [capacity_mib] * 2))
     addresses = {"title": "Address (MiB)", "range": [0, 1.16 * capacity_mib]}
-    return Plot(
-        "l3", "L3 memory map", _MAP_CAPTION, stacked_figure(traces, time_axis(call), addresses, 210, barmode="overlay")
-    )
+    drawn = stacked_figure(traces, time_axis(call), addresses, 210, barmode="overlay")
+    return Plot("l3", "L3 memory map", _MAP_CAPTION, drawn)
 
 
 def _boxes(plan: Plan, call: Sequence[Activity]) -> list[_Box]:

@@ -1,15 +1,19 @@
 """The report and the plots of `advise`."""
 
 from collections.abc import Iterator
-from textwrap import wrap
+from textwrap import shorten
 
 from msgspec.structs import replace
 
 from c7xsim.base.units import listed
-from c7xsim.report.content import INTERRUPTED, SHORT_VERDICTS, Table, View, ms
-from c7xsim.report.figure import COLOURS, Plot, bar_plot, text
+from c7xsim.report.content import INTERRUPTED, SHORT_VERDICTS, NextStep, Table, View, ms
+from c7xsim.report.figure import COLOURS, Plot, bar_plot
 from c7xsim.report.views.run import describe, settings_of, tiles
 from c7xsim.results.advice import Advice, Suggestion
+from c7xsim.results.commands import completed
+
+NO_ADVICE = "No change that was tried cures a fault, or is sure to gain and saves 1% of the time."
+_LABEL_LENGTH = 44
 
 
 def view(advice: Advice) -> View:
@@ -22,15 +26,24 @@ def view(advice: Advice) -> View:
         tables=[_table(advice)] if advice.advice else [],
         notes=list(_notes(advice)),
         settings=settings_of(baseline),
-        commands=[f"{item.command}  # {number}" for number, item in enumerate(advice.advice, 1) if item.command],
         summary=_summary(advice),
         next_step=_next_step(advice),
     )
 
 
+def page(advice: Advice) -> str:
+    """Return the page. In place of the table it gives each change with its command, so it ends with only the first."""
+    from c7xsim.report.page import page_html
+
+    shown = replace(view(advice), tables=())
+    if advice.advice and advice.advice[0].command:
+        shown = replace(shown, next_step=NextStep("Next, try the first change.", [advice.advice[0].command]))
+    return page_html(shown, plots(advice), "advise.html", advice=advice)
+
+
 def _summary(advice: Advice) -> str:
     if not advice.advice:
-        return "No change that was tried cures a fault, or is sure to gain and saves 1% of the time."
+        return NO_ADVICE
     best = advice.advice[0]
     outcomes = [f"cures {listed(best.cures, 3)}"] if best.mends and best.cures else []
     if best.frame_ms and advice.frame_ms:
@@ -38,10 +51,19 @@ def _summary(advice: Advice) -> str:
     return f"The first change {' and '.join(outcomes) or 'leaves fewer faults'}."
 
 
-def _next_step(advice: Advice) -> str:
-    if any(item.command for item in advice.advice):
-        return "Make a change with the command that has its number."
-    return "Make a change in your model or its config, and run it again." if advice.advice else ""
+def _next_step(advice: Advice) -> NextStep | None:
+    commands = [f"{item.command}  # {number}" for number, item in enumerate(advice.advice, 1) if item.command]
+    if commands:
+        return NextStep("Next, make a change with the command that has its number.", commands)
+    if advice.baseline.detail is None:
+        return None
+    if advice.advice:
+        words = "Next, make a change in your model or its config, and see what it gives with `c7xsim run`."
+    elif advice.baseline.verdict == "runs":
+        words = "Next, check it on your board, with the kit that `c7xsim probe` writes."
+    else:
+        words = "Next, mend the findings that `c7xsim check` lists."
+    return NextStep(completed(words, advice.baseline.detail.request))
 
 
 def _table(advice: Advice) -> Table:
@@ -89,13 +111,13 @@ def plots(advice: Advice) -> Iterator[Plot]:
     labels, gains = [], []
     for number, suggestion in enumerate(advice.advice, 1):
         if suggestion.frame_ms:
-            lines = wrap(f"{number}. {suggestion.change}", 30, max_lines=3)
-            labels.append("<br>".join(map(text, lines)))
+            labels.append(shorten(f"{number}. {suggestion.change}", _LABEL_LENGTH, placeholder="…"))
             gains.append(100 * suggestion.gain)
     if labels:
-        plot = bar_plot("gain", "Gain of each change", labels, {"Gain": gains}, "Time saved (%)", 50)
+        caption = "Green marks the change to try first, and red any other that costs time."
+        plot = bar_plot("gain", "Gain of each change", labels, {"Gain": gains}, "Time saved (%)", caption=caption)
         colours = [COLOURS["compute" if gain >= 0 else "fails"] for gain in gains]
         if advice.advice[0].frame_ms:
             colours[0] = COLOURS["runs"]
         plot.figure["data"][0]["marker"] = {"color": colours}
-        yield replace(plot, caption="Green marks the change to try first, and red any other that costs time.")
+        yield plot

@@ -1,25 +1,25 @@
 """The report of `calibrate`."""
 
-import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import counted, listed
-from c7xsim.report.content import Table, Tile, View, ms, signed
-from c7xsim.report.figure import Plot, bar_plot, text
+from c7xsim.report.content import NextStep, Table, Tile, View, ms, signed
+from c7xsim.report.figure import Plot, bar_plot
 from c7xsim.report.views import validate
 from c7xsim.results.calibration import Calibration, FittedConstant
+from c7xsim.results.commands import shell_line
 from c7xsim.targets.figure import GENERATIONS, MEASURED
 
-_MOST_ROWS = 20
+_MOST_BARS = 24
 _FEW_TIMINGS = 20
 _LARGE_NOISE = 0.04  # repeated timings of one board agree far better
 _OFF_THROUGHOUT = 0.1
 
 
-def view(calibration: Calibration, folder: Path | None = None) -> View:
-    """Show the errors, what is not explained, the constants and each timing. `folder` is where the files go."""
+def view(calibration: Calibration) -> View:
+    """Show the errors, what is not explained, the constants and each timing."""
     before, after = calibration.before, calibration.after
     start = "priors" if calibration.start == "priors" else "device's own values"
     tiles = [
@@ -30,23 +30,28 @@ def view(calibration: Calibration, folder: Path | None = None) -> View:
     tables = [
         _unexplained(calibration),
         validate.left_out_table(after),
-        validate.points_table(after, before, "Your own models", [point.is_check for point in after.points]),
+        validate.checks_table(after, before),
         _constants(calibration),
         *validate.grouped_tables(after, before),
         validate.points_table(after, before),
     ]
-    commands = []
-    if folder:
-        commands = [shlex.join(["c7xsim", "devices", str(folder / name)]) for name in _device_files(calibration)[:1]]
+    files = listed(_device_files(calibration))
     return View(
         f"Calibration against a board's timings, starting from the {start}",
         summary=" ".join(_summary(calibration)),
         tiles=tiles,
         tables=[table for table in tables if table.rows],
         notes=[*after.notes, *_notes(calibration)],
-        next_step=_next_step(calibration, folder),
-        commands=commands,
+        next_step=NextStep(f"Next, save the result, and give its {files} to any command as {Option('device')}."),
     )
+
+
+def saved_step(calibration: Calibration, folder: Path) -> NextStep:
+    """Name the device file that was written."""
+    names = _device_files(calibration)
+    path = folder / names[0]
+    words = f"The result is in {listed(names)}. Give {Option('device', path)} to any command. This lists its figures."
+    return NextStep(words, [shell_line("devices", [str(path)], ())])
 
 
 def _changed(calibration: Calibration) -> list[FittedConstant]:
@@ -91,14 +96,6 @@ def _notes(calibration: Calibration) -> Iterator[str]:
         )
 
 
-def _next_step(calibration: Calibration, folder: Path | None) -> str:
-    names = _device_files(calibration)
-    if folder:
-        device = Option("device", folder / names[0])
-        return f"The result is in {listed(names)}. Give {device} to any command. This lists its figures:"
-    return f"A saved report has {listed(names)} beside it. Give that to any command as {Option('device')}."
-
-
 def _unexplained(calibration: Calibration) -> Table:
     rows = []
     for each in sorted(calibration.unexplained, key=lambda each: -abs(each.point.error)):
@@ -107,7 +104,7 @@ def _unexplained(calibration: Calibration) -> Table:
         rows.append([point.name, point.timer, point.kind, ms(point.measured_ms), signed(point.error), leans_on])
     headings = ("~Timing", "Timer", "Mostly", ">Board ms", ">Error", "~Leans on")
     caption = "Each is a wrong timing, or something that the model lacks, such as a cliff in a kernel. Time it again."
-    return Table("Not explained", headings, rows, caption, wraps=False, first=True, most_rows=_MOST_ROWS)
+    return Table("Not explained", headings, rows, caption, wraps=False, first=True, most_rows=validate.MOST_ROWS)
 
 
 def _constants(calibration: Calibration) -> Table:
@@ -120,7 +117,7 @@ def _constants(calibration: Calibration) -> Table:
         rows.append([constant.name, *([owner] if several else []), *cells])
     headings = ("Constant", *(["~Of"] if several else []), ">Before", ">After", ">Within", "~Note")
     caption = (
-        "`Within` is one standard deviation. A constant is measured if the timings at least halve its error. "
+        "Within is one standard deviation. A constant is measured if the timings at least halve its error. "
         "The others are known mostly in combination, such as a layer's set-up plus its closing."
     )
     return Table("Constants that the timings set", headings, rows, caption)
@@ -142,8 +139,19 @@ def _note(constant: FittedConstant) -> str:
 def plots(calibration: Calibration) -> Iterator[Plot]:
     """Plot the errors before and after the fit, and how far each constant moved."""
     yield from validate.plots(calibration.after, calibration.before, [each.point for each in calibration.unexplained])
-    changed = sorted(_changed(calibration), key=lambda constant: -constant.value / constant.start)
+    changed = _changed(calibration)
     if changed:
-        labels = [text(f"{constant.name} ({_owner(constant)})") for constant in changed]
-        changes = {"Change": [100 * (constant.value / constant.start - 1) for constant in changed]}
-        yield bar_plot("constants", "How far each constant moved", labels, changes, "Change (%)", row_height=18)
+        yield _moves_plot(changed)
+
+
+def _moves_plot(changed: Sequence[FittedConstant]) -> Plot:
+    has_several_owners = len(set(map(_owner, changed))) > 1
+    percents = {}
+    for constant in changed:
+        label = f"{constant.name} ({_owner(constant)})" if has_several_owners else constant.name
+        percents[label] = 100 * (constant.value / constant.start - 1)
+    furthest = sorted(percents, key=lambda label: -abs(percents[label]))[:_MOST_BARS]
+    labels = sorted(furthest, key=lambda label: -percents[label])
+    series = {"Change": [percents[label] for label in labels]}
+    caption = f"These {_MOST_BARS} moved furthest. The table has them all." if len(changed) > _MOST_BARS else ""
+    return bar_plot("constants", "How far each constant moved", labels, series, "Change (%)", 18, caption)

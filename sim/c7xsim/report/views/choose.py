@@ -1,14 +1,16 @@
 """The report of `choose`: its view and its plot."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import listed, shape_text
-from c7xsim.report.content import INTERRUPTED, Table, Tile, View, rate
+from c7xsim.report.content import INTERRUPTED, NextStep, Table, Tile, View, rate, sentences, with_overrides
 from c7xsim.report.figure import COLOURS, SERIES_WITHOUT_RED, Plot, figure, text
 from c7xsim.report.views.products import (
+    MARGIN,
     RESOURCE_WORDS,
+    barely_text,
     cameras_table,
     capacity_tile,
     caveats,
@@ -16,12 +18,14 @@ from c7xsim.report.views.products import (
     cores_text,
     crowd_text,
     hardware_settings,
+    heaviest_step,
     latency_table,
     margin_text,
     networks_table,
     outcome_of,
+    probe_command,
     verdict_of,
-    with_overrides,
+    workload_command,
 )
 from c7xsim.results.choice import Candidate, Choice
 from c7xsim.results.system import SystemResult, as_clause
@@ -43,16 +47,14 @@ def view(choice: Choice) -> View:
     if system.cameras:
         tables.append(cameras_table(system))
     title = f"The chip for {Path(choice.workload).name}: {contents(system)}, SDK {system.sdk}"
-    commands = list(dict.fromkeys(filter(None, choice.with_fix.commands.values()))) if choice.with_fix else []
     return View(
         with_overrides(title, choice.overrides),
         verdict=verdict_of(system),
-        summary=" ".join(filter(None, _summary(choice, best))),
+        summary=sentences(*_summary(choice, best)),
         tiles=_tiles(choice),
         tables=tables,
         notes=[*([INTERRUPTED] if choice.interrupted else []), *caveats(system)],
-        next_step=_next_step(choice, commands),
-        commands=commands,
+        next_step=_next_step(choice, system),
         settings=hardware_settings(system),
     )
 
@@ -93,8 +95,7 @@ def _summary(choice: Choice, best: Candidate) -> Iterator[str]:
         yield f"With the models as written, {as_written}."
     yield f"The margin on {name} is {margin_text(system)}."
     yield system.limit
-    if system.why_barely:
-        yield f"It holds only barely. {system.why_barely}"
+    yield barely_text(system)
     if riskier:
         yield f"It would be at more risk on {listed(riskier)}."
     unpriced = [chip.device.upper() for chip in choice.devices if chip.will_do and chip.price is None]
@@ -112,15 +113,20 @@ def _fix_sentence(choice: Choice) -> str:
     return f"After `fix` of {names}, {system.device.upper()} holds it{left}, and its margin is {margin_text(system)}."
 
 
-def _next_step(choice: Choice, commands: Sequence[str]) -> str:
-    if commands:
-        return "Write the fixed networks as below, and name each folder's config.yaml as that network's `model`."
+def _next_step(choice: Choice, best: SystemResult) -> NextStep:
+    if choice.with_fix and any(choice.with_fix.commands.values()):
+        words = "Next, write the fixed networks, and name each folder's config.yaml as that network's `model`."
+        return NextStep.of(words, *dict.fromkeys(choice.with_fix.commands.values()))
+    name = best.device.upper()
     if choice.chosen is None:
-        return "Give the networks smaller `alternatives`, or let `whatif` find what a chip would need."
-    step = (
-        "The `system` command shows the frames on the chosen chip, and `probe` writes a kit that checks it on a board."
-    )
-    return step if _is_priced(choice) else f"{step} With {Option('price', 'NAME=N')}, the cheapest chip is chosen."
+        words = f"Next, give the networks smaller `alternatives`, or let `whatif` find what {name} lacks."
+        command = workload_command("whatif", best, Option("sensitivity"))
+        return NextStep(words, [command]) if command else heaviest_step(words, best)
+    prices = "" if _is_priced(choice) else f"With {Option('price', 'NAME=N')}, the cheapest chip is chosen."
+    command = workload_command("system", best)
+    frames = ", or see the workload's frames on it" if command else ""
+    words = sentences(prices, f"Next, write a kit that checks {name} on a board{frames}.")
+    return NextStep.of(words, probe_command(best), command)
 
 
 def _taken(system: SystemResult, wording: str) -> str:
@@ -163,7 +169,7 @@ def _chips_table(choice: Choice) -> Table:
         models = [_taken(chip.system, "{name}: {model}") or "as written" for chip in chips]
         columns["~Models"] = [cell if chip.can_run else "" for cell, chip in zip(models, chips, strict=True)]
     columns = {heading: [cell or "-" for cell in cells] for heading, cells in columns.items() if any(cells)}
-    caption = "The margin is the share that is spare of whatever is tightest: a resource, a heap or a deadline."
+    caption = MARGIN
     if ">Crowd" in columns:
         networks = _best(choice).system.networks
         wanted = dict.fromkeys(
@@ -174,10 +180,9 @@ def _chips_table(choice: Choice) -> Table:
     if _is_priced(choice) and "-" in columns[">Price"]:
         caption += " A chip without a price is chosen only after those that have one."
     outcome_column = list(columns).index("Outcome")
-    return Table(
+    return Table.of_columns(
         "Every chip",
-        list(columns),
-        list(zip(*columns.values(), strict=True)),
+        columns,
         caption,
         alarming_cells=[(row, outcome_column) for row, chip in enumerate(chips) if not chip.will_do],
         chosen_rows=_chosen_rows(choice),
@@ -204,20 +209,20 @@ def _limits_table(choice: Choice) -> Table:
 
 def _limit(candidate: Candidate) -> str:
     system = candidate.system
-    sentences = [system.limit, system.why_barely]
+    parts = [system.limit, system.why_barely]
     overloaded = [resource for resource in system.resources if resource.load > 1]
     if overloaded and all(resource.capacity_status == "assumed" for resource in overloaded):
-        sentences.append("That capacity is assumed.")
+        parts.append("That capacity is assumed.")
     if candidate.limit_at_reach:
-        sentences.append(f"Just above {_reach(candidate)} of the rates, {as_clause(candidate.limit_at_reach)}")
+        parts.append(f"Just above {_reach(candidate)} of the rates, {as_clause(candidate.limit_at_reach)}")
     if not system.fits and not system.holds:
-        sentences.append(f"With larger heaps it would reach {_reach(candidate)}.")
+        parts.append(f"With larger heaps it would reach {_reach(candidate)}.")
     elif candidate.rate_scale == 0 and not all(network.meets_deadline for network in system.networks):
-        sentences.append("It misses a deadline at any frame rate.")
+        parts.append("It misses a deadline at any frame rate.")
     risks = dict.fromkeys(f"{network.name} ({risk.id})" for network in system.networks for risk in network.risks)
     if risks:
-        sentences.append(f"At risk: {listed(list(risks))}.")
-    return " ".join(filter(None, sentences))
+        parts.append(f"At risk: {listed(list(risks))}.")
+    return sentences(*parts)
 
 
 def _margins_table(choice: Choice) -> Table:

@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from c7xsim.base.errors import Option
 from c7xsim.base.units import counted
-from c7xsim.report.content import Table, Tile, View, signed
-from c7xsim.report.figure import COLOURS, Plot, Trace, bar_plot, figure, text
-from c7xsim.report.views.validate import scatter
-from c7xsim.results.answer import overrides_text
+from c7xsim.report.content import NextStep, Table, Tile, View, signed, with_overrides
+from c7xsim.report.figure import COLOURS, Plot, Trace, agreement_figure, bar_plot, figure, markers, text
 from c7xsim.results.comparison import Comparison, LayerPair, TypeTotal
 
 _MOST_DIFFERING = 8
 _MOST_ROWS = 30
+_ABOVE_ITS_BAR = 1.07
 
 
 def view(comparison: Comparison) -> View:
@@ -36,18 +34,23 @@ def view(comparison: Comparison) -> View:
         tables.append(Table("Unmatched layers", ("Side", "~Layer", ">Cycles"), rows, wraps=False, most_rows=_MOST_ROWS))
     tables.append(_pairs_table("Cycles of every matched layer", pairs, source))
 
-    device = comparison.device
-    if comparison.overrides:
-        device += f" with {overrides_text(comparison.overrides)}"
-    title = f"{comparison.model} on {device}, SDK {comparison.sdk}, beside {Path(comparison.reference).name}"
-    notes = [comparison.caveat] if comparison.caveat else []
-    if comparison.from_board:
-        next_step = f"To fit a device file, give this trace to the `calibrate` command, with {Option('model', 'FILE')}."
-    else:
-        next_step = "Only a board settles which is right: time the network there with debug_level 1, and compare."
+    device = with_overrides(comparison.device, comparison.overrides)
     return View(
-        title, summary=_summary(comparison, error, source), tiles=tiles, tables=tables, notes=notes, next_step=next_step
+        f"{comparison.model} on {device}, SDK {comparison.sdk}, beside {Path(comparison.reference).name}",
+        summary=_summary(comparison, error, source),
+        tiles=tiles,
+        tables=tables,
+        notes=[comparison.caveat] if comparison.caveat else [],
+        next_step=_next_step(comparison),
     )
+
+
+def _next_step(comparison: Comparison) -> NextStep:
+    if comparison.from_board:
+        words = "Next, fit a device file to your board."
+    else:
+        words = "Only a board settles which is right. Next, time the network there, with a kit or with debug_level 1."
+    return NextStep.of(words, comparison.next_command)
 
 
 def _summary(comparison: Comparison, error: float | None, source: str) -> str:
@@ -84,7 +87,8 @@ def _pairs_table(title: str, pairs: Sequence[LayerPair], source: str) -> Table:
     for pair in pairs:
         rows.append((str(pair.reference_layer), pair.name, pair.type, *_cycle_cells(pair), pair.matched_by))
     headings = (">#", "~Layer", "Type", f">{source}", ">Simulated", ">Ratio", "Matched by")
-    return Table(title, headings, rows, wraps=False, most_rows=_MOST_ROWS)
+    worst = [pairs.index(pair) for pair in _most_differing(pairs)[:1] if pair.difference]
+    return Table(title, headings, rows, wraps=False, alarming_rows=worst, most_rows=_MOST_ROWS)
 
 
 def plots(comparison: Comparison) -> Iterator[Plot]:
@@ -93,26 +97,30 @@ def plots(comparison: Comparison) -> Iterator[Plot]:
     totals = comparison.by_type
     series = {reference: [total.reference_cycles for total in totals], "Simulated": [total.cycles for total in totals]}
     yield bar_plot("types", "Cycles by kind of layer", [total.type for total in totals], series, "Time (cycles)")
+    yield _layers_plot(comparison.layers, reference)
+    yield _agreement_plot(comparison.layers, reference)
 
-    pairs = comparison.layers
+
+def _layers_plot(pairs: Sequence[LayerPair], reference: str) -> Plot:
     each = {"x": [pair.reference_layer for pair in pairs], "hovertext": [text(pair.name) for pair in pairs]}
-    worst = _most_differing(pairs)[:1]
     traces: list[Trace] = [
         {"type": "bar", "name": reference, "y": [pair.reference_cycles for pair in pairs], **each},
         {"type": "bar", "name": "Simulated", "y": [pair.cycles for pair in pairs], **each},
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "name": "Differs most",
-            "x": [pair.reference_layer for pair in worst],
-            "y": [max(pair.cycles, pair.reference_cycles) for pair in worst],
-            "marker": {"size": 11, "symbol": "triangle-down", "color": COLOURS["fails"]},
-        },
     ]
-    yield Plot("layers", "Cycles of each layer", "", figure(traces, "Layer, by its # in the table", "Time (cycles)"))
+    for worst in _most_differing(pairs)[:1]:
+        height = _ABOVE_ITS_BAR * max(worst.cycles, worst.reference_cycles)
+        marker = {"size": 13, "symbol": "triangle-down", "color": COLOURS["fails"]}
+        traces.append(markers("Differs most", [worst.reference_layer], [height], marker, hoverinfo="skip"))
+    return Plot("layers", "Cycles of each layer", "", figure(traces, "Layer, by its # in the table", "Time (cycles)"))
 
-    by_type: dict[str, list[tuple[float, float, str]]] = {}
-    for pair in pairs:
-        by_type.setdefault(pair.type, []).append((pair.reference_cycles / 1e3, pair.cycles / 1e3, text(pair.name)))
-    drawn = scatter(by_type, f"{reference} (thousand cycles)", "Simulated (thousand cycles)")
-    yield Plot("scatter", "Layer against layer", "", drawn)
+
+def _agreement_plot(pairs: Sequence[LayerPair], reference: str) -> Plot:
+    traces = []
+    for kind in dict.fromkeys(pair.type for pair in pairs):
+        own = [pair for pair in pairs if pair.type == kind]
+        theirs = [pair.reference_cycles / 1e3 for pair in own]
+        ours = [pair.cycles / 1e3 for pair in own]
+        names = [text(pair.name) for pair in own]
+        traces.append(markers(text(kind), theirs, ours, {"size": 8, "opacity": 0.8}, hovertext=names))
+    drawn = agreement_figure(traces, f"{reference} (thousand cycles)", "Simulated (thousand cycles)", 380)
+    return Plot("scatter", "Layer against layer", "", drawn)

@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 from math import ceil
 from typing import get_args
 
 from c7xsim.findings.finding import Finding
-from c7xsim.report.content import VERDICT_WORDS, Table, Tile, View, ms, rate, signed
-from c7xsim.report.figure import COLOURS, Axis, Plot, Trace, figure, text
-from c7xsim.report.views.run import describe, settings_of
+from c7xsim.report.content import HAND_OVER, VERDICT_WORDS, NextStep, Table, Tile, View, ms, rate, sentences, signed
+from c7xsim.report.figure import COLOURS, ROWS_AXIS, Axis, Plot, Trace, figure, text
+from c7xsim.report.views.run import describe, describe_settings, settings_of
 from c7xsim.results.commands import completed
 from c7xsim.results.diff import Diff, LayerChange, Status, hand_over_ms
 from c7xsim.results.simulation import Result
@@ -20,8 +20,13 @@ _LEAST_STEP_MS = 0.0005
 _MOST_TICKS = 5
 _ROOM_FOR_LABELS = 1.25
 _HOVER = "<b>%{hovertext}</b><br>%{y:,.4~r} ms<extra></extra>"
-_HAND_OVER = "hand-over"
-_STATUS_COLOURS = {"same": "overhead", "changed": "compute", "added": "ddr", "removed": "on_chip", _HAND_OVER: "arm"}
+_STATUS_COLOURS = {
+    "same": "overhead",
+    "changed": "compute",
+    "added": "ddr",
+    "removed": "on_chip",
+    HAND_OVER: "hand_over",
+}
 
 
 def view(diff: Diff) -> View:
@@ -45,7 +50,7 @@ def view(diff: Diff) -> View:
     return View(
         title=_title(diff),
         verdict=verdict,
-        summary=" ".join([diff.objection, *diff.caveats]).strip(),
+        summary=sentences(diff.objection, *diff.caveats),
         tiles=_tiles(diff),
         findings=_findings(diff),
         tables=tables,
@@ -55,19 +60,19 @@ def view(diff: Diff) -> View:
     )
 
 
-def _next_step(diff: Diff) -> str:
+def _next_step(diff: Diff) -> NextStep:
     if diff.after.detail is None:
-        return "Next, give the later model to the `advise` command, which looks for more speed."
+        return NextStep("Next, give the later model to the `advise` command, which looks for more speed.")
     if diff.after.verdict == "fails" or (diff.change or 0) > 0 or not diff.passes:
         words = "Next, see what would win it back with `c7xsim advise`."
     else:
         words = "Next, see the later model in full with `c7xsim run`."
-    return completed(words, diff.after.detail.request)
+    return NextStep(completed(words, diff.after.detail.request))
 
 
 def _title(diff: Diff) -> str:
-    before = describe(diff.before).removeprefix(f"{diff.before.model}: ")
-    after = describe(diff.after).removeprefix(f"{diff.after.model}: ")
+    before = describe_settings(diff.before)
+    after = describe_settings(diff.after)
     if before == after:
         return f"From {diff.before.model} to {diff.after.model}: {after}"
     return f"From {diff.before.model} ({before}) to {diff.after.model} ({after})"
@@ -137,7 +142,7 @@ def _times_by_part(diff: Diff) -> dict[str, tuple[float, float]]:
 def _parts(diff: Diff) -> list[LayerChange]:
     """Return all the parts of a call: the layers, whose places are their numbers, and then the hand-over."""
     hand_over = LayerChange(
-        _HAND_OVER, None, _HAND_OVER, "changed", hand_over_ms(diff.before), hand_over_ms(diff.after), ""
+        HAND_OVER, None, HAND_OVER, "changed", hand_over_ms(diff.before), hand_over_ms(diff.after), ""
     )
     return [*diff.layers, hand_over]
 
@@ -192,8 +197,7 @@ def plots(diff: Diff) -> Iterator[Plot]:
 def _steps_plot(diff: Diff) -> Plot:
     before_ms, after_ms = _totals_ms(_parts(diff))
     steps_ms = {text(name): after - before for name, (before, after) in _times_by_part(diff).items()}
-    named = dict(list(steps_ms.items())[:_MOST_STEPS])
-    named = {name: step_ms for name, step_ms in named.items() if abs(step_ms) >= _LEAST_STEP_MS}
+    named = {name: step_ms for name, step_ms in islice(steps_ms.items(), _MOST_STEPS) if abs(step_ms) >= _LEAST_STEP_MS}
     rest_ms = after_ms - before_ms - sum(named.values())
     if abs(rest_ms) >= _LEAST_STEP_MS:
         named["the rest"] = rest_ms
@@ -218,8 +222,7 @@ def _steps_plot(diff: Diff) -> Plot:
     }
     longest_ms = max(after_ms, *accumulate([before_ms, *named.values()]))
     x_axis = {"title": "Time in a call (ms)", "range": [0, _ROOM_FOR_LABELS * longest_ms]}
-    y_axis = {"autorange": "reversed", "type": "category", "ticksuffix": " "}
-    drawn = figure([steps], x_axis, y_axis, 120 + 26 * len(named))
+    drawn = figure([steps], x_axis, ROWS_AXIS, 120 + 26 * len(named))
     return Plot("steps", "From before to after", "Each step is a type of layer, or the hand-over.", drawn)
 
 
@@ -233,18 +236,18 @@ def _layer_axis(diff: Diff) -> Axis:
         "range": [-1, 1.03 * count + 1],
         "ticklabeloverflow": "allow",
         "tickvals": [*numbers, count],
-        "ticktext": [*(f"#{number}" for number in numbers), _HAND_OVER],
+        "ticktext": [*(f"#{number}" for number in numbers), HAND_OVER],
     }
 
 
 def _hover_names(diff: Diff) -> list[str]:
-    return [*(f"#{number} {text(layer.name)}" for number, layer in enumerate(diff.layers)), _HAND_OVER]
+    return [*(f"#{number} {text(layer.name)}" for number, layer in enumerate(diff.layers)), HAND_OVER]
 
 
 def _changes_plot(diff: Diff) -> Plot:
     parts = _parts(diff)
     names = _hover_names(diff)
-    statuses = [*(layer.status for layer in diff.layers), _HAND_OVER]
+    statuses = [*(layer.status for layer in diff.layers), HAND_OVER]
     traces = []
     for status, colour in _STATUS_COLOURS.items():
         numbers = [number for number, own in enumerate(statuses) if own == status]
@@ -266,6 +269,8 @@ def _changes_plot(diff: Diff) -> Plot:
 
 
 def _running_plot(diff: Diff) -> Plot:
+    parts = _parts(diff)
+
     def curve(name: str, times_ms: list[float], colour: str) -> Trace:
         totals_ms = list(accumulate(times_ms))
         return {
@@ -279,8 +284,8 @@ def _running_plot(diff: Diff) -> Plot:
         }
 
     traces = [
-        curve("Before", [part.before_ms or 0 for part in _parts(diff)], "line"),
-        curve("After", [part.after_ms or 0 for part in _parts(diff)], "compute"),
+        curve("Before", [part.before_ms or 0 for part in parts], "line"),
+        curve("After", [part.after_ms or 0 for part in parts], "compute"),
     ]
     drawn = figure(traces, _layer_axis(diff), {"title": "Time so far (ms)", "rangemode": "tozero"}, 280)
     return Plot("running", "Time so far", "The lines diverge where the models differ.", drawn)

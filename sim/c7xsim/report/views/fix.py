@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from c7xsim.base.units import counted, listed
-from c7xsim.report.content import VERDICT_WORDS, Table, View, ms, rate
-from c7xsim.report.figure import SERIES_WITHOUT_RED, Plot, figure, text
+from c7xsim.report.content import HAND_OVER, VERDICT_WORDS, NextStep, Table, View, ms, rate, sentences
+from c7xsim.report.figure import ROWS_AXIS, SERIES_WITHOUT_RED, Plot, figure, text
 from c7xsim.report.views.run import describe, settings_of
+from c7xsim.results.commands import cd_line
 from c7xsim.results.fix import DECODER_FILE, Change, Fix
 from c7xsim.results.simulation import Result
 
@@ -24,24 +26,28 @@ def view(fix: Fix) -> View:
     return View(
         describe(after),
         after.verdict,
-        summary=" ".join(filter(None, [fix.proof_headline, _summary(fix), _on_signal(fix), *fix.left_out])),
+        summary=sentences(fix.proof_headline, _gain(fix), _on_signal(fix), *fix.left_out),
         findings=[finding for finding in after.findings if finding.severity != "note"],
         tables=tables,
         notes=[fix.proof, *fix.notes, *lacking],
-        next_step=_next_step(fix),
-        commands=fix.commands,
+        next_step=NextStep(_how_to_compile(fix), fix.commands),
         settings=[*every_node, *settings_of(after)],
     )
 
 
-def _next_step(fix: Fix) -> str:
+def saved_step(fix: Fix, folder: Path) -> NextStep:
+    """Give the commands that compile the package in this folder."""
+    return NextStep(_how_to_compile(fix), [cd_line(folder), *fix.commands])
+
+
+def _how_to_compile(fix: Fix) -> str:
     model = fix.before.detail.request.network.model if fix.before.detail else None
     if model and model.format == "onnx" and not model.has_weights:
         return f"This package has no weights, so first run `fix` on the trained model. {fix.where_to_compile}"
     return fix.where_to_compile
 
 
-def _summary(fix: Fix) -> str:
+def _gain(fix: Fix) -> str:
     if not fix.changes:
         return "Nothing was changed."
     changes = counted(len(fix.changes), "change")
@@ -140,21 +146,20 @@ def plots(fix: Fix) -> Iterator[Plot]:
         for label, total in totals.items()
     ]
     x_axis = {"title": "Time in a call (ms)", "range": [0, _ROOM_FOR_TOTALS * max(totals.values())]}
-    y_axis = {"autorange": "reversed", "type": "category", "ticksuffix": " "}
-    drawn = figure(traces, x_axis, y_axis, 240, barmode="stack", annotations=marks)
+    drawn = figure(traces, x_axis, {**ROWS_AXIS, "showgrid": False}, 240, barmode="stack", annotations=marks)
     yield Plot("time", "Where a call's time goes", "Each bar is a whole call, hand-over included.", drawn)
 
 
 def _with_few_parts(bars: dict[str, dict[str, float]]) -> dict[str, dict[str, float]]:
     """Sum the kinds of hand-over, and then the smallest parts, so that each part has a colour of its own."""
     bars = {
-        label: _summed(parts, lambda part: "hand-over" if part.startswith("hand-over") else part)
+        label: _summed(parts, lambda part: HAND_OVER if part.startswith(HAND_OVER) else part)
         for label, parts in bars.items()
     }
     largest: dict[str, float] = {}
     for parts in bars.values():
         largest |= {part: max(time_ms, largest.get(part, 0)) for part, time_ms in parts.items()}
-    named = {"hand-over", *sorted(largest, key=largest.__getitem__, reverse=True)[: len(SERIES_WITHOUT_RED) - 2]}
+    named = {HAND_OVER, *sorted(largest, key=largest.__getitem__, reverse=True)[: len(SERIES_WITHOUT_RED) - 2]}
     return {label: _summed(parts, lambda part: part if part in named else "the rest") for label, parts in bars.items()}
 
 

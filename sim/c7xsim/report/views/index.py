@@ -28,7 +28,11 @@ _MODULES = {  # by the name of the result's class
 
 
 class Report(Protocol):
-    """A report is a module with these functions."""
+    """A report is a module with these functions, and perhaps two more.
+
+    `saved_step(answer, folder)` gives the next step once the result's files are saved. `page(answer)` gives the text
+    of a page that has a template of its own.
+    """
 
     def view(self, answer: Any, /) -> View: ...
 

@@ -8,13 +8,13 @@ from msgspec import Struct
 from c7xsim.base.errors import Option
 from c7xsim.findings.finding import Finding
 from c7xsim.findings.timing import UNMEASURED
-from c7xsim.report.content import INTERRUPTED, ms, rate
-from c7xsim.report.figure import COLOURS, Trace, text
-from c7xsim.report.views.run import LIMIT_WORDS, describe
+from c7xsim.report.content import INTERRUPTED, SHORT_VERDICTS, NextStep, ms, rate
+from c7xsim.report.figure import COLOURS, Trace, markers, rule_line, text
+from c7xsim.report.views.run import LIMIT_WORDS, describe_settings
 from c7xsim.results.gates import risks_of
 from c7xsim.results.studies import Point, setting_text
 
-HOLDS_CAPTION = 'Holds is "likely" where the estimate holds the rate, but the slow end of its range does not.'
+_HOLDS_CAPTION = 'Holds is "likely" where the estimate holds the rate, but the slow end of its range does not.'
 _MOST_REASONS = 8
 _MARKERS: dict[str, dict[str, Any]] = {
     "Runs": {"symbol": "circle", "color": COLOURS["runs"]},
@@ -54,11 +54,39 @@ class Goal(Struct, frozen=True):
             return "At risk" if self.standing_risks else "Runs"
         return "Holds the rate" if self.is_met_at_worst(point) else "Its range misses the rate"
 
-    def holds_cell(self, point: Point) -> str:
-        """Say in a word whether the point holds the rate."""
+    def _holds_cell(self, point: Point) -> str:
         if self.is_met(point):
             return "yes" if self.is_met_at_worst(point) else "likely"
         return "at risk" if point.holds(self.fps) else "no"
+
+    def columns(self, points: Sequence[Point]) -> dict[str, list[str]]:
+        """Return the columns that every table of points has, after their settings."""
+        columns = {
+            "Verdict": [SHORT_VERDICTS[point.verdict] for point in points],
+            ">ms": [ms(point.invoke_ms) for point in points],
+            ">fps": [rate(point.fps) for point in points],
+        }
+        if self.fps:
+            columns["~Holds"] = [self._holds_cell(point) for point in points]
+        return columns
+
+    def caption(self, points: Sequence[Point]) -> str:
+        """Explain those columns, where they need it."""
+        return _HOLDS_CAPTION if "likely" in map(self._holds_cell, points) else ""
+
+    def budget_lines(self, points: Sequence[Point], places: list[Any]) -> list[Trace]:
+        """Return the line of the time that the rate allows a call, if there is a rate and only one batch."""
+        batches = {point.result.batch for point in points if point.result}
+        if not self.fps or len(batches) != 1:
+            return []
+        return [rule_line(f"{self.fps:g} fps", places, [1e3 * batches.pop() / self.fps] * len(places))]
+
+    def step_to(self, point: Point) -> NextStep:
+        """Return the step of seeing this point in full."""
+        command = point.command
+        if command and self.fps:
+            command += f" {Option('fps', f'{self.fps:g}')}"
+        return NextStep.of(f"Next, see {point_label(point) or 'the baseline'} in full.", command)
 
     def missed_rows(self, points: Sequence[Point]) -> list[int]:
         """Return the places of the points that fail or are too slow."""
@@ -97,17 +125,15 @@ def answer_marks(name: str, placed: Sequence[tuple[Point, Any]], symbol: str = "
 
 
 def _marks(name: str, placed: Sequence[tuple[Point, Any]], marker: dict[str, Any]) -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "name": name,
-        "x": [place for _, place in placed],
-        "y": [point.invoke_ms or 0 for point, _ in placed],
-        "hovertext": [f"<b>{text(point_label(point))}</b><br>{name}<br>{time_text(point)}" for point, _ in placed],
-        "hoverinfo": "text",
-        "cliponaxis": False,
-        "marker": marker,
-    }
+    return markers(
+        name,
+        [place for _, place in placed],
+        [point.invoke_ms or 0 for point, _ in placed],
+        marker,
+        hovertext=[f"<b>{text(point_label(point))}</b><br>{name}<br>{time_text(point)}" for point, _ in placed],
+        hoverinfo="text",
+        cliponaxis=False,
+    )
 
 
 def time_text(point: Point) -> str:
@@ -118,19 +144,13 @@ def time_text(point: Point) -> str:
     return f"{ms(point.invoke_ms)} ms (likely {ms(low_ms)} to {ms(high_ms)}), {rate(point.fps)} fps."
 
 
-def run_command(point: Point, fps: float | None) -> list[str]:
-    """Return the command that shows this point in full, or no command for a model in memory."""
-    if point.command is None:
-        return []
-    return [f"{point.command} {Option('fps', f'{fps:g}')}" if fps else point.command]
-
-
-def point_label(point: Point) -> str:
+def point_label(point: Point, leaving_out: str = "") -> str:
     """Name a point by its settings. A size and a device need no key."""
     words = []
     for key, value in point.settings.items():
-        shown = str(setting_text(value))
-        words.append(shown if key in ("size", "device") else f"{key} {shown}")
+        if key != leaving_out:
+            shown = str(setting_text(value))
+            words.append(shown if key in ("size", "device") else f"{key} {shown}")
     return ", ".join(words)
 
 
@@ -138,7 +158,7 @@ def points_title(points: Sequence[Point], varied: tuple[str, ...]) -> str:
     """Name the model and the settings that all the points share."""
     for point in points:
         if point.result:
-            return describe(point.result, varied)
+            return f"{point.result.model}: {describe_settings(point.result, varied)}"
     return "No point could be simulated"
 
 

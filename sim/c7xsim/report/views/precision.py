@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from math import floor
+from pathlib import Path
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import counted, listed
-from c7xsim.report.content import SHORT_VERDICTS, Table, Tile, View, ms, rate
-from c7xsim.report.figure import COLOURS, Plot, bar_plot, figure, rule_line, text
+from c7xsim.report.content import SHORT_VERDICTS, NextStep, Table, Tile, View, ms, rate, sentences
+from c7xsim.report.figure import COLOURS, Plot, bar_plot, figure, markers, rule_line, text
 from c7xsim.report.views.run import describe, settings_of
-from c7xsim.results.commands import command_line
+from c7xsim.results.commands import command_line, out_option
 from c7xsim.results.precision import EMULATED_FILE, FrontierPoint, Precision
 
 _WORST_LAYERS = 6  # in the terminal
@@ -24,17 +25,15 @@ _SNR_COLUMN = 2  # of the table of outputs
 
 def view(found: Precision) -> View:
     """Show the answer, the loss in each output, the layers to blame, the frontier, and the next step."""
-    next_step, command = _next_step(found)
     rules = [(f"Quantisation, {each.status}", f"{each.rule} ({each.source})") for each in found.scheme]
     return View(
         describe(found.result),
-        summary=f"{_RAW_PIXELS} {_answer(found)}" if found.raw_pixels else _answer(found),
+        summary=sentences(_RAW_PIXELS if found.raw_pixels else "", _answer(found), _on_equalising(found)),
         tiles=list(_tiles(found)),
         findings=[finding for finding in found.chosen_result.findings if finding.severity == "error" or finding.risk],
         tables=[_output_table(found), _layer_table(found), _frontier_table(found)],
         notes=[*found.notes, _basis(found), *_chosen_options(found)],
-        next_step=next_step,
-        commands=[command] if command else [],
+        next_step=_next_step(found),
         settings=[*rules, *settings_of(found.result)],
     )
 
@@ -45,7 +44,7 @@ def plots(found: Precision) -> Iterator[Plot]:
     worst = found.layers[:_PLOTTED_LAYERS]
     if worst:
         shares = {"Share of the noise": [100 * layer.noise_share for layer in worst]}
-        labels = [text(layer.name) for layer in worst]
+        labels = [layer.name for layer in worst]
         yield bar_plot("layers", "Where the noise comes from", labels, shares, "Share of the noise (%)", row_height=22)
 
 
@@ -71,41 +70,50 @@ def _answer(found: Precision) -> str:
     wanted = f"{found.min_snr_db:g} dB"
     if chosen is None:
         return f"{start} No list that was tried reaches {wanted}: the most is {most}."
-    if _is_as_asked(found, chosen):
+    if _chosen_change(found) is None:
         return f"{start} That reaches {wanted}."
     change = chosen.invoke_ms / found.invoke_ms - 1
     slower = f"{abs(change):.1%} {'faster' if change < 0 else 'slower'}"
     return f"{start} The fastest way found to {wanted} is {_widths(chosen)}: {ms(chosen.invoke_ms)} ms, {slower}."
 
 
-def _is_as_asked(found: Precision, point: FrontierPoint) -> bool:
-    return (point.invoke_ms, point.snr_db) == (found.invoke_ms, found.snr_db)
+def _on_equalising(found: Precision) -> str:
+    """Say so if evening out the channels reaches a threshold that the network misses, which beats any 16-bit list."""
+    equalised_db = _equalised_db(found)
+    if equalised_db is None or found.min_snr_db is None or not found.snr_db < found.min_snr_db <= equalised_db:
+        return ""
+    return f"But `fix` can even out its channels' ranges, which gives {_db(equalised_db)} dB at no cost in time."
+
+
+def _chosen_change(found: Precision) -> FrontierPoint | None:
+    """Return the chosen point, unless it is the network as it is."""
+    chosen = found.chosen
+    return chosen if chosen and (chosen.invoke_ms, chosen.snr_db) != (found.invoke_ms, found.snr_db) else None
 
 
 def _tiles(found: Precision) -> Iterator[Tile]:
     yield Tile("As it is", f"{_db(found.snr_db)} dB", f"{ms(found.invoke_ms)} ms")
-    chosen = found.chosen
-    if chosen and not _is_as_asked(found, chosen):
+    chosen = _chosen_change(found)
+    if chosen:
         yield Tile("Chosen", f"{_db(chosen.snr_db)} dB", f"{ms(chosen.invoke_ms)} ms, with {_widths(chosen)}")
-    if _equalising_helps(found):
-        assert found.equalised_snr_db is not None
-        yield Tile(
-            "Equalised", f"{_db(found.equalised_snr_db)} dB", "with channel ranges evened out, at no cost in time"
-        )
+    equalised_db = _equalised_db(found)
+    if equalised_db is not None:
+        yield Tile("Equalised", f"{_db(equalised_db)} dB", "with channel ranges evened out, at no cost in time")
     result = found.chosen_result
     if result.wanted_fps:
         held = "held" if result.holds(result.wanted_fps) else "not held"
-        yield Tile(
-            f"{result.wanted_fps:g} fps", held, f"{rate(result.fps)} fps {'as chosen' if chosen else 'as it is'}"
-        )
+        note = f"{rate(result.fps)} fps {'as chosen' if found.chosen else 'as it is'}"
+        yield Tile(f"{result.wanted_fps:g} fps", held, note)
 
 
-def _equalising_helps(found: Precision) -> bool:
-    return found.equalised_snr_db is not None and found.equalised_snr_db >= found.snr_db + _WORTHWHILE_DB
+def _equalised_db(found: Precision) -> float | None:
+    """Return the signal with the channels' ranges evened out, if that is worth doing."""
+    equalised_db = found.equalised_snr_db
+    return equalised_db if equalised_db is not None and equalised_db >= found.snr_db + _WORTHWHILE_DB else None
 
 
 def _output_table(found: Precision) -> Table:
-    chosen = found.chosen if found.chosen and not _is_as_asked(found, found.chosen) else None
+    chosen = _chosen_change(found)
     rows = []
     too_noisy = []
     for index, output in enumerate(found.outputs):
@@ -159,8 +167,8 @@ def _basis(found: Precision) -> str:
 
 
 def _chosen_options(found: Precision) -> list[str]:
-    chosen = found.chosen
-    if chosen is None or _is_as_asked(found, chosen):
+    chosen = _chosen_change(found)
+    if chosen is None:
         return []
     if chosen.bits == 16:
         return ["For TI's compiler, the chosen point is `tensor_bits: 16`."]
@@ -168,24 +176,32 @@ def _chosen_options(found: Precision) -> list[str]:
     return [f"For TI's compiler, the chosen point is `advanced_options:output_feature_16bit_names_list: {names}`"]
 
 
-def _next_step(found: Precision) -> tuple[str, str | None]:
-    """Return the next step in words, and its command."""
+def saved_step(found: Precision, folder: Path) -> NextStep:
+    """Return the next step, which no longer asks for the emulated network to be written."""
+    return _next_step(found, folder)
+
+
+def _next_step(found: Precision, saved_in: Path | None = None) -> NextStep:
     threshold = found.min_snr_db
     if threshold is None and found.snr_db < _EXAMPLE_SNR_DB:
         words = f"Next, say how much signal you need. {_EXAMPLE_SNR_DB} dB is a cosine of about 0.995."
-        return words, _command(found, "precision", Option("min_snr", _EXAMPLE_SNR_DB))
-    if threshold is None or found.snr_db >= threshold:
-        words = (
-            f"Next, run your own metric on {EMULATED_FILE}, which has the model's inputs and outputs. This writes it."
-        )
-        return words, _command(found, "precision", Option("out", "precision"))
-    command = _command(found, "fix", Option("min_snr", f"{threshold:g}"), Option("out", "fixed"))
-    if found.chosen is None:
-        return "Next, let `fix` change the network itself, or retrain it with quantisation in the loop.", command
-    return "Next, let `fix` try the cures that cost no time, and write the model with its 16-bit list.", command
+        return NextStep.of(words, _command(found, "precision", Option("min_snr", _EXAMPLE_SNR_DB)))
+    wanted = [] if threshold is None else [Option("min_snr", f"{threshold:g}")]
+    fixing = _command(found, "fix", *wanted, writes=True)
+    if threshold is not None and found.snr_db < threshold:
+        if found.chosen is None:
+            words = "Next, let `fix` change the network itself, or retrain it with quantisation in the loop."
+        else:
+            words = "Next, let `fix` try the cures that cost no time, and write the model with its 16-bit list."
+        return NextStep.of(words, fixing)
+    emulated = (saved_in or Path()) / EMULATED_FILE
+    words = f"Next, run your own metric on {emulated}, which has the model's inputs and outputs."
+    if saved_in:
+        return NextStep.of(f"{words} Then write the package to compile.", fixing)
+    return NextStep.of(f"{words} This writes it.", _command(found, "precision", writes=True))
 
 
-def _command(found: Precision, verb: str, *more: Option) -> str | None:
+def _command(found: Precision, verb: str, *more: Option, writes: bool = False) -> str | None:
     if found.result.detail is None:
         return None
     request = found.result.detail.request
@@ -197,7 +213,8 @@ def _command(found: Precision, verb: str, *more: Option) -> str | None:
     ):
         if values and values != configured:
             options.append(Option(keyword, ",".join(f"{value:.10g}" for value in values)))
-    return command_line(verb, request, *options, *more)
+    out = [out_option(verb, request.network.source.given)] if writes else []
+    return command_line(verb, request, *options, *more, *out)
 
 
 def _frontier_plot(found: Precision) -> Plot:
@@ -211,13 +228,12 @@ def _frontier_plot(found: Precision) -> Plot:
 
     def mark(name: str, time_ms: float, snr_db: float, symbol: str, colour: str) -> None:
         marker = {"size": 15, "symbol": symbol, "color": COLOURS[colour], "line": {"width": 2}}
-        traces.append(
-            {"type": "scatter", "mode": "markers", "name": name, "marker": marker, "x": [time_ms], "y": [snr_db]}
-        )
+        traces.append(markers(name, [time_ms], [snr_db], marker))
 
     mark("As it is", found.invoke_ms, found.snr_db, "square-open", "line")
-    if found.equalised_snr_db is not None and _equalising_helps(found):
-        mark("Equalised", found.invoke_ms, found.equalised_snr_db, "diamond", "ddr")
+    equalised_db = _equalised_db(found)
+    if equalised_db is not None:
+        mark("Equalised", found.invoke_ms, equalised_db, "diamond", "ddr")
     if found.chosen:
         mark("Chosen", found.chosen.invoke_ms, found.chosen.snr_db, "circle-open", "runs")
     if found.min_snr_db is not None:

@@ -1,13 +1,12 @@
-"""The parts that the views of `system` and `choose` share."""
-
-from collections.abc import Mapping
+"""The parts that the views of `system`, `choose` and a workload's `whatif` share."""
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import bytes_text, counted, shape_text
-from c7xsim.report.content import Table, Tile, ms, rate
-from c7xsim.results.answer import overrides_text
+from c7xsim.report.content import NextStep, Table, Tile, figure_settings, ms, rate, with_overrides
+from c7xsim.results.commands import options_between, out_option, shell_line
 from c7xsim.results.system import NOTE, StreamResult, SystemResult
 from c7xsim.targets.figure import Figure
+from c7xsim.targets.options import Options
 
 RESOURCE_WORDS = {
     "c7x": "C7x",
@@ -23,6 +22,8 @@ RESOURCE_WORDS = {
 AT_WORST = (
     '"At worst" puts every network at the slow end of its latency range, which should cover 80% of board times. ' + NOTE
 )
+MARGIN = "The margin is the share that is spare of whatever is tightest: a resource, a heap or a deadline."
+_OPTIONS_OF_SYSTEM = ("device", "sdk", "overrides", "exact")
 _VERDICT_WORDS = {"runs_partly_on_arm": "runs partly on the Arm", "at_risk": "may fail on the board", "fails": "fails"}
 _HARDWARE_SECTIONS = ("core.", "mma.", "l2.", "l3.", "ddr.", "arm.", "media.", "heaps.")
 _STATED_SHARE = 0.5  # An assumed capacity is mentioned once more than this share of it is used.
@@ -53,6 +54,11 @@ def outcome_of(system: SystemResult) -> str:
     if system.risk:
         return "holds, at risk"
     return "holds, barely" if system.why_barely else "holds"
+
+
+def barely_text(system: SystemResult) -> str:
+    """Say why a workload holds without margin, or nothing if it does not."""
+    return f"It holds only barely. {system.why_barely}" if system.why_barely else ""
 
 
 def margin_text(system: SystemResult) -> str:
@@ -177,21 +183,43 @@ def caveats(system: SystemResult) -> list[str]:
 
 def hardware_settings(system: SystemResult) -> list[tuple[str, str]]:
     """List the figures of the chip that the result rests on, each with its source."""
-    settings = [("Device", system.device), ("SDK", system.sdk)]
-    for key, figure in _hardware(system).items():
-        settings.append((key, f"{figure.value:g} ({figure.status}: {figure.source})"))
-    return settings
+    return [("Device", system.device), ("SDK", system.sdk), *figure_settings(_hardware(system))]
 
 
 def _hardware(system: SystemResult) -> dict[str, Figure]:
     return {key: figure for key, figure in system.device_figures.items() if key.startswith(_HARDWARE_SECTIONS)}
 
 
-def with_overrides(title: str, overrides: Mapping[str, float]) -> str:
-    """Add any overrides to the title, so that a changed device cannot pass for the stock one."""
-    if not overrides:
-        return title
-    return f"{title}, with {overrides_text(overrides)}"
+def chip_text(system: SystemResult) -> str:
+    """Name the chip and the release, for a title."""
+    return f"{with_overrides(system.device, system.overrides)}, SDK {system.sdk}"
+
+
+def workload_command(verb: str, system: SystemResult, *more: Option) -> str | None:
+    """Return a command on the workload with this result's options, or None if no command line can give them."""
+    options = options_between(Options(), system.options)
+    if verb == "choose":  # it tries every chip
+        options = [option for option in options if option.keyword in ("sdk", "overrides")]
+    is_repeatable = verb != "system" or all(option.keyword in _OPTIONS_OF_SYSTEM for option in options)
+    is_as_written = not any(network.alternative for network in system.networks)
+    if system.workload_file and is_repeatable and is_as_written:
+        return shell_line(verb, [system.workload_file], [*options, *more])
+    return None
+
+
+def probe_command(system: SystemResult) -> str:
+    """Return the command that writes a kit for this result's chip."""
+    given = system.options
+    board = Options(device=given.device or system.device, sdk=given.sdk, overrides=given.overrides)
+    return shell_line("probe", [], [*options_between(Options(), board), out_option("probe", system.workload_file)])
+
+
+def heaviest_step(words: str, system: SystemResult) -> NextStep:
+    """Add a look at the network that takes most time, for a result that no command on the workload repeats."""
+    heaviest = max(system.networks, key=lambda network: network.alone_ms * network.wanted_fps, default=None)
+    if heaviest is None or heaviest.check_command is None:
+        return NextStep(words)
+    return NextStep(f"{words} This shows the heaviest network, {heaviest.name}, alone there.", [heaviest.check_command])
 
 
 def cores_text(network: StreamResult) -> str:

@@ -3,11 +3,25 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from c7xsim.base.errors import Option
 from c7xsim.base.units import bytes_text, counted, shape_text
 from c7xsim.diagnostics.limits import DDR_AND_DMA
 from c7xsim.diagnostics.summary import bound_of
-from c7xsim.report.content import BOUND_WORDS, MEMORY_WORDS, Gauge, Table, Tile, View, ms, rate
+from c7xsim.report.content import (
+    BOUND_WORDS,
+    MEMORY_WORDS,
+    Gauge,
+    NextStep,
+    Table,
+    Tile,
+    View,
+    figure_settings,
+    ms,
+    rate,
+    with_overrides,
+)
 from c7xsim.results.answer import overrides_text
 from c7xsim.results.commands import completed
 from c7xsim.results.simulation import LayerResult, Limit, Result
@@ -33,58 +47,72 @@ _SMALLEST_PART = 0.01  # of the time; lesser parts share a row
 _BAR_CELLS = 30
 
 
-def view(result: Result, layers: bool = True, buffers: bool = True, every_layer: bool = False) -> View:
-    """Show the result. `layers` adds where the time goes and the slowest layers, and `every_layer` the other layers."""
-    tables = []
-    if layers and result.layers:
-        tables.append(breakdown_table(result))
-    if result.range_causes:
-        tables.append(range_table(result))
-    if layers and result.layers:
-        tables.append(slowest_layers_table(result))
-    if every_layer and result.layers:
-        tables.append(layer_table(result))
-    if buffers and result.inputs:
-        tables += buffer_tables(result)
+def view(result: Result) -> View:
+    """Show all that `run` and `check` do."""
+    return replace(headline(result), tables=[*_time_tables(result), *buffer_tables(result)])
+
+
+def run_view(result: Result, every_layer: bool) -> View:
+    """Show where the time goes, and the slowest layers or every one."""
+    more = [_layer_table(result)] if every_layer and result.layers else []
+    return replace(headline(result), tables=[*_time_tables(result), *more])
+
+
+def check_view(result: Result) -> View:
+    """Show the buffers that the application must allocate, in place of the layers."""
+    return replace(headline(result), tables=[*range_tables(result), *buffer_tables(result)])
+
+
+def headline(result: Result) -> View:
+    """Show the verdict, the figures, the findings and the next step, but no table."""
     return View(
         title=describe(result),
         verdict=result.verdict,
         tiles=list(tiles(result)),
         gauges=_gauges(result),
         findings=result.findings,
-        tables=tables,
-        next_step=next_step(result),
+        next_step=_next_step(result),
     )
 
 
-def next_step(result: Result) -> str:
+def _next_step(result: Result) -> NextStep | None:
     """Say what to do about this result. A saved result no longer names its file, so it has no next step."""
     if result.detail is None:
-        return ""
+        return None
     if result.verdict != "runs":
         words = "Next, mend the findings. `c7xsim advise` tries the known cures."
     elif not result.holds(result.wanted_fps):
         words = "Next, look for the missing speed with `c7xsim advise`."
     else:
         words = "Next, look for more speed with `c7xsim advise`."
-    return completed(words, result.detail.request)
+    return NextStep(completed(words, result.detail.request))
+
+
+def page(result: Result) -> str:
+    """Return the text of the page, whose code is loaded only here because `run` seldom needs it."""
+    from c7xsim.report.explorer.page import explorer_html
+
+    return explorer_html(result)
 
 
 def plots(result: Result) -> Iterator["Plot"]:
-    """Yield the plots of the page, which are loaded only here because `run` seldom needs them."""
-    from c7xsim.report.explorer import page
+    """Yield the plots of the page."""
+    from c7xsim.report.explorer.page import plots
 
-    return page.plots(result)
+    return plots(result)
 
 
-def describe(result: Result, leaving_out: tuple[str, ...] = ()) -> str:
-    """Name the model and its settings, leaving out the options and device figures that a study varies."""
+def describe(result: Result) -> str:
+    """Name the model and its settings."""
+    return f"{result.model}: {describe_settings(result)}"
+
+
+def describe_settings(result: Result, leaving_out: tuple[str, ...] = ()) -> str:
+    """Name the settings, leaving out the options and device figures that a study varies."""
     overrides = {key: value for key, value in result.overrides.items() if key not in leaving_out}
-    parts = {"device": result.device}
+    parts = {"device": with_overrides(result.device, overrides)}
     if overrides and "device" in leaving_out:
         parts["overrides"] = f"with {overrides_text(overrides)}"
-    elif overrides:
-        parts["device"] += f" with {overrides_text(overrides)}"
     parts |= {"sdk": f"SDK {result.sdk}", "flow": result.flow, "bits": f"{result.bits} bits"}
     if result.size:
         parts["size"] = shape_text(result.size)
@@ -94,7 +122,7 @@ def describe(result: Result, leaving_out: tuple[str, ...] = ()) -> str:
         parts["cores"] = f"{result.cores} cores"
     if result.high_res:
         parts["high_res"] = "high-res"
-    return f"{result.model}: " + ", ".join(text for key, text in parts.items() if key not in leaving_out)
+    return ", ".join(text for key, text in parts.items() if key not in leaving_out)
 
 
 def tiles(result: Result) -> Iterator[Tile]:
@@ -142,9 +170,7 @@ def settings_of(result: Result) -> list[tuple[str, str]]:
         if value not in (None, ()):
             settings.append((key, _option_text(value)))
     settings.append(("data_convert in force", str(request.target.data_convert)))
-    for key, figure in request.target.device.figures.items():
-        settings.append((key, f"{figure.value:g} ({figure.status}: {figure.source})"))
-    return settings
+    return settings + figure_settings(request.target.device.figures)
 
 
 def _wanted_rate_tile(result: Result, fps: float) -> Tile:
@@ -177,30 +203,46 @@ def _option_text(value: object) -> str:
     return ", ".join(items)
 
 
-def breakdown_table(result: Result) -> Table:
-    """Show where all the time goes, and how far that is from the MMA's peak."""
-    parts = result.time_breakdown_ms or {}
+def _time_tables(result: Result) -> list[Table]:
+    if not result.layers:
+        return range_tables(result)
+    return [_breakdown_table(result), *range_tables(result), _slowest_layers_table(result)]
+
+
+def time_parts(result: Result) -> dict[str, float]:
+    """Return the parts of a call in ms, the largest first. Several small ones are summed as "the rest"."""
+    parts = dict(result.time_breakdown_ms or {})
     total_ms = sum(parts.values())
-    shown = {name: time_ms for name, time_ms in parts.items() if time_ms >= _SMALLEST_PART * total_ms}
-    if len(parts) - len(shown) > 1:
-        shown["the rest"] = total_ms - sum(shown.values())
-    else:
-        shown = dict(parts)
+    large = {name: time_ms for name, time_ms in parts.items() if time_ms >= _SMALLEST_PART * total_ms}
+    if len(parts) - len(large) > 1:
+        return {**large, "the rest": total_ms - sum(large.values())}
+    return parts
+
+
+def against_peak(result: Result) -> str:
+    """Say how far the call is from the MMA's peak, or nothing if it has no MACs."""
+    if not (result.ideal_mac_ms and result.latency_ms):
+        return ""
+    return (
+        f"At the MMA's peak, the network's MACs would take {ms(result.ideal_mac_ms)} ms; "
+        f"the call takes {result.latency_ms.invoke / result.ideal_mac_ms:.1f} times that."
+    )
+
+
+def _breakdown_table(result: Result) -> Table:
+    parts = time_parts(result)
+    total_ms = sum(parts.values())
     rows = []
-    for name, time_ms in shown.items():
+    for name, time_ms in parts.items():
         share = time_ms / total_ms
         rows.append((name, ms(time_ms), f"{share:.0%}", "#" * round(share * _BAR_CELLS)))
-    caption = ""
-    if result.ideal_mac_ms:
-        caption = (
-            f"At the MMA's peak, the network's MACs would take {ms(result.ideal_mac_ms)} ms; "
-            f"the call takes {total_ms / result.ideal_mac_ms:.1f} times that."
-        )
-    return Table("Where the time goes", ("Part", ">ms", ">Share", " "), rows, caption)
+    return Table("Where the time goes", ("Part", ">ms", ">Share", " "), rows, against_peak(result))
 
 
-def range_table(result: Result) -> Table:
+def range_tables(result: Result) -> list[Table]:
     """Show the unknowns that make most of the latency's range, and which of them a board would settle."""
+    if not result.range_causes:
+        return []
     rows = []
     for cause in result.range_causes:
         what = f"{cause.what} ({cause.id})" if cause.id in SPECS else cause.what
@@ -210,10 +252,10 @@ def range_table(result: Result) -> Table:
     if result.detail and any(cause.probe_settles for cause in result.range_causes):
         words = " `c7xsim probe` writes a kit that settles those marked yes, on your board."
         caption += completed(words, result.detail.request)
-    return Table("What makes the range", ("~Unknown", ">Share", ">Alone, ms", "Probe"), rows, caption)
+    return [Table("What makes the range", ("~Unknown", ">Share", ">Alone, ms", "Probe"), rows, caption)]
 
 
-def slowest_layers_table(result: Result) -> Table:
+def _slowest_layers_table(result: Result) -> Table:
     """Show the slowest layers, each with the cause of its time."""
     layers = result.layers or ()
     slowest = sorted(layers, key=lambda layer: -layer.time_ms)[:_SLOWEST_LAYERS]
@@ -227,7 +269,7 @@ def slowest_layers_table(result: Result) -> Table:
     return Table("Slowest layers", ("~Layer", ">ms", "~Why"), rows, caption)
 
 
-def layer_table(result: Result) -> Table:
+def _layer_table(result: Result) -> Table:
     """Show every layer, in the order that they run."""
     rows = []
     for index, layer in enumerate(result.layers or ()):
@@ -250,6 +292,8 @@ def layer_table(result: Result) -> Table:
 
 def buffer_tables(result: Result) -> list[Table]:
     """Show the inputs and outputs that the application must allocate."""
+    if not result.inputs:
+        return []
     kinds = []
     layouts = []
     for side, buffers in (("in", result.inputs), ("out", result.outputs)):

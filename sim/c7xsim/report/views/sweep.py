@@ -6,10 +6,9 @@ from math import prod
 from c7xsim.base.errors import Option
 from c7xsim.base.units import MIB, counted, listed, shape_text
 from c7xsim.base.values import Size
-from c7xsim.report.content import MEMORY_WORDS, SHORT_VERDICTS, Table, Tile, View, ms, rate
+from c7xsim.report.content import MEMORY_WORDS, Table, Tile, View, rate, sentences
 from c7xsim.report.figure import COLOURS, LATENCY_AXIS, Axis, Plot, Trace, figure, rule_line
 from c7xsim.report.views.points import (
-    HOLDS_CAPTION,
     Goal,
     answer_marks,
     limit_cell,
@@ -17,10 +16,11 @@ from c7xsim.report.views.points import (
     point_label,
     point_notes,
     points_title,
-    run_command,
     time_text,
 )
 from c7xsim.results.studies import Point, Sweep
+
+Answers = dict[str, Point]  # the sizes that answer the question, by their labels
 
 _SHORT_MEMORIES = {
     "l2": "L2",
@@ -31,8 +31,8 @@ _SHORT_MEMORIES = {
     "ddr_nc_persistent": "NC persist.",
     "ddr_nc_scratch": "NC scratch",
 }
-_MOST_TICKS = 12
-_SMALL_HEIGHT = 270
+_MOST_TICKS = 16
+_SMALL_HEIGHT = 280
 
 
 def view(sweep: Sweep) -> View:
@@ -40,14 +40,12 @@ def view(sweep: Sweep) -> View:
     goal = Goal(sweep.wanted_fps, sweep.standing_risks)
     answers = _answers(sweep, goal)
     if sweep.limit is None:
-        tiles, tables = _sizes_tiles(sweep, goal), _sizes_tables(sweep, goal)
+        tiles = _sizes_tiles(sweep, goal, answers)
+        tables = _sizes_tables(sweep, goal, answers)
     else:
-        tiles, tables = _search_tiles(sweep, goal), [_limit_table(sweep, goal)]
-    next_step, commands = "", []
-    if sweep.points:
-        point = list(answers.values())[-1] if answers else min(sweep.points, key=_pixels)
-        next_step = f"Next, see {point_label(point)} in full."
-        commands = run_command(point, goal.fps)
+        tiles = _search_tiles(sweep, goal, answers)
+        tables = [_limit_table(sweep, goal, answers)]
+    surest = next(reversed(answers.values()), None) or min(sweep.points, key=_pixels, default=None)
     return View(
         points_title(sweep.points, ("size",)),
         goal.verdict,
@@ -55,12 +53,11 @@ def view(sweep: Sweep) -> View:
         tiles=tiles,
         tables=tables,
         notes=point_notes(sweep.answers, goal, sweep.interrupted),
-        next_step=next_step,
-        commands=commands,
+        next_step=goal.step_to(surest) if surest else None,
     )
 
 
-def _answers(sweep: Sweep, goal: Goal) -> dict[str, Point]:
+def _answers(sweep: Sweep, goal: Goal) -> Answers:
     """Return the largest size that meets the goal and, with a rate, the largest whose whole range does, by name."""
     tests = {_largest_label(goal): goal.is_met}
     if goal.fps:
@@ -83,29 +80,29 @@ def _surest_label(goal: Goal) -> str:
     return "Across its range" if goal.standing_risks else "Safe across its range"
 
 
-def _search_tiles(sweep: Sweep, goal: Goal) -> list[Tile]:
+def _search_tiles(sweep: Sweep, goal: Goal, answers: Answers) -> list[Tile]:
     tiles = [Tile(_largest_label(goal), _size_cell(sweep.largest_safe), sweep.safe_limit or "")]
     if goal.fps and sweep.largest_safe:
-        tiles.append(_surest_tile(sweep, goal))
+        tiles.append(_surest_tile(goal, answers))
     if sweep.largest != sweep.largest_safe:
         label = "With more risk" if goal.standing_risks else "Largest with risk"
         tiles.append(Tile(label, _size_cell(sweep.largest), sweep.limit or ""))
     return tiles
 
 
-def _sizes_tiles(sweep: Sweep, goal: Goal) -> list[Tile]:
-    largest = _answers(sweep, goal).get(_largest_label(goal))
+def _sizes_tiles(sweep: Sweep, goal: Goal, answers: Answers) -> list[Tile]:
+    largest = answers.get(_largest_label(goal))
     if largest is None:
         return [Tile(_largest_label(goal), "none", f"of the {counted(len(sweep.points), 'size')} given.")]
     tiles = [Tile(_largest_label(goal), point_label(largest), f"of the sizes given: {time_text(largest)}")]
     if goal.fps:
-        tiles.append(_surest_tile(sweep, goal))
+        tiles.append(_surest_tile(goal, answers))
     return tiles
 
 
-def _surest_tile(sweep: Sweep, goal: Goal) -> Tile:
+def _surest_tile(goal: Goal, answers: Answers) -> Tile:
     label = _surest_label(goal)
-    point = _answers(sweep, goal).get(label)
+    point = answers.get(label)
     if point is None:
         return Tile(label, "none", "Every size misses the rate at the slow end of its range.")
     note = f"It gives {rate(point.slowest_likely_fps)} fps at the slow end of its range."
@@ -113,33 +110,27 @@ def _surest_tile(sweep: Sweep, goal: Goal) -> Tile:
 
 
 def _points_table(
-    sweep: Sweep, goal: Goal, title: str, points: Sequence[Point], more: dict[str, list[str]], caption: str
+    title: str, points: Sequence[Point], goal: Goal, answers: Answers, more: dict[str, list[str]], caption: str
 ) -> Table:
     """Return the table of these points, with `more` columns after those that every sweep has."""
     columns = {
         "Size": [point_label(point) for point in points],
-        "Verdict": [SHORT_VERDICTS[point.verdict] for point in points],
-        ">ms": [ms(point.invoke_ms) for point in points],
-        ">fps": [rate(point.fps) for point in points],
+        **goal.columns(points),
+        "Limit": [limit_cell(point) for point in points],
+        **more,
     }
-    if goal.fps:
-        columns["Holds"] = [goal.holds_cell(point) for point in points]
-        if "likely" in columns["Holds"]:
-            caption = f"{HOLDS_CAPTION} {caption}"
-    columns |= {"Limit": [limit_cell(point) for point in points], **more}
-    answers = [point.settings for point in _answers(sweep, goal).values()]
-    return Table(
+    sizes = [point.settings for point in answers.values()]
+    return Table.of_columns(
         title,
-        list(columns),
-        list(zip(*columns.values(), strict=True)),
-        caption,
+        columns,
+        sentences(goal.caption(points), caption),
         alarming_rows=goal.missed_rows(points),
-        chosen_rows=[index for index, point in enumerate(points) if point.settings in answers],
+        chosen_rows=[index for index, point in enumerate(points) if point.settings in sizes],
         first=True,
     )
 
 
-def _sizes_tables(sweep: Sweep, goal: Goal) -> list[Table]:
+def _sizes_tables(sweep: Sweep, goal: Goal, answers: Answers) -> list[Table]:
     spills = []
     first_spills = []
     for point, new in zip(sweep.points, sweep.first_spills, strict=True):
@@ -148,13 +139,13 @@ def _sizes_tables(sweep: Sweep, goal: Goal) -> list[Table]:
             first_spills.append((point_label(point), listed(new, 3)))
     more = {">DDR MB": [_traffic_cell(point) for point in sweep.points], ">Spills": spills}
     caption = "Spills counts the layers whose output does not fit L3; (+N) of them spill at no smaller size."
-    tables = [_points_table(sweep, goal, "Sizes", sweep.points, more, caption), *_memory_tables(sweep.points)]
+    tables = [_points_table("Sizes", sweep.points, goal, answers, more, caption), *_memory_tables(sweep.points)]
     if first_spills:
         tables.append(Table("Layers that first spill to DDR at each size", ("Size", "~Layers"), first_spills))
     return tables
 
 
-def _limit_table(sweep: Sweep, goal: Goal) -> Table:
+def _limit_table(sweep: Sweep, goal: Goal, answers: Answers) -> Table:
     """Show each size that the search found and the next one up, or the smallest size if it found none."""
     shown = set()
     for index, point in enumerate(sweep.points):
@@ -164,7 +155,7 @@ def _limit_table(sweep: Sweep, goal: Goal) -> Table:
     tried = counted(len(sweep.points), "size")
     caption = f"The search tried {tried}; {Option('json')} and {Option('out')} have them all."
     more = {"~Fullest heap": [_fullest_heap(point) for point in points]}
-    return _points_table(sweep, goal, "Sizes at the limit", points, more, caption)
+    return _points_table("Sizes at the limit", points, goal, answers, more, caption)
 
 
 def _size_cell(size: Size | None) -> str:
@@ -228,14 +219,14 @@ def _size_axis(points: Sequence[Point], answers: Sequence[Point]) -> Axis:
     return {
         "title": "Input size, by area",
         "rangemode": "tozero",
-        "autotickangles": [0, -45],
+        "tickangle": -45,  # Plotly does not see that unevenly spaced labels collide
         "ticklabeloverflow": "allow",
         "tickvals": list(labels),
         "ticktext": list(labels.values()),
     }
 
 
-def _latency_plot(points: Sequence[Point], goal: Goal, answers: dict[str, Point], size_axis: Axis) -> Plot:
+def _latency_plot(points: Sequence[Point], goal: Goal, answers: Answers, size_axis: Axis) -> Plot:
     timed = [point for point in points if point.invoke_ms]
     line = {
         "type": "scatter",
@@ -249,11 +240,7 @@ def _latency_plot(points: Sequence[Point], goal: Goal, answers: dict[str, Point]
     traces = [_likely_band(points), line, *outcome_marks(goal, points, [_pixels(point) for point in points])]
     for (label, point), symbol in zip(answers.items(), ("star-open", "square-open"), strict=False):
         traces.append(answer_marks(f"{label}: {point_label(point)}", [(point, _pixels(point))], symbol))
-    if goal.fps:
-        batch = max((point.result.batch for point in points if point.result), default=1)
-        budget_ms = 1e3 * batch / goal.fps
-        budget = rule_line(f"{goal.fps:g} fps", [0, _pixels(points[-1])], [budget_ms, budget_ms])
-        traces.append({**budget, "hoverinfo": "skip"})
+    traces += goal.budget_lines(points, [0, _pixels(points[-1])])
     caption = "A size that cannot be timed is marked at zero." if len(timed) < len(points) else ""
     return Plot("latency", "Latency against size", caption, figure(traces, size_axis, LATENCY_AXIS, 380))
 
@@ -313,7 +300,5 @@ def _memory_plots(points: Sequence[Point], size_axis: Axis) -> Iterator[Plot]:
     y_axis = {"title": "Memory (MiB)", "rangemode": "tozero"}
     for name, values in used_mib.items():
         capacity = rule_line("Capacity", [0, _pixels(points[-1])], [capacity_mib[name]] * 2)
-        drawn = figure(
-            [_curve("Used", "MiB", values), {**capacity, "hoverinfo": "skip"}], size_axis, y_axis, _SMALL_HEIGHT
-        )
+        drawn = figure([_curve("Used", "MiB", values), capacity], size_axis, y_axis, _SMALL_HEIGHT)
         yield Plot(name, MEMORY_WORDS[name], "", drawn, wide=False)

@@ -5,22 +5,37 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from c7xsim.base.errors import Option
 from c7xsim.base.units import bytes_text, listed
-from c7xsim.report.content import MEMORY_WORDS, Gauge, Tile, View
-from c7xsim.report.figure import COLOURS, LATENCY_AXIS, SERIES_WITHOUT_RED, Plot, Trace, bar_plot, figure, text
+from c7xsim.report.content import MEMORY_WORDS, Gauge, NextStep, Tile, View, sentences
+from c7xsim.report.figure import (
+    COLOURS,
+    LATENCY_AXIS,
+    ROWS_AXIS,
+    SERIES_WITHOUT_RED,
+    Plot,
+    Trace,
+    bar_plot,
+    figure,
+    markers,
+    text,
+)
 from c7xsim.report.views.products import (
+    barely_text,
     cameras_table,
     capacity_tile,
     caveats,
+    chip_text,
     contents,
     crowd_text,
     hardware_settings,
     latency_table,
     networks_table,
+    probe_command,
     resource_words,
     verdict_of,
     way_of,
-    with_overrides,
+    workload_command,
 )
 from c7xsim.results.system import NEARLY_FULL, HeapUse, SystemResult
 
@@ -41,11 +56,10 @@ def view(system: SystemResult) -> View:
         ]
     if system.cameras:
         tables.append(cameras_table(system))
-    title = f"{contents(system)} on {system.device}, SDK {system.sdk}, for {system.duration_s:g} s"
     return View(
-        with_overrides(title, system.overrides),
+        f"{contents(system)} on {chip_text(system)}, for {system.duration_s:g} s",
         verdict=verdict_of(system),
-        summary=_summary(system),
+        summary=sentences(system.risk, system.limit, barely_text(system), system.advice),
         tiles=[
             _rates_tile(system),
             *_crowd_tiles(system),
@@ -62,15 +76,13 @@ def view(system: SystemResult) -> View:
     )
 
 
-def _summary(system: SystemResult) -> str:
-    barely = f"It holds only barely. {system.why_barely}" if system.why_barely else ""
-    return " ".join(filter(None, [system.risk, system.limit, barely, system.advice]))
-
-
-def _next_step(system: SystemResult) -> str:
+def _next_step(system: SystemResult) -> NextStep:
+    choosing = workload_command("choose", system)
     if system.will_do:
-        return "The `choose` command tells whether a smaller chip would do, and `probe` writes a kit to check a board."
-    return "The `choose` command finds a chip that holds it, and `whatif` the figures that this one lacks."
+        words = "Next, let `choose` tell whether a smaller chip would do, or `probe` write a kit that checks a board."
+        return NextStep.of(words, choosing, probe_command(system))
+    words = "Next, let `choose` find a chip that holds it, or `whatif` the figures that this one lacks."
+    return NextStep.of(words, choosing, workload_command("whatif", system, Option("sensitivity")))
 
 
 def _untimed_notes(system: SystemResult) -> list[str]:
@@ -94,8 +106,12 @@ def _rates_tile(system: SystemResult) -> Tile:
 
 def _crowd_tiles(system: SystemResult) -> list[Tile]:
     names = [network.name for network in system.networks if network.largest_crowd is not None]
+    if not names:
+        return []
     note = f"is the largest `per_frame` of {listed(names)} that holds"
-    return [Tile("Largest crowd", crowd_text(system), note)] if names else []
+    if not any(network.largest_crowd for network in system.networks):
+        note = f"the workload does not hold with even one call of {listed(names)} for each frame"
+    return [Tile("Largest crowd", crowd_text(system), note)]
 
 
 def _heaps_tile(system: SystemResult) -> Tile:
@@ -154,14 +170,13 @@ def plots(system: SystemResult) -> Iterator[Plot]:
 
 def _latency_bars(system: SystemResult) -> Plot:
     networks = system.networks
-    ways = [text(way_of(network, system)) for network in networks]
+    ways = [way_of(network, system) for network in networks]
     series = {"Mean": [each.mean_ms for each in networks], "Worst": [each.worst_ms for each in networks]}
     plot = bar_plot("ways", "From camera to result", ways, series, "Latency (ms)")
-    deadlines = {way: each.deadline_ms for way, each in zip(ways, networks, strict=True) if each.deadline_ms}
+    deadlines = {text(way): each.deadline_ms for way, each in zip(ways, networks, strict=True) if each.deadline_ms}
     if deadlines:
-        marker = {"symbol": "line-ns", "size": 26, "line": {"color": COLOURS["fails"], "width": 3}}
-        marks = {"type": "scatter", "mode": "markers", "name": "Deadline", "marker": marker}
-        plot.figure["data"].append({**marks, "x": list(deadlines.values()), "y": list(deadlines)})
+        marker = {"symbol": "line-ns", "size": 18, "line": {"color": COLOURS["fails"], "width": 3}}
+        plot.figure["data"].append(markers("Deadline", list(deadlines.values()), list(deadlines), marker))
     return plot
 
 
@@ -169,24 +184,18 @@ def _latencies(system: SystemResult) -> Plot:
     traces = []
     for index, (network, calls) in enumerate(zip(system.networks, system.calls_ms, strict=True)):
         shown = _thinned(calls)
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": text(network.name),
-                "marker": {"color": _colour(index), "size": 5},
-                "x": [arrival / 1e3 for arrival, _, _ in shown],
-                "y": [end - arrival for arrival, _, end in shown],
-            }
-        )
+        arrivals_s = [arrival / 1e3 for arrival, _, _ in shown]
+        latencies_ms = [end - arrival for arrival, _, end in shown]
+        traces.append(markers(text(network.name), arrivals_s, latencies_ms, {"color": _colour(index), "size": 5}))
     times, names = _drops(system, until_ms=1e3 * system.duration_s)
     if times:
         traces.append(_drop_marks([time / 1e3 for time in times], [0] * len(times), names))
-    caption = "This is one run, and the table gives the worst of all." if system.phases > 1 else ""
-    caption = f"{caption} A dropped frame is a cross on the axis.".strip() if times else caption
-    return Plot(
-        "latency", "Latency of each frame", caption, figure(traces, "Arrival (s)", LATENCY_AXIS, showlegend=True)
+    caption = sentences(
+        "This is one run, and the table gives the worst of all." if system.phases > 1 else "",
+        "A dropped frame is a cross on the axis." if times else "",
     )
+    drawn = figure(traces, "Arrival (s)", LATENCY_AXIS, showlegend=True)
+    return Plot("latency", "Latency of each frame", caption, drawn)
 
 
 def _first_calls(system: SystemResult) -> Plot:
@@ -203,7 +212,7 @@ def _first_calls(system: SystemResult) -> Plot:
         traces.append(_drop_marks(times, names, names))
 
     order = [text(network.name) for network in system.networks]
-    rows = {"type": "category", "autorange": "reversed", "categoryarray": order, "ticksuffix": " "}
+    rows = {**ROWS_AXIS, "categoryarray": order}
     layout = figure(traces, "Time (ms)", rows, 110 + _ROW_HEIGHT * len(order), barmode="overlay", showlegend=False)
     caption = (
         "A thin bar is a frame on its way, through the ISP, scaler and queue. A thick bar is its call, or the "
@@ -237,16 +246,8 @@ def _drops(system: SystemResult, until_ms: float) -> tuple[list[float], list[str
 
 
 def _drop_marks(x: Sequence[float], y: Sequence[object], names: Sequence[str]) -> Trace:
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "name": "Dropped",
-        "marker": {"symbol": "x", "color": COLOURS["fails"], "size": 11},
-        "cliponaxis": False,
-        "x": x,
-        "y": y,
-        "hovertext": names,
-    }
+    marker = {"symbol": "x", "color": COLOURS["fails"], "size": 11}
+    return markers("Dropped", x, y, marker, hovertext=names, cliponaxis=False)
 
 
 def _thinned(items: Sequence[Item]) -> Sequence[Item]:

@@ -7,16 +7,27 @@ from msgspec.structs import replace
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import counted
-from c7xsim.report.content import INTERRUPTED, Table, Tile, View, ms
-from c7xsim.report.figure import COLOURS, Plot, Trace, bar_plot, figure, text
-from c7xsim.report.views.products import AT_WORST, margin_text, outcome_of, with_overrides
+from c7xsim.report.content import INTERRUPTED, NextStep, Table, Tile, View, ms, sentences
+from c7xsim.report.figure import COLOURS, Plot, Trace, bar_plot, figure, markers, text
+from c7xsim.report.views.products import (
+    AT_WORST,
+    MARGIN,
+    barely_text,
+    chip_text,
+    heaviest_step,
+    margin_text,
+    outcome_of,
+    workload_command,
+)
 from c7xsim.results.studies import Settings, setting_text
-from c7xsim.results.system_study import SystemPoint, SystemState, SystemStudy
+from c7xsim.results.system_study import FigureEffect, SystemPoint, SystemState, SystemStudy
+from c7xsim.targets.schema import SPECS
 
 _MOST_NAMED = 3
 _MOST_ROWS = 24  # in the terminal
 _ROWS_AFTER_FRONTIER = 4
 _MOST_PLOTS = 12
+_FIGURES_TO_VARY = 2
 _MARKERS = {
     "Smallest that holds": {"symbol": "star", "size": 20, "color": COLOURS["runs"]},
     "Holds": {"symbol": "circle", "size": 11, "color": COLOURS["runs"]},
@@ -41,10 +52,9 @@ def view(study: SystemStudy) -> View:
     if study.points:
         holding = sum(point.will_do for point in study.points)
         tiles.append(Tile("Points that hold", f"{holding} of {len(study.points)}"))
-    title = f"What {Path(study.workload).name} needs of {baseline.device}, SDK {baseline.sdk}"
     return View(
-        with_overrides(title, baseline.overrides),
-        summary=" ".join(_summary(study)),
+        f"What {Path(study.workload).name} needs of {chip_text(baseline)}",
+        summary=sentences(*_summary(study)),
         tiles=tiles,
         tables=tables,
         notes=_notes(study),
@@ -58,12 +68,13 @@ def _label(settings: Settings) -> str:
 
 def _summary(study: SystemStudy) -> Iterator[str]:
     frontier = study.frontier
-    if frontier and frontier[0].system.risk:
-        yield frontier[0].system.risk
     if frontier:
+        yield frontier[0].system.risk
         named = "; ".join(_label(point.settings) for point in frontier[:_MOST_NAMED])
         more = f"; and {len(frontier) - _MOST_NAMED} more" if len(frontier) > _MOST_NAMED else ""
         yield f"The smallest hardware that holds it: {named}{more}."
+        if len(frontier) == 1:
+            yield barely_text(frontier[0].system)
     elif study.points:
         nearest = max(study.points, key=_nearness)
         yield f"No point holds it. The nearest is {_label(nearest.settings)}. {nearest.system.limit}"
@@ -90,12 +101,25 @@ def _notes(study: SystemStudy) -> list[str]:
     return [*notes, AT_WORST]
 
 
-def _next_step(study: SystemStudy) -> str:
-    if study.points:
-        return (
-            f"For a point's latencies and loads, give its figures to the `system` command with {Option('overrides')}."
-        )
-    return f"With {Option('vary')} on the figures that matter most, find how little of each will do."
+def _next_step(study: SystemStudy) -> NextStep:
+    if not study.points:
+        axes = [Option("vary", _halved_to_doubled(effect)) for effect in study.sensitivity[:_FIGURES_TO_VARY]]
+        command = workload_command("whatif", study.baseline.system, *(axes or [Option("sensitivity")]))
+        return NextStep.of("Next, vary the figures that matter most, to find how little of each will do.", command)
+    point = next(iter(study.frontier), None) or max(study.points, key=_nearness)
+    command = workload_command("system", point.system) if point.system.peak_load is not None else None
+    if command:
+        return NextStep(f"Next, see the latencies and loads at {_label(point.settings)}.", [command])
+    words = f"Next, write {_label(point.settings)} into the workload, and give that to the `system` command."
+    return heaviest_step(words, point.system)
+
+
+def _halved_to_doubled(effect: FigureEffect) -> str:
+    """Write KEY=A,B,C with the values of a figure that could be simulated."""
+    half = effect.value // 2 if SPECS[effect.key].whole else effect.value / 2
+    values = [half] if effect.halved else []
+    values += [effect.value, 2 * effect.value] if effect.doubled else [effect.value]
+    return f"{effect.key}={','.join(f'{value:g}' for value in values)}"
 
 
 def _points_table(title: str, points: Sequence[SystemPoint], is_first: bool) -> Table:
@@ -103,7 +127,7 @@ def _points_table(title: str, points: Sequence[SystemPoint], is_first: bool) -> 
     rows = []
     for point in points:
         system = point.system
-        outcome = "smallest" if point.minimal else outcome_of(system)
+        outcome = outcome_of(system).replace("holds", "smallest") if point.minimal else outcome_of(system)
         if point.inferred_from is not None:
             outcome = "holds (inferred)" if point.holds else "not held (inferred)"
         settings = (str(setting_text(value)) for value in point.settings.values())
@@ -112,7 +136,7 @@ def _points_table(title: str, points: Sequence[SystemPoint], is_first: bool) -> 
         title,
         (*(f">{key}" for key in keys), "Outcome", ">Margin", "~What limits it"),
         rows,
-        "The margin is the share that is spare of whatever is tightest: a resource, a heap or a deadline.",
+        MARGIN,
         alarming_cells=[(row, len(keys)) for row, point in enumerate(points) if not point.will_do],
         chosen_rows=[row for row, point in enumerate(points) if point.minimal],
         first=is_first,
@@ -197,12 +221,6 @@ def _axis_values(points: Sequence[SystemPoint], key: str) -> list[str]:
 def _markers(kind: str, points: Sequence[SystemPoint], across: str, upward: str | None) -> Trace:
     smallest, holding, failing = _MARKERS
     shown = [each for each in points if kind == (smallest if each.minimal else holding if each.will_do else failing)]
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "name": kind,
-        "marker": _MARKERS[kind],
-        "x": [text(setting_text(point.settings[across])) for point in shown],
-        "y": [text(setting_text(point.settings[upward])) if upward else "" for point in shown],
-        "hovertext": [text(point.system.limit) for point in shown],
-    }
+    x = [text(setting_text(point.settings[across])) for point in shown]
+    y = [text(setting_text(point.settings[upward])) if upward else "" for point in shown]
+    return markers(kind, x, y, _MARKERS[kind], hovertext=[text(point.system.limit) for point in shown])

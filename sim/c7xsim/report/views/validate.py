@@ -3,23 +3,24 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from c7xsim.base.units import counted, listed
-from c7xsim.report.content import Table, Tile, View, ms, signed
-from c7xsim.report.figure import COLOURS, Plot, Trace, figure, log_axis, rule_line, text
+from c7xsim.report.content import NextStep, Table, Tile, View, ms, signed
+from c7xsim.report.figure import COLOURS, Plot, Trace, agreement_figure, figure, markers, text
 from c7xsim.results.validation import ScoredPoint, Validation
 
-_HEIGHT = 420
+_HEIGHT = 380
 _STAGE_COLOURS = {"Before": COLOURS["line"], "After": COLOURS["compute"], "Left out": COLOURS["ddr"]}  # in every plot
-_ROW_HEIGHT = 18
-_MARGIN = 1.2  # around the points, on logarithmic axes
-_MOST_ROWS = 20
+_ROW_HEIGHT = 16
+MOST_ROWS = 20
 _GROUPINGS = {"device": "Device", "kind": "Kind of layer", "family": "Family"}
 
 
 def view(validation: Validation) -> View:
     """Show the errors by device, by kind of layer, by family of networks and for each point."""
     points = validation.points
-    worst = max(points, key=lambda point: abs(point.error))
+    worst = _worst(points)
     summary = [
         f"The simulation is {validation.mean_error:.1%} off on average.",
         f"It is furthest off on {worst.name}, by {signed(worst.error)}.",
@@ -28,19 +29,21 @@ def view(validation: Validation) -> View:
     ]
     mean = Tile("Mean error", f"{validation.mean_error:.1%}", f"the mean over {counted(len(points), 'point')}")
     tables = [left_out_table(validation), _pairs(validation), *grouped_tables(validation), points_table(validation)]
-    next_step = "To fit a device file to these timings, give the same table to the `calibrate` command."
+    step = "Next, fit a device file to these timings."
     if all(point.beside for point in points):
-        next_step = (
-            "No constant is fitted to pairs. Calibrate on the kit's timings.csv, and name that device file here."
-        )
+        step = "No constant is fitted to pairs. Next, calibrate on the kit's timings.csv, and name that file here."
     return View(
         "Simulated times against times measured on boards",
         summary=" ".join(summary),
         tiles=[mean, *held_out_tiles(validation)],
         tables=[table for table in tables if table.rows],
         notes=validation.notes,
-        next_step=next_step,
+        next_step=NextStep.of(step, validation.next_command),
     )
+
+
+def _worst(points: Sequence[ScoredPoint]) -> ScoredPoint:
+    return max(points, key=lambda point: abs(point.error))
 
 
 def held_out_tiles(validation: Validation) -> Iterator[Tile]:
@@ -104,18 +107,27 @@ def grouped_tables(validation: Validation, before: Validation | None = None) -> 
             yield Table(f"Mean error by {heading.lower()}", headings, rows)
 
 
-def points_table(
-    validation: Validation, before: Validation | None = None, title: str = "", chosen: Sequence[object] = ()
-) -> Table:
-    """Return the chosen points, or all of them. After a fit, a long table starts with the worst."""
+def points_table(validation: Validation, before: Validation | None = None) -> Table:
+    """Return every point. After a fit, a long table starts with the worst."""
     points = validation.points
-    indices = [index for index in range(len(points)) if not chosen or chosen[index]]
-    worst_first = before is not None and len(indices) > _MOST_ROWS
-    if worst_first:
-        indices.sort(key=lambda index: -abs(points[index].error))
+    indices = list(range(len(points)))
+    if before is None or len(points) <= MOST_ROWS:
+        return _timings_table("Error of each timing", validation, before, indices)
+    indices.sort(key=lambda index: -abs(points[index].error))
+    table = _timings_table("Error of each timing, the worst first", validation, before, indices)
+    return replace(table, most_rows=MOST_ROWS)
+
+
+def checks_table(validation: Validation, before: Validation) -> Table:
+    """Return the points of the user's own models in a kit."""
+    indices = [index for index, point in enumerate(validation.points) if point.is_check]
+    return _timings_table("Your own models", validation, before, indices)
+
+
+def _timings_table(title: str, validation: Validation, before: Validation | None, indices: Sequence[int]) -> Table:
     rows = []
     for index in indices:
-        point = points[index]
+        point = validation.points[index]
         errors: list[float | None] = [before.points[index].error] if before else []
         errors.append(point.error)
         if validation.cross_mean_error is not None:
@@ -123,63 +135,55 @@ def points_table(
         times = ms(point.measured_ms), ms(point.simulated_ms)
         rows.append([point.name, point.device, str(point.bits), point.timer, *times, *map(signed, errors)])
     headings = ("~Model", "Device", ">Bits", "Timer", ">Board ms", ">Sim. ms", *_error_headings(validation, before))
-    title = title or ("Error of each timing" + (", the worst first" if worst_first else ""))
-    return Table(title, headings, rows, wraps=False, most_rows=_MOST_ROWS if worst_first else None)
-
-
-def scatter(groups: dict[str, list[tuple[float, float, str]]], measured: str, simulated: str) -> dict[str, object]:
-    """Plot each group's points, which are (measured, simulated, label). The last two arguments title the axes."""
-    traces: list[Trace] = []
-    values: list[float] = []
-    for name, points in groups.items():
-        x, y, labels = zip(*points, strict=True)
-        traces.append(_markers(text(name), list(x), list(y), list(labels)))
-        values += [value for value in x + y if value > 0]
-    ends = [min(values, default=1) / _MARGIN, max(values, default=1) * _MARGIN]
-    return figure([rule_line("Equal", ends, ends), *traces], log_axis(measured), log_axis(simulated), _HEIGHT)
+    return Table(title, headings, rows, wraps=False)
 
 
 def plots(
     validation: Validation, before: Validation | None = None, unexplained: Sequence[ScoredPoint] = ()
 ) -> Iterator[Plot]:
     """Plot each point against its measurement, and the errors by family. `before` has the points before a fit."""
-    points = validation.points
-    groups: dict[str, list[tuple[float, float, str]]] = {}
-    if before:
-        groups["Before"] = [(point.measured_ms, point.simulated_ms, _label(point)) for point in before.points]
-    for point in points:
-        name = "After" if before else point.device
-        groups.setdefault(name, []).append((point.measured_ms, point.simulated_ms, _label(point)))
-    times = scatter(groups, "Measured (ms)", "Simulated (ms)")
-    yield Plot("scatter", "Simulated against measured", "", times, wide=False)
+    yield _times_plot(validation, before)
+    yield _errors_plot(validation, before, unexplained)
 
+
+def _times_plot(validation: Validation, before: Validation | None) -> Plot:
+    groups = {"Before": list(before.points)} if before else {}
+    for point in validation.points:
+        groups.setdefault("After" if before else text(point.device), []).append(point)
+    traces = []
+    for name, points in groups.items():
+        measured_ms = [point.measured_ms for point in points]
+        traces.append(_markers(name, points, measured_ms, [point.simulated_ms for point in points]))
+    drawn = agreement_figure(traces, "Measured (ms)", "Simulated (ms)", _HEIGHT)
+    return Plot("scatter", "Simulated against measured", "", drawn, wide=False)
+
+
+def _errors_plot(validation: Validation, before: Validation | None, unexplained: Sequence[ScoredPoint]) -> Plot:
+    points = validation.points
     column = "kind" if all(point.timer == "layer" for point in points) else "family"
 
     def errors_of(name: str, shown: Sequence[ScoredPoint], errors: Sequence[float | None]) -> Trace:
         percents = [None if error is None else 100 * error for error in errors]
-        return _markers(name, percents, [text(getattr(each, column)) for each in shown], list(map(_label, shown)))
+        return _markers(name, shown, percents, [text(getattr(each, column)) for each in shown])
 
     traces = [errors_of("Before", points, [point.error for point in before.points])] if before else []
     traces.append(errors_of("After" if before else "Error", points, [point.error for point in points]))
     if validation.cross_mean_error is not None:
         traces.append(errors_of("Left out", points, [point.cross_error for point in points]))
-    marked = unexplained if before else [max(points, key=lambda point: abs(point.error))]
+    marked = unexplained if before else [_worst(points)]
     if marked:
         rings = errors_of("Not explained" if before else "Worst", marked, [point.error for point in marked])
         traces.append(rings | {"marker": {"size": 14, "symbol": "circle-open", "color": COLOURS["fails"]}})
-    error_axis = {"title": "Error (%)", "rangemode": "tozero", "zeroline": True, "zerolinecolor": "#56606b"}
-    height = max(_HEIGHT, _ROW_HEIGHT * (6 + len(validation.by(column))))
-    rows = {"type": "category", "range": [-0.5, len(validation.by(column)) - 0.5]}
-    errors = figure(traces, error_axis, rows, height, showlegend=True)
-    yield Plot("errors", f"Error by {_GROUPINGS[column].lower()}", "", errors, wide=False)
+    error_axis = {"title": "Error (%)", "rangemode": "tozero", "zeroline": True, "zerolinecolor": COLOURS["line"]}
+    row_count = len(validation.by(column))
+    rows = {"type": "category", "range": [-0.5, row_count - 0.5]}
+    drawn = figure(traces, error_axis, rows, max(_HEIGHT, _ROW_HEIGHT * (6 + row_count)), showlegend=True)
+    return Plot("errors", f"Error by {_GROUPINGS[column].lower()}", "", drawn, wide=False)
 
 
-def _markers(name: str, x: Sequence[float | None], y: Sequence[float | str], labels: list[str]) -> Trace:
+def _markers(name: str, points: Sequence[ScoredPoint], x: Sequence[float | None], y: Sequence[float | str]) -> Trace:
     marker: dict[str, object] = {"size": 8, "opacity": 0.8}
     if name in _STAGE_COLOURS:
         marker["color"] = _STAGE_COLOURS[name]
-    return {"type": "scatter", "mode": "markers", "name": name, "x": x, "y": y, "hovertext": labels, "marker": marker}
-
-
-def _label(point: ScoredPoint) -> str:
-    return text(f"{point.name}, {point.device}, {point.bits} bits, {point.timer}")
+    labels = [text(f"{point.name}, {point.device}, {point.bits} bits, {point.timer}") for point in points]
+    return markers(name, x, y, marker, hovertext=labels)

@@ -2,13 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from msgspec.structs import replace
-
 from c7xsim.base.units import counted
-from c7xsim.report.content import BOUND_WORDS, SHORT_VERDICTS, Table, Tile, View, ms, rate, signed
-from c7xsim.report.figure import LATENCY_AXIS, Plot, Trace, bar_plot, figure, rule_line, text
+from c7xsim.report.content import BOUND_WORDS, HAND_OVER, Table, Tile, View, ms, sentences, signed
+from c7xsim.report.figure import LATENCY_AXIS, SERIES_UNLIKE_VERDICTS, Plot, Trace, bar_plot, figure, text
 from c7xsim.report.views.points import (
-    HOLDS_CAPTION,
     Goal,
     answer_marks,
     limit_cell,
@@ -16,23 +13,19 @@ from c7xsim.report.views.points import (
     point_label,
     point_notes,
     points_title,
-    run_command,
     time_text,
 )
-from c7xsim.report.views.run import LIMIT_WORDS, describe
+from c7xsim.report.views.run import LIMIT_WORDS, describe_settings
 from c7xsim.results.diff import hand_over_ms
-from c7xsim.results.studies import Point, Study, setting_text
+from c7xsim.results.studies import MovedLayer, Point, Study, setting_text
 
 _MOST_NAMED = 6
 _MOST_CURVES = 10
 _MOST_CURVES_OF_TWO_SETTINGS = 5  # two settings make a true grid, so a heat map reads well sooner
-_LABEL_LENGTH = 28
 _LONGEST_HEADING = 20
 _SAME_TIME = 0.002  # times that differ by a smaller share have not moved
-_CURVE_COLOURS = ("#3f83cf", "#9a6bc4", "#2a9d8f", "#a5764d", "#d36ba6", "#5bb5e0")  # unlike the outcomes' marks
 _CURVE_DASHES = ("solid", "dot")
 _CELL_MARKS = {"Too slow": "slow", "At risk": "at risk", "Fails": "fails"}
-_MOVED_TITLE = "Layers whose time differs most"
 _GRID_TITLE = "Latency at each point"
 
 
@@ -43,8 +36,8 @@ def view(study: Study) -> View:
     tables = []
     if study.points:
         tables.append(_points_table(study, keys))
-    if study.moved_layers:
-        tables.append(_moved_table(study))
+    if parts := _moved_parts(study):
+        tables.append(_moved_table(study, parts))
     if study.sensitivity:
         tables.append(_sensitivity_table(study))
     shown = next(iter(_answers(study)), None) or _fastest(study.points) or (*study.points, study.baseline)[0]
@@ -55,8 +48,7 @@ def view(study: Study) -> View:
         tiles=[*_answer_tiles(study), _baseline_tile(study)],
         tables=tables,
         notes=[*_idle_key_notes(study, keys), *point_notes(study.points, goal, study.interrupted)],
-        next_step=f"Next, see {point_label(shown) or 'the baseline'} in full.",
-        commands=run_command(shown, goal.fps),
+        next_step=goal.step_to(shown),
     )
 
 
@@ -111,7 +103,7 @@ def _idle_key_notes(study: Study, keys: Sequence[str]) -> Iterator[str]:
     for key in keys:
         rates: dict[str, list[float]] = {}
         for point in timed:
-            rates.setdefault(_label_without(point, key), []).append(point.fps or 0)
+            rates.setdefault(point_label(point, leaving_out=key), []).append(point.fps or 0)
         compared = [group for group in rates.values() if len(group) > 1]
         if compared and all(max(group) <= (1 + _SAME_TIME) * min(group) for group in compared):
             fastest = _fastest(timed)
@@ -125,16 +117,11 @@ def _values_text(values: Iterable[object]) -> str:
     return ", ".join(str(setting_text(value)) for value in values)
 
 
-def _label_without(point: Point, key: str) -> str:
-    return point_label(Point({name: value for name, value in point.settings.items() if name != key}, None))
-
-
 def _baseline_tile(study: Study) -> Tile:
     baseline = study.baseline
     if baseline.result is None:
         return Tile("Baseline", "-", baseline.error)
-    settings = describe(baseline.result).removeprefix(f"{baseline.result.model}: ")
-    return Tile("Baseline", f"{ms(baseline.invoke_ms)} ms", settings)
+    return Tile("Baseline", f"{ms(baseline.invoke_ms)} ms", describe_settings(baseline.result))
 
 
 def _rate_tile(study: Study) -> Tile:
@@ -149,50 +136,43 @@ def _rate_tile(study: Study) -> Tile:
 
 def _points_table(study: Study, keys: Sequence[str]) -> Table:
     goal = _goal(study)
-    headings = [*(f"~{key}" for key in keys), "Verdict", ">ms", ">fps", ">Change", "~Limit"]
-    caption = "Change compares the time for a frame with the baseline's: + is slower."
-    if goal.fps:
-        headings.append("~Holds")
-        if "likely" in map(goal.holds_cell, study.points):
-            caption += f" {HOLDS_CAPTION}"
-    rows = []
-    for index, point in enumerate(study.points):
-        row = [str(setting_text(value)) for value in point.settings.values()]
-        row += [SHORT_VERDICTS[point.verdict], ms(point.invoke_ms), rate(point.fps)]
-        row += [signed(study.change(point)), limit_cell(point)]
-        if goal.fps:
-            row.append(goal.holds_cell(point) + (", smallest" if index in study.minimal else ""))
-        rows.append(row)
+    points = study.points
+    columns = {f"~{key}": [str(setting_text(point.settings[key])) for point in points] for key in keys}
+    columns |= goal.columns(points)
+    for index in study.minimal:
+        columns["~Holds"][index] += ", smallest"
+    columns[">Change"] = [signed(study.change(point)) for point in points]
+    columns["~Limit"] = [limit_cell(point) for point in points]
     answers = [point.settings for point in _answers(study)]
-    chosen = [index for index, point in enumerate(study.points) if point.settings in answers]
-    missed = goal.missed_rows(study.points)
-    return Table("Points", headings, rows, caption, alarming_rows=missed, chosen_rows=chosen, first=True)
+    return Table.of_columns(
+        "Points",
+        columns,
+        sentences(goal.caption(points), "Change compares the time for a frame with the baseline's: + is slower."),
+        alarming_rows=goal.missed_rows(points),
+        chosen_rows=[index for index, point in enumerate(points) if point.settings in answers],
+        first=True,
+    )
 
 
-def _rest_of_call(study: Study) -> dict[str, tuple[float, float]]:
-    """Return the time that is in no moved layer, at each of the two compared points."""
-    first, second = (point.result for point in study.compared_points)
-    assert first and second
-    others_ms = []
-    moved = {layer.name for layer in study.moved_layers}
-    for result in (first, second):
-        others_ms.append(sum(layer.time_ms for layer in result.layers or () if layer.name not in moved))
-    return {
-        "other layers": (others_ms[0], others_ms[1]),
-        "hand-over": (hand_over_ms(first) or 0, hand_over_ms(second) or 0),
-    }
+def _moved_parts(study: Study) -> list[MovedLayer]:
+    """Return the layers that moved most and then the rest of the call, or nothing if no layer moved."""
+    moved = study.moved_layers
+    if not moved:
+        return []
+    names = {layer.name for layer in moved}
+    results = [point.result for point in study.compared_points if point.result]
+    others_ms = [sum(layer.time_ms for layer in result.layers or () if layer.name not in names) for result in results]
+    hand_overs_ms = [hand_over_ms(result) or 0 for result in results]
+    rest = {"other layers": others_ms, HAND_OVER: hand_overs_ms}
+    return [*moved, *(MovedLayer(name, first_ms, second_ms, "", "") for name, (first_ms, second_ms) in rest.items())]
 
 
-def _moved_table(study: Study) -> Table:
+def _moved_table(study: Study, parts: Sequence[MovedLayer]) -> Table:
     first, second = study.compared_points
     rows = []
-    for layer in study.moved_layers:
-        bound = BOUND_WORDS.get(layer.first_bound, layer.first_bound)
-        if layer.second_bound != layer.first_bound:
-            bound += f" to {BOUND_WORDS.get(layer.second_bound, layer.second_bound)}"
-        rows.append((layer.name, ms(layer.first_ms), ms(layer.second_ms), bound))
-    for part, (first_ms, second_ms) in _rest_of_call(study).items():
-        rows.append((part, ms(first_ms), ms(second_ms), ""))
+    for part in parts:
+        bounds = dict.fromkeys(BOUND_WORDS.get(bound, bound) for bound in (part.first_bound, part.second_bound))
+        rows.append((part.name, ms(part.first_ms), ms(part.second_ms), " to ".join(bounds)))
     rows.append(("whole call", ms(first.invoke_ms), ms(second.invoke_ms), ""))
 
     names = [point_label(first), point_label(second)]
@@ -200,7 +180,8 @@ def _moved_table(study: Study) -> Table:
     caption = f"Times are in ms, for the {ranks[0]} call ({names[0]}) and the {ranks[1]} ({names[1]})."
     if max(map(len, names)) > _LONGEST_HEADING:
         names = [rank.capitalize() for rank in ranks]
-    return Table(_MOVED_TITLE, ("~Layer", f">{names[0]}", f">{names[1]}", "Bound"), rows, caption, wraps=False)
+    headings = ("~Layer", f">{names[0]}", f">{names[1]}", "Bound")
+    return Table("Layers whose time differs most", headings, rows, caption, wraps=False)
 
 
 def _sensitivity_table(study: Study) -> Table:
@@ -215,24 +196,18 @@ def plots(study: Study) -> Iterator[Plot]:
     """Plot the latency at each point, the layers that differ between two points, and each figure's effect."""
     if study.points:
         yield _grid_plot(study)
-    if study.moved_layers:
-        yield _moved_plot(study)
+    if parts := _moved_parts(study):
+        yield _moved_plot(study, parts)
     if study.sensitivity:
         yield _sensitivity_plot(study)
 
 
-def _moved_plot(study: Study) -> Plot:
-    first, second = study.compared_points
-    changes_ms = {}
-    for number, layer in enumerate(study.moved_layers, 1):
-        # Numbered, since names that end alike would share a row.
-        changes_ms[f"{number}. {text(layer.name[-_LABEL_LENGTH:])}"] = layer.second_ms - layer.first_ms
-    for part, (first_ms, second_ms) in _rest_of_call(study).items():
-        changes_ms[part] = second_ms - first_ms
-    series = {"Change": list(changes_ms.values())}
-    plot = bar_plot("moved", "Where the time changes", list(changes_ms), series, "Change (ms)", row_height=20)
-    ends = [f"{ms(point.invoke_ms)} ms at {point_label(point)}" for point in (first, second)]
-    return replace(plot, caption=f"Together these lead from {ends[0]} to {ends[1]}.")
+def _moved_plot(study: Study, parts: Sequence[MovedLayer]) -> Plot:
+    names = [part.name for part in parts]
+    series = {"Change": [part.second_ms - part.first_ms for part in parts]}
+    first, second = (f"{ms(point.invoke_ms)} ms at {point_label(point)}" for point in study.compared_points)
+    caption = f"Together these lead from {first} to {second}."
+    return bar_plot("moved", "Where the time changes", names, series, "Change (ms)", 20, caption)
 
 
 def _sensitivity_plot(study: Study) -> Plot:
@@ -250,7 +225,7 @@ def _grid_plot(study: Study) -> Plot:
     along = max(reversed(keys), key=lambda key: len({point.settings[key] for point in study.points}))
     curves: dict[str, list[Point]] = {}
     for point in study.points:
-        curves.setdefault(text(_label_without(point, along)), []).append(point)
+        curves.setdefault(text(point_label(point, leaving_out=along)), []).append(point)
 
     def place(point: Point) -> str:
         return text(setting_text(point.settings[along]))
@@ -261,21 +236,18 @@ def _grid_plot(study: Study) -> Plot:
         return _heat_map(study, along, places, curves)
 
     traces = [_curve(number, name, places, points) for number, (name, points) in enumerate(curves.items())]
-    traces += outcome_marks(_goal(study), study.points, [place(point) for point in study.points])
-    if _answers(study):
-        traces.append(answer_marks(_answer_label(study), [(point, place(point)) for point in _answers(study)]))
-    batches = {point.result.batch for point in study.points if point.result}
-    if study.wanted_fps and len(batches) == 1:
-        budget_ms = 1e3 * batches.pop() / study.wanted_fps
-        traces.append(rule_line(f"{study.wanted_fps:g} fps", places, [budget_ms] * len(places)))
-    caption = (
-        "" if all(point.invoke_ms for point in study.points) else "A point that cannot be timed is marked at zero."
-    )
+    goal = _goal(study)
+    traces += outcome_marks(goal, study.points, [place(point) for point in study.points])
+    if answers := _answers(study):
+        traces.append(answer_marks(_answer_label(study), [(point, place(point)) for point in answers]))
+    traces += goal.budget_lines(study.points, places)
+    all_timed = all(point.invoke_ms for point in study.points)
+    caption = "" if all_timed else "A point that cannot be timed is marked at zero."
     return Plot("grid", _GRID_TITLE, caption, figure(traces, {"title": along, "type": "category"}, LATENCY_AXIS, 380))
 
 
 def _curve(number: int, name: str, places: list[str], points: Sequence[Point]) -> Trace:
-    dash, colour = divmod(number, len(_CURVE_COLOURS))
+    dash, colour = divmod(number, len(SERIES_UNLIKE_VERDICTS))
     return {
         "type": "scatter",
         "mode": "lines",
@@ -284,7 +256,7 @@ def _curve(number: int, name: str, places: list[str], points: Sequence[Point]) -
         "x": places,
         "y": [point.invoke_ms for point in points],
         "hoverinfo": "skip",
-        "line": {"color": _CURVE_COLOURS[colour], "dash": _CURVE_DASHES[dash]},
+        "line": {"color": SERIES_UNLIKE_VERDICTS[colour], "dash": _CURVE_DASHES[dash]},
     }
 
 

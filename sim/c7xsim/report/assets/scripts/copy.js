@@ -15,5 +15,8 @@ async function copyCommand(button) {
 }
 
 for (const button of document.querySelectorAll("button.copy")) {
+  const code = button.previousElementSibling;
+  const words = code.textContent.split(/( )/);
+  code.replaceChildren(...words.map((word) => (word === " " ? word : element("span", { className: "word" }, word))));
   button.addEventListener("click", () => copyCommand(button));
 }

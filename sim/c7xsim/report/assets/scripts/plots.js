@@ -1,6 +1,9 @@
 // Draws every plot from the JSON beside it, in the theme's colours.
 const DOUBLE_CLICK_MS = 350;
 const LEGEND_ROW_PIXELS = 30;
+const NARROW_PIXELS = 520;
+const LONGEST_LABEL_BESIDE_A_BAR = 16;
+const LABEL_PIXELS = 18;
 const plots = [...document.querySelectorAll(".plot")];
 const ownHeights = new Map();
 
@@ -29,20 +32,38 @@ async function drawPlot(plot) {
     doubleClick: plot.dataset.axis ? false : "reset", // zoom.js resets the linked plots together
     doubleClickDelay: DOUBLE_CLICK_MS,
   });
-  await makeRoomForLegend(plot);
+  await fitToWidth(plot);
 }
 
-// On a narrow screen the legend wraps, and would take its room from the data.
-async function makeRoomForLegend(plot) {
+// On a narrow screen long labels would leave no room for their bars, so each goes above its bar.
+// Returns the height that this adds.
+async function placeRowLabels(plot) {
+  const { meta, yaxis, width } = plot.layout;
+  if (!meta?.labelsMayMove || yaxis.ticktext.every((label) => label.length <= LONGEST_LABEL_BESIDE_A_BAR)) return 0;
+  const labels = width < NARROW_PIXELS ? yaxis.ticktext : [];
+  const place = { xref: "paper", x: 0, xanchor: "left", yanchor: "bottom", borderpad: 0, showarrow: false };
+  await Plotly.relayout(plot, {
+    annotations: labels.map((text, row) => ({ ...place, text, y: row - 0.25 })),
+    bargap: labels.length ? 0.55 : 0.2,
+    "margin.l": 12,
+    "yaxis.showticklabels": !labels.length,
+    "yaxis.showgrid": !labels.length,
+  });
+  return LABEL_PIXELS * labels.length;
+}
+
+// On a narrow screen the legend wraps too, and would take its room from the data.
+async function fitToWidth(plot) {
+  const labelPixels = await placeRowLabels(plot);
   const legendPixels = plot.querySelector(".legend .bg")?.height.baseVal.value ?? 0;
-  const height = ownHeights.get(plot) + Math.max(0, legendPixels - LEGEND_ROW_PIXELS);
+  const height = ownHeights.get(plot) + labelPixels + Math.max(0, legendPixels - LEGEND_ROW_PIXELS);
   if (height !== plot.layout.height) await Plotly.relayout(plot, { height });
 }
 
 async function setWidth(plot, width) {
   if (width === plot.layout.width) return;
   await Plotly.relayout(plot, { width });
-  await makeRoomForLegend(plot);
+  await fitToWidth(plot);
 }
 
 function fitPlots() {

@@ -9,7 +9,7 @@ const plotsOnAxis = {
 const isTimed = plotsOnAxis.time.length > 0;
 const mainAxis = isTimed ? "time" : "order";
 const wholeRange = {
-  order: [-0.5, layers.length - 0.5],
+  order: [...plotsOnAxis.order[0].layout.xaxis.range], // a timed call's hand-over follows its last layer
   time: isTimed ? [...plotsOnAxis.time[0].layout.xaxis.range] : null,
 };
 const shownRange = { ...wholeRange };
@@ -26,7 +26,7 @@ function extentOf(layer, axis) {
 
 function timeOfLayers([left, right]) {
   const range = [Infinity, -Infinity];
-  for (const layer of layers.slice(Math.round(left), Math.ceil(right + 0.5))) {
+  for (const layer of layers.slice(Math.min(Math.round(left), layers.length - 1), Math.ceil(right + 0.5))) {
     const [start, end] = extentOf(layer, "time");
     range[0] = Math.min(range[0], start);
     range[1] = Math.max(range[1], end);
@@ -64,7 +64,7 @@ function largestInView(plot) {
   let largest = 0;
   for (const trace of plot.data) {
     for (const [point, index] of (trace.customdata ?? []).entries()) {
-      if (index > left - 1 && index < right + 1) largest = Math.max(largest, trace.y[point]);
+      if (index > left - 0.5 && index < right + 0.5) largest = Math.max(largest, trace.y[point]);
     }
   }
   return largest;
