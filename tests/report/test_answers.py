@@ -2,12 +2,13 @@
 
 import shlex
 from dataclasses import replace
+from pathlib import Path
 
 import onnx
 import pytest
 
 import c7xsim
-from c7xsim.fixing.search.candidate import violations_of
+from c7xsim.fixing.search.violations import violations_of
 from c7xsim.report.explorer.layers import shown_layers
 from c7xsim.report.presenter import Presenter
 from c7xsim.results.commands import named_only
@@ -89,6 +90,26 @@ def test_a_precision_of_raw_pixels_leads_with_that_warning(sample):
     found = sample("precision")
     assert "0 to 255" not in Presenter(found).view().summary
     assert Presenter(replace(found, raw_pixels=True)).view().summary.startswith("No --mean or --scale")
+
+
+def test_a_precision_says_so_if_equalising_alone_reaches_the_threshold(sample):
+    for equalised_db, is_said in ((30, True), (20, False)):
+        found = replace(sample("precision"), snr_db=10, equalised_snr_db=equalised_db)
+        assert ("at no cost in time" in Presenter(found).view().summary) == is_said
+
+
+def test_a_precision_that_was_saved_does_not_ask_to_be_saved(sample):
+    presenter = Presenter(replace(sample("precision"), snr_db=30))
+    assert presenter.view().next_step.commands[0].startswith("c7xsim precision ")
+    saved = presenter.view(Path("out")).next_step
+    assert str(Path("out/emulated.onnx")) in saved.words and saved.commands[0].startswith("c7xsim fix ")
+
+
+def test_the_smallest_hardware_is_not_called_enough_if_it_holds_barely():
+    fps = 0.97 * c7xsim.simulate("resnet18").fps
+    workload = {"duration_s": 0.2, "networks": [{"model": "resnet18", "fps": fps}]}
+    view = Presenter(c7xsim.whatif(workload, {"core.clock_mhz": [1000]})).view()
+    assert "only barely" in view.summary and "smallest, barely" in view.tables[0].rows[0]
 
 
 def test_findings_about_layers_have_a_place_in_the_graph(sample):

@@ -237,6 +237,15 @@ def test_the_zoom_buttons_stay_in_reach_on_a_phone(opened, phone, resnet):
         assert page.get_by_label("Zoom in").evaluate(IS_ON_TOP)
 
 
+def test_a_long_table_starts_with_its_answer_in_sight(opened, phone, sample):
+    study = sample("whatif, heat map")
+    assert Presenter(study).view().tables[0].chosen_rows[0] > 25
+    with opened(study, phone) as page:
+        frame = page.locator(".scroll").first.bounding_box()
+        assert frame["y"] < page.locator("tr.answer").first.bounding_box()["y"] < frame["y"] + frame["height"]
+        assert len(layout(page, "grid")["shapes"]) == 1
+
+
 def test_plots_follow_a_phone_that_is_turned(opened, phone, sample):
     with opened(sample("sweep"), phone) as page:
         upright_height = layout(page, "latency")["height"]

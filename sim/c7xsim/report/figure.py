@@ -122,6 +122,13 @@ def rule_line(name: str, x: list[Any], y: list[float]) -> Trace:
     return {"type": "scatter", "mode": "lines", "name": name, "x": x, "y": y, "line": line, "hoverinfo": "skip"}
 
 
+def full_load_line(axis: str) -> dict[str, Any]:
+    """Return the shape that crosses a plot at 100% on its "x" or "y" axis, where a load becomes an overload."""
+    other = "y" if axis == "x" else "x"
+    ends = {f"{axis}0": 100, f"{axis}1": 100, f"{other}ref": "paper", f"{other}0": 0, f"{other}1": 1}
+    return {"type": "line", **ends, "line": {"color": COLOURS["fails"], "dash": "dash", "width": 1.5}}
+
+
 def _axis(given: Axis | str) -> Axis:
     settings = {"title": given} if isinstance(given, str) else given
     title = {"text": settings.get("title", ""), "standoff": 8}

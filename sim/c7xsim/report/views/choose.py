@@ -6,9 +6,10 @@ from pathlib import Path
 from c7xsim.base.errors import Option
 from c7xsim.base.units import listed, shape_text
 from c7xsim.report.content import INTERRUPTED, NextStep, Table, Tile, View, rate, sentences, with_overrides
-from c7xsim.report.figure import COLOURS, SERIES_WITHOUT_RED, Plot, figure, text
+from c7xsim.report.figure import COLOURS, SERIES_WITHOUT_RED, Plot, figure, full_load_line, text
 from c7xsim.report.views.products import (
     MARGIN,
+    OVERLOAD,
     RESOURCE_WORDS,
     barely_text,
     cameras_table,
@@ -283,15 +284,13 @@ def plots(choice: Choice) -> Iterator[Plot]:
             traces.append({"type": "bar", "name": words, "x": names, "y": percents, "marker": {"color": colour}})
             highest = max(highest, *percents)
 
-    capacity = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 100, "y1": 100}
-    capacity["line"] = {"color": COLOURS["fails"], "dash": "dash", "width": 1.5}
-    shapes = [capacity]
+    shapes = [full_load_line("y")]
     if choice.chosen:
         place = chips.index(choice.chosen)
         band = {"type": "rect", "yref": "paper", "x0": place - 0.5, "x1": place + 0.5, "y0": 0, "y1": 1}
         shapes.append({**band, "layer": "below", "fillcolor": COLOURS["band"], "line": {"width": 0}})
     load_axis = {"title": "Load (%)", "range": [0, 1.05 * min(highest, _HIGHEST_PERCENT)]}
-    caption = "A bar past the dashed line is an overload."
+    caption = OVERLOAD
     if highest > _HIGHEST_PERCENT:
         caption += f" Bars are cut off above {_HIGHEST_PERCENT}%."
     layout = figure(traces, {"type": "category"}, load_axis, barmode="group", shapes=shapes, showlegend=True)

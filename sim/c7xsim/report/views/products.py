@@ -23,6 +23,7 @@ AT_WORST = (
     '"At worst" puts every network at the slow end of its latency range, which should cover 80% of board times. ' + NOTE
 )
 MARGIN = "The margin is the share that is spare of whatever is tightest: a resource, a heap or a deadline."
+OVERLOAD = "A bar past the dashed line is an overload."
 _OPTIONS_OF_SYSTEM = ("device", "sdk", "overrides", "exact")
 _VERDICT_WORDS = {"runs_partly_on_arm": "runs partly on the Arm", "at_risk": "may fail on the board", "fails": "fails"}
 _HARDWARE_SECTIONS = ("core.", "mma.", "l2.", "l3.", "ddr.", "arm.", "media.", "heaps.")

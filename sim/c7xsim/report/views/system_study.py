@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from c7xsim.base.errors import Option
 from c7xsim.base.units import counted
 from c7xsim.report.content import INTERRUPTED, NextStep, Table, Tile, View, ms, sentences
-from c7xsim.report.figure import COLOURS, Plot, Trace, bar_plot, figure, markers, text
+from c7xsim.report.figure import COLOURS, Plot, Trace, bar_plot, figure, full_load_line, markers, text
 from c7xsim.report.views.products import (
     AT_WORST,
     MARGIN,
+    OVERLOAD,
     barely_text,
     chip_text,
     heaviest_step,
@@ -181,14 +182,20 @@ def plots(study: SystemStudy) -> Iterator[Plot]:
     if study.points:
         yield from _frontier_plots(study.points)
     if study.sensitivity:
-        effects = study.sensitivity
-        series: dict[str, Sequence[float | None]] = {
-            "Halved": [100 * each.halved.peak_load if each.halved else None for each in effects],
-            "As written": [100 * (study.baseline.system.peak_load or 0)] * len(effects),
-            "Doubled": [100 * each.doubled.peak_load if each.doubled else None for each in effects],
-        }
-        keys = [effect.key for effect in effects]
-        yield bar_plot("sensitivity", "Sensitivity", keys, series, "Load of the busiest resource (%)", row_height=40)
+        yield _sensitivity_plot(study)
+
+
+def _sensitivity_plot(study: SystemStudy) -> Plot:
+    effects = study.sensitivity
+    series: dict[str, Sequence[float | None]] = {
+        "Halved": [100 * each.halved.peak_load if each.halved else None for each in effects],
+        "As written": [100 * (study.baseline.system.peak_load or 0)] * len(effects),
+        "Doubled": [100 * each.doubled.peak_load if each.doubled else None for each in effects],
+    }
+    keys = [effect.key for effect in effects]
+    plot = bar_plot("sensitivity", "Sensitivity", keys, series, "Load of the busiest resource (%)", 40, OVERLOAD)
+    plot.figure["layout"]["shapes"] = [full_load_line("x")]
+    return plot
 
 
 def _frontier_plots(points: Sequence[SystemPoint]) -> Iterator[Plot]:

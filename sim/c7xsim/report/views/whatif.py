@@ -1,10 +1,11 @@
 """The report of `whatif`."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from c7xsim.base.units import counted
 from c7xsim.report.content import BOUND_WORDS, HAND_OVER, Table, Tile, View, ms, sentences, signed
-from c7xsim.report.figure import LATENCY_AXIS, SERIES_UNLIKE_VERDICTS, Plot, Trace, bar_plot, figure, text
+from c7xsim.report.figure import COLOURS, LATENCY_AXIS, SERIES_UNLIKE_VERDICTS, Plot, Trace, bar_plot, figure, text
 from c7xsim.report.views.points import (
     Goal,
     answer_marks,
@@ -300,5 +301,14 @@ def _heat_map(study: Study, along: str, places: list[str], curves: dict[str, lis
     }
     x_axis = {"title": along, "type": "category", "showgrid": False, "range": [-0.5, len(places) - 0.5]}
     y_axis = {"title": ", ".join(upward), "type": "category", "showgrid": False, "range": [-0.5, len(curves) - 0.5]}
-    drawn = figure([heat, labels], x_axis, y_axis, 120 + 28 * len(curves))
+    outlines = []
+    for place, name, point in cells:
+        if point.settings in answers:
+            outlines.append(_cell_outline(places.index(place), names.index(name)))
+    drawn = figure([heat, labels], x_axis, y_axis, 120 + 28 * len(curves), shapes=outlines)
     return Plot("grid", _GRID_TITLE, f"Times are in ms. ★ marks the {_answer_label(study).lower()}.", drawn)
+
+
+def _cell_outline(column: int, row: int) -> dict[str, Any]:
+    corners = {"x0": column - 0.5, "x1": column + 0.5, "y0": row - 0.5, "y1": row + 0.5}
+    return {"type": "rect", **corners, "line": {"color": COLOURS["runs"], "width": 3}}

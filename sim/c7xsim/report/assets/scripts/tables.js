@@ -90,6 +90,14 @@ function addFilters(card, headings, rows) {
   });
 }
 
+// A long table scrolls, and starts with its answer in sight.
+function showAnswer(card) {
+  const scroller = card.querySelector(".scroll");
+  const answer = card.querySelector("tr.answer")?.getBoundingClientRect();
+  const frame = scroller.getBoundingClientRect();
+  if (answer && answer.bottom > frame.bottom) scroller.scrollTop = answer.top - frame.top - frame.height / 2;
+}
+
 for (const card of document.querySelectorAll(".card.table")) {
   const headings = [...card.querySelectorAll("th")];
   const rows = [...card.querySelector("tbody").rows];
@@ -98,4 +106,5 @@ for (const card of document.querySelectorAll(".card.table")) {
     heading.addEventListener("click", () => sortBy(heading));
   }
   if (rows.length >= FEWEST_ROWS_TO_FILTER) addFilters(card, headings, rows);
+  showAnswer(card);
 }
