@@ -59,6 +59,7 @@ def test_pictures_are_normalised_and_options_reach_the_compiler(tmp_path):
 
 def test_a_float_input_needs_mean_and_scale(tmp_path):
     script, pc = package(tmp_path)
+    pc.models["a"]["prints_at_exit"] = True
     done = pc.run(script, "--images", pictures(tmp_path))
     assert done.returncode == 2 and "--mean" in done.stderr and "Traceback" not in done.stderr
     assert pc.run(script, "--images", tmp_path / "pictures", "--mean", "0", "--scale", "1").returncode == 0
@@ -128,3 +129,22 @@ def test_a_picture_is_turned_upright_and_centred_for_an_int8_input(tmp_path):
     picture.save(tmp_path / "pictures/a.png", exif=exif)
     assert pc.run(script, "--images", tmp_path / "pictures").returncode == 0
     assert pc.calls("corners")[-1]["corners"] == {"image": [72, -128]}
+
+
+def test_other_tools_compile_everything_again(tmp_path):
+    script, pc = package(tmp_path, calibration={"noise": True})
+    compilations = []
+    for release in ("9.1", "9.1", "9.2"):
+        (pc.folder / "tools/tidl_model_import_onnx.so").write_text(release)
+        assert pc.run(script).returncode == 0
+        compilations.append(len(pc.calls("provider")))
+    assert compilations == [1, 0, 1]
+
+
+def test_a_folder_that_cannot_be_written_is_named(tmp_path):
+    script, pc = package(tmp_path, calibration={"noise": True})
+    script.with_name("logs").touch()
+    done = pc.run(script)
+    assert (done.returncode, done.stderr) == (2, f"{script.with_name('logs')}: File exists.\n")
+    script.with_name("logs").unlink()
+    assert pc.run(script).returncode == 0

@@ -117,3 +117,23 @@ def test_a_probe_whose_options_change_is_compiled_and_timed_again(tmp_path):
     board.run(kit / "compile.py", "--noise")
     board.run(kit / "measure.py")
     assert float(rows(kit / "timings.csv")[0]["latency_ms"]) == pytest.approx(1)
+
+
+def test_a_runtime_that_exits_as_for_bad_input_loses_only_its_probe(tmp_path):
+    kit, board = compiled_kit(tmp_path, {"a": "exit", "b": None})
+    assert board.run(kit / "measure.py").returncode == 1
+    assert statuses(kit) == {"a": "run_failed", "b": "ok"}
+
+
+def test_a_named_probe_is_timed_again_and_the_board_is_remembered(tmp_path):
+    kit, board = compiled_kit(tmp_path, {"a": None, "b": None})
+    board.run(kit / "measure.py", "--clock-mhz", 850, EDGEAI_SDK_VERSION="11_02_00")
+    for model in board.models.values():
+        model["ms"] = TIMES_MS | {"c7x": 1.0}
+    assert board.run(kit / "measure.py", "--again", "b").returncode == 0
+    table = rows(kit / "timings.csv")
+    assert [float(row["latency_ms"]) for row in table[::3]] == pytest.approx([2, 1])
+    assert (table[0]["board_sdk"], table[0]["board_clock_mhz"]) == ("11_02_00", "850.0")
+    for arguments, cause in ((("--again", "c"), "no probe c"), (("--timeout", 0), "0 is not a positive")):
+        done = board.run(kit / "measure.py", *arguments)
+        assert done.returncode == 2 and cause in done.stderr

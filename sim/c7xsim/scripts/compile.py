@@ -12,6 +12,7 @@ from __future__ import annotations
 import argparse
 import hashlib
 import json
+import math
 import os
 import re
 import shutil
@@ -39,6 +40,7 @@ SOC_NAMES = {  # the first is the one that TI's tools expect in $SOC
     "am67a": ("am67a", "j722s"),
 }
 UNFINISHED = {"status": "compile_crashed", "detail": "The PC or this script stopped while the model was compiled."}
+USAGE_MARK = "c7xsim cannot go on: "  # in a child's log; TI's libraries may print after it, or exit with any status
 BAD_INPUT = 2
 
 Json = dict[str, Any]
@@ -60,7 +62,12 @@ def main() -> int:
             return 0
         return compile_all(arguments)
     except UsageError as error:
-        print(error, file=sys.stderr)
+        print(f"{USAGE_MARK if arguments.child else ''}{error}", file=sys.stderr)
+        return BAD_INPUT
+    except OSError as error:
+        if arguments.child:
+            raise
+        print(f"{error.filename or HERE}: {error.strerror}.", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         print("Interrupted. Start again to go on from here.", file=sys.stderr)
@@ -81,16 +88,23 @@ def parse_arguments() -> argparse.Namespace:
     frames.add_argument("--noise", action="store_true", help="Calibrate on noise: fit for timing, and nothing else.")
     parser.add_argument("--mean", type=numbers, metavar="A,B,C", help="A picture becomes (pixel - mean) * scale.")
     parser.add_argument("--scale", type=numbers, metavar="A,B,C", help="See --mean.")
-    parser.add_argument("--timeout", type=float, metavar="S", help="Give up on a model after this many seconds.")
+    parser.add_argument("--timeout", type=positive, metavar="S", help="Give up on a model after this many seconds.")
     parser.add_argument("--again", action="store_true", help="Try the models that failed once more.")
     parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
     return parser.parse_args()
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a positive number.")
+    return float(text)
 
 
 def compile_all(arguments: argparse.Namespace) -> int:
     plan = read_json(HERE / "compile.json")
     jobs = [job_of(model, arguments) for model in plan["models"]]
     environment = tools_environment(plan["soc"])
+    tools_stamp = stamp_of_tools(Path(environment["TIDL_TOOLS_PATH"]))
     on_noise = sum(not job["frames"] for job in jobs)
     if on_noise:
         print(f"CALIBRATING ON NOISE ({on_noise} of {len(jobs)} models): fit for timing, but the outputs are wrong.")
@@ -98,13 +112,13 @@ def compile_all(arguments: argparse.Namespace) -> int:
 
     records = read_json(RECORD)["models"] if RECORD.exists() else {}
     for number, job in enumerate(jobs, 1):
-        name, stamp = job["name"], stamp_of(job)
+        name, stamp = job["name"], stamp_of(job, tools_stamp)
         if not is_settled(records.get(name), job, stamp, arguments.again):
             empty_artifacts(Path(job["artifacts"]), is_ours=name in records)
             save({**records, name: {**UNFINISHED, "stamp": stamp}})
             try:
                 outcome = compile_apart(job, environment, arguments.timeout or job["timeout_s"])
-            except (KeyboardInterrupt, UsageError):
+            except (KeyboardInterrupt, UsageError, OSError):  # none of these is the model's fault
                 save({**records, name: {"status": "not_compiled", "detail": "", "stamp": ""}})
                 raise
             records[name] = {**outcome, "stamp": stamp, "calibrated_on": len(job["frames"]) or "noise"}
@@ -217,18 +231,26 @@ def tools_environment(soc: str) -> dict[str, str]:
     }
 
 
-def stamp_of(job: Json) -> str:
-    """Return a digest that changes with the model, its options or its frames, and not with the folder's place."""
+def stamp_of_tools(tools: Path) -> str:
+    """Return a digest that changes with the release of TI's tools, whose artifacts fit only one firmware."""
+    files = [*sorted(tools.glob("*.so")), tools / "versions.txt"]
+    return digest_of("", [path for path in files if path.is_file()])
+
+
+def stamp_of(job: Json, tools_stamp: str) -> str:
+    """Return a digest that changes with the model, its options, its frames or the tools, and not with their place."""
     options = dict(job["options"])
     files = [job["model"], *filter(None, [options.pop(HEADS_KEY, "")])]
     for frame in job["frames"]:
         files += frame.values()
-    digest = hashlib.sha256(json.dumps([options, job["mean"], job["scale"], job["reverse_channels"]]).encode())
+    settings = [options, job["mean"], job["scale"], job["reverse_channels"], tools_stamp]
+    return digest_of(json.dumps(settings), [Path(file) for file in files])
+
+
+def digest_of(text: str, files: list[Path]) -> str:
+    digest = hashlib.sha256(text.encode())
     for file in files:
-        try:
-            digest.update(Path(file).read_bytes())
-        except OSError as error:
-            raise UsageError(f"{file}: cannot be read: {error.strerror}.") from None
+        digest.update(file.read_bytes())
     return digest.hexdigest()
 
 
@@ -268,9 +290,10 @@ def compile_apart(job: Json, environment: dict[str, str], timeout_s: float | Non
             os.killpg(child.pid, signal.SIGKILL)  # TI's compiler starts programs of its own
         child.wait()
 
-    last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
-    if child.returncode == BAD_INPUT and last_line.startswith(job["name"]):
-        raise UsageError(last_line)
+    text = log.read_text(errors="replace")
+    if refusal := re.search(f"{USAGE_MARK}(.*)", text):
+        raise UsageError(refusal[1])
+    last_line = text.strip().rpartition("\n")[2]
     if child.returncode < 0:
         return {"status": "compile_crashed", "detail": f"It died of signal {-child.returncode}. {last_line}".strip()}
     if child.returncode:
@@ -358,13 +381,13 @@ def read_frame(files: dict[str, str], inputs: list[Any], job: Json) -> Json:
         path = Path(files[folders[index]])
         try:
             values = np.load(path) if path.suffix.lower() == ".npy" else read_picture(path, entry, job)
-            frame[entry.name] = fitted(values, entry)
+            frame[entry.name] = as_input(values, entry)
         except (OSError, ValueError, EOFError, ImportError) as error:
             raise UsageError(f"{job['name']}: cannot calibrate on {path}: {error}.") from None
     return frame
 
 
-def fitted(values: Any, entry: Any) -> Any:
+def as_input(values: Any, entry: Any) -> Any:
     """Return the values in the input's type. One frame is repeated to fill a batch."""
     import numpy as np
 

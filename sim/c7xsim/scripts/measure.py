@@ -12,6 +12,7 @@ import argparse
 import csv
 import io
 import json
+import math
 import os
 import platform
 import re
@@ -46,6 +47,7 @@ LEAST_RUNS = 10
 MOST_RUNS = 100
 ENOUGH_S = 2  # of calls, after which a slow probe stops short of MOST_RUNS
 RESULT_MARK = "c7xsim result: "
+USAGE_MARK = "c7xsim cannot go on: "  # in a child's log; TI's libraries may print after it, or exit with any status
 UNFINISHED = {"status": "board_reset", "detail": "The board or this script stopped while the probe ran."}
 BAD_INPUT = 2
 NEEDS_RESTART = 3
@@ -59,12 +61,7 @@ class UsageError(Exception):
 
 def main() -> int:
     """Return 0 if every probe was timed, 1 if some were not, 2 for bad input, and 3 if the board must be restarted."""
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--timeout", type=float, default=180, metavar="S", help="Give up on a probe after this long.")
-    parser.add_argument("--again", action="store_true", help="Try the probes that failed once more.")
-    parser.add_argument("--clock-mhz", type=float, metavar="N", help="State the C7x's clock, if it cannot be read.")
-    parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
+    arguments = parse_arguments()
     for stop in (signal.SIGTERM, signal.SIGHUP):  # a closed terminal is no fault of the probe
         if signal.getsignal(stop) == signal.SIG_DFL:
             signal.signal(stop, signal.default_int_handler)
@@ -72,24 +69,46 @@ def main() -> int:
         if arguments.child:
             networks = json.load(sys.stdin)
             result = time_alone(networks[0]) if len(networks) == 1 else time_together(networks)
-            print(f"\n{RESULT_MARK}{json.dumps(result)}", flush=True)
+            print(f"{RESULT_MARK}{json.dumps(result)}", flush=True)
             return 0
         return measure_all(arguments)
     except UsageError as error:
-        print(error, file=sys.stderr)
+        print(f"{USAGE_MARK if arguments.child else ''}{error}", file=sys.stderr)
+        return BAD_INPUT
+    except OSError as error:
+        if arguments.child:
+            raise
+        print(f"{error.filename or HERE}: {error.strerror}.", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         print("Interrupted. Start again to go on from here.", file=sys.stderr)
         return 130
 
 
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--timeout", type=positive, default=180, metavar="S", help="Give up on a probe after so long.")
+    parser.add_argument("--again", nargs="*", metavar="PROBE", help="Time these once more, or else all that failed.")
+    parser.add_argument("--clock-mhz", type=positive, metavar="N", help="State the C7x's clock, if it cannot be read.")
+    parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
+    return parser.parse_args()
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text} is not a positive number.")
+    return float(text)
+
+
 def measure_all(arguments: argparse.Namespace) -> int:
     plan = read_json(HERE / "compile.json")
     if not (HERE / "compiled.json").exists():
         raise UsageError(f"{HERE}: nothing is compiled. Run compile.py on a PC first, and copy the whole folder here.")
-    board = read_board(arguments.clock_mhz)
-    check_board(board, plan)
-    kit = Kit(plan, board)
+    kit = Ledger(plan, read_board(arguments.clock_mhz))
+    check_board(kit.board, plan)
+    for name in arguments.again or ():
+        if name not in kit.jobs:
+            raise UsageError(f"--again: the kit has no probe {name}. The column `probe` of probes.csv names them.")
     try:
         for number, name in enumerate(kit.jobs, 1):
             is_new = kit.is_due(name, arguments.again)
@@ -107,15 +126,17 @@ def measure_all(arguments: argparse.Namespace) -> int:
     return int(timed < len(kit.jobs))
 
 
-class Kit:
+class Ledger:
     """The kit's jobs, each a probe or a pair, and the record of how each has fared."""
 
     def __init__(self, plan: Json, board: Json) -> None:
-        self.board = board
+        earlier = read_json(RECORD) if RECORD.exists() else {}
+        # After a restart, the user may not state the clock again, nor run the script that names the release.
+        self.board = {key: value or earlier.get("board", {}).get(key, "") for key, value in board.items()}
         self.probe_rows = read_table(HERE / "probes.csv")
         self.pair_rows = read_table(HERE / "pairs.csv")
         self.compiled: Json = read_json(HERE / "compiled.json")["models"]
-        self.records: Json = read_json(RECORD)["models"] if RECORD.exists() else {}
+        self.records: Json = earlier.get("models", {})
         self.jobs: dict[str, list[Json]] = {model["name"]: [model] for model in plan["models"]}
         by_path = {model["model"]: model for model in plan["models"]}
         for row in self.pair_rows:
@@ -138,11 +159,15 @@ class Kit:
             return record
         return {"status": "not_run", "detail": ""}
 
-    def is_due(self, name: str, again: bool) -> bool:
+    def is_due(self, name: str, again: list[str] | None) -> bool:
+        """Tell whether to run the job now. `again` names jobs to repeat, or is empty to repeat those that failed."""
         record = self.record_of(name)
         if record["status"] == "not_run":
             return "blocked" not in record
-        return again and record["status"].startswith(("run_", "board_"))
+        has_failed = record["status"].startswith(("run_", "board_"))
+        if again:
+            return name in again and (has_failed or record["status"] == "ok")
+        return again is not None and has_failed
 
     def measure(self, name: str, timeout_s: float) -> None:
         """Record the job as having reset the board, which stands only if it does, and then run it."""
@@ -164,7 +189,7 @@ class Kit:
         return bool(run_apart(working, self.jobs[working], timeout_s)["status"] == "ok")
 
     def save(self, records: Json) -> None:
-        write_durably(RECORD, json.dumps({"schema": SCHEMA, "models": records}, indent=1))
+        write_durably(RECORD, json.dumps({"schema": SCHEMA, "board": self.board, "models": records}, indent=1))
 
     def write_tables(self) -> None:
         write_table(HERE / "timings.csv", [self.timing_row(row) for row in self.probe_rows])
@@ -231,17 +256,14 @@ def write_table(path: Path, rows: list[Json]) -> None:
 def write_durably(path: Path, text: str) -> None:
     """Replace the file in one step, and wait until the disk has it, since the board may reset at any moment."""
     draft = path.with_suffix(".part")
-    try:
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-        folder = os.open(path.parent, os.O_RDONLY)
-        os.fsync(folder)
-        os.close(folder)
-    except OSError as error:
-        raise UsageError(f"{path}: cannot be written: {error.strerror}.") from None
+    with draft.open("w", encoding="utf-8") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    os.fsync(folder)
+    os.close(folder)
 
 
 def read_board(clock_mhz: float | None) -> Json:
@@ -300,18 +322,19 @@ def run_apart(name: str, networks: list[Json], timeout_s: float) -> Json:
         with suppress(subprocess.TimeoutExpired):  # a process that waits in a driver cannot be killed
             child.wait(10)
 
-    lines = log.read_text(errors="replace").strip().split("\n")
-    if child.returncode == BAD_INPUT:
-        raise UsageError(lines[-1])
+    text = log.read_text(errors="replace")
+    if refusal := re.search(f"{USAGE_MARK}(.*)", text):
+        raise UsageError(refusal[1])
+    last_line = text.strip().rpartition("\n")[2]
     if child.returncode < 0:
-        return {"status": "run_crashed", "detail": f"It died of signal {-child.returncode}. {lines[-1]}".strip()}
-    results = [line[len(RESULT_MARK) :] for line in lines if line.startswith(RESULT_MARK)]
-    if child.returncode or not results:
-        return {"status": "run_failed", "detail": lines[-1]}
-    return {"status": "ok", **json.loads(results[0])}
+        return {"status": "run_crashed", "detail": f"It died of signal {-child.returncode}. {last_line}".strip()}
+    result = re.search(f"{RESULT_MARK}(.*)", text)
+    if child.returncode or not result:
+        return {"status": "run_failed", "detail": last_line}
+    return {"status": "ok", **json.loads(result[1])}
 
 
-class Network:
+class LoadedNetwork:
     """A network that is loaded and warmed up."""
 
     def __init__(self, network: Json) -> None:
@@ -358,7 +381,7 @@ def is_enough(times_ms: list[float]) -> bool:
 
 def time_alone(job: Json) -> Json:
     """Return the median and the spread of each timer."""
-    network = Network(job)
+    network = LoadedNetwork(job)
     times_ms: dict[str, list[float]] = {timer: [] for timer in TIMERS}
     ddr_bytes = []
     while not is_enough(times_ms["python"]):
@@ -412,9 +435,9 @@ def runtime_timers_ms(data: Json) -> tuple[float, float]:
 
 def time_together(jobs: list[Json]) -> Json:
     """Return each network's mean time alone, and while the other is called back to back from another thread."""
-    networks = {job["model"]: Network(job) for job in jobs}
+    networks = {job["model"]: LoadedNetwork(job) for job in jobs}
 
-    def mean_ms(network: Network, done: threading.Event, everyone: list[threading.Event]) -> float:
+    def mean_ms(network: LoadedNetwork, done: threading.Event, everyone: list[threading.Event]) -> float:
         times_ms = []
         try:
             while not all(event.is_set() for event in everyone):

@@ -1,10 +1,12 @@
 """A stand-in for TI's ONNX Runtime, written from TI's documentation. It needs only NumPy, and runs no network.
 
 The JSON file that $STAND_IN names describes each model, by the stem of its file: its `inputs`, its `subgraphs`, the
-`nodes` that are offloaded, its times in `ms`, and any `compile_fault` or `run_fault`. Beside that file, `calls.jsonl`
-records each session and frame, and a file `stuck` stands for a C7x that answers nothing until the board is restarted.
+`nodes` that are offloaded, its times in `ms`, and any `compile_fault`, `run_fault` or `prints_at_exit`. Beside that file,
+`calls.jsonl` records each session and frame, and a file `stuck` stands for a C7x that answers nothing until the board
+is restarted.
 """
 
+import atexit
 import enum
 import json
 import os
@@ -46,6 +48,8 @@ def _record(**event):
 def _suffer(fault):
     if fault == "error":
         raise RuntimeError("TIDL refuses this network")
+    if fault == "exit":
+        os._exit(2)  # the status that the scripts give for bad input
     if fault == "crash":
         os.kill(os.getpid(), signal.SIGSEGV)
     if fault == "stick":
@@ -70,6 +74,8 @@ class InferenceSession:
         self._optimisation = sess_options.graph_optimization_level.name
         self._compiles = providers[0] == "TIDLCompilationProvider"
         self._calls = 0
+        if self._model.get("prints_at_exit"):  # as C's buffered output does
+            atexit.register(print, "TIDL is closing")
         _record(model=self._name, provider=providers[0], options=self._options, soc=os.environ.get("SOC"))
         if self._compiles:
             self._check_compiler()
