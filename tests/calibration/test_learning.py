@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 import c7xsim
+from c7xsim.base.units import MIB
 from c7xsim.targets.figure import MEASURED
 from helpers import ROOT, command, node, onnx_model, saved
 
@@ -81,6 +82,14 @@ def words(answer):
     return " ".join(str(answer).split())
 
 
+def causes(calibration):
+    return {(each.point.probe, each.possible_causes) for each in calibration.unexplained}
+
+
+def record(calibration):
+    return calibration.documents[f"{DEVICE}.yaml"]["uncertainty"]
+
+
 def mobilenet_ms(device):
     return c7xsim.simulate("mobilenet_v2", device=device).latency_ms.invoke
 
@@ -125,14 +134,74 @@ def test_a_kernel_beyond_the_bounds_of_its_prior_is_found(models, tmp_path):
 def test_a_cliff_is_shown_and_widens_the_range_of_networks_with_that_kernel(models, tmp_path, slow_lookups):
     rows = kit_rows(models, lambda side: times("kernels.lookup_cycles", 9 if side > 130 else 3))
     calibration, device = fitted(tmp_path, rows)
-    assert {(each.point.probe, each.leans_on) for each in calibration.unexplained} == {
-        ("sigmoid_160", "kernels.lookup_cycles")
-    }
+    assert causes(calibration) == {("sigmoid_160", ("kernels.lookup_cycles",))}
     assert "does not explain sigmoid_160" in words(calibration)
     assert max(calibration.after.by("kind").items(), key=lambda item: item[1]["mean_error"])[0] == "activation"
     assert width(models / "sigmoid.onnx", device) > 2 * width(models / "sigmoid.onnx", slow_lookups[1])
     assert width(models / "conv.onnx", device) < width(models / "sigmoid.onnx", device) / 2
     assert mobilenet_ms(device) == pytest.approx(mobilenet_ms(DEVICE), rel=0.03)
+
+
+def spilling_rows(models, slow_families, board):
+    """Return a kit with a further probe of each family, whose tensors spill. Only some of those meet the board."""
+    rows = kit_rows(models, lambda _: {})
+    for family in FAMILIES:
+        latency_ms = latency(models / f"{family}.onnx", 400, tuple(board.items()) if family in slow_families else ())
+        row = next(row for row in rows if row["family"] == family) | {"probe": f"{family}_400", "size": "400x400"}
+        rows += [row | {"timer": timer, "latency_ms": getattr(latency_ms, timer)} for timer in TIMERS]
+    return rows
+
+
+def slower(rows, probe, factor):
+    """Make a probe's time on the C7x so many times as long, by all its timers."""
+    c7x_ms = next(row["latency_ms"] for row in rows if (row["probe"], row["timer"]) == (probe, "c7x"))
+    for row in rows:
+        row["latency_ms"] += (factor - 1) * c7x_ms if row["probe"] == probe else 0
+
+
+def test_a_cliff_in_a_kernel_that_hid_behind_its_spills_is_not_put_down_to_them(models, tmp_path):
+    calibration, _ = fitted(tmp_path, spilling_rows(models, ["sigmoid"], times("kernels.lookup_cycles", 6)))
+    assert causes(calibration) == {("sigmoid_400", ("kernels.lookup_cycles",))}
+    assert record(calibration)["misfit"]["kernels.lookup_cycles"] > 0.5
+
+
+def test_misfits_with_nothing_in_common_are_given_no_cause(models, tmp_path):
+    rows = kit_rows(models, lambda _: {})
+    slower(rows, "sigmoid_96", 2)
+    slower(rows, "softmax_48", 2)
+    calibration, _ = fitted(tmp_path, rows)
+    assert causes(calibration) == {("sigmoid_96", ()), ("softmax_48", ())}
+    assert "not known" in words(calibration)
+
+
+@pytest.mark.parametrize("timer", ["c7x", "python"])
+def test_a_timing_that_the_probes_other_timers_contradict_is_given_no_cause(models, tmp_path, timer):
+    rows = kit_rows(models, lambda _: {})
+    next(row for row in rows if (row["probe"], row["timer"]) == ("softmax_160", timer))["latency_ms"] *= 1.5
+    assert causes(fitted(tmp_path, rows)[0]) == {("softmax_160", ())}
+
+
+def test_a_mode_that_the_model_gets_wrong_does_not_count_as_measured(models, tmp_path):
+    rows = kit_rows(models, lambda _: {})
+    for side in (24, 160):
+        latency_ms = c7xsim.simulate(models / "conv.onnx", device=DEVICE, size=(side, side), batch=2).latency_ms
+        row = rows[-1] | {"probe": f"batch_{side}", "size": f"{side}x{side}", "batch": 2}
+        rows += [row | {"timer": timer, "latency_ms": getattr(latency_ms, timer)} for timer in TIMERS]
+    assert record(fitted(tmp_path, rows)[0])["modes"] == ["batch"]
+    slower(rows, "batch_160", 2)
+    calibration, _ = fitted(tmp_path, rows)
+    assert {each.point.probe for each in calibration.unexplained} == {"batch_160"}
+    assert record(calibration)["modes"] == []
+
+
+def test_a_size_that_the_model_gets_wrong_does_not_count_as_measured(models, tmp_path):
+    rows = kit_rows(models, lambda _: {})
+    latency_ms = latency(models / "conv.onnx", 1024, ())
+    row = rows[-1] | {"probe": "conv_1024", "size": "1024x1024"}
+    rows += [row | {"timer": timer, "latency_ms": getattr(latency_ms, timer)} for timer in TIMERS]
+    assert record(fitted(tmp_path, rows)[0])["largest_tensor_bytes"] == 128 * MIB  # the output, as floats
+    rows[-1]["latency_ms"] *= 2
+    assert record(fitted(tmp_path, rows)[0])["largest_tensor_bytes"] == 8 * MIB  # as shipped
 
 
 def test_an_outlier_is_named_and_does_not_bend_the_fit(models, tmp_path, slow_lookups):
@@ -318,7 +387,7 @@ def test_a_table_away_from_its_kit_is_told_how_to_find_it(tmp_path):
         c7xsim.calibrate(table(tmp_path, [row]))
 
 
-def test_a_check_that_the_fit_misses_widens_the_spread_and_a_timed_mode_is_recorded(models, tmp_path):
+def test_a_check_that_the_fit_misses_widens_the_spread(models, tmp_path):
     batch_ms = c7xsim.simulate(models / "conv.onnx", device=DEVICE, batch=2).latency_ms.invoke
     rows = kit_rows(models, lambda _: {})[-18:]
     own = rows[1] | {"probe": "own", "size": "24x24", "batch": 2, "latency_ms": 2 * batch_ms}
@@ -326,4 +395,3 @@ def test_a_check_that_the_fit_misses_widens_the_spread_and_a_timed_mode_is_recor
         fitted(tmp_path / role, [*rows, own | {"role": role}])[0].documents["am68a.yaml"] for role in ("probe", "check")
     )
     assert as_check["spread"]["high"]["value"] > 1.1 * as_probe["spread"]["high"]["value"]
-    assert "batch" in as_check["uncertainty"]["modes"]

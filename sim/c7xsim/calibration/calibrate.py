@@ -12,7 +12,8 @@ from c7xsim.calibration.documents import Document, constants_document, device_do
 from c7xsim.calibration.evidence import Evidence
 from c7xsim.calibration.fitting import Fit, Fitter
 from c7xsim.calibration.held_out import HeldOut, held_out, spread_for
-from c7xsim.calibration.learning import misfits, uncertainty_of
+from c7xsim.calibration.misfits import misfits
+from c7xsim.calibration.record import uncertainty_of
 from c7xsim.calibration.solver import MEASURED_SHARE, determined, information_of
 from c7xsim.calibration.suspects import check_scale, suspect_rows, without_suspects
 from c7xsim.calibration.validation import scored, with_held_out
@@ -43,7 +44,9 @@ def calibrate(evidence: Evidence, start: str | None, workers: Workers) -> Calibr
     after = with_held_out(scored(evidence, fit.trial.simulated), fitter, entries)
 
     constants = _constants(fitter, fit)
-    unexplained = [Unexplained(after.points[misfit.observation], misfit.key) for misfit in misfits(fitter, fit)]
+    unexplained = []
+    for misfit in misfits(fitter, fit):
+        unexplained.append(Unexplained(after.points[misfit.observation], misfit.possible_causes))
     return Calibration(
         start=start,
         constants=tuple(constant for constant, free in zip(constants, fitter.problem.free, strict=True) if free),

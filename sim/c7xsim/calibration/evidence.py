@@ -36,6 +36,16 @@ class Simulated(Struct, frozen=True):
     kinds: Sequence[str]  # the kind of layer that takes most of that time
     coverage: Coverage
 
+    def uses(self, slot: int) -> dict[str, float]:
+        """Return the share of a slot's time that is spent in layers which use each constant, or is due to it."""
+        time = self.times[slot]
+        steps = self.times[len(TIMERS) :] if slot < len(TIMERS) else [time]
+        shares = {}
+        for key, slope in time.slopes.items():
+            in_layers_ms = sum(step.ms for step in steps if key in step.slopes)
+            shares[key] = max(in_layers_ms, abs(slope)) / time.ms
+        return shares
+
 
 class Case(Struct, frozen=True, eq=False):
     """One compiled network. The planner chooses by cost, so each set of constants gets its own plan."""

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from c7xsim.calibration.evidence import Case, Observation
 from c7xsim.calibration.fitting import Fit, Fitter
-from c7xsim.calibration.learning import uncertainty_of
+from c7xsim.calibration.record import uncertainty_of
 from c7xsim.targets.schema import Device, with_constants
 from c7xsim.targets.timing import Spread
 from c7xsim.targets.uncertainty import Uncertainty

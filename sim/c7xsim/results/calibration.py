@@ -65,7 +65,12 @@ class Unexplained:
     """This timing is further from the fit than noise would put it."""
 
     point: ScoredPoint
-    leans_on: str  # the key of a constant; the range of every network that leans on it too is widened
+    # The constants, modes or precision that every unexplained timing uses, and that the others do not clear
+    possible_causes: tuple[str, ...]
+
+    def row(self) -> Row:
+        """Return the point's row, with its possible causes."""
+        return {**self.point.row(), "possible_causes": list(self.possible_causes)}
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,7 +97,7 @@ class Calibration(Answer):
             "start": self.start,
             "constants": self.rows(),
             "noise": self.noise,
-            "unexplained": [{**each.point.row(), "leans_on": each.leans_on} for each in self.unexplained],
+            "unexplained": [each.row() for each in self.unexplained],
             "files": list(self.documents),
         }
 

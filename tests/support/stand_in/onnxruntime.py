@@ -1,9 +1,9 @@
 """A stand-in for TI's ONNX Runtime, written from TI's documentation. It needs only NumPy, and runs no network.
 
 The JSON file that $STAND_IN names describes each model, by the stem of its file: its `inputs`, its `subgraphs`, the
-`nodes` that are offloaded, its times in `ms`, and any `compile_fault`, `run_fault` or `prints_at_exit`. Beside that file,
-`calls.jsonl` records each session and frame, and a file `stuck` stands for a C7x that answers nothing until the board
-is restarted.
+`nodes` that are offloaded, its times in `ms`, and any `compile_fault`, `run_fault` or `prints_at_exit`. Beside that
+file, `calls.jsonl` records each session and frame, and a file `stuck` stands for a C7x that answers nothing until the
+board is restarted.
 """
 
 import atexit

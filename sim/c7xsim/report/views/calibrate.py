@@ -100,10 +100,13 @@ def _unexplained(calibration: Calibration) -> Table:
     rows = []
     for each in sorted(calibration.unexplained, key=lambda each: -abs(each.point.error)):
         point = each.point
-        leans_on = each.leans_on.removeprefix("timing.")
-        rows.append([point.name, point.timer, point.kind, ms(point.measured_ms), signed(point.error), leans_on])
-    headings = ("~Timing", "Timer", "Mostly", ">Board ms", ">Error", "~Leans on")
-    caption = "Each is a wrong timing, or something that the model lacks, such as a cliff in a kernel. Time it again."
+        causes = " or ".join(cause.removeprefix("timing.") for cause in each.possible_causes)
+        rows.append([point.name, point.timer, ms(point.measured_ms), signed(point.error), causes or "not known"])
+    headings = ("~Timing", "Timer", ">Board ms", ">Error", "~Possible cause")
+    caption = (
+        "Each is a wrong timing, or something that the model lacks, such as a cliff in a kernel. Time it again. "
+        "A possible cause is what all of these use, and other timings of like size do not clear."
+    )
     return Table("Not explained", headings, rows, caption, wraps=False, first=True, most_rows=validate.MOST_ROWS)
 
 
