@@ -128,6 +128,12 @@ def test_a_finding_about_an_input_is_at_the_layer_that_reads_it(config, finding_
     assert [layer for layer in shown_layers(result) if number in layer.findings] == [first]
 
 
+def test_the_note_on_the_arms_time_is_at_the_arms_layers():
+    result = c7xsim.simulate("resnet18", deny="Add")
+    number = result.findings.index(finding(result, "arm-estimate"))
+    assert all((number in layer.findings) == (layer.unit == "arm") for layer in shown_layers(result))
+
+
 def test_a_warning_about_an_input_is_not_taken_for_a_refusal():
     result = c7xsim.check(EXAMPLES / "raw_input/import_10ch.txt", flow="osrt", deny="ConvTranspose")
     assert finding(result, "raw-input-type") not in violations_of(result)

@@ -26,17 +26,21 @@ def range_notes(
             yield timing.UNMEASURED.raised(what=unknown.what)
 
     assumed_share = arm_share = 0.0
+    assumed_nodes: list[str] = []
+    arm_nodes: list[str] = []
     for result, step in zip(layers, plan.steps, strict=True):
         kernel = step.layer.kernel
         if step.layer.on_arm:
             arm_share += result.time_ms / invoke_ms
+            arm_nodes += result.nodes
         elif kernel.rate_is_assumed and not _is_known(kernel.rate_key, device):
             assumed_share += result.time_ms / invoke_ms
+            assumed_nodes += result.nodes
     if assumed_share > _NOTABLE_SHARE:
-        yield timing.ASSUMED_KERNELS.raised(share=assumed_share)
+        yield timing.ASSUMED_KERNELS.raised(dict.fromkeys(assumed_nodes), share=assumed_share)
     main_arm_rate = max(ARM_RATE_KEYS, key=lambda key: abs(doubts.shares.get(key, 0)))
     if arm_share > _NOTABLE_SHARE and not _is_known(main_arm_rate, device):
-        yield timing.ARM_ESTIMATE.raised(share=arm_share)
+        yield timing.ARM_ESTIMATE.raised(dict.fromkeys(arm_nodes), share=arm_share)
     yield from _image_dependence(invoke_ms, plan, device)
 
 
