@@ -41,7 +41,7 @@ def calibrate(evidence: Evidence, start: str | None, workers: Workers) -> Calibr
     fitter = Fitter(evidence, simulated, start == "priors", workers)
     fit = fitter.fit()
     entries = held_out(fitter, fit)
-    after = with_held_out(scored(evidence, fit.trial.simulated), fitter, entries)
+    after = with_held_out(scored(evidence, fit.iteration.simulated), fitter, entries)
 
     constants = _constants(fitter, fit)
     unexplained = []
@@ -108,7 +108,7 @@ def _rests_on(fitter: Fitter, fit: Fit) -> dict[int, str]:
     families = np.array([observation.family for observation in fitter.evidence.observations])
     if len(set(families)) < 2:
         return {}
-    jacobian = fit.trial.surrogate.at(solution.logs)[1]
+    jacobian = fit.iteration.surrogate.at(solution.logs)[1]
     whole = determined(information_of(jacobian, solution.weights), errors)
     rests_on: dict[int, str] = {}
     for family in dict.fromkeys(families.tolist()):

@@ -79,7 +79,7 @@ def factor_of(known: Uncertainty) -> Matrix:
     return factor
 
 
-class Trial(Struct, frozen=True):
+class Iteration(Struct, frozen=True):
     """Every case, simulated with one set of constants."""
 
     simulated: Sequence[Simulated]
@@ -87,10 +87,10 @@ class Trial(Struct, frozen=True):
 
 
 class Fit(Struct, frozen=True):
-    """A solution, and the trial of its constants."""
+    """A solution, and the cases simulated with its constants."""
 
     solution: Solution
-    trial: Trial
+    iteration: Iteration
 
 
 class Fitter(Struct, frozen=True, dict=True):
@@ -141,27 +141,27 @@ class Fitter(Struct, frozen=True, dict=True):
         return self._on(device, self.values(solution), solution.moved)
 
     @cached_property
-    def unfitted(self) -> Trial:
-        """The trial of the values from which the fit starts."""
+    def unfitted(self) -> Iteration:
+        """The cases, simulated with the values from which the fit starts."""
         starts = [parameter.start for parameter in self.parameters]
         if self.from_priors:  # a device has the shipped values, and not the priors'
-            return self._trial(starts, self.problem.free)
-        return Trial(self.as_given, self._surrogate(starts, self.as_given))
+            return self._iteration(starts, self.problem.free)
+        return Iteration(self.as_given, self._surrogate(starts, self.as_given))
 
     def fit(self, used: Mask | None = None) -> Fit:
         """Fit the constants to the used observations, or to all."""
         problem = self.problem if used is None else replace(self.problem, used=used)
         solution = _stride(problem, self.unfitted.surrogate, _STRIDES[0])
-        trial = self._trial(self.values(solution), solution.moved)
+        iteration = self._iteration(self.values(solution), solution.moved)
         for stride in _STRIDES[1:]:
-            further = _stride(problem, trial.surrogate, stride)
-            changes = np.log(trial.surrogate.at(further.logs)[0] / trial.surrogate.times_ms) / further.noise
+            further = _stride(problem, iteration.surrogate, stride)
+            changes = np.log(iteration.surrogate.at(further.logs)[0] / iteration.surrogate.times_ms) / further.noise
             if np.sqrt(np.mean(changes[problem.used] ** 2)) < _HOLDS:
                 # Keep the constants that were simulated, with the noise and the information that were found there.
-                return Fit(replace(further, logs=solution.logs, moved=solution.moved), trial)
+                return Fit(replace(further, logs=solution.logs, moved=solution.moved), iteration)
             solution = further
-            trial = self._trial(self.values(solution), solution.moved)
-        return Fit(solution, trial)
+            iteration = self._iteration(self.values(solution), solution.moved)
+        return Fit(solution, iteration)
 
     def without(self, folds: Sequence[int], whole: Fit) -> list[Solution]:
         """Return a solution without each fold, given the fold of each observation.
@@ -171,17 +171,17 @@ class Fitter(Struct, frozen=True, dict=True):
         masks = [np.array(folds) != fold for fold in range(max(folds) + 1)]
         if len(masks) * len(self.evidence.cases) <= _MOST_REFITTED_CASES and not self.problem.is_layer.any():
             return [self.fit(used).solution for used in masks]
-        return [solve(replace(self.problem, used=used), whole.trial.surrogate) for used in masks]
+        return [solve(replace(self.problem, used=used), whole.iteration.surrogate) for used in masks]
 
     def _on(self, device: Device, values: Sequence[float], moved: Mask) -> dict[str, float]:
         return {key: values[index] for key, index in self.columns(device).items() if moved[index]}
 
-    def _trial(self, values: Sequence[float], moved: Mask) -> Trial:
+    def _iteration(self, values: Sequence[float], moved: Mask) -> Iteration:
         evidence = self.evidence
         constants = {device.name: self._on(device, values, moved) for device in evidence.devices}
         cases = [case.on(with_constants(case.device, constants[case.device.name])) for case in evidence.cases]
         simulated = list(self.workers.map(Case.simulate, cases))
-        return Trial(simulated, self._surrogate(values, simulated))
+        return Iteration(simulated, self._surrogate(values, simulated))
 
     def _surrogate(self, values: Sequence[float], simulated: Sequence[Simulated]) -> Surrogate:
         evidence = self.evidence

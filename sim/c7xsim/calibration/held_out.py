@@ -51,7 +51,7 @@ def held_out(fitter: Fitter, whole: Fit) -> list[HeldOut]:
     @cache
     def record(fold: int, device: Device) -> Uncertainty:
         # Users get the whole fit's uncertainty, so a family's error is not put down to constants that only it informs.
-        return uncertainty_of(fitter, whole if fitter.from_priors else Fit(solutions[fold], whole.trial), device)
+        return uncertainty_of(fitter, whole if fitter.from_priors else Fit(solutions[fold], whole.iteration), device)
 
     cases: dict[tuple[int, int], Case] = {}
     for fold, observation in zip(folds, evidence.observations, strict=True):

@@ -56,7 +56,7 @@ class _Timing(Struct, frozen=True):
 def misfits(fitter: Fitter, fit: Fit) -> list[Misfit]:
     """Return the timings that the solution was fitted to, and that it misses by more than their noise."""
     solution, problem = fit.solution, fitter.problem
-    times_ms, jacobian = fit.trial.surrogate.at(solution.logs)
+    times_ms, jacobian = fit.iteration.surrogate.at(solution.logs)
     errors = np.log(times_ms / problem.measured_ms)
     missed = solution.used & (np.abs(errors) > np.maximum(_MISFIT_NOISES * solution.noise, _LEAST_MISFIT))
     if not missed.any():
@@ -92,7 +92,7 @@ def misfits(fitter: Fitter, fit: Fit) -> list[Misfit]:
 def _timing(fitter: Fitter, fit: Fit, row: int, simulated_ms: float, is_missed: bool) -> _Timing:
     observation = fitter.evidence.observations[row]
     reading, device = observation.readings[0], fitter.evidence.device_of(observation)
-    simulated = fit.trial.simulated[reading.case]
+    simulated = fit.iteration.simulated[reading.case]
     columns = fitter.columns(device)
     uses = {key: share for key, share in simulated.uses(reading.slot).items() if key in columns}
     uses |= dict.fromkeys(sorted(simulated.coverage.modes), 1)

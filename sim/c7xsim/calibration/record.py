@@ -33,7 +33,7 @@ def uncertainty_of(fitter: Fitter, fit: Fit, device: Device) -> Uncertainty:
     return Uncertainty(
         errors=_errors(fitter, fit.solution, earlier, fitter.columns(device)),
         misfit=_further_errors(earlier, missed),
-        measured=_coverage(earlier, [fit.trial.simulated[case].coverage for case in explained], missed),
+        measured=_coverage(earlier, [fit.iteration.simulated[case].coverage for case in explained], missed),
         releases=earlier.releases | releases,
     )
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from c7xsim.compiler.rules.rule import ALL_BUT_TFLITE, EVERY_RELEASE, ONNX, TFLITE, Refused, Rule, Slow, Unsafe
 from c7xsim.compiler.rules.subject import Subject, is_16_bit
+from c7xsim.graph.shapes.windows import is_by_sizes
 
 _RESIZE_INSTEAD = "Use Resize followed by a convolution, and retrain."
 _YOLACT_LOG = "a YOLACT compile log on TI's forum (9.2)"
@@ -48,8 +49,7 @@ def _is_not_doubling(subject: Subject) -> bool:
 
 
 def _is_by_sizes(subject: Subject) -> bool:
-    operation = subject.operation
-    return (operation.has(3) or "sizes" in subject.node.attrs) and not operation.attr("by_scales")
+    return is_by_sizes(subject.operation) and not subject.operation.attr("by_scales")
 
 
 def _is_not_doubling_by_sizes(subject: Subject) -> bool:

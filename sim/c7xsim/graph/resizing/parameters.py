@@ -13,6 +13,7 @@ from c7xsim.graph.ir import Shape
 from c7xsim.graph.resizing.planes import Planes, ResizedNode
 from c7xsim.graph.shapes import Operation
 from c7xsim.graph.shapes.layout import TO_THE_END, slices
+from c7xsim.graph.shapes.windows import is_by_sizes
 
 Attributes = dict[str, Any] | None
 _MOST_BINS = 8  # on a side, in a pooling pyramid
@@ -100,7 +101,7 @@ def _absorbing_axis(group: _AxisRun) -> int:
 def _resize(change: ResizedNode, planes: Planes) -> Attributes:
     if len(change.old) != 4:
         return None
-    by_sizes = change.now.has(3) or "sizes" in change.now.node.attrs
+    by_sizes = is_by_sizes(change.now)
     if by_sizes and _target_plane(change.now) != _target_plane(change.exported):
         return None
     if not by_sizes and (not change.is_baked or _is_true_scale(change)):
