@@ -134,6 +134,11 @@ def test_the_note_on_the_arms_time_is_at_the_arms_layers():
     assert all((number in layer.findings) == (layer.unit == "arm") for layer in shown_layers(result))
 
 
+def test_the_limit_on_subgraphs_is_a_reason_to_use_the_arm():
+    result = c7xsim.simulate("resnet50", deny="Add,MaxPool,GlobalAveragePool")
+    assert result.reason == finding(result, "subgraph-limit").message
+
+
 def test_a_warning_about_an_input_is_not_taken_for_a_refusal():
     result = c7xsim.check(EXAMPLES / "raw_input/import_10ch.txt", flow="osrt", deny="ConvTranspose")
     assert finding(result, "raw-input-type") not in violations_of(result)

@@ -7,12 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from c7xsim.base.units import listed, shape_text
-from c7xsim.compiler.rules import failed_checks
+from c7xsim.compiler.rules import RULES, failed_checks
 from c7xsim.compiler.rules.rule import Check, Slow, Unsafe
 from c7xsim.compiler.rules.subject import Subject
 from c7xsim.compiler.target import Target
 from c7xsim.findings.finding import Finding, Severity
-from c7xsim.findings.subgraphs import DENIED
+from c7xsim.findings.subgraphs import DENIED, NO_KERNEL
 from c7xsim.graph.ir import Graph, Model, Node
 from c7xsim.targets import behaviour
 from c7xsim.targets.files import built_in
@@ -23,6 +23,7 @@ from c7xsim.targets.schema import Device
 _PATTERN_PARTS = {"SiLU": ("Sigmoid", "Mul"), "Shuffle": ("Reshape", "Transpose"), "GeluPattern": ("Erf",)}
 _WINDOWED = ("Conv", "ConvTranspose", "MaxPool", "AveragePool")
 _MOST_FORMS = 6
+_REFUSAL_IDS = frozenset([NO_KERNEL.id, *(rule.id for rule in RULES)])
 
 
 class Support(Struct, frozen=True):
@@ -56,6 +57,11 @@ def judge(model: Model, graph: Graph, target: Target, wide_nodes: frozenset[str]
     for check, subjects in failing.items():
         findings += _rule_findings(check, subjects, target, release)
     return Support(frozenset(refused), slow, tuple(findings))
+
+
+def is_refusal(finding: Finding) -> bool:
+    """Tell whether the finding names nodes that are on the Arm because of what they are."""
+    return finding.severity == "warning" and finding.id in _REFUSAL_IDS
 
 
 def deny_names(node: Node) -> tuple[str, ...]:

@@ -9,10 +9,11 @@ from msgspec import Struct
 from c7xsim.base.units import shape_text
 from c7xsim.base.values import Size
 from c7xsim.compiler.driver import Compiled
+from c7xsim.compiler.support import is_refusal
 from c7xsim.compiler.target import Target
 from c7xsim.engine.call import Timeline
-from c7xsim.findings.configs import RAW_INPUT_TYPE
 from c7xsim.findings.finding import Finding, is_fault
+from c7xsim.findings.subgraphs import SUBGRAPH_LIMIT
 from c7xsim.graph.ir import Graph, Shape
 from c7xsim.planner.plan import Plan
 from c7xsim.request import Request
@@ -290,7 +291,6 @@ class Result(Answer):
         if self.verdict == "runs":
             return ""
         for finding in self.findings:
-            is_refusal = finding.severity == "warning" and finding.nodes and not RAW_INPUT_TYPE.matches(finding)
-            if is_fault(finding) or is_refusal:
+            if is_fault(finding) or is_refusal(finding) or SUBGRAPH_LIMIT.matches(finding):
                 return finding.message
         return ""

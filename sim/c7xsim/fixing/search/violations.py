@@ -2,21 +2,17 @@
 
 from typing import NamedTuple
 
-from c7xsim.compiler.rules import RULES
+from c7xsim.compiler.support import is_refusal
 from c7xsim.diagnostics.field_reports import REPORTS
 from c7xsim.findings.finding import Finding, is_fault
-from c7xsim.findings.subgraphs import NO_KERNEL
 from c7xsim.results.simulation import Result
-
-# A warning with one of these ids names nodes that are on the Arm because of what they are.
-_REFUSAL_IDS = frozenset([NO_KERNEL.id, *(rule.id for rule in RULES)])
 
 
 def violations_of(result: Result) -> list[Finding]:
     """Return the errors, risks and refusals that keep a network from the verdict `runs`, gravest first."""
     violations = []
     for finding in result.findings:
-        if is_fault(finding) or _is_refusal(finding):
+        if is_fault(finding) or is_refusal(finding):
             violations.append(finding)
     return violations
 
@@ -24,10 +20,6 @@ def violations_of(result: Result) -> list[Finding]:
 def is_reported(finding: Finding) -> bool:
     """Tell whether a finding is a fault that a user has reported, or that TI's release notes list."""
     return any(report.matches(finding) for report in REPORTS)
-
-
-def _is_refusal(finding: Finding) -> bool:
-    return finding.severity == "warning" and finding.id in _REFUSAL_IDS
 
 
 def violating_nodes(result: Result) -> set[str]:
