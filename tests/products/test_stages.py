@@ -55,6 +55,12 @@ def test_the_largest_crowd_holds_and_one_more_does_not(given):
     assert too_many.networks[1].largest_crowd == crowd
 
 
+def test_a_crowd_at_the_end_of_the_search_is_marked_as_a_floor():
+    rare = {"name": "find", "fps": 0.1}
+    result = system(rare, {"name": "tell", "after": "find", "per_frame": 2, "size": "32x32", "batch": 8})
+    assert result.networks[1].largest_crowd == 1000 and "1000+" in str(result)
+
+
 def test_a_missed_deadline_is_named_though_the_rate_is_kept():
     worst_ms = cascade(per_frame=4).networks[1].worst_ms
     late = cascade(per_frame=4, deadline_ms=0.99 * worst_ms)

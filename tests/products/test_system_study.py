@@ -48,7 +48,16 @@ def test_ctrl_c_keeps_the_points_that_are_done():
     study = c7xsim.whatif(TOO_FAST, {"core.clock_mhz": [850, 1500, 2000]}, progress=interrupt)
     assert study.interrupted and [point.minimal for point in study.points] == [False, True]
     choice = c7xsim.choose(TOO_FAST, progress=interrupt)
-    assert choice.interrupted and len(choice.devices) == 2 and "interrupted" in str(choice)
+    assert choice.interrupted and len(choice.devices) == 2
+    for answer in (study, choice):
+        assert 0 < str(answer).index("The work was interrupted") < str(answer).index("holds")
+
+
+def test_points_that_differ_in_no_hardware_are_not_called_the_smallest():
+    light = workload({"fps": 1}, duration_s=0.01)
+    text = str(c7xsim.whatif(light, {"bits": [8, 16]}))
+    assert "It holds with: bits=8; bits=16." in text and "smallest" not in text
+    assert "The smallest hardware that holds it: ddr.mts=2000." in str(c7xsim.whatif(light, {"ddr.mts": [2000, 4000]}))
 
 
 def test_ddr_and_the_dma_limit_in_turn():

@@ -1,6 +1,7 @@
 """A view is what a result shows, in words and tables. The terminal and the page lay out the same view."""
 
 from collections.abc import Collection, Mapping, Sequence
+from math import floor
 from typing import Any
 
 from msgspec import Struct
@@ -25,7 +26,6 @@ VERDICT_WORDS = {
     "gate_failed": "Does not pass",
 }
 SHORT_VERDICTS = {"runs": "runs", "runs_partly_on_arm": "partly Arm", "at_risk": "at risk", "fails": "fails"}
-INTERRUPTED = "The work was interrupted. These are the results that were finished."
 BOUND_WORDS = {"compute": "compute", "ddr": "DDR", "on_chip": "on-chip", "overhead": "overhead", "arm": "Arm"}
 HAND_OVER = "hand-over"  # the time of a call that is in no layer
 MEMORY_WORDS = {
@@ -145,6 +145,11 @@ def ms(value: float | None) -> str:
     if value < 1:
         return f"{value:.3f}"
     return f"{value:.2f}" if value < 100 else f"{value:.0f}"
+
+
+def db_text(snr_db: float) -> str:
+    """Round down, so that a figure under a threshold never reads as reaching it."""
+    return f"{floor(round(snr_db * 10, 6)) / 10:.1f}"
 
 
 def rate(fps: float | None) -> str:

@@ -6,13 +6,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from c7xsim.report.content import View
+from c7xsim.report.content import View, sentences
 from c7xsim.report.figure import Plot
 from c7xsim.report.markdown import markdown
 from c7xsim.report.terminal import rendered
 from c7xsim.report.views.index import report_of
 from c7xsim.results.answer import Answer
 from c7xsim.results.simulation import Result
+
+_INTERRUPTED = "The work was interrupted, so this answer rests only on what was finished."
 
 
 class Presenter:
@@ -25,6 +27,8 @@ class Presenter:
     def view(self, saved_in: Path | None = None) -> View:
         """Return the view. If the result's own files are saved in a folder, its next step is to use them."""
         view = self._report.view(self._answer)
+        if getattr(self._answer, "interrupted", False):
+            view = replace(view, summary=sentences(_INTERRUPTED, view.summary))
         if saved_in and hasattr(self._report, "saved_step"):
             return replace(view, next_step=self._report.saved_step(self._answer, saved_in))
         return view

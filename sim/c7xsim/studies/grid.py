@@ -78,6 +78,11 @@ def options_of(settings: Settings) -> Options:
     return parse_options({**options, "overrides": overrides or None})
 
 
+def varies_hardware(settings: Settings) -> bool:
+    """Tell whether any of a point's settings is an amount of hardware."""
+    return not _HARDWARE.isdisjoint(settings)
+
+
 def frontier(holding: Mapping[int, Settings]) -> tuple[int, ...]:
     """Return the indices of the points that need the least hardware, among those that hold.
 

@@ -6,7 +6,7 @@ from textwrap import shorten
 from msgspec.structs import replace
 
 from c7xsim.base.units import listed
-from c7xsim.report.content import INTERRUPTED, SHORT_VERDICTS, NextStep, Table, View, ms
+from c7xsim.report.content import SHORT_VERDICTS, NextStep, Table, View, ms
 from c7xsim.report.figure import COLOURS, Plot, bar_plot
 from c7xsim.report.views.run import describe, settings_of, tiles
 from c7xsim.results.advice import Advice, Suggestion
@@ -102,8 +102,6 @@ def _notes(advice: Advice) -> Iterator[str]:
     points_to_fix = any(item.command and item.options is None for item in advice.advice)
     if points_to_fix and detail and not detail.request.network.model.has_weights:
         yield "The model does not hold its weights, so `fix` will skip the changes that need them."
-    if advice.interrupted:
-        yield INTERRUPTED
 
 
 def plots(advice: Advice) -> Iterator[Plot]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import listed, shape_text
-from c7xsim.report.content import INTERRUPTED, NextStep, Table, Tile, View, rate, sentences, with_overrides
+from c7xsim.report.content import NextStep, Table, Tile, View, rate, sentences, with_overrides
 from c7xsim.report.figure import COLOURS, SERIES_WITHOUT_RED, Plot, figure, full_load_line, text
 from c7xsim.report.views.products import (
     MARGIN,
@@ -54,7 +54,7 @@ def view(choice: Choice) -> View:
         summary=sentences(*_summary(choice, best)),
         tiles=_tiles(choice),
         tables=tables,
-        notes=[*([INTERRUPTED] if choice.interrupted else []), *caveats(system)],
+        notes=list(caveats(system)),
         next_step=_next_step(choice, system),
         settings=hardware_settings(system),
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from c7xsim.base.units import counted, listed
-from c7xsim.report.content import HAND_OVER, VERDICT_WORDS, NextStep, Table, View, ms, rate, sentences
+from c7xsim.report.content import HAND_OVER, VERDICT_WORDS, NextStep, Table, View, db_text, ms, rate, sentences
 from c7xsim.report.figure import ROWS_AXIS, SERIES_WITHOUT_RED, Plot, figure, text
 from c7xsim.report.views.run import describe, settings_of
 from c7xsim.results.commands import cd_line
@@ -74,7 +74,7 @@ def _on_signal(fix: Fix) -> str:
     if fix.signal is None:
         return wanted and f"It is not known to keep {wanted}."
     outcome = wanted and f", which {'reaches' if fix.keeps_signal else 'misses'} {wanted}"
-    return f"Its signal is estimated at {fix.signal.after_db:.1f} dB{outcome}."
+    return f"Its signal is estimated at {db_text(fix.signal.after_db)} dB{outcome}."
 
 
 def _comparison(fix: Fix) -> list[tuple[str, str, str]]:
@@ -84,8 +84,8 @@ def _comparison(fix: Fix) -> list[tuple[str, str, str]]:
         rows.append((f"With {DECODER_FILE} (ms)", old["Latency (ms)"], ms(fix.invoke_ms)))
         rows.append((f"With {DECODER_FILE} (fps)", old["Rate (fps)"], rate(fix.fps)))
     if fix.signal:
-        before = "-" if fix.signal.before_db is None else f"{fix.signal.before_db:.1f}"
-        rows.append(("Signal to noise (dB)", before, f"{fix.signal.after_db:.1f}"))
+        before = "-" if fix.signal.before_db is None else db_text(fix.signal.before_db)
+        rows.append(("Signal to noise (dB)", before, db_text(fix.signal.after_db)))
     wanted_fps = fix.after.wanted_fps
     if wanted_fps:
         answers = ["yes" if holds else "no" for holds in (fix.before.holds(wanted_fps), fix.holds_fps)]

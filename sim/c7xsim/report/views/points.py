@@ -8,7 +8,7 @@ from msgspec import Struct
 from c7xsim.base.errors import Option
 from c7xsim.findings.finding import Finding
 from c7xsim.findings.timing import UNMEASURED
-from c7xsim.report.content import INTERRUPTED, SHORT_VERDICTS, NextStep, ms, rate
+from c7xsim.report.content import SHORT_VERDICTS, NextStep, ms, rate
 from c7xsim.report.figure import COLOURS, Trace, markers, rule_line, text
 from c7xsim.report.views.run import LIMIT_WORDS, describe_settings
 from c7xsim.results.gates import risks_of
@@ -169,7 +169,7 @@ def limit_cell(point: Point) -> str:
     return LIMIT_WORDS[point.result.limited_by].removeprefix("the ")
 
 
-def point_notes(points: Sequence[Point], goal: Goal, interrupted: bool) -> list[str]:
+def point_notes(points: Sequence[Point], goal: Goal) -> list[str]:
     """Say why any points fail, are at risk or use the Arm, and what in them no board has measured."""
     labels_by_reason: dict[str, list[str]] = {}
     unmeasured = []
@@ -184,10 +184,7 @@ def point_notes(points: Sequence[Point], goal: Goal, interrupted: bool) -> list[
         notes[_MOST_REASONS:] = [
             f"{len(notes) - _MOST_REASONS} more reasons are in {Option('json')} and {Option('out')}."
         ]
-    notes += dict.fromkeys(unmeasured)
-    if interrupted:
-        notes.append(INTERRUPTED)
-    return notes
+    return [*notes, *dict.fromkeys(unmeasured)]
 
 
 def _own_reason(point: Point, goal: Goal) -> str:

@@ -1,12 +1,11 @@
 """The report of `precision`."""
 
 from collections.abc import Iterator
-from math import floor
 from pathlib import Path
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import counted, listed
-from c7xsim.report.content import SHORT_VERDICTS, NextStep, Table, Tile, View, ms, rate, sentences
+from c7xsim.report.content import SHORT_VERDICTS, NextStep, Table, Tile, View, db_text, ms, rate, sentences
 from c7xsim.report.figure import COLOURS, Plot, bar_plot, figure, markers, rule_line, text
 from c7xsim.report.views.run import describe, settings_of
 from c7xsim.results.commands import command_line, out_option
@@ -48,11 +47,6 @@ def plots(found: Precision) -> Iterator[Plot]:
         yield bar_plot("layers", "Where the noise comes from", labels, shares, "Share of the noise (%)", row_height=22)
 
 
-def _db(value: float) -> str:
-    """Round down, so that a figure under a threshold never reads as reaching it."""
-    return f"{floor(round(value * 10, 6)) / 10:.1f}"
-
-
 def _widths(point: FrontierPoint) -> str:
     if point.bits == 16:
         return "16 bits throughout"
@@ -61,9 +55,10 @@ def _widths(point: FrontierPoint) -> str:
 
 def _answer(found: Precision) -> str:
     which = "its output" if len(found.outputs) == 1 else "its worst output"
-    start = f"As it is, {which} keeps about {_db(found.snr_db)} dB of signal over noise, at {ms(found.invoke_ms)} ms."
+    signal = f"about {db_text(found.snr_db)} dB of signal over noise"
+    start = f"As it is, {which} keeps {signal}, at {ms(found.invoke_ms)} ms."
     truest = found.frontier[-1]
-    most = f"{_db(truest.snr_db)} dB, at {ms(truest.invoke_ms)} ms with {_widths(truest)}"
+    most = f"{db_text(truest.snr_db)} dB, at {ms(truest.invoke_ms)} ms with {_widths(truest)}"
     chosen = found.chosen
     if found.min_snr_db is None:
         return start if truest.snr_db <= found.snr_db else f"{start} The most is {most}."
@@ -82,7 +77,7 @@ def _on_equalising(found: Precision) -> str:
     equalised_db = _equalised_db(found)
     if equalised_db is None or found.min_snr_db is None or not found.snr_db < found.min_snr_db <= equalised_db:
         return ""
-    return f"But `fix` can even out its channels' ranges, which gives {_db(equalised_db)} dB at no cost in time."
+    return f"But `fix` can even out its channels' ranges, which gives {db_text(equalised_db)} dB at no cost in time."
 
 
 def _chosen_change(found: Precision) -> FrontierPoint | None:
@@ -92,13 +87,13 @@ def _chosen_change(found: Precision) -> FrontierPoint | None:
 
 
 def _tiles(found: Precision) -> Iterator[Tile]:
-    yield Tile("As it is", f"{_db(found.snr_db)} dB", f"{ms(found.invoke_ms)} ms")
+    yield Tile("As it is", f"{db_text(found.snr_db)} dB", f"{ms(found.invoke_ms)} ms")
     chosen = _chosen_change(found)
     if chosen:
-        yield Tile("Chosen", f"{_db(chosen.snr_db)} dB", f"{ms(chosen.invoke_ms)} ms, with {_widths(chosen)}")
+        yield Tile("Chosen", f"{db_text(chosen.snr_db)} dB", f"{ms(chosen.invoke_ms)} ms, with {_widths(chosen)}")
     equalised_db = _equalised_db(found)
     if equalised_db is not None:
-        yield Tile("Equalised", f"{_db(equalised_db)} dB", "with channel ranges evened out, at no cost in time")
+        yield Tile("Equalised", f"{db_text(equalised_db)} dB", "with channel ranges evened out, at no cost in time")
     result = found.chosen_result
     if result.wanted_fps:
         held = "held" if result.holds(result.wanted_fps) else "not held"
@@ -119,8 +114,8 @@ def _output_table(found: Precision) -> Table:
     for index, output in enumerate(found.outputs):
         name = f"{output.name} [{output.part}]" if output.part else output.name
         agreement = "-" if output.agreement is None else f"{output.agreement:.1%} ({output.agreement_of})"
-        row = [name, f"{output.peak:.3g}", _db(output.snr_db), f"{output.cosine:.4f}", agreement]
-        rows.append([*row, _db(chosen.outputs[index].snr_db)] if chosen else row)
+        row = [name, f"{output.peak:.3g}", db_text(output.snr_db), f"{output.cosine:.4f}", agreement]
+        rows.append([*row, db_text(chosen.outputs[index].snr_db)] if chosen else row)
         if found.min_snr_db is not None and output.snr_db < found.min_snr_db:
             too_noisy.append((index, _SNR_COLUMN))
     headings = ["~Output", ">Peak", ">SNR dB", ">Cosine", "Same as float", *([">Chosen dB"] if chosen else [])]
@@ -146,7 +141,7 @@ def _frontier_table(found: Precision) -> Table:
     for point in found.frontier:
         count = "all" if point.bits == 16 else str(len(point.names))
         mark = "chosen" if point == found.chosen else ""
-        rows.append((count, ms(point.invoke_ms), _db(point.snr_db), SHORT_VERDICTS[point.verdict], mark))
+        rows.append((count, ms(point.invoke_ms), db_text(point.snr_db), SHORT_VERDICTS[point.verdict], mark))
     headings = (">16-bit names", ">Latency ms", ">SNR dB", "Verdict", "")
     chosen = [index for index, point in enumerate(found.frontier) if point == found.chosen]
     caption = "The JSON document has each list's names."

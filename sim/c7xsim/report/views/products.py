@@ -2,6 +2,7 @@
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import bytes_text, counted, shape_text
+from c7xsim.products.workloads.workload import LARGEST_CROWD
 from c7xsim.report.content import NextStep, Table, Tile, figure_settings, ms, rate, with_overrides
 from c7xsim.results.commands import options_between, out_option, shell_line
 from c7xsim.results.system import NOTE, StreamResult, SystemResult
@@ -70,9 +71,9 @@ def margin_text(system: SystemResult) -> str:
 
 
 def crowd_text(system: SystemResult) -> str:
-    """Write the largest `per_frame` that holds, for each stage that has a crowd."""
+    """Write the largest `per_frame` that holds, for each stage that has a crowd. A plus marks the search's end."""
     crowds = dict.fromkeys(each.largest_crowd for each in system.networks if each.largest_crowd is not None)
-    return ", ".join(map(str, crowds))
+    return ", ".join(f"{crowd}+" if crowd == LARGEST_CROWD else str(crowd) for crowd in crowds)
 
 
 def capacity_tile(system: SystemResult) -> Tile:

@@ -52,7 +52,7 @@ def view(sweep: Sweep) -> View:
         summary=goal.warning("size"),
         tiles=tiles,
         tables=tables,
-        notes=point_notes(sweep.answers, goal, sweep.interrupted),
+        notes=point_notes(sweep.answers, goal),
         next_step=goal.step_to(surest) if surest else None,
     )
 

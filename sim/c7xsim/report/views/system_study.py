@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from c7xsim.base.errors import Option
 from c7xsim.base.units import counted
-from c7xsim.report.content import INTERRUPTED, NextStep, Table, Tile, View, ms, sentences
+from c7xsim.report.content import NextStep, Table, Tile, View, ms, sentences
 from c7xsim.report.figure import COLOURS, Plot, Trace, bar_plot, figure, full_load_line, markers, text
 from c7xsim.report.views.products import (
     AT_WORST,
@@ -22,6 +22,7 @@ from c7xsim.report.views.products import (
 )
 from c7xsim.results.studies import Settings, setting_text
 from c7xsim.results.system_study import FigureEffect, SystemPoint, SystemState, SystemStudy
+from c7xsim.studies.grid import varies_hardware
 from c7xsim.targets.schema import SPECS
 
 _MOST_NAMED = 3
@@ -73,7 +74,8 @@ def _summary(study: SystemStudy) -> Iterator[str]:
         yield frontier[0].system.risk
         named = "; ".join(_label(point.settings) for point in frontier[:_MOST_NAMED])
         more = f"; and {len(frontier) - _MOST_NAMED} more" if len(frontier) > _MOST_NAMED else ""
-        yield f"The smallest hardware that holds it: {named}{more}."
+        lead = "The smallest hardware that holds it" if varies_hardware(frontier[0].settings) else "It holds with"
+        yield f"{lead}: {named}{more}."
         if len(frontier) == 1:
             yield barely_text(frontier[0].system)
     elif study.points:
@@ -92,14 +94,14 @@ def _nearness(point: SystemPoint) -> tuple[bool, bool, float]:
 
 
 def _notes(study: SystemStudy) -> list[str]:
-    notes = [INTERRUPTED] if study.interrupted else []
     inferred = sum(point.inferred_from is not None for point in study.points)
-    if inferred:
-        notes.append(
-            f"The verdicts of {counted(inferred, 'point')} are inferred, since more hardware is never slower. "
-            "A smaller grid simulates every point."
-        )
-    return [*notes, AT_WORST]
+    if not inferred:
+        return [AT_WORST]
+    note = (
+        f"The verdicts of {counted(inferred, 'point')} are inferred, since more hardware is never slower. "
+        "A smaller grid simulates every point."
+    )
+    return [note, AT_WORST]
 
 
 def _next_step(study: SystemStudy) -> NextStep:
@@ -128,7 +130,9 @@ def _points_table(title: str, points: Sequence[SystemPoint], is_first: bool) -> 
     rows = []
     for point in points:
         system = point.system
-        outcome = outcome_of(system).replace("holds", "smallest") if point.minimal else outcome_of(system)
+        outcome = outcome_of(system)
+        if point.minimal and varies_hardware(point.settings):
+            outcome = outcome.replace("holds", "smallest")
         if point.inferred_from is not None:
             outcome = "holds (inferred)" if point.holds else "not held (inferred)"
         settings = (str(setting_text(value)) for value in point.settings.values())
@@ -227,7 +231,13 @@ def _axis_values(points: Sequence[SystemPoint], key: str) -> list[str]:
 
 def _markers(kind: str, points: Sequence[SystemPoint], across: str, upward: str | None) -> Trace:
     smallest, holding, failing = _MARKERS
-    shown = [each for each in points if kind == (smallest if each.minimal else holding if each.will_do else failing)]
+
+    def kind_of(point: SystemPoint) -> str:
+        if point.minimal and varies_hardware(point.settings):
+            return smallest
+        return holding if point.will_do else failing
+
+    shown = [point for point in points if kind_of(point) == kind]
     x = [text(setting_text(point.settings[across])) for point in shown]
     y = [text(setting_text(point.settings[upward])) if upward else "" for point in shown]
     return markers(kind, x, y, _MARKERS[kind], hovertext=[text(point.system.limit) for point in shown])

@@ -48,7 +48,7 @@ def view(study: Study) -> View:
         summary=goal.warning("point"),
         tiles=[*_answer_tiles(study), _baseline_tile(study)],
         tables=tables,
-        notes=[*_idle_key_notes(study, keys), *point_notes(study.points, goal, study.interrupted)],
+        notes=[*_idle_key_notes(study, keys), *point_notes(study.points, goal)],
         next_step=goal.step_to(shown),
     )
 
