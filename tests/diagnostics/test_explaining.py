@@ -11,11 +11,30 @@ import c7xsim
 from c7xsim.compiler.program import Program, Value
 from c7xsim.diagnostics.memory import Spills
 from c7xsim.planner.plan import Buffer, Plan
-from helpers import EXAMPLES, NETWORKS, command, rows, run_built
+from helpers import EXAMPLES, NETWORKS, command, finding, rows, run_built
 
 
 def slowest(result):
     return max(result.layers, key=lambda layer: layer.time_ms)
+
+
+def test_an_arm_layer_reads_and_writes_its_tensors_as_floats():
+    (pool,) = [layer for layer in c7xsim.simulate("resnet18", deny="MaxPool").layers if layer.unit == "arm"]
+    assert (pool.ddr_read_bytes, pool.ddr_write_bytes) == (4 * 64 * 112 * 112, 4 * 64 * 56 * 56)
+
+
+def test_a_cut_costs_its_arm_layers_and_the_edges_on_both_sides():
+    result = c7xsim.simulate("resnet18", device="am68a", deny="MaxPool")
+    entries = [entry for entry in result.detail.timeline.entries if entry.task.timer != "python"]
+    steps = result.detail.plan.steps
+    layers = [None if entry.task.step is None else steps[entry.task.step].layer for entry in entries]
+    first, pool, following = [index for index, layer in enumerate(layers) if layer and layer.type != "convert"][:3]
+    assert [layers[index].type for index in (first + 1, following - 1)] == ["convert", "convert"]
+
+    arm_ms = result.detail.request.target.device.to_ms(entries[pool].cycles)
+    cut_ms = result.detail.request.target.device.to_ms(entries[following].start - entries[first + 1].start)
+    message = finding(result, "subgraph-cut").message
+    assert f"1 refused node after subgraph 1. That takes {arm_ms:.2f} ms, and {cut_ms - arm_ms:.2f} ms more" in message
 
 
 def test_the_breakdown_sums_to_the_call_with_its_arm_layers_and_hand_overs():

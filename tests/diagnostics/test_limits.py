@@ -37,6 +37,14 @@ def test_each_other_limit_is_named(limit, options):
     assert c7xsim.simulate("resnet18", **options).limited_by == limit
 
 
+def test_twice_as_fast_saves_half_of_the_arms_time_and_of_the_hand_over():
+    result = c7xsim.simulate("resnet18", deny="MaxPool")
+    parts = result.time_breakdown_ms
+    hand_over_ms = sum(time_ms for part, time_ms in parts.items() if part.startswith("hand-over"))
+    savings_ms = result.savings_ms["arm"], result.savings_ms["hand_over"]
+    assert savings_ms == pytest.approx((parts["Arm layers"] / 2, hand_over_ms / 2), abs=1e-5)
+
+
 def test_ddr_is_not_blamed_where_the_dma_is_the_limit():
     result = c7xsim.simulate("yolox_s_lite", overrides={"mma.panel": 64}, **WIDE)
     assert result.limited_by == "dma" and result.savings_ms["ddr"] < 0.01 * result.latency_ms.invoke

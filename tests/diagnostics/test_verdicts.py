@@ -125,6 +125,13 @@ def test_multi_output_case():
         assert out.channel_pitch >= (top + height + bottom) * out.line_pitch
 
 
+@pytest.mark.parametrize(("ending", "bits", "element_type"), [("Relu", 8, "uint8"), ("Tanh", 16, "int16")])
+def test_an_import_tool_output_has_its_last_layers_integers(ending, bits, element_type):
+    result = run_built(lambda net, x: net.op(ending, net.conv(x, 5)), flow="tidlrt", bits=bits, data_convert=0)
+    (buffer,) = result.outputs
+    assert (buffer.element_type, buffer.bytes) == (element_type, 5 * buffer.channel_pitch * bits // 8)
+
+
 def test_an_import_tool_input_has_a_spare_plane():
     (buffer,) = c7xsim.check("mobilenet_v1", flow="tidlrt", data_convert=1).inputs
     assert buffer.bytes == 200_704

@@ -120,12 +120,14 @@ def test_a_layers_record_accounts_for_every_byte_block_and_cycle(seed, exact):
     working_cycles = run.compute_cycles + run.ddr_wait_cycles + run.on_chip_wait_cycles
     assert job.setup_cycles + working_cycles + job.finish_cycles == pytest.approx(run.cycles)
     assert max(span.end for span in run.spans) == pytest.approx(run.cycles)
+    assert all(span.busy_cycles <= 1.01 * (span.end - span.start) + 1e-6 for span in run.spans)
 
 
 @pytest.mark.parametrize(
     "options",
     [
         {"device": "am62a", "size": "192x320", "batch": 2},
+        {"device": "am68a", "batch": 3, "runtime_options": {"advanced_options:batch_mode": 0}},
         {"device": "am69a", "size": "320x192", "cores": 2},
         {"device": "am69a", "size": "96x160", "cores": 2, "batch": 4},
         {"device": "tda4vm", "size": "1024x1536", "high_res": True},

@@ -1,6 +1,7 @@
 import dataclasses
 from collections import defaultdict
 from itertools import combinations
+from math import exp, log, sqrt
 from statistics import mean
 
 import pytest
@@ -59,6 +60,22 @@ def test_a_mode_that_only_one_design_uses_counts_in_full():
         return (1 + change.range[1]) / (1 + change.range[0])
 
     assert width(change_between(one, two)) > 1.2 * width(change_between(two, four))
+
+
+def test_the_hand_over_counts_by_its_own_share():
+    """Two saved results of one layer each trade half of the call between that layer and the hand-over."""
+    whole = saved(chain())
+    invoke_ms = whole.latency_ms.invoke
+
+    def with_layer_share(share):
+        layer = dataclasses.replace(whole.layers[1], time_ms=share * invoke_ms)
+        return dataclasses.replace(whole, layers=(layer,), latency_range_ms=(invoke_ms / 9, invoke_ms * 9))
+
+    # Each part may take half or twice its time, and counts once as a kind and once as a piece of work.
+    quicker, slower = log((0.75 + 0.25 / 2) / (0.25 + 0.75 / 2)), log((0.25 + 0.75 * 2) / (0.75 + 0.25 * 2))
+    width = sqrt(2 * quicker**2 + 2 * slower**2)
+    change = change_between(with_layer_share(0.25), with_layer_share(0.75))
+    assert change.range == pytest.approx((exp(-width) - 1, exp(width) - 1))
 
 
 def test_two_chips_share_no_error():

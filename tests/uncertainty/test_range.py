@@ -89,6 +89,16 @@ def test_the_note_goes_once_a_board_has_measured_the_kernel(tmp_path):
     assert not any(cause.probe_settles for cause in result.range_causes if cause.id == "kernels.softmax_cycles")
 
 
+def test_a_mode_that_a_board_has_measured_no_longer_widens_the_range(tmp_path):
+    board = tmp_path / "board.yaml"
+    results = []
+    for modes in ("[]", "[batch]"):
+        board.write_text(f"extends: am68a\nuncertainty: {{modes: {modes}}}\n")
+        results.append(c7xsim.simulate("resnet18", device=str(board), batch=2))
+    unmeasured, measured = results
+    assert "unmeasured" in ids(unmeasured) - ids(measured) and width(measured) < width(unmeasured)
+
+
 def test_the_range_widens_with_the_distance_from_any_measured_size():
     def build(net, x):
         return net.conv(net.conv(x, 32), 1)
