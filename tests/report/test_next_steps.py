@@ -50,9 +50,10 @@ def test_a_workload_in_memory_gets_no_command_that_needs_its_file():
     assert next_commands(system) == ["c7xsim probe --device am62a --out kit"]
 
 
-def test_a_chosen_device_of_the_users_is_named_by_its_file():
+@pytest.mark.parametrize("network", ["fps: 30, core: auto", "fps: 30"])
+def test_a_chosen_device_of_the_users_is_named_by_its_file(network):
     shutil.copy(EXAMPLES / "my_board.yaml", "board.yaml")
-    choice = c7xsim.choose(workload("fps: 30, core: auto"), device="board.yaml")
+    choice = c7xsim.choose(workload(network), device="board.yaml")
     probing, showing = next_commands(choice)
     assert probing == "c7xsim probe --device board.yaml --out kit"
     assert document_of(showing)["networks"] == choice.chosen.system.to_dict()["networks"]

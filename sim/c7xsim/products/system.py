@@ -90,7 +90,7 @@ def system_result(placed: PlacedProduct, is_brief: bool = False, seeks_crowds: b
         peak_load=round(central.loads.highest, 4),
         ddr_capacity_bytes=ddr_capacity_bytes(product, placed.heaps),
         obstacles=tuple(central.obstacles),
-        workload_file=workload.file,
+        workload_file=workload.file_with(placed.placement),
         options=product.options,
     )
 

@@ -51,7 +51,7 @@ def read_own_format(document: Entry, path: Path) -> Workload:
     windows = []
     for number, value in enumerate(_listed(document, "cameras", path), 1):
         place = f"{path}, camera {number}"
-        entry = _checked_entry(value, _CAMERA_KEYS, place, required=("size", "fps", "format"))
+        entry = _checked_entry(value, _CAMERA_KEYS, place, required=("size", "fps"))
         camera = _camera(entry, f"camera{number}", place)
         _refuse_repeat(camera.name, cameras, "camera", place)
         cameras[camera.name] = camera
@@ -112,6 +112,8 @@ def _common_options(document: Entry, path: Path) -> Options:
 
 
 def _camera(entry: Entry, default_name: str, place: str) -> Camera:
+    if entry.get("format") is None:
+        raise InputError(f"{place}: it needs a `format`, which is one of {', '.join(FORMATS)}.")
     return Camera(
         name=as_name(entry.get("name", default_name), f"{place}, name"),
         size=as_size(entry["size"], f"{place}, size"),

@@ -103,7 +103,8 @@ class Workload(Struct, frozen=True):
     background_ddr_gb_s: float = 0
     takes_device_from_model: bool = False  # If no device is named, use the first model's and not the default.
     notes: tuple[str, ...] = ()  # what the reader had to assume
-    file: str = ""  # from which a command would read these placements; empty for a dictionary
+    file: str = ""  # empty for a dictionary
+    cores_in_file: tuple[int | None, ...] = ()  # each network's, if they have since been freed
 
     @property
     def frames_per_s(self) -> float:
@@ -150,7 +151,13 @@ class Workload(Struct, frozen=True):
         """Return the workload with `core: auto` on every network."""
         if all(stream.core is None for stream in self.streams):
             return self
-        return replace(self, streams=tuple(replace(stream, core=None) for stream in self.streams), file="")
+        freed = tuple(replace(stream, core=None) for stream in self.streams)
+        return replace(self, streams=freed, cores_in_file=tuple(stream.core for stream in self.streams))
+
+    def file_with(self, placement: Sequence[int]) -> str:
+        """Return the workload's file, or nothing if that puts a network on another core."""
+        agrees = all(written in (None, core) for written, core in zip(self.cores_in_file, placement, strict=False))
+        return self.file if agrees else ""
 
 
 def as_entry(value: object, place: str, required: tuple[str, ...] = ()) -> Entry:
