@@ -36,6 +36,17 @@ def test_each_pass_goes_through_ddr(pixel_format, raw_bytes):
     assert traffic["scaler"] == gb_s(1.5 * (PIXELS + 2 * 270 * 480 + 224 * 224))
 
 
+def test_the_decoder_writes_each_picture_and_reads_its_references():
+    result = system(cameras=[camera(format="h264")])
+    extra_bytes = result.device_figures["media.codec_extra_bytes"].value
+    assert result.ddr_traffic_gb_s["codec"] == gb_s((1.5 + extra_bytes) * PIXELS)
+
+
+def test_a_camera_without_a_format_is_told_the_formats():
+    with pytest.raises(c7xsim.InputError, match=r"camera 1: it needs a `format`, which is one of .*raw12.*nv12"):
+        system(cameras=[camera(format=None)])
+
+
 def test_cameras_take_turns_at_the_isp():
     result = system({"camera": "a"}, {"camera": "b", "core": 1}, device="am67a", cameras=[camera("a"), camera("b")])
     first, second = (calls[0][1] for calls in result.calls_ms)

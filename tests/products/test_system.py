@@ -45,6 +45,8 @@ def test_preemption_saves_and_restores_what_is_live_in_l3(exact):
     l3_bytes = c7xsim.simulate("yolox_s_lite").memory["l3"].used
     assert preemptions > 0
     assert 2 * 100_000 < extra_bytes / preemptions <= 2 * l3_bytes
+    extra_load = load(interrupted, "ddr") - load(calm, "ddr")
+    assert extra_load >= interrupted.ddr_load - calm.ddr_load > 0  # the first is of the worst phase
     peak_bytes_a_second = 17.1e9
     assert (interrupted.core_load[0] - calm.core_load[0]) * calm.duration_s > extra_bytes / peak_bytes_a_second
 
@@ -83,6 +85,18 @@ def test_networks_wait_for_the_arms_cores():
     assert load(two_cores, "arm") == pytest.approx(2 * load(four_cores, "arm"), rel=0.01)
 
 
+def test_the_arm_and_ddr_are_loaded_by_what_the_arms_layers_take_and_move():
+    alone = c7xsim.simulate("resnet18", deny="Add")
+    result = system({"fps": 10, "deny": "Add"}, set={"arm.count": 1}, duration_s=1)
+    on_arm_ms = alone.latency_ms.invoke - alone.latency_ms.c7x
+    assert load(result, "arm") == pytest.approx(10 * on_arm_ms / 1e3, rel=0.01)
+    moved_gb_s = 10 * (alone.ddr_bytes.read + alone.ddr_bytes.write) / 1e9
+    assert result.ddr_gb_s == pytest.approx(moved_gb_s, rel=0.01)
+    sustained_gb_s = alone.detail.request.target.device.sustained_ddr_gb_s
+    assert result.ddr_load == pytest.approx(moved_gb_s / sustained_gb_s, rel=0.01)
+    assert load(result, "ddr") == pytest.approx(result.ddr_load, rel=0.1)
+
+
 def test_a_network_on_two_cores_takes_both():
     result = system({"fps": 50, "cores": 2, "core": 1}, device="am69a")
     assert result.core_load[0] == result.core_load[3] == 0 < result.core_load[1] == result.core_load[2]
@@ -114,6 +128,14 @@ def test_the_default_follows_exact_when_two_cores_run_in_step():
     top = {"device": "am67a", "duration_s": 0.05, "set": {"ddr.mts": 2400}}
     quick, exact = (system(*twins, **top, exact=exact).networks[0] for exact in (False, True))
     assert quick.mean_ms == pytest.approx(exact.mean_ms, rel=0.02)
+
+
+def test_exact_keeps_time_while_other_masters_come_and_go():
+    """The Arm's layers change the C7x's share of DDR in the middle of its layers, and take almost none of it."""
+    steady = {"fps": 50}
+    restless = {"fps": 50, "core": 1, "deny": "Add", "size": 32}
+    result = system(steady, restless, device="am69a", duration_s=0.1, exact=True)
+    assert result.networks[0].mean_ms == pytest.approx(result.networks[0].alone_ms, rel=0.02)
 
 
 def test_overrides_are_recorded():

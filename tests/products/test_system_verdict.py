@@ -6,6 +6,7 @@ import pytest
 
 import c7xsim
 from c7xsim.cli import commands
+from c7xsim.products.trials import _common_period_s
 from workloads import camera, fps_alone, load, system, workload
 
 
@@ -47,6 +48,17 @@ def test_frames_lost_behind_a_long_call_do_not_hold_though_the_core_has_room():
     assert "n1 drops frames while it waits for core 0" in result.limit
     assert system(long, {"fps": 200, "priority": 1}).holds
     assert system(long, {"fps": 200, "queue": 30}).holds
+
+
+def test_the_stage_that_loses_the_frames_is_blamed_and_not_those_after_it():
+    long = {"model": "yolox_s_lite", "size": 1024, "fps": 5}
+    result = system(long, {"fps": 200}, {"after": "n1", "size": 32, "core": 1}, device="am69a", duration_s=0.001)
+    assert "n1 drops frames while it waits for core 0" in result.limit
+
+
+@pytest.mark.parametrize(("rates", "period_s"), [((30, 45), 1 / 15), ((0.5, 2), 2), ((7, 7), 1 / 7)])
+def test_streams_meet_again_after_their_common_period(rates, period_s):
+    assert _common_period_s(rates) == pytest.approx(period_s)
 
 
 def test_a_frame_lost_only_when_the_streams_are_out_of_step_counts():

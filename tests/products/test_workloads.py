@@ -132,7 +132,7 @@ def test_bad_network(network, cause):
         ({"cameras": [camera(), camera()]}, "camera 2: another camera is named c"),
         ({"cameras": [camera(format="raw7")]}, "camera 1, format"),
         ({"cameras": [camera(record="vp9")]}, "camera 1, record"),
-        ({"cameras": [{"size": "720x1280"}]}, "camera 1: it needs `fps` and `format`"),
+        ({"cameras": [{"size": "720x1280"}]}, "camera 1: it needs `fps`"),
         ({"cameras": camera()}, "`cameras` must be a list"),
         ({"display": "1080x1920"}, "display: expected `key: value`"),
         ({"cameras": [camera(str(index)) for index in range(257)]}, "over the limit of 256"),
