@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import c7xsim
 from c7xsim.cli import commands
-from c7xsim.uncertainty.change import TimeChange
+from c7xsim.uncertainty.change import TimeChange, change_between
 from detectors import Net, yolov8
 from helpers import EXAMPLES, saved
 
@@ -66,3 +66,12 @@ def test_no_change_for_speed_is_advised_unless_its_whole_range_is_a_gain(monkeyp
     assert sure and all(0 < item.gain_range[0] <= item.gain <= item.gain_range[1] for item in sure)
     monkeypatch.setattr("c7xsim.fixing.heads.decoder.change_between", lambda before, after: TimeChange(0, (-0.5, 10)))
     assert c7xsim.advise("resnet18", bits=16).advice == ()
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_gain_has_the_range_that_diff_gives_the_same_change(jobs):
+    """No board has timed several cores, and only a result's own record of what it leans on says so."""
+    advice = c7xsim.advise("resnet18", device="am69a", jobs=jobs)
+    (shared,) = [each for each in advice.advice if each.change.startswith("Share the work")]
+    low, high = change_between(advice.baseline, c7xsim.simulate("resnet18", device="am69a", cores=4)).range
+    assert shared.gain_range == pytest.approx((-high, -low), abs=1e-4)

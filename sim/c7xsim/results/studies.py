@@ -1,7 +1,7 @@
 """The results of `sweep` and `whatif`, and the points that they are made of."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import prod
 from typing import Any
 
@@ -11,7 +11,7 @@ from c7xsim.findings.configs import INVALID_POINT
 from c7xsim.findings.finding import Finding
 from c7xsim.results.answer import SCHEMA, Answer, Row, as_plain, overrides_cell
 from c7xsim.results.gates import risks_of, standing_risks
-from c7xsim.results.simulation import Result
+from c7xsim.results.simulation import Doubts, Result
 
 Settings = Mapping[str, Any]
 _MOVED_LAYERS = 15
@@ -27,6 +27,7 @@ class Point:
     error: str = ""
     spilled: tuple[str, ...] = ()  # layers whose output does not fit L3
     command: str | None = None  # the `run` that repeats it; None for a model in memory
+    doubts: Doubts | None = field(default=None, repr=False, compare=False)  # internal: what the time leans on
 
     @property
     def verdict(self) -> str:

@@ -13,7 +13,7 @@ from c7xsim.fixing.search.violations import ViolationCount, is_reported, violati
 from c7xsim.pipeline import simulate
 from c7xsim.request import Request
 from c7xsim.results.advice import Advice, Suggestion
-from c7xsim.results.simulation import Result, Verdict, verdict_rank
+from c7xsim.results.simulation import Detail, Result, Verdict, verdict_rank
 from c7xsim.studies.points import run_points
 from c7xsim.studies.proposals import Proposal, network_proposals, option_proposals
 from c7xsim.studies.workers import Workers
@@ -49,7 +49,10 @@ def advise_on(baseline: Result, workers: Workers | None = None) -> Advice:
     reference = baseline if baseline.fps else simulate(request.changed(Options(flow="osrt")))
     groups: dict[Suggestion, str] = {}
     for proposal, point in zip(proposals, points, strict=False):
-        suggestion = _suggestion(proposal, point.result, baseline, reference) if point.result else None
+        if point.result is None:
+            continue
+        result = replace(point.result, detail=Detail(proposal.request, doubts=point.doubts))  # for the gain's range
+        suggestion = _suggestion(proposal, result, baseline, reference)
         if suggestion:
             groups[suggestion] = proposal.group or proposal.change
     best_of_group: dict[str, Suggestion] = {}

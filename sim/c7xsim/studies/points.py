@@ -42,5 +42,12 @@ def _run_point(simulator: Simulator, work: tuple[Settings, Request]) -> Point:
         result = simulator(request)
     except InputError as error:
         return Point(settings, None, error.for_command_line())
-    spilled = spilled_layers(result.detail.plan) if result.detail and result.detail.plan else []
-    return Point(settings, replace(result, detail=None), spilled=tuple(spilled), command=command_line("run", request))
+    assert result.detail
+    plan = result.detail.plan
+    return Point(
+        settings,
+        replace(result, detail=None),  # the detail is large, and a study may hold thousands of points
+        spilled=tuple(spilled_layers(plan)) if plan else (),
+        command=command_line("run", request),
+        doubts=result.detail.doubts,
+    )
