@@ -210,3 +210,13 @@ def test_ddr_is_divided_equally_among_the_cores_that_are_using_it(route, cores, 
     fabric.start(Job(0, (Transfer(route, 1e9, 1e9),), 0, cores=cores))
     env.run(until=fabric.start(Job(0, (Transfer("ddr_read", 1000, 1000),), 0)))
     assert env.now == pytest.approx(cycles)
+
+
+def test_a_transfer_under_way_goes_on_at_a_new_share_of_ddr():
+    env = simpy.Environment(initial_time=500)
+    fabric = Sharing(env, Rates(ddr=20, dma_ddr=1000, l3_port=1000), 10, arm_cores=1).fabric
+    done = fabric.start(Job(0, (Transfer("ddr_read", 1000, 1000),), 0))
+    env.run(until=540)  # 400 bytes, at half of DDR
+    fabric.set_ddr_share(1)
+    env.run(until=done)
+    assert env.now == pytest.approx(540 + 600 / 20)

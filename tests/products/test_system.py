@@ -130,14 +130,6 @@ def test_the_default_follows_exact_when_two_cores_run_in_step():
     assert quick.mean_ms == pytest.approx(exact.mean_ms, rel=0.02)
 
 
-def test_exact_keeps_time_while_other_masters_come_and_go():
-    """The Arm's layers change the C7x's share of DDR in the middle of its layers, and take almost none of it."""
-    steady = {"fps": 50}
-    restless = {"fps": 50, "core": 1, "deny": "Add", "size": 32}
-    result = system(steady, restless, device="am69a", duration_s=0.1, exact=True)
-    assert result.networks[0].mean_ms == pytest.approx(result.networks[0].alone_ms, rel=0.02)
-
-
 def test_overrides_are_recorded():
     result = c7xsim.system(
         {"set": {"ddr.mts": 3200}, "networks": [{"model": "resnet18", "fps": fps_alone() / 9}]},
