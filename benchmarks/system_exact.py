@@ -54,7 +54,7 @@ def random_workload(seed: int) -> dict[str, object]:
 
 
 def mean_latency(run: NetworkRun) -> float:
-    return statistics.fmean(entry.end - entry.arrival for entry in run.ended)
+    return statistics.fmean(entry.latency_cycles for entry in run.ended)
 
 
 def main() -> None:

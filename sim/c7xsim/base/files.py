@@ -81,6 +81,11 @@ def text_of(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def bytes_of(content: str | bytes) -> bytes:
+    """Return a file's content as it is written, which for text is UTF-8."""
+    return content.encode(errors="replace") if isinstance(content, str) else content
+
+
 def read_text(path: Path, limit_bytes: int = limits.TEXT_FILE_BYTES) -> str:
     """Read the text of a file."""
     return text_of(read_bytes(path, limit_bytes))

@@ -51,7 +51,7 @@ SERIES_WITHOUT_RED = tuple(colour for colour in SERIES if colour != _RED)  # for
 SERIES_UNLIKE_VERDICTS = (_BLUE, _PURPLE, _TEAL, _BROWN, _PINK, _SKY)  # for lines that carry marks of outcomes
 _HOVER_DIGITS = ",.4~r"
 _TITLE_WITH_UNIT = re.compile(r"(?P<quantity>.*) \((?P<unit>[^()]*)\)")
-_LONGEST_ROW_LABEL = 44  # characters that fit across a phone
+LONGEST_ROW_LABEL = 44  # characters that fit across a phone
 _AGREEMENT_MARGIN = 1.2  # around the points, on logarithmic axes
 LATENCY_AXIS = {"title": "Latency (ms)", "rangemode": "tozero"}
 ROWS_AXIS = {"type": "category", "autorange": "reversed"}  # the first row is at the top
@@ -179,7 +179,7 @@ def bar_plot(
     traces = []
     for series_name, values in series.items():
         traces.append({"type": "bar", "orientation": "h", "name": series_name, "x": list(values), "y": rows})
-    y_axis = {**ROWS_AXIS, "tickvals": rows, "ticktext": [text(name_end(each, _LONGEST_ROW_LABEL)) for each in labels]}
+    y_axis = {**ROWS_AXIS, "tickvals": rows, "ticktext": [text(name_end(each, LONGEST_ROW_LABEL)) for each in labels]}
     drawn = figure(traces, x_title, y_axis, 110 + row_height * len(rows), meta={"labelsMayMove": True})
     return Plot(name, title, caption, drawn)
 

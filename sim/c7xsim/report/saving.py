@@ -5,6 +5,7 @@ from os.path import realpath
 from pathlib import Path
 
 from c7xsim.base.errors import InputError
+from c7xsim.base.files import bytes_of
 from c7xsim.report.activities import chrome_trace
 from c7xsim.report.folder import write_files
 from c7xsim.results.answer import Answer
@@ -29,7 +30,7 @@ def save(answer: Answer, page: str, folder: Path) -> list[Path]:
         path.relative_to(folder).as_posix() for pattern in answer.optional_files for path in folder.glob(pattern)
     ]
     outdated = [name for name in earlier if name not in files and realpath(folder / name) not in needed]
-    return write_files(folder, {name: _as_bytes(content) for name, content in files.items()}, outdated)
+    return write_files(folder, {name: bytes_of(content) for name, content in files.items()}, outdated)
 
 
 def _trace_file(answer: Answer) -> dict[str, str]:
@@ -40,7 +41,3 @@ def _trace_file(answer: Answer) -> dict[str, str]:
         return {}
     trace = chrome_trace(detail.plan, detail.timeline, detail.request.target.device, answer.overrides)
     return {"trace.json": json.dumps(trace)}
-
-
-def _as_bytes(content: str | bytes) -> bytes:
-    return content.encode(errors="replace") if isinstance(content, str) else content

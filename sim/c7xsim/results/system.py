@@ -159,7 +159,7 @@ class SystemResult(Answer):
     peak_load: float | None = None  # the highest load of any resource, or of a network on its own time
     ddr_capacity_bytes: Mapping[str, int] = field(default_factory=dict, hash=False)  # by part
     obstacles: tuple[str, ...] = ()  # what the chip cannot do at any load
-    # A report writes its next command from these. There is no file for a dictionary, or if its cores were ignored.
+    # A report writes its next command from these. There is no file for a dictionary, or if it has other cores.
     workload_file: str = field(default="", compare=False)
     options: Options = field(default=Options(), compare=False)
 

@@ -62,12 +62,16 @@ def grid_of(vary: Mapping[str, Sequence[Any]], sensitivity: bool) -> list[Settin
     return [dict(zip(vary, values, strict=True)) for values in product(*axes)]
 
 
+def half_of(key: str, value: float) -> float:
+    """Return half of a figure's value, rounded down if the figure must be whole."""
+    return value // 2 if SPECS[key].whole else value / 2
+
+
 def halved_and_doubled(values: Mapping[str, float]) -> list[Settings]:
     """List two points for each figure: at half its value, and then at twice."""
     points: list[Settings] = []
     for key, value in values.items():
-        half = value // 2 if SPECS[key].whole else value / 2
-        points += [{key: half}, {key: 2 * value}]
+        points += [{key: half_of(key, value)}, {key: 2 * value}]
     return points
 
 

@@ -17,7 +17,6 @@ CONVERT_BOTH_WAYS = 3  # of add_data_convert_ops: inputs and outputs
 HIGH_THROUGHPUT = 1  # of inference_mode: a frame on each core
 LOW_LATENCY = 2  # of inference_mode: the cores share each layer
 RUNNERS_SUBGRAPH_NODES = 3000  # the most that TI's runner allows in a subgraph (edgeai-tidlrunner)
-LOW_LATENCY = 2  # cores share each frame
 
 Parser = Callable[[Any, Place], Any]  # takes a user's value, and its place for the error
 

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from c7xsim import pipeline
 from c7xsim.base.errors import InputError
+from c7xsim.base.files import bytes_of
 from c7xsim.fixing.remedies import simulate_with_remedies
 from c7xsim.request import Request
 from c7xsim.results.commands import named_only
@@ -27,7 +28,7 @@ def unpacked(package: Package) -> Iterator[Path]:
             if file.startswith(f"{FRAMES_FOLDER}/"):
                 continue
             try:
-                (folder / file).write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+                (folder / file).write_bytes(bytes_of(content))
             except OSError as error:
                 raise InputError(f"{folder}: cannot write {file} there, to check it: {error.strerror}.") from None
         yield folder

@@ -7,13 +7,12 @@ from msgspec.structs import replace
 
 from c7xsim.base.units import listed
 from c7xsim.report.content import SHORT_VERDICTS, NextStep, Table, View, ms
-from c7xsim.report.figure import COLOURS, Plot, bar_plot
+from c7xsim.report.figure import COLOURS, LONGEST_ROW_LABEL, Plot, bar_plot
 from c7xsim.report.views.run import describe, settings_of, tiles
 from c7xsim.results.advice import Advice, Suggestion
 from c7xsim.results.commands import completed
 
 NO_ADVICE = "No change that was tried cures a fault, or is sure to gain and saves 1% of the time."
-_LABEL_LENGTH = 44
 
 
 def view(advice: Advice) -> View:
@@ -109,7 +108,7 @@ def plots(advice: Advice) -> Iterator[Plot]:
     labels, gains = [], []
     for number, suggestion in enumerate(advice.advice, 1):
         if suggestion.frame_ms:
-            labels.append(shorten(f"{number}. {suggestion.change}", _LABEL_LENGTH, placeholder="…"))
+            labels.append(shorten(f"{number}. {suggestion.change}", LONGEST_ROW_LABEL, placeholder="…"))
             gains.append(100 * suggestion.gain)
     if labels:
         caption = "Green marks the change to try first, and red any other that costs time."

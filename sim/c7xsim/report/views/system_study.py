@@ -22,8 +22,7 @@ from c7xsim.report.views.products import (
 )
 from c7xsim.results.studies import Settings, setting_text
 from c7xsim.results.system_study import FigureEffect, SystemPoint, SystemState, SystemStudy
-from c7xsim.studies.grid import varies_hardware
-from c7xsim.targets.schema import SPECS
+from c7xsim.studies.grid import half_of, varies_hardware
 
 _MOST_NAMED = 3
 _MOST_ROWS = 24  # in the terminal
@@ -68,13 +67,18 @@ def _label(settings: Settings) -> str:
     return ", ".join(f"{key}={setting_text(value)}" for key, value in settings.items())
 
 
+def _is_smallest(point: SystemPoint) -> bool:
+    """Tell whether the point is on the frontier, and has any hardware among its settings to be smaller in."""
+    return point.minimal and varies_hardware(point.settings)
+
+
 def _summary(study: SystemStudy) -> Iterator[str]:
     frontier = study.frontier
     if frontier:
         yield frontier[0].system.risk
         named = "; ".join(_label(point.settings) for point in frontier[:_MOST_NAMED])
         more = f"; and {len(frontier) - _MOST_NAMED} more" if len(frontier) > _MOST_NAMED else ""
-        lead = "The smallest hardware that holds it" if varies_hardware(frontier[0].settings) else "It holds with"
+        lead = "The smallest hardware that holds it" if _is_smallest(frontier[0]) else "It holds with"
         yield f"{lead}: {named}{more}."
         if len(frontier) == 1:
             yield barely_text(frontier[0].system)
@@ -119,8 +123,7 @@ def _next_step(study: SystemStudy) -> NextStep:
 
 def _halved_to_doubled(effect: FigureEffect) -> str:
     """Write KEY=A,B,C with the values of a figure that could be simulated."""
-    half = effect.value // 2 if SPECS[effect.key].whole else effect.value / 2
-    values = [half] if effect.halved else []
+    values = [half_of(effect.key, effect.value)] if effect.halved else []
     values += [effect.value, 2 * effect.value] if effect.doubled else [effect.value]
     return f"{effect.key}={','.join(f'{value:g}' for value in values)}"
 
@@ -131,7 +134,7 @@ def _points_table(title: str, points: Sequence[SystemPoint], is_first: bool) -> 
     for point in points:
         system = point.system
         outcome = outcome_of(system)
-        if point.minimal and varies_hardware(point.settings):
+        if _is_smallest(point):
             outcome = outcome.replace("holds", "smallest")
         if point.inferred_from is not None:
             outcome = "holds (inferred)" if point.holds else "not held (inferred)"
@@ -233,7 +236,7 @@ def _markers(kind: str, points: Sequence[SystemPoint], across: str, upward: str 
     smallest, holding, failing = _MARKERS
 
     def kind_of(point: SystemPoint) -> str:
-        if point.minimal and varies_hardware(point.settings):
+        if _is_smallest(point):
             return smallest
         return holding if point.will_do else failing
 
