@@ -111,3 +111,9 @@ def test_files_that_could_not_be_saved_are_not_said_to_be_there():
     done = CliRunner().invoke(commands, ["calibrate", str(EXAMPLES / "my_timings.csv"), "--out", "fit"])
     assert isinstance(done.exception, c7xsim.InputError)
     assert done.stdout.splitlines()[-1] == "Nothing was written."
+
+
+def test_advice_on_a_package_writes_to_a_folder_of_its_own():
+    c7xsim.fix(EXAMPLES / "yolov5_pooling/yolov5s_9class.onnx").save("fixed")
+    fixing = [each.command for each in c7xsim.advise("fixed/config.yaml").advice if each.options is None]
+    assert fixing and all(line.endswith("--out fixed_again") for line in fixing)

@@ -22,7 +22,7 @@ from c7xsim.fixing.sizes import doubling_sizes, nearest_sizes, size_that_fits_he
 from c7xsim.fixing.start import Ending, search_from, start_of
 from c7xsim.request import Request
 from c7xsim.results.advice import Effect
-from c7xsim.results.commands import as_words, command_line, options_between
+from c7xsim.results.commands import as_words, command_line, options_between, out_option
 from c7xsim.results.fix import Change, ChangeKind
 from c7xsim.results.simulation import Result
 from c7xsim.targets.options import CONVERT_BOTH_WAYS, Options
@@ -99,7 +99,8 @@ def _fix_proposal(request: Request, candidate: SearchCandidate, *options: Option
     changes.sort(key=lambda change: change.kind is ChangeKind.DECODING_ON_ARM)
     effect: Effect = "keeps the result" if candidate.keeps_result else "needs retraining"
     can_be_written = request.network.model.format == "onnx"
-    command = command_line("fix", request, *options, Option("out", "fixed")) if can_be_written else None
+    out = out_option("fix", request.network.source.given)
+    command = command_line("fix", request, *options, out) if can_be_written else None
     changed = candidate.request.changed(Options(exact=request.options.exact))
     return Proposal(_in_one_sentence(changes), effect, changed, command)
 
